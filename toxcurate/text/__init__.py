@@ -1,0 +1,1 @@
+"""Normalising, romanising, word-level language tags and the quick n-gram classifier."""
