@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.command import run_curate
+from toxcurate.workspace import Workspace
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference data (../shared/data) is not part of the repository, and is absent")
+    return folder
+
+
+@pytest.fixture
+def make_workspace(tmp_path):
+    """make_workspace(recipe, language, name) gives a new workspace."""
+    made = []
+
+    def make(recipe="toxcmm", language=None, name=None):
+        made.append(Workspace.create(tmp_path / (name or f"workspace{len(made)}"), recipe, language))
+        return made[-1]
+
+    yield make
+    for workspace in made:
+        workspace.close()
+
+
+@pytest.fixture
+def workspace(make_workspace):
+    return make_workspace()
+
+
+@pytest.fixture
+def curate():
+    return run_curate

@@ -1,0 +1,3 @@
+"""Turn YouTube videos into labelled toxicity datasets."""
+
+__version__ = "0.1.0"

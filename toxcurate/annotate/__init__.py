@@ -1,0 +1,1 @@
+"""From items to labels: Label Studio, rounds, agreement and consensus."""

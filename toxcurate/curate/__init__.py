@@ -1,0 +1,1 @@
+"""From videos to items: scraping, transcribing, segmenting and cutting."""

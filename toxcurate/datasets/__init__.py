@@ -1,0 +1,1 @@
+"""From labels to datasets: splits, audits, import and export."""

@@ -1,0 +1,1 @@
+"""The typed records, the recipe model and the built-in recipes."""

@@ -1,0 +1,155 @@
+"""A recipe: everything that tells one style of dataset from another."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import product
+from math import prod
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
+from toxcurate.errors import CurateError
+from toxcurate.schemas.annotation_settings import AnnotationSettings
+from toxcurate.schemas.dataset_settings import ExportSettings, SplitSettings
+from toxcurate.schemas.section import Section
+from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY, FEATURE_VALUES, Constraint, Feature, Task
+
+# Tasks and features share rows with these columns in listings, forms and exports.
+RESERVED_NAMES = frozenset(
+    {"annotator", "audio", "channel", "corpus", "end", "file_name", "flags", "group", "id", "item", "method"}
+    | {"roman", "source", "speaker", "split", "start", "text", "url", "video", "votes"}
+)
+MAX_CONSTRAINED_COMBINATIONS = 10_000
+
+
+class InvalidAnswers(CurateError):
+    """Answers that are incomplete, name an unknown class, or break a constraint."""
+
+
+class TranscriptionSettings(Section):
+    model: str = "openai/whisper-large-v3-turbo"  # a Hugging Face name or a folder
+    subtitles: bool = False  # take the words from a source's SRT or VTT file, where it has one
+
+
+class CutSettings(Section):
+    min_seconds: float = Field(default=0.5, gt=0)
+    max_seconds: float = Field(default=20, gt=0, le=600)
+    pause_seconds: float = Field(default=0.7, gt=0)  # a silence this long ends an utterance
+    window_seconds: float = Field(default=10, ge=0.5, le=600)
+    # With the language set to Hindi, a video with a smaller share of Hindi words is flagged.
+    min_hindi_share: float = Field(default=0, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.min_seconds >= self.max_seconds:
+            raise ValueError("min_seconds must be less than max_seconds")
+        return self
+
+
+class Recipe(Section):
+    name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")]
+    title: str = ""
+    citation: str = ""  # the paper whose style the recipe follows
+    unit: Literal["utterance", "window", "comment"]
+    modalities: tuple[Literal["video", "audio", "text"], ...] = Field(min_length=1)
+    language: str | None = None  # None: detected per video
+    content_warning: str = "This material may be abusive or distressing. Take breaks, and stop at any time."
+    guidelines: str  # Markdown
+    tasks: tuple[Task, ...] = Field(min_length=1, max_length=20)
+    features: tuple[Feature, ...] = Field(default=(), max_length=30)
+    constraints: tuple[Constraint, ...] = ()
+    transcription: TranscriptionSettings = TranscriptionSettings()
+    cut: CutSettings = CutSettings()
+    annotation: AnnotationSettings = AnnotationSettings()
+    split: SplitSettings = SplitSettings()
+    export: ExportSettings = ExportSettings()
+
+    @property
+    def task_names(self) -> tuple[str, ...]:
+        return tuple(task.name for task in self.tasks)
+
+    def task(self, name: str) -> Task:
+        return self.tasks[self.task_names.index(name)]
+
+    def broken_constraint(self, answers: Mapping[str, str]) -> Constraint | None:
+        return next((rule for rule in self.constraints if rule.is_broken_by(dict(answers))), None)
+
+    def complete(self, answers: Mapping[str, str]) -> dict[str, str]:
+        """A class for every task and a value for every feature, or `InvalidAnswers`.
+
+        A task left out is filled in when the constraints allow it one class. A feature left out is "no".
+        """
+        allowed = {task.name: task.class_names for task in self.tasks}
+        allowed |= {feature.name: FEATURE_VALUES for feature in self.features}
+        for name, value in answers.items():
+            if name not in allowed:
+                raise InvalidAnswers(f"{name!r} is not a task of this recipe")
+            if value not in allowed[name]:
+                raise InvalidAnswers(f"{name} is {value!r}, not one of {', '.join(allowed[name])}")
+        filled = self._derive(answers)
+        if rule := self.broken_constraint(filled):
+            raise InvalidAnswers(f"the answers break the rule that {rule}")
+        if missing := [name for name in self.task_names if name not in filled]:
+            raise InvalidAnswers(f"no answer for {', '.join(missing)}")
+        return {name: filled.get(name, "no") for name in allowed}
+
+    def _derive(self, answers: Mapping[str, str]) -> dict[str, str]:
+        filled = dict(answers)
+        for task in self.tasks:
+            if task.name not in filled:
+                fits = [
+                    name
+                    for name in task.class_names
+                    if not self.broken_constraint(filled | {task.name: name})
+                ]
+                if len(fits) == 1:
+                    return self._derive(filled | {task.name: fits[0]})
+        return filled
+
+    @field_validator("language")
+    @classmethod
+    def _check_language(cls, language: str | None) -> str | None:
+        if language is None:
+            return None
+        # Whisper knows languages without their region: hi-IN is hi.
+        code = language.strip().lower().replace("_", "-").partition("-")[0]
+        if not (code.isascii() and code.isalpha() and len(code) in (2, 3)):
+            raise ValueError(f"{language!r} is not a language code; use one such as hi, en, ta, ml or kn")
+        return code
+
+    @model_validator(mode="after")
+    def _check_unit(self) -> Self:
+        if self.unit == "comment" and self.modalities != ("text",):
+            raise ValueError('comments have no media: set modalities = ["text"]')
+        if self.unit == "window" and self.modalities == ("text",):
+            raise ValueError('windows need "video" or "audio" among the modalities')
+        return self
+
+    @model_validator(mode="after")
+    def _check_names_and_keys(self) -> Self:
+        for name, uses in Counter([*self.task_names, *(box.name for box in self.features)]).items():
+            if uses > 1 or name in RESERVED_NAMES:
+                raise ValueError(f"the name {name!r} is taken: rename that task or feature")
+        keys = [entry.hotkey for task in self.tasks if task.asked for entry in task.classes]
+        for key, uses in Counter([*keys, *(box.hotkey for box in self.features), BAD_CLIP_HOTKEY]).items():
+            if key and uses > 1:
+                raise ValueError(f"hotkey {key!r} is used twice ({BAD_CLIP_HOTKEY!r} flags a bad clip)")
+        return self
+
+    @model_validator(mode="after")
+    def _check_constraints(self) -> Self:
+        named = [pair for rule in self.constraints for pair in (*rule.when.items(), *rule.then.items())]
+        for name, classes in [*named, *((name, ()) for name in self.export.agreeing_tasks)]:
+            if name not in self.task_names:
+                raise ValueError(f"{name!r} is not a task; the tasks are {', '.join(self.task_names)}")
+            if unknown := set(classes) - set(self.task(name).class_names):
+                raise ValueError(f"a constraint names {min(unknown)!r}, which is not a class of {name}")
+        deciding = [task for task in self.tasks if task.asked and task.name in dict(named)]
+        if prod(len(task.classes) for task in deciding) > MAX_CONSTRAINED_COMBINATIONS:
+            raise ValueError(f"the constraints link over {MAX_CONSTRAINED_COMBINATIONS} class combinations")
+        for choice in product(*(task.class_names for task in deciding)):
+            filled = self._derive({task.name: name for task, name in zip(deciding, choice, strict=True)})
+            for task in self.tasks:
+                if not task.asked and task.name not in filled and not self.broken_constraint(filled):
+                    raise ValueError(f"{task.name} has asked = false, but the constraints do not decide it")
+        return self

@@ -1,0 +1,90 @@
+"""The records that the stages hand to each other. Times are seconds from the start of the source."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+SourceKind = Literal["media", "comments", "imported"]
+SourceState = Literal["ready", "failed", "unavailable", "filtered"]
+ItemOrigin = Literal["cut", "edit", "comment", "table", "import"]
+Role = Literal["candidate", "annotator", "expert"]
+JudgmentOutcome = Literal["answered", "bad-clip", "skipped", "invalid", "withdrawn"]
+
+SPLITS = ("train", "validation", "test")
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A video or audio file, a video's comments, or the origin of imported rows."""
+
+    id: str
+    kind: SourceKind = "media"
+    state: SourceState = "ready"
+    reason: str | None = None  # a short code for the state, such as "private"
+    detail: str | None = None  # the same in a sentence, with the remedy
+    url: str | None = None
+    title: str | None = None
+    channel: str | None = None
+    channel_id: str | None = None
+    published: str | None = None  # ISO date
+    licence: str | None = None
+    corpus: str | None = None
+    language: str | None = None
+    content_hash: str | None = None
+    fingerprint: str | None = None  # unlike the hash, survives re-encoding
+    duration: float | None = None
+    has_video: bool = False
+    has_audio: bool = False
+    media: str | None = None  # relative to the workspace
+    subtitles: str | None = None  # relative to the workspace
+    hindi_share: float | None = None
+    mixing_index: float | None = None
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    start: float
+    end: float
+    text: str  # as transcribed, with its punctuation and without surrounding spaces
+    confidence: float | None = None
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of a source: detected speech, or a stretch whose transcript is in doubt for `reason`."""
+
+    start: float
+    end: float
+    reason: str = "speech"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """What gets labelled: an utterance, a fixed window or a comment."""
+
+    id: str
+    source: str
+    origin: ItemOrigin
+    start: float | None = None
+    end: float | None = None
+    text: str = ""
+    roman: str = ""
+    speaker: str | None = None  # for a comment, its author's pseudonym
+    hindi_share: float | None = None
+    mixing_index: float | None = None
+    flags: tuple[str, ...] = ()
+    video: str | None = None  # relative to the workspace; None until the clip is first needed
+    audio: str | None = None
+    extra: dict[str, Any] = field(default_factory=dict)  # columns of an imported row, to write them back
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a command did with one input. `skipped` means that there was nothing to do."""
+
+    subject: str
+    status: Literal["done", "skipped", "failed"]
+    reason: str | None = None  # a short code
+    detail: str | None = None  # a sentence; for a failure, the cause and the remedy
+    counts: dict[str, int] = field(default_factory=dict)

@@ -1,0 +1,107 @@
+"""The questions of a recipe: tasks, their classes, tick-box features, and constraints between tasks."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
+from toxcurate.schemas.section import Section
+
+# These names become column names, JSON keys and form fields.
+Identifier = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+Hotkey = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]$")]
+
+BAD_CLIP_HOTKEY = "x"
+FEATURE_VALUES = ("yes", "no", "not-sure")
+
+
+def spelling_key(label: str) -> str:
+    """The form in which label spellings are compared: blind to case, spaces, hyphens and underscores."""
+    label = label.strip().casefold()
+    sign = "-" if label.startswith("-") and label[1:2].isdigit() else ""
+    return sign + "".join(label.replace("-", " ").replace("_", " ").split())
+
+
+class TaskClass(Section):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
+    title: str | None = None  # what the form shows in place of the name
+    description: str = ""
+    hotkey: Hotkey | None = None  # the form picks a free key when there is none
+    aliases: tuple[str, ...] = ()  # other spellings, accepted when reading tables
+
+
+class Task(Section):
+    name: Identifier
+    question: str
+    classes: tuple[TaskClass, ...] = Field(min_length=2, max_length=30)
+    ordinal: bool = False  # the classes are in rising order
+    asked: bool = True  # false: not on the form, since the constraints derive it from the other answers
+    of_interest: tuple[str, ...] = ()  # the rare classes that ranked selection looks for
+    min_kappa: float = Field(default=0.6, ge=-1, le=1)  # a batch below this holds the next one
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _accept_bare_names(cls, classes: object) -> object:
+        if not isinstance(classes, list):
+            return classes
+        return [{"name": entry} if isinstance(entry, str | int) else entry for entry in classes]
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        seen: set[str] = set()
+        for entry in self.classes:
+            keys = {spelling_key(spelling) for spelling in (entry.name, *entry.aliases)}
+            if keys & seen:
+                raise ValueError(f"class {entry.name!r} shares a spelling with another class of {self.name}")
+            seen |= keys
+        for name in self.of_interest:
+            if name not in self.class_names:
+                raise ValueError(f"of_interest names {name!r}, which is not a class of {self.name}")
+        return self
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return tuple(entry.name for entry in self.classes)
+
+    def spellings(self) -> dict[str, str]:
+        """Each class's name, by the `spelling_key` of every way to write it."""
+        return {
+            spelling_key(spelling): entry.name
+            for entry in self.classes
+            for spelling in (entry.name, *entry.aliases)
+        }
+
+
+class Feature(Section):
+    """A tick box beside the tasks. It is exported with the labels, and never holds an item back."""
+
+    name: Identifier
+    question: str
+    hotkey: Hotkey | None = None
+
+
+class Constraint(Section):
+    """Whenever every task in `when` has one of its listed classes, so must every task in `then`."""
+
+    when: dict[str, tuple[str, ...]] = Field(min_length=1)
+    then: dict[str, tuple[str, ...]] = Field(min_length=1)
+
+    @field_validator("when", "then", mode="before")
+    @classmethod
+    def _accept_one_class(cls, table: object) -> object:
+        if not isinstance(table, dict):
+            return table
+        return {task: [names] if isinstance(names, str | int) else names for task, names in table.items()}
+
+    def is_broken_by(self, answers: dict[str, str]) -> bool:
+        """Unanswered tasks break nothing."""
+        applies = all(answers.get(task) in names for task, names in self.when.items())
+        return applies and any(
+            task in answers and answers[task] not in names for task, names in self.then.items()
+        )
+
+    def __str__(self) -> str:
+        when, then = (
+            " and ".join(f"{task} is {' or '.join(names)}" for task, names in side.items())
+            for side in (self.when, self.then)
+        )
+        return f"when {when}, {then}"

@@ -1,0 +1,5 @@
+"""The workspace: its database, files and tables, and the running of stages on it."""
+
+from toxcurate.workspace.store import Workspace
+
+__all__ = ["Workspace"]

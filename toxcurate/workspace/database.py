@@ -1,0 +1,77 @@
+"""Opening the SQLite database, and migrating it to this release's format."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from toxcurate.errors import CurateError
+
+# Folder N holds the scripts that take format N-1 to N. A released folder is never edited.
+MIGRATIONS = Path(__file__).parent / "migrations"
+BUSY_SECONDS = 120
+
+
+def connect(path: Path, migrations: Path = MIGRATIONS) -> sqlite3.Connection:
+    """A connection in autocommit mode: group writes with `transaction`."""
+    db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
+    db.row_factory = sqlite3.Row
+    try:
+        _migrate(db, path, sorted(migrations.glob("[0-9]*")))
+        db.execute("PRAGMA foreign_keys = ON")
+    except sqlite3.DatabaseError as error:
+        db.close()
+        raise CurateError(
+            f"Cannot open {path}: {error}. Check the folder's permissions, or restore the file from a backup."
+        ) from error
+    return db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    """All or nothing, and may be nested. The write lock is taken first, so what is read inside stays true."""
+    nested = db.in_transaction
+    db.execute("SAVEPOINT nested" if nested else "BEGIN IMMEDIATE")
+    try:
+        yield db
+        db.execute("RELEASE nested" if nested else "COMMIT")
+    except BaseException:
+        # SQLite has already rolled back by itself after some errors, a full disk among them.
+        if db.in_transaction:
+            for statement in ("ROLLBACK TO nested", "RELEASE nested") if nested else ("ROLLBACK",):
+                db.execute(statement)
+        raise
+
+
+def format_version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(db: sqlite3.Connection, path: Path, steps: list[Path]) -> None:
+    version = format_version(db)
+    if version > len(steps):
+        db.close()
+        raise CurateError(
+            f"{path} has format {version}, and this toxcurate knows up to {len(steps)}. Upgrade toxcurate."
+        )
+    if version == len(steps):
+        return
+    db.execute("PRAGMA journal_mode = WAL")
+    with transaction(db):
+        # Read again: another command may have migrated while this one waited for the lock.
+        for step in steps[format_version(db) :]:
+            for script in sorted(step.glob("*.sql")):
+                for statement in _statements(script.read_text(encoding="utf-8")):
+                    db.execute(statement)
+        db.execute(f"PRAGMA user_version = {len(steps)}")
+
+
+def _statements(script: str) -> Iterator[str]:
+    # `executescript` would commit the surrounding transaction.
+    pending = ""
+    for line in script.splitlines(keepends=True):
+        pending += line
+        if sqlite3.complete_statement(pending):
+            yield pending
+            pending = ""
+    yield pending

@@ -1,0 +1,52 @@
+"""Storing and reading sources and their transcripts."""
+
+from collections.abc import Iterable
+
+from toxcurate.schemas.records import Source, Span, Word
+from toxcurate.workspace.rows import columns, from_row, insert_statement, to_row
+from toxcurate.workspace.store import Workspace
+
+# Not INSERT OR REPLACE: that deletes the old row, and with it everything that depends on the source.
+_UPSERT = f"{insert_statement('sources', columns(Source))} ON CONFLICT (id) DO UPDATE SET " + ", ".join(
+    f"{name} = excluded.{name}" for name in columns(Source) if name != "id"
+)
+
+
+def save_sources(workspace: Workspace, sources: Iterable[Source]) -> None:
+    with workspace.transaction() as db:
+        db.executemany(_UPSERT, map(to_row, sources))
+
+
+def get_source(workspace: Workspace, source_id: str) -> Source | None:
+    row = workspace.db.execute("SELECT * FROM sources WHERE id = ?", (source_id,)).fetchone()
+    return from_row(Source, row) if row else None
+
+
+def all_sources(workspace: Workspace) -> list[Source]:
+    return [from_row(Source, row) for row in workspace.db.execute("SELECT * FROM sources ORDER BY rowid")]
+
+
+def replace_transcript(
+    workspace: Workspace, source_id: str, words: Iterable[Word], spans: Iterable[Span] = ()
+) -> None:
+    with workspace.transaction() as db:
+        db.execute("DELETE FROM words WHERE source = ?", (source_id,))
+        db.execute("DELETE FROM spans WHERE source = ?", (source_id,))
+        db.executemany(
+            insert_statement("words", ("source", "position", *columns(Word))),
+            ([source_id, position, *to_row(word)] for position, word in enumerate(words)),
+        )
+        db.executemany(
+            insert_statement("spans", ("source", *columns(Span))),
+            ([source_id, *to_row(span)] for span in spans),
+        )
+
+
+def words_of(workspace: Workspace, source_id: str) -> list[Word]:
+    rows = workspace.db.execute("SELECT * FROM words WHERE source = ? ORDER BY position", (source_id,))
+    return [from_row(Word, row) for row in rows]
+
+
+def spans_of(workspace: Workspace, source_id: str) -> list[Span]:
+    rows = workspace.db.execute("SELECT * FROM spans WHERE source = ? ORDER BY start", (source_id,))
+    return [from_row(Span, row) for row in rows]

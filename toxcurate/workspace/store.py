@@ -1,0 +1,126 @@
+"""The workspace: a folder with a recipe, one SQLite database, and media."""
+
+import hmac
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.recipe_files import load_recipe, parse_recipe, read_recipe_text
+from toxcurate.workspace import database
+from toxcurate.workspace.credentials import Credentials
+from toxcurate.workspace.files import write_text
+
+RECIPE_FILE = "curate.toml"
+DATABASE_FILE = "curate.db"
+CREDENTIALS_FILE = "credentials.json"
+
+
+class Workspace:
+    """Opens an existing workspace. `Workspace.create` makes one."""
+
+    def __init__(self, root: str | Path = ".") -> None:
+        self.root = Path(root).expanduser().resolve()
+        if not (self.root / RECIPE_FILE).is_file():
+            raise CurateError(
+                f"{self.root} is not a workspace: it has no {RECIPE_FILE}. Name one with `curate -w DIR ...`, "
+                "or make one with `curate init DIR --recipe toxcmm`."
+            )
+        self.recipe: Recipe = load_recipe(self.root / RECIPE_FILE)
+        self.credentials = Credentials(self.root / CREDENTIALS_FILE)
+        self._thread = threading.local()
+        self._thread.db = database.connect(self.root / DATABASE_FILE)
+
+    @classmethod
+    def create(cls, root: str | Path, recipe: str | Path, language: str | None = None) -> Self:
+        """`recipe` is a built-in recipe's name or a TOML file. Repeating the same call changes nothing."""
+        import tomlkit
+
+        root = Path(root).expanduser()
+        text = read_recipe_text(recipe)
+        wanted = parse_recipe(text, str(recipe))
+        if language:
+            document = tomlkit.parse(text)
+            document["language"] = language
+            text = tomlkit.dumps(document)
+            wanted = parse_recipe(text, f"{recipe} with language {language!r}")
+        if root.is_file():
+            raise CurateError(f"{root} is a file. Name a folder for the workspace.")
+        if not (root / RECIPE_FILE).exists():
+            write_text(root / RECIPE_FILE, text)
+            if not (root / ".gitignore").exists():
+                write_text(root / ".gitignore", f"{CREDENTIALS_FILE}\n")
+        elif load_recipe(root / RECIPE_FILE) != wanted:
+            raise CurateError(
+                f"{root} is already a workspace, with other settings. "
+                f"Edit its {RECIPE_FILE}, or choose another folder."
+            )
+        return cls(root)
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        """This thread's connection. Rows can be indexed by column name."""
+        if not hasattr(self._thread, "db"):
+            self._thread.db = database.connect(self.root / DATABASE_FILE)
+        connection: sqlite3.Connection = self._thread.db
+        return connection
+
+    def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
+        return database.transaction(self.db)
+
+    def close(self) -> None:
+        if connection := vars(self._thread).pop("db", None):
+            connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def path(self, stored: str) -> Path:
+        """The file behind a path as the database stores it."""
+        return self.root / stored
+
+    def relative(self, path: Path) -> str:
+        """A path inside the workspace, as the database stores it."""
+        return path.relative_to(self.root).as_posix()
+
+    def get_meta(self, key: str) -> str | None:
+        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def set_meta(self, key: str, value: str) -> None:
+        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def pseudonym(self, name: str) -> str:
+        """A stand-in for a name that is stable here, and cannot be linked to it without the credentials."""
+        return hmac.new(self._pseudonym_key, name.encode(), "sha256").hexdigest()[:16]
+
+    @cached_property
+    def _pseudonym_key(self) -> bytes:
+        return bytes.fromhex(self.credentials.get_or_create("pseudonym_key", secrets.token_hex))
+
+    @contextmanager
+    def exclusive(self, activity: str) -> Iterator[None]:
+        """Keeps other commands from the same activity. Re-entrant, and freed if the process dies."""
+        from filelock import FileLock, Timeout
+
+        (self.root / ".locks").mkdir(exist_ok=True)
+        lock = FileLock(self.root / ".locks" / activity, is_singleton=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise CurateError(
+                f"Another command is running `{activity}` in this workspace. Wait for it to end, or stop it."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
