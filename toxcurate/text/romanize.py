@@ -1,0 +1,40 @@
+"""Write Hindi in Roman letters as people type it: "main nahi karta", "office"."""
+
+import re
+from functools import lru_cache
+
+from toxcurate.text.devanagari import LONGEST_WORD, NUKTA, WORD, spoken_sounds, tidy
+from toxcurate.text.loans import english_spellings, inflected_loan
+from toxcurate.text.spelling import spell
+from toxcurate.text.wordlists import hindi_words, read_spellings
+
+_SIGNS = str.maketrans("०१२३४५६७८९।॥॰", "0123456789...")
+
+
+def romanize(text: str) -> str:
+    """Return `text` with its Devanagari in Roman letters. All else, spacing included, is kept."""
+    if text.isascii():
+        return text
+    loans = iter(english_spellings(WORD.findall(text)))
+    return WORD.sub(lambda word: next(loans) or _hindi_spelling(word.group()), text).translate(_SIGNS)
+
+
+@lru_cache(maxsize=1 << 17)
+def _hindi_spelling(written: str) -> str:
+    word = tidy(written)
+    return (
+        read_spellings("hindi").get(word)
+        or inflected_loan(word)
+        or spell(spoken_sounds(_with_dots(word), hindi_words()))
+        or written
+    )
+
+
+def _with_dots(word: str) -> str:
+    """Restore a nukta that writers often leave out, so that जिंदगी is "zindagi" and फायदा "fayda"."""
+    known = hindi_words()
+    for letter in re.finditer(f"[जफ](?!{NUKTA})", word[:LONGEST_WORD]):
+        dotted = word[: letter.end()] + NUKTA + word[letter.end() :]
+        if known.get(dotted, 0) > max(known.get(word, 0) - 1.2, 0):
+            return dotted
+    return word
