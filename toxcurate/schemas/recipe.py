@@ -10,7 +10,7 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.annotation_settings import AnnotationSettings
-from toxcurate.schemas.dataset_settings import ExportSettings, SplitSettings
+from toxcurate.schemas.dataset_settings import ExportSettings, LayoutSettings, SplitSettings
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY, FEATURE_VALUES, Constraint, Feature, Task
 
@@ -18,6 +18,7 @@ from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY, FEATURE_VALUES, Constraint,
 RESERVED_NAMES = frozenset(
     {"annotator", "audio", "channel", "corpus", "end", "file_name", "flags", "group", "id", "item", "method"}
     | {"roman", "source", "speaker", "split", "start", "text", "url", "video", "votes"}
+    | {"language", "licence", "name", "published_split", "recording", "video_id"}
 )
 MAX_CONSTRAINED_COMBINATIONS = 10_000
 
@@ -63,10 +64,17 @@ class Recipe(Section):
     annotation: AnnotationSettings = AnnotationSettings()
     split: SplitSettings = SplitSettings()
     export: ExportSettings = ExportSettings()
+    layout: LayoutSettings = LayoutSettings()
 
     @property
     def task_names(self) -> tuple[str, ...]:
         return tuple(task.name for task in self.tasks)
+
+    @property
+    def allowed_answers(self) -> dict[str, tuple[str, ...]]:
+        """Each task's class names, then each feature's values."""
+        classes = {task.name: task.class_names for task in self.tasks}
+        return classes | {feature.name: FEATURE_VALUES for feature in self.features}
 
     def task(self, name: str) -> Task:
         return self.tasks[self.task_names.index(name)]
@@ -79,8 +87,7 @@ class Recipe(Section):
 
         A task left out is filled in when the constraints allow it one class. A feature left out is "no".
         """
-        allowed = {task.name: task.class_names for task in self.tasks}
-        allowed |= {feature.name: FEATURE_VALUES for feature in self.features}
+        allowed = self.allowed_answers
         for name, value in answers.items():
             if name not in allowed:
                 raise InvalidAnswers(f"{name!r} is not a task of this recipe")
@@ -152,4 +159,10 @@ class Recipe(Section):
             for task in self.tasks:
                 if not task.asked and task.name not in filled and not self.broken_constraint(filled):
                     raise ValueError(f"{task.name} has asked = false, but the constraints do not decide it")
+        return self
+
+    @model_validator(mode="after")
+    def _check_dataset_settings(self) -> Self:
+        self.export.check({task.name: task.class_names for task in self.tasks})
+        self.layout.check(self.allowed_answers, self.export.agreeing_tasks)
         return self

@@ -1,0 +1,141 @@
+"""Check a dataset's splits for leaks, and for what else makes a score untrustworthy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from toxcurate.datasets.duplicates import ABSENT, LinkRules, Links, Ties, column_keys
+from toxcurate.datasets.near_duplicates import Indices
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.records import SPLITS
+
+
+@dataclass(frozen=True)
+class TaskAudit:
+    """Accuracies are shares of the split's labelled rows, and None when it or train has no label."""
+
+    majority_accuracy: float | None  # of always answering train's commonest class
+    lookup_accuracy: float | None  # of copying train's label for the same text, or else the same group
+    conflicting_labels: int  # rows whose text has another label too, in this split or an earlier one
+    missing_classes: list[str]  # in the dataset, but not in this split
+    unseen_classes: list[str]  # in this split, but not in train
+
+
+@dataclass(frozen=True)
+class SplitAudit:
+    """The counts are of this split's rows that match a row of an earlier split."""
+
+    split: str
+    rows: int
+    exact_duplicates: int  # the same text, after trimming
+    near_duplicates: int  # nearly the same text; exact duplicates are not counted again
+    shared_groups: int  # the same video, re-upload, or whatever else the splits are grouped by
+    stock_phrases: int  # a short phrase spoken in another recording, which is no leak
+    exact_duplicates_of_train: int
+    shared_speakers: int  # a leak only where the splits are grouped by speaker
+    shared_files: int  # the same file of the same corpus
+    tasks: dict[str, TaskAudit]
+
+    @property
+    def leaks(self) -> bool:
+        return bool(self.exact_duplicates or self.near_duplicates or self.shared_groups)
+
+
+@dataclass(frozen=True)
+class Audit:
+    splits: list[SplitAudit]  # every split but the first: validation, test, then any others
+
+    @property
+    def leaks(self) -> bool:
+        return any(split.leaks for split in self.splits)
+
+
+def audit_frame(frame: pd.DataFrame, recipe: Recipe, copies: Sequence[tuple[str, str]] = ()) -> Audit:
+    """Audits rows that have a `split`, by the rules that `recipe` splits by."""
+    return audit_rows(frame, LinkRules.of(recipe), recipe.task_names, copies)
+
+
+def audit_rows(
+    frame: pd.DataFrame, rules: LinkRules, tasks: Sequence[str], copies: Sequence[tuple[str, str]] = ()
+) -> Audit:
+    frame = frame[frame["split"].notna()].reset_index(drop=True)
+    present = set(frame["split"].unique())
+    if not present:
+        raise CurateError("There is nothing to audit: no row is in a split.")
+    order = [*(name for name in SPLITS if name in present or name == "train"), *sorted(present - set(SPLITS))]
+    ranks = pd.Index(order).get_indexer(frame["split"]).astype(np.int64)
+    links = Links(frame, rules, copies)
+    matches = links.matches(ranks)
+    speakers = column_keys(frame, "speaker")
+    counted = {
+        "exact_duplicates": matches.exact,
+        "near_duplicates": matches.near,
+        "shared_groups": matches.group,
+        "stock_phrases": matches.stock,
+        "exact_duplicates_of_train": Ties.of(links.text.verbatim).seen_earlier(ranks.clip(max=1))
+        & matches.exact,
+        "shared_speakers": Ties.of(speakers).seen_earlier(ranks),
+        "shared_files": Ties.of(_file_keys(frame)).seen_earlier(ranks) & matches.group,
+    }
+    texts = np.where(links.text.is_stock, ABSENT, links.text.verbatim)
+    lookups = [texts, *(column_keys(frame, column) for column in rules.groups)]
+    labels = {task: pd.factorize(frame[task], sort=True) for task in tasks if task in frame}
+    return Audit(
+        [
+            SplitAudit(
+                split=name,
+                rows=int((ranks == rank).sum()),
+                **{key: int(found[ranks == rank].sum()) for key, found in counted.items()},
+                tasks={task: _audit_task(*labels[task], ranks, rank, lookups) for task in labels},
+            )
+            for rank, name in enumerate(order)
+            if rank
+        ]
+    )
+
+
+def _file_keys(frame: pd.DataFrame) -> Indices:
+    names, recordings = column_keys(frame, "name"), column_keys(frame, "recording")
+    keys = pd.factorize(names * (len(frame) + 1) + recordings + 1)[0]
+    return np.where(names == ABSENT, ABSENT, keys)
+
+
+def _audit_task(
+    labels: Indices, classes: pd.Index, ranks: Indices, rank: int, lookups: Sequence[Indices]
+) -> TaskAudit:
+    """`lookups` has the keys to cheat by, the best first. The first is the text."""
+    known = labels != ABSENT
+    train, own = known & (ranks == 0), known & (ranks == rank)
+    in_train, in_own = (np.bincount(labels[rows], minlength=len(classes)) for rows in (train, own))
+
+    texts = Ties.of(np.where(known & (ranks <= rank), lookups[0], ABSENT))
+    differs = texts.lowest(labels, texts.key_count) != -texts.lowest(-labels, texts.key_count)
+    conflicts = int(own[texts.rows[differs[texts.keys]]].sum())
+
+    majority = lookup = None
+    if train.any() and own.any():
+        guesses = np.full(own.sum(), in_train.argmax())
+        majority = float((guesses == labels[own]).mean())
+        for keys in reversed(lookups):
+            guessed = _commonest_label(keys[train], labels[train], in_train).reindex(keys[own]).to_numpy()
+            guesses = np.where(np.isnan(guessed), guesses, guessed)
+        lookup = float((guesses == labels[own]).mean())
+    return TaskAudit(
+        majority_accuracy=majority,
+        lookup_accuracy=lookup,
+        conflicting_labels=conflicts,
+        missing_classes=classes[in_own == 0].tolist() if own.any() else [],
+        unseen_classes=classes[(in_own > 0) & (in_train == 0)].tolist() if train.any() else [],
+    )
+
+
+def _commonest_label(keys: Indices, labels: Indices, overall: Indices) -> pd.Series:
+    """By key. A tie goes to the class that is commoner overall."""
+    cells, votes = np.unique((keys * len(overall) + labels)[keys != ABSENT], return_counts=True)
+    cell_keys, cell_labels = np.divmod(cells, len(overall))
+    best_first = np.lexsort((-overall[cell_labels], -votes))
+    winners = pd.Series(cell_labels[best_first], cell_keys[best_first], dtype=float)
+    return winners[~winners.index.duplicated()]

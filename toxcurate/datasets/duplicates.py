@@ -1,0 +1,200 @@
+"""What ties rows together: a shared recording, channel or speaker, a re-upload, or the same text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from toxcurate.datasets.near_duplicates import Indices, Mask, NearIndex
+from toxcurate.schemas.dataset_settings import GroupBy, SplitSettings
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.text.normalize import normalize
+
+ABSENT = -1  # the key of a row that has none, and the rank of a row that is in no split
+_NEVER = np.iinfo(np.int64).max
+
+
+@dataclass(frozen=True)
+class LinkRules:
+    """The defaults are for files of unknown origin, where every repeated text counts."""
+
+    groups: tuple[str, ...] = ("recording",)
+    stock_phrase_words: int = 0
+    near_similarity: float = SplitSettings().near_similarity
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> Self:
+        settings, spoken = recipe.split, recipe.unit != "comment"
+        return cls(
+            group_columns(settings.group_by, spoken=spoken),
+            settings.stock_phrase_words if spoken else 0,
+            settings.near_similarity,
+        )
+
+
+def group_columns(group_by: GroupBy, *, spoken: bool) -> tuple[str, ...]:
+    """Commenters roam from video to video, so keeping both whole would join everything."""
+    if group_by == "video":
+        return ("recording",)
+    return ("speaker",) if group_by == "speaker" and not spoken else ("recording", group_by)
+
+
+@dataclass(frozen=True)
+class Ties:
+    """Row `rows[i]` has key `keys[i]`. Rows with a key in common belong in one split."""
+
+    rows: Indices
+    keys: Indices
+
+    @classmethod
+    def of(cls, keys: Indices) -> Self:
+        rows = np.flatnonzero(keys != ABSENT)
+        return cls(rows, keys[rows])
+
+    @classmethod
+    def join(cls, parts: Sequence["Ties"]) -> Self:
+        """All the ties, with each part's keys kept apart from the others'."""
+        offsets = np.cumsum([0, *(part.key_count for part in parts)])
+        nothing = np.zeros(0, dtype=np.int64)
+        keys = [part.keys + offset for part, offset in zip(parts, offsets, strict=False)]
+        return cls(
+            np.concatenate([nothing, *(part.rows for part in parts)]), np.concatenate([nothing, *keys])
+        )
+
+    @property
+    def key_count(self) -> int:
+        return int(self.keys.max(initial=-1)) + 1
+
+    def only(self, kept: Mask) -> "Ties":
+        return Ties(self.rows[kept], self.keys[kept])
+
+    def components(self, row_count: int) -> Indices:
+        """A number per row, equal for rows that a chain of ties joins."""
+        return _components(row_count + self.key_count, self.rows, self.keys + row_count)[:row_count]
+
+    def seen_earlier(self, ranks: Indices) -> Mask:
+        """The rows that share a key with a row of lower rank."""
+        present = self.only(ranks[self.rows] != ABSENT)
+        found = np.zeros(len(ranks), dtype=bool)
+        found[present.rows[present.lowest(ranks, self.key_count)[present.keys] < ranks[present.rows]]] = True
+        return found
+
+    def lowest(self, ranks: Indices, key_count: int) -> Indices:
+        lowest = np.full(key_count, _NEVER)
+        np.minimum.at(lowest, self.keys, ranks[self.rows])
+        return lowest
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Per row, what it has in common with a split of lower rank. No row is in two of the first three."""
+
+    exact: Mask
+    near: Mask
+    stock: Mask
+    group: Mask
+
+    @property
+    def leaking(self) -> Mask:
+        return self.exact | self.near | self.group
+
+
+class TextColumn:
+    """One column's texts: which are equal after trimming, equal once normalised, or near."""
+
+    def __init__(self, texts: pd.Series, rules: LinkRules) -> None:
+        self.verbatim, distinct = _keys(texts)
+        # Sorted, so that the search does not depend on the order of the rows.
+        forms = pd.Series([normalize(text) for text in distinct.tolist()], dtype="str")
+        form_keys, distinct_forms = _keys(forms, sort=True)
+        self.normal = np.append(form_keys, ABSENT)[self.verbatim]
+        is_short = (forms.str.count(" ") < rules.stock_phrase_words).to_numpy()
+        self.is_stock: Mask = np.append(is_short, False)[self.verbatim]
+        self._linking = Ties.of(np.where(self.is_stock, ABSENT, self.normal))
+        self._form_count = len(distinct_forms)
+        self._index = NearIndex(distinct_forms.tolist(), rules.near_similarity)
+
+    def clusters(self) -> Ties:
+        """A key for each set of texts that a chain of near pairs joins."""
+        cluster = np.arange(self._form_count)
+        among = np.unique(self._linking.keys)
+        for left, right in self._index.pairs(among, lambda left, right: cluster[left] != cluster[right]):
+            cluster[:] = _components(self._form_count, cluster[left], cluster[right])[cluster]
+        return Ties(self._linking.rows, cluster[self._linking.keys])
+
+    def near_earlier(self, ranks: Indices) -> Mask:
+        """The rows whose text is equal or near, once normalised, to that of a row of lower rank."""
+        present = self._linking.only(ranks[self._linking.rows] != ABSENT)
+        lowest = present.lowest(ranks, self._form_count)
+        nearest = lowest.copy()
+
+        def could_tell(left: Indices, right: Indices) -> Mask:
+            return (lowest[left] < nearest[right]) | (lowest[right] < nearest[left])
+
+        for left, right in self._index.pairs(np.unique(present.keys), could_tell):
+            np.minimum.at(nearest, left, lowest[right])
+            np.minimum.at(nearest, right, lowest[left])
+        found = np.zeros(len(ranks), dtype=bool)
+        found[present.rows] = nearest[present.keys] < ranks[present.rows]
+        return found
+
+
+class Links:
+    """The ties among a frame's rows. Splitting and auditing both ask it, so they cannot disagree."""
+
+    def __init__(self, frame: pd.DataFrame, rules: LinkRules, copies: Sequence[tuple[str, str]] = ()) -> None:
+        groups = [Ties.of(column_keys(frame, column)) for column in rules.groups]
+        self.groups = Ties.join([*groups, _copy_ties(frame, copies)] if copies else groups)
+        texts = frame.get("text", pd.Series("", frame.index, dtype="str")).fillna("")
+        self.text = TextColumn(texts, rules)
+        self._columns = [self.text]
+        if "roman" in frame:
+            # One sentence may be in Devanagari here and in Roman letters there.
+            roman = frame["roman"].mask(frame["roman"].fillna("") == "", texts)
+            if (roman != texts).any():
+                self._columns.append(TextColumn(roman, rules))
+
+    def text_clusters(self) -> Ties:
+        return Ties.join([column.clusters() for column in self._columns])
+
+    def matches(self, ranks: Indices) -> Matches:
+        verbatim = Ties.of(self.text.verbatim).seen_earlier(ranks)
+        exact = verbatim & ~self.text.is_stock
+        near = np.logical_or.reduce([column.near_earlier(ranks) for column in self._columns]) & ~exact
+        stock = Ties.of(self.text.normal).seen_earlier(ranks) & self.text.is_stock & ~near
+        return Matches(exact, near, stock, self.groups.seen_earlier(ranks))
+
+
+def column_keys(frame: pd.DataFrame, column: str) -> Indices:
+    """A number per row for its value in a column that may be missing, or empty in places."""
+    if column == "recording" and column not in frame:
+        column = "source"
+    if column not in frame:
+        return np.full(len(frame), ABSENT)
+    keys = _keys(frame[column])[0]
+    if column == "speaker" and "corpus" in frame:  # two corpora may each have a speaker "1"
+        pairs = keys * (len(frame) + 1) + _keys(frame["corpus"])[0] + 1
+        keys = np.where(keys == ABSENT, ABSENT, pd.factorize(pairs)[0])
+    return keys
+
+
+def _keys(values: pd.Series, *, sort: bool = False) -> tuple[Indices, pd.Index]:
+    trimmed = values.astype("str").str.strip()
+    keys, distinct = pd.factorize(trimmed.mask(trimmed == ""), sort=sort)
+    return keys.astype(np.int64), distinct
+
+
+def _copy_ties(frame: pd.DataFrame, copies: Sequence[tuple[str, str]]) -> Ties:
+    ends = pd.DataFrame(list(copies), dtype="str").melt(value_name="source", ignore_index=False)
+    rows = pd.DataFrame({"source": frame["source"].array, "row": np.arange(len(frame))})
+    tied = ends.reset_index(names="key").merge(rows, on="source")
+    return Ties(tied["row"].to_numpy(np.int64), tied["key"].to_numpy(np.int64))
+
+
+def _components(size: int, left: Indices, right: Indices) -> Indices:
+    graph = coo_array((np.ones(len(left), dtype=bool), (left, right)), shape=(size, size))
+    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)

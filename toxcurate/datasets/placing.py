@@ -1,0 +1,127 @@
+"""Give each new row a split, without moving a row that has one and without breaking a tie."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from toxcurate.datasets.duplicates import Ties
+from toxcurate.datasets.near_duplicates import Indices, Mask
+from toxcurate.datasets.stratify import Amounts, stratify
+from toxcurate.schemas.dataset_settings import TRIGGER_SPLIT
+
+# In the order in which they are filled when there are too few groups for all.
+PLACES = ("train", "test", "validation", TRIGGER_SPLIT, "withheld")
+TRAIN, TEST, VALIDATION, TRIGGER, WITHHELD = range(len(PLACES))
+NEW = -1
+_SIZE_ERROR_TO_MEND = 0.05
+
+# Given the rows that are free to place, their groups, and a lot per group: the groups of the trigger test.
+SetAside = Callable[[Indices, Indices, Amounts], Indices]
+
+
+@dataclass(frozen=True)
+class Problem:
+    groups: Ties
+    texts: Ties
+    strata: Indices  # kinds x rows: for each task, and the corpus, a column of `stratify`'s counts
+    counted: Mask  # the rows that the ratios are about
+    ratios: Amounts  # of train, test and validation
+    lots: Amounts
+    set_aside: SetAside | None = None
+
+
+def place_rows(problem: Problem, earlier: Indices) -> Indices:
+    """An index into `PLACES` per row. `earlier` has the same, or `NEW`.
+
+    Videos that share a text go to one split. But "super" stands under every video, and following it would
+    join them all. When that spoils the sizes, such videos part, and the text keeps to one of their splits.
+    """
+    ties = Ties.join([problem.groups, problem.texts])
+    places = _place(problem, earlier, ties, np.ones(len(ties.rows), dtype=bool))
+    error = _size_error(problem, places)
+    if error > _SIZE_ERROR_TO_MEND and len(problem.texts.rows):
+        binding = np.concatenate([np.ones(len(problem.groups.rows), dtype=bool), _mostly_copied(problem)])
+        parted = _place(problem, earlier, ties, binding)
+        if _size_error(problem, parted) < error - _SIZE_ERROR_TO_MEND:
+            return parted
+    return places
+
+
+def _size_error(problem: Problem, places: Indices) -> float:
+    """The largest miss of a split's share. An empty split counts as a whole miss."""
+    sizes = np.bincount(places[problem.counted], minlength=len(PLACES))[: len(problem.ratios)]
+    misses = np.abs(sizes / max(sizes.sum(), 1) - problem.ratios)
+    return float(misses.max() + ((sizes == 0) & (problem.ratios > 0)).sum())
+
+
+def _mostly_copied(problem: Problem) -> Mask:
+    """Per text tie: whether over half of its row's group is found in other groups too."""
+    texts, group = problem.texts, problem.groups.components(len(problem.lots))
+    first, last = texts.lowest(group, texts.key_count), -texts.lowest(-group, texts.key_count)
+    is_shared = np.zeros(len(group), dtype=bool)
+    is_shared[texts.rows[(first != last)[texts.keys]]] = True
+    shares = np.bincount(group, is_shared) / np.maximum(np.bincount(group), 1)
+    return np.asarray(shares[group[texts.rows]] > 0.5)
+
+
+def _place(problem: Problem, earlier: Indices, ties: Ties, binding: Mask) -> Indices:
+    """A tie that is not `binding` draws no group along. Its row is withheld if it ends up astray."""
+    row_count, is_new = len(earlier), earlier == NEW
+    # Bit s is set for a key, or a new row, that is tied to a row already in split s.
+    old = ties.only(~is_new[ties.rows] & (earlier[ties.rows] != WITHHELD))
+    key_bits = np.zeros(ties.key_count, dtype=np.int64)
+    np.bitwise_or.at(key_bits, old.keys, 1 << earlier[old.rows])
+    row_bits = np.zeros(row_count, dtype=np.int64)
+    bound = ties.only(binding & is_new[ties.rows])
+    np.bitwise_or.at(row_bits, bound.rows, key_bits[bound.keys])
+    bridges = np.bitwise_count(row_bits) > 1
+
+    rows = np.flatnonzero(is_new & ~bridges)
+    free_ties = bound.only((key_bits[bound.keys] == 0) & ~bridges[bound.rows])
+    groups = np.unique(free_ties.components(row_count)[rows], return_inverse=True)[1]
+    pulls = np.zeros((groups.max(initial=-1) + 1, WITHHELD))
+    np.add.at(pulls, groups, row_bits[rows, None] >> np.arange(WITHHELD) & 1)
+    pulled = pulls.any(axis=1)[groups]
+
+    places = np.where(bridges, WITHHELD, earlier)
+    places[rows[pulled]] = pulls.argmax(axis=1)[groups[pulled]]
+    _place_free(problem, places, rows[~pulled], groups[~pulled])
+    places[_astray(places, is_new, ties, binding, key_bits)] = WITHHELD
+    return places
+
+
+def _place_free(problem: Problem, places: Indices, rows: Indices, groups: Indices) -> None:
+    groups = np.unique(groups, return_inverse=True)[1]
+    lots = np.zeros(groups.max(initial=-1) + 1)
+    # The first row's lot, since the least or the mean would tell a large group from a small one.
+    lots[groups[::-1]] = problem.lots[rows[::-1]]
+    is_free = np.ones(len(lots), dtype=bool)
+    if problem.set_aside:
+        is_free[problem.set_aside(rows, groups, lots)] = False
+    open_splits = np.flatnonzero(problem.ratios > 0)
+    settled = np.flatnonzero(places != NEW)
+    placed = _count(problem, settled, places[settled], len(PLACES))[open_splits]
+    counts = _count(problem, rows, groups, len(lots))[is_free]
+    splits = np.full(len(lots), TRIGGER)
+    splits[is_free] = open_splits[stratify(counts, placed, problem.ratios[open_splits], lots[is_free])]
+    places[rows] = splits[groups]
+
+
+def _count(problem: Problem, rows: Indices, bins: Indices, bin_count: int) -> Amounts:
+    """Bins x strata. The first column has the counted rows, and the last all others."""
+    width = int(problem.strata.max(initial=0)) + 2
+    counted = problem.counted[rows]
+    cells = [bins * width + np.where(counted, 0, width - 1)]
+    cells += [(bins * width + kind[rows])[counted] for kind in problem.strata]
+    return np.bincount(np.concatenate(cells), minlength=bin_count * width).reshape(-1, width).astype(float)
+
+
+def _astray(places: Indices, is_new: Mask, ties: Ties, binding: Mask, key_bits: Indices) -> Indices:
+    """The new rows with a key whose home is another split: where it was, else where most of it is."""
+    live = is_new[ties.rows] & (places[ties.rows] != WITHHELD)
+    new, splits = ties.only(live), places[ties.rows[live]]
+    votes = np.zeros((ties.key_count, WITHHELD), dtype=np.float32)
+    np.add.at(votes, (new.keys, splits), np.where(binding[live], len(places), 1))
+    home_bits = np.where(key_bits > 0, key_bits, 1 << votes.argmax(axis=1))
+    return new.rows[home_bits[new.keys] != 1 << splits]

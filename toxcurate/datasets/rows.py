@@ -1,0 +1,122 @@
+"""The labelled items of a workspace, as the one frame that splits, audits and exports are made from."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from toxcurate.schemas.recipe import InvalidAnswers, Recipe
+from toxcurate.text.masking import mask_personal
+from toxcurate.workspace import Workspace
+
+COLUMNS = (
+    *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
+    *("language", "start", "end", "text", "roman", "video", "audio", "flags", "published_split"),
+)
+_ROWS_AT_A_TIME = 50_000
+_YOUTUBE_ID = r"(?:youtube\.com/(?:watch\?(?:.*&)?v=|shorts/)|youtu\.be/)([\w-]{11})(?:[&?#]|$)"
+
+_ITEMS = """
+SELECT id, source, speaker, start, end, text, roman, video, audio, flags, classes,
+    iif(extra = '{}', NULL, json_extract(extra, '$.name')) AS name,
+    iif(extra = '{}', NULL, json_extract(extra, '$.recording')) AS recording,
+    split AS published_split
+FROM current_items
+JOIN labels ON labels.item = id
+LEFT JOIN splits ON splits.item = id AND splits.origin = 'published'
+"""
+_SOURCES = """
+SELECT id AS source, url, coalesce(channel_id, channel) AS channel, corpus, licence, language FROM sources
+"""
+_UNLABELLED = """
+SELECT iif(EXISTS (SELECT 1 FROM latest_judgments WHERE item = items.id), 'unresolved', 'unlabelled'),
+    count(*)
+FROM items WHERE NOT superseded AND id NOT IN (SELECT item FROM labels) GROUP BY 1
+"""
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    """`frame` has `COLUMNS`, then a column per task and feature. `left_out` counts other items, by reason."""
+
+    frame: pd.DataFrame
+    left_out: dict[str, int]
+    copies: list[tuple[str, str]] = field(default_factory=list)  # sources that hold the same material
+
+
+def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
+    """A row per current item that has a label, in the order of their ids.
+
+    With `masked`, the text is as an export holds it. `recording` is what a row is grouped by: its video,
+    or the video or call that a corpus's file was cut from. A comment whose video is unknown has none.
+    """
+    recipe, db = workspace.recipe, workspace.db
+    db.execute("SAVEPOINT reading")  # one snapshot, whatever other commands write meanwhile
+    try:
+        frame = read_frame(db, _ITEMS, numeric=("start", "end"))
+        sources = read_frame(db, _SOURCES)
+        left_out: dict[str, int] = dict(db.execute(_UNLABELLED).fetchall())
+        copies = _copies(db)
+    finally:
+        db.execute("RELEASE reading")
+
+    sources["video_id"] = sources["url"].str.extract(_YOUTUBE_ID, expand=False)
+    frame = frame.merge(sources, on="source", how="left")
+    has_recording = frame["url"].notna() | (recipe.unit != "comment")
+    frame["recording"] = frame["recording"].fillna(frame["source"].where(has_recording))
+
+    codes, distinct = pd.factorize(frame["classes"])
+    answers = pd.DataFrame([_answers(recipe, stored) for stored in distinct], dtype="str")
+    answers = answers.reindex(columns=list(recipe.allowed_answers)).astype("str")
+    frame = pd.concat([frame[list(COLUMNS)], answers.take(codes).reset_index(drop=True)], axis=1)
+    fits = frame[recipe.task_names[0]].notna()
+    if not fits.all():
+        left_out["labelled for other tasks or classes than the recipe has now"] = int((~fits).sum())
+    frame = frame[fits].sort_values("id", ignore_index=True)
+
+    mask = recipe.export.mask_personal
+    if masked and (recipe.unit == "comment" if mask is None else mask):
+        same = frame["roman"] == frame["text"]
+        frame["text"] = _masked(frame["text"])
+        frame["roman"] = _masked(frame["roman"].mask(same, "")).mask(same, frame["text"])
+    return LabelledRows(frame, left_out, copies)
+
+
+def read_frame(
+    db: sqlite3.Connection, query: str, parameters: Sequence[object] = (), *, numeric: Sequence[str] = ()
+) -> pd.DataFrame:
+    """A query's result as text columns, without ever holding all of it as Python objects."""
+    cursor = db.cursor()
+    cursor.row_factory = None
+    cursor.execute(query, parameters)
+    types = {column[0]: "float64" if column[0] in numeric else "str" for column in cursor.description}
+    parts = [pd.DataFrame(columns=list(types)).astype(types)]
+    while rows := cursor.fetchmany(_ROWS_AT_A_TIME):
+        parts.append(pd.DataFrame(rows, columns=list(types), dtype=object).astype(types))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _answers(recipe: Recipe, stored: str) -> dict[str, str]:
+    """Nothing, if the recipe was changed so that the label no longer fits it."""
+    allowed = recipe.allowed_answers
+    given = {name: value for name, value in json.loads(stored).items() if name in allowed}
+    try:
+        complete = recipe.complete(given)
+    except InvalidAnswers:
+        return {}
+    # A feature that nobody was asked about stays unknown.
+    return {name: value for name, value in complete.items() if name in given or name in recipe.task_names}
+
+
+def _masked(texts: pd.Series) -> pd.Series:
+    return pd.Series([text and mask_personal(text) for text in texts.tolist()], texts.index, dtype="str")
+
+
+def _copies(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    same_bytes = (
+        "SELECT min(id) OVER (PARTITION BY content_hash), id FROM sources "
+        "WHERE content_hash IS NOT NULL AND kind != 'comments' ORDER BY id"
+    )
+    return [(first, other) for first, other in db.execute(same_bytes) if first != other]
