@@ -68,7 +68,9 @@ def speech(text, voice="en-us", words_per_minute=150):
     return decode_sound(io.BytesIO(wav))
 
 
-def make_audio(path, sound=None, *, seconds=2.0, seed=0, rate=None, codec=None, bit_rate=None, cover_art=False):
+def make_audio(
+    path, sound=None, *, seconds=2.0, seed=0, rate=None, codec=None, bit_rate=None, cover_art=False
+):
     """An audio file in the format that its suffix names, holding `sound` (16 kHz) or else babble."""
     with _create(path) as container:
         stream = _add_sound(container, path, codec, rate, bit_rate)
@@ -120,7 +122,9 @@ def make_video(
     tick = 1 / Fraction(fps) if frame_times is None else Fraction(1, 600)
     options = {"libx264": {"preset": "superfast", "sc_threshold": "0"}, "libvpx": {"deadline": "realtime"}}
     with _create(path, faststart) as container:
-        video = container.add_stream(codec, fps, options.get(codec), width=size[0], height=size[1], pix_fmt=pix_fmt)
+        video = container.add_stream(
+            codec, fps, options.get(codec), width=size[0], height=size[1], pix_fmt=pix_fmt
+        )
         video.codec_context.time_base = tick
         video.codec_context.gop_size = round(key_interval * fps)
         video.codec_context.thread_count = 1
@@ -131,7 +135,9 @@ def make_video(
         packets = []
         if audio:
             sound = babble(seconds, seed) if sound is None else sound
-            packets += _encode_sound(_add_sound(container, path), sound[round(audio_start * RATE) :], audio_start)
+            packets += _encode_sound(
+                _add_sound(container, path), sound[round(audio_start * RATE) :], audio_start
+            )
         for time in (time for time in times if time >= video_start):
             frame = av.VideoFrame.from_ndarray(picture(time, *size))
             frame.pts, frame.time_base = round(time / tick), tick
@@ -179,7 +185,9 @@ def _create(path, faststart=True):
     options = {"fflags": "+bitexact"}
     if faststart and path.suffix in (".mp4", ".m4a", ".mov"):
         options["movflags"] = "+faststart"
-    return av.open(str(path.absolute()), "w", "mp4" if path.suffix == ".m4a" else None, container_options=options)
+    return av.open(
+        str(path.absolute()), "w", "mp4" if path.suffix == ".m4a" else None, container_options=options
+    )
 
 
 def _add_sound(container, path, codec=None, rate=None, bit_rate=None):

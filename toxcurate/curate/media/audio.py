@@ -50,23 +50,6 @@ def read_audio(path: Path | str, start: float, end: float, rate: int = SAMPLE_RA
     return samples
 
 
-def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
-    """The same sound at another rate, with no delay."""
-    if rate == new_rate or not len(samples):
-        return samples
-    resampler = av.AudioResampler("flt", "mono", new_rate, threads=1)
-    frames = resampler.resample(as_frame(samples, rate)) + resampler.resample(None)
-    result = np.zeros(round(len(samples) * new_rate / rate), np.float32)
-    _fill(result, 0, _numbered(frames, 0), must_start_earlier=False)
-    return result
-
-
-def as_frame(samples: Samples, rate: int) -> av.AudioFrame:
-    frame = av.AudioFrame.from_ndarray(samples[np.newaxis], format="flt", layout="mono")
-    frame.sample_rate, frame.pts = rate, 0
-    return frame
-
-
 def _soundtrack(recording: Recording) -> AudioStream:
     if recording.audio is None:
         raise MediaError("no-audio", f"{recording.path.name} has no sound.")
@@ -75,7 +58,9 @@ def _soundtrack(recording: Recording) -> AudioStream:
     return recording.audio
 
 
-def _decode(recording: Recording, stream: AudioStream, until: float = float("inf")) -> Iterator[av.AudioFrame]:
+def _decode(
+    recording: Recording, stream: AudioStream, until: float = float("inf")
+) -> Iterator[av.AudioFrame]:
     decoded = damaged = False
     for packet in recording.packets(stream):
         try:
@@ -92,7 +77,9 @@ def _decode(recording: Recording, stream: AudioStream, until: float = float("inf
         raise MediaError("unreadable", f"The sound of {recording.path.name} is damaged. Check that it plays.")
 
 
-def _pieces(recording: Recording, frames: Iterable[av.AudioFrame], rate: int) -> Iterator[tuple[int, Samples]]:
+def _pieces(
+    recording: Recording, frames: Iterable[av.AudioFrame], rate: int
+) -> Iterator[tuple[int, Samples]]:
     """Resampled sound, each piece with the number of its first sample. A gap or a new format starts a new run."""
     resampler: av.AudioResampler | None = None
     position, expected, current = 0, 0.0, None
@@ -105,7 +92,9 @@ def _pieces(recording: Recording, frames: Iterable[av.AudioFrame], rate: int) ->
                 _check_jump(recording, expected, time)
                 yield from _numbered(resampler.resample(None), position)
             # Without the cap, mixing loud stereo down to float mono exceeds full scale.
-            resampler = av.AudioResampler("flt", "mono", rate, _CHUNK_SAMPLES, {"rematrix_maxval": "1"}, threads=1)
+            resampler = av.AudioResampler(
+                "flt", "mono", rate, _CHUNK_SAMPLES, {"rematrix_maxval": "1"}, threads=1
+            )
             expected = time if jumped else expected
             position, current = round(expected * rate), kind
         expected += frame.samples / frame.sample_rate
@@ -144,7 +133,9 @@ def _lay_out(pieces: Iterable[tuple[int, Samples]], cursor: int) -> Iterator[Sam
             cursor += len(fresh)
 
 
-def _fill(target: Samples, first: int, pieces: Iterator[tuple[int, Samples]], *, must_start_earlier: bool) -> bool:
+def _fill(
+    target: Samples, first: int, pieces: Iterator[tuple[int, Samples]], *, must_start_earlier: bool
+) -> bool:
     """Copy sound from sample `first` on into `target`. False if a seek landed too late to be trusted."""
     head = next(pieces, None)
     if head is None or (must_start_earlier and head[0] > first):

@@ -54,7 +54,9 @@ def _describe(recording: Recording, ends: dict[int, float], claimed: float) -> M
     name = recording.path.name
     duration = max(ends.values(), default=0.0)
     if duration <= 0:
-        raise MediaError("empty", f"{name} has a header but no sound or moving picture. Copy or download it again.")
+        raise MediaError(
+            "empty", f"{name} has a header but no sound or moving picture. Copy or download it again."
+        )
     if duration > MAX_SECONDS:
         raise MediaError("too-long", f"{name} lasts over {MAX_SECONDS // 3600} hours. Split it first.")
     video = recording.video if recording.video is not None and recording.video.index in ends else None

@@ -4,6 +4,7 @@ Every time in this package is in seconds from the start of whichever of the two 
 player shows it. A stream that starts late is preceded by silence, or by its first picture.
 """
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,9 +22,7 @@ MAX_SECONDS = 48 * 3600
 MAX_PIXELS = 8192 * 8192
 
 # FFmpeg also opens playlists, which name other files and hosts, and shows text files as video. Allow neither.
-_CONTAINERS = (
-    "mov,matroska,avi,flv,mpeg,mpegts,ogg,asf,mxf,dv,rm,wav,w64,flac,mp3,aac,ac3,eac3,aiff,au,amr,caf,nistsphere,wv,ape"
-)
+_CONTAINERS = "mov,matroska,avi,flv,mpeg,mpegts,ogg,asf,mxf,dv,rm,wav,w64,flac,mp3,aac,ac3,eac3,aiff,au,amr,caf,nistsphere,wv,ape"
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 _NOT_THE_SOUNDTRACK = Disposition.dub | Disposition.comment | Disposition.visual_impaired
 
@@ -54,7 +53,11 @@ class Recording:
             raise MediaError("unreadable", f"{path.name} holds no sound or picture that can be decoded.")
         if self.video is not None and self.video.width * self.video.height > MAX_PIXELS:
             raise MediaError("too-large", f"{path.name} is over 8192 x 8192 pixels. Scale it down first.")
-        starts = [float(s.start_time * s.time_base) for s in self.streams if s.start_time is not None and s.time_base]
+        starts = [
+            float(s.start_time * s.time_base)
+            for s in self.streams
+            if s.start_time is not None and s.time_base
+        ]
         first = min(starts, default=0.0)
         # A start just below zero is the encoder's warm-up, which decoders drop.
         self.origin = 0.0 if -1.0 < first < 0.0 else first
@@ -96,8 +99,8 @@ def open_recording(path: Path | str) -> Iterator[Recording]:
     except PermissionError as error:
         raise MediaError("unreadable", f"{path.name} cannot be read: permission denied.") from error
     except av.FFmpegError as error:
-        if isinstance(error, OSError) and error.filename not in (None, str(path.absolute())):
-            raise  # about a file being written, such as a full disk
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise  # about a file being written
         raise MediaError(
             "unreadable",
             f"{path.name} is not audio or video, or is damaged ({error.strerror}). Check that it plays.",

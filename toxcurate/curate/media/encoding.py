@@ -1,0 +1,120 @@
+"""Writing clips: H.264 and AAC in mp4 for browsers, and 16 kHz mono WAV for models.
+
+Every clip is encoded afresh, since a copied stream can only start on a key frame. The same source and span
+give the same bytes.
+"""
+
+import wave
+from contextlib import ExitStack
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
+from av.audio.stream import AudioStream
+from av.container import OutputContainer
+from av.video.frame import PictureType
+from av.video.stream import VideoStream
+
+from toxcurate.curate.media.audio import SAMPLE_RATE, Samples, read_audio
+from toxcurate.curate.media.pictures import BrowserShape, Pictures
+from toxcurate.curate.media.probe import probe
+from toxcurate.curate.media.recording import MediaError
+from toxcurate.workspace.files import atomic_path
+
+MAX_CLIP_SECONDS = 3600
+
+_AAC_RATE, _AAC_BITS_PER_SECOND = 32_000, 64_000
+# The fastest preset, plus the three tools that buy the most quality and size for their time.
+_X264 = {"preset": "ultrafast", "crf": "25", "x264-params": "deblock=0,0:cabac=1:8x8dct=1:keyint=120"}
+_MP4 = {"movflags": "+faststart", "fflags": "+bitexact"}
+
+
+class ClipWriter:
+    """Cuts clips out of one file. Give it spans in order, and it decodes each picture once."""
+
+    def __init__(self, source: Path) -> None:
+        self.source = source
+        self.info = probe(source)
+        self._pictures: Pictures | None = None
+        self._open = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open.close()
+
+    def write_audio(self, start: float, end: float, path: Path) -> None:
+        """A source without sound gives silence."""
+        samples = np.rint(self._sound(start, end, SAMPLE_RATE) * 32768).clip(-32768, 32767).astype(np.int16)
+        with atomic_path(path) as partial, wave.open(str(partial), "wb") as file:
+            file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
+            file.writeframes(samples.tobytes())
+
+    def write_video(self, start: float, end: float, path: Path) -> None:
+        samples = self._sound(start, end, _AAC_RATE)
+        if self._pictures is None:
+            self._pictures = self._open.enter_context(Pictures(self.source))
+        pictures, tick = self._pictures, 1 / self._pictures.rate
+        # Each new frame takes the picture at its middle, so none is more than half a frame early or late.
+        times = [start + (index + 0.5) * tick for index in range(max(1, round((end - start) / tick)))]
+        first = pictures.at(times[0])
+        shape = BrowserShape(first, pictures.pixel_aspect)
+        with (
+            atomic_path(path) as partial,
+            av.open(str(partial.absolute()), "w", "mp4", container_options=_MP4) as output,
+        ):
+            video = _add_video(output, shape, first, pictures.rate)
+            sound = _encode_sound(output, samples)[::-1]
+            for index, time in enumerate(times):
+                frame = shape(pictures.at(time))
+                frame.pts, frame.time_base, frame.pict_type = index, tick, PictureType.NONE
+                output.mux(video.encode(frame))
+                while sound and sound[-1].pts <= index * tick * _AAC_RATE:
+                    output.mux(sound.pop())
+            output.mux([*video.encode(None), *reversed(sound)])
+
+    def _sound(self, start: float, end: float, rate: int) -> Samples:
+        if not (0 <= start < min(end - 0.001, self.info.duration) and end - start <= MAX_CLIP_SECONDS):
+            raise MediaError(
+                "bad-span",
+                f"Cannot cut {start:g} to {end:g} s from {self.source.name}, which lasts "
+                f"{self.info.duration:g} s. A clip starts inside it, and lasts at most {MAX_CLIP_SECONDS} s.",
+            )
+        if self.info.has_audio:
+            return read_audio(self.source, start, end, rate)
+        return np.zeros(round(end * rate) - round(start * rate), np.float32)
+
+
+def write_clip(
+    source: Path, start: float, end: float, *, video: Path | None = None, audio: Path | None = None
+) -> None:
+    """Cuts one span, in seconds, into whichever of the two files is named."""
+    with ClipWriter(source) as writer:
+        if video is not None:
+            writer.write_video(start, end, video)
+        if audio is not None:
+            writer.write_audio(start, end, audio)
+
+
+def _add_video(
+    output: OutputContainer, shape: BrowserShape, first: av.VideoFrame, rate: Fraction
+) -> VideoStream:
+    stream: VideoStream = output.add_stream("libx264", rate, _X264, width=shape.width, height=shape.height)
+    codec = stream.codec_context
+    codec.pix_fmt, codec.sample_aspect_ratio = "yuv420p", Fraction(1)
+    codec.thread_count = 1  # x264's output depends on its number of threads
+    codec.colorspace = shape(first).colorspace
+    if not first.format.is_rgb:
+        codec.color_primaries, codec.color_trc = first.color_primaries, first.color_trc
+    return stream
+
+
+def _encode_sound(output: OutputContainer, samples: Samples) -> list["av.Packet[AudioStream]"]:
+    stream: AudioStream = output.add_stream("aac", _AAC_RATE, {"aac_coder": "fast"}, layout="mono")
+    stream.bit_rate = _AAC_BITS_PER_SECOND
+    frame = av.AudioFrame.from_ndarray(samples[np.newaxis], format="fltp", layout="mono")
+    frame.sample_rate, frame.pts, frame.time_base = _AAC_RATE, 0, Fraction(1, _AAC_RATE)
+    return [*stream.encode(frame), *stream.encode(None)]
