@@ -5,9 +5,11 @@ import json
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace.store import Workspace
 
+TRANSCRIBE, CUT = "transcribe", "cut"
+
 
 def finished_key(workspace: Workspace, stage: str, source_id: str) -> str | None:
-    """The key under which the stage last finished this source. None after a failure, so that it is retried."""
+    """The key under which the stage last finished this source. None after a failure, which is retried."""
     row = workspace.db.execute(
         "SELECT key FROM stage_runs WHERE source = ? AND stage = ? AND status != 'failed'", (source_id, stage)
     ).fetchone()

@@ -29,8 +29,8 @@ class Workspace:
         self.root = Path(root).expanduser().resolve()
         if not (self.root / RECIPE_FILE).is_file():
             raise CurateError(
-                f"{self.root} is not a workspace: it has no {RECIPE_FILE}. Name one with `curate -w DIR ...`, "
-                "or make one with `curate init DIR --recipe toxcmm`."
+                f"{self.root} is not a workspace: it has no {RECIPE_FILE}. "
+                "Name one with `curate -w DIR ...`, or make one with `curate init DIR --recipe toxcmm`."
             )
         self.recipe: Recipe = load_recipe(self.root / RECIPE_FILE)
         self.credentials = Credentials(self.root / CREDENTIALS_FILE)
