@@ -40,8 +40,9 @@ def save_places(workspace: Workspace, settings: SplitSettings, ids: pd.Series, p
         )
 
 
-def save_latest(workspace: Workspace, frame: pd.DataFrame) -> None:
+def save_latest(workspace: Workspace, settings: SplitSettings, frame: pd.DataFrame) -> None:
     with workspace.transaction() as db:
+        workspace.set_meta("split_group_by", settings.group_by)
         db.execute("DELETE FROM splits WHERE origin = 'ours'")
         db.executemany(
             "INSERT INTO splits SELECT id, 'ours', ? FROM items WHERE id = ?",

@@ -78,7 +78,7 @@ def repeated_splits(
             if is_another_plan and not run:
                 # Kept out of the notes, which an export holds: its bytes must not depend on earlier ones.
                 say("The seed, ratios or grouping are new, so earlier test items may now be in train.")
-        save_latest(workspace, splittings[0].frame)
+        save_latest(workspace, recipe.split, splittings[0].frame)
     return splittings
 
 

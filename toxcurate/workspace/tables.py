@@ -1,10 +1,10 @@
 """Reading tables as people save them, and writing tables that are safe to open in a spreadsheet."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from toxcurate.workspace.files import atomic_path
 MAX_TABLE_BYTES = 2_000_000_000
 HEADER_SEARCH_ROWS = 30
 SEPARATORS = "\t,;|"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -25,14 +26,40 @@ class MissingColumns(CurateError):
 class Row:
     line: int
     cells: dict[str, str]  # by column name, trimmed; "" where the row is short
-    overflow: tuple[str, ...] = ()  # what stands under no heading, such as text spilled over a separator
+    overflow: tuple[
+        str, ...
+    ] = ()  # what stands right of the last heading, such as text spilled over a separator
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Table:
     path: Path
-    columns: list[str]  # the names asked for where they matched, otherwise the headings as written
-    rows: list[Row]
+    names: list[str]  # per column: the name asked for, else the heading as written, which may be ""
+    headings: list[str]  # per column, as written
+    lines: list[int]  # where each record starts
+    records: list[list[str]]  # trimmed cells, at least one per column
+    separator: str = ","
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.names if name]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [
+            Row(line, {name: cell for name, cell in zip(self.names, cells, strict=False) if name}, extra)
+            for line, cells, extra in zip(self.lines, self.records, self.overflows(), strict=True)
+        ]
+
+    def column(self, name: str) -> list[str]:
+        """One column's cells. For a large table this takes far less memory than `rows`."""
+        index = self.names.index(name)
+        return [cells[index] for cells in self.records]
+
+    def overflows(self) -> list[tuple[str, ...]]:
+        """Per record, the filled cells to the right of the last heading."""
+        width = max(index for index, name in enumerate(self.names) if name) + 1
+        return [tuple(filter(None, cells[width:])) for cells in self.records]
 
 
 def read_text(path: Path) -> str:
@@ -49,59 +76,72 @@ def read_text(path: Path) -> str:
     return text
 
 
+@lru_cache(maxsize=4096)
 def heading_key(heading: str) -> str:
     """Headings are compared without case, spaces or punctuation."""
     return re.sub(r"[\s_\-.:#\"'*]+", "", heading).casefold()
 
 
 def read_table(
-    path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str | Sequence[str]] | None = None
+    path: Path,
+    columns: Mapping[str, Sequence[str]],
+    required: Sequence[str | Sequence[str]] | None = None,
+    *,
+    most_rows: int | None = None,
 ) -> Table:
-    """Reads CSV or TSV whose header is the first row that names the required columns.
+    """Reads CSV or TSV whose header is the row near the top that names the most of the wanted columns.
 
-    `columns` gives each wanted column's other headings, best first. `required` defaults to all of them; an
-    entry that is a list is met by any one of its names. Other columns are kept. Empty rows are dropped.
+    `columns` gives each wanted column's other headings, best first; its own name comes before them, unless
+    it is listed among them. `required` defaults to all of them; an entry that is a list is met by any one
+    of its names. Other columns are kept. Empty rows and repeats of the header are dropped.
     """
     text = read_text(path)
-    wanted = columns if required is None else required
-    needs = [[need] if isinstance(need, str) else list(need) for need in wanted]
+    needs = [
+        [need] if isinstance(need, str) else list(need)
+        for need in (columns if required is None else required)
+    ]
     candidates = []
     for separator in SEPARATORS:
         for line, cells in islice(_records(text[:1_000_000], separator, strict=False), HEADER_SEARCH_ROWS):
-            names = _name_columns(cells, columns)
+            names = name_columns(cells, columns)
+            found = columns.keys() & names
             if all(set(need) & set(names) for need in needs):
-                candidates.append((line, -len(names), separator, names))
-                break
+                candidates.append((-len(found), line, -len(names), separator, names, cells))
     if not candidates:
         listed = ", ".join(" or ".join(need) for need in needs)
         first = next((line.strip()[:200] for line in text[:10_000].splitlines() if line.strip()), "")
-        found = f"it starts with {first!r}" if first else "it is empty"
-        raise MissingColumns(f"{path} needs a header row with these columns: {listed}. But {found}.")
-    header_line, _, separator, names = min(candidates)
+        start = f"it starts with {first!r}" if first else "it is empty"
+        raise MissingColumns(f"{path} needs a header row with these columns: {listed}. But {start}.")
+    _, header_line, _, separator, names, headings = min(candidates)
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise CurateError(f"{path}, line {header_line}: two columns are called {twice[0]!r}. Rename one.")
-    rows = [
-        _row(line, cells, names) for line, cells in _all_records(path, text, separator) if line > header_line
-    ]
-    return Table(path, [name for name in names if name], rows)
 
+    def body(*, quoted: bool) -> Table:
+        table = Table(path, names, headings, [], [], separator)
+        for line, cells in islice(
+            _records(text, separator, strict=True, quoted=quoted, after=header_line), most_rows
+        ):
+            if cells != headings or len(headings) == 1:
+                table.lines.append(line)
+                table.records.append(cells + [""] * (len(names) - len(cells)))
+        return table
 
-def _all_records(path: Path, text: str, separator: str) -> list[tuple[int, list[str]]]:
     try:
-        return list(_records(text, separator, strict=True))
+        return body(quoted=True)
     except csv.Error as error:
         if separator != "\t":
             raise CurateError(f"{path}, {error}. Close or double the quotation mark there.") from error
         # Plain TSV has no quoting: a quotation mark there is part of the text.
-        return list(_records(text, separator, strict=False, quoted=False))
+        return body(quoted=False)
 
 
 def _records(
-    text: str, separator: str, *, strict: bool, quoted: bool = True
+    text: str, separator: str, *, strict: bool, quoted: bool = True, after: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
+    """The line and the trimmed cells of each record that starts `after` that line and is not empty."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        (line.group() for line in _LINE.finditer(text)),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
@@ -110,30 +150,34 @@ def _records(
     line = 1
     try:
         for cells in reader:
+            if strict and separator == "\t" and reader.line_num > line and _swallowed_rows(cells):
+                raise csv.Error("a quotation mark opens one row and closes another")
             trimmed = [cell.strip() for cell in cells]
-            if any(trimmed):
-                yield line, trimmed
+            if line > after and any(trimmed):
+                yield line, [_unguard(cell) if cell[:1] == "'" else cell for cell in trimmed]
             line = reader.line_num + 1
     except csv.Error as error:
         raise csv.Error(f"line {line}: {error}") from error
 
 
-def _name_columns(headings: list[str], columns: Mapping[str, Sequence[str]]) -> list[str]:
+def _swallowed_rows(cells: list[str]) -> bool:
+    """Whether each line of a record that spans several is as wide as the record, and so a row itself."""
+    lines = [line for line in "\t".join(cells).split("\n") if line.strip()]
+    return len(lines) > 1 and all(line.count("\t") >= max(len(cells) - 1, 1) for line in lines)
+
+
+def name_columns(headings: Sequence[str], columns: Mapping[str, Sequence[str]]) -> list[str]:
+    """`headings`, with the best match for each wanted column renamed to it. Earlier columns choose first."""
     keys = [heading_key(heading) for heading in headings]
-    names = list(headings)
+    chosen: dict[str, str] = {}
     for name, others in columns.items():
-        if match := next((key for key in map(heading_key, (name, *others)) if key in keys), None):
-            names = [name if key == match else old for key, old in zip(keys, names, strict=True)]
-    return names
-
-
-def _row(line: int, cells: list[str], names: list[str]) -> Row:
-    cells += [""] * (len(names) - len(cells))
-    named = {name: _unguard(cell) for name, cell in zip(names, cells, strict=False) if name}
-    overflow = (
-        cell for index, cell in enumerate(cells) if cell and (index >= len(names) or not names[index])
-    )
-    return Row(line, named, tuple(overflow))
+        spellings = map(heading_key, others if name in others else (name, *others))
+        if match := next((key for key in spellings if key in keys and key not in chosen), None):
+            chosen[match] = name
+    return [
+        chosen.get(key) or (f"{heading} (unused)" if heading in columns else heading)
+        for key, heading in zip(keys, headings, strict=True)
+    ]
 
 
 def guard_cell(text: str) -> str:
@@ -142,7 +186,7 @@ def guard_cell(text: str) -> str:
 
 
 def _unguard(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+    return cell[1:] if _FORMULA.match(cell) else cell
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,0 +1,199 @@
+"""What can be audited: an export, a workspace, or anyone's files."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from toxcurate.datasets.audit import Audit, audit_frame, audit_rows
+from toxcurate.datasets.clip_lists import listed_id
+from toxcurate.datasets.duplicates import LinkRules
+from toxcurate.datasets.layouts import (
+    COMMON_HEADINGS,
+    LABEL_HEADINGS,
+    read_layout,
+    splits_of_rows,
+    table_frame,
+)
+from toxcurate.datasets.rows import labelled_rows, read_frame
+from toxcurate.datasets.split_files import files_in, split_of_file
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
+from toxcurate.schemas.tasks import spelling_key
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.tables import Table, name_columns, read_table, read_text
+
+_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
+_GROUP_HEADINGS = (
+    "recording",
+    "video_id",
+    "youtube_id",
+    "group",
+    "group_id",
+    "source_id",
+    "source",
+    "video",
+    "url",
+)
+_ROWS_TO_TELL = 200
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The headings to read in files whose columns are not found by themselves."""
+
+    text: str | None = None
+    group: str | None = None
+    labels: Sequence[str] = ()
+
+
+def audit(dataset: str | Path, columns: Columns | None = None) -> Audit:
+    """Audits an export, a folder of files named after their splits, or a table with a `split` column."""
+    from toxcurate.datasets.reading import is_export, read_dataset
+
+    path = Path(dataset)
+    if path.is_dir() and is_export(path):
+        export = read_dataset(path)
+        return audit_frame(export.rows, export.recipe)
+    if not path.exists():
+        raise CurateError(f"There is no dataset {path}. Check the path.")
+    paths = [file for file in files_in(path, _SUFFIXES) if split_of_file(file)] if path.is_dir() else [path]
+    if not paths:
+        raise CurateError(
+            f"No file in {path} has train, dev or test in its name. Name them with --train and --test."
+        )
+    return _audit_files([(file, None) for file in paths], columns)
+
+
+def audit_files(files: Mapping[str, Sequence[str | Path]], columns: Columns | None = None) -> Audit:
+    """`files` has each split's files, as in {"train": ["a.tsv"], "test": ["b.tsv"]}."""
+    return _audit_files([(Path(file), split) for split in files for file in files[split]], columns)
+
+
+def audit_workspace(workspace: Workspace, *, published: bool = False) -> Audit:
+    """Audits the splits of the latest export; or the imported ones, if asked or if there has been none."""
+    ours = read_frame(workspace.db, "SELECT item AS id, split FROM splits WHERE origin = 'ours'")
+    if not published and not ours.empty:
+        rows, recipe = labelled_rows(workspace), workspace.recipe
+        group_by = workspace.get_meta("split_group_by") or recipe.split.group_by
+        recipe = recipe.model_copy(update={"split": recipe.split.model_copy(update={"group_by": group_by})})
+        return audit_frame(rows.frame.merge(ours, on="id"), recipe, rows.copies)
+    rows = labelled_rows(workspace, masked=False)
+    if rows.frame["published_split"].isna().all():
+        raise CurateError(
+            "This workspace has no splits to audit. Run `curate export` or `curate import` first, "
+            "or name a dataset."
+        )
+    frame = rows.frame.assign(split=rows.frame["published_split"])
+    rules = replace(LinkRules.of(workspace.recipe), stock_phrase_words=0)
+    return audit_rows(frame, rules, workspace.recipe.task_names, rows.copies)
+
+
+def _audit_files(files: Sequence[tuple[Path, str | None]], columns: Columns | None) -> Audit:
+    columns = columns or Columns()
+    recipes = [load_recipe(name) for name in built_in_recipes()]
+    recipe = next((r for r in recipes if columns == Columns() and _is_layout(files, r)), None)
+    frames = []
+    for path, split in files:
+        frame = _read_published(path, split, recipe) if recipe else _read_any(path, split, columns, recipes)
+        frames.append(frame)
+        if frame["split"].isna().all():
+            problem = "has no rows" if frame.empty else "has no split in its name, and no split column"
+            raise CurateError(f"{path} {problem}. Name each split's file with --train and --test.")
+    rows = pd.concat(frames, ignore_index=True)
+    if "train" not in (splits := set(rows["split"].dropna())) or len(splits) < 2:
+        raise CurateError(
+            f"An audit compares train with other splits, and found only {', '.join(sorted(splits))}."
+        )
+    if not any(all(column in frame for frame in frames) for column in ("text", "recording")):
+        raise CurateError(
+            "The files have no text or group column in common. Name one with --text or --group."
+        )
+    tasks = (
+        recipe.task_names
+        if recipe
+        else [name for name in rows if name not in (*COMMON_HEADINGS, "recording")]
+    )
+    for task in () if recipe else tasks:
+        first_spelt = {spelling_key(label): label for label in reversed(rows[task].dropna().unique())}
+        rows[task] = rows[task].map(
+            {label: first_spelt[spelling_key(label)] for label in rows[task].dropna().unique()}
+        )
+    return audit_rows(rows, LinkRules(), tasks)
+
+
+def _is_layout(files: Sequence[tuple[Path, str | None]], recipe: Recipe) -> bool:
+    """Whether the files read as this recipe's, and one has every heading of its paper's."""
+    headings = {column.heading: () for column in recipe.layout.columns}
+    try:
+        frames = [read_layout(path, recipe, split=split, most_rows=_ROWS_TO_TELL) for path, split in files]
+        if not any(frame.attrs["listed"] for frame in frames):
+            train = next(
+                (path for path, split in files if (split or split_of_file(path)) == "train"), files[0][0]
+            )
+            found = read_table(train, headings, most_rows=0).columns
+            return set(found) <= {*headings, "id"}
+    except CurateError:
+        return False
+    return True
+
+
+def _read_published(path: Path, split: str | None, recipe: Recipe) -> pd.DataFrame:
+    frame = read_layout(path, recipe, split=split, strict=False)
+    in_corpus = frame["recording"].fillna(frame["name"] if recipe.unit != "comment" else frame["recording"])
+    videos = listed_id(frame["video_id"]) if recipe.layout.lists else frame["video_id"]
+    return frame.assign(recording=videos.fillna(frame["corpus"].fillna("") + "/" + in_corpus))
+
+
+def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence[Recipe]) -> pd.DataFrame:
+    known_tasks = {
+        task: [column.heading for column in recipe.layout.columns if column.field == task]
+        for recipe in recipes
+        for task in recipe.task_names
+    }
+    labels = {name: [name] for name in columns.labels} or {"label": list(LABEL_HEADINGS), **known_tasks}
+    wanted: dict[str, Sequence[str]] = {
+        "text": [columns.text, "text"] if columns.text else COMMON_HEADINGS["text"],
+        "recording": [columns.group, "recording"] if columns.group else _GROUP_HEADINGS,
+        **labels,
+        **{name: COMMON_HEADINGS[name] for name in ("speaker", "corpus", "split")},
+    }
+    named = [name for name in (columns.text, columns.group, *columns.labels) if name]
+    if path.suffix.lower() in (".jsonl", ".parquet"):
+        table = _read_records(path, wanted)
+    else:
+        table = read_table(path, wanted, [["text", "recording"]])
+    if absent := [name for name in named if name not in name_columns(table.headings, {name: ()})]:
+        raise CurateError(
+            f"{path} has no column {absent[0]!r}. It has: {', '.join(filter(None, table.headings))}."
+        )
+    frame = table_frame(table, tuple(wanted)).replace("", None)
+    cells = frame.get("split", pd.Series(index=frame.index, dtype="str"))
+    return frame.assign(split=splits_of_rows(path, cells, split))
+
+
+def _read_records(path: Path, wanted: Mapping[str, Sequence[str]]) -> Table:
+    try:
+        if path.suffix.lower() == ".parquet":
+            records = pd.read_parquet(path, dtype_backend="pyarrow")
+        else:
+            lines = read_text(path).split("\n")
+            records = pd.DataFrame([dict(json.loads(line)) for line in lines if line.strip()], dtype=object)
+    except (ValueError, TypeError, OSError, RecursionError) as error:
+        raise CurateError(f"Cannot read {path} as {path.suffix[1:]}: {error}.") from error
+    headings = [str(heading) for heading in records.columns]
+    names = name_columns(headings, wanted)
+    if not (used := [index for index, name in enumerate(names) if name in wanted]):
+        raise CurateError(f"{path} has no text or group column. Name one with --text or --group.")
+    cells = [
+        [
+            str(cell).strip() if is_known else ""
+            for cell, is_known in zip(column.tolist(), column.notna(), strict=True)
+        ]
+        for column in (records.iloc[:, index] for index in used)
+    ]
+    rows = [list(row) for row in zip(*cells, strict=True)]
+    return Table(path, [names[i] for i in used], headings, list(range(1, len(rows) + 1)), rows)

@@ -1,0 +1,211 @@
+"""A paper's own files, written and read from the one description in the recipe's `[layout]`."""
+
+import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from toxcurate.datasets.clip_lists import is_clip_list, read_clip_list, render_clip_list
+from toxcurate.datasets.label_cells import LabelHints, decode_labels, encode_labels
+from toxcurate.datasets.split_files import languages_of_file, split_named, split_of_file
+from toxcurate.errors import CurateError
+from toxcurate.schemas.dataset_settings import LAYOUT_FIELDS, LayoutColumn, NamePattern
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.tasks import spelling_key
+from toxcurate.workspace.cells import parse_seconds
+from toxcurate.workspace.tables import Table, guard_cell, read_table
+
+# Headings that any table may use, beside those of its layout.
+COMMON_HEADINGS = {
+    "text": ("text", "comment", "comment_text", "comments", "sentence", "transcript", "utterance", "tweet"),
+    "roman": ("roman",),
+    "name": ("file_name", "file", "path", "name", "id"),
+    "corpus": ("corpus", "dataset"),
+    "video_id": ("video_id", "youtube_id"),
+    "recording": ("recording",),
+    "channel": ("channel", "channel_id"),
+    "speaker": ("speaker", "speaker_id", "author"),
+    "start": ("start", "start_time", "starting", "begin"),
+    "end": ("end", "end_time", "ending"),
+    "video": ("video_path", "video"),
+    "audio": ("audio_path", "audio"),
+    "split": ("split",),
+}
+LABEL_HEADINGS = ("label", "labels", "category", "class")
+_PLAIN_FIELDS = ("name", "corpus", "recording", "speaker", "start", "end", "text")
+
+
+def render_layout(frame: pd.DataFrame, recipe: Recipe) -> Iterator[tuple[str, str]]:
+    """The name and text of each file. A recipe without a layout gets a plain CSV file per split."""
+    layout = recipe.layout
+    frame = frame.assign(
+        name=frame["name"].fillna(frame["id"]),
+        roman=frame["roman"].mask(frame["roman"].fillna("") == "", frame["text"]),
+        video_id=frame["video_id"].fillna(frame["source"]),
+    )
+    if layout.table:
+        yield layout.table, _render_table(frame, recipe, layout.table)
+    for split, rows in frame.groupby("split"):
+        if layout.lists:
+            name = {**layout.lists.files}.get(split, f"{split}_list.txt")
+            yield name, render_clip_list(rows, recipe, layout.lists)
+        if not layout.table:
+            name = {**layout.files}.get(split, f"{split}.csv")
+            yield name, _render_table(rows, recipe, name)
+
+
+def _render_table(frame: pd.DataFrame, recipe: Recipe, name: str) -> str:
+    media = [modality for modality in recipe.modalities if modality != "text"]
+    columns = recipe.layout.columns or [
+        LayoutColumn(heading=field, field=field)
+        for field in (*_PLAIN_FIELDS, *media, *recipe.allowed_answers)
+    ]
+    text = io.StringIO()
+    # CSV's own line ending, under which a carriage return inside a text is quoted.
+    writer = csv.writer(text, delimiter="\t" if name.endswith(".tsv") else ",")
+    writer.writerow(column.heading for column in columns)
+    writer.writerows(zip(*(_cells(frame, column, recipe) for column in columns), strict=True))
+    return text.getvalue()
+
+
+def _cells(frame: pd.DataFrame, column: LayoutColumn, recipe: Recipe) -> list[str]:
+    values = frame[column.field]
+    if column.field in ("start", "end"):
+        return ["" if np.isnan(time) else f"{time:.9f}".rstrip("0").rstrip(".") for time in values.tolist()]
+    if column.field in recipe.allowed_answers:
+        values = encode_labels(values, column, recipe, frame["language"])
+    cells: list[str] = values.astype("str").fillna("").tolist()
+    # An id such as -fx0zhyNQK8 is left as the authors' own scripts expect it. It can call no function.
+    return [
+        cell if column.field == "video_id" and _is_id(cell) else guard_cell(cell.strip()) for cell in cells
+    ]
+
+
+def _is_id(cell: str) -> bool:
+    return cell.replace("-", "").replace("_", "").isalnum()
+
+
+def read_layout(
+    path: Path,
+    recipe: Recipe,
+    hints: LabelHints | None = None,
+    *,
+    split: str | None = None,
+    strict: bool = True,
+    most_rows: int | None = None,
+) -> pd.DataFrame:
+    """One file's rows, indexed by line: `LAYOUT_FIELDS`, `language`, and a column per task and feature.
+
+    What the file does not say is NA. `attrs["listed"]` is set for a list of clips. Without `strict`, unknown
+    labels stand as they are written.
+    """
+    layout = recipe.layout
+    listed = layout.lists is not None and is_clip_list(path)
+    if layout.lists and listed:
+        frame = read_clip_list(path, recipe, layout.lists)
+    else:
+        table = read_table(path, _headings(recipe), _required(recipe), most_rows=most_rows)
+        frame = table_frame(table, (*LAYOUT_FIELDS, *recipe.allowed_answers))
+        for name in recipe.allowed_answers:
+            if name in frame:
+                try:
+                    frame[name] = decode_labels(
+                        frame[name], name, recipe, hints or LabelHints(), strict=strict
+                    )
+                except CurateError as error:
+                    raise CurateError(f"{path}: {error}") from error
+    frame = frame.reindex(columns=[*LAYOUT_FIELDS, "language", *recipe.allowed_answers])
+    times = frame[["start", "end"]].astype(float)
+    frame = frame.astype("str").replace("", None).assign(start=times["start"], end=times["end"])
+    frame["text"] = frame["text"].fillna(frame["roman"]).fillna("")
+    frame["split"] = splits_of_rows(path, frame["split"], split)
+    if languages := languages_of_file(path, layout):
+        frame["language"], frame["corpus"] = languages[0], frame["corpus"].fillna("-".join(languages))
+    for pattern in layout.names:
+        _read_names(frame, pattern)
+    frame.attrs["listed"] = listed
+    return frame
+
+
+def table_frame(table: Table, names: tuple[str, ...]) -> pd.DataFrame:
+    """Those of `names` that the table has, indexed by line, with spilled text joined and times in seconds."""
+    cells = {name: table.column(name) for name in names if name in table.names}
+    spills = table.overflows()
+    if any(spills):
+        if table.columns[-1] != "text":
+            line, spill = next(pair for pair in zip(table.lines, spills, strict=True) if pair[1])
+            raise CurateError(
+                f"{table.path}, line {line}: {spill[0][:60]!r} stands under no heading. If a text there holds "
+                "the separator, put it in double quotes; else give the column a heading."
+            )
+        glue = " " if table.separator == "\t" else f"{table.separator} "
+        cells["text"] = [
+            glue.join(filter(None, (text, *spill))) for text, spill in zip(cells["text"], spills, strict=True)
+        ]
+    frame = pd.DataFrame(cells, index=table.lines, dtype="str")
+    for name in {"start", "end"} & set(cells):
+        frame[name] = [
+            _seconds(cell, table, line) for cell, line in zip(cells[name], table.lines, strict=True)
+        ]
+    return frame
+
+
+def splits_of_rows(path: Path, cells: pd.Series, given: str | None) -> pd.Series:
+    """The split that is `given`; else the one in the file's name; else those in its `split` column."""
+    if split := given or split_of_file(path):
+        return pd.Series(split, cells.index, dtype="str")
+    names = {cell: split_named(cell) for cell in cells.dropna().unique() if cell}
+    if unknown := [cell for cell, split in names.items() if not split]:
+        raise CurateError(
+            f"{path}, line {(cells == unknown[0]).idxmax()}: {unknown[0][:60]!r} is not a split. "
+            "Write train, validation or test."
+        )
+    return cells.map(names).astype("str")
+
+
+def _seconds(cell: str, table: Table, line: int) -> float:
+    try:
+        return parse_seconds(cell) if cell and cell.lower() not in ("nan", "na", "n/a", "null") else np.nan
+    except ValueError as error:
+        raise CurateError(f"{table.path}, line {line}: {error}.") from error
+
+
+def _headings(recipe: Recipe) -> dict[str, list[str]]:
+    """By field, best first: the layout's heading, the common ones, and a one-hot column as a last resort."""
+    headings = {}
+    for field in (*recipe.allowed_answers, *LAYOUT_FIELDS):
+        columns = [column for column in recipe.layout.columns if column.field == field]
+        plain = [name for c in columns if not c.one_hot for name in (c.heading, *c.other_headings)]
+        one_hot = [name for c in columns if c.one_hot for name in (c.heading, *c.other_headings)]
+        common = COMMON_HEADINGS.get(field, LABEL_HEADINGS if recipe.task_names == (field,) else ())
+        own = () if field in common else (field,)
+        headings[field] = [*plain, *own, *common, *one_hot]
+    return headings
+
+
+def _required(recipe: Recipe) -> list[str | list[str]]:
+    tasks = [task.name for task in recipe.tasks if task.asked]
+    if recipe.unit == "comment":
+        return ["text", *tasks]
+    if recipe.layout.lists:
+        return ["video_id", "start", *tasks]
+    return [["text", "roman", "name", "video_id", "video", "audio"], *tasks]
+
+
+def _read_names(frame: pd.DataFrame, pattern: NamePattern) -> None:
+    corpora = [
+        name
+        for name in frame["corpus"].dropna().unique()
+        if spelling_key(name) == spelling_key(pattern.corpus)
+    ]
+    names = frame.loc[frame["corpus"].isin(corpora), "name"].dropna()
+    matches = [pattern.pattern.fullmatch(Path(name).stem) for name in names.tolist()]
+    for field, template in (("recording", pattern.recording), ("speaker", pattern.speaker)):
+        if template:
+            found = pd.Series(
+                [match and match.expand(template) for match in matches], names.index, dtype="str"
+            )
+            frame[field] = frame[field].fillna(found)
