@@ -27,7 +27,7 @@ _MASKED = regex.compile(
     r"|[\[(](?:bleep|beep|censored|expletive)\w{0,3}[\])]",
     regex.IGNORECASE,
 )
-_SOUND_PUNCTUATION = r"""[.,?!:;'"%&/()\-+\u2010-\u2015\u2018-\u201f\u2026।॥॰°،؟۔¿¡«»。、，！？]"""  # noqa: RUF001
+_SOUND_PUNCTUATION = r"""[.,?!:;'"%&/()\-+\u2010-\u2015\u2018-\u201f\u2026।॥॰°،؟۔¿¡«»。、，！？]"""
 _STRAY = regex.compile(
     rf"(?!{_SOUND_PUNCTUATION})[^\p{{L}}\p{{M}}\p{{N}}\p{{Sc}}\s\u200c\u200d]"
     r"|(?<!\S)\p{M}"  # a vowel sign that lost its letter
@@ -53,9 +53,8 @@ def cleanup_flags(text: str) -> list[str]:
 def _repeats_function_word(words: list[str]) -> bool:
     for word, following in pairwise(words):
         ends_sentence = word.endswith(_SENTENCE_END) and not word.endswith("..")
-        if (form := normalize(word)) in _NEVER_DOUBLED and not ends_sentence:
-            if form == normalize(following):
-                return True
+        if (form := normalize(word)) in _NEVER_DOUBLED and not ends_sentence and form == normalize(following):
+            return True
     return False
 
 

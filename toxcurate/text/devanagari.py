@@ -19,20 +19,22 @@ WORD = re.compile("[\u0904-\u0939\u0950\u0958-\u0961\u0972-\u097f][\u0900-\u0963
 
 _DOTTED = dict(zip("कखगजडढफय", (QA, KHHA, GHHA, ZA, RRA, RRHA, FA, YYA), strict=True))
 _SIGNS = dict(zip("ािीुूृॄॢॣेॆॅैोॊौॉ्", [*"AiIuURRRReeEEooOQ", ""], strict=True))
-_LETTERS = dict(zip("अऄआइईउऊऋॠऌॡएऎऍॲऐओऒऔऑंँऀः", "aaAiIuURRRReeEEEooOQNNNH", strict=True))
+_LETTERS = dict(zip("अऄआइईउऊऋॠऌॡएऎऍॲऐओऒऔऑॳॴॵॶॷंँऀः", "aaAiIuURRRReeEEEooOQeoOuUNNNH", strict=True))
 _RARE_CONSONANTS = str.maketrans("ऩऱळऴ" + YYA + "ॹॺॻॼॾॿ", "नरललय" + ZA + "यगजडब")
 _VOWEL = f"[{VOWELS}]"
 # On the reversed word, since Hindi drops vowels from the right: a between single consonants.
 _MEDIAL_SCHWA = re.compile(f"({_VOWEL}(?!य){CONSONANT})a(?={CONSONANT}N?{_VOWEL})")
 _SPOKEN_FINAL = re.compile(f"(?:{CONSONANT}[यरव]|[iI]य|^{CONSONANT}?)a$")
-_ENDINGS = frozenset("पुर नगर गढ़ गंज वाला वाले वाली कर दार कार वाद वादी बाज करण".split())  # noqa: SIM905
+_ENDINGS = frozenset("पुर नगर गढ़ गंज वाला वाले वाली कर दार कार वाद वादी बाज करण शील हीन".split())  # noqa: SIM905
 _PREFIXES = ("अनु", "परि", "प्रति", "अभि", "अधि", "प्र", "अ", "सु", "वि", "बे")
 _COMMON_ZIPF = 3.3  # about twice in a million words
 
 
 def tidy(word: str) -> str:
     """Return the one encoding of a word under which it is looked up."""
-    return unicodedata.normalize("NFC", word.replace("\u200c", "").replace("\u200d", "").replace("ाॅ", "ॉ").replace("ॅं", "ँ"))
+    return unicodedata.normalize(
+        "NFC", word.replace("\u200c", "").replace("\u200d", "").replace("ाॅ", "ॉ").replace("ॅं", "ँ")
+    )
 
 
 def written_sounds(word: str) -> str:
@@ -84,8 +86,8 @@ def _compound_seam(word: str, known: Mapping[str, float]) -> int:
     best, best_seam = 0.0, 0
     for seam in range(2, len(word) - 1):
         head, tail = word[:seam], word[seam:]
-        if head in known and len(head) > 2 and (tail in _ENDINGS or _is_common(tail, known)):
-            strength = known[head] + known.get(tail, _COMMON_ZIPF)
+        if head in known and (tail in _ENDINGS or (len(head) > 2 and _is_common(tail, known))):
+            strength = known.get(head, 0) + known.get(tail, _COMMON_ZIPF)
             if strength > best:
                 best, best_seam = strength, seam
     return best_seam

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from toxcurate.text.devanagari import CONSONANT, FA, GHHA, KHHA, QA, ZA
+from toxcurate.text.devanagari import CONSONANT, FA, GHHA, QA, ZA
 from toxcurate.text.wordlists import cached, english_words, pronunciations
 
 _FAR = 3.0  # the cost of a rendering that is not listed
@@ -48,11 +48,9 @@ _CONSONANTS = {
         ("JH", "s", f"ज {ZA}:.7"),
     ]
 }
-_CLASS_OF = {
-    sound: group for group, costs in reversed(_CONSONANTS.values()) for sound in costs
-} | {"N": "n"}
+_CLASS_OF = {sound: group for group, costs in reversed(_CONSONANTS.values()) for sound in costs} | {"N": "n"}
 
-# `-` is no vowel at all. Length is not compared: writers swap ि and ी freely.
+# `-` is no vowel at all.
 _VOWELS = {
     phone: _costs(listed)
     for phone, listed in {
@@ -60,44 +58,47 @@ _VOWELS = {
         "AE": "E e:.5 A:.7 a:1 Q:1.2",
         "AH": "a _:.5 A:2",
         "AO": "Q o:.2 A:.5 O:.5",
-        "AW": "Au Ao:.3 A:1 O:1.5",
+        "AW": "Au AU Ao:.3 A:1 O:1.5",
         "AX": "a _:.2 -:.5 A:1.3 e:1.3 i:1.3 o:1.5",
-        "AY": "Ai Ay:.2 Aya:.2 Ay_:.2 Ae:.7 ai:1.5 i:1.7",
+        "AY": "Ai AI Ay:.2 Aya:.2 Ay_:.2 Ae:.7 ai:1.5 i:1.7",
         "EH": "e E:.4 ea:.2 eya:.2 i:1.5 a:1.7",
         "EY": "e E:1 ei:1 A:1.5",
-        "IH": "i e:1.3 iya:.3 ia:.5",
-        "IY": "i e:1.3 y:.7",
+        "IH": "i I:.4 e:1.3 Iya:.3 ia:.5",
+        "IY": "I i:.4 e:1.3 y:.7",
         "OW": "o Q:1 O:1.2",
-        "OY": "Qy Qya Qy_ Qi Ay:.5 Aya:.5 Ay_:.5 Ai:.7 oi:.3 oy:.3 oya:.3 oy_:.3",
-        "UH": "u ua:.3 o:.7",
-        "UW": "u yu:.3",
-        "Y": "y i:.5 -:.7",
+        "OY": "Qy Qya Qy_ Qi QI Ay:.5 Aya:.5 Ay_:.5 Ai:.7 oi:.3 oy:.3 oya:.3 oy_:.3",
+        "UH": "u U:.3 ua:.3 o:.7",
+        "UW": "U u:.3 yU:.3 yu:.5",
+        "Y": "y I:.3 i:.5 -:.7",
     }.items()
 }
 # Indian English follows the spelling where American speech has a reduced or merged vowel.
 _BY_LETTER = {
-    "a": _costs("A:.5 e:.6 E:.7"),
-    "e": _costs("e:.3 i:.4 E:1"),
-    "i": _costs("i:.1"),
-    "y": _costs("i:.1"),
+    "a": _costs("A:.4 e:.6 E:.7"),
+    "e": _costs("e:.3 i:.4 I:.6 E:1"),
+    "i": _costs("i:.1 I:.4"),
+    "y": _costs("i:.1 I:.4"),
     "o": _costs("o:.4 Q:.3 A:.7"),
-    "u": _costs("u:.4 yu:.4"),
+    "u": _costs("u:.4 yu:.4 U:.5 yU:.5"),
 }
 _FOLLOWS_LETTER = {"AX": "aeiouy", "IH": "ae", "IY": "e", "AA": "o", "EH": "a"}
 
 _HINDI_CONSONANT = re.compile(f"((?!य){CONSONANT}|N)")
-_PLAIN_VOWELS = str.maketrans({"I": "i", "U": "u", "य": "y", "R": "रi"})
+_PLAIN_VOWELS = str.maketrans({"य": "y", "R": "रi"})
 _SPELT_VOWELS = re.compile(r"(?<=[tscg])i[oa]u?|i(?=[aou])|e(?=o)|(?<!q)u(?=a)|[aeiou]+y?|(?<=.)y")
 
 
 def candidates(sounds: str) -> Iterator[tuple[str, float]]:
     """Yield the English words with the consonants of `sounds`, each with the cost of reading it so."""
     sounds = re.sub(f"({CONSONANT})\\1", r"\1", sounds).translate(_PLAIN_VOWELS).removesuffix("_")
+    sounds = re.sub("i(?=y)", "I", sounds)  # Before a glide, length is not heard.
     parts = _HINDI_CONSONANT.split(sounds)
     slots, consonants = parts[::2], parts[1::2]
     key = _key([_CLASS_OF.get(consonant, "?") for consonant in consonants])
     for entry in filter(None, _index().get(key, "").split("|")):
         word, *english = entry.split(" ")
+        if bool(english[0]) != bool(slots[0]) or (english[-1] and not slots[-1]):
+            continue  # A vowel may come or go inside a word, but not at its ends.
         cost = sum(
             _CONSONANTS[phone][1].get(sound, _FAR)
             for phone, sound in zip(english[1::2], consonants, strict=True)
@@ -124,7 +125,7 @@ def _slot_cost(english: str, hindi: str) -> float:
         if hindi.startswith(sounds := sounds.strip("-")):
             left = hindi[len(sounds) :]
             if rest:  # A य may glide between two vowels.
-                best = min(best, cost + min(_slot_cost(rest, left), _slot_cost(rest, left.removeprefix("y"))))
+                best = min(best, *(cost + _slot_cost(rest, r) for r in (left, left.removeprefix("y"))))
             elif not left:
                 best = min(best, cost)
     return best
@@ -159,7 +160,7 @@ def _indian_readings(word: str, phones: list[str]) -> set[str]:
     if word.endswith("ed"):
         readings.add(re.sub("T $", "D ", said))
     if "wh" in word:
-        readings.add(said.replace("HH W", "W").replace(" W ", " W HH ") if said[0] != "W" else "W HH" + said[1:])
+        readings.add(re.sub(r"(?:HH )?\bW ", "W HH ", said, count=1))
     if "du" in word:
         readings.add(said.replace("JH", "D Y"))
     if "th" in word:

@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-_CONTEXT = 3  # letters
+_CONTEXT = 3  # letters, at most
 _ALPHABET = 27  # a to z, and the end of the word
 _DISCOUNT = 0.8
 
 
-def train(words: Iterable[str]) -> dict[str, float]:
-    """Return a letter 4-gram model with absolute discounting, as natural logarithms.
+def train(words: Iterable[str], context: int = _CONTEXT) -> dict[str, float]:
+    """Return a letter n-gram model with absolute discounting, as natural logarithms.
 
     The key "abc" holds the chance of c after ab; "ab*" holds the share left to letters unseen after ab.
     """
@@ -18,17 +18,17 @@ def train(words: Iterable[str]) -> dict[str, float]:
         padded[start:end]
         for padded in (f"^{word}$" for word in words)
         for end in range(2, len(padded) + 1)
-        for start in range(max(0, end - _CONTEXT - 1), end)
+        for start in range(max(0, end - context - 1), end)
     )
     totals: Counter[str] = Counter()
     for gram, count in counts.items():
         totals[gram[:-1]] += count
     kinds = Counter(gram[:-1] for gram in counts)
-    chances = {f"{context}*": _DISCOUNT * kinds[context] / total for context, total in totals.items()}
+    chances = {f"{before}*": _DISCOUNT * kinds[before] / total for before, total in totals.items()}
     for gram in sorted(counts, key=len):
-        context = gram[:-1]
-        shorter = chances[gram[1:]] if context else 1 / _ALPHABET
-        chances[gram] = (counts[gram] - _DISCOUNT) / totals[context] + chances[f"{context}*"] * shorter
+        before = gram[:-1]
+        shorter = chances[gram[1:]] if before else 1 / _ALPHABET
+        chances[gram] = (counts[gram] - _DISCOUNT) / totals[before] + chances[f"{before}*"] * shorter
     return {gram: round(math.log(chance), 3) for gram, chance in chances.items()}
 
 

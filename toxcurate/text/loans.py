@@ -1,13 +1,15 @@
 """Decide whether a Devanagari word is English, and which word: ऑफिस is, and दिल is not "dill"."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import groupby
 
-from toxcurate.text.devanagari import CONSONANT, LONGEST_WORD, WORD, spoken_sounds, tidy
+from toxcurate.text import letter_model
+from toxcurate.text.devanagari import LONGEST_WORD, NUKTA, WORD, spoken_sounds, tidy
 from toxcurate.text.english_sounds import candidates
-from toxcurate.text.wordlists import english_words, hindi_words, read_list, read_spellings
+from toxcurate.text.wordlists import cached, english_words, hindi_words, read_list, read_spellings
 
 _LETTER_NAMES = dict(
     zip(
@@ -17,13 +19,26 @@ _LETTER_NAMES = dict(
     )
 )
 _LETTER_NAME = re.compile("|".join(sorted(_LETTER_NAMES, key=len, reverse=True)))
-# Sounds and clusters that are common in English and rare in words of Hindi's own.
-_FOREIGN = re.compile(
-    f"Q|सट|[टडफ]र|[कगपबफसल]ल|[कपटडलनमरग]स_$|[कपफलर]ट|[लर]ड|iNग_$|शaन_$|[टड]y|[टड]य|Ai|Au|^e[कलनमस]"
+_VERB_ENDINGS = ("", "ा", "ी", "े", "ो", "ीं", "ें", "ए", "ई", "कर", "के", "नी")
+# A guess must never put abuse into a speaker's mouth, so these need a near-exact match.
+_ABUSIVE = re.compile(
+    "fuck|shit|bitch|cunt|^dick|^cocks?$|whore|slut|^nigg|^fag|^ass(?:es|holes?)?$|^rap(?:e|ist)|pussy|^piss"
 )
-_PLURALS = (("ियों", "ी", "yon"), ("ियां", "ी", "yan"), ("ियाँ", "ी", "yan"), ("ों", "", "on"), ("ें", "", "ein"))
+_CLOSE = 0.35
+_PLURALS = (
+    ("ियों", "ी", "iyon"),
+    ("ियां", "ी", "iyan"),
+    ("ियाँ", "ी", "iyan"),
+    ("ों", "", "on"),
+    ("ें", "", "ein"),
+)
 
-W = dict(cap=4.7, cost=2.5, cons=0.8, foreign=0.8, hi=0.5, t=4.5, retro=0.5, mc=2.5)
+# Weights of the evidence, in powers of ten. Cost and threshold were chosen on half of Dakshina's dev set.
+_COST_WEIGHT = 2.7
+_DEAREST = 2.2  # a reading that costs more is no match
+_COMMONEST_ZIPF = 4.7  # beyond it are function words, which are rarely borrowed
+_SURPLUS_WEIGHT = 2.0
+_THRESHOLD = 9.2
 
 
 def english_spellings(words: Sequence[str]) -> list[str | None]:
@@ -31,7 +46,9 @@ def english_spellings(words: Sequence[str]) -> list[str | None]:
     words = [tidy(word) for word in words]
     spellings = [english_spelling(word) for word in words]
     grammar, either = read_spellings("english_grammar"), read_spellings("either")
-    for maybe_english, run in groupby(range(len(words)), lambda at: bool(spellings[at]) or words[at] in either):
+    for maybe_english, run in groupby(
+        range(len(words)), lambda at: bool(spellings[at]) or words[at] in either
+    ):
         places = list(run)
         if maybe_english and any(words[at] in grammar for at in places):
             # At the phrase's end it more likely starts the Hindi that follows: थैंक यू इस बात के लिए.
@@ -49,16 +66,17 @@ def english_spelling(word: str) -> str | None:
         return listed
     if word in _native() or len(word) > LONGEST_WORD or not WORD.fullmatch(word):
         return None
-    return _initials(word) or _by_sound(word)
+    return None if _inflects_as_hindi(word) else _initials(word) or _by_sound(word)
 
 
 def inflected_loan(word: str) -> str | None:
     """Spell an English noun that has a Hindi plural ending: स्कूलों is "schoolon"."""
+    if word in _native() or _inflects_as_hindi(word):
+        return None
     for ending, singular, spelt in _PLURALS:
         stem = word.removesuffix(ending) + singular
         if word.endswith(ending) and len(stem) > 2 and (english := english_spelling(stem)):
-            if word not in _native():
-                return english.removesuffix(spelt[0] if spelt[0] in "ye" else "") + spelt
+            return re.sub("(?:ie|[eiy])$", "", english) + spelt
     return None
 
 
@@ -67,9 +85,19 @@ def _native() -> frozenset[str]:
     return frozenset([*read_list("false_friends"), *read_spellings("hindi"), *read_spellings("either")])
 
 
+def _inflects_as_hindi(word: str) -> bool:
+    """Whether it is a form of a known verb (रोकी: रोकना, रोकने) or adjective (गीली: गीला, गीले)."""
+    known = hindi_words()
+    for ending in _VERB_ENDINGS:
+        stem = word.removesuffix(ending)
+        if word.endswith(ending) and len(stem) > 1 and stem + "ना" in known and stem + "ने" in known:
+            return True
+    return word.endswith(tuple("ाीे")) and all(word[:-1] + ending in known for ending in "ाीे")
+
+
 def _initials(word: str) -> str | None:
     """Read letter names: बीजेपी is "bjp"."""
-    word = word.replace("\u093c", "")
+    word = re.sub(f"(?<=[जफ]){NUKTA}", "", word)
     names = _LETTER_NAME.findall(word)
     if "".join(names) != word or len(names) < 2:
         return None
@@ -79,13 +107,35 @@ def _initials(word: str) -> str | None:
 
 
 def _by_sound(word: str) -> str | None:
+    """Weigh the best English reading against the chance that Hindi has such a word of its own."""
     sounds = spoken_sounds(word, {})
     english = english_words()
-    scored = [(min(english[spelt], W["cap"]) - W["cost"] * cost, english[spelt], spelt) for spelt, cost in candidates(sounds) if cost < W["mc"]]
-    if not scored:
+    readings = [
+        (min(english[spelt], _COMMONEST_ZIPF) - _COST_WEIGHT * cost, english[spelt], spelt)
+        for spelt, cost in candidates(sounds)
+        if cost < (_CLOSE if _ABUSIVE.search(spelt) else _DEAREST)
+    ]
+    if not readings or sounds.endswith("N"):  # A final nasal vowel is a Hindi ending.
         return None
-    score, _, spelt = max(scored)
-    score += W["cons"] * len(re.findall(f"{CONSONANT}|N", sounds))
-    score += W["foreign"] * len(_FOREIGN.findall(sounds)) + W["retro"] * len(re.findall("[टड]", sounds))
-    score -= W["hi"] * max(hindi_words().get(word, 0), 2.7) - W["hi"] * 2.7
-    return spelt if score > W["t"] else None
+    fit, zipf, spelt = max(readings)
+    strangeness = -math.log10(letter_model.chance(_native_model(), sounds))
+    # A rare English word cannot account for a common Hindi one.
+    surplus = max(hindi_words().get(word, 0) - zipf, 0)
+    return spelt if fit + strangeness - _SURPLUS_WEIGHT * surplus > _THRESHOLD else None
+
+
+@cache
+def _native_model() -> dict[str, float]:
+    """What Hindi's own words sound like, learnt from the known words that nothing in English fits."""
+
+    def build() -> dict[str, float]:
+        sounds = (spoken_sounds(word, {}) for word in hindi_words())
+        unlike = [
+            said
+            for said in sounds
+            if "Q" not in said and all(cost > _DEAREST for _, cost in candidates(said))
+        ]
+        return letter_model.train(unlike + [spoken_sounds(word, {}) for word in sorted(_native())], context=2)
+
+    model: dict[str, float] = cached("native-sounds", build)
+    return model

@@ -22,8 +22,9 @@ _MENTION = regex.compile(
 # Groups of digits, as people separate them. Which of them are phone numbers is decided in code.
 # A date or a clock time is matched on its own, so that it never joins the digits beside it.
 _DATE_OR_TIME = r"(?:\d\d?[-./]\d\d?[-./](?:19|20)\d\d|(?:19|20)\d\d-\d\d-\d\d|\d\d?(?::\d\d)+)(?!\d)"
+_DECIMAL = r"\d{1,3}\.[1-5]\d{5,}"  # From 6 up it may be a numbered list of mobiles.
 _DIGIT_RUN = regex.compile(
-    rf"(?P<moment>{_DATE_OR_TIME})|(?:\((?=\+?\d{{1,5}}\)))?(?:\+ ?)?\d+"
+    rf"(?P<other>{_DATE_OR_TIME}|{_DECIMAL})|(?:\((?=\+?\d{{1,5}}\)))?(?:\+ ?)?\d+"
     rf"(?:(?:\) ?-?| ?\(| ?[-\u2013] ?|[ .\u00a0])(?!{_DATE_OR_TIME})\d+)*"
 )
 _GROUP = regex.compile(r"\d+")
@@ -44,7 +45,7 @@ def mask_personal(text: str) -> str:
 def _mask_run(run: "regex.Match[str]") -> str:
     """Mask each phone number in a run of digit groups, which may also hold a year or two numbers."""
     text: str = run.group()
-    if len(text) < 8 or run["moment"]:
+    if len(text) < 8 or run["other"]:
         return text
     groups = list(_GROUP.finditer(text))
     if _COUNTED.match(run.string, run.end()):

@@ -1,7 +1,7 @@
 """How much of a text is Hindi, and how mixed it is."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from toxcurate.text.tagging import ENGLISH, HINDI, NEUTRAL, tag_words
@@ -12,6 +12,13 @@ class Mixing:
     """Words counted by language. Items add up to their video: `sum(mixings, Mixing())`."""
 
     counts: Mapping[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, words: Sequence[str], tags: Sequence[str]) -> "Mixing":
+        tagged = zip(words, tags, strict=True)
+        return cls(
+            dict(Counter(tag for word, tag in tagged if tag != NEUTRAL and any(map(str.isalpha, word))))
+        )
 
     def __add__(self, other: "Mixing") -> "Mixing":
         return Mixing(dict(Counter(self.counts) + Counter(other.counts)))
@@ -42,5 +49,4 @@ class Mixing:
 def measure_mixing(text: str) -> Mixing:
     """Count the words of one item by language."""
     words = text.split()
-    tagged = zip(words, tag_words(words), strict=True)
-    return Mixing(dict(Counter(tag for word, tag in tagged if tag != NEUTRAL and any(map(str.isalpha, word)))))
+    return Mixing.of(words, tag_words(words))

@@ -103,11 +103,12 @@ class NgramClassifier:
         """Return a row a text and a column a class, in the order of `classes_`."""
         scores = self._features(_as_counts(texts)) @ self._weights + self._biases
         chances: NDArray[np.float64] = np.exp(-np.logaddexp(0, -scores))
-        return chances / chances.sum(axis=1, keepdims=True)
+        chances /= chances.sum(axis=1, keepdims=True)
+        return chances
 
     def predict(self, texts: Iterable[str] | sparse.csr_matrix) -> NDArray[Any]:
         """Return the likeliest class of each text."""
-        return self.classes_[self.predict_proba(texts).argmax(axis=1)]
+        return np.asarray(self.classes_[self.predict_proba(texts).argmax(axis=1)])
 
     def _features(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
         features = counts[:, self._ngrams].astype(np.float64)

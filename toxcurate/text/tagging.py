@@ -1,11 +1,11 @@
 """Tag each word of code-mixed text with its language."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import islice
+from operator import mul
 
 from toxcurate.text import letter_model
 from toxcurate.text.devanagari import WORD
@@ -33,13 +33,24 @@ _SCRIPTS = {
 }
 _NAMES_NO_WORD = re.compile(r"\W*(?:@|https?://|www\.|<(?:email|phone)>)|[^@]+@\w+\.\w")
 _LONGEST_WORD = 40  # letters; more adds no evidence
-W = dict(stay_hi=0.85, stay_en=0.7, new_hi=0.1, new_en=0.03, chat=3e-4, cap=4.0, pw=1.0, bias=0.0)
+_LATIN, _NUMBER = "latin", "number"  # stand-ins while a text is being tagged
+
+# A word is Hindi, English set into a Hindi sentence, or English in an English one. Each row gives the
+# chances of the next word's state. The middle state takes nouns and verbs but hardly ever "to" or "the".
+_NEXT_STATE = ((0.80, 0.18, 0.02), (0.70, 0.27, 0.03), (0.13, 0.01, 0.86))
+_FIRST_STATE = (0.45, 0.1, 0.45)
+_INSERTED_SHARE = 5e-4  # of the English set into Hindi, the most that any one word takes
+# The share of words that no list holds: Hindi has no fixed Roman spelling, so far more of its words.
+_UNLISTED = {HINDI: 0.2, ENGLISH: 0.015}
+_CHAT_SHARE = 1e-4  # of running text, for each word in a `chat_` list
+_CERTAIN = {HINDI: (1.0, 0.0, 0.0), ENGLISH: (0.0, 1.0, 1.0)}
 
 
 def tag_words(words: Sequence[str]) -> list[str]:
     """Return a tag for each word of one text: `hi`, `en`, another script's language, or `univ`.
 
     A word such as "to" or "main" is told by its neighbours, so pass a whole sentence at a time.
+    A number in Western digits is `en`, as in HingLID, and says nothing about its neighbours.
     """
     tags = [_script_tag(word) for word in words]
     devanagari = [found.group() if (found := WORD.search(word)) else word for word in words]
@@ -47,15 +58,11 @@ def tag_words(words: Sequence[str]) -> list[str]:
         for place, english in enumerate(english_spellings(devanagari)):
             tags[place] = ENGLISH if english and tags[place] == HINDI else tags[place]
     places = [place for place, tag in enumerate(tags) if tag in (HINDI, ENGLISH, _LATIN)]
-    odds = [_CERTAIN.get(tags[place]) or _hindi_odds(words[place]) for place in places]
-    for place, is_hindi in zip(places, _smooth(odds), strict=True):
+    evidence = [_CERTAIN.get(tags[place]) or _evidence(words[place]) for place in places]
+    for place, is_hindi in zip(places, _are_hindi(evidence), strict=True):
         if tags[place] == _LATIN:
             tags[place] = HINDI if is_hindi else ENGLISH
     return [ENGLISH if tag == _NUMBER else tag for tag in tags]
-
-
-_LATIN, _NUMBER = "latin", "number"
-_CERTAIN = {HINDI: 1e6, ENGLISH: 1e-6}
 
 
 @lru_cache(maxsize=1 << 17)
@@ -71,27 +78,37 @@ def _script_tag(word: str) -> str:
     return _LATIN if script == "LATIN" else _SCRIPTS.get(script, UNDETERMINED)
 
 
-def _smooth(odds: list[float]) -> list[bool]:
-    """Whether each word is Hindi, given every word's own odds: a two-state forward-backward pass."""
-    hi, en = W["stay_hi"], W["stay_en"]
-    before, prior = [], 1.0
-    for own in odds:
-        before.append(prior * own)
-        prior = (before[-1] * hi + 1 - en) / (before[-1] * (1 - hi) + en)
-    verdicts, after = [], 1.0
-    for own, so_far in zip(reversed(odds), reversed(before), strict=True):
-        verdicts.append(so_far * after > 1)
-        after = (own * after * hi + 1 - hi) / (own * after * (1 - en) + en)
+def _are_hindi(evidence: list[tuple[float, ...]]) -> list[bool]:
+    """Whether each word is Hindi, given all of them: the forward-backward pass of a hidden Markov model."""
+    forward = []
+    prior: Sequence[float] = _FIRST_STATE
+    for own in evidence:
+        forward.append(_shares(prior, own))
+        prior = [sum(map(mul, forward[-1], column)) for column in zip(*_NEXT_STATE, strict=True)]
+    verdicts = []
+    after: Sequence[float] = (1.0, 1.0, 1.0)
+    for own, so_far in zip(reversed(evidence), reversed(forward), strict=True):
+        verdicts.append(_shares(so_far, after)[0] > 0.5)
+        from_here = _shares(own, after)
+        after = [sum(map(mul, from_here, row)) for row in _NEXT_STATE]
     return verdicts[::-1]
 
 
+def _shares(first: Sequence[float], second: Sequence[float]) -> tuple[float, ...]:
+    products = list(map(mul, first, second))
+    total = sum(products)
+    return tuple([product / total for product in products])
+
+
 @lru_cache(maxsize=1 << 17)
-def _hindi_odds(written: str) -> float:
-    """How many times likelier a word in Roman letters is in Hindi than in English."""
+def _evidence(written: str) -> tuple[float, ...]:
+    """How well a word in Roman letters fits each state. A compound's parts each have their say."""
     plain = unicodedata.normalize("NFKD", written).casefold().replace("\u2019", "'")
-    parts = re.findall("[a-z]+(?:'[a-z]+)?", plain.encode("ascii", "ignore").decode()[:_LONGEST_WORD])
-    log_odds = sum(math.log10(hi / en) for hi, en in map(_chances, parts))
-    return float(10 ** max(-W["cap"], min(W["cap"], log_odds * W["pw"] + W["bias"])))
+    letters = plain.encode("ascii", "ignore").decode()[:_LONGEST_WORD]
+    evidence: tuple[float, ...] = (1.0, 1.0, 1.0)
+    for hindi, english in map(_chances, re.findall("[a-z]+(?:'[a-z]+)?", letters)):
+        evidence = _shares(evidence, (hindi, min(english, _INSERTED_SHARE), english))
+    return evidence
 
 
 def _chances(word: str) -> tuple[float, float]:
@@ -99,15 +116,12 @@ def _chances(word: str) -> tuple[float, float]:
     forms = {word, re.sub(r"(.)\1\1+", r"\1", word), re.sub(r"(.)\1\1+", r"\1\1", word)}  # "yaaaar"
     shortest = min(forms, key=len).replace("'", "")
     models = _letter_models()
-    hindi = W["new_hi"] * letter_model.chance(models[HINDI], shortest)
-    english = W["new_en"] * letter_model.chance(models[ENGLISH], shortest)
+    hindi = _UNLISTED[HINDI] * letter_model.chance(models[HINDI], shortest)
+    english = _UNLISTED[ENGLISH] * letter_model.chance(models[ENGLISH], shortest)
     for form in sorted(forms):
-        hindi += _known(form) + W["chat"] * (form in _chat_words(HINDI))
-        english += 10 ** (english_words().get(form, -99) - 9) + W["chat"] * (form in _chat_words(ENGLISH))
+        hindi += known_hindi_chance(form) + _CHAT_SHARE * (form in _chat_words(HINDI))
+        english += 10 ** (english_words().get(form, -99) - 9) + _CHAT_SHARE * (form in _chat_words(ENGLISH))
     return hindi, english
-
-
-_known = cache(known_hindi_chance)
 
 
 @cache
@@ -118,13 +132,15 @@ def _chat_words(language: str) -> frozenset[str]:
 @cache
 def _letter_models() -> dict[str, dict[str, float]]:
     def build() -> dict[str, dict[str, float]]:
-        hindi = {
-            spelt
-            for sounds in native_words()
-            for spelt in (spell(sounds), spell(sounds.replace("A", "aa").replace("I", "ee").replace("U", "oo")), spell(re.sub("(?<=.)a", "", sounds).removesuffix("N")))
-        }
+        hindi = {spell(form) for sounds in native_words() for form in _habits(sounds)}
         english = islice(filter(str.isalpha, english_words()), 30_000)
         return {HINDI: letter_model.train(sorted(hindi)), ENGLISH: letter_model.train(english)}
 
     models: dict[str, dict[str, float]] = cached("letter-models", build)
     return models
+
+
+def _habits(sounds: str) -> tuple[str, str, str]:
+    """A word as three typists would have it: plain, with long vowels doubled, and clipped."""
+    doubled = sounds.replace("A", "aa").replace("I", "ee").replace("U", "oo")
+    return sounds, doubled, re.sub("(?<=.)a", "", sounds).removesuffix("N")

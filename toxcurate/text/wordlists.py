@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -23,10 +24,8 @@ def cached(name: str, build: Callable[[], Any]) -> Any:
         return json.loads(path.read_bytes())
     except (OSError, ValueError):
         built = build()
-    try:
+    with suppress(OSError):  # A read-only cache only costs the next run some seconds.
         write_text(path, json.dumps(built))
-    except OSError:
-        pass  # A read-only cache only costs the next run some seconds.
     return built
 
 
