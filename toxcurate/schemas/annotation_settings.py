@@ -1,9 +1,44 @@
 """The `[annotation]` table of a recipe."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from toxcurate.schemas.section import Section
 
+Method = Literal["majority", "dawid-skene"]
+
 
 class AnnotationSettings(Section):
-    annotators: int = Field(default=3, ge=1)  # judgments per item
+    annotators: int = Field(default=3, ge=1, le=100)  # judgments per item
+    daily_cap: int | None = Field(default=None, ge=1)  # items that one person gets in a day
+    seed: int = Field(default=0, ge=0)
+
+    first_batch: int = Field(default=100, ge=1)
+    largest_batch: int = Field(default=500, ge=1)
+    batch_growth: float = Field(default=2, ge=1, le=100)
+    gate_min_items: int = Field(default=20, ge=2)  # a smaller batch is judged along with the next
+
+    selection: Literal["ranked", "random"] = "ranked"
+    random_share: float = Field(default=0.2, gt=0, le=1)  # of a ranked batch; prevalence rests on it
+    seed_words: str | None = None  # a file in the workspace, with a word or phrase a line
+
+    third_on_disagreement: bool = False
+    full_overlap_share: float = Field(default=0.2, gt=0, le=1)  # still seen by all; kappa rests on it
+
+    consensus: Method = "majority"
+    adjudicate: Literal["no-majority", "disagreement"] = "no-majority"
+
+    qualification_phases: int = Field(default=3, ge=1, le=100)
+    phase_items: int = Field(default=50, ge=1)
+    pause_after_phase: bool = False  # only `annotate qualify` starts the next phase, never `sync`
+    qualify_keep: int | None = Field(default=None, ge=1)  # None: as many as the team lacks
+
+    gold_share: float = Field(default=0.05, ge=0, le=1)  # hidden gold, per item of a person's batch
+    repeat_share: float = Field(default=0.02, ge=0, le=1)
+    min_accuracy: float = Field(default=0.7, ge=0, le=1)  # on gold and on repeats; below it is a concern
+
+    def batch_size(self, round_number: int) -> int:
+        """The planned size of a round, counted from 1."""
+        grown = self.first_batch * self.batch_growth ** min(round_number - 1, 100)
+        return round(min(grown, self.largest_batch))

@@ -1,0 +1,115 @@
+"""How well annotators agree: per task, per class and per round, from a workspace or any table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from toxcurate.annotate.answers import independent_answers, ratings_of, task_ratings
+from toxcurate.annotate.statistics import coefficients
+from toxcurate.annotate.statistics.coefficients import Counts, Level
+from toxcurate.annotate.statistics.rating_tables import read_ratings
+from toxcurate.annotate.statistics.ratings import Ratings
+from toxcurate.errors import CurateError
+from toxcurate.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ClassAgreement:
+    """One class against all the others."""
+
+    name: str
+    share: float
+    fleiss_kappa: float | None
+    kappa_interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class TaskAgreement:
+    task: str
+    fleiss_kappa: float | None
+    krippendorff_alpha: float | None
+    alpha_level: Level
+    kappa_interval: tuple[float, float] | None  # 95%, from resampling items
+    observed_agreement: float | None
+    undefined: str | None  # why kappa and alpha are None
+    items: int  # those with two or more ratings, which the figures rest on
+    ratings: int
+    annotators: int
+    single_rating_items: int
+    repeats: int
+    classes: list[ClassAgreement]
+    round: int | None = None
+
+
+def load_ratings(
+    source: Workspace | str | Path,
+    tasks: Sequence[str] = (),
+    ordinal: Mapping[str, Sequence[str]] | None = None,
+) -> list[Ratings]:
+    """The ratings in a table, or a workspace's independent ones. `tasks` narrows them."""
+    if not isinstance(source, Workspace):
+        return read_ratings(Path(source), tasks, ordinal)
+    if ordinal:
+        raise CurateError(
+            "--ordinal is for a table. In a workspace, set ordinal = true on the recipe's task."
+        )
+    names = source.recipe.task_names
+    if unknown := set(tasks) - set(names):
+        raise CurateError(f"There is no task {min(unknown)!r}. The tasks are: {', '.join(names)}.")
+    return [ratings for ratings in task_ratings(source) if not tasks or ratings.task in tasks]
+
+
+def agreement(
+    source: Workspace | str | Path,
+    tasks: Sequence[str] = (),
+    ordinal: Mapping[str, Sequence[str]] | None = None,
+) -> list[TaskAgreement]:
+    return [measure(ratings) for ratings in load_ratings(source, tasks, ordinal)]
+
+
+def agreement_by_round(workspace: Workspace) -> list[TaskAgreement]:
+    answers = sorted(independent_answers(workspace), key=lambda answer: answer.round)
+    measured = []
+    for number, group in groupby(answers, key=lambda answer: answer.round):
+        batch = list(group)
+        measured += [
+            replace(measure(ratings_of(task, batch)), round=number) for task in workspace.recipe.tasks
+        ]
+    return measured
+
+
+def measure(ratings: Ratings) -> TaskAgreement:
+    everything = ratings.counts()
+    counts = coefficients.pairable(everything)
+    level: Level = "ordinal" if ratings.ordinal else "nominal"
+    return TaskAgreement(
+        task=ratings.task,
+        fleiss_kappa=_headline_kappa(counts),
+        krippendorff_alpha=coefficients.krippendorff_alpha(counts, level),
+        alpha_level=level,
+        kappa_interval=coefficients.kappa_interval(counts),
+        observed_agreement=coefficients.observed_agreement(counts),
+        undefined=coefficients.why_undefined(counts),
+        items=len(counts),
+        ratings=int(counts.sum()),
+        annotators=len(ratings.annotators),
+        single_rating_items=int((everything.sum(axis=1) == 1).sum()),
+        repeats=ratings.repeats,
+        classes=[_measure_class(name, counts, column) for column, name in enumerate(ratings.classes)],
+    )
+
+
+def _headline_kappa(counts: Counts) -> float | None:
+    """The figure that gets published comes from statsmodels, wherever that can give one."""
+    if coefficients.why_undefined(counts) or len(set(counts.sum(axis=1).tolist())) > 1:
+        return coefficients.fleiss_kappa(counts)
+    from statsmodels.stats.inter_rater import fleiss_kappa
+
+    return float(fleiss_kappa(counts))
+
+
+def _measure_class(name: str, counts: Counts, column: int) -> ClassAgreement:
+    own = coefficients.class_counts(counts, column)
+    share = float(own[:, 0].sum() / max(1, own.sum()))
+    return ClassAgreement(name, share, coefficients.fleiss_kappa(own), coefficients.kappa_interval(own))

@@ -1,0 +1,67 @@
+"""Turning the transcripts that annotators proposed into the item's text."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from toxcurate.annotate.answers import Answer
+from toxcurate.annotate.panels import Panel
+from toxcurate.text.normalize import normalize
+from toxcurate.workspace import Workspace
+
+RESTORED = "restored"  # the author of a correction that puts the earlier text back
+
+
+def proposals(answers: Iterable[Answer]) -> list[list[Answer]]:
+    """The different transcripts proposed, most backed first. Case and punctuation make no difference."""
+    groups: dict[str, list[Answer]] = defaultdict(list)
+    for answer in answers:
+        if answer.text and answer.text.strip():
+            groups[normalize(answer.text)].append(answer)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def winning_proposal(panel: Panel) -> Answer | None:
+    """The expert's transcript, the only one proposed, or the one that most of the panel wrote."""
+    if panel.ruling and proposals([panel.ruling]):
+        return panel.ruling
+    groups = proposals(panel.votes.values())
+    if len(groups) == 1 or (groups and 2 * len(groups[0]) > max(panel.seats, len(panel.votes))):
+        return groups[0][0]
+    return None
+
+
+def is_in_conflict(panel: Panel) -> bool:
+    return not panel.ruling and bool(proposals(panel.votes.values())) and not winning_proposal(panel)
+
+
+def apply_proposals(workspace: Workspace, winners: dict[str, Answer]) -> int:
+    """Gives each item its winning transcript, and returns how many texts changed.
+
+    An item whose accepted proposal no longer wins gets its earlier text back. What the curator wrote after
+    a proposal was made stands over it.
+    """
+    db = workspace.db
+    accepted = db.execute(
+        "SELECT DISTINCT item FROM accepted_corrections JOIN corrections ON id = correction"
+    )
+    changed = 0
+    for item in dict.fromkeys([*winners, *(row[0] for row in accepted.fetchall())]):
+        current, raw, superseded = db.execute(
+            "SELECT text, raw_text, superseded FROM corrected_items WHERE id = ?", (item,)
+        ).fetchone()
+        own_text, own_time = db.execute(
+            "SELECT text, created_at FROM corrections WHERE item = ? "
+            "AND id NOT IN (SELECT correction FROM accepted_corrections) ORDER BY id DESC",
+            (item,),
+        ).fetchone() or (raw, "")
+        text, author = own_text, RESTORED
+        if (winner := winners.get(item)) and winner.text and winner.submitted_at > own_time:
+            text, author = winner.text.strip(), winner.annotator
+        if text != current and not superseded:
+            # Romanising loads word lists, which a sync with nothing new should not wait for.
+            from toxcurate.curate.items import add_correction
+
+            add_correction(workspace, item, text, author)
+            db.execute("INSERT INTO accepted_corrections SELECT max(id) FROM corrections")
+            changed += 1
+    return changed

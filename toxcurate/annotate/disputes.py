@@ -1,0 +1,49 @@
+"""The items that annotators disagreed on most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from toxcurate.annotate.answers import first_round_judgments, ratings_of
+from toxcurate.annotate.statistics.coefficients import item_agreement
+from toxcurate.annotate.statistics.ratings import Ratings
+from toxcurate.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Dispute:
+    item: str
+    disagreement: float  # the share of pairs of annotators who differ, averaged over the tasks
+    votes: dict[str, dict[str, int]]  # task -> class -> count
+
+
+def disputed_items(workspace: Workspace, limit: int | None = 20) -> list[Dispute]:
+    answers = [answer for votes in first_round_judgments(workspace).values() for answer in votes]
+    return most_disputed([ratings_of(task, answers) for task in workspace.recipe.tasks], limit)
+
+
+def most_disputed(tasks: Sequence[Ratings], limit: int | None) -> list[Dispute]:
+    """Worst first, leaving out unanimous items. The tasks must list the same items."""
+    items = tasks[0].items
+    counts = [ratings.counts() for ratings in tasks]
+    disagreement = np.zeros(len(items))
+    for table in counts:
+        rated = table.sum(axis=1) >= 2
+        disagreement[rated] += (1 - item_agreement(table[rated])) / len(tasks)
+    worst = sorted(
+        np.flatnonzero(disagreement).tolist(), key=lambda at: (-round(float(disagreement[at]), 9), items[at])
+    )
+    return [
+        Dispute(
+            items[at],
+            float(disagreement[at]),
+            {
+                ratings.task: {
+                    name: int(count) for name, count in zip(ratings.classes, table[at], strict=True) if count
+                }
+                for ratings, table in zip(tasks, counts, strict=True)
+            },
+        )
+        for at in worst[:limit]
+    ]

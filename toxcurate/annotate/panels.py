@@ -1,0 +1,121 @@
+"""For each item in a batch: who has answered, who has declined, and how many more must be asked."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from toxcurate.annotate.answers import Answer, standing_answers
+from toxcurate.annotate.assignments import FIRST_ROUND, sendable
+from toxcurate.annotate.statistics.consensus import majority
+from toxcurate.workspace import Workspace
+
+_IS_VOTE = f"reason IN {FIRST_ROUND!r}"
+_TRIES = 2  # someone whose answer was invalid is asked again, but not for ever
+
+
+@dataclass(slots=True)
+class Panel:
+    item: str
+    round: int
+    reason: str
+    seats: int
+    short: bool  # the last seats are filled only on disagreement
+    sendable: bool
+    tasks: Sequence[str]
+    votes: dict[str, Answer] = field(default_factory=dict)  # by annotator
+    waiting: dict[str, int] = field(default_factory=dict)  # annotator -> open assignment
+    declined: list[Answer] = field(default_factory=list)  # skips, bad-clip flags and invalid answers
+    ruling: Answer | None = None  # an expert's answer, or their bad-clip flag
+
+    def tally(self, name: str) -> dict[str, int]:
+        counts: dict[str, int] = {}
+        for answer in self.votes.values():
+            if (value := answer.classes.get(name)) is not None:
+                counts[value] = counts.get(value, 0) + 1
+        return counts
+
+    def count_declined(self, outcome: str) -> int:
+        return len({a.annotator for a in self.declined if a.outcome == outcome and a.reason in FIRST_ROUND})
+
+    @property
+    def is_bad_clip(self) -> bool:
+        if self.ruling:
+            return self.ruling.outcome == "bad-clip"
+        return bool(self.declined) and 2 * self.count_declined("bad-clip") > self.seats >= 2 * len(self.votes)
+
+    def empty_seats(self) -> int:
+        """How many more annotators to ask now."""
+        if len(self.votes) >= self.seats or not self.sendable or self.ruling or self.is_bad_clip:
+            return 0
+        if self.reason == "imported":
+            return 0
+        if self.count_declined("skipped") >= self.seats:
+            return 0  # passing it round a large team would only show more people what others could not face
+        wanted = self.seats
+        if self.short:
+            leading = min(max(self.tally(task).values(), default=0) for task in self.tasks)
+            wanted = min(self.seats, len(self.votes) + self.seats // 2 + 1 - leading)
+        return max(0, wanted - len(self.votes) - len(self.waiting))
+
+    def can_ask(self, people: Iterable[str]) -> list[str]:
+        """Those of `people` who have not had this item."""
+        tries = Counter[str]()
+        for answer in self.declined:
+            tries[answer.annotator] += 1 if answer.outcome == "invalid" else _TRIES
+        return [
+            name
+            for name in people
+            if not (name in self.votes or name in self.waiting or tries[name] >= _TRIES)
+        ]
+
+    def is_complete(self, annotators: Sequence[str]) -> bool:
+        """No further vote is on its way, or can be asked of these annotators."""
+        return not self.waiting and not (self.empty_seats() and self.can_ask(annotators))
+
+    def majority(self, name: str) -> str | None:
+        """The class that is sure of a majority, however the empty seats vote."""
+        return majority(self.tally(name), self.seats)
+
+
+def load_panels(workspace: Workspace) -> dict[str, Panel]:
+    """A panel for every current item of every round, other than those that have become gold."""
+    recipe, db = workspace.recipe, workspace.db
+    most, tasks = recipe.annotation.annotators, recipe.task_names
+    rows = db.execute(
+        f"""
+        SELECT sent.item, round, reason, coalesce(rounds.seats, ?), short_panels.item IS NOT NULL,
+            {sendable(workspace)}
+        FROM (SELECT item, round, reason, min(id) FROM assignments WHERE {_IS_VOTE} GROUP BY item) AS sent
+        JOIN items ON items.id = sent.item
+        LEFT JOIN rounds ON number = round
+        LEFT JOIN short_panels ON short_panels.item = sent.item
+        WHERE NOT superseded AND sent.item NOT IN (SELECT item FROM gold)
+        ORDER BY items.rowid
+        """,
+        (most,),
+    )
+    # Lowering the setting frees every round from the seats above it; raising it leaves old rounds alone.
+    panels = {
+        item: Panel(item, number, reason, min(seats, most), bool(short), bool(free), tasks)
+        for item, number, reason, seats, short, free in rows
+    }
+    for answer in standing_answers(workspace, (*FIRST_ROUND, "adjudication")):
+        if (panel := panels.get(answer.item)) is None:
+            continue
+        if answer.reason == "adjudication" and answer.outcome in ("answered", "bad-clip"):
+            panel.ruling = answer
+        elif answer.outcome == "answered":
+            panel.votes.setdefault(answer.annotator, answer)
+        else:
+            panel.declined.append(answer)
+    waiting = db.execute(
+        "SELECT id, item, assignments.annotator FROM open_assignments JOIN assignments USING (id) "
+        f"WHERE {_IS_VOTE}"
+    )
+    for assignment, item, annotator in waiting:
+        if item in panels:
+            panels[item].waiting[annotator] = assignment
+    for panel in panels.values():
+        if panel.reason == "imported":
+            panel.seats = len(panel.votes) + panel.count_declined("bad-clip")
+    return panels

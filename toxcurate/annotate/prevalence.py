@@ -1,0 +1,73 @@
+"""How common each class is among all items, although ranked selection labels the likely ones first.
+
+Every item draws a lot, and a round's random share takes the lowest lots still unsent. So the items below
+some lot have all been sent, by either route, and they are a simple random sample of the pool. The items
+marked "random" alone are not: ranking has already taken its pick from around them.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from math import sqrt
+
+from toxcurate.annotate.answers import class_reader
+from toxcurate.annotate.assignments import lot
+from toxcurate.workspace import Workspace
+
+_Z = 1.959964  # for a 95% interval
+
+
+@dataclass(frozen=True)
+class Prevalence:
+    task: str
+    name: str  # the class
+    share: float | None  # in the random sample
+    interval: tuple[float, float] | None  # 95%, Wilson's
+    sample: int  # labelled items in the random sample
+    unresolved: int  # items of the sample that have no label, and are left out
+    labelled_share: float  # among everything labelled, which ranking skews
+
+
+def sampling_lot(seed: int, item: str) -> float:
+    return lot(seed, "sample", item)
+
+
+def prevalence(workspace: Workspace) -> list[Prevalence]:
+    """A row per class, as of the newest round that has ended. Empty until one has."""
+    db, read = workspace.db, class_reader(workspace.recipe)
+    ended = db.execute(
+        "SELECT newest_item, lot_cutoff, seed FROM rounds WHERE checked IS NOT NULL "
+        "ORDER BY number DESC LIMIT 1"
+    ).fetchone()
+    if ended is None:
+        return []
+    rows = db.execute(
+        "SELECT item, items.rowid, classes FROM item_states JOIN items ON items.id = item "
+        "LEFT JOIN labels USING (item) WHERE state NOT IN ('bad-clip', 'held')"
+    ).fetchall()
+    labelled = [read(stored) for *_, stored in rows if stored]
+    drawn = [
+        stored
+        for item, position, stored in rows
+        if position <= ended["newest_item"] and sampling_lot(ended["seed"], item) < ended["lot_cutoff"]
+    ]
+    sample = [read(stored) for stored in drawn if stored]
+    estimates = []
+    for task in workspace.recipe.tasks:
+        in_sample, in_all = (
+            Counter(classes.get(task.name) for classes in group) for group in (sample, labelled)
+        )
+        for name in task.class_names:
+            share = in_sample[name] / len(sample) if sample else None
+            interval = None if share is None else _wilson(share, len(sample))
+            overall = in_all[name] / max(1, len(labelled))
+            estimates.append(
+                Prevalence(task.name, name, share, interval, len(sample), len(drawn) - len(sample), overall)
+            )
+    return estimates
+
+
+def _wilson(share: float, size: int) -> tuple[float, float]:
+    spread = _Z**2 / size
+    centre = (share + spread / 2) / (1 + spread)
+    half = sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
+    return max(0.0, centre - half), min(1.0, centre + half)

@@ -1,0 +1,126 @@
+"""Each person's accuracy on gold, consistency with themselves and others, and pace."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+
+from toxcurate.annotate.answers import Answer, standing_answers, task_ratings
+from toxcurate.annotate.assignments import FIRST_ROUND
+from toxcurate.annotate.people import everyone
+from toxcurate.annotate.training.gold import usable_gold
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.workspace import Workspace
+
+_EVERY_REASON = (*FIRST_ROUND, "gold", "repeat", "qualification", "gold-setting", "adjudication")
+_QUICKEST_SECONDS = 1.0  # nobody reads an item and answers in less
+_SHARE_TO_HEAR = 0.5  # of a clip; an answer that comes sooner was given without hearing most of it
+_MAX_RUSHED_SHARE = 0.25
+_MIN_CHECKS = 5  # on fewer, one slip would raise a concern
+
+
+@dataclass(frozen=True)
+class Quality:
+    annotator: str
+    role: str
+    state: str
+    answered: int
+    open: int
+    skipped: int
+    bad_clips: int
+    invalid: int
+    qualification_accuracy: float | None
+    gold_accuracy: float | None  # on gold hidden in batches
+    gold_items: int
+    self_consistency: float | None  # on repeats
+    repeats: int
+    peer_agreement: float | None
+    median_seconds: float | None
+    total_seconds: float
+    rushed_share: float | None
+    concerns: list[str]
+
+
+def score(recipe: Recipe, answer: Answer, truth: Mapping[str, str]) -> float:
+    """The share of the form's questions that were answered as in `truth`."""
+    asked = [task.name for task in recipe.tasks if task.asked]
+    return fmean(
+        answer.outcome == "answered" and answer.classes.get(name) == truth.get(name) for name in asked
+    )
+
+
+def annotator_quality(workspace: Workspace) -> list[Quality]:
+    recipe, db = workspace.recipe, workspace.db
+    by_person: dict[str, list[Answer]] = defaultdict(list)
+    for answer in standing_answers(workspace, _EVERY_REASON, discarded=True):
+        by_person[answer.annotator].append(answer)
+    gold = {item: entry.classes or {} for item, entry in usable_gold(workspace).items()}
+    waiting = dict(
+        db.execute("SELECT annotator, count(*) FROM open_assignments GROUP BY annotator").fetchall()
+    )
+    durations = {}
+    if recipe.modalities != ("text",):
+        durations = dict(db.execute("SELECT id, end - start FROM items WHERE end > start").fetchall())
+    peers: dict[str, list[float]] = defaultdict(list)
+    for task, ratings in zip(recipe.tasks, task_ratings(workspace), strict=True):
+        for name, share in zip(ratings.annotators, ratings.peer_agreement(), strict=True):
+            if task.asked and share is not None:
+                peers[name].append(share)
+
+    qualities = []
+    for person in everyone(workspace):
+        answers = by_person[person.name]
+        outcomes = Counter(answer.outcome for answer in answers)
+        given = [answer for answer in answers if answer.outcome == "answered"]
+        first = {answer.item: answer.classes for answer in given if answer.reason in FIRST_ROUND}
+        on_gold = _scores(recipe, given, "gold", gold)
+        on_repeats = _scores(recipe, given, "repeat", first)
+        times = [(answer.seconds, answer.item) for answer in given if answer.seconds is not None]
+        rushed = [
+            seconds < max(_QUICKEST_SECONDS, _SHARE_TO_HEAR * durations.get(item, 0))
+            for seconds, item in times
+        ]
+        qualities.append(
+            Quality(
+                annotator=person.name,
+                role=person.role,
+                state=person.state,
+                answered=len(given),
+                open=waiting.get(person.name, 0),
+                skipped=outcomes["skipped"],
+                bad_clips=outcomes["bad-clip"],
+                invalid=outcomes["invalid"],
+                qualification_accuracy=_mean(_scores(recipe, answers, "qualification", gold)),
+                gold_accuracy=_mean(on_gold),
+                gold_items=len(on_gold),
+                self_consistency=_mean(on_repeats),
+                repeats=len(on_repeats),
+                peer_agreement=_mean(peers[person.name]),
+                median_seconds=median(seconds for seconds, _ in times) if times else None,
+                total_seconds=sum(answer.seconds or 0 for answer in answers),
+                rushed_share=_mean(rushed),
+                concerns=_concerns(on_gold, on_repeats, rushed, recipe.annotation.min_accuracy),
+            )
+        )
+    return qualities
+
+
+def _scores(
+    recipe: Recipe, answers: list[Answer], reason: str, truths: Mapping[str, Mapping[str, str]]
+) -> list[float]:
+    return [score(recipe, a, truths[a.item]) for a in answers if a.reason == reason and a.item in truths]
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return fmean(values) if values else None
+
+
+def _concerns(on_gold: list[float], on_repeats: list[float], rushed: list[bool], least: float) -> list[str]:
+    concerns = []
+    if len(on_gold) >= _MIN_CHECKS and fmean(on_gold) < least:
+        concerns.append(f"{fmean(on_gold):.0%} right on hidden gold")
+    if len(on_repeats) >= _MIN_CHECKS and fmean(on_repeats) < least:
+        concerns.append(f"{fmean(on_repeats):.0%} the same on repeats")
+    if len(rushed) >= _MIN_CHECKS and fmean(rushed) > _MAX_RUSHED_SHARE:
+        concerns.append(f"{fmean(rushed):.0%} of answers rushed")
+    return concerns

@@ -1,0 +1,167 @@
+"""From answers to labels. All is worked out afresh, so a changed answer changes or withdraws its label."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from toxcurate.annotate import corrections
+from toxcurate.annotate.answers import ratings_of
+from toxcurate.annotate.panels import Panel, load_panels
+from toxcurate.annotate.people import active
+from toxcurate.annotate.rounds.gates import check_gate
+from toxcurate.annotate.state import mark_resolved
+from toxcurate.annotate.statistics.consensus import Consensus, find_consensus, majority
+from toxcurate.annotate.statistics.rating_tables import read_ratings
+from toxcurate.annotate.training.gold import settle_gold
+from toxcurate.schemas.annotation_settings import Method
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.workspace import Workspace
+
+_METHOD_KEY = "consensus_method"
+_OUR_METHODS = ("majority", "dawid-skene", "expert", "gold")
+
+Estimates = Mapping[str, Mapping[str, Consensus]]  # task -> item -> Dawid-Skene's class
+
+
+@dataclass(slots=True)
+class Resolution:
+    item: str
+    classes: Mapping[str, str | None]  # None where a task is not settled
+    votes: dict[str, dict[str, int]]  # task -> class -> count
+    state: str  # labelled, open, needs-expert, bad-clip or held; from a table, labelled or unresolved
+    method: str | None = None
+    detail: str | None = None  # why an expert is needed
+
+
+def resolve_table(
+    path: str | Path, method: Method = "majority", tasks: Sequence[str] = ()
+) -> list[Resolution]:
+    """A class per task for each item of a table, in the table's order."""
+    by_task = {ratings.task: find_consensus(ratings, method) for ratings in read_ratings(Path(path), tasks)}
+    resolutions = []
+    for item in next(iter(by_task.values())):
+        classes = {task: outcomes[item].label for task, outcomes in by_task.items()}
+        votes = {task: outcomes[item].votes for task, outcomes in by_task.items()}
+        state = "unresolved" if None in classes.values() else "labelled"
+        resolutions.append(Resolution(item, classes, votes, state, method))
+    return resolutions
+
+
+def resolve(
+    workspace: Workspace, method: Method | None = None, *, keep_method: bool = False
+) -> list[Resolution]:
+    """Brings labels, corrected transcripts, gold and the gate up to date with the stored answers.
+
+    `method` overrides the recipe's. With `keep_method`, the override of the last call stays in force.
+    """
+    with workspace.transaction():
+        if not keep_method:
+            workspace.set_meta(_METHOD_KEY, method or "")
+        return resolve_panels(workspace, load_panels(workspace))
+
+
+def resolve_panels(workspace: Workspace, panels: dict[str, Panel]) -> list[Resolution]:
+    """`resolve` for a caller that holds the transaction, and needs the panels itself."""
+    recipe, annotators = workspace.recipe, active(workspace, "annotator")
+    method = cast(Method, workspace.get_meta(_METHOD_KEY) or recipe.annotation.consensus)
+    estimates = None
+    if method == "dawid-skene":
+        answers = [answer for panel in panels.values() for answer in panel.votes.values()]
+        estimates = {task.name: find_consensus(ratings_of(task, answers), method) for task in recipe.tasks}
+    reviewed = {row[0] for row in workspace.db.execute("SELECT number FROM rounds WHERE adjudicate_all")}
+    resolutions, transcripts = [], {}
+    for panel in panels.values():
+        strict = recipe.annotation.adjudicate == "disagreement" or panel.round in reviewed
+        resolution = _resolve_item(recipe, panel, annotators, estimates, strict)
+        if resolution.state != "open" and (winner := corrections.winning_proposal(panel)):
+            transcripts[panel.item] = winner
+        resolutions.append(resolution)
+    for gold in settle_gold(workspace):
+        classes = gold.classes or dict.fromkeys(recipe.task_names)
+        resolutions.append(Resolution(gold.item, classes, {}, gold.state, "gold" if gold.classes else None))
+        if gold.transcript:
+            transcripts[gold.item] = gold.transcript
+    _store(workspace, resolutions)
+    corrections.apply_proposals(workspace, transcripts)
+    check_gate(workspace, panels, annotators)
+    mark_resolved(workspace)
+    return resolutions
+
+
+def _resolve_item(
+    recipe: Recipe, panel: Panel, annotators: Sequence[str], estimates: Estimates | None, strict: bool
+) -> Resolution:
+    """With `strict`, only a unanimous panel settles an item without an expert."""
+    tasks = panel.tasks
+    votes = {name: panel.tally(name) for name in (*tasks, *(box.name for box in recipe.features))}
+    unsettled = dict.fromkeys(tasks)
+    if panel.is_bad_clip:
+        return Resolution(panel.item, unsettled, votes, "bad-clip")
+    if panel.ruling and all(task in panel.ruling.classes for task in tasks):
+        ruled = {name: panel.ruling.classes.get(name, "not-sure") for name in votes}
+        return Resolution(panel.item, ruled, votes, "labelled", "expert")
+
+    complete = panel.is_complete(annotators)
+    unanimous = all(len(votes[task]) == 1 for task in tasks)
+    classes = {task: majority(votes[task], panel.seats) for task in tasks}
+    method = "majority"
+    if estimates is not None and complete and 2 * len(panel.votes) > panel.seats:
+        classes, method = {task: estimates[task][panel.item].label for task in tasks}, "dawid-skene"
+    problem = None
+    if missing := [task for task, name in classes.items() if name is None]:
+        problem = f"no majority on {', '.join(missing)}"
+    elif rule := recipe.broken_constraint(cast(dict[str, str], classes)):
+        problem = f"the votes break the rule that {rule}"
+        classes |= dict.fromkeys([*rule.when, *rule.then])
+    elif strict and not (complete and unanimous):
+        problem = "the annotators disagree"
+        classes = {
+            task: name if complete and len(votes[task]) == 1 else None for task, name in classes.items()
+        }
+
+    if problem is None:
+        classes |= {box.name: majority(votes[box.name]) or "not-sure" for box in recipe.features}
+        conflict = complete and panel.sendable and corrections.is_in_conflict(panel)
+        detail = "conflicting transcripts" if conflict else None
+        return Resolution(panel.item, classes, votes, "labelled", method, detail)
+    if not panel.sendable:
+        return Resolution(panel.item, classes, votes, "held")
+    # A lone opinion is no dispute: while the team is short of people, the item waits for them.
+    alone = len(annotators) < panel.seats and len(panel.votes) + len(panel.declined) < min(2, panel.seats)
+    if not complete or alone:
+        return Resolution(panel.item, classes, votes, "open")
+    return Resolution(panel.item, classes, votes, "needs-expert", None, problem)
+
+
+def _store(workspace: Workspace, resolutions: list[Resolution]) -> None:
+    db = workspace.db
+    foreign = f"method NOT IN ({', '.join('?' * len(_OUR_METHODS))})"
+    kept = {row[0] for row in db.execute(f"SELECT item FROM labels WHERE {foreign}", _OUR_METHODS)}
+    labels = {
+        r.item: (r.item, json.dumps(r.classes), json.dumps(r.votes), r.method)
+        for r in resolutions
+        if r.state == "labelled" and r.item not in kept
+    }
+    # A label on an item that was never sent out is not the campaign's to withdraw.
+    ours = (
+        f"SELECT item, classes, votes, method FROM labels WHERE NOT {foreign} AND (item IN (SELECT item FROM "
+        "item_states) OR EXISTS (SELECT 1 FROM assignments WHERE item = labels.item))"
+    )
+    _replace(workspace, "labels", db.execute(ours, _OUR_METHODS).fetchall(), labels)
+    states = {r.item: (r.item, r.state, r.detail) for r in resolutions if r.item not in kept}
+    _replace(workspace, "item_states", db.execute("SELECT * FROM item_states").fetchall(), states)
+
+
+def _replace(
+    workspace: Workspace, table: str, stored: Sequence[Any], wanted: Mapping[str, tuple[Any, ...]]
+) -> None:
+    """Makes `stored` rows into `wanted` ones, touching only those that differ."""
+    before = {row[0]: tuple(row) for row in stored}
+    workspace.db.executemany(
+        f"DELETE FROM {table} WHERE item = ?", ((item,) for item in before.keys() - wanted)
+    )
+    if changed := [row for item, row in wanted.items() if before.get(item) != row]:
+        marks = ", ".join("?" * len(changed[0]))
+        workspace.db.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", changed)

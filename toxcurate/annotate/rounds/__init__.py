@@ -1,0 +1,1 @@
+"""Deciding who labels what, and when the next batch may start."""

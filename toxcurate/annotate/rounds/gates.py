@@ -1,0 +1,151 @@
+"""The kappa gate: a batch on which annotators agree too little holds the next one."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from toxcurate.annotate.answers import independent_answers, ratings_of
+from toxcurate.annotate.disputes import most_disputed
+from toxcurate.annotate.panels import Panel
+from toxcurate.annotate.state import Gate, failed_gates
+from toxcurate.annotate.statistics import coefficients
+from toxcurate.annotate.statistics.ratings import Ratings
+from toxcurate.errors import CurateError
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import digest
+
+# Where nearly every rating is one class, a few stray votes swing kappa from 0 to 1. Such a batch is judged
+# once enough of its items have a vote for another class, or the annotators plainly disagree.
+_MIN_TELLING_ITEMS = 10
+_PLAIN_DISAGREEMENT = 0.05  # of pairs of annotators
+_CAUSE_ITEMS = 10
+
+
+def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Sequence[str]) -> None:
+    """Judges the newest round if it has ended, and again whenever what it was judged on changes."""
+    db, recipe = workspace.db, workspace.recipe
+    newest = db.execute("SELECT number, checked FROM rounds ORDER BY number DESC LIMIT 1").fetchone()
+    if newest is None:
+        return
+    number = newest["number"]
+    batch = [panel for panel in panels.values() if panel.round == number]
+    if not all(panel.is_complete(annotators) for panel in batch if panel.sendable and not panel.is_bad_clip):
+        return
+    thresholds = [(task.name, task.min_kappa) for task in recipe.tasks]
+    votes = [answer.judgment for panel in batch for answer in panel.votes.values()]
+    checked = digest(votes, thresholds, recipe.annotation.gate_min_items)
+    if checked == newest["checked"]:
+        return
+    db.execute("DELETE FROM gates WHERE round = ?", (number,))
+    # Rounds that were too small to judge are judged along with this one, so small batches evade nothing.
+    judged = dict(
+        db.execute("SELECT task, max(round) FROM gates WHERE verdict != 'undecided' GROUP BY task").fetchall()
+    )
+    oldest = min(judged.get(name, 0) for name in recipe.task_names)
+    answers = independent_answers(workspace, range(oldest + 1, number + 1))
+    for task in recipe.tasks:
+        ratings = ratings_of(task, (a for a in answers if a.round > judged.get(task.name, 0)))
+        gate = judge(ratings, number, task.min_kappa, recipe.annotation.gate_min_items)
+        db.execute(
+            "INSERT INTO gates VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                number,
+                task.name,
+                gate.verdict,
+                gate.kappa,
+                gate.threshold,
+                gate.items,
+                gate.reason,
+                json.dumps(gate.causes),
+            ),
+        )
+        if gate.verdict == "failed":
+            db.execute(
+                "UPDATE rounds SET frozen_at = coalesce(frozen_at, (SELECT max(id) FROM judgments)) "
+                "WHERE number = ?",
+                (number,),
+            )
+    db.execute("UPDATE rounds SET checked = ? WHERE number = ?", (checked, number))
+
+
+def judge(ratings: Ratings, round_number: int, threshold: float, min_items: int) -> Gate:
+    counts = coefficients.pairable(ratings.counts())
+    kappa = coefficients.fleiss_kappa(counts)
+    verdict, reason = "undecided", None
+    if len(counts) < min_items:
+        reason = f"only {len(counts)} items have two or more answers, and the gate needs {min_items}"
+    elif kappa is None:
+        reason = coefficients.why_undefined(counts)
+    elif round(kappa, 9) >= threshold:
+        verdict = "passed"
+    elif _is_nearly_one_class(counts):
+        reason = "nearly every rating is the same class, so kappa rests on a few stray votes"
+    else:
+        verdict = "failed"
+    causes = _causes(ratings) if verdict == "failed" else {}
+    return Gate(round_number, ratings.task, verdict, kappa, threshold, len(counts), reason, causes)
+
+
+def _is_nearly_one_class(counts: coefficients.Counts) -> bool:
+    commonest = counts.sum(axis=0).argmax()
+    telling = np.count_nonzero(counts[:, commonest] < counts.sum(axis=1))
+    if telling < min(_MIN_TELLING_ITEMS, len(counts) / 4):
+        return True
+    # In a large batch, stray votes reach that number although annotators hardly ever differ.
+    rare = counts[:, commonest].sum() / counts.sum() >= 1 - _PLAIN_DISAGREEMENT
+    return bool(rare and 1 - coefficients.item_agreement(counts).mean() < _PLAIN_DISAGREEMENT)
+
+
+def _causes(ratings: Ratings) -> dict[str, list[dict[str, Any]]]:
+    """Each list has the worst first."""
+    counts = ratings.counts()
+    mixed = coefficients.coincidences(counts)
+    np.fill_diagonal(mixed, 0)
+    classes: list[dict[str, Any]] = [
+        {
+            "class": name,
+            "kappa": coefficients.fleiss_kappa(coefficients.class_counts(counts, column)),
+            "confused_with": ratings.classes[int(mixed[column].argmax())],
+        }
+        for column, name in enumerate(ratings.classes)
+        if mixed[column].any()
+    ]
+    people: list[dict[str, Any]] = [
+        {
+            "annotator": name,
+            "agreement": agreement,
+            "kappa_without": coefficients.fleiss_kappa(ratings.without(index).counts()),
+        }
+        for index, (name, agreement) in enumerate(
+            zip(ratings.annotators, ratings.peer_agreement(), strict=True)
+        )
+        if agreement is not None
+    ]
+    return {
+        "classes": sorted(classes, key=lambda cause: cause["kappa"]),
+        "annotators": sorted(people, key=lambda cause: cause["agreement"]),
+        "items": [
+            {"item": dispute.item, "votes": dispute.votes[ratings.task]}
+            for dispute in most_disputed([ratings], _CAUSE_ITEMS)
+        ],
+    }
+
+
+def release_gate(workspace: Workspace, note: str | None = None, *, adjudicate: bool = False) -> list[Gate]:
+    """Lets the campaign go on after a failed gate, which stays on record.
+
+    With `adjudicate`, every item of that round on which annotators differ loses its label and goes to an
+    expert, at the next `resolve` or `sync`.
+    """
+    with workspace.transaction() as db:
+        if not (gates := failed_gates(workspace)):
+            raise CurateError("No failed gate is holding the campaign. `curate status` says what is next.")
+        db.execute(
+            "UPDATE rounds SET released_at = strftime('%Y-%m-%dT%H:%M:%fZ'), release_note = ?, "
+            "adjudicate_all = ? "
+            "WHERE number = ?",
+            (note, adjudicate, gates[0].round),
+        )
+    return gates

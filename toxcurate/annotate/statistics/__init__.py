@@ -1,0 +1,1 @@
+"""Agreement and consensus on plain ratings. Nothing here knows of a workspace."""

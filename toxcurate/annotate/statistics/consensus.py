@@ -1,0 +1,90 @@
+"""One class per item from several annotators' ratings. A tie is never broken: it gives None."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from toxcurate.annotate.statistics.coefficients import Floats
+from toxcurate.annotate.statistics.ratings import Indices, Ratings
+from toxcurate.schemas.annotation_settings import Method
+
+_MAX_ITERATIONS = 200
+_TOLERANCE = 1e-6  # the largest change in any item's class probability at which EM has converged
+_PSEUDO_COUNT = 0.01  # keeps a mistake that someone has not made yet from being impossible
+_TIE = 1e-6  # class probabilities closer than this are equal
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """One task's outcome for one item."""
+
+    label: str | None
+    votes: dict[str, int]
+    confidence: float | None  # the label's share of the votes, or its Dawid-Skene probability
+
+
+def majority(votes: Mapping[str, int], seats: int = 0) -> str | None:
+    """The class with more than half of the votes, counting as against it any of `seats` yet to vote."""
+    total = max(seats, sum(votes.values()))
+    return next((name for name, count in votes.items() if 2 * count > total), None)
+
+
+def find_consensus(ratings: Ratings, method: Method = "majority") -> dict[str, Consensus]:
+    chances = dawid_skene(ratings).tolist() if method == "dawid-skene" else None
+    outcomes = {}
+    for index, row in enumerate(ratings.counts().tolist()):
+        votes = {name: count for name, count in zip(ratings.classes, row, strict=True) if count}
+        if chances is None or not votes:
+            label = majority(votes)
+            confidence = None if label is None else votes[label] / sum(row)
+        else:
+            best = max(chances[index])
+            leaders = [at for at, chance in enumerate(chances[index]) if chance >= best - _TIE]
+            label, confidence = (ratings.classes[leaders[0]], best) if len(leaders) == 1 else (None, None)
+        outcomes[ratings.items[index]] = Consensus(label, votes, confidence)
+    return outcomes
+
+
+def dawid_skene(ratings: Ratings) -> Floats:
+    """Items x classes probabilities, weighing each annotator by the mistakes they tend to make.
+
+    Dawid and Skene (1979), "Maximum likelihood estimation of observer error-rates using the EM
+    algorithm". It starts from the shares of the votes.
+    """
+    counts = ratings.counts()
+    probabilities: Floats = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    if len(ratings.label) == 0:
+        return probabilities
+    rated = counts.any(axis=1)
+    for _ in range(_MAX_ITERATIONS):
+        priors = probabilities[rated].sum(axis=0) + _PSEUDO_COUNT
+        updated = _posteriors(ratings, priors, _error_rates(ratings, probabilities))
+        change = np.abs(updated - probabilities).max()
+        probabilities = updated
+        if change < _TOLERANCE:
+            break
+    return probabilities
+
+
+def _error_rates(ratings: Ratings, probabilities: Floats) -> Floats:
+    """Annotators x given class x true class: the chance of giving one when the other is true."""
+    people, classes = len(ratings.annotators), len(ratings.classes)
+    cells = ratings.annotator * classes + ratings.label
+    tallies = _sum_rows(probabilities[ratings.item], cells, people * classes)
+    tallies = tallies.reshape(people, classes, classes) + _PSEUDO_COUNT
+    rates: Floats = tallies / tallies.sum(axis=1, keepdims=True)
+    return rates
+
+
+def _posteriors(ratings: Ratings, priors: Floats, error_rates: Floats) -> Floats:
+    evidence = np.log(error_rates)[ratings.annotator, ratings.label]
+    scores = np.log(priors) + _sum_rows(evidence, ratings.item, len(ratings.items))
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    posteriors: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return posteriors
+
+
+def _sum_rows(rows: Floats, groups: Indices, size: int) -> Floats:
+    sums = [np.bincount(groups, weights=column, minlength=size) for column in rows.T]
+    return np.stack(sums, axis=1).astype(np.float64)

@@ -1,0 +1,1 @@
+"""The gold set, and qualifying candidates on it."""

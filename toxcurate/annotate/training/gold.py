@@ -1,0 +1,124 @@
+"""The gold set: items whose classes, and the reasons for them, experts have settled."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from toxcurate.annotate.answers import Answer, class_reader, standing_answers
+from toxcurate.annotate.assignments import NO_ROUND, Assignment, sendable
+from toxcurate.annotate.corrections import proposals
+from toxcurate.annotate.people import active
+from toxcurate.annotate.statistics.consensus import majority
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.workspace import Workspace
+
+_LOOKS = 2  # an expert answers blind, and once more with the others' answers and reasons in view
+
+
+@dataclass(slots=True)
+class GoldItem:
+    item: str
+    classes: dict[str, str] | None
+    rationale: str
+    origin: str
+    phase: int | None
+    sendable: bool
+    state: str = "labelled"  # or open, needs-expert (the curator must settle it), bad-clip, held
+    opinions: Sequence[Answer] = ()  # each expert's latest
+    to_ask: Sequence[str] = ()
+    transcript: Answer | None = None
+
+
+def gold_items(workspace: Workspace) -> list[GoldItem]:
+    read = class_reader(workspace.recipe)
+    rows = workspace.db.execute(
+        f"SELECT item, classes, rationale, gold.origin, phase, {sendable(workspace)} "
+        "FROM gold JOIN items ON items.id = item WHERE NOT superseded ORDER BY gold.rowid"
+    )
+    return [
+        GoldItem(item, read(stored) if stored else None, rationale, origin, phase, bool(free))
+        for item, stored, rationale, origin, phase, free in rows
+    ]
+
+
+def usable_gold(workspace: Workspace) -> dict[str, GoldItem]:
+    """The settled gold items that can be handed out and scored against."""
+    return {gold.item: gold for gold in gold_items(workspace) if gold.classes and gold.sendable}
+
+
+def settle_gold(workspace: Workspace) -> list[GoldItem]:
+    """Stores the classes of the gold items on which all experts agree, and says where the others stand."""
+    items, experts = gold_items(workspace), active(workspace, "expert")
+    if not any(gold.origin == "experts" for gold in items):
+        return items
+    answers: dict[str, list[Answer]] = defaultdict(list)
+    for answer in standing_answers(workspace, ["gold-setting"]):
+        answers[answer.item].append(answer)
+    waiting: dict[str, set[str]] = defaultdict(set)
+    for item, expert in workspace.db.execute(
+        "SELECT item, assignments.annotator FROM open_assignments JOIN assignments USING (id) "
+        "WHERE reason = 'gold-setting'"
+    ):
+        waiting[item].add(expert)
+    for gold in items:
+        if gold.origin == "experts":
+            before = gold.classes, gold.rationale
+            _settle(workspace.recipe, gold, answers[gold.item], waiting[gold.item], experts)
+            if (gold.classes, gold.rationale) != before:
+                workspace.db.execute(
+                    "UPDATE gold SET classes = ?, rationale = ? WHERE item = ?",
+                    (gold.classes and json.dumps(gold.classes), gold.rationale, gold.item),
+                )
+    return items
+
+
+def _settle(
+    recipe: Recipe, gold: GoldItem, answers: list[Answer], waiting: set[str], experts: list[str]
+) -> None:
+    latest = {a.annotator: a for a in answers if a.outcome in ("answered", "bad-clip")}
+    gold.opinions = opinions = list(latest.values())
+    verdicts = {(a.outcome, *(a.classes.get(task) for task in recipe.task_names)) for a in opinions}
+    was_settled, gold.classes = gold.classes is not None, None
+    gold.rationale = " / ".join(dict.fromkeys(a.rationale.strip() for a in opinions if a.rationale))
+    looks = {name: sum(a.annotator == name for a in answers) for name in experts if name not in waiting}
+    # An expert who joins later is not asked about what the others have already settled.
+    unasked = [] if was_settled else [name for name, count in looks.items() if not count]
+    if waiting or unasked:
+        gold.state, gold.to_ask = "open", unasked
+    elif len(verdicts) != 1:
+        gold.to_ask = [name for name, count in looks.items() if count < _LOOKS and name in latest]
+        gold.state = "open" if gold.to_ask else "needs-expert"
+    elif opinions[0].outcome == "bad-clip":
+        gold.state = "bad-clip"
+    else:
+        gold.classes = dict(opinions[0].classes)
+        for box in recipe.features:
+            values = [a.classes.get(box.name, "no") for a in opinions]
+            gold.classes[box.name] = majority({value: values.count(value) for value in values}) or "not-sure"
+        texts = proposals({a.annotator: a for a in answers if a.text}.values())
+        gold.transcript = texts[0][0] if len(texts) == 1 else None
+    if not gold.sendable and gold.classes is None:
+        gold.state, gold.to_ask = "held", ()
+
+
+def gold_assignments(workspace: Workspace) -> list[Assignment]:
+    """The experts' work on gold: a blind first look, and a second one where they differ."""
+    assignments = []
+    for gold in settle_gold(workspace):
+        seen = {answer.annotator for answer in gold.opinions}
+        for expert in gold.to_ask:
+            note = _second_look_note(workspace.recipe, gold.opinions) if expert in seen else None
+            assignments.append(Assignment(gold.item, expert, NO_ROUND, "gold-setting", note))
+    return assignments
+
+
+def describe_opinion(recipe: Recipe, answer: Answer) -> str:
+    said = ", ".join(f"{task.name} {answer.classes.get(task.name)}" for task in recipe.tasks if task.asked)
+    reason = f" ({answer.rationale.strip()})" if answer.rationale else ""
+    return f"{answer.annotator}: {'bad clip' if answer.outcome == 'bad-clip' else said}{reason}"
+
+
+def _second_look_note(recipe: Recipe, opinions: Sequence[Answer]) -> str:
+    lines = (describe_opinion(recipe, answer) for answer in opinions)
+    return "\n".join(["The experts differ. Discuss this item, then answer again.", *lines])
