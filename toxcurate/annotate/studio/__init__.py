@@ -1,0 +1,1 @@
+"""Label Studio: the server, accounts, the form, and moving assignments and answers."""

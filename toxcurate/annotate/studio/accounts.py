@@ -1,0 +1,50 @@
+"""Giving an annotator a way in."""
+
+from dataclasses import dataclass, field
+from urllib.parse import urlencode
+
+from toxcurate.annotate.studio.client import open_client
+from toxcurate.annotate.studio.projects import create_project, find_projects, update_access
+from toxcurate.annotate.studio.users import account_of, ensure_user
+from toxcurate.errors import CurateError
+from toxcurate.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Login:
+    name: str
+    url: str
+    email: str  # what the login page asks for; no mail is sent
+    password: str = field(repr=False)
+
+
+def create_account(workspace: Workspace, name: str, *, reset: bool = False) -> Login:
+    """Makes a known annotator's account and project, or gives the same login again.
+
+    `reset` sets a new password, which also logs the person out everywhere.
+    """
+    name = registered_name(workspace, name)
+    with workspace.exclusive("annotate push"), open_client(workspace) as client:
+        account = account_of(workspace, name, new_password=reset and client.guarded)
+        if reset and not client.guarded:
+            raise CurateError(
+                "A team's own Label Studio has no API for passwords. On that server, run "
+                f"`label-studio reset_password --username {account.email}`."
+            )
+        if project := find_projects(workspace, client).get(name):
+            ensure_user(client, account)
+        else:
+            project = create_project(workspace, client, name)
+        update_access(workspace, client, {name: project})
+        url = f"{client.connection.public_url}/user/login/"
+        if not client.guarded:
+            url += "?" + urlencode({"next": f"/projects/{project.id}/data?labeling=1"})
+    return Login(name, url, account.email, account.password)
+
+
+def registered_name(workspace: Workspace, name: str) -> str:
+    """The name in the letter case that it was added in."""
+    row = workspace.db.execute("SELECT name FROM annotators WHERE name = ?", (name,)).fetchone()
+    if row is None:
+        raise CurateError(f"Nobody here is called {name!r}. Add them with `curate annotate add`.")
+    return str(row[0])

@@ -1,0 +1,161 @@
+"""Keeps each annotator inside their own project. Label Studio Community has no roles.
+
+A request that is not the curator's must match a rule below. It then reaches Label Studio with
+only the parameters and body fields that the rule names, since several endpoints accept a second
+project, task or author there, and filters can reach across tables.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.shortcuts import redirect
+from projects.models import Project
+from rest_framework.authtoken.models import Token
+from tasks.models import Annotation, AnnotationDraft, Task
+
+PUBLIC = re.compile(r"/(user/login/?|health/?|favicon\.ico|sw\.js|sw-fallback\.js|(static|react-app)/.+)")
+ANSWER_FIELDS = ("result", "lead_time", "draft_id", "was_cancelled", "was_postponed", "unique_id")
+LABELLING_PAGE = re.compile(r"/projects/\d+/data/?")
+LABELLING_SCRIPT = Path(__file__).with_name("labelling.js").read_bytes()
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Something an annotator may do. Each named group and `project` must be their own."""
+
+    methods: str
+    path: str
+    parameters: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    # Given in place of Label Studio's reply, where the page needs one but nothing from it.
+    reply: object = None
+
+
+RULES = (
+    Rule("GET", r"/|/logout|/toxcurate/clips/.+|/api/current-user/whoami|/api/version"),
+    Rule("GET", r"/projects/(?P<project>\d+)/data", ("labeling",)),
+    Rule("GET", r"/data/upload/(?P<project>\d+)/[\w-][\w.-]*"),
+    Rule("GET", r"/api/projects", ("ids",)),
+    Rule("GET", r"/api/projects/(?P<project>\d+)(/label-stream-history|/next)?"),
+    Rule("GET", r"/api/dm/(project|columns)", ("project",)),
+    Rule("GET", r"/api/tasks", ("project", "page", "page_size")),
+    Rule("GET", r"/api/tasks/(?P<task>\d+)"),
+    Rule("POST", r"/api/dm/actions", ("project", "id")),
+    Rule("GET POST", r"/api/tasks/(?P<task>\d+)/(annotations|drafts)", (), ANSWER_FIELDS),
+    Rule(
+        "POST",
+        r"/api/tasks/(?P<task>\d+)/annotations/(?P<annotation>\d+)/drafts",
+        (),
+        ANSWER_FIELDS,
+    ),
+    Rule("GET PATCH", r"/api/annotations/(?P<annotation>\d+)", (), ANSWER_FIELDS),
+    Rule("POST", r"/api/annotations/(?P<skip>\d+)/convert-to-draft"),
+    Rule("GET PATCH DELETE", r"/api/drafts/(?P<draft>\d+)", (), ANSWER_FIELDS),
+    Rule("GET", r"/api/(ml|dm/actions|dm/views)", reply=[]),
+    Rule("GET", r"/api/label_links", reply={"results": []}),
+    Rule("GET", r"/api/current-user/product-tour", reply={"state": "completed"}),
+)
+
+
+def own_projects(user):
+    """`projects.py` ends a project's description with its owner's user id."""
+    return Project.objects.filter(description__startswith="toxcurate:", description__endswith=f":{user.pk}")
+
+
+def owns(user, kind: str, number: str) -> bool:
+    projects = own_projects(user)
+    records = {
+        "project": projects,
+        "task": Task.objects.filter(project__in=projects),
+        "annotation": Annotation.objects.filter(project__in=projects),
+        "skip": Annotation.objects.filter(project__in=projects, was_cancelled=True),
+        "draft": AnnotationDraft.objects.filter(task__project__in=projects),
+    }[kind]
+    return bool(re.fullmatch("[0-9]{1,9}", number)) and records.filter(pk=number).exists()
+
+
+def is_curator(request: HttpRequest) -> bool:
+    scheme, _, key = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return scheme == "Token" and Token.objects.filter(key=key, user__is_superuser=True).exists()
+
+
+def refusal(status: int, detail: str) -> JsonResponse:
+    return JsonResponse({"detail": detail}, status=status)
+
+
+def permits(rule: Rule, named: dict[str, str], request: HttpRequest) -> bool:
+    if "project" in rule.parameters:
+        named["project"] = request.GET.get("project", "")
+    if "id" in rule.parameters and request.GET.get("id") != "next_task":
+        return False
+    return all(owns(request.user, kind, number) for kind, number in named.items())
+
+
+def strip(request: HttpRequest, rule: Rule) -> None:
+    """Leave only what the rule names. Raises ValueError for a body that is no JSON object."""
+    parameters = QueryDict(mutable=True)
+    parameters.update({name: request.GET[name] for name in rule.parameters if name in request.GET})
+    if "ids" in rule.parameters:
+        own = own_projects(request.user).values_list("pk", flat=True)
+        parameters["ids"] = ",".join(map(str, [0, *own]))  # An empty list would mean all.
+    request.GET = parameters
+    body = json.loads(request.body or "{}")
+    if not isinstance(body, dict):
+        raise ValueError("not an object")
+    request._body = json.dumps({name: body[name] for name in rule.fields if name in body}).encode()
+    request._read_started = True  # Makes Django REST framework parse _body, not the socket.
+    request.META.update(
+        QUERY_STRING=parameters.urlencode(),
+        CONTENT_TYPE="application/json",
+        CONTENT_LENGTH=str(len(request._body)),
+    )
+
+
+def confine(request: HttpRequest, path: str) -> HttpResponse | None:
+    """A reply that ends an annotator's request, or None to let it through."""
+    is_page = request.method == "GET" and not path.startswith(("/api/", "/data/", "/toxcurate/"))
+    if not request.user.is_authenticated:
+        return redirect("/user/login/") if is_page else refusal(401, "Log in first.")
+    if LABELLING_PAGE.fullmatch(path) and "labeling" not in request.GET:
+        return redirect("/")
+    for rule in RULES:
+        match = re.fullmatch(rule.path, path)
+        if match and request.method in rule.methods.split():
+            if rule.reply is not None:
+                return JsonResponse(rule.reply, safe=False)
+            if not permits(rule, match.groupdict(), request):
+                break
+            try:
+                strip(request, rule)
+            except ValueError:
+                return refusal(400, "The body must be a JSON object.")
+            return None
+    return redirect("/") if is_page else refusal(403, "Annotators can only label their own items.")
+
+
+class Guard:
+    """Django middleware. It comes last, so that the user is known."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        path = request.path_info
+        if path.startswith("/heidi-tips"):  # The stock view fetches a file from GitHub.
+            return refusal(404, "Tips are switched off.")
+        if is_curator(request):
+            return self.get_response(request)
+        request.META.pop("HTTP_AUTHORIZATION", None)
+        if not PUBLIC.fullmatch(path):
+            reply = confine(request, path.removesuffix("/") or "/")
+            if reply is not None:
+                return reply
+        response = self.get_response(request)
+        if LABELLING_PAGE.fullmatch(path) and response.status_code == 200:
+            script = b"<script>" + LABELLING_SCRIPT + b"</script></body>"
+            response.content = response.content.replace(b"</body>", script)
+        return response

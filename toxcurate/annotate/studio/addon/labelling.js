@@ -1,0 +1,61 @@
+// Runs on the labelling page: the keys that a Label Studio form cannot bind by itself.
+// form.py lists them for the annotator.
+(() => {
+  const find = (selector) => document.querySelector(selector);
+  const dialogIsOpen = () =>
+    [...document.querySelectorAll(".ant-modal-wrap, .lsf-modal-ls")].some((dialog) =>
+      dialog.checkVisibility(),
+    );
+  const clickButton = (label) =>
+    [...document.querySelectorAll("button")].find((button) => button.textContent === label)?.click();
+
+  function focusBox(name) {
+    const box = find(`textarea[name="${name}"]`);
+    box?.focus();
+    box?.setSelectionRange(box.value.length, box.value.length);
+  }
+
+  function playOrPause() {
+    const player = find(".toxcurate-form :is(video, audio)");
+    if (player?.paused) player.play();
+    else player?.pause();
+  }
+
+  const actions = {
+    Enter: () => find('button[name="submit"]:enabled, button[name="update"]:enabled')?.click(),
+    " ": playOrPause,
+    F2: () => focusBox("_transcript"),
+    F4: () => focusBox("_rationale"),
+    "?": () => clickButton("Instructions"),
+    ArrowLeft: () => find('[data-testid="prev-task"]:enabled')?.click(),
+    ArrowRight: () => find('[data-testid="next-task"]:enabled')?.click(),
+  };
+
+  function actionFor(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return null;
+    if (dialogIsOpen()) return null;
+    if (!event.target.matches('textarea, input[type="text"]')) return actions[event.key];
+    // In a box, Enter or Escape hands the keyboard back to the form and keeps the text.
+    const leaves = event.target.closest('[data-testid="textarea-form"]') && !event.shiftKey;
+    return leaves && ["Enter", "Escape"].includes(event.key) ? () => event.target.blur() : null;
+  }
+
+  window.addEventListener(
+    "keydown",
+    (event) => {
+      const action = actionFor(event);
+      if (!action) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (!event.repeat) action();
+    },
+    true,
+  );
+
+  // Every other view of the app is closed to annotators: leaving the queue leads to the start page.
+  const pushState = history.pushState.bind(history);
+  history.pushState = (state, title, url) => {
+    if (String(url).includes("labeling=1")) pushState(state, title, url);
+    else location.assign("/");
+  };
+})();

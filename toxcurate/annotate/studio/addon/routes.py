@@ -1,0 +1,132 @@
+"""Pages and endpoints added to Label Studio. The guard keeps all but two for the curator."""
+
+import hashlib
+import json
+import mimetypes
+import shutil
+from pathlib import Path
+from urllib.parse import quote
+
+from core.urls import urlpatterns as stock_patterns
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import TextField
+from django.db.models.functions import Cast
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import path
+from guard import own_projects
+from organizations.models import Organization
+from ranged_fileresponse import RangedFileResponse
+from tasks.models import Annotation, Task
+from users.models import User
+
+
+def start_page(request: HttpRequest) -> HttpResponse:
+    """The content warning and guidelines, shown before any clip can play."""
+    project = own_projects(request.user).first() if request.user.is_authenticated else None
+    waiting = project.tasks.filter(annotations__isnull=True).count() if project else 0
+    return render(request, "start.html", {"project": project, "waiting": waiting})
+
+
+def clip(request: HttpRequest, name: str) -> HttpResponse:
+    """A clip from the workspace, for someone who has a task that shows it."""
+    shown = f'"/toxcurate/clips/{quote(name)}"'
+    tasks = Task.objects.filter(project__in=own_projects(request.user), data__player__icontains=shown)
+    file = (settings.WORKSPACE_ROOT / name).resolve()
+    kind = mimetypes.guess_type(name)[0] or ""
+    if not (kind.startswith(("audio/", "video/")) and tasks.exists() and file.is_file()):
+        raise Http404
+    return RangedFileResponse(request, file.open("rb"), content_type=kind)
+
+
+def hello(request: HttpRequest) -> HttpResponse:
+    """Tells a client that this server has these additions, and whose clips it reads."""
+    return JsonResponse({"workspace": str(settings.WORKSPACE_ROOT)})
+
+
+@transaction.atomic
+def save_account(request: HttpRequest) -> HttpResponse:
+    """Makes an account or sets its password, which the stock API cannot do."""
+    wanted = json.loads(request.body)
+    organization = Organization.objects.first()
+    user, created = User.objects.get_or_create(
+        email=wanted["email"],
+        defaults={
+            "username": wanted["email"].partition("@")[0],
+            "active_organization": organization,
+            "allow_newsletters": False,
+        },
+    )
+    if created:
+        organization.add_user(user)
+    # Setting a password ends the account's sessions, so the same one is left alone.
+    if created or not user.check_password(wanted["password"]):
+        user.set_password(wanted["password"])
+        user.save()
+    return JsonResponse({"id": user.pk})
+
+
+def set_access(request: HttpRequest, user: int) -> HttpResponse:
+    """Shuts a person out, open sessions included, or lets them in again."""
+    User.objects.filter(pk=user).update(is_active=json.loads(request.body)["admitted"])
+    return JsonResponse({})
+
+
+def changed_answers(request: HttpRequest, project: int) -> HttpResponse:
+    """The annotations written since `cursor`, and the next cursor.
+
+    A cursor is the newest time seen and a digest of every version seen. Rows can commit out of
+    time order; that, an edit or a deletion changes the digest, and everything is sent again.
+    """
+    annotations = Annotation.objects.filter(project=project).annotate(version=Cast("updated_at", TextField()))
+    versions = list(annotations.order_by("pk").values_list("pk", "version"))
+
+    def cursor_at(newest: str) -> str:
+        seen = [version for version in versions if version[1] <= newest]
+        return f"{newest}|{hashlib.sha256(repr(seen).encode()).hexdigest()}"
+
+    cursor = request.GET.get("cursor", "")
+    since = cursor.partition("|")[0]
+    if cursor == cursor_at(since):
+        annotations = annotations.filter(version__gt=since)
+    rows = annotations.values(
+        *("id", "task", "task__data__key", "result", "was_cancelled", "lead_time"),
+        *("completed_by", "updated_by", "updated_at"),
+    )
+    return JsonResponse(
+        {
+            "cursor": cursor_at(max((version for _, version in versions), default="")),
+            "annotations": [
+                {"key": row.pop("task__data__key"), **row, "updated_at": str(row["updated_at"])}
+                for row in rows
+            ],
+        }
+    )
+
+
+def erase_leftovers(request: HttpRequest) -> HttpResponse:
+    """Removes what deleting tasks leaves on disk: uploaded files, exports and SQLite's log."""
+    media = Path(settings.MEDIA_ROOT)
+    keys = set(json.loads(request.body)["keys"])
+    for upload in (media / settings.UPLOAD_DIR).glob("*/*"):
+        if upload.stem.rpartition("-")[2] in keys:
+            upload.unlink()
+    for folder in (Path(settings.EXPORT_DIR), media / settings.DELAYED_EXPORT_DIR):
+        shutil.rmtree(folder)
+        folder.mkdir()
+    if connection.vendor == "sqlite":
+        connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return JsonResponse({})
+
+
+urlpatterns = [
+    path("", start_page),
+    path("toxcurate/clips/<path:name>", clip),
+    path("toxcurate/hello/", hello),
+    path("toxcurate/accounts/", save_account),
+    path("toxcurate/accounts/<int:user>/", set_access),
+    path("toxcurate/projects/<int:project>/answers/", changed_answers),
+    path("toxcurate/erase/", erase_leftovers),
+    *stock_patterns,
+]

@@ -1,0 +1,137 @@
+"""The labelling form and instructions that a recipe generates."""
+
+import html
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY
+
+# The underscore keeps these apart from a recipe's tasks. `addon/labelling.js` knows the two boxes.
+FLAG, FEATURES, TRANSCRIPT, RATIONALE = "_flag", "_features", "_transcript", "_rationale"
+BAD_CLIP = "bad-clip"
+SUBJECT = "_subject"  # the object that every answer is attached to
+
+_KEYS = "1234567890qwertyuiopasdfghjklzxcvbnm"
+_STYLE = """
+.toxcurate-form { display: flex; flex-wrap: wrap; gap: 8px 32px; }
+.toxcurate-form > div { flex: 1 1 380px; max-width: 720px; }
+.toxcurate-form video { width: 100%; max-height: 50vh; background: black; }
+.toxcurate-form audio { width: 100%; }
+.toxcurate-text .htx-richtext { font-size: 22px; line-height: 1.5; }
+.toxcurate-aside .htx-richtext { opacity: 0.7; }
+.toxcurate-form sup { font-size: 13px; top: 0; margin-left: 4px; }
+.lsf-sidepanels__wrapper, .lsf-tabs-panel { display: none; }
+"""
+_SMALL_PRINT = "margin: 12px 0 0; font-size: 13px; font-weight: 400; opacity: 0.7"
+
+
+def shows_clip(recipe: Recipe) -> bool:
+    return recipe.modalities != ("text",)
+
+
+def takes_corrections(recipe: Recipe) -> bool:
+    return shows_clip(recipe) and "text" in recipe.modalities
+
+
+def player(url: str, *, video: bool) -> str:
+    """Label Studio's own players cannot start by themselves. No text of a user's may enter this HTML."""
+    tag = "video" if video else "audio"
+    return f'<{tag} src="{html.escape(url)}" autoplay controls playsinline></{tag}>'
+
+
+def label_config(recipe: Recipe, *, expert: bool = False, guarded: bool = True) -> str:
+    """The form's XML. It shows a task's `player`, `text`, `roman` and `note`."""
+    root = Element("View", className="toxcurate-form")
+    SubElement(root, "Style").text = _STYLE
+    item, questions = SubElement(root, "View"), SubElement(root, "View")
+    if shows_clip(recipe):
+        SubElement(item, "HyperText", name=SUBJECT, value="$player", inline="true")
+    if "text" in recipe.modalities:
+        _add_text(item, "_text" if shows_clip(recipe) else SUBJECT, "$text", "toxcurate-text")
+        _add_text(item, "_roman", "$roman", "toxcurate-aside")
+    if takes_corrections(recipe):
+        _add_box(item, TRANSCRIPT, "Correct the transcript, if it is wrong", value="$text")
+    _add_text(questions, "_note", "$note", "toxcurate-note")
+    _add_questions(questions, recipe)
+    if expert:
+        _add_box(questions, RATIONALE, "Rationale: why is this the answer?")
+    keys = " · ".join(f"{key}: {action}" for key, action in _commands(recipe, expert, guarded).items())
+    SubElement(questions, "Header", value=keys, size="5", style=_SMALL_PRINT)
+    return tostring(root, encoding="unicode")
+
+
+def instructions(recipe: Recipe) -> str:
+    """The content warning and the guidelines as HTML. HTML within the guidelines stays text."""
+    from markdown_it import MarkdownIt
+
+    guidelines = MarkdownIt("js-default").render(recipe.guidelines)
+    warning = f"<p><strong>Content warning.</strong> {html.escape(recipe.content_warning)}</p>"
+    return f"<h1>{html.escape(recipe.title or recipe.name)}</h1>{warning}{guidelines}"
+
+
+def _add_questions(parent: Element, recipe: Recipe) -> None:
+    asked = [task for task in recipe.tasks if task.asked]
+    taken = {entry.hotkey for task in asked for entry in task.classes} | {
+        box.hotkey for box in recipe.features
+    }
+    free_keys = _free_keys(taken | {BAD_CLIP_HOTKEY})
+    # On each Choices, not on a View around them: only then is a hidden answer dropped.
+    unless_flagged = {"visibleWhen": "choice-unselected", "whenTagName": FLAG, "whenChoiceValue": BAD_CLIP}
+
+    def add_choice(choices: Element, name: str, title: str, hotkey: str | None, hint: str = "") -> None:
+        optional = {"hotkey": hotkey or next(free_keys, ""), "hint": hint}
+        attributes = {attribute: value for attribute, value in optional.items() if value}
+        SubElement(choices, "Choice", attributes, value=_literal(title), alias=name)
+
+    for task in asked:
+        SubElement(parent, "Header", value=_literal(task.question), size="5")
+        choices = SubElement(
+            parent, "Choices", unless_flagged, name=task.name, toName=SUBJECT, showInline="true"
+        )
+        choices.attrib.update(required="true", requiredMessage=f"Please answer: {task.question}")
+        for entry in task.classes:
+            add_choice(choices, entry.name, entry.title or entry.name, entry.hotkey, entry.description)
+    several = {"toName": SUBJECT, "choice": "multiple", "showInline": "true"}
+    if recipe.features:
+        SubElement(parent, "Header", value="Tick all that apply", size="5")
+        choices = SubElement(parent, "Choices", unless_flagged | several, name=FEATURES)
+        for box in recipe.features:
+            add_choice(choices, box.name, box.question, box.hotkey)
+    SubElement(parent, "Header", value="Cannot be judged?", size="5")
+    title = "Bad clip" if shows_clip(recipe) else "Unusable text"
+    add_choice(SubElement(parent, "Choices", several, name=FLAG), BAD_CLIP, title, BAD_CLIP_HOTKEY)
+
+
+def _free_keys(taken: set[str | None]) -> Iterator[str]:
+    yield from (key for key in _KEYS if key not in taken)
+    yield from (f"shift+{key}" for key in _KEYS)
+
+
+def _commands(recipe: Recipe, expert: bool, guarded: bool) -> dict[str, str]:
+    if not guarded:
+        return {"Ctrl+Enter": "submit", "Ctrl+Space": "skip"}
+    commands = {"Enter": "submit", "Ctrl+Space": "skip"}
+    if shows_clip(recipe):
+        commands["Space"] = "play or pause"
+    if takes_corrections(recipe):
+        commands["F2"] = "transcript"
+    if expert:
+        commands["F4"] = "rationale"
+    return commands | {"← →": "earlier items", "?": "guidelines"}
+
+
+def _add_text(parent: Element, name: str, value: str, css_class: str) -> None:
+    SubElement(SubElement(parent, "View", className=css_class), "Text", name=name, value=value)
+
+
+def _add_box(parent: Element, name: str, title: str, **attributes: str) -> None:
+    SubElement(parent, "Header", value=title, size="5")
+    # What is in the box is submitted with the form, so its own Add button would only confuse.
+    attributes |= {"rows": "3", "editable": "true", "maxSubmissions": "1", "showSubmitButton": "false"}
+    SubElement(parent, "TextArea", attributes, name=name, toName=SUBJECT)
+
+
+def _literal(text: str) -> str:
+    """Label Studio reads $word as a field of the task, and has no escape: use the full-width sign."""
+    return text.replace("$", "\N{FULLWIDTH DOLLAR SIGN}")

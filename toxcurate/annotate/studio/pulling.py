@@ -1,0 +1,153 @@
+"""Fetching annotations, and appending them to the workspace as validated judgments."""
+
+import json
+import math
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
+from toxcurate.annotate.studio.client import Client, open_client, task_filter
+from toxcurate.annotate.studio.projects import Project, find_projects
+from toxcurate.annotate.studio.tasks import task_key
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.progress import say, track
+
+# A stock server stamps an annotation before it commits it, so each pull looks back this far.
+COMMIT_DELAY = timedelta(seconds=30)
+
+
+@dataclass
+class Pull:
+    """What was new. The first four are the judgments stored, by outcome."""
+
+    answers: int = 0
+    skips: int = 0
+    bad_clips: int = 0
+    invalid: int = 0
+    changed: int = 0  # of those, how many follow an earlier judgment of the same assignment
+    corrections: int = 0  # and how many carry a corrected transcript
+    overwritten: int = 0  # annotations written or changed by someone other than the project's owner
+
+
+def pull(workspace: Workspace) -> Pull:
+    """Stores every answer given or changed since the last pull."""
+    pulled = Pull()
+    with open_client(workspace) as client:
+        projects = find_projects(workspace, client)
+        with track("Pulling", len(projects)) as advance:
+            for project in projects.values():
+                pull_project(workspace, client, project, pulled)
+                advance(1)
+    return pulled
+
+
+def pull_project(workspace: Workspace, client: Client, project: Project, pulled: Pull) -> None:
+    """Adds to `pulled`. The judgments and the cursor are stored together, so a kill loses nothing."""
+    query = "SELECT cursor FROM studio_projects WHERE annotator = ?"
+    (cursor,) = workspace.db.execute(query, (project.annotator,)).fetchone()
+    if client.guarded:
+        reply = client.get(f"/toxcurate/projects/{project.id}/answers/", cursor=cursor or "")
+        annotations, next_cursor = reply["annotations"], reply["cursor"]
+    else:
+        annotations, next_cursor = _fetch_from_stock_server(client, project, cursor)
+    if next_cursor == cursor and not annotations:
+        return
+    with workspace.transaction() as db:
+        unknown = _store(workspace, project, annotations, pulled) if annotations else 0
+        if unknown:
+            say(
+                f"Warning: {project.annotator}'s project has {unknown} answers to tasks that this workspace "
+                "did not send. They stay on the server."
+            )
+        else:  # They are fetched again, since a workspace restored from a backup may yet send those tasks.
+            db.execute(
+                "UPDATE studio_projects SET cursor = ? WHERE annotator = ?", (next_cursor, project.annotator)
+            )
+
+
+def _fetch_from_stock_server(
+    client: Client, project: Project, cursor: str | None
+) -> tuple[list[dict[str, Any]], str]:
+    # Not an export: each of those leaves a copy on the server that `forget` could not remove.
+    now = parsedate_to_datetime(client.send("GET", "/health/").headers["Date"])
+    changed = task_filter(("updated_at", "Datetime", "greater", cursor)) if cursor else {}
+    tasks = client.tasks(project.id, fields="all", include="id,data,annotations", query=json.dumps(changed))
+    annotations = [
+        annotation | {"key": task_key(task)} for task in tasks for annotation in task["annotations"]
+    ]
+    return annotations, (now - COMMIT_DELAY).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def _store(workspace: Workspace, project: Project, annotations: list[dict[str, Any]], pulled: Pull) -> int:
+    """Appends what is new, and returns the number of annotations whose task is not ours."""
+    db, reader = workspace.db, AnnotationReader(workspace.recipe)
+    query = """SELECT key, assignments.id, studio_tasks.text, answered_at,
+            outcome, answers, judgments.text, rationale, problem
+        FROM assignments JOIN studio_tasks ON studio_tasks.assignment = assignments.id
+        LEFT JOIN judgments ON judgments.id = (SELECT max(id) FROM judgments WHERE assignment = assignments.id)
+        WHERE annotator = ?"""
+    sent = {row[0]: row[1:] for row in db.execute(query, (project.annotator,))}
+    query = "SELECT guideline_version FROM studio_projects WHERE annotator = ?"
+    (guideline_version,) = db.execute(query, (project.annotator,)).fetchone()
+
+    standing: dict[int, Verdict] = {}
+    newest: dict[int, str] = {}
+    judgments, outcomes, unknown, foreign = [], Counter[str](), 0, 0
+    timed = [(_in_utc(annotation["updated_at"]), annotation) for annotation in annotations]
+    for submitted_at, annotation in sorted(timed, key=lambda pair: pair[0]):
+        if annotation["key"] not in sent:
+            unknown += 1
+            continue
+        assignment, shown_text, answered_at, *stored = sent[annotation["key"]]
+        if submitted_at <= (answered_at or ""):
+            continue
+        newest[assignment] = submitted_at
+        earlier = standing.get(assignment, Verdict(*stored) if stored[0] else None)
+        if others := {annotation["completed_by"], annotation["updated_by"]} - {project.owner, None}:
+            foreign += 1
+            if earlier:  # The annotator's own answer is safe here, and stands.
+                continue
+            verdict = Verdict("invalid", problem=f"written or overwritten by Label Studio user {min(others)}")
+        else:
+            verdict = reader.read(annotation, shown_text)
+        if verdict != earlier:
+            standing[assignment] = verdict
+            seconds = _plausible_seconds(annotation["lead_time"])
+            judgments.append((assignment, *verdict, seconds, guideline_version, submitted_at))
+            outcomes[verdict.outcome] += 1
+            pulled.changed += earlier is not None
+            pulled.corrections += verdict.text is not None
+
+    db.executemany(
+        "INSERT INTO judgments (assignment, outcome, answers, text, rationale, problem, seconds, "
+        "guideline_version, submitted_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        judgments,
+    )
+    db.executemany(
+        "UPDATE studio_tasks SET answered_at = ? WHERE assignment = ?",
+        zip(newest.values(), newest, strict=True),
+    )
+    pulled.answers += outcomes["answered"]
+    pulled.skips += outcomes["skipped"]
+    pulled.bad_clips += outcomes["bad-clip"]
+    pulled.invalid += outcomes["invalid"]
+    pulled.overwritten += foreign
+    if foreign:
+        say(
+            f"Warning: someone else wrote or changed {foreign} of the answers in {project.annotator}'s project. "
+            f"None of that counts; what was pulled earlier from {project.annotator} stands."
+        )
+    return unknown
+
+
+def _in_utc(timestamp: str) -> str:
+    """In one fixed width, so that text order is time order."""
+    return datetime.fromisoformat(timestamp).astimezone(UTC).isoformat(timespec="microseconds")[:-6] + "Z"
+
+
+def _plausible_seconds(lead_time: float | None) -> float | None:
+    """The browser measures it, by a clock that can be set back."""
+    return lead_time if lead_time is not None and 0 <= lead_time < math.inf else None

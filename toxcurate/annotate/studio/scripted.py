@@ -1,0 +1,58 @@
+"""Answering as an annotator from a program, through their own login, for demos and tests."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from toxcurate.annotate.studio.accounts import registered_name
+from toxcurate.annotate.studio.answers import Answer, to_annotation
+from toxcurate.annotate.studio.client import Session, StudioError, open_client
+from toxcurate.annotate.studio.users import account_of, log_in
+from toxcurate.workspace import Workspace
+
+__all__ = ["Answer", "annotator_session", "answer_as"]
+
+
+@contextmanager
+def annotator_session(workspace: Workspace, name: str) -> Iterator[Session]:
+    """Logged in as that person, with their rights and no more."""
+    name = registered_name(workspace, name)
+    with open_client(workspace) as client, Session(client.connection) as session:
+        if not log_in(session, account_of(workspace, name)):
+            raise StudioError(f"{name} cannot log in. Make their account with `curate annotate add`.")
+        yield session
+
+
+def answer_as(
+    workspace: Workspace, name: str, choose: Callable[[str], Answer | None], *, again: bool = False
+) -> int:
+    """Submits `choose(item id)` for each task waiting for this person, in order, and returns how many.
+
+    None leaves a task as it is. With `again`, tasks that have an answer are offered instead, to change it.
+    """
+    query = """SELECT task, item FROM assignments JOIN studio_tasks ON assignment = id
+        WHERE annotator = ? AND task IS NOT NULL ORDER BY task"""
+    items = dict(workspace.db.execute(query, (name,)).fetchall())
+    if not items:
+        return 0
+    submitted = 0
+    with annotator_session(workspace, name) as session:
+        answered = _answered_tasks(workspace, name)
+        for task, item in items.items():
+            if (task in answered) == again and (answer := choose(item)):
+                body = to_annotation(workspace.recipe, answer)
+                if again:
+                    latest = session.get(f"/api/tasks/{task}/")["annotations"][-1]
+                    session.call("PATCH", f"/api/annotations/{latest['id']}/", json=body)
+                else:
+                    session.post(f"/api/tasks/{task}/annotations/", body)
+                submitted += 1
+    return submitted
+
+
+def _answered_tasks(workspace: Workspace, name: str) -> set[int]:
+    """By the server, since some answers may not have been pulled yet."""
+    query = "SELECT project FROM studio_projects WHERE annotator = ?"
+    (project,) = workspace.db.execute(query, (name,)).fetchone()
+    with open_client(workspace) as client:
+        tasks = client.tasks(project, include="id,total_annotations,cancelled_annotations")
+        return {task["id"] for task in tasks if task["total_annotations"] + task["cancelled_annotations"]}
