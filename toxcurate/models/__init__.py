@@ -1,0 +1,1 @@
+"""One trainer, and a file per reference model. They read exported datasets, never the workspace."""

@@ -1,0 +1,98 @@
+"""What every model is, and the table that finds one by name. Nothing here imports PyTorch."""
+
+import importlib
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toxcurate.errors import CurateError
+from toxcurate.models.settings import Settings
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.tasks import Task
+
+# By task: a row per item and a column per class, in the recipe's order. Each row sums to 1.
+Chances = dict[str, NDArray[np.float64]]
+History = list[dict[str, float]]  # a line per epoch
+UNLABELLED = -1
+
+# Imported on use, so that a model loads only the libraries that it needs.
+MODELS = {
+    "ngram": "toxcurate.models.ngram:Ngram",
+    "mbert": "toxcurate.models.mbert:Mbert",
+    "ensemble": "toxcurate.models.ensemble:Ensemble",
+    "wav2vec2": "toxcurate.models.wav2vec2:Wav2Vec2",
+    "toxvidlm": "toxcurate.models.toxvidlm:ToxVidLM",
+    "late-fusion": "toxcurate.models.late_fusion:LateFusion",
+    "prompted-clip": "toxcurate.models.prompted_clip:PromptedClip",
+}
+
+
+class Model(ABC):
+    """Turns rows of a dataset into class probabilities.
+
+    Rows are a frame with `id` and the model's `inputs`: `text`, and `audio` and `video` as paths of clips.
+    Training rows also have a column of class names per task.
+    """
+
+    settings_class: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, settings: Any, recipe: Recipe) -> None:
+        super().__init__()
+        self.settings, self.recipe = settings, recipe
+        self.tasks = chosen_tasks(settings, recipe)
+
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that a prediction reads, among text, audio and video."""
+
+    @abstractmethod
+    def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
+        """Learns from `train`. `validation` may be empty. `folder` is the run's, for work that resumes."""
+
+    @abstractmethod
+    def predict_proba(self, rows: pd.DataFrame) -> Chances:
+        """The model's own probabilities, before any boundary is shifted."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Writes what `restore` needs, in formats that load without running code."""
+
+    @abstractmethod
+    def restore(self, folder: Path) -> None:
+        """Reads what `save` wrote into a newly built model."""
+
+    @classmethod
+    def load(cls, settings: Any, recipe: Recipe, folder: Path) -> Self:
+        model = cls(settings, recipe)
+        model.restore(folder)
+        return model
+
+
+def model_class(name: str) -> type[Model]:
+    if name not in MODELS:
+        raise CurateError(f"There is no model {name!r}. Choose one of: {', '.join(MODELS)}.")
+    module, _, attribute = MODELS[name].partition(":")
+    found: type[Model] = getattr(importlib.import_module(module), attribute)
+    return found
+
+
+def chosen_tasks(settings: Settings, recipe: Recipe) -> tuple[Task, ...]:
+    for name in settings.tasks:
+        if name not in recipe.task_names:
+            raise CurateError(f"The dataset has no task {name!r}. It has: {', '.join(recipe.task_names)}.")
+    return tuple(recipe.task(name) for name in dict.fromkeys(settings.tasks)) or recipe.tasks
+
+
+def class_numbers(rows: pd.DataFrame, task: Task) -> NDArray[np.int64]:
+    """Each row's class as its place in the recipe, or `UNLABELLED`."""
+    return np.asarray(pd.Index(task.class_names).get_indexer(rows[task.name]), dtype=np.int64)
+
+
+def texts_of(rows: pd.DataFrame) -> list[str]:
+    texts: list[str] = rows["text"].fillna("").tolist()
+    return texts

@@ -1,0 +1,75 @@
+"""The rows that models train on and are scored on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.workspace.files import digest, file_hash
+
+
+@dataclass(frozen=True)
+class Data:
+    """An exported dataset, or any frame with `id`, `split`, the model's inputs and a column per task."""
+
+    rows: pd.DataFrame
+    recipe: Recipe
+    folder: Path | None = None
+
+    def split(self, name: str) -> pd.DataFrame:
+        return self.rows[self.rows["split"] == name].reset_index(drop=True)
+
+
+def read_data(dataset: Data | str | Path) -> Data:
+    if isinstance(dataset, Data):
+        return dataset
+    from toxcurate.datasets.reading import read_dataset
+
+    found = read_dataset(Path(dataset))
+    return Data(found.rows, found.recipe, Path(dataset).resolve())
+
+
+def check_inputs(rows: pd.DataFrame, inputs: Sequence[str], model: str) -> None:
+    """Text may be empty in places, as in a clip without speech. Media may not."""
+    for name in inputs:
+        absent = rows[name].fillna("") == "" if name in rows else pd.Series(True, rows.index)
+        if len(rows) and (absent.all() if name == "text" else absent.any()):
+            raise CurateError(
+                f"{model} reads {name}, which {int(absent.sum()):,} of these {len(rows):,} rows lack. "
+                f"Export the dataset with its {name}, or choose a model or settings that do without."
+            )
+
+
+def rows_digest(rows: pd.DataFrame, tasks: Sequence[str], media: Sequence[str] = ("audio", "video")) -> str:
+    """Stands for the rows' content, wherever their folder is."""
+    cells = [rows[name].fillna("").tolist() for name in ("id", "split", "text", *tasks) if name in rows]
+    clips = [rows[name].dropna().tolist() for name in media if name in rows]
+    return digest(cells, [file_hash(Path(path)) for paths in clips for path in paths if path])
+
+
+def split_afresh(data: Data, seeds: Sequence[int]) -> list[Data]:
+    """The rows of train, validation and test, dealt again for each seed by the rules that `export` follows."""
+    from toxcurate.datasets.placing import NEW
+    from toxcurate.datasets.rows import LabelledRows
+    from toxcurate.datasets.splitting import Splitter
+
+    dealt = data.rows["split"].isin(["train", "validation", "test"])
+    pool = data.rows[dealt].drop(columns="split").reset_index(drop=True)
+    if "recording" not in pool and "source" in pool:
+        pool["recording"] = pool["source"]
+    needed = ("source", "recording", "channel", "speaker", "corpus", "name", "start", "end", "text")
+    pool = pool.assign(**{name: pd.Series(None, pool.index, "str") for name in needed if name not in pool})
+    export = data.recipe.export.model_copy(update={"trigger": None})
+    splitter = Splitter(LabelledRows(pool, {}), data.recipe.model_copy(update={"export": export}))
+    results = []
+    for seed in seeds:
+        recipe = data.recipe.model_copy(update={"split": data.recipe.split.model_copy(update={"seed": seed})})
+        places = splitter.place(recipe, np.full(len(pool), NEW))
+        frame = splitter.finish(recipe, places, select=False).frame
+        splits = data.rows["id"].map(frame.set_index("id")["split"]).where(dealt, data.rows["split"])
+        results.append(replace(data, rows=data.rows.assign(split=splits).dropna(subset="split")))
+    return results

@@ -1,0 +1,207 @@
+"""`train`: the one way in which every model is trained."""
+
+import json
+import os
+import random
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from toxcurate.datasets.selection import few_shot
+from toxcurate.errors import CurateError
+from toxcurate.models.base import Chances, chosen_tasks, class_numbers, model_class, texts_of
+from toxcurate.models.data import Data, check_inputs, read_data, rows_digest, split_afresh
+from toxcurate.models.decisions import decide, tune_shifts
+from toxcurate.models.language_rule import LanguageRule
+from toxcurate.models.metrics import Amounts, confusion, headline, score
+from toxcurate.models.runs import MANIFEST, REPEATS, RULE, SPLITS, Manifest, Run, read_manifest, repeat_folder
+from toxcurate.models.settings import OPERATIONAL, make_settings
+from toxcurate.workspace.files import PARTIAL_PREFIX, write_text
+from toxcurate.workspace.progress import say
+
+MAX_RUNS = 100
+_LOCK = ".lock"
+
+
+def train(
+    model: str,
+    dataset: Data | str | Path,
+    out: str | Path,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    overwrite: bool = False,
+    own_splits: bool = False,
+) -> Run:
+    """Trains `model` into the folder `out`, with `settings` in place of its presets. It reads no test row.
+
+    The same call again resumes an unfinished run, and returns a finished one as it is. With `own_splits`,
+    `evaluate` uses the splits given here in place of the dataset's.
+    """
+    kind = model_class(model)
+    chosen = make_settings(kind.settings_class, settings or {}, model)
+    data = read_data(dataset)
+    tasks = [task.name for task in chosen_tasks(chosen, data.recipe)]
+    rows, validation = data.split("train"), data.split("validation")
+    if rows.empty:
+        raise CurateError("The dataset has no training rows. Export it with a train split.")
+    if chosen.shots:
+        rows = rows[few_shot(rows, tasks[0], chosen.shots, chosen.seed)].reset_index(drop=True)
+    seen = pd.concat([rows, validation])
+    manifest = Manifest(
+        model=model,
+        settings=chosen.model_dump(mode="json"),
+        dataset=data.folder and str(data.folder),
+        data_digest=rows_digest(seen, tasks),
+        own_splits=own_splits,
+        recipe=data.recipe,
+    )
+    run = Run(Path(out), manifest)
+    _check_folder(run.folder, MANIFEST)
+    with _locked(run.folder):
+        earlier = read_manifest(run.folder) if (run.folder / MANIFEST).exists() and not overwrite else None
+        if earlier and (change := _difference(earlier, manifest)):
+            raise CurateError(f"{out} holds a run with {change}. Choose another folder, or add --overwrite.")
+        if earlier and earlier.finished:
+            return Run(run.folder, earlier)
+        _seed(chosen.seed)
+        run.model = kind(chosen, data.recipe)
+        manifest.inputs = run.model.inputs
+        check_inputs(seen, manifest.inputs, model)
+        if _is_main_process():
+            if overwrite:
+                _empty(run.folder)
+            run.write_manifest()
+        manifest.history = run.model.fit(rows, validation, run.folder)
+        if _is_main_process():
+            _settle_decisions(run, rows, validation)
+            _finish(run, data)
+    return run
+
+
+def train_repeatedly(
+    model: str,
+    dataset: Data | str | Path,
+    out: str | Path,
+    runs: int,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    keep_splits: bool = False,
+    overwrite: bool = False,
+) -> list[Run]:
+    """Trains `runs` times into `out`. Run k adds k to the seed, and splits the rows afresh with it."""
+    if not 1 <= runs <= MAX_RUNS:
+        raise CurateError(f"The number of runs must be from 1 to {MAX_RUNS}.")
+    first = make_settings(model_class(model).settings_class, settings or {}, model).seed
+    data, seeds, folder = read_data(dataset), range(first, first + runs), Path(out)
+    _check_folder(folder, REPEATS)
+    versions = [data] * runs if keep_splits else split_afresh(data, seeds)
+    if _is_main_process() and not (folder / REPEATS).exists():
+        write_text(folder / REPEATS, json.dumps({"runs": runs}))
+    trained = []
+    for number, (seed, version) in enumerate(zip(seeds, versions, strict=True)):
+        say(f"Run {number + 1} of {runs}")
+        own, place = {**(settings or {}), "seed": seed}, repeat_folder(folder, number)
+        run = train(model, version, place, own, overwrite=overwrite, own_splits=not keep_splits)
+        trained.append(Run(run.folder, run.manifest))  # without its model, which would fill the memory
+    if _is_main_process():
+        write_text(folder / REPEATS, json.dumps({"runs": runs}))
+    return trained
+
+
+def _is_main_process() -> bool:
+    """Under `accelerate launch`, every process trains and the first one writes."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def _check_folder(folder: Path, marker: str) -> None:
+    if folder.exists() and not (folder / marker).is_file():
+        names = [path.name for path in folder.iterdir()] if folder.is_dir() else [folder.name]
+        if _is_main_process() and any(
+            name != _LOCK and not name.startswith(PARTIAL_PREFIX) for name in names
+        ):
+            raise CurateError(f"{folder} already holds something else. Choose a new or empty folder.")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        if _is_main_process():
+            lock.acquire(blocking=False)
+    except Timeout as error:
+        raise CurateError(f"Another command is training into {folder}. Wait for it to end.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
+    if earlier.model != wanted.model:
+        return f"the model {earlier.model}"
+    for name, value in wanted.settings.items():
+        if name not in OPERATIONAL and earlier.settings.get(name, value) != value:
+            return f"{name}={earlier.settings[name]}"
+    return "other training data" if earlier.data_digest != wanted.data_digest else None
+
+
+def _empty(folder: Path) -> None:
+    for path in folder.iterdir():
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif path.name not in (_LOCK, MANIFEST):
+            path.unlink()
+
+
+def _seed(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):  # a model that needs it has imported it by now
+        torch.manual_seed(seed)
+
+
+def _settle_decisions(run: Run, rows: pd.DataFrame, validation: pd.DataFrame) -> None:
+    """Learns the language rule, then makes the choices that turn probabilities into answers."""
+    manifest, settings = run.manifest, run.settings
+    task = next((task for task in run.tasks if settings.foreign_class in task.class_names), None)
+    if task and settings.language_rule != "off" and "text" in manifest.inputs:
+        is_foreign = (rows[task.name] == settings.foreign_class).to_numpy(bool, na_value=False)
+        if rule := LanguageRule.learn(texts_of(rows), is_foreign):
+            rule.save(run.folder / RULE)
+            manifest.rule_task, manifest.rule_used = task.name, settings.language_rule == "on"
+    if validation.empty:
+        say("The dataset has no validation rows, so nothing was tuned or selected.")
+        return
+    raw = run.model.predict_proba(validation)
+    labels = {task.name: class_numbers(validation, task) for task in run.tasks}
+    if settings.tune:
+        manifest.shifts = {name: tune_shifts(labels[name], raw[name], settings.metric) for name in labels}
+
+    def tables(*, rule: bool) -> dict[str, Amounts]:
+        chances: Chances = run.adjust(validation, raw, rule=rule)
+        answers = decide(chances, run.tasks, manifest.recipe)
+        return {name: confusion(labels[name], answers[name], raw[name].shape[1]) for name in labels}
+
+    if manifest.rule_task and settings.language_rule == "auto":
+        without, ruled = (score(tables(rule=on)[manifest.rule_task], settings.metric) for on in (False, True))
+        manifest.rule_used = bool(ruled > without)
+    manifest.validation = {name: headline(table) for name, table in tables(rule=manifest.rule_used).items()}
+
+
+def _finish(run: Run, data: Data) -> None:
+    run.model.save(run.folder)
+    ids = {str(name): part.tolist() for name, part in data.rows.groupby("split")["id"]}
+    write_text(run.folder / SPLITS, json.dumps(ids))
+    run.manifest.finished = True
+    run.write_manifest()
+    for pattern in ("checkpoint.*", f"{PARTIAL_PREFIX}*"):
+        for path in run.folder.glob(pattern):
+            path.unlink()
