@@ -1,0 +1,196 @@
+"""yt-dlp, one step at a time: describe an address, list its entries, download a video, read its comments."""
+
+import errno
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from yt_dlp import YoutubeDL
+from yt_dlp.cookies import CookieLoadError
+from yt_dlp.utils import PlaylistEntries
+
+from toxcurate.curate.media.probe import probe
+from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.media.remuxing import join_streams
+from toxcurate.curate.scraping.failures import FetchError, classify
+from toxcurate.curate.scraping.identity import hide_secrets
+from toxcurate.curate.scraping.options import ScrapeOptions
+from toxcurate.curate.scraping.parameters import secrets_in, ytdlp_parameters
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.workspace.files import digest
+from toxcurate.workspace.progress import say, track
+
+Info = dict[str, Any]  # yt-dlp's description of a video or a playlist
+
+MAX_DOWNLOAD_BYTES = 50_000_000_000
+
+_ORIGINAL, _DESCRIBED = 10, -10  # values of `language_preference`
+_ROUTINE_WARNING = re.compile(r"generic information extractor|could be a direct video link")
+
+
+class Client:
+    """Every failure leaves it as a `FetchError` that holds no secret."""
+
+    def __init__(self, recipe: Recipe, options: ScrapeOptions) -> None:
+        parameters = ytdlp_parameters(recipe, options)
+        self.warnings: list[str] = []  # since the last address was described
+        self._said: set[str] = set()
+        self._secrets = secrets_in(parameters)
+        self._on_bytes: Callable[[Info], None] = lambda _: None
+        self._chosen_request_pause = parameters.get("sleep_interval_requests")
+        hooks = {"logger": self, "progress_hooks": [lambda status: self._on_bytes(status)]}
+        try:
+            self._ydl = YoutubeDL(parameters | hooks)
+            self._secrets += [cookie.value for cookie in self._ydl.cookiejar if len(cookie.value or "") > 7]
+        except CookieLoadError:
+            raise CurateError(
+                "The cookies could not be read. Export them again as cookies.txt, or close the browser."
+            ) from None
+        except SyntaxError as error:
+            raise CurateError(f"yt-dlp does not accept this format: {error}") from None
+
+    def close(self) -> None:
+        self._ydl.close()
+
+    def describe(self, url: str, request_pause: float, extractor: str | None = None) -> Info:
+        """A video, a playlist whose entries are not fetched yet, or a pointer to another address."""
+        self.warnings.clear()
+        self._ydl.params["sleep_interval_requests"] = self._chosen_request_pause or request_pause
+        with self._classified():
+            info: Info | None = self._ydl.extract_info(url, download=False, ie_key=extractor, process=False)
+        if not info:
+            raise classify("Unsupported URL")
+        return info
+
+    def entries(self, playlist: Info) -> Iterator[Info]:
+        """Lazily, so that a limit spares the later pages of a channel."""
+        inherited = {key: playlist[key] for key in ("extractor", "extractor_key") if key in playlist}
+        with self._classified():
+            for _, entry in PlaylistEntries(self._ydl, playlist).get_requested_items():
+                if entry:
+                    yield inherited | entry
+
+    def passed_filter_objection(self, video: Info) -> str | None:
+        """What yt-dlp's own filters, such as --match-filters, have against a video."""
+        with self._classified():
+            objection: str | None = self._ydl._match_entry(video, silent=True)
+        return objection
+
+    def choose_formats(self, video: Info) -> list[Info]:
+        """One format, or a picture and then a sound."""
+        video = video | {"formats": _without_dubs(video["formats"])} if video.get("formats") else dict(video)
+        with self._classified():
+            chosen = self._ydl.process_ie_result(video, download=False)
+        formats = chosen.pop("requested_formats", None) or [{}]
+        return sorted((chosen | part for part in formats), key=lambda part: part.get("vcodec") == "none")
+
+    def download(self, video: Info, folder: Path) -> Path:
+        """A whole, readable file in `folder`. What a broken transfer leaves there is resumed next time."""
+        formats = self.choose_formats(video)
+        folder.mkdir(parents=True, exist_ok=True)
+        files = [self._download_format(part, folder) for part in formats]
+        try:
+            if any(probe(file).truncated for file in files):
+                raise MediaError("truncated", "The file is shorter than its header says. Try again later.")
+            if len(files) == 1:
+                return files[0]
+            joined = join_streams(files[0], files[1], folder / "joined")
+            for file in files:
+                file.unlink()
+            return joined
+        except MediaError as error:
+            shutil.rmtree(folder)
+            nature: Any = "passing" if error.reason == "truncated" else "failed"
+            detail = re.sub(r"^stream-\S+", "The download", str(error))
+            raise FetchError(error.reason, nature, detail) from error
+
+    def comments(self, video: Info) -> list[Info] | None:
+        """None where comments are turned off, or the site has none that yt-dlp can read."""
+        video, is_paged = dict(video), bool(video.get("__post_extractor"))
+        with self._classified():
+            if is_paged:
+                self._ydl.post_extract(video)
+        comments: list[Info] | None = video.get("comments")
+        if is_paged and comments is not None and video.get("comment_count", 0) is None:
+            raise KeyboardInterrupt  # yt-dlp swallowed it, and would pass off what it has as the whole list
+        return comments
+
+    def _download_format(self, part: Info, folder: Path) -> Path:
+        path = folder / f"stream-{digest(part.get('format_id'))}.{part.get('ext') or 'bin'}"
+        title = " ".join(str(part.get("title") or "").split())[:40]
+        with track(f"Downloading {title!r}", 1) as advance, self._classified():
+            self._on_bytes = _reporter(advance)
+            succeeded, _ = self._ydl.dl(str(path), part)
+        if not (succeeded and path.is_file()):
+            raise FetchError(
+                "download-failed", "failed", "yt-dlp declined the file. Check the --ytdlp options."
+            )
+        return path
+
+    @contextmanager
+    def _classified(self) -> Iterator[None]:
+        try:
+            yield
+        except CurateError:
+            raise
+        except Exception as error:  # extractors raise anything when a site changes; the next video may work
+            cause = getattr(error, "exc_info", (None, None))[1] or error
+            if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise cause from None
+            raise classify(self._hide(str(error) or repr(error)), " ".join(self.warnings)) from None
+
+    def _hide(self, message: str) -> str:
+        for secret in self._secrets:
+            message = message.replace(secret, "hidden")
+        return hide_secrets(message)
+
+    # yt-dlp's logger. Errors come as exceptions too, and its other lines hold signed addresses.
+    def warning(self, message: str) -> None:
+        message = " ".join(self._hide(message).split())
+        self.warnings.append(message)
+        if message not in self._said and not _ROUTINE_WARNING.search(message):
+            self._said.add(message)
+            say(f"yt-dlp: {''.join(filter(str.isprintable, message))}")
+
+    def debug(self, message: str) -> None: ...
+
+    error = debug
+
+
+def _reporter(advance: Callable[[float], None]) -> Callable[[Info], None]:
+    shown = 0.0
+
+    def report(status: Info) -> None:
+        nonlocal shown
+        done = status.get("downloaded_bytes") or 0
+        total = status.get("total_bytes") or status.get("total_bytes_estimate")
+        if max(done, status.get("total_bytes") or 0) > MAX_DOWNLOAD_BYTES:
+            raise FetchError("too-large", "failed", "The file is over 50 GB. Choose a smaller --height.")
+        if total:
+            advance(done / total - shown)
+            shown = done / total
+
+    return report
+
+
+def _without_dubs(formats: list[Info]) -> list[Info]:
+    """Sorting only prefers the original sound. This leaves nothing else to fall back on."""
+    with_sound = [entry for entry in formats if entry.get("acodec") != "none"]
+    has_original = any(entry.get("language_preference") == _ORIGINAL for entry in with_sound)
+
+    def is_dub(entry: Info) -> bool:
+        if has_original:
+            return entry.get("language_preference") != _ORIGINAL
+        labels = f"{entry.get('format_note')} {unquote(entry.get('url') or '')}"
+        return entry.get("language_preference") == _DESCRIBED or bool(re.search(r"[ =(]dubbed", labels))
+
+    if with_sound and all(map(is_dub, with_sound)):
+        raise FetchError(
+            "only-dubs", "failed", "Only dubbed sound is on offer. Update yt-dlp, and try again."
+        )
+    return [dict(entry) for entry in formats if entry.get("acodec") == "none" or not is_dub(entry)]

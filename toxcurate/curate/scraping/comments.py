@@ -1,0 +1,136 @@
+"""Comments as items, from a site or from a table. An author's name goes no further than this module."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from toxcurate.curate.items import describe
+from toxcurate.curate.scraping import ledger
+from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
+from toxcurate.schemas.records import Item, Outcome, Source
+from toxcurate.text.masking import MENTION
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import digest, file_hash
+from toxcurate.workspace.items import add_items, get_items, item_id
+from toxcurate.workspace.progress import track
+from toxcurate.workspace.sources import get_source, save_sources
+from toxcurate.workspace.tables import Table
+
+COMMENT_COLUMNS = {
+    "text": (
+        "comment",
+        "comment_text",
+        "textOriginal",
+        "textDisplay",
+        "comments",
+        "content",
+        "body",
+        "message",
+    ),
+    "author": ("author_name", "authorDisplayName", "username", "user", "commenter", "name"),
+    "author_id": ("authorChannelId", "user_id"),
+    "video": ("video_id", "video_url", "youtube_id", "url", "link"),
+}
+MAX_COMMENT_CHARACTERS = 20_000  # YouTube allows 10,000
+
+_LONGEST_NAME = 100
+_BATCH = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    text: str
+    author: str = ""
+    author_id: str = ""
+
+
+class Authors:
+    """The names behind some comments, to strike them from the replies that mention them."""
+
+    def __init__(self, comments: Iterable[Comment]) -> None:
+        self._names = {comment.author.lstrip("@").lower() for comment in comments} - {""}
+
+    def strike(self, text: str) -> str:
+        pieces, kept_from = [], 0
+        for sign in re.finditer(r"(?<![A-Za-z0-9])@", text):
+            after = text[sign.end() : sign.end() + _LONGEST_NAME]
+            # A display name can have spaces, so try every place where a word ends, the furthest first.
+            ends = [end.start() for end in re.finditer(r"(?<=\S)(?!\w)", after)]
+            length = next((end for end in reversed(ends) if after[:end].lower() in self._names), 0)
+            if length and sign.start() >= kept_from:
+                pieces += [text[kept_from : sign.start()], MENTION]
+                kept_from = sign.end() + length
+        return "".join(pieces) + text[kept_from:]
+
+
+def store_comments(
+    workspace: Workspace, source: Source, comments: list[Comment], authors: Authors | None = None
+) -> int:
+    """Stores the source and the comments that are new, and returns how many those were."""
+    items = list(_items(workspace, source, comments, authors or Authors(comments)))
+    here = {item.id for item in get_items(workspace, (item.id for item in items))}
+    new = [item for item in items if item.id not in here]
+    with track("Reading comments", len(new)) as advance:
+        for first in range(0, len(new), _BATCH):
+            new[first : first + _BATCH] = map(describe, new[first : first + _BATCH])
+            advance(_BATCH)
+    with workspace.transaction():
+        if new or source.url:
+            save_sources(workspace, [ledger.merged(get_source(workspace, source.id), source)])
+        return add_items(workspace, new)
+
+
+def _items(workspace: Workspace, source: Source, comments: list[Comment], authors: Authors) -> Iterator[Item]:
+    seen: Counter[tuple[str | None, str]] = Counter()
+    for comment in comments:
+        if text := ledger.storable(comment.text.strip()):
+            name = ledger.storable(comment.author_id or comment.author)
+            speaker = workspace.pseudonym(name) if name else None
+            # A site's own comment id would lead back to the author. This id is the same in every workspace,
+            # and does not change when a table without videos is saved again with more rows.
+            identity = (speaker if source.id.startswith("table-") else source.id, text)
+            seen[identity] += 1
+            id = item_id("comment", *identity, seen[identity])
+            yield Item(id, source.id, "comment", text=authors.strike(text), speaker=speaker)
+
+
+def add_comment_table(workspace: Workspace, table: Table, *, dry_run: bool = False) -> Iterator[Outcome]:
+    """One source for each video that the table names, and one for its other rows. No other column is kept."""
+    by_video: dict[str, list[Comment]] = defaultdict(list)
+    for row in table.rows:
+        text, place = row.cells["text"], f"{table.path}, line {row.line}"
+        if row.overflow:
+            detail = "It has more cells than the header. Put quotation marks around a text with a separator."
+            yield Outcome(place, "failed", "bad-row", detail)
+        elif len(text) > MAX_COMMENT_CHARACTERS:
+            detail = (
+                f"Its text is over {MAX_COMMENT_CHARACTERS:,} characters. Look for an unclosed quotation."
+            )
+            yield Outcome(place, "failed", "bad-row", detail)
+        elif text:
+            video = row.cells.get("video", "")
+            url = as_url(video, is_id=True)
+            comment = Comment(text, row.cells.get("author", ""), row.cells.get("author_id", ""))
+            by_video[public_url(url) if url else video].append(comment)
+    authors = Authors(comment for comments in by_video.values() for comment in comments)
+    for video, comments in by_video.items():
+        source = _source(table, video)
+        if forgotten := ledger.if_forgotten(workspace, source.id):
+            yield forgotten
+        elif dry_run:
+            yield Outcome(source.id, "skipped", "dry-run", f"Would read {len(comments):,} comments.")
+        elif added := store_comments(workspace, source, comments, authors):
+            yield Outcome(source.id, "done", counts={"comments": added})
+        else:
+            yield Outcome(source.id, "skipped", "already-scraped")
+
+
+def _source(table: Table, video: str) -> Source:
+    if not video:
+        return Source(
+            f"table-{file_hash(table.path)[:16]}", "comments", title=ledger.storable(table.path.name)
+        )
+    if as_url(video):
+        return Source(source_id_for_url(video), "comments", url=video)
+    return Source(f"video-{digest(video)}", "comments", title=video)

@@ -1,0 +1,106 @@
+"""An existing speech corpus: a table of files, with optional text, speaker, start, end and corpus."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from toxcurate.curate.items import describe
+from toxcurate.curate.scraping.local import add_file
+from toxcurate.curate.scraping.options import ScrapeOptions
+from toxcurate.schemas.records import Item, Outcome, Source
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.cells import parse_seconds
+from toxcurate.workspace.items import add_items, span_item_id
+from toxcurate.workspace.progress import track
+from toxcurate.workspace.sources import get_source
+from toxcurate.workspace.tables import Row, Table
+
+CORPUS_COLUMNS = {
+    "file": ("path", "file_name", "file_path", "audio_filepath", "audio_path", "audio_file", "audio", "wav"),
+    "text": ("transcript", "transcription", "sentence", "utterance"),
+    "speaker": ("speaker_id", "client_id", "spk"),
+    "start": ("start_time", "start_seconds", "begin"),
+    "end": ("end_time", "end_seconds", "stop"),
+    "corpus": ("dataset",),
+}
+_OVERRUN_SECONDS = 0.5  # tables round their times
+
+
+def add_corpus_table(workspace: Workspace, table: Table, options: ScrapeOptions) -> Iterator[Outcome]:
+    """An outcome for each file, and for each row that cannot be used. Paths are relative to the table."""
+    by_file: dict[str, list[Row]] = defaultdict(list)
+    for row in table.rows:
+        if not row.cells["file"]:
+            yield _bad_row(table, row, "It names no file.")
+        elif row.overflow:
+            yield _bad_row(table, row, "It has more cells than the header. Quote a text with a separator.")
+        else:
+            by_file[row.cells["file"]].append(row)
+    files = list(by_file.items())[: options.limit]
+    with track(f"Reading {table.path.name}", len(files)) as advance:
+        for name, rows in files:
+            path = locate(table.path.parent, name) or table.path.parent / name
+            yield from _add_rows(workspace, table, path, rows, options)
+            advance(1)
+
+
+def locate(folder: Path, name: str) -> Path | None:
+    """The file that a cell names, if it exists. Common Voice keeps its files in clips/, beside the table."""
+    with suppress(OSError, RuntimeError):  # too long for a path, or the home of an unknown user
+        path = Path(name.replace("\\", "/")).expanduser()  # the table may come from Windows
+        for place in (folder / name, folder / path, folder / "clips" / path, path):
+            if place.exists():
+                return place
+    return None
+
+
+def _add_rows(
+    workspace: Workspace, table: Table, path: Path, rows: list[Row], options: ScrapeOptions
+) -> Iterator[Outcome]:
+    spoken = [row for row in rows if any(row.cells.get(name) for name in ("text", "start", "end"))]
+    # Items that are cut later have no speaker, so a whole file's goes where splitting can group by it.
+    channel = None if spoken else rows[0].cells.get("speaker") or None
+    outcome = add_file(workspace, path, options, corpus=rows[0].cells.get("corpus") or None, channel=channel)
+    source = get_source(workspace, outcome.subject)
+    items: dict[str, Item] = {}
+    if source and source.state == "ready" and not options.dry_run:
+        for row in spoken:
+            try:
+                item = _item(source, row)
+                stored = workspace.db.execute("SELECT text FROM items WHERE id = ?", (item.id,)).fetchone()
+                if (stored[0] if stored else items.setdefault(item.id, item).text) != item.text:
+                    raise ValueError("This stretch is here already with another text. Use `curate edit`")
+            except ValueError as error:
+                yield _bad_row(table, row, f"{error}.")
+    if added := add_items(workspace, [describe(item) for item in items.values()]):
+        reason = outcome.reason if outcome.status == "done" else None
+        outcome = replace(outcome, status="done", reason=reason, counts={"items": added})
+    yield outcome
+
+
+def _item(source: Source, row: Row) -> Item:
+    assert source.duration is not None and source.content_hash is not None
+    start = parse_seconds(row.cells.get("start") or "0")
+    end = parse_seconds(row.cells["end"]) if row.cells.get("end") else source.duration
+    if not start < min(end, source.duration) or end > source.duration + _OVERRUN_SECONDS:
+        raise ValueError(
+            f"{start:g} to {end:g} s is not a stretch of {source.title}, which lasts {source.duration:g} s. "
+            "Give times in seconds"
+        )
+    end = min(end, source.duration)
+    return Item(
+        span_item_id(source.content_hash, start, end),
+        source.id,
+        "table",
+        start,
+        end,
+        row.cells.get("text", ""),
+        speaker=row.cells.get("speaker") or None,
+        flags=source.flags,
+    )
+
+
+def _bad_row(table: Table, row: Row, detail: str) -> Outcome:
+    return Outcome(f"{table.path}, line {row.line}", "failed", "bad-row", detail)

@@ -1,0 +1,120 @@
+"""Telling yt-dlp's failures apart. It reports them all as text, and a rate limit reads like a removed video."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from toxcurate.errors import CurateError
+
+# unavailable: asking again will not help. passing: worth retrying now. block: leave the site alone.
+Nature = Literal["unavailable", "passing", "block", "failed"]
+
+_SIGN_IN = "pass --cookies from an account that may watch it"
+_UPDATE = 'Update yt-dlp with `pip install -U "yt-dlp[default,deno]"`'
+_RESUME = "run the same command again: finished videos are kept"
+
+
+@dataclass(frozen=True)
+class Kind:
+    reason: str
+    nature: Nature
+    pattern: str
+    advice: str
+
+
+# The first match wins, so the general wordings come last.
+_KINDS = (
+    Kind(
+        "rate-limited",
+        "block",
+        r"HTTP Error 429|too many requests|rate.limit|content isn.t available, try again later",
+        f"The site is limiting requests. Wait an hour, then {_RESUME}. A longer --pause helps.",
+    ),
+    Kind(
+        "bot-check",
+        "block",
+        r"not a bot|captcha|IP is likely being blocked",
+        f"The site suspects a bot. Pass --cookies or --proxy, or use another network, and {_RESUME}.",
+    ),
+    Kind(
+        "proxy",
+        "block",
+        r"ProxyError|connect to proxy|HTTP Error 407|Tunnel connection failed|Unsupported proxy",
+        f"The proxy refused or is out of reach. Check --proxy, and {_RESUME}.",
+    ),
+    Kind(
+        "age-gated",
+        "unavailable",
+        r"confirm your age|age.restricted|inappropriate for some users",
+        f"The video is age-restricted: {_SIGN_IN}.",
+    ),
+    Kind("private", "unavailable", r"private video|\bis private", f"The video is private: {_SIGN_IN}."),
+    Kind(
+        "sign-in",
+        "unavailable",
+        r"members.only|channel.s members|join this channel|sign in|log ?in |registered users|HTTP Error 401",
+        f"The video needs an account: {_SIGN_IN}.",
+    ),
+    Kind(
+        "geo-blocked",
+        "unavailable",
+        r"in your country|from your location|geo.?restrict",
+        "The video is not offered in this country.",
+    ),
+    Kind(
+        "live",
+        "unavailable",
+        r"live event|premieres? (?:in|will)|not currently live",
+        "Live streams are not fetched. Try again once it has ended.",
+    ),
+    Kind("drm", "unavailable", r"\bDRM\b", "The video is copy-protected, and cannot be fetched."),
+    Kind(
+        "network",
+        "passing",
+        r"HTTP Error (?:5\d\d|408)|timed out|connection|Incomplete ?(?:Read|data)|more expected|bytes, expected|"
+        r"name resolution|not known|resolve|unreachable|getaddrinfo|data blocks|TransportError|try again later",
+        f"The transfer kept failing. Check the connection, and {_RESUME}.",
+    ),
+    Kind(
+        "forbidden",
+        "passing",
+        r"HTTP Error 403",
+        f"The site refused the download. {_UPDATE}, or pass --cookies.",
+    ),
+    Kind(
+        "no-format",
+        "failed",
+        r"format is not available|no video formats|only images",
+        f"The site offered no usable stream. {_UPDATE}; YouTube may also want a PO token plugin.",
+    ),
+    Kind(
+        "removed",
+        "unavailable",
+        r"HTTP Error 4(?:04|10|51)|removed|deleted|terminated|no longer available|does not exist|copyright|"
+        r"video (?:is )?(?:unavailable|not available)",
+        "The video has been removed, or the address is wrong.",
+    ),
+    Kind("unsupported", "failed", r"Unsupported URL|not a valid URL", "No video was found at this address."),
+)
+_UNKNOWN = Kind("download-failed", "failed", "", f"The download failed. {_UPDATE}, and try again.")
+_MOST_QUOTED_CHARACTERS = 200
+
+
+class FetchError(CurateError):
+    def __init__(self, reason: str, nature: Nature, detail: str) -> None:
+        super().__init__(detail)
+        self.reason, self.nature = reason, nature
+
+
+def classify(message: str, warnings: str = "") -> FetchError:
+    """`warnings` are those of the same attempt: yt-dlp may only warn of a block, then fail on what follows."""
+    message = re.sub(r"\x1b\[[\d;]*m|^\S*ERROR:\S*\s*", "", message).strip()
+    # An id or an address may hold any word.
+    wording = re.sub(r"^\[[^\]]+\] (?:\S+: )?|https?://\S+", "", message)
+    for kind in _KINDS:
+        if re.search(kind.pattern, f"{wording} {warnings}" if kind.nature == "block" else wording, re.I):
+            break
+    else:
+        kind = _UNKNOWN
+    said = " ".join(message.split())[:_MOST_QUOTED_CHARACTERS]
+    return FetchError(kind.reason, kind.nature, f"{kind.advice} (yt-dlp: {said})")

@@ -1,0 +1,80 @@
+"""Addresses: telling that two of them are one video, and keeping their secrets out of the records."""
+
+import re
+from urllib.parse import parse_qs, urlsplit
+
+from toxcurate.workspace.files import digest
+
+YOUTUBE = "youtube.com"
+
+_YOUTUBE_HOST = re.compile(r"(?:[\w-]+\.)*(?:youtube(?:-nocookie|kids)?\.com|youtu\.be)")
+_VIDEO_ID = re.compile(r"[A-Za-z0-9_-]{11}")
+_VIDEO_PATH = re.compile(r"/(?:shorts|embed|live|v|e|watch)/(?!videoseries|live_stream)([^/]+)/?")
+_USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
+_SECRET_FIELD = re.compile(
+    r"(?<=[?&])((?:[\w-]*(?:token|signature|secret|password|credential)|sig|auth|api_?key)=)[^&\s]*", re.I
+)
+_TRACKING_FIELD = re.compile(r"utm_\w+=|fbclid=|gclid=")
+
+
+def site_of(url: str) -> str:
+    """The host, with YouTube's many as one. Sites pace and block by it."""
+    host = urlsplit(url).hostname or ""
+    return YOUTUBE if _YOUTUBE_HOST.fullmatch(host) or url.startswith("ytsearch") else host
+
+
+def youtube_id(url: str) -> str | None:
+    """The video that any spelling of a YouTube address names. None for a playlist, channel or other site."""
+    if site_of(url) != YOUTUBE:
+        return None
+    parts = urlsplit(url)
+    if parts.hostname in ("youtu.be", "www.youtu.be"):
+        found = parts.path.strip("/")
+    elif in_path := _VIDEO_PATH.fullmatch(parts.path):
+        found = in_path[1]
+    else:
+        found = parse_qs(parts.query).get("v", [""])[0]
+    return found if _VIDEO_ID.fullmatch(found) else None
+
+
+def watch_url(video_id: str) -> str:
+    return f"https://www.youtube.com/watch?v={video_id}"
+
+
+def as_url(text: str, *, is_id: bool = False) -> str | None:
+    """The address that a user meant: a URL, one of YouTube's without its scheme, a video id or an @handle.
+
+    Unless `is_id`, a word of 11 letters counts only if it ends as real ids do, since it may be a mistyped path.
+    """
+    if _VIDEO_ID.fullmatch(text) and (is_id or text[-1] in "AEIMQUYcgkosw048"):
+        return watch_url(text)
+    if re.fullmatch(r"@[^\s/?#]{3,100}", text):
+        return f"https://www.youtube.com/{text}"
+    url = text if "://" in text else f"https://{text}"
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return None
+    return url if usable and (url == text or site_of(url) == YOUTUBE) else None
+
+
+def source_id_for_url(url: str) -> str:
+    if video_id := youtube_id(url):
+        return f"youtube-{video_id}"
+    parts = urlsplit(url)
+    query = sorted(field for field in parts.query.split("&") if field and not _TRACKING_FIELD.match(field))
+    # Some sites route by the fragment, but a start time there names the same video.
+    fragment = "" if parts.fragment.startswith("t=") else parts.fragment
+    return f"web-{digest(parts.netloc.rpartition('@')[2].lower(), parts.path, query, fragment)}"
+
+
+def public_url(url: str) -> str:
+    """The address as it is stored and exported."""
+    video_id = youtube_id(url)
+    return watch_url(video_id) if video_id else hide_secrets(url)
+
+
+def hide_secrets(text: str) -> str:
+    """Takes passwords and tokens out of every address in a text."""
+    return _SECRET_FIELD.sub(r"\1hidden", _USER_INFO.sub("", text))

@@ -1,0 +1,124 @@
+"""What the workspace already holds or has refused, and taking a media file into it."""
+
+import re
+import shutil
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from toxcurate.curate.clips import SOURCES_FOLDER, safe_name
+from toxcurate.curate.media.copies import find_copies, recording_fingerprint
+from toxcurate.curate.media.probe import MediaInfo
+from toxcurate.curate.media.recording import MediaError
+from toxcurate.schemas.records import Outcome, Source, SourceState
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import atomic_path
+from toxcurate.workspace.sources import get_source, save_sources
+
+_SAME_LENGTH_SECONDS = 0.5
+
+
+def resolve_alias(workspace: Workspace, source_id: str) -> str:
+    row = workspace.db.execute("SELECT source FROM source_aliases WHERE alias = ?", (source_id,)).fetchone()
+    return str(row[0]) if row else source_id
+
+
+def add_alias(workspace: Workspace, alias: str, source_id: str) -> None:
+    if alias != source_id:
+        with workspace.transaction() as db:
+            db.execute("INSERT OR REPLACE INTO source_aliases VALUES (?, ?)", (alias, source_id))
+            # An earlier attempt may have left its failure under the alias.
+            db.execute("DELETE FROM sources WHERE id = ? AND state != 'ready'", (alias,))
+
+
+def if_forgotten(workspace: Workspace, source_id: str, content_hash: str | None = None) -> Outcome | None:
+    query = "SELECT source FROM tombstones WHERE source = ? OR content_hash = ?"
+    row = workspace.db.execute(query, (source_id, content_hash)).fetchone()
+    return row and Outcome(row[0], "skipped", "forgotten", "It was purged by `curate forget`, and stays out.")
+
+
+def with_content(workspace: Workspace, content_hash: str) -> Source | None:
+    query = "SELECT id FROM sources WHERE content_hash = ? AND state = 'ready' ORDER BY rowid"
+    row = workspace.db.execute(query, (content_hash,)).fetchone()
+    return get_source(workspace, row[0]) if row else None
+
+
+def has_media(workspace: Workspace, source: Source) -> bool:
+    path = workspace.path(source.media) if source.media else None
+    return path is not None and path.is_file() and path.stat().st_size > 0
+
+
+def source_folder(workspace: Workspace, source_id: str) -> Path:
+    return workspace.path(SOURCES_FOLDER) / safe_name(source_id)
+
+
+def storable(text: object) -> str | None:
+    """File names and sites' JSON can hold half of a surrogate pair, which SQLite refuses."""
+    return None if text in (None, "") else str(text).encode(errors="replace").decode()
+
+
+def set_aside(
+    workspace: Workspace, source: Source, state: SourceState, reason: str, detail: str, *, dry_run: bool
+) -> Outcome:
+    """Records why a source is not here. One that has been here keeps its record: items may depend on it."""
+    known = get_source(workspace, source.id)
+    if not dry_run and (known is None or known.state != "ready"):
+        save_sources(workspace, [replace(source, state=state, reason=reason, detail=detail)])
+    return Outcome(source.id, "skipped" if state == "filtered" else "failed", reason, detail)
+
+
+def merged(known: Source | None, new: Source) -> Source:
+    """`new` fills in what a source that was already in use lacks."""
+    if known is None or known.state != "ready":
+        return new
+    return replace(new, **{name: value for name, value in asdict(known).items() if value})
+
+
+def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInfo, *, move: bool) -> Outcome:
+    """`source` has the file's hash. A source that lost its file keeps the first hash, and so its items' ids."""
+    known = get_source(workspace, source.id)
+    restoring = known is not None and known.state == "ready" and known.media is not None
+    if known and restoring and abs((known.duration or 0) - info.duration) > _SAME_LENGTH_SECONDS:
+        raise MediaError(
+            "changed",
+            f"It now lasts {info.duration:g} s, not {known.duration:g} s, so its items no longer fit. "
+            f"Put the earlier file back at {known.media}.",
+        )
+    suffix = file.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,5}", file.suffix) else ".bin"
+    target = source_folder(workspace, source.id) / f"media{suffix}"
+    source = replace(source, duration=info.duration, fingerprint=recording_fingerprint(file, info))
+    notes = [
+        "It has no sound." * (not info.has_audio),
+        "It has no picture." * (not info.has_video and "video" in workspace.recipe.modalities),
+        f"It breaks off after {info.duration:g} s, so its items will be held back." * info.truncated,
+    ]
+    reason = "truncated" if info.truncated else None if info.has_audio else "no-audio"
+    detail = " ".join(filter(None, notes)) or None
+    if info.truncated:
+        source = replace(source, flags=("truncated",))
+    with atomic_path(target) as partial:
+        (Path.replace if move else shutil.copyfile)(file, partial)
+    stored = replace(
+        merged(known, replace(source, reason=reason, detail=detail)),
+        media=workspace.relative(target),
+        has_video=info.has_video,
+        has_audio=info.has_audio,
+    )
+    save_sources(workspace, [stored])
+    summary = f"{stored.title or stored.url} ({info.duration:.1f} s){', restored' * restoring}."
+    return Outcome(stored.id, "done", reason, " ".join(filter(None, [summary, detail])))
+
+
+def same_recordings(workspace: Workspace) -> list[list[str]]:
+    """Groups of sources that hold the same recording, though their files differ."""
+    import numpy as np
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows = workspace.db.execute("SELECT id, fingerprint FROM sources WHERE fingerprint NOT NULL").fetchall()
+    pairs = np.array(find_copies([row["fingerprint"] for row in rows]), int).reshape(-1, 2)
+    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(rows), len(rows)))
+    _, component = connected_components(links, directed=False)
+    groups: dict[int, list[str]] = {}
+    for index in np.unique(pairs):
+        groups.setdefault(component[index], []).append(rows[index]["id"])
+    return sorted(map(sorted, groups.values()))

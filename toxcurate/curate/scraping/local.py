@@ -1,0 +1,133 @@
+"""Copying local media, and the subtitles beside it, into the workspace."""
+
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from toxcurate.curate.media.probe import probe
+from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.scraping import ledger
+from toxcurate.curate.scraping.options import ScrapeOptions
+from toxcurate.schemas.records import Outcome, Source
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import atomic_path, file_hash
+from toxcurate.workspace.sources import get_source, save_sources
+
+MEDIA_SUFFIXES = frozenset(
+    {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv"}
+    | {
+        ".ts",
+        ".vob",
+        ".webm",
+        ".wmv",
+        ".aac",
+        ".ac3",
+        ".aif",
+        ".aiff",
+        ".amr",
+        ".au",
+        ".caf",
+        ".flac",
+        ".m4a",
+    }
+    | {".m4b", ".mka", ".mp2", ".mp3", ".oga", ".ogg", ".opus", ".sph", ".wav", ".weba", ".wma"}
+)
+_SUBTITLE_SUFFIXES = (".srt", ".vtt")
+
+
+def media_files(workspace: Workspace, folder: Path) -> Iterator[Path]:
+    """In name order, through subfolders, without hidden files or the workspace's own media."""
+    own = workspace.path("media")
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(n for n in folders if n[0] != "." and Path(parent, n).resolve() != own)
+        for name in sorted(files):
+            if name[0] != "." and Path(name).suffix.lower() in MEDIA_SUFFIXES:
+                yield Path(parent, name)
+
+
+def add_file(
+    workspace: Workspace,
+    path: Path,
+    options: ScrapeOptions | None = None,
+    *,
+    corpus: str | None = None,
+    channel: str | None = None,
+) -> Outcome:
+    """Stores one file, unless its content is here already. The outcome's subject is its source's id."""
+    options, name = options or ScrapeOptions(), ledger.storable(path.name)
+    try:
+        if not path.is_file():
+            return Outcome(str(path), "failed", "not-found", "There is no such file. Check the path.")
+        content_hash = file_hash(path)
+    except OSError as error:
+        return Outcome(str(path), "failed", "unreadable", f"{error.strerror}. Check the file's permissions.")
+    source = Source(f"file-{content_hash[:16]}", title=name, content_hash=content_hash)
+    if forgotten := ledger.if_forgotten(workspace, source.id, content_hash):
+        return forgotten
+    if known := ledger.with_content(workspace, content_hash):
+        source = replace(source, id=known.id)
+    source = replace(source, corpus=corpus, channel=channel)
+    if known and ledger.has_media(workspace, known):
+        other_name = f"{name} is the same file as {known.title}." if name != known.title else None
+        outcome = Outcome(known.id, "skipped", "already-scraped", other_name)
+    else:
+        outcome = _store(workspace, source, path, options)
+    if not options.dry_run and outcome.status != "failed":
+        _complete(workspace, source, path)
+    return outcome
+
+
+def _store(workspace: Workspace, source: Source, path: Path, options: ScrapeOptions) -> Outcome:
+    try:
+        info = probe(path)
+        if objection := options.length_objection(info.duration):
+            source = replace(source, duration=info.duration)
+            return ledger.set_aside(workspace, source, "filtered", *objection, dry_run=options.dry_run)
+        if options.dry_run:
+            return Outcome(source.id, "skipped", "dry-run", f"Would copy {source.title}.")
+        return ledger.store_media(workspace, source, path, info, move=False)
+    except MediaError as error:
+        detail = ledger.storable(error) or ""
+        return ledger.set_aside(workspace, source, "failed", error.reason, detail, dry_run=options.dry_run)
+
+
+def _complete(workspace: Workspace, source: Source, path: Path) -> None:
+    """Subtitles and a corpus's name may turn up, and subtitles may change, after the file was stored."""
+    stored = get_source(workspace, source.id)
+    if stored is None or stored.state != "ready":
+        return
+    completed = ledger.merged(stored, source)
+    if subtitles := _subtitles_beside(path, workspace.recipe.language):
+        target = ledger.source_folder(workspace, source.id) / f"subtitles{subtitles.suffix.lower()}"
+        with atomic_path(target) as partial:
+            shutil.copyfile(subtitles, partial)
+        completed = replace(completed, subtitles=workspace.relative(target))
+    if completed != stored:
+        save_sources(workspace, [completed])
+
+
+def _subtitles_beside(path: Path, language: str | None) -> Path | None:
+    """talk.hi.srt where the language is Hindi, else talk.srt. Another language's would be a translation."""
+    by_stem = _subtitles_in(path.parent.absolute(), path.parent.stat().st_mtime_ns)
+    found = by_stem.get(path.stem.casefold(), {}) | by_stem.get(path.name.casefold(), {})
+    if language is None and len(found) == 1:
+        return next(iter(found.values()))
+    return found.get(language or "") or found.get("")
+
+
+@lru_cache(maxsize=64)
+def _subtitles_in(folder: Path, _modified: int) -> dict[str, dict[str, Path]]:
+    """By the stem of the media that they go with, then by language. Cached: folders hold thousands of files."""
+    found: dict[str, dict[str, Path]] = defaultdict(dict)
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() in _SUBTITLE_SUFFIXES and path.is_file():
+            stem = path.stem.casefold()
+            found[stem].setdefault("", path)
+            before, _, tag = stem.rpartition(".")
+            if (language := tag.partition("-")[0]).isalpha() and len(language) in (2, 3):
+                found[before].setdefault(language, path)
+    return found

@@ -1,0 +1,128 @@
+"""The scrape stage: sends each input to the code that reads its kind."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from toxcurate.curate.scraping.comments import add_comment_table
+from toxcurate.curate.scraping.corpus import add_corpus_table, locate
+from toxcurate.curate.scraping.identity import as_url, hide_secrets
+from toxcurate.curate.scraping.lists import LIST_SUFFIXES, Entry, Rows, read_list
+from toxcurate.curate.scraping.local import add_file, media_files
+from toxcurate.curate.scraping.options import ScrapeOptions
+from toxcurate.errors import CurateError
+from toxcurate.schemas.records import Outcome
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.progress import track
+
+if TYPE_CHECKING:
+    from toxcurate.curate.scraping.remote import Fetcher
+
+DEFAULT_SEARCH_RESULTS = 20
+_RESULTS_READ_PER_RESULT_WANTED = 10  # filters turn many away
+
+
+def scrape(
+    workspace: Workspace, sources: Iterable[str | Path] = (), options: ScrapeOptions | None = None
+) -> list[Outcome]:
+    """Stores what the addresses, files, folders and tables hold. A failed input never stops the others."""
+    return list(iter_scrape(workspace, sources, options))
+
+
+def iter_scrape(
+    workspace: Workspace, sources: Iterable[str | Path] = (), options: ScrapeOptions | None = None
+) -> Iterator[Outcome]:
+    """Yields each outcome as its source is stored. Its subject is the source's id, where there is one."""
+    options = options or ScrapeOptions()
+    sources = [sources] if isinstance(sources, str | Path) else list(sources)
+    if not (sources or options.search or options.from_file):
+        raise CurateError("Nothing to scrape. Give an address, a file or a folder, --search or --from-file.")
+    with workspace.exclusive("scrape"), ExitStack() as cleanup, track("Sources") as advance:
+        inputs = _Inputs(workspace, options, cleanup)
+        for outcomes in (
+            *map(inputs.argument, sources),
+            *(inputs.list_file(Path(path)) for path in options.from_file),
+            *map(inputs.search, options.search),
+        ):
+            for outcome in outcomes:
+                yield outcome
+                advance(1)
+
+
+class _Inputs:
+    def __init__(self, workspace: Workspace, options: ScrapeOptions, cleanup: ExitStack) -> None:
+        self._workspace, self._options, self._cleanup = workspace, options, cleanup
+        self._for_comments = workspace.recipe.unit == "comment"
+
+    @cached_property
+    def _fetcher(self) -> "Fetcher":
+        # Local files should not wait for yt-dlp to load.
+        from toxcurate.curate.scraping.remote import Fetcher
+
+        fetcher = Fetcher(self._workspace, self._options)
+        self._cleanup.callback(fetcher.client.close)
+        return fetcher
+
+    def argument(self, source: str | Path) -> Iterator[Outcome]:
+        text = str(source)
+        path = locate(Path(), text) if text and "://" not in text else None
+        if path and path.is_file() and path.suffix.lower() in LIST_SUFFIXES:
+            yield from self.list_file(path)
+        elif entry := path or (as_url(text.strip()) if isinstance(source, str) else None):
+            yield from _limited(self._entry(entry), self._options.limit)
+        else:
+            detail = (
+                "It is not a file, a folder, or an address that starts with https://. Check its spelling."
+            )
+            yield Outcome(hide_secrets(text), "failed", "not-found", detail)
+
+    def search(self, words: str) -> Iterator[Outcome]:
+        limit = self._options.limit or DEFAULT_SEARCH_RESULTS
+        results = self._fetcher.fetch(f"ytsearch{limit * _RESULTS_READ_PER_RESULT_WANTED}:{words}")
+        yield from _limited(results, limit)
+
+    def list_file(self, path: Path) -> Iterator[Outcome]:
+        try:
+            listed = read_list(path, for_comments=self._for_comments)
+        except CurateError as error:
+            yield Outcome(str(path), "failed", "bad-list", str(error))
+            return
+        if not isinstance(listed, Rows):
+            outcomes = (outcome for entry in listed for outcome in self._entry(entry))
+            yield from _limited(outcomes, self._options.limit)
+        elif listed.kind == "comments":
+            yield from add_comment_table(self._workspace, listed.table, dry_run=self._options.dry_run)
+        else:
+            yield from add_corpus_table(self._workspace, listed.table, self._options)
+
+    def _entry(self, entry: Entry) -> Iterator[Outcome]:
+        if isinstance(entry, Outcome):
+            yield entry
+        elif isinstance(entry, str):
+            yield from self._fetcher.fetch(entry)
+        elif self._for_comments:
+            detail = "This recipe labels comments. Give a video's address, or a CSV or TSV table of comments."
+            yield Outcome(str(entry), "failed", "not-comments", detail)
+        else:
+            files = list(media_files(self._workspace, entry)) if entry.is_dir() else [entry]
+            if not files:
+                yield Outcome(str(entry), "failed", "no-videos", "The folder holds no audio or video files.")
+            for file in files:
+                yield add_file(self._workspace, file, self._options)
+
+
+def _limited(outcomes: Iterator[Outcome], limit: int | None) -> Iterator[Outcome]:
+    """Videos that are here already count too, so that running a command again fetches nothing new."""
+    taken = set()
+    for outcome in outcomes:
+        yield outcome
+        if outcome.status == "done" or outcome.reason in (
+            "already-scraped",
+            "dry-run",
+            "incomplete-comments",
+        ):
+            taken.add(outcome.subject)
+            if len(taken) == limit:
+                return
