@@ -1,0 +1,240 @@
+"""The dataset card: what a reader needs to know before trusting or citing the dataset."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from toxcurate.datasets.exporting.columns import column_meanings
+from toxcurate.datasets.exporting.front_matter import front_matter
+from toxcurate.datasets.exporting.provenance import JUDGMENTS_FILE, NO_LICENCE, SOURCES_FILE
+from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, RECIPE_FILE
+from toxcurate.schemas.recipe import Recipe
+
+Manifest = Mapping[str, Any]
+
+_MOST_ROWS = 30  # of sources and of licences; the file of sources has them all
+_METHODS = {
+    "majority": "by a majority of the annotators",
+    "dawid-skene": "by Dawid and Skene's model of the annotators' errors",
+    "expert": "by an expert's ruling",
+    "gold": "as gold items",
+    "imported": "in imported files, whose authors deserve the credit",
+}
+
+
+def render_card(manifest: Manifest, recipe: Recipe, sources: pd.DataFrame) -> str:
+    blocks = [
+        *_introduction(manifest, recipe),
+        *_loading(manifest, recipe),
+        *_statistics(manifest["statistics"], recipe),
+        *_labels(manifest, recipe),
+        *_splits(manifest, recipe),
+        *_credit(manifest, sources),
+        "## Columns",
+        _table(["Column", "Holds"], _known_columns(manifest, recipe)),
+        f"`{RECIPE_FILE}` has every setting, and the annotators' guidelines. `{MANIFEST_FILE}` has this card's "
+        f"figures. `sha256sum --check {CHECKSUMS_FILE}` checks every file.",
+    ]
+    return front_matter(manifest, recipe) + "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def summary_sentence(manifest: Manifest, recipe: Recipe) -> str:
+    total = manifest["statistics"]["total"]
+    origin = f" from {total['recordings']:,} recordings" if total["recordings"] else ""
+    return f"{total['items']:,} {recipe.unit}s{origin}, labelled for {', '.join(recipe.task_names)}."
+
+
+def caveats(manifest: Manifest) -> list[str]:
+    """What nobody may miss. The Croissant description repeats it."""
+    annotation, found = manifest["annotation"], []
+    if manifest["synthetic"]:
+        found.append(f"The data is synthetic. {manifest['synthetic']}")
+    if annotation["scripted"]:
+        share = "Some" if annotation["annotators"] + annotation["experts"] else "The"
+        found.append(f"{share} answers come from scripted annotators: programs, not people.")
+    if manifest["leaks"]:
+        found.append("These published splits leak: scores on them overstate how well a model generalises.")
+    return found
+
+
+def _introduction(manifest: Manifest, recipe: Recipe) -> list[str]:
+    style = f" It follows the style of {_plain(recipe.citation)}." if recipe.citation else ""
+    return [
+        f"# {_plain(recipe.title or recipe.name)}",
+        f"{summary_sentence(manifest, recipe)} Made with toxcurate {manifest['toxcurate']}.{style}",
+        *(f"**{_plain(sentence)}**" for sentence in caveats(manifest)),
+        f"Content warning: {_plain(recipe.content_warning)}",
+        manifest["note"],
+    ]
+
+
+def _loading(manifest: Manifest, recipe: Recipe) -> list[str]:
+    code = (
+        '```python\nfrom datasets import load_dataset\n\ndataset = load_dataset("path/to/this/folder")\n```'
+    )
+    if manifest["release"]:
+        return [
+            "## Rebuilding",
+            "This release holds no text and no media. These commands fetch its sources, check each item, report "
+            "what has been lost, and write the dataset:",
+            "```sh\ncurate -w WORKSPACE rehydrate path/to/this/folder --out DATASET\n```",
+        ]
+    if manifest["format"] == "paper":
+        command = f"curate import {recipe.name} path/to/this/folder"
+        return ["## Loading", f"The files are in the paper's own layout. `{command}` reads them back."]
+    remarks = {
+        "huggingface": "The Parquet files hold the clips, and `clips/` has them again as plain files.",
+        "csv": "`video` and `audio` are paths within this folder.",
+        "jsonl": "`video` and `audio` are paths within this folder.",
+        "webdataset": "Each sample has its clips beside its `json`.",
+    }
+    has_clips = "audio" in manifest["columns"] or "video" in manifest["columns"]
+    guard = "A cell that a spreadsheet would run as a formula has an apostrophe put before it."
+    return [
+        "## Loading",
+        code,
+        remarks[manifest["format"]] * has_clips,
+        guard * (manifest["format"] == "csv"),
+    ]
+
+
+def _statistics(statistics: Mapping[str, Any], recipe: Recipe) -> list[str]:
+    def by_group(title: str, groups: Mapping[str, Any]) -> str:
+        pairs = [(task.name, name) for task in recipe.tasks for name in task.class_names]
+        rows = [
+            [
+                *(group, counts["items"], counts["recordings"] or None, _duration(counts["seconds"])),
+                *(counts["classes"][task][name] for task, name in pairs),
+            ]
+            for group, counts in [*groups.items(), ("Total", statistics["total"])]
+        ]
+        classes = [name if len(recipe.tasks) == 1 else f"{task}: {name}" for task, name in pairs]
+        return _table([title, "Items", "Recordings", "Duration", *classes], rows)
+
+    means = {
+        "mean_words": "{:.2f} words",
+        "mean_seconds": "{:.2f} s",
+        "mean_hindi_share": "{:.1%} Hindi words",
+    }
+    known = [form.format(statistics[key]) for key, form in means.items() if statistics[key] is not None]
+    return [
+        "## Statistics",
+        by_group("Split", statistics["splits"]),
+        by_group("Corpus", statistics["corpora"]) if statistics["corpora"] else "",
+        _table(["Feature", "Items that have it"], statistics["features"].items()),
+        f"On average, an item has {', '.join(known)}." if known else "",
+    ]
+
+
+def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:
+    annotation, settings = manifest["annotation"], recipe.annotation
+    ways = (f"{count:,} {_METHODS.get(method, method)}" for method, count in manifest["methods"].items())
+    blocks = ["## Labels", f"Labels were settled thus: {'; '.join(ways)}."]
+    if annotation["judgments"]:
+        names = {"annotators": "annotators", "experts": "experts", "scripted": "scripted annotators"}
+        people = ", ".join(f"{name}: {annotation[key]}" for key, name in names.items() if annotation[key])
+        short = ", or fewer where the first ones agreed" * settings.third_on_disagreement
+        agreement = [
+            [
+                *(row["task"], row["undefined"] or f"{row['fleiss_kappa']:.3f}"),
+                row["kappa_interval"] and "{:.3f} to {:.3f}".format(*row["kappa_interval"]),
+                None if row["undefined"] else f"{row['krippendorff_alpha']:.3f} ({row['alpha_level']})",
+                row["items"],
+            ]
+            for row in annotation["agreement"]
+        ]
+        blocks += [
+            f"The recipe asks for {settings.annotators} judgments an item{short} ({people}). "
+            f"`{JUDGMENTS_FILE}` has all {annotation['judgments']:,}, under pseudonyms. Agreement rests on "
+            "independent first answers, including those on items that were left out.",
+            _table(["Task", "Fleiss' kappa", "95% interval", "Krippendorff's alpha", "Items"], agreement),
+            *map(_plain, annotation["failed_gates"]),
+        ]
+        if settings.selection == "ranked":
+            blocks.append(
+                "Batches favour likely examples of rare classes, so class shares are no prevalence."
+            )
+    if manifest["missing_media"]:
+        blocks.append(
+            f"{manifest['missing_media']:,} items have no clip, and carry the flag `missing_media`."
+        )
+    return [*blocks, _table(["Left out", "Items"], manifest["left_out"].items())]
+
+
+def _splits(manifest: Manifest, recipe: Recipe) -> list[str]:
+    settings = recipe.split
+    method = (
+        "The splits are the imported ones, kept as they were published."
+        if manifest["kept_splits"]
+        else f"Stratified on every task at {'/'.join(f'{ratio:g}' for ratio in settings.ratios)}, with seed "
+        f"{settings.seed}. Each {settings.group_by}, each re-upload and each repeated text stays in one split."
+    )
+    counted = ["rows", "exact_duplicates", "near_duplicates", "shared_groups", "stock_phrases"]
+    floors = [
+        [split["split"], task, f"{scores['majority_accuracy']:.1%}", f"{scores['lookup_accuracy']:.1%}"]
+        for split in manifest["audit"]
+        for task, scores in split["tasks"].items()
+        if scores["majority_accuracy"] is not None
+    ]
+    return [
+        "## Splits",
+        method,
+        *map(_plain, manifest["notes"]),
+        "`curate audit` counts the rows that match an earlier split. A stock phrase is a few words spoken again "
+        "in another recording, which is no leak." * bool(manifest["audit"]),
+        _table(
+            ["Split", *(name.replace("_", " ").capitalize() for name in counted)],
+            ([split["split"], *(split[name] for name in counted)] for split in manifest["audit"]),
+        ),
+        _table(["Split", "Task", "Accuracy of the majority class", "Accuracy of a lookup in train"], floors),
+    ]
+
+
+def _credit(manifest: Manifest, sources: pd.DataFrame) -> list[str]:
+    by_licence = sources.groupby("licence")["items"].agg(["size", "sum"])
+    by_licence = by_licence.sort_values("sum", ascending=False, kind="stable").head(_MOST_ROWS)
+    listed = sources[sources["url"].notna()].head(_MOST_ROWS).drop(columns="source")
+    licence = f"are under {_plain(manifest['licence'])}" if manifest["licence"] else "have no stated licence"
+    return [
+        "## Licences and credit",
+        f"The labels {licence}. Media and text belong to their makers, whom `{SOURCES_FILE}` credits in full."
+        + " Where no licence is stated, assume that all rights are reserved."
+        * (NO_LICENCE in by_licence.index),
+        _table(["Licence", "Sources", "Items"], by_licence.itertuples()),
+        _table([name.capitalize() for name in listed], listed.itertuples(index=False)),
+    ]
+
+
+def _known_columns(manifest: Manifest, recipe: Recipe) -> list[tuple[str, str]]:
+    return [pair for pair in column_meanings(recipe).items() if pair[0] in manifest["columns"]]
+
+
+def _duration(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Columns that are empty throughout are dropped, and a table without rows is ""."""
+    body = [[_cell(value) for value in row] for row in rows]
+    used = [index for index in range(len(headings)) if any(row[index] for row in body)]
+    lines = [[_plain(heading) for heading in headings], ["---"] * len(headings), *body] if body else []
+    return "\n".join(f"| {' | '.join(line[index] for index in used)} |" for line in lines)
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    return _plain(value) if isinstance(value, str) else f"{value:,}"
+
+
+def _plain(text: str) -> str:
+    """Titles come from strangers, and must not turn into links, pictures or HTML."""
+    text = re.sub(
+        r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", re.sub(r"[\s\0-\x1f\x7f]+", " ", text)
+    )
+    return re.sub(r"&(?=#?\w+;)", "&amp;", text).replace("<", "&lt;")

@@ -1,0 +1,100 @@
+"""The columns of an export: what each holds, and the typed table of them."""
+
+import json
+
+import pandas as pd
+import pyarrow as pa
+
+from toxcurate.datasets.reading import COLUMN_TYPES, OPTIONAL_COLUMNS
+from toxcurate.datasets.rows import read_frame
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.tasks import Task
+from toxcurate.workspace import Workspace
+
+_MEANINGS = {
+    "id": "The item's id, the same in every export",
+    "text": "What is said or written, with accepted corrections",
+    "roman": "The text in Roman letters",
+    "video": "The clip: H.264 and AAC",
+    "audio": "The clip's sound: 16 kHz mono WAV",
+    "method": "How the label was settled",
+    "source": "The video, file or table that the item came from",
+    "recording": "The video or call that rows are grouped by",
+    "url": "Where the source was published",
+    "video_id": "The source's id on YouTube",
+    "start": "Seconds from the start of the source",
+    "end": "Seconds from the start of the source",
+    "channel": "Who published the source",
+    "speaker": "The speaker, or a pseudonym of the comment's author",
+    "corpus": "The corpus that the item came from",
+    "name": "The item's name in that corpus",
+    "language": "The source's language",
+    "licence": "The source's licence, as it states it",
+    "flags": "Doubts about the item",
+    "fingerprint": "What `curate rehydrate` checks the rebuilt item against",
+}
+_LEADING = ("id", "text", "roman", "video", "audio")
+
+
+def column_meanings(recipe: Recipe) -> dict[str, str]:
+    """Every column that an export of this recipe can have, in order."""
+    labels = [(task.name, f"{task.question} One of: {', '.join(task.class_names)}") for task in recipe.tasks]
+    labels += [(box.name, f"{box.question}: yes, no or not-sure") for box in recipe.features]
+    for task in recipe.task_names:
+        labels.append((f"{task}_votes", f"Votes for each class of {task}, in the order of its classes"))
+        labels.append((f"{task}_soft", "Each class's share of those votes; without votes, 1 for the label"))
+    meanings = {name: _MEANINGS[name] for name in _LEADING}
+    for name, meaning in [
+        *labels,
+        *((name, text) for name, text in _MEANINGS.items() if name not in _LEADING),
+    ]:
+        if name in meanings:
+            raise CurateError(f"An export has its own column {name!r}. Rename that task or feature.")
+        meanings[name] = meaning
+    return meanings
+
+
+def read_label_details(workspace: Workspace) -> pd.DataFrame:
+    """`votes` (JSON) and `method`, by item id."""
+    return read_frame(workspace.db, "SELECT item, votes, method FROM labels").set_index("item")
+
+
+def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
+    """Types are fixed here and never inferred, so a column that is empty in one split loads all the same."""
+    columns = {}
+    for name in ("id", "method", *recipe.allowed_answers, *OPTIONAL_COLUMNS):
+        if name in frame and (frame[name].notna() & (frame[name] != "")).any():
+            kind = pa.float64() if name in ("start", "end") else pa.string()
+            columns[name] = pa.array(frame[name], from_pandas=True).cast(kind)
+    codes, distinct = pd.factorize(frame["flags"])
+    columns["flags"] = pa.array(map(json.loads, distinct), COLUMN_TYPES["list<string>"]).take(codes)
+    for task in recipe.tasks:
+        columns |= _vote_columns(frame, task)
+    return pa.table({name: columns[name] for name in column_meanings(recipe) if name in columns})
+
+
+def type_names(schema: pa.Schema) -> dict[str, str]:
+    return {
+        field.name: next(name for name, kind in COLUMN_TYPES.items() if kind == field.type)
+        for field in schema
+    }
+
+
+def _vote_columns(frame: pd.DataFrame, task: Task) -> dict[str, pa.Array]:
+    """Nothing, if no row was voted on."""
+    codes, distinct = pd.MultiIndex.from_arrays([frame["votes"], frame[task.name]]).factorize()
+    votes: list[list[int] | None] = []
+    shares = []
+    for stored, label in distinct:
+        counted = json.loads(stored).get(task.name, {})
+        counts = [counted.get(name, 0) for name in task.class_names]
+        votes.append(counts if any(counts) else None)
+        weights = votes[-1] or [name == label for name in task.class_names]
+        shares.append([weight / sum(weights) for weight in weights])
+    if not any(votes):
+        return {}
+    return {
+        f"{task.name}_votes": pa.array(votes, COLUMN_TYPES["list<int64>"]).take(codes),
+        f"{task.name}_soft": pa.array(shares, COLUMN_TYPES["list<float64>"]).take(codes),
+    }
