@@ -6,6 +6,9 @@ from hypothesis import strategies as st
 
 from tests.command import configure
 from tests.datasets.synthetic import TOXCMM_LABELS, add_video, add_videos, sentence, splits_by_id
+from tests.media import babble, make_audio
+from toxcurate.curate.media.copies import recording_fingerprint
+from toxcurate.curate.media.probe import probe
 from toxcurate.datasets.audit import audit_frame
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.datasets.splitting import repeated_splits, split_workspace
@@ -82,15 +85,17 @@ def test_the_seed_alone_decides(make_workspace):
     assert len({frozenset(item for item in run if run[item] == "test") for run in runs}) == 4
 
 
-def test_copies_and_reuploads_stay_together_but_stock_phrases_link_nothing(workspace):
+def test_copies_and_reuploads_stay_together_but_stock_phrases_link_nothing(workspace, tmp_path):
     rng = random.Random(1)
     add_videos(workspace, 60, also=["Thank you, friends!"])
     for pair in range(15):
         text = sentence(rng)
+        sound = make_audio(tmp_path / f"{pair}.wav", babble(4, seed=pair))
+        fingerprint = recording_fingerprint(sound, probe(sound))
         add_video(workspace, f"said{pair}", [(text, CALM)])
         add_video(workspace, f"said{pair}again", [(f"{text.upper()} ji!", CALM)])
-        add_video(workspace, f"file{pair}", [(sentence(rng), CALM)], content_hash=str(pair))
-        add_video(workspace, f"file{pair}again", [(sentence(rng), CALM)], content_hash=str(pair))
+        add_video(workspace, f"file{pair}", [(sentence(rng), CALM)], fingerprint=fingerprint)
+        add_video(workspace, f"file{pair}again", [(sentence(rng), CALM)], fingerprint=fingerprint)
     for splitting in repeated_splits(workspace, 3):
         split = splits_by_id(splitting)
         assert all(split[item] == split[item.replace("again", "")] for item in split)

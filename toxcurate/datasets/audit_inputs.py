@@ -17,6 +17,7 @@ from toxcurate.datasets.layouts import (
     splits_of_rows,
     table_frame,
 )
+from toxcurate.datasets.reading import is_export, read_dataset
 from toxcurate.datasets.rows import labelled_rows, read_frame
 from toxcurate.datasets.split_files import files_in, split_of_file
 from toxcurate.errors import CurateError
@@ -52,8 +53,6 @@ class Columns:
 
 def audit(dataset: str | Path, columns: Columns | None = None) -> Audit:
     """Audits an export, a folder of files named after their splits, or a table with a `split` column."""
-    from toxcurate.datasets.reading import is_export, read_dataset
-
     path = Path(dataset)
     if path.is_dir() and is_export(path):
         export = read_dataset(path)

@@ -1,4 +1,4 @@
-"""Lists of clips in MMOB's form: a line `class/video_window/code`, with the video's hyphens as underscores."""
+"""MMOB's lists of clips: a line `class/video_window/code`, with the video's hyphens as underscores."""
 
 import re
 from pathlib import Path

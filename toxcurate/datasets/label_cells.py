@@ -90,7 +90,7 @@ def decode_labels(
         elif strict:
             found = ", ".join(f"place {place + 1} has {rows:,} rows" for place, rows in per_place.items())
             raise CurateError(
-                f"{name} is written as one-hot lists, and nothing tells which place is which class ({found}). "
+                f"{name} has one-hot lists, and it is unclear which place is which class ({found}). "
                 f"Name them in order, as in --order {name}={','.join(recipe.allowed_answers[name])}."
             )
     unknown = [cell for cell in counts.index if cell not in classes]

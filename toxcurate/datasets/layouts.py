@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
 from toxcurate.datasets.clip_lists import is_clip_list, read_clip_list, render_clip_list
 from toxcurate.datasets.label_cells import LabelHints, decode_labels, encode_labels
+from toxcurate.datasets.reading import is_export
 from toxcurate.datasets.split_files import languages_of_file, split_named, split_of_file
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import LAYOUT_FIELDS, LayoutColumn, NamePattern
@@ -35,6 +37,7 @@ COMMON_HEADINGS = {
     "split": ("split",),
 }
 LABEL_HEADINGS = ("label", "labels", "category", "class")
+_NOT_OF_COMMENTS = ("name", "start", "end", "video", "audio")
 _PLAIN_FIELDS = ("name", "corpus", "recording", "speaker", "start", "end", "text")
 
 
@@ -107,8 +110,11 @@ def read_layout(
     if layout.lists and listed:
         frame = read_clip_list(path, recipe, layout.lists)
     else:
-        table = read_table(path, _headings(recipe), _required(recipe), most_rows=most_rows)
-        frame = table_frame(table, (*LAYOUT_FIELDS, *recipe.allowed_answers))
+        headings = _headings(recipe)
+        table = read_table(
+            path, headings, _required(recipe), most_rows=most_rows, quoted=is_export(path.parent)
+        )
+        frame = table_frame(table, tuple(headings))
         for name in recipe.allowed_answers:
             if name in frame:
                 try:
@@ -117,10 +123,7 @@ def read_layout(
                     )
                 except CurateError as error:
                     raise CurateError(f"{path}: {error}") from error
-    frame = frame.reindex(columns=[*LAYOUT_FIELDS, "language", *recipe.allowed_answers])
-    times = frame[["start", "end"]].astype(float)
-    frame = frame.astype("str").replace("", None).assign(start=times["start"], end=times["end"])
-    frame["text"] = frame["text"].fillna(frame["roman"]).fillna("")
+    frame = with_all_fields(frame, recipe)
     frame["split"] = splits_of_rows(path, frame["split"], split)
     if languages := languages_of_file(path, layout):
         frame["language"], frame["corpus"] = languages[0], frame["corpus"].fillna("-".join(languages))
@@ -130,16 +133,25 @@ def read_layout(
     return frame
 
 
+def with_all_fields(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    """`frame` with every column that `read_layout` gives, and no other."""
+    frame = frame.reindex(columns=[*LAYOUT_FIELDS, "language", *recipe.allowed_answers])
+    times = frame[["start", "end"]].astype(float)
+    frame = frame.astype("str").replace("", None).assign(start=times["start"], end=times["end"])
+    frame["text"] = frame["text"].fillna(frame["roman"]).fillna("")
+    return frame
+
+
 def table_frame(table: Table, names: tuple[str, ...]) -> pd.DataFrame:
-    """Those of `names` that the table has, indexed by line, with spilled text joined and times in seconds."""
+    """The columns among `names`, indexed by line, with spilled text joined and times in seconds."""
     cells = {name: table.column(name) for name in names if name in table.names}
     spills = table.overflows()
     if any(spills):
         if table.columns[-1] != "text":
             line, spill = next(pair for pair in zip(table.lines, spills, strict=True) if pair[1])
             raise CurateError(
-                f"{table.path}, line {line}: {spill[0][:60]!r} stands under no heading. If a text there holds "
-                "the separator, put it in double quotes; else give the column a heading."
+                f"{table.path}, line {line}: {spill[0][:60]!r} stands under no heading. If a text there "
+                "holds the separator, put it in double quotes; else give the column a heading."
             )
         glue = " " if table.separator == "\t" else f"{table.separator} "
         cells["text"] = [
@@ -183,6 +195,11 @@ def _headings(recipe: Recipe) -> dict[str, list[str]]:
         common = COMMON_HEADINGS.get(field, LABEL_HEADINGS if recipe.task_names == (field,) else ())
         own = () if field in common else (field,)
         headings[field] = [*plain, *own, *common, *one_hot]
+    if recipe.unit == "comment":
+        # A comment's own name or id is not kept: either would lead back to its author.
+        headings = {field: names for field, names in headings.items() if field not in _NOT_OF_COMMENTS}
+        for field, theirs in (("text", "text"), ("speaker", "author"), ("video_id", "video")):
+            headings[field] += [theirs, *COMMENT_COLUMNS[theirs]]
     return headings
 
 

@@ -17,14 +17,14 @@ from rapidfuzz.process import cpdist
 Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-_BANDS, _BAND_ROWS = 16, 3  # texts that share 60% of their trigrams meet in a band 98% of the time
+_BANDS, _BAND_ROWS = 32, 3  # texts that share half of their trigrams meet in a band 98.6% of the time
 _HASHES = _BANDS * _BAND_ROWS
 # A template puts thousands of texts in one bucket. Each is compared with this many neighbours,
 # and a band measures only its likeliest pairs, which is what keeps the search linear.
 _NEIGHBOURS = 16
-_PAIRS_PER_TEXT, _PAIRS_AT_LEAST = 1, 200_000
-_SKETCH_BITS_APART = 68  # of 192: unrelated texts differ in about 90, near ones in under 55
-_FAR = 255
+_PAIRS_PER_TEXT, _PAIRS_AT_LEAST = 0.5, 50_000
+_SKETCH_BITS_APART = 136  # of 384: unrelated texts differ in about 180, near ones in under 110
+_FAR = 999
 _CHUNK = 2048  # texts hashed at a time, so that their trigrams stay in the cache
 _MULTIPLIERS = np.array(
     [zlib.crc32(b"minhash %d" % index) * 0x9E3779B1 % 2**32 | 1 for index in range(_HASHES)],
@@ -88,16 +88,16 @@ class NearIndex:
 
         sketches, lengths = self._sketches[:, texts], self._lengths[texts]
         shortest_match = (lengths * (self._similarity / (2 - self._similarity))).astype(np.int32)
-        apart = np.full((_NEIGHBOURS, len(texts)), _FAR, dtype=np.uint8)
+        apart = np.full((_NEIGHBOURS, len(texts)), _FAR, dtype=np.uint16)
         for step in range(1, min(_NEIGHBOURS + 1, len(texts))):
             possible = buckets[step:] == buckets[:-step]
             possible &= lengths[step:] >= shortest_match[:-step]
             possible &= lengths[:-step] >= shortest_match[step:]
-            bits = sum(np.bitwise_count(word[step:] ^ word[:-step]) for word in sketches)
+            bits = np.bitwise_count(sketches[:, step:] ^ sketches[:, :-step]).sum(axis=0, dtype=np.uint16)
             np.copyto(apart[step - 1, :-step], bits, where=possible)
 
         cells = np.flatnonzero(apart <= _SKETCH_BITS_APART)
-        budget = max(_PAIRS_PER_TEXT * len(among), _PAIRS_AT_LEAST)
+        budget = max(int(_PAIRS_PER_TEXT * len(among)), _PAIRS_AT_LEAST)
         if len(cells) > budget:
             cells = cells[np.argsort(apart.ravel()[cells], kind="stable")[:budget]]
         steps, positions = np.divmod(cells, max(len(texts), 1))

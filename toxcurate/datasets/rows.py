@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from toxcurate.curate.media.copies import find_copies
+from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
+from toxcurate.schemas.tasks import spelling_key
 from toxcurate.text.masking import mask_personal
 from toxcurate.workspace import Workspace
 
@@ -16,12 +19,11 @@ COLUMNS = (
     *("language", "start", "end", "text", "roman", "video", "audio", "flags", "published_split"),
 )
 _ROWS_AT_A_TIME = 50_000
-_YOUTUBE_ID = r"(?:youtube\.com/(?:watch\?(?:.*&)?v=|shorts/)|youtu\.be/)([\w-]{11})(?:[&?#]|$)"
 
 _ITEMS = """
 SELECT id, source, speaker, start, end, text, roman, video, audio, flags, classes,
     iif(extra = '{}', NULL, json_extract(extra, '$.name')) AS name,
-    iif(extra = '{}', NULL, json_extract(extra, '$.recording')) AS recording,
+    iif(extra = '{}', NULL, json_extract(extra, '$.video_id')) AS given_video_id,
     split AS published_split
 FROM current_items
 JOIN labels ON labels.item = id
@@ -62,10 +64,15 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     finally:
         db.execute("RELEASE reading")
 
-    sources["video_id"] = sources["url"].str.extract(_YOUTUBE_ID, expand=False)
+    sources["video_id"] = sources["url"].map(youtube_id, na_action="ignore").astype("str")
     frame = frame.merge(sources, on="source", how="left")
-    has_recording = frame["url"].notna() | (recipe.unit != "comment")
-    frame["recording"] = frame["recording"].fillna(frame["source"].where(has_recording))
+    frame["video_id"] = frame["video_id"].fillna(frame["given_video_id"])
+    if recipe.unit == "comment":  # the source of a comment whose video is unknown is its whole table
+        frame["recording"] = frame["source"].mask(frame["source"].str.startswith("table-"))
+    else:
+        frame["recording"] = frame["source"]
+        # The speaker of a corpus's whole file is stored as its source's channel.
+        frame["speaker"] = frame["speaker"].fillna(frame["channel"].where(frame["url"].isna()))
 
     codes, distinct = pd.factorize(frame["classes"])
     answers = pd.DataFrame([_answers(recipe, stored) for stored in distinct], dtype="str")
@@ -102,6 +109,9 @@ def _answers(recipe: Recipe, stored: str) -> dict[str, str]:
     """Nothing, if the recipe was changed so that the label no longer fits it."""
     allowed = recipe.allowed_answers
     given = {name: value for name, value in json.loads(stored).items() if name in allowed}
+    for task in recipe.tasks:
+        if task.name in given:  # a class that was renamed is known by its alias
+            given[task.name] = task.spellings().get(spelling_key(str(given[task.name])), "")
     try:
         complete = recipe.complete(given)
     except InvalidAnswers:
@@ -115,8 +125,9 @@ def _masked(texts: pd.Series) -> pd.Series:
 
 
 def _copies(db: sqlite3.Connection) -> list[tuple[str, str]]:
-    same_bytes = (
-        "SELECT min(id) OVER (PARTITION BY content_hash), id FROM sources "
-        "WHERE content_hash IS NOT NULL AND kind != 'comments' ORDER BY id"
-    )
-    return [(first, other) for first, other in db.execute(same_bytes) if first != other]
+    """The pairs of sources whose fingerprints match."""
+    sources = db.execute(
+        "SELECT id, fingerprint FROM sources WHERE fingerprint IS NOT NULL ORDER BY id"
+    ).fetchall()
+    pairs = find_copies([fingerprint for _, fingerprint in sources]) if sources else []
+    return [(sources[one][0], sources[other][0]) for one, other in pairs]

@@ -11,6 +11,7 @@ Amounts = NDArray[np.float64]
 
 _POOL = 96  # groups of one split that one step may move: half the heaviest, half the next in turn
 _MOST_STEPS = 400
+_HEAVY_SHARE = 0.005  # of any class
 _CLOSE_ENOUGH = 0.05  # chi-squared; stopping here leaves the split as random as it was dealt
 
 
@@ -32,10 +33,25 @@ def stratify(counts: Amounts, placed: Amounts, ratios: Amounts, lots: Amounts) -
     weights = 1 / np.maximum(targets, 1e-3)
     weights[:, 0] *= max(1.0, counts.shape[1] / 4)  # size keeps its say among many classes
     shares = counts / np.maximum(totals, 1)
-    splits = _deal(counts, shares, np.maximum(targets - placed, 1e-9), lots)
-    _fill_empty(splits, counts[:, 0], placed[:, 0], ratios, lots)
-    _mend(splits, counts, placed, targets, weights, shares.max(axis=1), lots)
-    return splits
+    heft = shares.max(axis=1)
+    splits, dealt = np.zeros(len(counts), dtype=np.int64), np.ones(len(counts), dtype=bool)
+    attempts = []
+    # The first round settles the heavy groups. The second deals the light ones into the room that is left.
+    for _ in range(2):
+        needs = targets - placed - _sums(counts[~dealt], splits[~dealt], len(ratios))
+        splits[dealt] = _deal(counts[dealt], shares[dealt], np.maximum(needs, 1e-9), lots[dealt])
+        _fill_empty(splits, counts[:, 0], placed[:, 0], ratios, lots)
+        _mend(splits, counts, placed, targets, weights, heft, lots)
+        distance = (weights * (placed + _sums(counts, splits, len(ratios)) - targets) ** 2).sum()
+        attempts.append((round(distance, 6), splits.copy()))
+        dealt = heft < _HEAVY_SHARE
+        if distance < 1 or not dealt.any():
+            break
+    return min(attempts, key=lambda attempt: attempt[0])[1]
+
+
+def _sums(counts: Amounts, splits: Indices, split_count: int) -> Amounts:
+    return np.array([counts[splits == split].sum(axis=0) for split in range(split_count)])
 
 
 def _deal(counts: Amounts, shares: Amounts, needs: Amounts, lots: Amounts) -> Indices:
@@ -75,7 +91,7 @@ def _mend(
     lots: Amounts,
 ) -> None:
     """Move or swap groups, the best step first, while that lowers the chi-squared distance."""
-    sums = placed + [counts[splits == split].sum(axis=0) for split in range(len(placed))]
+    sums = placed + _sums(counts, splits, len(placed))
     queues = [_Queue(np.flatnonzero(splits == split), heft, lots) for split in range(len(placed))]
     nothing = np.zeros((1, counts.shape[1]))
     idle_steps = 0

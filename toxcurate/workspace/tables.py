@@ -88,12 +88,14 @@ def read_table(
     required: Sequence[str | Sequence[str]] | None = None,
     *,
     most_rows: int | None = None,
+    quoted: bool = False,
 ) -> Table:
     """Reads CSV or TSV whose header is the row near the top that names the most of the wanted columns.
 
     `columns` gives each wanted column's other headings, best first; its own name comes before them, unless
     it is listed among them. `required` defaults to all of them; an entry that is a list is met by any one
-    of its names. Other columns are kept. Empty rows and repeats of the header are dropped.
+    of its names. Other columns are kept. Empty rows and repeats of the header are dropped. TSV may or may
+    not quote its cells, and `quoted` says that this one is known to.
     """
     text = read_text(path)
     needs = [
@@ -116,10 +118,10 @@ def read_table(
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise CurateError(f"{path}, line {header_line}: two columns are called {twice[0]!r}. Rename one.")
 
-    def body(*, quoted: bool) -> Table:
+    def body(*, quoting: bool) -> Table:
         table = Table(path, names, headings, [], [], separator)
         for line, cells in islice(
-            _records(text, separator, strict=True, quoted=quoted, after=header_line), most_rows
+            _records(text, separator, strict=not quoted, quoted=quoting, after=header_line), most_rows
         ):
             if cells != headings or len(headings) == 1:
                 table.lines.append(line)
@@ -127,12 +129,12 @@ def read_table(
         return table
 
     try:
-        return body(quoted=True)
+        return body(quoting=True)
     except csv.Error as error:
         if separator != "\t":
             raise CurateError(f"{path}, {error}. Close or double the quotation mark there.") from error
         # Plain TSV has no quoting: a quotation mark there is part of the text.
-        return body(quoted=False)
+        return body(quoting=False)
 
 
 def _records(

@@ -12,3 +12,12 @@ CREATE TABLE placements (
 
 -- The tables imported so far. `key` is part of their items' ids, by which a table is known again.
 CREATE TABLE imported_tables (key TEXT PRIMARY KEY, split TEXT, corpus TEXT, rows INTEGER NOT NULL);
+
+-- However an imported row comes by its clip, by `import --media-root` or by scraping its video.
+CREATE TRIGGER found_media_is_not_missing AFTER UPDATE OF video, audio ON items
+WHEN coalesce(new.video, new.audio) IS NOT NULL AND instr(new.flags, '"missing_media"')
+BEGIN
+    UPDATE items
+    SET flags = (SELECT json_group_array(value) FROM json_each(new.flags) WHERE value != 'missing_media')
+    WHERE id = new.id;
+END;

@@ -1,0 +1,138 @@
+import io
+
+import pandas as pd
+import pytest
+
+from tests.datasets.synthetic import add_videos
+from toxcurate.datasets.audit_inputs import audit_files
+from toxcurate.datasets.splitting import split_workspace
+
+FILES = {
+    "train": """video_id,text,label
+a,what a wonderful song this is,good
+a,thanks,good
+b,nobody asked for your opinion,bad
+b,,bad
+c,see you all tomorrow morning,good
+c,this one is only in train,odd
+""",
+    "dev": """video_id,text,label
+d,only here and in the test set,good
+e,thanks,Good
+""",
+    "test": """video_id,text,label
+f,  nobody asked for your opinion ,bad
+g,What a wonderful song this is!!,good
+b,something else entirely,bad
+h,only here and in the test set,bad
+i,,new
+""",
+}
+COUNTS = ("split", "rows", "exact_duplicates", "near_duplicates", "shared_groups")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, text in FILES.items():
+        (tmp_path / f"my_{name}.csv").write_text(text, encoding="utf-8")
+    (tmp_path / "README.txt").write_text("Not a split.", encoding="utf-8")
+    return tmp_path
+
+
+def counts(result):
+    return [tuple(row[key] for key in COUNTS) for row in result.rows]
+
+
+def test_a_folder_of_anyones_files(curate, folder):
+    result = curate("audit", folder, "--json", ok=False)
+    assert counts(result) == [("validation", 2, 1, 0, 0), ("test", 5, 2, 1, 1)]
+    assert result.rows[1]["exact_duplicates_of_train"] == 1
+    assert result.rows[1]["tasks"] == {
+        "label": {
+            "majority_accuracy": 0.2,
+            "lookup_accuracy": 0.6,
+            "conflicting_labels": 1,
+            "missing_classes": ["odd"],
+            "unseen_classes": ["new"],
+        }
+    }
+    shown = curate("audit", folder, ok=False)
+    assert "60.0%" in shown.stdout and "Leaks into validation, test." in shown.stderr
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".jsonl", ".parquet"])
+def test_other_formats_and_headings_give_the_same(curate, tmp_path, suffix):
+    for name, text in FILES.items():
+        frame = pd.read_csv(io.StringIO(text)).set_axis(["show", "said", "verdict"], axis=1).assign(text="x")
+        path = tmp_path / f"{name}{suffix}"
+        if suffix == ".tsv":
+            frame.to_csv(path, sep="\t", index=False)
+        elif suffix == ".jsonl":
+            frame.to_json(path, orient="records", lines=True)
+        else:
+            frame.to_parquet(path)
+    options = ("--text", "said", "--group", "show", "--label", "verdict", "--json")
+    result = curate("audit", tmp_path, *options, ok=False)
+    assert counts(result) == [("validation", 2, 1, 0, 0), ("test", 5, 2, 1, 1)]
+    assert result.rows[1]["tasks"]["verdict"]["lookup_accuracy"] == 0.6
+    assert "has no column 'spoken'" in curate("audit", tmp_path, "--text", "spoken", ok=False).stderr
+
+
+def test_one_table_with_a_split_column(curate, tmp_path):
+    path = tmp_path / "all.csv"
+    path.write_text("text,split\nfirst text,Train\nanother one,val\nand a third,TEST\n", encoding="utf-8")
+    assert counts(curate("audit", path, "--json")) == [("validation", 1, 0, 0, 0), ("test", 1, 0, 0, 0)]
+
+
+def test_lists_of_clips(curate, tmp_path):
+    train, test = tmp_path / "first.txt", tmp_path / "second.txt"
+    train.write_text("benign/aaaaaaaaaa_a_0/2\nbenign/b_1/2\nmalicious/c_0/1\n", encoding="utf-8")
+    test.write_text("malicious/c_7/1\nbenign/aaaaaaaaaa_a_3/2\nmalicious/d_1/1\n", encoding="utf-8")
+    result = curate("audit", "--train", train, "--test", test, "--json", ok=False)
+    assert counts(result) == [("test", 3, 0, 0, 2)]
+    assert result.rows[0]["tasks"]["video_class"]["lookup_accuracy"] == pytest.approx(2 / 3)
+
+
+def test_the_workspaces_own_splits(curate, workspace):
+    add_videos(workspace, 30, also=["thank you"])
+    assert "no splits to audit" in curate(workspace, "audit", ok=False).stderr
+    frame = split_workspace(workspace).frame
+    test = curate(workspace, "audit", "--json").rows[1]
+    assert (test["exact_duplicates"], test["rows"]) == (0, (frame["split"] == "test").sum())
+    assert test["stock_phrases"] == frame[frame["split"] == "test"]["source"].nunique()
+
+
+def test_what_cannot_be_audited_is_refused(curate, folder):
+    (folder / "numbers.csv").write_text("a,b\n1,2\n", encoding="utf-8")
+    (folder / "texts.csv").write_text("text\nhello\n", encoding="utf-8")
+    (folder / "videos.csv").write_text("video_id\na\n", encoding="utf-8")
+    for arguments, message in [
+        ([folder / "absent"], "There is no dataset"),
+        ([folder / "texts.csv"], "no split in its name"),
+        (["--train", folder / "my_train.csv"], "found only train"),
+        (["--train", folder / "my_train.csv", "--test", folder / "numbers.csv"], "needs a header row"),
+        (
+            ["--train", folder / "texts.csv", "--test", folder / "videos.csv"],
+            "no text or group column in common",
+        ),
+    ]:
+        assert message in curate("audit", *arguments, ok=False).stderr
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "expected"),
+    [
+        ("mmob/train_list_multimodal.txt", "mmob/test_list_multimodal.txt", (227, 0, 207)),
+        ("detoxy_b/train.csv", "detoxy_b/test.csv", (2550, 912, 432)),
+        ("*/kannada_sentiment_train.tsv", "*/kannada_sentiment_test_with_labels.tsv", (768, 41, 0)),
+        ("*/malayalam_sentiment_train.tsv", "*/malayalam_sentiment_test_with_labels.tsv", (1962, 152, 0)),
+        ("*/tam_3_train.tsv", "*/tam_3_dev.tsv", (666, 293, 0)),
+    ],
+)
+def test_the_published_leaks(shared_data, train, test, expected):
+    (split,) = audit_files(
+        {"train": list(shared_data.glob(train)), "test": list(shared_data.glob(test))}
+    ).splits
+    assert (split.rows, split.exact_duplicates, split.shared_groups) == expected
+    if task := split.tasks.get("video_class"):
+        assert (round(task.lookup_accuracy, 3), round(task.majority_accuracy, 3)) == (0.859, 0.722)

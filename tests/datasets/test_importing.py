@@ -1,0 +1,355 @@
+import json
+import wave
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.command import configure
+from tests.media import make_audio, make_video
+from toxcurate.datasets.importing import import_files
+from toxcurate.datasets.layouts import render_layout
+from toxcurate.datasets.reading import KIND
+from toxcurate.datasets.rows import labelled_rows
+from toxcurate.datasets.splitting import split_workspace
+
+MOB = """videoID,startingTimeStamp,endingTimeStamp,is_loud,videoClass,audioClass
+-bcdefghi_0,0,10,yes,1,1
+-bcdefghi_0,30,40,not-sure,0,1
+Abcdefghij0,10,20,no,0,0
+"""
+DETOXY = """Dataset,FileName,text,label2a,Starting,Ending
+Social-IQ,talk_trimmed-out1,"Oh, café
+closed",1,0:00:01,0:00:02
+IEMOCAP,Ses05F_impro08_M000,=1+1,0,,
+CMU-MOSEI,show_3,'Tis fine,0,20.5,21.5
+LJ Speech,LJ040-0151,not held here,0,,
+"""
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text, encoding="utf-8"):
+        path = tmp_path / "files" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return write
+
+
+def rows(workspace, *columns):
+    frame = labelled_rows(workspace, masked=False).frame[list(columns)]
+    return sorted(map(tuple, frame.astype(object).where(frame.notna(), None).to_numpy()), key=repr)
+
+
+def test_spilled_text_blank_rows_and_other_spellings(curate, make_workspace, write):
+    workspace = make_workspace("dravidian-homophobia")
+    train = write(
+        "eng-tam_3_train.tsv", "category\ttext  \t\t\nHomophobic\tone\t two\t\n\t  \nTransphobic\t\tthree\t\n"
+    )
+    test = write("Homo_tam_test_with_labels.tsv", 'id\tText\tlabels\nT1\t"four\tNon- anti LGBT content\n')
+    result = curate(workspace, "import", "dravidian-homophobia", train, test, "--json")
+    assert [(row["rows"], row["added"]) for row in result.rows] == [(2, 2), (1, 1)]
+    assert rows(workspace, "text", "homophobia", "published_split", "corpus") == [
+        ('"four', "non-anti-LGBT+", "test", "ta"),
+        ("one two", "homophobic", "train", "ta-en"),
+        ("three", "transphobic", "train", "ta-en"),
+    ]
+
+
+def test_repeats_stay_apart_and_a_second_import_adds_nothing(make_workspace, write):
+    workspace = make_workspace("dravidian-sentiment")
+    table = "text,category\nsuper,Positive\nsuper,Positive\nbad,Negative\nso so,mixed\n"
+
+    def added(name, text):
+        (outcome,) = import_files(workspace, "dravidian-sentiment", [write(name, text)])
+        return outcome.status, outcome.counts["added"]
+
+    assert added("a/train.csv", table) == ("done", 4)
+    assert added("a/train.csv", table) == ("skipped", 0)
+    assert added(
+        "copy of train.tsv", "label;text\nMixed feelings;so so\nNEGATIVE;bad\n" + "positive;super\n" * 2
+    ) == ("skipped", 0)
+    assert added("a/train.csv", table.replace("mixed", "neutral") + "new,Positive\n") == ("done", 1)
+    assert added("a/test.csv", table) == ("done", 4)
+    assert added("kannada_train.csv", table) == ("done", 4)
+    assert added("b/train.csv", "text,category\nsuper,Positive\nother,Positive\nrows,Positive\n") == (
+        "done",
+        3,
+    )
+    assert rows(workspace, "text", "sentiment", "published_split").count(("so so", "unknown", "train")) == 1
+
+
+def test_unknown_labels_are_reported_and_can_be_mapped(curate, make_workspace, write):
+    workspace = make_workspace("detoxy")
+    path = write("emotions.csv", "file,emotion\na.wav,Angry\nb.wav,happy\nc.wav,sad\nd.wav,sad\ne.wav,\n")
+    good = write("valid.csv", "file,label\nf.wav,1.0\n")
+    failed, done = curate(workspace, "import", "detoxy", path, good, "--json", ok=False).rows
+    assert "'sad' (2 rows, first on line 4)" in failed["detail"] and "'Angry'" in failed["detail"]
+    assert (done["status"], rows(workspace, "name", "toxicity")) == ("done", [("f.wav", "toxic")])
+    assert "Cannot map" in curate(workspace, "import", "detoxy", path, "--map", "sad=blue", ok=False).stderr
+    configure(workspace, layout={"label_map": {"angry": "toxic", "toxicity:happy": "non-toxic"}})
+    (row,) = curate(workspace, "import", "detoxy", path, "--map", "sad=skip", "--json").rows
+    assert (row["rows"], row["added"], row["skipped"], row["unlabelled"]) == (5, 3, 2, 1)
+    assert rows(workspace, "name", "toxicity")[:2] == [("a.wav", "toxic"), ("b.wav", "non-toxic")]
+
+
+@pytest.mark.parametrize("lists_first", [False, True])
+def test_lists_point_into_the_table_in_either_order(make_workspace, write, lists_first):
+    workspace = make_workspace("mmob")
+    lists = [
+        write("train_list.txt", "malicious/_bcdefghi_0_0/1\n"),
+        write("test_list.txt", "benign/Abcdefghij0_1/2\r\n"),
+    ]
+    paths = [*lists, write("mob.csv", MOB)] if lists_first else [write("mob.csv", MOB), *lists]
+    assert {outcome.status for outcome in import_files(workspace, "mmob", paths)} == {"done"}
+    assert rows(workspace, "video_id", "start", "video_class", "loud", "published_split") == [
+        ("-bcdefghi_0", 0, "malicious", "yes", "train"),
+        ("-bcdefghi_0", 30, "benign", "not-sure", None),
+        ("Abcdefghij0", 10, "benign", "no", "test"),
+    ]
+    assert [row[0] for row in workspace.db.execute("SELECT id FROM sources ORDER BY id")] == [
+        "youtube--bcdefghi_0",
+        "youtube-Abcdefghij0",
+    ]
+    assert {outcome.status for outcome in import_files(workspace, "mmob", paths)} == {"skipped"}
+    for line, problem in [
+        ("benign/Abcdefghij0_1/2", "before, in test"),
+        ("benign/_bcdefghi_0_0/2", "with another class"),
+        ("benign/Zbcdefghij0_1/1", "unknown class"),
+    ]:
+        assert problem in import_files(workspace, "mmob", [write("val.txt", line)])[0].detail
+
+
+def test_media_is_joined_by_name_and_what_is_missing_is_marked(curate, make_workspace, write, tmp_path):
+    workspace, root = make_workspace("detoxy"), tmp_path / "corpora"
+    for name, seconds in [
+        ("iemocap/Ses05F_impro08_M000.wav", 0.5),
+        ("other/Ses05F_impro08_M000.wav", 2),
+        ("show_3.flac", 1.2),
+    ]:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        make_audio(root / name, seconds=seconds)
+    make_video(root / "talk.mp4", 3)
+    path = write("train.csv", DETOXY, "latin-1")
+    assert curate(workspace, "import", "detoxy", path, "--json").rows[0]["missing_media"] == 4
+    (row,) = curate(workspace, "import", "detoxy", path, "--media-root", root, "--json").rows
+    assert (row["added"], row["clips_made"], row["missing_media"]) == (0, 3, 1)
+
+    def seconds(clip):
+        with wave.open(str(workspace.path(clip))) as file:
+            return round(file.getnframes() / file.getframerate(), 1)
+
+    found = rows(workspace, "text", "start", "speaker", "flags", "audio")
+    assert [(*row[:-1], row[-1] and seconds(row[-1])) for row in found] == [
+        ("'Tis fine", 20.5, None, "[]", 1.2),
+        ("=1+1", None, "Ses05M", "[]", 0.5),
+        ("Oh, café\nclosed", 1, None, "[]", 1),
+        ("not held here", None, "LJ", '["missing_media"]', None),
+    ]
+    assert import_files(workspace, "detoxy", [path], media_root=root)[0].status == "skipped"
+    (root / "LJ040-0151.wav").write_bytes(b"not sound")
+    (outcome,) = import_files(workspace, "detoxy", [path], media_root=root)
+    assert (outcome.status, "LJ040-0151.wav" in outcome.detail) == ("failed", True)
+
+
+def test_a_row_reaches_no_file_outside_the_media_root(make_workspace, write, tmp_path):
+    secret = make_audio(tmp_path / "private.wav")
+    path = write("train.csv", f"file,label\n../private.wav,0\n{secret},1\n")
+    (outcome,) = import_files(make_workspace("detoxy"), "detoxy", [path], media_root=path.parent)
+    assert outcome.counts["missing_media"] == 2
+
+
+def one_hot_table(kinds):
+    lines = [
+        f'words {kind} {index},"{toxicity}","{severity}","{sentiment}",v/{kind}_{index}.mp4,a/{kind}_{index}.npy'
+        for kind, (count, toxicity, severity, sentiment) in enumerate(kinds)
+        for index in range(count)
+    ]
+    return "\n".join(["text,offensive,offensiveness level,sentiment,video_path,audio_path", *lines])
+
+
+def test_one_hot_order_follows_from_the_papers_counts(workspace, write):
+    kinds = [
+        (469, [0, 1], [0, 0, 1], [0, 1, 0]),
+        (1401, [0, 1], [0, 0, 1], [0, 0, 1]),
+        (454, [0, 1], [0, 0, 1], [1, 0, 0]),
+        (834, [1, 0], [0, 1, 0], [1, 0, 0]),
+        (863, [1.0, 0.0], [1, 0, 0], [1, 0, 0]),
+    ]
+    import_files(workspace, "toxcmm", [write("final.csv", one_hot_table(kinds))])
+    assert labelled_rows(workspace).frame.value_counts(["toxicity", "severity", "sentiment"]).to_dict() == {
+        ("non-toxic", "0", "positive"): 469,
+        ("non-toxic", "0", "neutral"): 1401,
+        ("non-toxic", "0", "negative"): 454,
+        ("toxic", "1", "negative"): 834,
+        ("toxic", "2", "negative"): 863,
+    }
+
+
+def test_one_hot_order_is_asked_for_when_the_counts_do_not_tell(curate, workspace, write):
+    path = write("part.csv", one_hot_table([(1, [0, 1], [0, 1, 0], [1, 0, 0])]))
+    assert "--order toxicity=" in curate(workspace, "import", "toxcmm", path, ok=False).stdout
+    orders = ["--order", "severity=0,1,2", "--order", "sentiment=negative,neutral,positive", "--order"]
+    refused = curate(workspace, "import", "toxcmm", path, *orders, "toxicity=toxic,non-toxic", ok=False)
+    assert "line 2: the answers break the rule" in refused.stdout
+    curate(workspace, "import", "toxcmm", path, *orders, "toxicity=non-toxic,toxic")
+    assert rows(workspace, "toxicity", "severity", "sentiment") == [("toxic", "1", "negative")]
+
+
+def test_comments_keep_their_video_and_lose_their_author(make_workspace, write):
+    workspace = make_workspace("dravidian-sentiment")
+    table = "id,name,url,comment,label\nUgx1,Some Name,youtu.be/Abcdefghij0,hi,positive\nUgx2,b,,@Some Name no,negative\n"
+    import_files(workspace, "dravidian-sentiment", [write("all.csv", table)])
+    assert rows(workspace, "text", "recording", "speaker") == [
+        ("@user no", None, workspace.pseudonym("b")),
+        ("hi", "youtube-Abcdefghij0", workspace.pseudonym("Some Name")),
+    ]
+    stored = "\n".join(workspace.db.iterdump())
+    assert "Some Name" not in stored and "Ugx" not in stored
+
+
+def test_a_forgotten_video_does_not_come_back(make_workspace, write):
+    workspace = make_workspace("mmob")
+    workspace.db.execute("INSERT INTO tombstones (source) VALUES ('youtube--bcdefghi_0')")
+    paths = [write("mob.csv", MOB), write("train_list.txt", "malicious/_bcdefghi_0_0/1\n")]
+    assert [outcome.counts["forgotten"] for outcome in import_files(workspace, "mmob", paths)] == [2, 1]
+    assert rows(workspace, "video_id") == [("Abcdefghij0",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("train.csv", "", "it is empty"),
+        ("train.csv", "text,label\n", "has no rows"),
+        ("train.csv", "text\nhello\n", "needs a header row with these columns"),
+        ("train.csv", "text,label\nyes, no,1\n", "line 2: '1' stands under no heading"),
+        ("train.csv", "text,label,start\na,1,soon\n", "line 2: 'soon' is not a time"),
+        ("all.csv", "text,label,split\na,1,holdout\n", "line 2: 'holdout' is not a split"),
+        ("train_and_test.csv", "text,label\na,1\n", "speaks of test and train"),
+        ("export.json", "[{}]", "is not Label Studio's JSON export"),
+        ("export.json", "[" * 100_000, "is not valid JSON"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_file_is_refused_whole(make_workspace, write, name, text, message):
+    workspace = make_workspace("detoxy")
+    (outcome,) = import_files(workspace, "detoxy", [write(name, text)])
+    assert (outcome.status, message in outcome.detail) == ("failed", True), outcome.detail
+    assert workspace.db.execute("SELECT count(*) FROM sources").fetchone()[0] == 0
+
+
+def test_a_format_must_fit_the_workspace(curate, workspace, write):
+    path = write("mob.csv", MOB)
+    assert "--recipe mmob" in curate(workspace, "import", "mmob", path, ok=False).stderr
+    assert "There is no format" in curate(workspace, "import", "csv", path, ok=False).stderr
+
+
+@pytest.mark.parametrize(
+    ("recipe", "table", "columns"),
+    [
+        ("mmob", MOB.replace(",0,1\n", ",0,0\n"), ["video_id", "start", "end"]),
+        ("detoxy", DETOXY, ["corpus", "name", "text", "start", "end"]),
+        (
+            "toxcmm",
+            'text,severity,sentiment\nयह बुरा है,2,negative\n"-a, ""b""",0,neutral\n',
+            ["text", "roman"],
+        ),
+        ("dravidian-sentiment", 'text,label\n"a\tb\r\nc",not-Tamil\n"""q",mixed\n\'\'+1,unknown\n', ["text"]),
+        ("dravidian-homophobia", "text,label\nதமிழ்,homophobia\ntext,transphobic\n", ["text"]),
+        (
+            Path(__file__).parents[2] / "docs/examples/sarcasm.toml",
+            "text,sarcasm,target\nwow,sarcastic,person\n",
+            ["text"],
+        ),
+    ],
+)
+def test_each_layout_imports_back_to_the_same_rows(make_workspace, write, recipe, table, columns):
+    first, second = make_workspace(recipe), make_workspace(recipe)
+    import_files(first, first.recipe.name, [write("given/all.csv", table)])
+    frame = split_workspace(first).frame
+    paths = [write(f"out/{name}", text) for name, text in render_layout(frame, first.recipe)]
+    write("out/manifest.json", json.dumps({"kind": KIND}))
+    assert {outcome.status for outcome in import_files(second, first.recipe.name, [paths[0].parent])} == {
+        "done"
+    }
+    columns = [*columns, "split", *first.recipe.allowed_answers]
+    again = split_workspace(second, keep_splits=True).frame
+    pd.testing.assert_frame_equal(
+        *(f[columns].sort_values(columns, ignore_index=True) for f in (frame, again))
+    )
+
+
+def annotation(user, toxicity=None, *, at="10", by=None, **more):
+    result = [{"from_name": "label", "value": {"choices": [toxicity]}}] if toxicity else []
+    return {
+        "completed_by": user,
+        "updated_by": by or user,
+        "result": result,
+        "updated_at": f"2025-01-01T{at}:00:00Z",
+    } | more
+
+
+def test_label_studios_export_becomes_judgments_and_labels(curate, make_workspace, write):
+    workspace = make_workspace("detoxy")
+
+    def imported(*annotations):
+        tasks = [
+            {
+                "data": {
+                    "audio": f"/data/local-files/?d=my%20clips/{index}.wav",
+                    "transcript": f"text {index}",
+                },
+                "annotations": given,
+            }
+            for index, given in enumerate(annotations)
+        ]
+        return curate(
+            workspace, "import", "label-studio", write("export.json", json.dumps(tasks)), "--json", ok=None
+        ).rows[0]
+
+    assert "'rude' (1 answers)" in imported([annotation(1, "rude")])["detail"]
+    agreed = [annotation(1, "Toxic"), annotation(2, "toxic"), annotation(3, "non_toxic")]
+    doubtful = [annotation(1, "toxic"), annotation(2, "toxic", by=3), annotation(3, was_cancelled=True)]
+    row = imported(agreed, doubtful, [])
+    assert [row[key] for key in ("added", "judgments", "labelled", "invalid", "skipped")] == [3, 6, 1, 1, 1]
+    assert rows(workspace, "name", "toxicity") == [("my clips/0.wav", "toxic")]
+    assert imported(agreed, doubtful, [])["status"] == "skipped"
+    assert imported([annotation(1, "non-toxic", at="11"), *agreed[1:]])["judgments"] == 1
+    assert imported(agreed)["judgments"] == 0
+    assert rows(workspace, "toxicity") == [("non-toxic",)]
+
+
+def test_the_real_label_studio_export(workspace, shared_data):
+    label_map = {"low": "1", "medium": "1", "high": "2"}
+    import_files(workspace, "label-studio", [shared_data / "label-studio-export.json"], label_map=label_map)
+    assert rows(workspace, "severity", "sentiment") == [
+        ("0", "neutral"),
+        ("0", "positive"),
+        ("1", "negative"),
+        ("2", "negative"),
+    ]
+    assert labelled_rows(workspace).left_out == {"unresolved": 3, "unlabelled": 2}
+
+
+@pytest.mark.parametrize(
+    ("recipe", "folder", "counts"),
+    [
+        ("mmob", "mmob", [1875, 227, 908]),
+        ("detoxy", "detoxy_b", [2550, 11824, 807, 2602]),
+        ("dravidian-sentiment", "dravidian_sentiment", [691, 768, 6212, 1766, 1962, 15888, 3962, 649]),
+        ("dravidian-homophobia", "dravidian_homophobia", [990, 1207, 649, 966, 3861, 792, 3164, 666, 2662]),
+    ],
+)
+def test_the_published_files_come_in_whole_and_split_on_target(
+    make_workspace, shared_data, recipe, folder, counts
+):
+    workspace = make_workspace(recipe)
+    outcomes = import_files(workspace, recipe, [shared_data / folder])
+    assert sorted(outcome.counts["rows"] for outcome in outcomes) == sorted(counts)
+    splitting = split_workspace(workspace)
+    assert len(splitting.frame) + sum(splitting.left_out.values()) == (
+        1875 if recipe == "mmob" else sum(counts)
+    )
+    assert not [note for note in splitting.notes if "groups" in note]

@@ -1,0 +1,233 @@
+"""Import Label Studio's JSON export: its tasks as items, and each annotation as a judgment."""
+
+import json
+import re
+from collections import Counter
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pandas as pd
+from pydantic import AwareDatetime, BaseModel, TypeAdapter, ValidationError
+
+from toxcurate.annotate.assignments import NO_ROUND
+from toxcurate.annotate.resolving import resolve
+from toxcurate.annotate.studio import form
+from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
+from toxcurate.datasets.importing.storing import store_items
+from toxcurate.datasets.label_cells import SKIP, LabelHints, look_up, spellings_of, unknown_labels
+from toxcurate.datasets.layouts import COMMON_HEADINGS, LABEL_HEADINGS, with_all_fields
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.records import Outcome
+from toxcurate.schemas.tasks import spelling_key
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import digest
+from toxcurate.workspace.items import item_id
+from toxcurate.workspace.tables import heading_key, name_columns, read_text
+
+_DATA_KEYS = {
+    "item": ("item_id", "item", "key"),
+    **{
+        name: COMMON_HEADINGS[name] for name in ("text", "video", "audio", "video_id", "recording", "speaker")
+    },
+}
+_BEFORE_PATH = re.compile(r".*/local-files/\?d=")
+
+
+class _User(BaseModel):
+    id: int
+
+
+class _Part(BaseModel):
+    from_name: str = ""
+    value: dict[str, Any] = {}
+
+
+class _Annotation(BaseModel):
+    completed_by: int | _User
+    updated_by: int | None = None
+    result: list[_Part] = []
+    was_cancelled: bool = False
+    lead_time: float | None = None
+    updated_at: AwareDatetime
+
+    @property
+    def user(self) -> int:
+        return self.completed_by if isinstance(self.completed_by, int) else self.completed_by.id
+
+
+class _Task(BaseModel):
+    id: int | None = None
+    data: dict[str, Any]
+    annotations: list[_Annotation] = []
+
+
+def import_annotations(workspace: Workspace, path: Path, hints: LabelHints) -> tuple[pd.DataFrame, Outcome]:
+    """The stored rows, and what was done. Drafts are no answers, and are not read."""
+    tasks = _read_tasks(path)
+    frame = _task_rows(workspace, tasks, path)
+    translator, reader = _Translator(workspace.recipe, hints), AnnotationReader(workspace.recipe)
+    answers = []
+    for task, item, text in zip(tasks, frame["id"], frame["text"], strict=True):
+        for annotation in task.annotations:
+            if (ours := translator.translate(annotation)) is None:
+                continue
+            verdict = reader.read(ours, text)
+            if annotation.updated_by not in (None, annotation.user):
+                verdict = Verdict(
+                    "invalid", problem=f"overwritten by Label Studio user {annotation.updated_by}"
+                )
+            answers.append((item, annotation, verdict))
+    translator.check(path)
+    with workspace.transaction():
+        frame, added = store_items(workspace, frame, digest(frame["id"].tolist()), path)
+        stored = set(frame["id"])
+        new = _store_judgments(workspace, [answer for answer in answers if answer[0] in stored])
+        states = Counter(r.state for r in resolve(workspace, keep_method=True) if r.item in stored)
+    seats = workspace.recipe.annotation.annotators
+    outcomes = Counter(verdict.outcome.replace("-", "_") for _, _, verdict in answers)
+    problem = next((verdict.problem for _, _, verdict in answers if verdict.problem), None)
+    details = [
+        problem and f"The first invalid answer: {problem}.",
+        translator.unused and f"Not in the recipe, and not read: {', '.join(sorted(translator.unused))}.",
+        states["labelled"] < len(stored)
+        and f"A label needs a majority of {seats} answers, as annotation.annotators in curate.toml says.",
+    ]
+    counts = {
+        "rows": len(tasks),
+        "added": added,
+        "judgments": new,
+        "labelled": states["labelled"],
+        **outcomes,
+    }
+    detail = " ".join(str(sentence) for sentence in details if sentence)
+    return frame, Outcome(str(path), "done" if added or new else "skipped", None, detail or None, counts)
+
+
+def _read_tasks(path: Path) -> list[_Task]:
+    try:
+        # Half an emoji, which a browser can send, cannot be stored as UTF-8.
+        text = json.dumps(json.loads(read_text(path)), ensure_ascii=False).encode(errors="replace")
+        tasks = TypeAdapter(list[_Task]).validate_json(text)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "the top"
+        raise CurateError(
+            f"{path} is not Label Studio's JSON export (at {place}: "
+            f"{problem['msg']}). Export the project as JSON, not JSON-MIN."
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise CurateError(f"{path} is not valid JSON: {error}. Export the project again, as JSON.") from error
+    if not tasks:
+        raise CurateError(f"{path} has no tasks.")
+    return tasks
+
+
+def _task_rows(workspace: Workspace, tasks: list[_Task], path: Path) -> pd.DataFrame:
+    rows = []
+    for task in tasks:
+        named = zip(name_columns(list(task.data), _DATA_KEYS), task.data.values(), strict=True)
+        row = {name: str(value).strip() for name, value in named if name in _DATA_KEYS and value is not None}
+        for kind in {"video", "audio"} & set(row):
+            row[kind] = unquote(_BEFORE_PATH.sub("", row[kind]).partition("?")[0])
+        if not any(row.get(name) for name in ("text", "video", "audio")):
+            raise CurateError(
+                f"{path}: task {task.id} has no text, video or audio among {', '.join(task.data)}."
+            )
+        # With no id of its own, the same content in two people's projects is still one item.
+        row["id"] = item_id("label-studio", *(row.get(name) for name in ("item", "text", "video", "audio")))
+        rows.append(row)
+    frame = pd.DataFrame(rows, dtype="str")
+    if "item" in frame:
+        query = "SELECT 1 FROM json_each(?) JOIN studio_tasks ON studio_tasks.key = value"
+        if workspace.db.execute(query, [json.dumps(frame["item"].dropna().tolist())]).fetchone():
+            raise CurateError(
+                f"{path} holds tasks that this workspace sent. Run `curate annotate pull` instead."
+            )
+    frame = with_all_fields(frame, workspace.recipe).assign(id=frame["id"])
+    return frame.assign(name=frame["video"].fillna(frame["audio"]))
+
+
+class _Translator:
+    """Rewrites an annotation from anyone's form as our own form would have sent it."""
+
+    def __init__(self, recipe: Recipe, hints: LabelHints) -> None:
+        self._recipe = recipe
+        self._spellings = {name: spellings_of(name, recipe, hints) for name in recipe.allowed_answers}
+        self._names = {heading_key(name): name for name in recipe.allowed_answers}
+        if len(recipe.tasks) == 1:
+            self._names = dict.fromkeys((*LABEL_HEADINGS, "choice"), recipe.task_names[0]) | self._names
+        self._unknown: dict[str, Counter[str]] = {}
+        self._read: set[str] = set()
+        self.unused: set[str] = set()
+
+    def translate(self, annotation: _Annotation) -> dict[str, Any] | None:
+        """None if it has a label that is mapped to "skip"."""
+        result = []
+        for part in annotation.result:
+            control, choices = part.from_name, [str(choice) for choice in _listed(part.value.get("choices"))]
+            if "text" in part.value and re.search("transcript|text|rationale", control, re.IGNORECASE):
+                control = form.RATIONALE if "rationale" in control.lower() else form.TRANSCRIPT
+                result.append({"from_name": control, "value": {"text": _listed(part.value["text"])}})
+                continue
+            if spelling_key(form.BAD_CLIP) in map(spelling_key, choices):
+                control, choices = form.FLAG, [form.BAD_CLIP]
+            elif name := self._names.get(heading_key(control)):
+                control, choices = name, [self._class_of(name, choice) for choice in choices]
+                self._read.add(name)
+            elif control != form.FEATURES:
+                self.unused.add(control)
+                continue
+            if SKIP in choices:
+                return None
+            result.append({"from_name": control, "value": {"choices": choices}})
+        return {"result": result, "was_cancelled": annotation.was_cancelled}
+
+    def check(self, path: Path) -> None:
+        for name, counts in self._unknown.items():
+            listed = [f"{choice[:60]!r} ({count:,} answers)" for choice, count in counts.most_common(8)]
+            raise CurateError(f"{path}: {unknown_labels(name, self._recipe, listed, len(counts))}")
+        if self.unused and not self._read:
+            raise CurateError(
+                f"{path} answers {', '.join(sorted(self.unused))}, and the recipe's tasks are "
+                f"{', '.join(self._recipe.task_names)}. Name the recipe's tasks as the form did."
+            )
+
+    def _class_of(self, name: str, choice: str) -> str:
+        if not (label := look_up(choice, self._spellings[name])):
+            self._unknown.setdefault(name, Counter())[choice] += 1
+        return label or choice
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _store_judgments(workspace: Workspace, answers: list[tuple[str, _Annotation, Verdict]]) -> int:
+    """Appends the answers that are later than the one that stands, and differ from it."""
+    db, new = workspace.db, 0
+    query = """SELECT assignment, submitted_at, outcome, answers, text, rationale, problem
+        FROM latest_judgments WHERE item = ? AND annotator = ?"""
+    for item, annotation, verdict in sorted(answers, key=lambda answer: answer[1].updated_at):
+        annotator, submitted_at = (
+            f"studio-user-{annotation.user}",
+            f"{annotation.updated_at.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
+        )
+        if standing := db.execute(query, (item, annotator)).fetchone():
+            assignment = standing[0]
+            if submitted_at < standing[1] or Verdict(*standing[2:]) == verdict:
+                continue
+        else:
+            db.execute("INSERT OR IGNORE INTO annotators (name, state) VALUES (?, 'left')", [annotator])
+            statement = "INSERT INTO assignments (item, annotator, round, reason) VALUES (?, ?, ?, 'random')"
+            assignment = db.execute(statement, (item, annotator, NO_ROUND)).lastrowid
+        db.execute(
+            "INSERT INTO judgments "
+            "(assignment, outcome, answers, text, rationale, problem, seconds, submitted_at) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (assignment, *verdict, annotation.lead_time, submitted_at),
+        )
+        new += 1
+    return new

@@ -1,0 +1,170 @@
+"""Join imported rows to the corpora that a researcher holds."""
+
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from toxcurate.curate.clips import CLIPS_FOLDER, safe_name
+from toxcurate.curate.media.copies import recording_fingerprint
+from toxcurate.curate.media.encoding import ClipWriter
+from toxcurate.curate.media.recording import MediaError
+from toxcurate.datasets.importing.storing import as_records
+from toxcurate.errors import CurateError
+from toxcurate.schemas.tasks import spelling_key
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.progress import track
+
+_VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".flv", ".mpg", ".mpeg", ".m4v")
+_AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".aac", ".sph", ".aiff")
+_ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
+# A file as long as a row's span, to within this, has been cut already. Published times are rounded.
+_CUT_SLACK_SECONDS = 1.0
+
+
+class MediaRoot:
+    """The media files under a folder, by name. A row can reach no other file, whatever path it holds."""
+
+    def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise CurateError(f"The media root {folder} is not a folder. Check the path.")
+        self._folder = folder
+        self._files: dict[str, list[Path]] = defaultdict(list)
+        visited = set()
+        for parent, folders, names in os.walk(folder, followlinks=True):
+            if (real := Path(parent).resolve()) in visited:
+                folders.clear()
+                continue
+            visited.add(real)
+            folders.sort()
+            for path in (Path(parent, name) for name in sorted(names)):
+                if path.suffix.lower() in (*_VIDEO_SUFFIXES, *_AUDIO_SUFFIXES):
+                    bracketed = _ID_IN_BRACKETS.fullmatch(path.stem)
+                    self._files[bracketed[1] if bracketed else path.stem].append(path)
+
+    def find(self, name: str, corpus: str | None, *, wants_video: bool) -> Path | None:
+        """Among files of one name, the one whose folders match the name's own, or the corpus."""
+        named = PurePosixPath(name.replace("\\", "/"))
+        paths = self._files.get(named.name) or self._files.get(named.stem)
+        if not paths:
+            return None
+
+        def fit(path: Path) -> tuple[int, bool, bool]:
+            folders = path.relative_to(self._folder).parent.parts
+            pairs = zip(reversed(folders), reversed(named.parent.parts), strict=False)
+            return (
+                sum(ours == theirs for ours, theirs in pairs),
+                bool(corpus) and spelling_key(corpus or "") in spelling_key("/".join(folders)),
+                (path.suffix.lower() in _VIDEO_SUFFIXES) == wants_video,
+            )
+
+        best = max(paths, key=fit)
+        if rival := next((p for p in paths if fit(p) == fit(best) and p.parent != best.parent), None):
+            raise CurateError(f"{name} may be {best} or {rival}. Name a media root that holds only one.")
+        return best
+
+
+@dataclass
+class Joined:
+    made: int = 0
+    missing: int = 0
+    problems: list[str] = field(default_factory=list)  # one per row whose file was found, but is of no use
+
+
+@dataclass(frozen=True)
+class _Clip:
+    item: str
+    source: str
+    start: float | None
+    end: float | None
+    may_be_cut: bool  # the file is named after the row, not after its recording
+
+
+def join_media(workspace: Workspace, rows: pd.DataFrame, root: MediaRoot | None) -> Joined:
+    """Cuts a clip for each row that has none and whose file is under `root`. The others stay marked."""
+    query = """SELECT items.id, coalesce(video, audio), media FROM json_each(?)
+        JOIN items ON items.id = value JOIN sources ON sources.id = source"""
+    stored = workspace.db.execute(query, [json.dumps(rows["id"].tolist())])
+    lacking = [
+        item for item, clip, media in stored if not media and not (clip and workspace.path(clip).is_file())
+    ]
+    joined = Joined()
+    by_file = _find_files(workspace, rows[rows["id"].isin(lacking)], root, joined) if root else {}
+    with track("Encoding clips", len(by_file)) as advance, ThreadPoolExecutor(os.cpu_count()) as pool:
+        try:
+            for fingerprint, results in pool.map(lambda job: _cut(workspace, *job), by_file.items()):
+                with workspace.transaction() as db:
+                    for clip, files in results:
+                        if isinstance(files, MediaError):
+                            joined.problems.append(str(files))
+                            continue
+                        joined.made += 1
+                        db.execute("UPDATE items SET video = ?, audio = ? WHERE id = ?", (*files, clip.item))
+                        db.execute(
+                            "UPDATE sources SET fingerprint = coalesce(fingerprint, ?), has_video = ?, "
+                            "has_audio = 1 WHERE id = ?",
+                            (fingerprint, files[0] is not None, clip.source),
+                        )
+                advance(1)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    joined.missing = len(lacking) - joined.made
+    return joined
+
+
+def _find_files(
+    workspace: Workspace, rows: pd.DataFrame, root: MediaRoot, joined: Joined
+) -> dict[Path, list[_Clip]]:
+    wants_video = "video" in workspace.recipe.modalities
+    by_file: dict[Path, list[_Clip]] = defaultdict(list)
+    fields = ["id", "source", "start", "end", "corpus", "name", "video", "audio", "recording", "video_id"]
+    for item, source, start, end, corpus, *names in as_records(rows[fields].sort_values("start")):
+        # A whole recording is of use only to a row that says where in it to cut.
+        tried: Iterator[tuple[int, str]] = ((i, n) for i, n in enumerate(names) if n and (i < 3 or end))
+        try:
+            for place, name in tried:
+                if path := root.find(name, corpus, wants_video=wants_video):
+                    by_file[path].append(_Clip(item, source, start, end, may_be_cut=place < 3))
+                    break
+        except CurateError as error:
+            joined.problems.append(str(error))
+    return by_file
+
+
+def _cut(
+    workspace: Workspace, path: Path, clips: list[_Clip]
+) -> tuple[str | None, list[tuple[_Clip, tuple[str | None, str | None] | MediaError]]]:
+    """The file's fingerprint, and for each clip its video and audio, or why it has none."""
+    try:
+        writer = ClipWriter(path)
+        fingerprint = recording_fingerprint(path, writer.info)
+    except MediaError as error:
+        return None, [(clip, error) for clip in clips]
+    results: list[tuple[_Clip, tuple[str | None, str | None] | MediaError]] = []
+    with writer:
+        for clip in clips:
+            try:
+                results.append((clip, _write(workspace, writer, clip)))
+            except MediaError as error:
+                results.append((clip, error))
+    return fingerprint, results
+
+
+def _write(workspace: Workspace, writer: ClipWriter, clip: _Clip) -> tuple[str | None, str | None]:
+    duration, modalities = writer.info.duration, workspace.recipe.modalities
+    start, end = clip.start or 0.0, duration if clip.end is None else clip.end
+    if clip.may_be_cut and end > duration and abs(end - start - duration) <= _CUT_SLACK_SECONDS:
+        start, end = 0.0, duration
+    stem = f"{CLIPS_FOLDER}/{safe_name(clip.source)}/{safe_name(clip.item)}"
+    video = f"{stem}.mp4" if "video" in modalities and writer.info.has_video else None
+    audio = f"{stem}.wav" if "audio" in modalities or not video else None
+    for name, write in ((video, writer.write_video), (audio, writer.write_audio)):
+        if name:
+            write(start, min(end, duration), workspace.path(name))
+    return video, audio

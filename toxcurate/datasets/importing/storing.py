@@ -1,0 +1,127 @@
+"""Store imported rows as items, each under the source that it will be grouped by."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from toxcurate.curate.items import describe
+from toxcurate.curate.scraping.comments import Authors, Comment
+from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url, watch_url
+from toxcurate.datasets.clip_lists import listed_id
+from toxcurate.datasets.rows import read_frame
+from toxcurate.schemas.records import Item, Source
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import digest
+from toxcurate.workspace.items import add_items
+from toxcurate.workspace.progress import track
+from toxcurate.workspace.rows import columns, insert_statement, to_row
+
+MISSING_MEDIA = "missing_media"
+_DEVANAGARI = re.compile("[\u0900-\u097f]")
+_ROWS_AT_A_TIME = 50_000
+
+
+def as_records(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """The rows as tuples, with None for NA."""
+    for start in range(0, len(frame), _ROWS_AT_A_TIME):
+        part = frame.iloc[start : start + _ROWS_AT_A_TIME]
+        yield from zip(*(part[column].to_numpy(object, na_value=None) for column in part), strict=True)
+
+
+def store_items(
+    workspace: Workspace, frame: pd.DataFrame, table_key: str, path: Path, *, ids_are_listed: bool = False
+) -> tuple[pd.DataFrame, int]:
+    """`frame` is as `read_layout` gives it, with `id`. Returns its rows with `source`, and how many are new.
+
+    Rows of a source that was forgotten are left out.
+    """
+    db = workspace.db
+    frame = frame.assign(url=_urls(workspace, frame["video_id"], ids_are_listed))
+    frame["source"] = _source_ids(workspace, frame, table_key)
+    frame = frame[~frame["source"].isin(read_frame(db, "SELECT source FROM tombstones")["source"])]
+    db.executemany(
+        f"{insert_statement('sources', columns(Source))} ON CONFLICT (id) DO NOTHING",
+        map(to_row, _sources(workspace, frame.drop_duplicates("source"), path)),
+    )
+    is_new = ~frame["id"].isin(read_frame(db, "SELECT id FROM items")["id"])
+    added = add_items(workspace, _items(workspace, frame[is_new], path))
+    if not ids_are_listed:
+        _rehome(workspace, frame[~is_new & frame["url"].notna()])
+    return frame, added
+
+
+def _urls(workspace: Workspace, videos: pd.Series, ids_are_listed: bool) -> pd.Series:
+    urls = {video: as_url(video, is_id=True) for video in videos.dropna().unique()}
+    if ids_are_listed:  # An underscore may stand for a hyphen, which only a source that we have can tell.
+        known = read_frame(workspace.db, "SELECT id FROM sources UNION SELECT source FROM tombstones")["id"]
+        spelt = known.str.extract("^youtube-(.+)", expand=False).dropna()
+        by_listed_id = dict(zip(listed_id(spelt), map(watch_url, spelt), strict=True))
+        urls = {video: by_listed_id.get(video) or ("_" not in video and url) for video, url in urls.items()}
+    return videos.map({video: public_url(url) for video, url in urls.items() if url}).astype("str")
+
+
+def _source_ids(workspace: Workspace, frame: pd.DataFrame, table_key: str) -> pd.Series:
+    """The ids that `scrape` would give, wherever it could have met the same video."""
+    videos = listed_id(frame["video_id"]) if workspace.recipe.unit == "window" else frame["video_id"]
+    own = videos.fillna(frame["recording"])
+    if workspace.recipe.unit == "comment":
+        ids = _per_value(own, lambda video: f"video-{digest(video)}")
+        ids = ids.fillna(
+            _per_value(frame["corpus"].fillna(""), lambda corpus: f"table-{digest(table_key, corpus)}")
+        )
+    else:
+        own = frame["corpus"].fillna("") + "/" + own.fillna(frame["name"]).fillna(frame["id"])
+        ids = _per_value(own, lambda recording: f"import-{digest(recording)}")
+    return _per_value(frame["url"], source_id_for_url).fillna(ids)
+
+
+def _per_value(values: pd.Series, function: Callable[[str], str]) -> pd.Series:
+    return values.map({value: function(value) for value in values.dropna().unique()}).astype("str")
+
+
+def _sources(workspace: Workspace, firsts: pd.DataFrame, path: Path) -> Iterator[Source]:
+    titles = firsts["video_id"].where(firsts["url"].isna()).fillna(firsts["recording"]).fillna(firsts["name"])
+    rows = firsts.assign(title=titles.fillna(path.name))[
+        ["source", "url", "title", "channel", "corpus", "language"]
+    ]
+    for source, url, title, channel, corpus, language in as_records(rows):
+        language = language or workspace.recipe.language
+        yield Source(
+            source, "imported", url=url, title=title, channel=channel, corpus=corpus, language=language
+        )
+
+
+def _items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> Iterator[Item]:
+    recipe = workspace.recipe
+    # Tagging every word takes longer than the rest of an import, and says nothing about other languages.
+    is_hindi = recipe.language == "hi" or any(column.field == "roman" for column in recipe.layout.columns)
+    flags = () if recipe.modalities == ("text",) else (MISSING_MEDIA,)
+    frame = frame.assign(video_id=frame["video_id"].where(frame["url"].isna()))
+    if recipe.unit == "comment" and len(names := frame["speaker"].dropna().unique()):
+        authors = Authors(Comment("", name) for name in names)
+        frame["text"] = _per_value(frame["text"], authors.strike)
+        frame["speaker"] = _per_value(frame["speaker"], workspace.pseudonym)
+    fields = ["id", "source", "start", "end", "text", "speaker", "name", "video_id"]
+    with track(f"Importing {path.name}", len(frame)) as advance:
+        for item_id, source, start, end, text, speaker, name, video in as_records(frame[fields]):
+            extra = {key: value for key, value in (("name", name), ("video_id", video)) if value}
+            item = Item(item_id, source, "import", start, end, text, text, speaker, flags=flags, extra=extra)
+            yield describe(item) if is_hindi or _DEVANAGARI.search(text) else item
+            advance(1)
+
+
+def _rehome(workspace: Workspace, frame: pd.DataFrame) -> None:
+    """Moves clips that came in a list to their video, now that a table has spelt out its id."""
+    moved = workspace.db.executemany(
+        "UPDATE items SET source = ?1, extra = json_remove(extra, '$.video_id') "
+        "WHERE id = ?2 AND source != ?1 AND NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)",
+        as_records(frame[["source", "id"]]),
+    ).rowcount
+    if moved > 0:
+        workspace.db.execute(
+            "DELETE FROM sources WHERE kind = 'imported' "
+            "AND NOT EXISTS (SELECT 1 FROM items WHERE source = sources.id)"
+        )
