@@ -81,6 +81,14 @@ def model_class(name: str) -> type[Model]:
     return found
 
 
+def presets(name: str) -> dict[str, Any]:
+    fields = model_class(name).settings_class.model_fields
+    return {
+        key: None if field.is_required() else field.get_default(call_default_factory=True)
+        for key, field in fields.items()
+    }
+
+
 def chosen_tasks(settings: Settings, recipe: Recipe) -> tuple[Task, ...]:
     for name in settings.tasks:
         if name not in recipe.task_names:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from toxcurate.datasets.reading import read_dataset, read_manifest
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.files import digest, file_hash
@@ -27,10 +28,16 @@ class Data:
 def read_data(dataset: Data | str | Path) -> Data:
     if isinstance(dataset, Data):
         return dataset
-    from toxcurate.datasets.reading import read_dataset
-
     found = read_dataset(Path(dataset))
-    return Data(found.rows, found.recipe, Path(dataset).resolve())
+    return Data(found.rows, found.recipe, found.folder)
+
+
+def read_versions(dataset: Data | str | Path) -> list[Data]:
+    """Each splitting of an export that was made with `--runs`, or else the one dataset."""
+    if isinstance(dataset, Data):
+        return [dataset]
+    names = read_manifest(dataset).get("runs") or ["."]
+    return [read_data(Path(dataset) / Path(str(name)).name) for name in names]
 
 
 def check_inputs(rows: pd.DataFrame, inputs: Sequence[str], model: str) -> None:

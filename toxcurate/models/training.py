@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from toxcurate.datasets.selection import few_shot
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Chances, chosen_tasks, class_numbers, model_class, texts_of
-from toxcurate.models.data import Data, check_inputs, read_data, rows_digest, split_afresh
+from toxcurate.models.data import Data, check_inputs, read_data, read_versions, rows_digest, split_afresh
 from toxcurate.models.decisions import decide, tune_shifts
 from toxcurate.models.language_rule import LanguageRule
 from toxcurate.models.metrics import Amounts, confusion, headline, score
@@ -74,12 +74,12 @@ def train(
         run.model = kind(chosen, data.recipe)
         manifest.inputs = run.model.inputs
         check_inputs(seen, manifest.inputs, model)
-        if _is_main_process():
+        if is_main_process():
             if overwrite:
                 _empty(run.folder)
             run.write_manifest()
         manifest.history = run.model.fit(rows, validation, run.folder)
-        if _is_main_process():
+        if is_main_process():
             _settle_decisions(run, rows, validation)
             _finish(run, data)
     return run
@@ -95,27 +95,34 @@ def train_repeatedly(
     keep_splits: bool = False,
     overwrite: bool = False,
 ) -> list[Run]:
-    """Trains `runs` times into `out`. Run k adds k to the seed, and splits the rows afresh with it."""
+    """Trains `runs` times into `out`. Run k adds k to the seed, and splits the rows afresh with it.
+
+    An export that holds several splittings gives run k its k-th.
+    """
     if not 1 <= runs <= MAX_RUNS:
         raise CurateError(f"The number of runs must be from 1 to {MAX_RUNS}.")
     first = make_settings(model_class(model).settings_class, settings or {}, model).seed
-    data, seeds, folder = read_data(dataset), range(first, first + runs), Path(out)
+    versions, seeds, folder = read_versions(dataset), range(first, first + runs), Path(out)
     _check_folder(folder, REPEATS)
-    versions = [data] * runs if keep_splits else split_afresh(data, seeds)
-    if _is_main_process() and not (folder / REPEATS).exists():
+    afresh = len(versions) == 1 and not keep_splits
+    if len(versions) == 1:
+        versions = split_afresh(versions[0], seeds) if afresh else versions * runs
+    if len(versions) < runs:
+        raise CurateError(f"{dataset} holds {len(versions)} splittings. Ask for no more runs than that.")
+    if is_main_process() and not (folder / REPEATS).exists():
         write_text(folder / REPEATS, json.dumps({"runs": runs}))
     trained = []
-    for number, (seed, version) in enumerate(zip(seeds, versions, strict=True)):
+    for number, (seed, version) in enumerate(zip(seeds, versions, strict=False)):
         say(f"Run {number + 1} of {runs}")
         own, place = {**(settings or {}), "seed": seed}, repeat_folder(folder, number)
-        run = train(model, version, place, own, overwrite=overwrite, own_splits=not keep_splits)
+        run = train(model, version, place, own, overwrite=overwrite, own_splits=afresh)
         trained.append(Run(run.folder, run.manifest))  # without its model, which would fill the memory
-    if _is_main_process():
+    if is_main_process():
         write_text(folder / REPEATS, json.dumps({"runs": runs}))
     return trained
 
 
-def _is_main_process() -> bool:
+def is_main_process() -> bool:
     """Under `accelerate launch`, every process trains and the first one writes."""
     return os.environ.get("RANK", "0") == "0"
 
@@ -123,9 +130,7 @@ def _is_main_process() -> bool:
 def _check_folder(folder: Path, marker: str) -> None:
     if folder.exists() and not (folder / marker).is_file():
         names = [path.name for path in folder.iterdir()] if folder.is_dir() else [folder.name]
-        if _is_main_process() and any(
-            name != _LOCK and not name.startswith(PARTIAL_PREFIX) for name in names
-        ):
+        if is_main_process() and any(name != _LOCK and not name.startswith(PARTIAL_PREFIX) for name in names):
             raise CurateError(f"{folder} already holds something else. Choose a new or empty folder.")
 
 
@@ -134,7 +139,7 @@ def _locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK)
     try:
-        if _is_main_process():
+        if is_main_process():
             lock.acquire(blocking=False)
     except Timeout as error:
         raise CurateError(f"Another command is training into {folder}. Wait for it to end.") from error

@@ -1,0 +1,183 @@
+"""`curate train`, `evaluate`, `predict` and `compare`."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from toxcurate.cli.common import JsonOption, print_rows, printable
+
+if TYPE_CHECKING:
+    from toxcurate.models.evaluation import TaskResult
+
+app = typer.Typer()
+
+RunArgument = Annotated[Path, typer.Argument(help="A folder that `curate train` wrote.")]
+SplitOption = Annotated[str, typer.Option(metavar="NAME", help="The split to score.")]
+
+
+@app.command()
+def train(
+    model: Annotated[str, typer.Argument(help="ngram, mbert, wav2vec2, toxvidlm... See `curate models`.")],
+    dataset: Annotated[Path, typer.Argument(help="A folder that `curate export` wrote.")],
+    out: Annotated[Path, typer.Option(metavar="RUN", help="The folder to train into.")],
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a preset. Repeatable.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(metavar="N", help="Short for --set epochs=N.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Short for --set seed=N.")] = None,
+    runs: Annotated[int | None, typer.Option(metavar="N", help="Repeat over N seeds and splits.")] = None,
+    keep_splits: Annotated[
+        bool, typer.Option("--keep-splits", help="With --runs, vary only the seed.")
+    ] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the run that is in RUN.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a model, and show its scores on the validation split.
+
+    The same command again resumes an interrupted run.
+
+    Example: curate train mbert dataset --out runs/mbert --set epochs=3
+    """
+    from toxcurate.models import training
+    from toxcurate.models.settings import parse_assignments
+
+    short = {name: value for name, value in (("epochs", epochs), ("seed", seed)) if value is not None}
+    settings = parse_assignments(assignments or ()) | short
+    if runs is None:
+        trained = [training.train(model, dataset, out, settings, overwrite=overwrite)]
+    else:
+        trained = training.train_repeatedly(
+            model, dataset, out, runs, settings, keep_splits=keep_splits, overwrite=overwrite
+        )
+    if training.is_main_process():
+        lines = (
+            {"run": str(run.folder), "task": task.name, "split": "validation"}
+            | run.manifest.validation.get(task.name, {})
+            for run in trained
+            for task in run.tasks
+        )
+        print_rows(lines, as_json)
+
+
+@app.command()
+def models(
+    model: Annotated[str | None, typer.Argument(help="Show this model's settings and presets.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the models, or one model's settings.
+
+    Example: curate models mbert
+    """
+    from toxcurate.models.base import MODELS, presets
+
+    if model is None:
+        print_rows(({"model": name} for name in MODELS), as_json)
+    else:
+        print_rows(({"setting": name, "preset": value} for name, value in presets(model).items()), as_json)
+
+
+@app.command()
+def evaluate(
+    run: RunArgument,
+    dataset: Annotated[Path | None, typer.Argument(help="Default: the one it was trained on.")] = None,
+    split: SplitOption = "test",
+    plots: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw confusion matrices and ROC curves there.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score a run on the test split, beside the floors.
+
+    Example: curate evaluate runs/mbert dataset --plots figures
+    """
+    from toxcurate.models import evaluation
+
+    results = evaluation.evaluate(run, dataset, split, plots=plots)
+    if as_json:
+        print_rows(map(asdict, results), as_json)
+        return
+    print_rows((line for result in results for line in _score_lines(result)), as_json)
+    for result in results:
+        print(f"\n{result.task}, {result.rows:,} {result.split} rows")
+        print_rows(({"class": name} | figures for name, figures in result.classes.items()), as_json)
+
+
+def _score_lines(result: "TaskResult") -> Iterator[dict[str, Any]]:
+    own = {"accuracy": result.accuracy, "weighted_f1": result.weighted_f1, "macro_f1": result.macro_f1}
+    lines: dict[str, Any] = {"model" if result.runs == 1 else f"mean of {result.runs} runs": own}
+    if result.intervals:
+        lines["95% interval"] = {
+            name: f"{low:.3f}-{high:.3f}" for name, (low, high) in result.intervals.items()
+        }
+    lines["standard deviation"] = result.deviations
+    if result.leaking_rows:
+        lines[f"without {result.leaking_rows:,} leaking rows"] = result.without_leaks or dict.fromkeys(own)
+    lines |= {f"{side} the language rule": scores for side, scores in (result.language_rule or {}).items()}
+    lines |= {f"{name} floor": scores for name, scores in result.floors.items()}
+    return ({"task": result.task, "score of": name} | scores for name, scores in lines.items() if scores)
+
+
+@app.command()
+def predict(
+    run: RunArgument,
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...", help="A text; a .txt, .csv, .tsv, audio or video file; a folder; -."
+        ),
+    ],
+    as_json: JsonOption = False,
+) -> None:
+    """Classify texts, or each stretch of a recording.
+
+    Example: curate predict runs/mbert "what a lovely song" comments.csv
+    """
+    from toxcurate.models import prediction
+
+    failures = []
+
+    def lines() -> Iterator[dict[str, Any]]:
+        for found in prediction.predict(run, inputs):
+            if "scores" not in found:
+                failures.append(found)
+                print(printable(f"Error: {found['error']}"), file=sys.stderr)
+            if as_json or "scores" in found:
+                yield found if as_json else _readable(found)
+
+    print_rows(lines(), as_json)
+    if failures:
+        raise typer.Exit(1)
+
+
+def _readable(found: dict[str, Any]) -> dict[str, Any]:
+    at = f"{found['start']:.1f}-{found['end']:.1f} s" if "start" in found else found.get("line")
+    answers = {task: f"{found[task]} ({scores[found[task]]:.2f})" for task, scores in found["scores"].items()}
+    return {"input": found.get("input"), "at": at} | answers | {"text": found.get("text")}
+
+
+@app.command()
+def compare(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs, or folders of repeated runs.")],
+    dataset: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: each run's own.")] = None,
+    split: SplitOption = "test",
+    metric: Annotated[
+        str, typer.Option(metavar="NAME", help="macro_f1, weighted_f1 or accuracy.")
+    ] = "macro_f1",
+    latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX in place of Markdown.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Put runs in one table, with the floors and a test of each against the best.
+
+    Example: curate compare runs/mbert runs/ensemble --metric weighted_f1 --latex
+    """
+    from toxcurate.models import comparing
+
+    table = comparing.compare(runs, dataset, split, metric)
+    if as_json:
+        print_rows(table.rows, as_json)
+    else:
+        print(table.latex() if latex else table.markdown())

@@ -1,0 +1,274 @@
+"""`evaluate`: a run's scores on one split, beside the floors that any model should clear."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from toxcurate.datasets.duplicates import LinkRules, Links
+from toxcurate.errors import CurateError
+from toxcurate.models import metrics
+from toxcurate.models.base import UNLABELLED, Chances, class_numbers
+from toxcurate.models.data import Data, check_inputs, read_versions, rows_digest
+from toxcurate.models.decisions import decide
+from toxcurate.models.metrics import HEADLINE, Amounts, Numbers, confusion, headline
+from toxcurate.models.runs import Run, load_runs
+from toxcurate.models.training import train
+from toxcurate.schemas.tasks import Task
+from toxcurate.workspace.files import atomic_path, write_text
+from toxcurate.workspace.progress import say
+
+Scores = dict[str, float]
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    """Over repeated runs, every figure is their mean, and `deviations` takes the place of `intervals`."""
+
+    task: str
+    accuracy: float
+    weighted_f1: float
+    macro_f1: float
+    auc: float | None  # the mean over the classes, each against the rest
+    split: str
+    rows: int
+    leaking_rows: int  # those that match a row of an earlier split, as `audit` counts them
+    without_leaks: Scores | None
+    floors: dict[str, Scores]  # of the majority class, and of `ngram` where there is text
+    language_rule: dict[str, Scores] | None  # "with" and "without"
+    classes: dict[str, dict[str, float | None]]
+    confusion: list[list[int]]  # a row per true class and a column per answer
+    intervals: dict[str, list[float]] | None  # 95%, from a bootstrap of whole groups
+    runs: int = 1
+    deviations: Scores | None = None
+
+
+@dataclass
+class Evaluation:
+    """One run's answers on one split."""
+
+    run: Run
+    data: Data
+    split: str
+    tasks: list[Task] = field(init=False)  # those of the run that the dataset has
+    rows: pd.DataFrame = field(init=False)
+    raw: Chances = field(init=False)
+    chances: Chances = field(init=False)
+    answers: dict[str, Numbers] = field(init=False)
+    groups: Numbers = field(init=False)
+    leaking: NDArray[np.bool_] = field(init=False)
+
+    def __post_init__(self) -> None:
+        run, manifest = self.run, self.run.manifest
+        own = {task.name for task in run.tasks}
+        shared = [task for task in self.data.recipe.tasks if task.name in own]
+        run.check_can_answer(shared or self.data.recipe.tasks)
+        self.tasks = shared
+        if manifest.own_splits:
+            self.data = _with_splits_of(run, self.data)
+        self.rows = self.data.split(self.split)
+        if self.rows.empty:
+            present = ", ".join(self.data.rows["split"].unique())
+            raise CurateError(f"The dataset has no {self.split} rows. Choose --split among: {present}.")
+        check_inputs(self.rows, manifest.inputs, manifest.model)
+        self.raw = self._raw_chances()
+        self.chances = run.adjust(self.rows, self.raw, rule=manifest.rule_used)
+        self.answers = decide(self.chances, run.tasks, manifest.recipe)
+        self._find_links()
+
+    @property
+    def folder(self) -> Path:
+        return self.run.folder / "results" / self.split
+
+    def _raw_chances(self) -> Chances:
+        """Kept in the run, so that a comparison or a second look costs no second pass of the model."""
+        inputs = self.rows[["id", *self.run.manifest.inputs]]
+        key, path = rows_digest(inputs, ()), self.folder / "probabilities.npz"
+        if path.is_file():
+            with np.load(path) as stored:
+                if stored["_key"] == key:
+                    return {task.name: stored[task.name] for task in self.run.tasks}
+        raw = self.run.model.predict_proba(self.rows)
+        del self.run.model  # repeated runs are scored in turn, and would fill the memory
+        try:
+            with atomic_path(path) as partial:
+                np.savez(partial, allow_pickle=False, _key=key, **raw)
+        except OSError as error:
+            say(f"Results are not stored in {self.run.folder}: {error.strerror}.")
+        return raw
+
+    def _find_links(self) -> None:
+        everything = self.data.rows.reset_index(drop=True)
+        splits = everything["split"]
+        earlier = {"train": [], "validation": ["train"]}.get(self.split, ["train", "validation"])
+        own = (splits == self.split).to_numpy()
+        links = Links(everything, LinkRules.of(self.data.recipe))
+        ranks = np.select([own, splits.isin(earlier)], [1, 0], -1)
+        # The run may have been trained on another export of the same items.
+        trained_on = {item for name in earlier for item in self.run.splits.get(name, ())}
+        self.leaking = links.matches(ranks).leaking[own] | self.rows["id"].isin(trained_on).to_numpy()
+        self.groups = links.groups.only(own[links.groups.rows]).components(len(own))[own]
+
+    def table(self, task: Task, kept: NDArray[np.bool_] | None = None) -> Amounts:
+        return confusion(class_numbers(self.rows, task), self.answers[task.name], len(task.classes), kept)
+
+    def resampled(self, task: Task) -> Amounts:
+        labels = class_numbers(self.rows, task)
+        return metrics.resampled(labels, self.answers[task.name], len(task.classes), self.groups)
+
+    @cached_property
+    def floors(self) -> dict[str, dict[str, Scores]]:
+        """By task and floor. Both floors learn from the dataset's whole training split."""
+        rows, found = self.data.split("train"), dict[str, dict[str, Numbers]]()
+        if len(rows):
+            commonest = {t.name: class_numbers(rows, t) for t in self.tasks}
+            found["majority"] = {
+                name: np.full(len(self.rows), np.bincount(labels[labels != UNLABELLED], minlength=1).argmax())
+                for name, labels in commonest.items()
+            }
+        if len(rows) and "text" in rows and rows["text"].fillna("").any():
+            texts = replace(self.data, rows=self.data.rows.drop(columns=["audio", "video"], errors="ignore"))
+            settings = {"metric": self.run.settings.metric, "tasks": [task.name for task in self.tasks]}
+            with TemporaryDirectory() as scratch:
+                floor = train("ngram", texts, scratch, settings)
+                found["ngram"] = decide(floor.predict_proba(self.rows), floor.tasks, self.data.recipe)
+        return {
+            task.name: {name: self._headline(task, answers) for name, answers in found.items()}
+            for task in self.tasks
+        }
+
+    def _headline(self, task: Task, answers: dict[str, Numbers]) -> Scores:
+        return headline(confusion(class_numbers(self.rows, task), answers[task.name], len(task.classes)))
+
+    def result(self, task: Task, floors: dict[str, Scores]) -> TaskResult:
+        labels, table = class_numbers(self.rows, task), self.table(task)
+        known = labels != UNLABELLED
+        areas = metrics.class_auc(labels[known], self.chances[task.name][known])
+        figures = {name: values.tolist() for name, values in metrics.per_class(table).items()}
+        figures |= {"support": table.sum(axis=1).astype(int).tolist(), "auc": areas}
+        scores, clean = headline(table), self.table(task, ~self.leaking)
+        return TaskResult(
+            task=task.name,
+            accuracy=scores["accuracy"],
+            weighted_f1=scores["weighted_f1"],
+            macro_f1=scores["macro_f1"],
+            auc=_mean(areas),
+            split=self.split,
+            rows=int(known.sum()),
+            leaking_rows=int(self.leaking[known].sum()),
+            without_leaks=headline(clean) if clean.any() else None,
+            floors=floors,
+            language_rule=self._with_and_without_rule(task),
+            classes={
+                name: {figure: values[number] for figure, values in figures.items()}
+                for number, name in enumerate(task.class_names)
+            },
+            confusion=table.astype(int).tolist(),
+            intervals=self._intervals(task),
+        )
+
+    def _intervals(self, task: Task) -> dict[str, list[float]] | None:
+        if len(set(self.groups.tolist())) < 2:  # every sample would be the same, and claim certainty
+            return None
+        tables = self.resampled(task)
+        return {m: np.quantile(metrics.score(tables, m), [0.025, 0.975]).tolist() for m in HEADLINE}
+
+    def _with_and_without_rule(self, task: Task) -> dict[str, Scores] | None:
+        run = self.run
+        if task.name != run.manifest.rule_task:
+            return None
+        sides = {"with": True, "without": False}
+        chances = {side: run.adjust(self.rows, self.raw, rule=used) for side, used in sides.items()}
+        return {
+            side: self._headline(task, decide(chances[side], run.tasks, run.manifest.recipe))
+            for side in sides
+        }
+
+
+def evaluations(run: Run | str | Path, dataset: Data | str | Path | None, split: str) -> list[Evaluation]:
+    """One for each run in the folder. With no dataset, each is scored on the one it was trained on."""
+    runs = load_runs(run)
+    if dataset is None:
+        places = [each.manifest.dataset for each in runs]
+        if not all(place and Path(place).is_dir() for place in places):
+            raise CurateError(
+                f"The dataset that {runs[0].folder} was trained on is not to be found. Name it."
+            )
+        read = {place: read_versions(str(place))[0] for place in set(places)}
+        versions = [read[place] for place in places]
+    elif len(versions := read_versions(dataset)) == 1:
+        versions *= len(runs)
+    elif len(versions) < len(runs) or len(runs) == 1:
+        raise CurateError(
+            f"{dataset} holds {len(versions)} splittings. Name one, such as {versions[0].folder}."
+        )
+    return [Evaluation(each, data, split) for each, data in zip(runs, versions, strict=False)]
+
+
+def evaluate(
+    run: Run | str | Path,
+    dataset: Data | str | Path | None = None,
+    split: str = "test",
+    *,
+    floors: bool = True,
+    plots: str | Path | None = None,
+) -> list[TaskResult]:
+    """A result per task, which is also stored in the run. `plots` is a folder to draw into."""
+    scored, results = evaluations(run, dataset, split), []
+    for each in scored:
+        beside = each.floors if floors else {}
+        results.append([each.result(task, beside.get(task.name, {})) for task in each.tasks])
+        if each.folder.is_dir():
+            text = json.dumps([asdict(result) for result in results[-1]], indent=1)
+            with suppress(OSError):  # a run on a read-only disk is still scored
+                write_text(each.folder / "scores.json", text + "\n")
+    if plots is not None:
+        from toxcurate.models.plots import draw_plots
+
+        draw_plots(scored, Path(plots))
+    return (
+        results[0]
+        if len(results) == 1
+        else [_pooled(list(repeats)) for repeats in zip(*results, strict=True)]
+    )
+
+
+def _with_splits_of(run: Run, data: Data) -> Data:
+    splits = {item: name for name, items in run.splits.items() for item in items}
+    if missing := len(splits.keys() - set(data.rows["id"])):
+        raise CurateError(
+            f"{run.folder} made its own splits, and this dataset lacks {missing:,} of their rows. "
+            "Give the dataset that it was trained on."
+        )
+    return replace(data, rows=data.rows.assign(split=data.rows["id"].map(splits)).dropna(subset="split"))
+
+
+def _mean(values: list[Any]) -> Any:
+    """Of numbers, or key by key of tables of them. What is missing is left out."""
+    if not (present := [value for value in values if value is not None]):
+        return None
+    if isinstance(present[0], dict):
+        return {key: _mean([table.get(key) for table in present]) for key in present[0]}
+    return float(np.mean(present))
+
+
+def _pooled(results: list[TaskResult]) -> TaskResult:
+    fields = [asdict(result) for result in results]
+    averaged = (*HEADLINE, "auc", "without_leaks", "floors", "language_rule", "classes")
+    return replace(
+        results[0],
+        **{name: _mean([each[name] for each in fields]) for name in averaged},
+        rows=round(_mean([result.rows for result in results])),
+        leaking_rows=round(_mean([result.leaking_rows for result in results])),
+        confusion=np.sum([result.confusion for result in results], axis=0).tolist(),
+        intervals=None,
+        runs=len(results),
+        deviations={name: float(np.std([each[name] for each in fields], ddof=1)) for name in HEADLINE},
+    )

@@ -1,0 +1,128 @@
+"""`predict`: a run's answers for texts, files of texts, and recordings of any length."""
+
+import mimetypes
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from toxcurate.errors import CurateError
+from toxcurate.models.runs import Run, load_run
+from toxcurate.workspace.tables import read_table, read_text
+
+Prediction = dict[str, Any]
+_TEXTS_AT_ONCE = 4096
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_TABLE_COLUMNS = {"text": ("comment", "comments", "transcript", "sentence"), "id": ("item",)}
+_MEDIA_SUFFIXES = (".flac", ".m4a", ".mkv", ".ogg", ".opus", ".webm")  # not every system lists these
+
+
+def predict(run: Run | str | Path, inputs: Iterable[str | Path] | str | Path) -> Iterator[Prediction]:
+    """A dictionary per text, or per stretch of a recording, with each task's class and `scores`.
+
+    An input is a file, a folder of files, `-` for standard input, or else the text itself. One that
+    fails gives `input` and `error`, and the rest go on.
+    """
+    loaded = load_run(run)
+    _ = loaded.model  # a run that does not load is one error, not one for each input
+    for are_texts, group in groupby([inputs] if isinstance(inputs, str | Path) else inputs, _is_text):
+        if are_texts and loaded.manifest.inputs == ("text",):
+            yield from predict_texts(loaded, map(str, group))
+            continue
+        for given in group:
+            for path in _files(Path(given)) if given else [Path(os.devnull)]:
+                try:
+                    yield from _predict_file(loaded, path)
+                except (CurateError, OSError) as error:
+                    yield {"input": str(path), "error": str(error)}
+
+
+def predict_texts(run: Run | str | Path, texts: Iterable[str]) -> Iterator[Prediction]:
+    """For strangers' texts: unlike `predict`, it never takes one for the name of a file."""
+    return _predict_records(load_run(run), ({"text": text} for text in texts))
+
+
+def _is_media(path: Path) -> bool:
+    kind = mimetypes.guess_type(f"file{path.suffix}")[0] or ""
+    return kind.startswith(("audio/", "video/")) or path.suffix.lower() in _MEDIA_SUFFIXES
+
+
+def _is_known_file(path: Path) -> bool:
+    return _is_media(path) or path.suffix.lower() in (".txt", *_TABLE_SUFFIXES)
+
+
+def _is_text(given: str | Path) -> bool:
+    """A mistyped file name must fail, not be classified. `os.path` copes with text too long for a name."""
+    if isinstance(given, Path) or given == "-" or os.path.exists(given):  # noqa: PTH110
+        return False
+    path = Path(given)
+    in_a_folder = path.parent != Path() and os.path.isdir(path.parent)  # noqa: PTH112
+    return not (_is_known_file(path) and (in_a_folder or len(given.split()) == 1))
+
+
+def _files(path: Path) -> list[Path]:
+    if not os.path.isdir(path):  # noqa: PTH112
+        return [path]
+    return sorted(file for file in path.rglob("[!.]*") if file.is_file() and _is_known_file(file)) or [path]
+
+
+def _predict_file(run: Run, path: Path) -> Iterator[Prediction]:
+    name, reads_text = str(path), run.manifest.inputs == ("text",)
+    if name == "-":
+        yield from _predict_records(
+            run, _lines(name, (line.decode(errors="replace") for line in sys.stdin.buffer))
+        )
+    elif os.path.isdir(path):  # noqa: PTH112
+        raise CurateError(f"{path} holds no text, table, audio or video file.")
+    elif not os.path.isfile(path):  # noqa: PTH113
+        advice = "" if reads_text else f" This run reads {' and '.join(run.manifest.inputs)}, not text alone."
+        raise CurateError(f"There is no file {name[:200]}.{advice}")
+    elif path.suffix.lower() in _TABLE_SUFFIXES:
+        table = read_table(path, _TABLE_COLUMNS, ["text"])
+        # In a tab-separated file, what spills past the last heading is more of a final text column.
+        spills = table.columns[-1] == "text"
+        records = (
+            {"input": name, "line": row.line}
+            | ({"id": row.cells["id"]} if "id" in row.cells else {})
+            | {"text": " ".join([row.cells["text"], *(row.overflow if spills else ())])}
+            for row in table.rows
+        )
+        yield from _predict_records(run, records)
+    elif path.suffix.lower() == ".txt":
+        yield from _predict_records(run, _lines(name, read_text(path).split("\n")))
+    else:
+        yield from _predict_media(run, path)
+
+
+def _lines(name: str, lines: Iterable[str]) -> Iterator[Prediction]:
+    for number, line in enumerate(lines, 1):
+        if text := line.strip():
+            yield {"input": name, "line": number, "text": text}
+
+
+def _predict_records(run: Run, records: Iterator[Prediction]) -> Iterator[Prediction]:
+    if run.manifest.inputs != ("text",):
+        raise CurateError(
+            f"This run reads {' and '.join(run.manifest.inputs)}. Give it an audio or video file."
+        )
+    while chunk := list(islice(records, _TEXTS_AT_ONCE)):
+        # Bytes that a command line could not decode would otherwise stop every other text.
+        texts = [record["text"].encode(errors="replace").decode() for record in chunk]
+        rows = pd.DataFrame({"id": map(str, range(len(chunk))), "text": texts})
+        for record, answer in zip(chunk, run.predict(rows), strict=True):
+            yield record | answer
+
+
+def _predict_media(run: Run, path: Path) -> Iterator[Prediction]:
+    from toxcurate.models.long_media import media_rows
+
+    with TemporaryDirectory() as scratch:
+        for rows in media_rows(path, run, Path(scratch)):
+            shown = rows[[name for name in ("start", "end", "text") if name in rows]].to_dict("records")
+            for stretch, answer in zip(shown, run.predict(rows), strict=True):
+                yield {"input": str(path)} | stretch | answer
