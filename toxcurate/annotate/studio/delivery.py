@@ -1,10 +1,14 @@
 """Making each person's project hold their open assignments."""
 
+import json
+import os
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
+from toxcurate.annotate.assignments import due_today
 from toxcurate.annotate.studio import tasks
 from toxcurate.annotate.studio.client import Client, StudioError, open_client
-from toxcurate.annotate.studio.form import shows_clip
+from toxcurate.annotate.studio.form import player, shows_clip
 from toxcurate.annotate.studio.projects import (
     Project,
     create_project,
@@ -14,13 +18,14 @@ from toxcurate.annotate.studio.projects import (
     update_form,
 )
 from toxcurate.annotate.studio.pulling import Pull, pull_project
+from toxcurate.annotate.studio.uploads import store_project, upload_clips
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import track
 
-_UNANSWERED = "NOT EXISTS (SELECT 1 FROM judgments WHERE judgments.assignment = assignments.id)"
-_OPEN = f"NOT withdrawn AND {_UNANSWERED}"
-_WITH_TASKS = "assignments LEFT JOIN studio_tasks ON studio_tasks.assignment = assignments.id"
+TASKS_PER_IMPORT = 5000
+_OPEN = "open_assignments JOIN assignments USING (id) LEFT JOIN studio_tasks ON assignment = assignments.id"
+_STORE = "studio_store"  # a meta key: the `_clip_source` of the tasks sent so far
 
 
 @dataclass
@@ -34,100 +39,114 @@ class Delivery:
 
 def deliver(workspace: Workspace) -> Delivery:
     """Sends what is missing, rebuilds what was deleted, and takes back what was withdrawn unanswered."""
-    delivery = Delivery()
+    db, delivery = workspace.db, Delivery()
     with workspace.exclusive("annotate push"), open_client(workspace) as client:
         projects = find_projects(workspace, client)
-        for (name,) in workspace.db.execute("SELECT name FROM annotators ORDER BY name").fetchall():
-            has_work = f"SELECT 1 FROM assignments WHERE annotator = ? AND {_OPEN}"
-            if name not in projects and workspace.db.execute(has_work, (name,)).fetchone():
+        busy = "SELECT name FROM annotators WHERE name IN (SELECT annotator FROM open_assignments)"
+        for (name,) in db.execute(busy).fetchall():
+            if name not in projects:
                 projects[name] = create_project(workspace, client, name)
         update_access(workspace, client, projects)
+        clip_source = _clip_source(workspace, client)
+        clips_moved = workspace.get_meta(_STORE) not in (None, clip_source)
         for project in projects.values():
-            _bring_in_step(workspace, client, project, delivery)
-        delivery.failures = _ensure_clips(workspace)
-        for project in projects.values():
-            delivery.added += _send_missing(workspace, client, project, delivery.failures)
+            _bring_in_step(workspace, client, project, delivery, clips_moved)
+        if workspace.get_meta(_STORE) != clip_source:
+            workspace.set_meta(_STORE, clip_source)
+        _send_due(workspace, client, projects, delivery)
         if delivery.added:
             _verify_counts(workspace, client)
-    waiting = f"SELECT count(task) FROM {_WITH_TASKS} WHERE {_OPEN}"
-    delivery.waiting = workspace.db.execute(waiting).fetchone()[0]
+    delivery.waiting = db.execute(f"SELECT count(task) FROM {_OPEN}").fetchone()[0]
     return delivery
 
 
-def _bring_in_step(workspace: Workspace, client: Client, project: Project, delivery: Delivery) -> None:
+def _clip_source(workspace: Workspace, client: Client) -> str:
+    """Changes when the URLs of clips sent so far stop working, as when their project has been deleted."""
+    if client.connection.own or not shows_clip(workspace.recipe):
+        return "workspace"
+    return str(store_project(workspace, client)["created_at"])
+
+
+def _bring_in_step(
+    workspace: Workspace, client: Client, project: Project, delivery: Delivery, take_all_back: bool
+) -> None:
     if project.task_count != tasks.expected_count(workspace, project):
         tasks.recount(workspace, client, project)
     if not form_is_current(workspace, client, project):
         # Answers given so far were given under the old guidelines, and must be recorded as such.
         pull_project(workspace, client, project, delivery.pulled)
         update_form(workspace, client, project)
-    if _withdrawn(workspace, project):
+
+    def unwanted() -> dict[int, int]:
+        query = """SELECT id, task FROM assignments JOIN studio_tasks ON assignment = id
+            WHERE annotator = ? AND (withdrawn OR ?) AND task IS NOT NULL AND answered_at IS NULL"""
+        return dict(workspace.db.execute(query, (project.annotator, take_all_back)).fetchall())
+
+    if unwanted():
         pull_project(workspace, client, project, delivery.pulled)
-        delivery.removed += tasks.remove_unanswered(
-            workspace, client, project, _withdrawn(workspace, project)
-        )
+        delivery.removed += tasks.remove_unanswered(workspace, client, project, unwanted())
 
 
-def _withdrawn(workspace: Workspace, project: Project) -> dict[int, int]:
-    query = (
-        f"SELECT id, task FROM {_WITH_TASKS} "
-        f"WHERE annotator = ? AND withdrawn AND task IS NOT NULL AND {_UNANSWERED}"
-    )
-    return dict(workspace.db.execute(query, (project.annotator,)).fetchall())
-
-
-def _clip_column(workspace: Workspace) -> str:
-    if not shows_clip(workspace.recipe):
-        return "NULL"
-    return "coalesce(video, audio)" if "video" in workspace.recipe.modalities else "audio"
-
-
-def _ensure_clips(workspace: Workspace) -> list[Outcome]:
-    """Encodes the clips that unsent assignments lack, and returns the failures."""
-    if not shows_clip(workspace.recipe):
-        return []
-    unsent = workspace.db.execute(
-        f"SELECT id, {_clip_column(workspace)} FROM items "
-        f"WHERE id IN (SELECT item FROM {_WITH_TASKS} WHERE task IS NULL AND {_OPEN})"
-    )
-    lacking = [item for item, clip in unsent if not (clip and workspace.path(clip).exists())]
-    if not lacking:
-        return []
-    from toxcurate.curate.clips import ensure_clips  # PyAV is slow to import, and an idle sync needs none.
-
-    return [outcome for outcome in ensure_clips(workspace, lacking) if outcome.status == "failed"]
-
-
-def _send_missing(workspace: Workspace, client: Client, project: Project, failures: list[Outcome]) -> int:
+def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project], delivery: Delivery) -> None:
     # Why an item was chosen, its flags and any model's score are left out here, and so never reach the form.
-    rows = workspace.db.execute(
-        f"""SELECT assignments.id, key, item, items.text, roman, iif(reason IN ('adjudication', 'gold-setting'), note, NULL),
-            {_clip_column(workspace)}
-        FROM {_WITH_TASKS} JOIN corrected_items AS items ON items.id = item
-        WHERE annotator = ? AND task IS NULL AND {_OPEN} ORDER BY round, assignments.position, assignments.id""",
-        (project.annotator,),
-    )
-    failed = {outcome.subject for outcome in failures}
-    parcels = [
-        tasks.Parcel(
-            assignment,
-            key or workspace.pseudonym(f"assignment {assignment} of {item}"),
-            text,
-            "" if roman == text else roman,
-            note or "",
-            clip or "",
-        )
-        for assignment, key, item, text, roman, note, clip in rows
-        if item not in failed
+    unsent = workspace.db.execute(
+        f"""SELECT assignments.id, assignments.annotator, key, item, items.text, roman,
+            iif(reason IN ('adjudication', 'gold-setting'), note, NULL)
+        FROM {_OPEN} JOIN corrected_items AS items ON items.id = item
+        WHERE task IS NULL ORDER BY round, assignments.position, assignments.id"""
+    ).fetchall()
+    due = due_today(workspace) if unsent else set()
+    unsent = [row for row in unsent if row["id"] in due]
+    players = _players(workspace, client, {row["item"] for row in unsent}, delivery)
+    failed = {outcome.subject for outcome in delivery.failures}
+    queues: dict[str, list[tuple[int, tasks.TaskData]]] = {name.lower(): [] for name in projects}
+    for assignment, name, key, item, text, roman, note in unsent:
+        if item not in failed and name.lower() in queues:
+            key = key or workspace.pseudonym(f"assignment {assignment} of {item}")
+            data = tasks.TaskData(
+                key, players.get(item, ""), text, "" if roman == text else roman, note or ""
+            )
+            queues[name.lower()].append((assignment, data))
+    with track("Sending", sum(map(len, queues.values()))) as advance:
+        for name, project in projects.items():
+            queue = queues[name.lower()]
+            for first in range(0, len(queue), TASKS_PER_IMPORT):
+                batch = queue[first : first + TASKS_PER_IMPORT]
+                tasks.add_tasks(workspace, client, project, batch)
+                delivery.added += len(batch)
+                advance(len(batch))
+
+
+def _players(workspace: Workspace, client: Client, items: set[str], delivery: Delivery) -> dict[str, str]:
+    """Each item's player. Clips are encoded as needed, also those that went missing under a waiting task."""
+    if not shows_clip(workspace.recipe):
+        return {}
+    column = "coalesce(video, audio)" if "video" in workspace.recipe.modalities else "audio"
+    query = f"SELECT id, {column} FROM items WHERE id IN (SELECT item FROM {_OPEN} WHERE task IS NOT NULL)"
+    waiting = dict(workspace.db.execute(query).fetchall()) if client.connection.own else {}
+
+    def stored_clips() -> dict[str, str]:
+        query = f"SELECT id, {column} FROM items WHERE id IN (SELECT value FROM json_each(?))"
+        return dict(workspace.db.execute(query, (json.dumps(list(items)),)).fetchall())
+
+    clips, root = stored_clips(), str(workspace.root)
+    # os.path, since pathlib would triple the cost of this check, which every sync makes.
+    lacking = [
+        item
+        for item, clip in (waiting | clips).items()
+        if not (clip and os.path.exists(f"{root}/{clip}"))  # noqa: PTH110
     ]
-    uploading = not client.connection.own and any(parcel.clip for parcel in parcels)
-    size = tasks.FILES_PER_UPLOAD if uploading else tasks.TASKS_PER_IMPORT
-    with track(f"Sending to {project.annotator}", len(parcels)) as advance:
-        for first in range(0, len(parcels), size):
-            batch = parcels[first : first + size]
-            tasks.add_tasks(workspace, client, project, batch)
-            advance(len(batch))
-    return len(parcels)
+    if lacking:
+        from toxcurate.curate.clips import ensure_clips  # PyAV is slow to import, and rarely needed here.
+
+        delivery.failures = [done for done in ensure_clips(workspace, lacking) if done.status == "failed"]
+        items = items - {outcome.subject for outcome in delivery.failures}
+        clips = stored_clips()
+    if client.connection.own or not clips:
+        urls = {item: f"/toxcurate/clips/{quote(clip)}" for item, clip in clips.items()}
+    else:
+        urls = upload_clips(workspace, client, clips)
+    return {item: player(url) for item, url in urls.items()}
 
 
 def _verify_counts(workspace: Workspace, client: Client) -> None:

@@ -12,16 +12,19 @@ FLAG, FEATURES, TRANSCRIPT, RATIONALE = "_flag", "_features", "_transcript", "_r
 BAD_CLIP = "bad-clip"
 SUBJECT = "_subject"  # the object that every answer is attached to
 
+_AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a")
 _KEYS = "1234567890qwertyuiopasdfghjklzxcvbnm"
 _STYLE = """
 .toxcurate-form { display: flex; flex-wrap: wrap; gap: 8px 32px; }
-.toxcurate-form > div { flex: 1 1 380px; max-width: 720px; }
-.toxcurate-form video { width: 100%; max-height: 50vh; background: black; }
+.toxcurate-column { flex: 1 1 380px; max-width: 760px; }
+.toxcurate-form video { width: 100%; max-height: 46vh; background: black; }
 .toxcurate-form audio { width: 100%; }
 .toxcurate-text .htx-richtext { font-size: 22px; line-height: 1.5; }
 .toxcurate-aside .htx-richtext { opacity: 0.7; }
+.toxcurate-form .lsf-choice { margin-right: 12px; }
 .toxcurate-form sup { font-size: 13px; top: 0; margin-left: 4px; }
-.lsf-sidepanels__wrapper, .lsf-tabs-panel { display: none; }
+.lsf-sidepanels { padding: 0 !important; }
+.lsf-sidepanels__wrapper { display: none; }
 """
 _SMALL_PRINT = "margin: 12px 0 0; font-size: 13px; font-weight: 400; opacity: 0.7"
 
@@ -34,9 +37,9 @@ def takes_corrections(recipe: Recipe) -> bool:
     return shows_clip(recipe) and "text" in recipe.modalities
 
 
-def player(url: str, *, video: bool) -> str:
+def player(url: str) -> str:
     """Label Studio's own players cannot start by themselves. No text of a user's may enter this HTML."""
-    tag = "video" if video else "audio"
+    tag = "audio" if url.lower().endswith(_AUDIO_SUFFIXES) else "video"
     return f'<{tag} src="{html.escape(url)}" autoplay controls playsinline></{tag}>'
 
 
@@ -44,7 +47,7 @@ def label_config(recipe: Recipe, *, expert: bool = False, guarded: bool = True) 
     """The form's XML. It shows a task's `player`, `text`, `roman` and `note`."""
     root = Element("View", className="toxcurate-form")
     SubElement(root, "Style").text = _STYLE
-    item, questions = SubElement(root, "View"), SubElement(root, "View")
+    item, questions = (SubElement(root, "View", className="toxcurate-column") for _ in range(2))
     if shows_clip(recipe):
         SubElement(item, "HyperText", name=SUBJECT, value="$player", inline="true")
     if "text" in recipe.modalities:
@@ -126,9 +129,10 @@ def _add_text(parent: Element, name: str, value: str, css_class: str) -> None:
 
 
 def _add_box(parent: Element, name: str, title: str, **attributes: str) -> None:
+    parent = SubElement(parent, "View", className=f"toxcurate{name}")
     SubElement(parent, "Header", value=title, size="5")
     # What is in the box is submitted with the form, so its own Add button would only confuse.
-    attributes |= {"rows": "3", "editable": "true", "maxSubmissions": "1", "showSubmitButton": "false"}
+    attributes |= {"rows": "2", "editable": "true", "maxSubmissions": "1", "showSubmitButton": "false"}
     SubElement(parent, "TextArea", attributes, name=name, toName=SUBJECT)
 
 

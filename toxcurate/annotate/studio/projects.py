@@ -65,6 +65,12 @@ def create_project(workspace: Workspace, client: Client, name: str) -> Project:
     with workspace.transaction():
         _record(workspace, name, entry, owner)
         _record_form(workspace, name, settings)
+        workspace.db.execute("UPDATE studio_projects SET task_count = 0 WHERE annotator = ?", (name,))
+        workspace.db.execute(
+            "UPDATE studio_tasks SET task = NULL "
+            "WHERE assignment IN (SELECT id FROM assignments WHERE annotator = ?)",
+            (name,),
+        )
     return Project(name, entry["id"], owner, 0, entry["label_config"])
 
 

@@ -18,6 +18,9 @@ from toxcurate.workspace.progress import say, track
 # A stock server stamps an annotation before it commits it, so each pull looks back this far.
 COMMIT_DELAY = timedelta(seconds=30)
 
+# `include` applies to tasks and to their annotations alike.
+_FIELDS = "id,data,annotations,result,was_cancelled,lead_time,completed_by,updated_by,updated_at"
+
 
 @dataclass
 class Pull:
@@ -74,7 +77,7 @@ def _fetch_from_stock_server(
     # Not an export: each of those leaves a copy on the server that `forget` could not remove.
     now = parsedate_to_datetime(client.send("GET", "/health/").headers["Date"])
     changed = task_filter(("updated_at", "Datetime", "greater", cursor)) if cursor else {}
-    tasks = client.tasks(project.id, fields="all", include="id,data,annotations", query=json.dumps(changed))
+    tasks = client.tasks(project.id, fields="all", include=_FIELDS, query=json.dumps(changed))
     annotations = [
         annotation | {"key": task_key(task)} for task in tasks for annotation in task["annotations"]
     ]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from toxcurate.annotate.studio.accounts import registered_name
 from toxcurate.annotate.studio.answers import Answer, to_annotation
 from toxcurate.annotate.studio.client import Session, StudioError, open_client
+from toxcurate.annotate.studio.tasks import is_answered
 from toxcurate.annotate.studio.users import account_of, log_in
 from toxcurate.workspace import Workspace
 
@@ -55,4 +56,4 @@ def _answered_tasks(workspace: Workspace, name: str) -> set[int]:
     (project,) = workspace.db.execute(query, (name,)).fetchone()
     with open_client(workspace) as client:
         tasks = client.tasks(project, include="id,total_annotations,cancelled_annotations")
-        return {task["id"] for task in tasks if task["total_annotations"] + task["cancelled_annotations"]}
+        return {task["id"] for task in tasks if is_answered(task)}

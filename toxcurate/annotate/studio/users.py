@@ -19,11 +19,15 @@ class Account:
     password: str = field(repr=False)
 
 
-def person_key(workspace: Workspace, name: str) -> str:
-    """Stands for one person in one workspace, on a server that several workspaces may share."""
+def scoped_key(workspace: Workspace, name: str) -> str:
+    """Stands for something of this workspace's, on a server that several workspaces may share."""
     if workspace.get_meta("studio_key") is None:
         workspace.db.execute("INSERT OR IGNORE INTO meta VALUES ('studio_key', ?)", (secrets.token_hex(8),))
-    return digest(workspace.get_meta("studio_key"), name)[:8]
+    return digest(workspace.get_meta("studio_key"), name)
+
+
+def person_key(workspace: Workspace, name: str) -> str:
+    return scoped_key(workspace, f"person {name}")[:8]
 
 
 def account_of(workspace: Workspace, name: str, *, new_password: bool = False) -> Account:
@@ -62,7 +66,16 @@ def log_in(session: Session, account: Account) -> bool:
 
 def _submit_form(session: Session, path: str, account: Account, parameters: dict[str, str]) -> bool:
     page = session.send("GET", path, params=parameters)
+    _send_cookies_over_loopback(session)
     csrf_token = session.http.cookies.get("csrftoken") or ""
     fields = vars(account) | {"csrfmiddlewaretoken": csrf_token}
     reply = session.send("POST", path, params=parameters, data=fields, headers={"Referer": str(page.url)})
+    _send_cookies_over_loopback(session)
     return reply.is_redirect
+
+
+def _send_cookies_over_loopback(session: Session) -> None:
+    """With an HTTPS public URL the cookies are marked secure, yet this machine reaches the server by HTTP."""
+    if session.connection.is_loopback:
+        for cookie in session.http.cookies.jar:
+            cookie.secure = False

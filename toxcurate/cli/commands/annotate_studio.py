@@ -91,10 +91,14 @@ def connect(
 
 @app.command()
 def pull(ctx: typer.Context, as_json: JsonOption = False) -> None:
-    """Fetch, validate and store new and changed answers.
+    """Fetch, validate and store new and changed answers, and bring the labels up to date.
 
     Example: curate annotate pull
     """
+    from toxcurate.annotate.resolving import resolve
     from toxcurate.annotate.studio import pulling
 
-    print_rows([asdict(pulling.pull(open_workspace(ctx)))], as_json)
+    workspace = open_workspace(ctx)
+    pulled = pulling.pull(workspace)
+    resolve(workspace, keep_method=True)
+    print_rows([asdict(pulled)], as_json)

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect
@@ -36,9 +37,9 @@ class Rule:
 
 
 RULES = (
-    Rule("GET", r"/|/logout|/toxcurate/clips/.+|/api/current-user/whoami|/api/version"),
+    Rule("GET", r"/|/logout|/api/current-user/whoami|/api/version"),
     Rule("GET", r"/projects/(?P<project>\d+)/data", ("labeling",)),
-    Rule("GET", r"/data/upload/(?P<project>\d+)/[\w-][\w.-]*"),
+    Rule("GET", r"(?P<clip>/(toxcurate/clips|data/upload)/.+)"),
     Rule("GET", r"/api/projects", ("ids",)),
     Rule("GET", r"/api/projects/(?P<project>\d+)(/label-stream-history|/next)?"),
     Rule("GET", r"/api/dm/(project|columns)", ("project",)),
@@ -55,7 +56,9 @@ RULES = (
     Rule("GET PATCH", r"/api/annotations/(?P<annotation>\d+)", (), ANSWER_FIELDS),
     Rule("POST", r"/api/annotations/(?P<skip>\d+)/convert-to-draft"),
     Rule("GET PATCH DELETE", r"/api/drafts/(?P<draft>\d+)", (), ANSWER_FIELDS),
-    Rule("GET", r"/api/(ml|dm/actions|dm/views)", reply=[]),
+    Rule("GET", r"/api/(ml|users|dm/actions)", reply=[]),
+    Rule("GET", r"/api/dm/views", reply=[{"id": 1, "data": {"title": "Queue"}}]),
+    Rule("PATCH", r"/api/dm/views/1", reply={"id": 1}),
     Rule("GET", r"/api/label_links", reply={"results": []}),
     Rule("GET", r"/api/current-user/product-tour", reply={"state": "completed"}),
 )
@@ -66,8 +69,10 @@ def own_projects(user):
     return Project.objects.filter(description__startswith="toxcurate:", description__endswith=f":{user.pk}")
 
 
-def owns(user, kind: str, number: str) -> bool:
+def owns(user, kind: str, name: str) -> bool:
     projects = own_projects(user)
+    if kind == "clip":
+        return Task.objects.filter(project__in=projects, data__player__icontains=f'{quote(name)}"').exists()
     records = {
         "project": projects,
         "task": Task.objects.filter(project__in=projects),
@@ -75,7 +80,7 @@ def owns(user, kind: str, number: str) -> bool:
         "skip": Annotation.objects.filter(project__in=projects, was_cancelled=True),
         "draft": AnnotationDraft.objects.filter(task__project__in=projects),
     }[kind]
-    return bool(re.fullmatch("[0-9]{1,9}", number)) and records.filter(pk=number).exists()
+    return bool(re.fullmatch("[0-9]{1,9}", name)) and records.filter(pk=name).exists()
 
 
 def is_curator(request: HttpRequest) -> bool:
@@ -92,7 +97,7 @@ def permits(rule: Rule, named: dict[str, str], request: HttpRequest) -> bool:
         named["project"] = request.GET.get("project", "")
     if "id" in rule.parameters and request.GET.get("id") != "next_task":
         return False
-    return all(owns(request.user, kind, number) for kind, number in named.items())
+    return all(owns(request.user, kind, name) for kind, name in named.items())
 
 
 def strip(request: HttpRequest, rule: Rule) -> None:

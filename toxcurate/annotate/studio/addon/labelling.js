@@ -10,9 +10,11 @@
     [...document.querySelectorAll("button")].find((button) => button.textContent === label)?.click();
 
   function focusBox(name) {
-    const box = find(`textarea[name="${name}"]`);
-    box?.focus();
-    box?.setSelectionRange(box.value.length, box.value.length);
+    const box = find(`.toxcurate${name} textarea`);
+    // Text that was submitted before is shown with an edit button in place of the box.
+    if (!box) return find(`.toxcurate${name} [aria-label="Edit Region"]`)?.click();
+    box.focus();
+    box.setSelectionRange(box.value.length, box.value.length);
   }
 
   function playOrPause() {
@@ -28,16 +30,18 @@
     F4: () => focusBox("_rationale"),
     "?": () => clickButton("Instructions"),
     ArrowLeft: () => find('[data-testid="prev-task"]:enabled')?.click(),
-    ArrowRight: () => find('[data-testid="next-task"]:enabled')?.click(),
+    ArrowRight: () => find('[data-testid="next-task"]:not([aria-label^="Postpone"])')?.click(),
   };
 
   function actionFor(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return null;
-    if (dialogIsOpen()) return null;
+    const dismiss = () => find(".ant-modal-confirm-btns button:last-child")?.click();
+    if (dialogIsOpen()) return event.key === "Enter" ? dismiss : null;
     if (!event.target.matches('textarea, input[type="text"]')) return actions[event.key];
     // In a box, Enter or Escape hands the keyboard back to the form and keeps the text.
-    const leaves = event.target.closest('[data-testid="textarea-form"]') && !event.shiftKey;
-    return leaves && ["Enter", "Escape"].includes(event.key) ? () => event.target.blur() : null;
+    if (event.shiftKey || !["Enter", "Escape"].includes(event.key)) return null;
+    const save = find('[data-testid="htx-textbox-save"]');
+    return () => (save ? save.click() : event.target.blur());
   }
 
   window.addEventListener(

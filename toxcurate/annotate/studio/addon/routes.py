@@ -5,7 +5,6 @@ import json
 import mimetypes
 import shutil
 from pathlib import Path
-from urllib.parse import quote
 
 from core.urls import urlpatterns as stock_patterns
 from django.conf import settings
@@ -15,10 +14,11 @@ from django.db.models.functions import Cast
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import path
+from django.utils._os import safe_join
 from guard import own_projects
 from organizations.models import Organization
 from ranged_fileresponse import RangedFileResponse
-from tasks.models import Annotation, Task
+from tasks.models import Annotation
 from users.models import User
 
 
@@ -30,12 +30,10 @@ def start_page(request: HttpRequest) -> HttpResponse:
 
 
 def clip(request: HttpRequest, name: str) -> HttpResponse:
-    """A clip from the workspace, for someone who has a task that shows it."""
-    shown = f'"/toxcurate/clips/{quote(name)}"'
-    tasks = Task.objects.filter(project__in=own_projects(request.user), data__player__icontains=shown)
-    file = (settings.WORKSPACE_ROOT / name).resolve()
+    """A clip from the workspace. The guard has checked that one of the person's tasks shows it."""
+    file = Path(safe_join(settings.WORKSPACE_ROOT, name))
     kind = mimetypes.guess_type(name)[0] or ""
-    if not (kind.startswith(("audio/", "video/")) and tasks.exists() and file.is_file()):
+    if not (kind.startswith(("audio/", "video/")) and file.is_file()):
         raise Http404
     return RangedFileResponse(request, file.open("rb"), content_type=kind)
 

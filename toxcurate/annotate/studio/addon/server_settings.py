@@ -29,6 +29,7 @@ else:
     }
 DATABASES["default"].update(CONN_MAX_AGE=None, CONN_HEALTH_CHECKS=True)
 
+PASSWORD_HASHERS = ["hashing.GeneratedPasswordHasher"]
 ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
 CORS_ALLOW_ALL_ORIGINS = False
 if public_url := os.environ.get("TOXCURATE_PUBLIC_URL"):
