@@ -26,13 +26,14 @@ _MOST_LANDMARKS = 256
 
 _BANDS, _STEPS, _STEP_FRAMES = 11, 4, 16  # 10 x 4 signs, over 0.64 s
 _MIN_MARGIN_DECIBELS = 0.03
+_FLOOR = 1e-3  # of the greatest power within half a second
 _BLOCK_SECONDS = 30
 _PICTURES_PER_SECOND, _PICTURE_SECONDS = 10, 300
 
 _MIN_SHARED = 4
 _OFFSET_TOLERANCE_SECONDS = 0.3
 # A jingle that a channel puts before every video must not make them all one recording.
-_MIN_SHARE_OF_SHORTER = 0.4
+_MIN_SHARE_OF_SHORTER = 0.3
 # A hash that many recordings share pairs each with the next few only, which still chains all copies together.
 _NEIGHBOURS = 12
 
@@ -70,14 +71,18 @@ def find_copies(fingerprints: Sequence[str | None]) -> list[tuple[int, int]]:
         return []
     order = np.lexsort((offsets, pairs))
     pairs, offsets, moments = pairs[order], offsets[order], moments[order]
-    # True copies share their landmarks at one offset.
+    # True copies share their landmarks at one offset, and all along.
     starts = np.flatnonzero(
         np.r_[True, (np.diff(pairs) != 0) | (np.diff(offsets) > _OFFSET_TOLERANCE_SECONDS)]
     )
     shared = np.diff(np.r_[starts, len(pairs)])
-    extent = np.maximum.reduceat(moments, starts) - np.minimum.reduceat(moments, starts)
+    moments = moments[np.lexsort((moments, np.repeat(starts, shared)))]
+    gaps = np.diff(moments, prepend=0)
+    gaps[starts] = 0
+    # Leaving out the widest gap keeps an opening and a closing jingle from spanning everything between them.
+    extent = np.add.reduceat(gaps, starts) - np.maximum.reduceat(gaps, starts)
     first, second = np.divmod(pairs[starts], len(fingerprints))
-    shorter = np.minimum(durations[first], durations[second])
+    shorter = np.minimum(durations[first], durations[second]) - 1  # the last second starts no landmark
     same = (shared >= _MIN_SHARED) & (extent >= _MIN_SHARE_OF_SHORTER * shorter)
     return sorted(set(zip(first[same].tolist(), second[same].tolist(), strict=True)))
 
@@ -127,7 +132,12 @@ def _sound_landmarks(path: Path) -> Iterator[_Landmark]:
 def _block_landmarks(samples: np.ndarray, start: float) -> Iterator[_Landmark]:
     taper = np.hanning(2 * _STEP_FRAMES).astype(np.float32)
     power = sliding_window_view(bands.band_power(samples, _BANDS), len(taper), axis=0) @ taper
-    tilt = np.diff(10 * np.log10(power + 1e-9), axis=1)
+    # Codecs blur whatever is much quieter than its surroundings, so that must not decide a sign.
+    around = sliding_window_view(
+        np.pad(power.mean(axis=1), bands.FRAMES_PER_SECOND // 2), bands.FRAMES_PER_SECOND
+    )
+    floor = around.max(axis=1, keepdims=True) * _FLOOR + 1e-9
+    tilt = np.diff(10 * np.log10(power + floor), axis=1)
     change = tilt[_STEP_FRAMES:] - tilt[:-_STEP_FRAMES]
     count = len(change) - (_STEPS - 1) * _STEP_FRAMES
     signs = np.hstack([change[step * _STEP_FRAMES :][:count] for step in range(_STEPS)])

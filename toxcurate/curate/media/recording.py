@@ -77,7 +77,8 @@ class Recording:
         """Packets up to the end of the file or the place where it is cut short; empty ones flush the decoders."""
         try:
             yield from self.container.demux(*streams)
-        except (av.InvalidDataError, av.EOFError):
+        # PyAV raises IndexError at the end of a broadcast stream that gained a track on the way.
+        except (av.InvalidDataError, av.EOFError, IndexError):
             for stream in streams:
                 flush: av.Packet[Any] = av.Packet()
                 flush.stream, flush.time_base = stream, stream.time_base

@@ -1,0 +1,82 @@
+import pytest
+
+from toxcurate.curate.scraping import ScrapeOptions, scrape
+from toxcurate.workspace.items import items_of
+from toxcurate.workspace.sources import all_sources
+
+VIDEO = "abcdefghijk"
+COMMENTS = [
+    {"id": "c1", "text": "padam semma", "author": "@Kavi_Arasu", "author_id": "UCkavi"},
+    {"id": "c2", "text": "padam semma", "author": "Meena Devi", "author_id": "UCmeena"},
+    {"id": "c3", "text": "@kavi_arasu, @Meena Devi illa", "author": "@Kavi_Arasu", "author_id": "UCkavi"},
+    {"id": "c4", "text": " "},
+]
+
+
+@pytest.fixture
+def workspace(make_workspace):
+    return make_workspace("dravidian-sentiment")
+
+
+def texts(workspace):
+    return [item.text for source in all_sources(workspace) for item in items_of(workspace, source.id)]
+
+
+def test_comments_become_items_and_names_are_not_stored(
+    curate, workspace, make_workspace, youtube, videos, stored_bytes
+):
+    url = youtube.add(VIDEO, videos[0], pages=COMMENTS, comment_count=4)
+    [row] = curate(workspace, "scrape", url, "--json").rows
+    items = items_of(workspace, row["source"])
+    assert [item.text for item in items] == ["padam semma", "padam semma", "@user, @user illa"]
+    assert items[0].speaker == items[2].speaker != items[1].speaker
+    assert not any(name in stored_bytes(workspace).lower() for name in (b"kavi", b"meena"))
+    assert scrape(workspace, [url])[0].status == "skipped"
+    assert [path for path, _ in youtube.site.requests] == [f"/info/{VIDEO}"]
+    elsewhere = make_workspace("dravidian-sentiment")
+    scrape(elsewhere, [url])
+    again = items_of(elsewhere, row["source"])
+    assert [item.id for item in again] == [item.id for item in items] and again[0].speaker != items[0].speaker
+
+
+@pytest.mark.parametrize(
+    "sign", [{"comment_count": 40}, {"warning": "Incomplete data received. Giving up after 3 retries"}]
+)
+def test_a_short_list_is_noticed_kept_and_completed(workspace, youtube, sign):
+    url = youtube.add(VIDEO, pages=COMMENTS[:1], **sign)
+    [outcome] = scrape(workspace, [url])
+    assert (outcome.status, outcome.reason, len(texts(workspace))) == ("failed", "incomplete-comments", 1)
+    youtube.add(VIDEO, pages=COMMENTS)
+    assert scrape(workspace, [url])[0].counts == {"comments": 2}
+
+
+def test_a_cap_is_not_a_short_list_and_can_be_raised(workspace, youtube):
+    url = youtube.add(VIDEO, pages=COMMENTS, comment_count=40)
+    outcomes = [scrape(workspace, [url], ScrapeOptions(max_comments=most))[0] for most in (2, 1, 3)]
+    assert [outcome.counts.get("comments") for outcome in outcomes] == [2, None, 1]
+    assert "failed" not in [outcome.status for outcome in outcomes]
+
+
+def test_what_has_no_comments_says_so(workspace, youtube, videos):
+    outcomes = scrape(workspace, [youtube.add(VIDEO), videos[0]])
+    assert [outcome.reason for outcome in outcomes] == ["no-comments", "not-comments"]
+
+
+def test_a_table_gives_a_source_for_each_video_and_may_grow(workspace, tmp_path, stored_bytes):
+    table = tmp_path / "comments.csv"
+    rows = (
+        f'Video ID;Author;Comment;Profile\n{VIDEO};Kavi;"two\nlines";/kavi\n;Meena;@Kavi semma;\n;Ravi;NA;\n'
+    )
+    table.write_text(rows)
+    outcomes = scrape(workspace, [table])
+    assert (outcomes[0].subject, [o.counts["comments"] for o in outcomes]) == (f"youtube-{VIDEO}", [1, 2])
+    table.write_text(rows + ";Ravi;NA;\n;Ravi;one;two;three\n")
+    assert [outcome.reason for outcome in scrape(workspace, [table])] == ["bad-row", "already-scraped", None]
+    assert texts(workspace) == ["two\nlines", "@user semma", "NA", "NA"]
+    assert b"kavi" not in stored_bytes(workspace).lower()
+
+
+def test_a_list_that_counts_comments_is_still_a_list(workspace, youtube, tmp_path):
+    (tmp_path / "videos.csv").write_text(f"url,comments\n{youtube.add(VIDEO, pages=COMMENTS[:1])},1\n")
+    scrape(workspace, [tmp_path / "videos.csv"])
+    assert texts(workspace) == ["padam semma"]
