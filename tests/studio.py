@@ -6,13 +6,22 @@ studio.answer(workspace, "a", lambda item_id: Answer(skip=True))
 studio.workspace                                       the server's own toxcmm workspace, whose clips it reads
 """
 
+import os
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+import httpx
 import pytest
 
-from toxcurate.annotate.studio.client import saved_connection
+from toxcurate.annotate.studio import environment
+from toxcurate.annotate.studio.client import Session
+from toxcurate.annotate.studio.connection import Connection, saved_connection
 from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.annotate.studio.server import connect_server, running_server
+from toxcurate.annotate.studio.users import Account, log_in
 from toxcurate.workspace import Workspace
 
 
@@ -27,7 +36,7 @@ class Studio:
         return workspace
 
     def answer(self, workspace, name, answer, again=False):
-        """`answer` is a dict of classes, an Answer or None, or a function from an item's id to one of those."""
+        """`answer` is a dict of classes, an Answer or None, or a function from an item's id to those."""
 
         def choose(item_id):
             chosen = answer(item_id) if callable(answer) else answer
@@ -43,3 +52,35 @@ def studio(tmp_path_factory):
         running_server(workspace, port=0) as server,
     ):
         yield Studio(server.url, saved_connection(workspace).token, workspace)
+
+
+@contextmanager
+def stock_server(data):
+    """Label Studio as a team would run it, with nothing added, reached by a personal access token."""
+    python = environment.server_python()
+    (data / environment.DATABASE_FILE).write_bytes(environment.empty_database().read_bytes())
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    url, owner = f"http://127.0.0.1:{port}", Account("owner@example.org", os.urandom(8).hex())
+    command = [python, "-m", "label_studio.server", "start", "--no-browser", "--internal-host", "127.0.0.1"]
+    command += ["--port", str(port), "--username", owner.email, "--password", owner.password]
+    with (data / "log").open("wb") as log:
+        process = subprocess.Popen(command, env=environment.server_variables(data), stdout=log, stderr=log)
+    try:
+        while not _is_up(url):
+            assert process.poll() is None, (data / "log").read_text(encoding="utf-8")
+            time.sleep(0.2)
+        with Session(Connection(url, "", url, own=False)) as session:
+            assert log_in(session, owner)
+            token = session.post("/api/token/", {})["token"]
+        yield Studio(url, token)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _is_up(url):
+    try:
+        return httpx.get(f"{url}/health/", trust_env=False).is_success
+    except httpx.TransportError:
+        return False

@@ -1,6 +1,7 @@
 """The form in a real browser, used by keyboard as an annotator would."""
 
 import os
+import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from tests.annotate.studio.builders import assign, judgments, make_items
 from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.delivery import deliver
 from toxcurate.annotate.studio.pulling import pull
+from toxcurate.datasets.reading import read_dataset
 
 expect.set_options(timeout=60_000)
 PLAYED = "document.querySelector('.toxcurate-form :is(video, audio)')?.currentTime > 0"
@@ -30,7 +32,7 @@ def browser():
 
 @contextmanager
 def labelling(browser, login):
-    """A page on the person's first item. Fails if it asks another host for anything, or is refused anything."""
+    """A page on the person's first item. Fails if it contacts another host, or is refused anything."""
     page = browser.new_page(viewport={"width": 1280, "height": 720})
     page.set_default_timeout(60_000)
     hosts, refused = set(), []
@@ -105,8 +107,6 @@ def test_three_annotators_label_by_keyboard_and_the_labels_are_exported(studio, 
     assert third["answers"] == {"toxicity": "toxic", "severity": "2", "sentiment": "negative"}
     assert third["seconds"] > 0
     curate(workspace, "export", tmp_path / "dataset")
-    from toxcurate.datasets.reading import read_dataset
-
     rows = read_dataset(tmp_path / "dataset").rows.set_index("id").loc[items]
     assert rows[["toxicity", "severity", "sentiment"]].to_numpy().tolist() == [
         ["non-toxic", "0", "negative"],
@@ -148,6 +148,9 @@ def test_an_expert_reaches_everything_by_keyboard(studio, browser, make_workspac
         ready(page, "static")
         press(page, "ArrowLeft")
         ready(page, "you are a full")
+        press(page, "F2")
+        expect(page.locator(".toxcurate_transcript textarea")).to_be_focused()
+        press(page, "End ! Enter")
         submit(page, "2 Enter")
         page.goto(page.url.partition("?")[0] + "?labeling=1")
         ready(page, "no idea")
@@ -161,7 +164,7 @@ def test_an_expert_reaches_everything_by_keyboard(studio, browser, make_workspac
     stored = judgments(workspace, "expert")
     assert [row["outcome"] for row in stored.values()] == ["answered", "bad-clip", "skipped"]
     first = stored[items[0]]
-    assert (first["answers"], first["text"]) == ({"toxicity": "toxic"}, "you are a fool")
+    assert (first["answers"], first["text"]) == ({"toxicity": "toxic"}, "you are a fool!")
     assert first["rationale"] == "1 insult, x 2?"
 
 
@@ -203,7 +206,7 @@ def test_a_users_own_comment_recipe_gets_keys_and_keeps_its_text(studio, browser
     deliver(workspace)
     with labelling(browser, create_account(workspace, "reader")) as page:
         ready(page, comment)
-        expect(page.get_by_text('Is it "<b>" & ＄dear?')).to_be_visible()
+        expect(page.get_by_text(re.compile('Is it "<b>" & .[$].dear'))).to_be_visible()
         photograph(page, "comment")
         submit(page, "1 3 Enter")
     pull(workspace)

@@ -63,7 +63,7 @@ def test_answers_survive_a_killed_server_and_a_moved_workspace(workspace, curate
 
     workspace.close()
     with Workspace(workspace.root.rename(tmp_path / "moved é")) as moved:
-        with running_server(moved, public_url="https://label.example.org/") as server:
+        with running_server(moved, urlsplit(url).port, public_url="https://label.example.org/") as server:
             assert server.url == url
             assert (pull(moved).answers, deliver(moved).added) == (1, 0)
             remote = create_account(moved, "one")

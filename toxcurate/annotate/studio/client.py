@@ -1,18 +1,16 @@
-"""Talking to Label Studio. Plain httpx: importing the SDK would take a quarter of an idle sync's budget."""
+"""Talking to Label Studio. Plain httpx, since the SDK is slow to import and every sync would pay for it."""
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 import httpx
 
+from toxcurate.annotate.studio.connection import Connection, saved_connection
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 
-CONNECTION = "studio_connection"
 TIMEOUT = httpx.Timeout(600, connect=15)
 _ACCESS_TOKEN_SECONDS = 200  # The server grants 300.
 _TASKS_PER_PAGE = 5000
@@ -24,18 +22,6 @@ class StudioError(CurateError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
-
-
-@dataclass(frozen=True)
-class Connection:
-    url: str
-    token: str = field(repr=False)  # a legacy token, or a personal access token
-    public_url: str  # what annotators open
-    own: bool  # started by `annotate serve` here, so it reads clips from the workspace
-
-    @property
-    def is_loopback(self) -> bool:
-        return urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1")
 
 
 class Session:
@@ -143,11 +129,6 @@ class Client(Session):
             seen += len(reply["tasks"])
             if seen >= reply["total"]:
                 return
-
-
-def saved_connection(workspace: Workspace) -> Connection | None:
-    saved = workspace.credentials.get(CONNECTION)
-    return Connection(**saved) if saved else None
 
 
 def open_client(workspace: Workspace) -> Client:

@@ -19,7 +19,7 @@ _STYLE = """
 .toxcurate-column { flex: 1 1 380px; max-width: 760px; }
 .toxcurate-form video { width: 100%; max-height: 46vh; background: black; }
 .toxcurate-form audio { width: 100%; }
-.toxcurate-text .htx-richtext { font-size: 22px; line-height: 1.5; }
+.toxcurate-text .htx-richtext { font-size: 22px !important; line-height: 1.5 !important; }
 .toxcurate-aside .htx-richtext { opacity: 0.7; }
 .toxcurate-form .lsf-choice { margin-right: 12px; }
 .toxcurate-form sup { font-size: 13px; top: 0; margin-left: 4px; }
@@ -137,5 +137,5 @@ def _add_box(parent: Element, name: str, title: str, **attributes: str) -> None:
 
 
 def _literal(text: str) -> str:
-    """Label Studio reads $word as a field of the task, and has no escape: use the full-width sign."""
-    return text.replace("$", "\N{FULLWIDTH DOLLAR SIGN}")
+    """Label Studio reads $word as a field of the task, and has no escape: invisible joiners break it up."""
+    return text.replace("$", "\N{WORD JOINER}$\N{WORD JOINER}")

@@ -41,7 +41,8 @@ def find_projects(workspace: Workspace, client: Client) -> dict[str, Project]:
     by_identity = {(entry["id"], entry["created_at"]): entry for entry in listed}
     by_marker = {(entry["description"] or "").rpartition(":")[0]: entry for entry in listed}
     found = {}
-    people = "SELECT name, project, created_at, owner FROM annotators LEFT JOIN studio_projects ON annotator = name"
+    people = """SELECT name, project, created_at, owner
+        FROM annotators LEFT JOIN studio_projects ON annotator = name"""
     for name, project, created_at, owner in workspace.db.execute(people).fetchall():
         entry = by_identity.get((project, created_at))
         if entry is None and (entry := by_marker.get(_marker(workspace, name))):

@@ -90,7 +90,8 @@ def _store(workspace: Workspace, project: Project, annotations: list[dict[str, A
     query = """SELECT key, assignments.id, studio_tasks.text, answered_at,
             outcome, answers, judgments.text, rationale, problem
         FROM assignments JOIN studio_tasks ON studio_tasks.assignment = assignments.id
-        LEFT JOIN judgments ON judgments.id = (SELECT max(id) FROM judgments WHERE assignment = assignments.id)
+        LEFT JOIN judgments
+            ON judgments.id = (SELECT max(id) FROM judgments WHERE assignment = assignments.id)
         WHERE annotator = ?"""
     sent = {row[0]: row[1:] for row in db.execute(query, (project.annotator,))}
     query = "SELECT guideline_version FROM studio_projects WHERE annotator = ?"
@@ -140,8 +141,8 @@ def _store(workspace: Workspace, project: Project, annotations: list[dict[str, A
     pulled.overwritten += foreign
     if foreign:
         say(
-            f"Warning: someone else wrote or changed {foreign} of the answers in {project.annotator}'s project. "
-            f"None of that counts; what was pulled earlier from {project.annotator} stands."
+            f"Warning: someone else wrote or changed {foreign} of the answers in {project.annotator}'s "
+            f"project. None of that counts; what was pulled earlier from {project.annotator} stands."
         )
     return unknown
 

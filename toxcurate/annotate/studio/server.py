@@ -5,20 +5,14 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from toxcurate.annotate.studio import environment
-from toxcurate.annotate.studio.client import (
-    CONNECTION,
-    Client,
-    Connection,
-    StudioError,
-    open_client,
-    saved_connection,
-)
+from toxcurate.annotate.studio.client import Client, StudioError, open_client
+from toxcurate.annotate.studio.connection import Connection, save_connection, saved_connection
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path
@@ -55,8 +49,8 @@ def running_server(
 ) -> Iterator[Server]:
     """Runs Label Studio on 127.0.0.1 for the length of the block, installing it on first use.
 
-    `port` 0 takes any free one. `public_url` is the address of a proxy in front of it, and `database` a
-    postgresql:// URL. These three are remembered; an empty string clears the last two.
+    `port` 0 takes any free one, this once. `public_url` is the address of a proxy in front of it, and
+    `database` a postgresql:// URL. These three are remembered; an empty string clears the last two.
     """
     with workspace.exclusive(_SERVE):
         connection = saved_connection(workspace)
@@ -75,14 +69,12 @@ def running_server(
             )
         if database and not database.startswith(("postgres://", "postgresql://")):
             raise CurateError("The database must be a URL such as postgresql://user:password@host/name.")
-        given = {"port": port, "public_url": public_url, "database": database}
+        given = {"port": port or None, "public_url": public_url, "database": database}
         options |= {name: value for name, value in given.items() if value is not None}
-        with _launched(workspace, options) as server:
-            if port == 0:
-                options["port"] = urlsplit(server.url).port
+        with _launched(workspace, options | ({"port": 0} if port == 0 else {})) as server:
             workspace.credentials.set(_SERVER_OPTIONS, options)
             connection = Connection(server.url, options["token"], server.public_url, own=True)
-            workspace.credentials.set(CONNECTION, asdict(connection))
+            save_connection(workspace, connection)
             yield server
 
 
@@ -118,7 +110,7 @@ def connect_server(workspace: Workspace, url: str, token: str, *, replace: bool 
             _refuse_to_strand_answers(workspace, replace)
         with Client(connection) as client:
             client.get("/api/current-user/whoami")
-            workspace.credentials.set(CONNECTION, asdict(connection))
+            save_connection(workspace, connection)
             return client.guarded
 
 

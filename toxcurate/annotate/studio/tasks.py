@@ -81,7 +81,8 @@ def recount(workspace: Workspace, client: Client, project: Project) -> None:
     count = len(held) - delete_tasks(workspace, client, project, duplicates)
     with workspace.transaction() as db:
         sent = db.execute(
-            "SELECT key, assignment FROM studio_tasks JOIN assignments ON id = assignment WHERE annotator = ?",
+            "SELECT key, assignment FROM studio_tasks JOIN assignments ON id = assignment "
+            "WHERE annotator = ?",
             (project.annotator,),
         ).fetchall()
         db.executemany(

@@ -53,9 +53,9 @@ def ensure_user(client: Client, account: Account) -> int:
             invitation = client.get("/api/invite")["token"]
             if not _submit_form(session, "/user/signup/", account, {"token": invitation}):
                 raise CurateError(
-                    f"{client.connection.url} lets {account.email} neither log in nor sign up. If the account "
-                    f"exists, run `label-studio reset_password --username {account.email}` on the server, and "
-                    f"set the password kept under {_PASSWORDS} in the workspace's credentials file."
+                    f"{client.connection.url} lets {account.email} neither log in nor sign up. If the "
+                    f"account exists, run `label-studio reset_password --username {account.email}` on the "
+                    f"server, and set the password kept under {_PASSWORDS} in the workspace's credentials file."
                 )
         return int(session.get("/api/current-user/whoami")["id"])
 

@@ -84,7 +84,8 @@ def connect(
     if not blind:
         print(
             "This server has no roles: any annotator can open, change or delete another's project. Changed "
-            "answers are detected and not counted, but looking cannot be. `curate annotate serve` prevents both.",
+            "answers are detected and not counted, but looking cannot be. "
+            "`curate annotate serve` prevents both.",
             file=sys.stderr,
         )
 
