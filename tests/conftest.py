@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.command import run_curate
+from tests.studio import studio  # noqa: F401 (imported here so that all tests share one server)
 from toxcurate.workspace import Workspace
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

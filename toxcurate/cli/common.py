@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from itertools import chain, islice
@@ -79,20 +79,29 @@ def _cell(value: object) -> str:
 
 def print_outcomes(outcomes: Iterable["Outcome"], as_json: bool, noun: str = "source") -> None:
     """A line per input that needed work, then the totals. Exits with status 1 if any input failed."""
-    statuses: Counter[str] = Counter()
-    for outcome in outcomes:
-        statuses[outcome.status] += 1
+    print_stage_outcomes((("", outcome) for outcome in outcomes), as_json, noun)
+
+
+def print_stage_outcomes(
+    outcomes: Iterable[tuple[str, "Outcome"]], as_json: bool, noun: str = "source"
+) -> None:
+    """The same for several stages, each outcome with the name of its own."""
+    statuses: dict[str, Counter[str]] = defaultdict(Counter)
+    for stage, outcome in outcomes:
+        statuses[stage][outcome.status] += 1
         if as_json:
-            row = asdict(outcome)
+            row = asdict(outcome) | ({"stage": stage} if stage else {})
             print_json({noun: row.pop("subject"), **row.pop("counts"), **row})
         elif outcome.status != "skipped" or outcome.detail:
-            counts = ", ".join(f"{count:,} {name}" for name, count in outcome.counts.items())
+            counts = ", ".join(f"{name} {count:,}" for name, count in outcome.counts.items() if count)
             said = "; ".join(filter(None, [counts, outcome.detail or outcome.reason]))
-            print(printable(f"{outcome.status:8}{outcome.subject}{': ' if said else ''}{said}"))
+            start = f"{stage and stage.ljust(11)}{outcome.status:8}{outcome.subject}"
+            print(printable(f"{start}: {said}" if said else start))
         sys.stdout.flush()
-    totals = ", ".join(
-        f"{statuses[name]:,} {name}" for name in ("done", "skipped", "failed") if statuses[name]
-    )
-    print(f"{totals}." if totals else "Nothing to do.", file=sys.stderr)
-    if statuses["failed"]:
+    for stage, counted in statuses.items():
+        totals = ", ".join(f"{count:,} {status}" for status, count in sorted(counted.items()))
+        print(f"{stage}: {totals}." if stage else f"{totals}.", file=sys.stderr)
+    if not statuses:
+        print("Nothing to do.", file=sys.stderr)
+    if any(counted["failed"] for counted in statuses.values()):
         raise typer.Exit(1)

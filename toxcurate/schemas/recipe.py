@@ -19,6 +19,8 @@ RESERVED_NAMES = frozenset(
     {"annotator", "audio", "channel", "corpus", "end", "file_name", "flags", "group", "id", "item", "method"}
     | {"roman", "source", "speaker", "split", "start", "text", "url", "video", "votes"}
     | {"language", "licence", "name", "published_split", "recording", "video_id"}
+    | {"current", "error", "fingerprint", "input", "line", "outcome", "problem", "rationale", "reason"}
+    | {"round", "scores", "seconds"}
 )
 MAX_CONSTRAINED_COMBINATIONS = 10_000
 

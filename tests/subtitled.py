@@ -1,0 +1,25 @@
+"""Media with subtitles beside it, which give items without running a speech model."""
+
+from tests.media import make_audio, make_video
+
+CUES = (
+    (0.5, 2.0, "Mera naam kya hai?"),
+    (3.0, 4.5, "तुम बहुत अच्छे हो।"),
+    (5.5, 7.5, "Yeh office nahi, ghar hai."),
+)
+
+
+def make_subtitled(path, cues=CUES, seed=0):
+    make = make_video if path.suffix == ".mp4" else make_audio
+    make(path, seconds=cues[-1][1] + 0.5, seed=seed)
+    blocks = (f"00:{start:06.3f} --> 00:{end:06.3f}\n{text}\n" for start, end, text in cues)
+    path.with_suffix(".vtt").write_text("\n".join(["WEBVTT\n", *blocks]), encoding="utf-8")
+    return path
+
+
+def send_out(workspace, item_id):
+    workspace.db.execute("INSERT OR IGNORE INTO annotators (name) VALUES ('a')")
+    assignment = workspace.db.execute("INSERT INTO assignments (item, annotator) VALUES (?, 'a')", (item_id,))
+    workspace.db.execute(
+        "INSERT INTO judgments (assignment, outcome) VALUES (?, 'skipped')", (assignment.lastrowid,)
+    )

@@ -1,0 +1,165 @@
+"""Turning a source into items, without disturbing the items that people have worked on."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from toxcurate.curate.backlog import IS_PRECUT, cut_settings, transcript_key
+from toxcurate.curate.items import describe
+from toxcurate.curate.segmenting import find_utterances
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
+from toxcurate.text.mixing import measure_mixing
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.items import add_items, span_item_id
+from toxcurate.workspace.rows import from_row
+from toxcurate.workspace.sources import spans_of, words_of
+from toxcurate.workspace.stages import CUT, finished_key, record_run
+
+# A last window may fall short by this much: containers round their length to a frame.
+_WINDOW_SLACK_SECONDS = 0.1
+
+_UNTOUCHED = """
+    NOT superseded
+    AND NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)
+    AND NOT EXISTS (SELECT 1 FROM corrections WHERE item = items.id)
+    AND NOT EXISTS (SELECT 1 FROM labels WHERE item = items.id)
+"""
+_EXPLANATIONS = {
+    "no_audio": "it has no sound",
+    "no_video": "it has no picture, so its clips are sound only",
+    "no_speech": "no speech was found in it",
+    "truncated": "it breaks off early, so its items are kept from annotators",
+    "too_short": "it is shorter than one window",
+    "mostly_english": "it is mostly English, so its items are kept from annotators",
+}
+
+
+def update_items(workspace: Workspace, source: Source) -> Outcome:
+    """Brings a source's items in line with its transcript and the recipe. Encodes no clips."""
+    key = f"{cut_settings(workspace.recipe)}:{transcript_key(workspace, source.id)[1]}"
+    if finished_key(workspace, CUT, source.id) == key:
+        return Outcome(source.id, "skipped")
+    words = words_of(workspace, source.id)
+    stale_clips = []
+    with workspace.transaction() as db:
+        if db.execute(f"SELECT 1 FROM sources WHERE id = ? AND {IS_PRECUT}", (source.id,)).fetchone():
+            _fill_in_text(workspace, source, words)
+        else:
+            source = _assess(source, words, workspace.recipe)
+            db.execute(
+                "UPDATE sources SET flags = ?, hindi_share = ?, mixing_index = ? WHERE id = ?",
+                (json.dumps(source.flags), source.hindi_share, source.mixing_index, source.id),
+            )
+            stale_clips = _replace_items(workspace, source, words)
+        query = "SELECT count(*) FROM items WHERE source = ? AND NOT superseded"
+        counts = {"items": db.execute(query, (source.id,)).fetchone()[0]}
+        detail = "; ".join(_EXPLANATIONS.get(flag, flag) for flag in source.flags) or None
+        reason = source.flags[0].replace("_", "-") if source.flags else None
+        outcome = record_run(workspace, CUT, key, Outcome(source.id, "done", reason, detail, counts))
+    for clip in stale_clips:
+        workspace.path(clip).unlink(missing_ok=True)
+    return outcome
+
+
+def words_between(words: Sequence[Word], start: float, end: float) -> Sequence[Word]:
+    """The words whose middle lies in the span, so that spans which touch never share a word."""
+    first, last = (bisect_left(words, edge, key=lambda w: (w.start + w.end) / 2) for edge in (start, end))
+    return words[first:last]
+
+
+def join_words(words: Sequence[Word]) -> str:
+    return " ".join(word.text for word in words)
+
+
+def _assess(source: Source, words: list[Word], recipe: Recipe) -> Source:
+    mixing = measure_mixing(join_words(words))
+    by_utterance = recipe.unit == "utterance"
+    found = {
+        "no_audio": by_utterance and not source.has_audio,
+        "no_speech": by_utterance and source.has_audio and not words,
+        "too_short": not by_utterance and not _window_spans(source, recipe),
+        "mostly_english": recipe.language == "hi"
+        and mixing.words
+        and mixing.hindi_share < recipe.cut.min_hindi_share,
+        "no_video": "video" in recipe.modalities and not source.has_video,
+    }
+    flags = [flag for flag in found if found[flag]] + [flag for flag in source.flags if flag not in found]
+    share, index = (mixing.hindi_share, mixing.mixing_index) if mixing.words else (None, None)
+    return replace(source, flags=tuple(flags), hindi_share=share, mixing_index=index)
+
+
+def _fill_in_text(workspace: Workspace, source: Source, words: list[Word]) -> None:
+    """A table has fixed this source's items. Those that came without text get the transcript's."""
+    query = f"SELECT * FROM items WHERE source = ? AND text = '' AND {_UNTOUCHED}"
+    for row in workspace.db.execute(query, (source.id,)).fetchall() if words else []:
+        item = from_row(Item, row)
+        said = words_between(words, item.start or 0, item.end or float("inf"))
+        item = replace(item, flags=(*item.flags, *(flag for word in said for flag in word.flags)))
+        workspace.db.execute("DELETE FROM items WHERE id = ?", (item.id,))
+        add_items(workspace, [describe(replace(item, text=join_words(said)))])
+
+
+def _replace_items(workspace: Workspace, source: Source, words: list[Word]) -> list[str]:
+    """Returns the clips that no item needs any more."""
+    db = workspace.db
+    replaced = db.execute(
+        f"DELETE FROM items WHERE source = ? AND origin = 'cut' AND {_UNTOUCHED} RETURNING id, video, audio",
+        (source.id,),
+    )
+    clips = {row["id"]: (row["video"], row["audio"]) for row in replaced.fetchall()}
+    # Superseded items count too: what a curator trimmed away must not come back as a new item.
+    kept = db.execute("SELECT start, end FROM items WHERE source = ? ORDER BY start", (source.id,))
+    gaps = list(_gaps([Span(*row) for row in kept], source.duration or 0))
+    spans = spans_of(workspace, source.id)
+    doubts = [span for span in spans if span.reason != "speech"]
+    items = []
+    for start, end, said, flags in _pieces(workspace.recipe, source, words, spans, gaps):
+        item_id = span_item_id(source.content_hash or source.id, start, end)
+        video, audio = clips.pop(item_id, (None, None))
+        flags += (
+            *source.flags,
+            *(doubt.reason for doubt in doubts if doubt.start < end and start < doubt.end),
+        )
+        item = Item(item_id, source.id, "cut", start, end, join_words(said), video=video, audio=audio)
+        items.append(describe(replace(item, flags=tuple(dict.fromkeys(flags)))))
+    add_items(workspace, items)
+    return [path for paths in clips.values() for path in paths if path]
+
+
+def _pieces(
+    recipe: Recipe, source: Source, words: list[Word], spans: list[Span], gaps: list[Span]
+) -> Iterator[tuple[float, float, Sequence[Word], tuple[str, ...]]]:
+    if recipe.unit == "window":
+        for window in _window_spans(source, recipe):
+            place = bisect_left(gaps, window.end, key=lambda gap: gap.end)
+            if place < len(gaps) and gaps[place].start <= window.start:
+                yield window.start, window.end, words_between(words, window.start, window.end), ()
+        return
+    speech = [span for span in spans if span.reason == "speech"]
+    for gap in gaps:
+        said = list(words_between(words, gap.start, gap.end))
+        for utterance in find_utterances(said, speech, source.duration or 0, recipe.cut) if said else []:
+            start, end = round(max(utterance.start, gap.start), 3), round(min(utterance.end, gap.end), 3)
+            squeezed = end - start < min(recipe.cut.min_seconds, utterance.end - utterance.start) - 0.002
+            if end > start:
+                yield start, end, utterance.words, (*utterance.flags, *["too_short"] * squeezed)
+
+
+def _window_spans(source: Source, recipe: Recipe) -> list[Span]:
+    """Whole windows only, so that every item has the same length."""
+    length, duration = recipe.cut.window_seconds, source.duration or 0
+    count = int((duration + _WINDOW_SLACK_SECONDS) // length)
+    return [Span(round(n * length, 3), round((n + 1) * length, 3)) for n in range(count)]
+
+
+def _gaps(taken: list[Span], duration: float) -> Iterator[Span]:
+    """What `taken`, in order of start, leaves free. The last gap is open-ended."""
+    position = 0.0
+    for span in taken:
+        if span.start > position:
+            yield Span(position, span.start)
+        position = max(position, span.end)
+    if position < duration:
+        yield Span(position, float("inf"))

@@ -1,0 +1,132 @@
+"""Scraping, transcribing and cutting at the same time, each in a thread of its own."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from queue import SimpleQueue
+
+from toxcurate.curate.backlog import awaits_cutting, awaits_transcription, select_sources
+from toxcurate.curate.cutting import iter_cut
+from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
+from toxcurate.curate.transcription import TranscriptionStage
+from toxcurate.schemas.records import Outcome
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.sources import get_source
+
+STAGES = ("scrape", "transcribe", "cut")
+
+_Inbox = SimpleQueue[str | None]  # ids of sources that a stage may take up; None ends them
+
+
+def run(
+    workspace: Workspace,
+    sources: Iterable[str | Path] = (),
+    options: ScrapeOptions | None = None,
+    *,
+    model: str | None = None,
+    subtitles: bool | None = None,
+    clips: bool = True,
+) -> list[tuple[str, Outcome]]:
+    """`scrape`, `transcribe` and `cut`, overlapped. Returns each outcome with the name of its stage.
+
+    It also finishes what earlier commands left waiting. `model` and `subtitles` redo only the named sources.
+    """
+    return list(iter_run(workspace, sources, options, model=model, subtitles=subtitles, clips=clips))
+
+
+def iter_run(
+    workspace: Workspace,
+    sources: Iterable[str | Path] = (),
+    options: ScrapeOptions | None = None,
+    *,
+    model: str | None = None,
+    subtitles: bool | None = None,
+    clips: bool = True,
+) -> Iterator[tuple[str, Outcome]]:
+    """Yields the outcomes as they come."""
+    if options and options.dry_run:
+        yield from (("scrape", outcome) for outcome in iter_scrape(workspace, sources, options))
+        return
+    transcription = TranscriptionStage(workspace, model, subtitles)
+    to_transcribe, to_cut = _Inbox(), _Inbox()
+
+    def scraping() -> Iterator[Outcome]:
+        recipe = workspace.recipe
+        for outcome in iter_scrape(workspace, sources, options):
+            yield outcome
+            if outcome.status != "failed" and get_source(workspace, outcome.subject):
+                to_transcribe.put(outcome.subject)
+        for source in select_sources(
+            workspace, f"{awaits_transcription(recipe)} OR {awaits_cutting(recipe)}"
+        ):
+            to_transcribe.put(source.id)
+
+    def transcribing() -> Iterator[Outcome]:
+        for batch in _batches(to_transcribe):
+            wordless = dict.fromkeys(batch)
+            for outcome in transcription.run(batch):
+                yield outcome
+                del wordless[outcome.subject]
+                if outcome.status != "failed":
+                    to_cut.put(outcome.subject)
+            for source_id in wordless:
+                to_cut.put(source_id)
+
+    def cutting() -> Iterator[Outcome]:
+        for batch in _batches(to_cut):
+            yield from iter_cut(workspace, batch, clips=clips)
+
+    yield from _side_by_side(
+        workspace, [(scraping, to_transcribe), (transcribing, to_cut), (cutting, _Inbox())]
+    )
+
+
+def _batches(inbox: _Inbox) -> Iterator[list[str]]:
+    """Whatever has arrived since the last batch, each id once. Waits only while there is nothing."""
+    seen: set[str] = set()
+    ended = False
+    while not ended:
+        arrived = [inbox.get()]
+        arrived += [inbox.get() for _ in range(inbox.qsize())]
+        ended = None in arrived
+        if batch := [source for source in dict.fromkeys(arrived) if source and source not in seen]:
+            seen.update(batch)
+            yield batch
+
+
+def _side_by_side(
+    workspace: Workspace, stages: list[tuple[Callable[[], Iterator[Outcome]], _Inbox]]
+) -> Iterator[tuple[str, Outcome]]:
+    """If one stage raises, the others stop after their current source, and the error is raised here."""
+    results: SimpleQueue[tuple[str, Outcome] | BaseException | None] = SimpleQueue()
+    stop = threading.Event()
+
+    def work(name: str, stage: Callable[[], Iterator[Outcome]], following: _Inbox) -> None:
+        try:
+            for outcome in stage():
+                results.put((name, outcome))
+                if stop.is_set():
+                    break
+        except BaseException as error:
+            stop.set()
+            results.put(error)
+        finally:
+            workspace.close()  # this thread's connection
+            following.put(None)
+            results.put(None)
+
+    # Daemons, so that Ctrl-C need not wait for an hour of audio. Every write is atomic.
+    for name, (stage, following) in zip(STAGES, stages, strict=True):
+        threading.Thread(target=work, args=(name, stage, following), daemon=True).start()
+    errors = []
+    try:
+        for _ in stages:
+            while (result := results.get()) is not None:
+                if isinstance(result, BaseException):
+                    errors.append(result)
+                else:
+                    yield result
+    finally:
+        stop.set()
+    if errors:
+        raise errors[0]
