@@ -1,0 +1,148 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.command import configure
+from tests.subtitled import CUES, make_subtitled, send_out
+from toxcurate.curate.editing_table import read_edit_table, tidy, write_edit_table
+from toxcurate.curate.items import add_correction
+from toxcurate.schemas.records import Item
+
+TEXTS = [text for _, _, text in CUES]
+
+
+class Sheet:
+    """The exported table, as a curator holds it."""
+
+    def __init__(self, curate, workspace, path):
+        self.curate, self.workspace, self.path = curate, workspace, path
+        curate(workspace, "edit", "--out", path)
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            self.rows = list(csv.DictReader(file))
+
+    def apply(self, ok=True, encoding="utf-8", **dialect):
+        with self.path.open("w", encoding=encoding, errors="replace", newline="") as file:
+            writer = csv.DictWriter(file, self.rows[0], **dialect)
+            writer.writeheader()
+            writer.writerows(self.rows)
+        result = self.curate(self.workspace, "edit", "--apply", self.path, "--json", ok=ok)
+        return (
+            {name: n for name, n in result.rows[0].items() if n and name != "rows"} if ok else result.stderr
+        )
+
+    def items(self, *keys):
+        rows = self.curate(self.workspace, "list", "items", "--json").rows
+        return [tuple(row[key] for key in keys) if len(keys) > 1 else row[keys[0]] for row in rows]
+
+
+@pytest.fixture
+def sheet(curate, make_workspace, tmp_path):
+    workspace = make_workspace("detoxy")
+    curate(workspace, "run", make_subtitled(tmp_path / "talk.wav"), "--subtitles", "--no-clips")
+    return Sheet(curate, workspace, tmp_path / "items.csv")
+
+
+def test_a_table_saved_with_semicolons_and_decimal_commas_changes_nothing(sheet):
+    for row in sheet.rows:
+        row["start"], row["end"] = row["start"].replace(".", ","), row["end"].replace(".", ",") + "0"
+    sheet.rows.reverse()
+    assert sheet.apply(delimiter=";", encoding="utf-16") == {}
+
+
+def test_text_and_flags_outlive_cutting_again(sheet, curate):
+    sheet.rows[0]["text"] = "मेरा नाम"
+    sheet.rows[1]["flags"] = "Off-topic"
+    assert sheet.apply() == {"corrected": 1, "reflagged": 1}
+    assert sheet.apply() == {}
+    configure(sheet.workspace, cut={"max_seconds": 1})
+    curate(sheet.workspace, "cut", "--no-clips")
+    first, second, *rest = sheet.items("text", "roman", "raw_text", "flags")
+    assert first == ("मेरा नाम", "mera naam", TEXTS[0], [])
+    assert (second[0], second[3]) == (TEXTS[1], ["off_topic"])
+    assert len(rest) > 1
+    assert curate(sheet.workspace, "status", "--json").rows[0]["item_flags"]["off_topic"] == 1
+
+
+def test_splitting_a_sent_item_makes_successors_and_keeps_its_judgment(sheet, curate):
+    last = sheet.rows[2]
+    send_out(sheet.workspace, last["item"])
+    sheet.rows[2:] = [last | {"end": "6.75"}, last | {"start": "0:06.75"}]
+    assert sheet.apply() == {"created": 2, "superseded": 1}
+    assert sheet.apply() == {}
+    assert sheet.items("text")[2:] == ["Yeh office nahi,", "ghar hai."]
+    assert [row["item"] for row in curate(sheet.workspace, "list", "judgments", "--json").rows] == [
+        last["item"]
+    ]
+    assert curate(sheet.workspace, "cut", "--json").rows[0]["clips"] == 4
+
+
+def test_merging_keeps_a_correction(sheet):
+    first, second, _ = sheet.rows
+    first["text"] = "Corrected."
+    sheet.apply()
+    first["item"] += f" {second['item']}"
+    assert sheet.apply() == {"created": 1, "superseded": 2}
+    assert sheet.items("start", "end", "text")[0] == (
+        float(first["start"]),
+        float(second["end"]),
+        f"Corrected. {TEXTS[1]}",
+    )
+    assert sheet.apply() == {}
+    assert len(sheet.items("id")) == 2
+
+
+def test_a_row_without_an_item_adds_one(sheet):
+    sheet.rows.append({"source": sheet.rows[0]["source"], "start": 2.4, "end": 2.6, "text": "Oh!"})
+    assert sheet.apply() == {"created": 1}
+    assert sheet.items("text") == [TEXTS[0], "Oh!", *TEXTS[1:]]
+
+
+def test_an_old_table_never_undoes_what_annotators_corrected(sheet):
+    add_correction(sheet.workspace, sheet.rows[0]["item"], "Newer.", "annotators")
+    assert sheet.apply() == {}
+    sheet.rows[0]["text"] = "Mine."
+    assert "line 2: annotators have since corrected" in sheet.apply(ok=False)
+    assert sheet.items("text")[0] == "Newer."
+
+
+def test_text_destroyed_by_a_code_page_is_refused(sheet):
+    assert "line 3: saving has damaged its text" in sheet.apply(ok=False, encoding="cp1252")
+    assert sheet.items("text") == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"end": "1"}, "end must come"),
+        ({"end": "99"}, "its source lasts 8.0 s"),
+        ({"start": "soon"}, "'soon' is not a time"),
+        ({"item": "i0"}, "there is no item 'i0'"),
+        ({"item": "", "source": "none"}, "a new item needs source"),
+    ],
+)
+def test_one_faulty_row_stops_the_whole_table(sheet, change, message):
+    sheet.rows[0]["text"] = "Changed."
+    sheet.rows[2] |= change
+    error = sheet.apply(ok=False)
+    assert "line 4" in error and message in error
+    assert sheet.items("text") == TEXTS
+
+
+def test_exporting_never_overwrites_a_table(sheet, curate):
+    assert "may hold edits" in curate(sheet.workspace, "edit", "--out", sheet.path, ok=False).stderr
+
+
+@given(
+    st.lists(
+        st.text("=+-@'\",;\t\n 01/aक") | st.sampled_from(["007", "TRUE", "May 5"]), min_size=1, max_size=4
+    )
+)
+def test_any_text_comes_back_and_no_cell_is_a_formula_or_a_number(tmp_path_factory, texts):
+    path = tmp_path_factory.getbasetemp() / "texts.csv"
+    write_edit_table(path, [Item(f"i{n}", "s", "cut", 0, 1, text) for n, text in enumerate(texts)])
+    assert [row.text for row in read_edit_table(path)] == list(map(tidy, texts))
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            assert not row["text"].startswith(tuple("=+-@")) and not row["text"].isdigit()

@@ -1,0 +1,228 @@
+"""Mending items through a table: text, spans and flags, and splitting, merging and adding items."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+from toxcurate.curate.editing_table import (
+    EditRow,
+    field_check,
+    field_values,
+    read_edit_table,
+    refuse,
+    span_value,
+    tidy,
+    write_edit_table,
+)
+from toxcurate.curate.itemizing import join_words, words_between
+from toxcurate.curate.items import add_correction, describe
+from toxcurate.errors import CurateError
+from toxcurate.schemas.records import Item
+from toxcurate.text.cleanup import cleanup_flags
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.items import add_items, get_items, span_item_id
+from toxcurate.workspace.rows import from_row
+from toxcurate.workspace.sources import get_source, words_of
+
+AUTHOR = "curator"
+MIN_SPAN_SECONDS = 0.05
+MAX_SPAN_SECONDS = 600
+_END_SLACK_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class EditSummary:
+    rows: int
+    corrected: int  # items whose text changed
+    reflagged: int
+    created: int  # items with a new span
+    superseded: int  # the items that those replace
+
+
+def export_edits(
+    workspace: Workspace, path: str | Path, *, source: str | None = None, flagged: bool = False
+) -> int:
+    """Writes the items to a new CSV or TSV file for `apply_edits`, and returns how many."""
+    path = Path(path)
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        raise CurateError(f"The table is CSV or TSV: give {path} a name that ends in .csv or .tsv.")
+    if path.exists():
+        raise CurateError(f"{path} exists, and may hold edits. Choose another name, or delete it first.")
+    if source is not None and get_source(workspace, source) is None:
+        raise CurateError(f"There is no source {source!r}. `curate list sources` shows their ids.")
+    rows = workspace.db.execute(
+        "SELECT * FROM current_items WHERE source = coalesce(?, source) AND (NOT ? OR flags != '[]') "
+        "ORDER BY source, start, position",
+        (source, flagged),
+    ).fetchall()
+    write_edit_table(path, (from_row(Item, row) for row in rows))
+    return len(rows)
+
+
+def apply_edits(workspace: Workspace, path: str | Path) -> EditSummary:
+    """Applies the whole table or, if any row is faulty, none of it. Items not in it are untouched."""
+    rows = read_edit_table(Path(path))
+    with workspace.transaction():
+        editor = _Editor(workspace, rows)
+        refuse(Path(path), editor.problems)
+        return editor.store()
+
+
+class _Editor:
+    """Works out what each row asks for, before anything is stored."""
+
+    def __init__(self, workspace: Workspace, rows: list[EditRow]) -> None:
+        self.workspace = workspace
+        self.rows = rows
+        self.words = lru_cache(maxsize=8)(partial(words_of, workspace))
+        self.stored = {item.id: item for item in get_items(workspace, {i for row in rows for i in row.items})}
+        self.superseded = {row[0] for row in workspace.db.execute("SELECT id FROM items WHERE superseded")}
+        self.merged = {item for row in rows if len(row.items) > 1 for item in row.items}
+        self.wanted: dict[str, tuple[Item, list[str]]] = {}  # by id: the item, and those that it comes from
+        self.problems: list[str] = []
+        for row in rows:
+            try:
+                self._plan(row)
+            except ValueError as error:
+                self.problems.append(f"line {row.line}: {error}")
+
+    def _plan(self, row: EditRow) -> None:
+        if unknown := [item for item in row.items if item not in self.stored]:
+            raise ValueError(f"there is no item {unknown[0]!r}; if it was cut again, export a new table")
+        olds = [self.stored[item] for item in row.items]
+        edited = self._edited_fields(row, olds)
+        if len(olds) == 1 and not edited and (olds[0].id in self.merged or olds[0].id in self.superseded):
+            return
+        item = self._mended(row, olds[0], edited) if len(olds) == 1 and "span" not in edited else None
+        item = item or self._reshaped(row, olds, edited)
+        if replaced := [old.id for old in olds if old.id in self.superseded]:
+            query = "SELECT 1 FROM successions WHERE predecessor = ? AND successor = ?"
+            if not self.workspace.db.execute(query, (replaced[0], item.id)).fetchone():
+                raise ValueError(f"an earlier edit has replaced {replaced[0]}; export a new table")
+            if item.id in self.superseded:
+                return
+        if item.id in self.wanted and self.wanted[item.id][0] != item:
+            raise ValueError("an earlier row gives the same span other values; to split, change the times")
+        self.wanted[item.id] = item, row.items
+
+    def _edited_fields(self, row: EditRow, olds: list[Item]) -> set[str]:
+        if not olds:
+            return {"span", *(name for name in ("text", "flags") if getattr(row, name))}
+        start = olds[0].start if row.start is None else row.start
+        end = olds[0].end if row.end is None else row.end
+        flags = None if row.flags is None else sorted(row.flags)
+        given = {"span": span_value(start, end), "text": row.text, "flags": flags}
+        edited = set()
+        for name, value in given.items():
+            now = [field_check(field_values(old)[name]) for old in olds]
+            exported = row.checks.get(name)
+            if value is None or field_check(value) in [exported, *now]:
+                continue
+            if name == "text" and exported and exported not in now and self._annotators_corrected(olds[0]):
+                raise ValueError(
+                    f"annotators have since corrected it to {olds[0].text!r}; export a new table"
+                )
+            edited.add(name)
+        if "text" in edited:
+            _check_encoding(row.text or "", olds[0].text)
+        return edited
+
+    def _annotators_corrected(self, item: Item) -> bool:
+        query = "SELECT author != ? FROM corrections WHERE item = ? ORDER BY id DESC LIMIT 1"
+        return any(row[0] for row in self.workspace.db.execute(query, (AUTHOR, item.id)))
+
+    def _mended(self, row: EditRow, old: Item, edited: set[str]) -> Item:
+        text = (row.text or "") if "text" in edited else old.text
+        flags = (row.flags or ()) if "flags" in edited else self._flags_after(text, [old])
+        return replace(old, text=text, flags=flags)
+
+    def _reshaped(self, row: EditRow, olds: list[Item], edited: set[str]) -> Item:
+        source = get_source(self.workspace, olds[0].source if olds else row.source)
+        if source is None:
+            raise ValueError("it names no item and no known source; a new item needs source, start and end")
+        if any(old.source != source.id for old in olds):
+            raise ValueError("items of different sources cannot be merged")
+        if source.duration is None or any(old.start is None for old in olds):
+            raise ValueError("this item has no media here, so only its text and flags can change")
+        olds = sorted(olds, key=lambda old: old.start or 0)
+        start = row.start if "span" in edited else None
+        end = row.end if "span" in edited else None
+        start = min((old.start or 0 for old in olds), default=None) if start is None else start
+        end = max((old.end or 0 for old in olds), default=None) if end is None else end
+        if start is None or end is None or not MIN_SPAN_SECONDS <= end - start <= MAX_SPAN_SECONDS:
+            raise ValueError(f"end must come {MIN_SPAN_SECONDS} to {MAX_SPAN_SECONDS} seconds after start")
+        if end > source.duration + _END_SLACK_SECONDS:
+            raise ValueError(f"it ends at {end} s, but its source lasts {source.duration} s")
+        text = (row.text or "") if "text" in edited else self._text_between(source.id, olds, start, end)
+        item_id = span_item_id(source.content_hash or source.id, start, end)
+        model = olds[0] if olds else Item(item_id, source.id, "edit", flags=source.flags)
+        flags = (row.flags or ()) if "flags" in edited else self._flags_after(text, olds or [model])
+        return Item(item_id, source.id, "edit", start, end, text, speaker=model.speaker, flags=flags)
+
+    def _text_between(self, source: str, olds: list[Item], start: float, end: float) -> str:
+        """The transcript of a span, keeping text that was corrected or came from a table."""
+        words = self.words(source)
+        parts, position = [], start
+        for old in olds:
+            old_start, old_end = old.start or 0, old.end or 0
+            said = words_between(words, old_start, old_end)
+            inside = words_between(said, start, end)
+            if tidy(old.text) == join_words(said) or (said and not inside):
+                continue
+            if len(inside) < len(said) or (not said and self._is_split(old)):
+                raise ValueError(
+                    "its text is not the transcript's, so it cannot be divided: type this part's"
+                )
+            parts += [join_words(words_between(words, position, old_start)), old.text]
+            position = old_end
+        return tidy(" ".join([*parts, join_words(words_between(words, position, end))]))
+
+    def _is_split(self, item: Item) -> bool:
+        return sum(item.id in row.items for row in self.rows) > 1 and item.id not in self.merged
+
+    @staticmethod
+    def _flags_after(text: str, olds: list[Item]) -> tuple[str, ...]:
+        """The old flags, with the marks for clean-up worked out again if the text is new."""
+        flags = [flag for old in olds for flag in old.flags]
+        if [text] != [old.text for old in olds]:
+            outdated = {flag for old in olds for flag in cleanup_flags(old.text)}
+            flags = [flag for flag in flags if flag not in outdated] + cleanup_flags(text)
+        return tuple(dict.fromkeys(flags))
+
+    def store(self) -> EditSummary:
+        workspace, db = self.workspace, self.workspace.db
+        counts: Counter[str] = Counter()
+        existing = {item.id: item for item in get_items(workspace, self.wanted)}
+        for item, predecessors in self.wanted.values():
+            if (old := existing.get(item.id)) is None:
+                add_items(workspace, [replace(describe(item), flags=item.flags)])
+            counts["created"] += old is None or item.id in self.superseded
+            if old and tidy(old.text) != tidy(item.text):
+                add_correction(workspace, item.id, item.text, AUTHOR)
+                counts["corrected"] += 1
+            counts["reflagged"] += old is not None and set(old.flags) != set(item.flags)
+            if old and (old.flags != item.flags or predecessors != [item.id]):
+                # Its origin keeps cutting again from undoing the edit.
+                db.execute(
+                    "UPDATE items SET flags = ?, superseded = 0, "
+                    "origin = iif(origin = 'cut', 'edit', origin) WHERE id = ?",
+                    (json.dumps(item.flags), item.id),
+                )
+            for predecessor in set(predecessors) - self.wanted.keys():
+                db.execute("INSERT OR IGNORE INTO successions VALUES (?, ?)", (predecessor, item.id))
+                retire = "UPDATE items SET superseded = 1 WHERE id = ? AND NOT superseded"
+                counts["superseded"] += db.execute(retire, (predecessor,)).rowcount
+        return EditSummary(
+            len(self.rows), counts["corrected"], counts["reflagged"], counts["created"], counts["superseded"]
+        )
+
+
+def _check_encoding(new: str, old: str) -> None:
+    """Saving in a code page that lacks a script turns its letters into question marks."""
+    lost = sum(not character.isascii() for character in old) - sum(
+        not character.isascii() for character in new
+    )
+    if ("\ufffd" in new and "\ufffd" not in old) or 0 < lost <= new.count("?") - old.count("?"):
+        raise ValueError("saving has damaged its text; export again, and save as `CSV UTF-8`")

@@ -1,0 +1,107 @@
+"""The table that a curator edits: writing it so that it survives a spreadsheet, and reading it back."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from toxcurate.errors import CurateError
+from toxcurate.schemas.records import Item
+from toxcurate.workspace.cells import parse_seconds
+from toxcurate.workspace.files import digest
+from toxcurate.workspace.tables import Row, read_table, write_table
+
+COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
+FIELDS = ("span", "text", "flags")
+MAX_TEXT_CHARACTERS = 20_000
+
+_CHECK = re.compile(r"c([0-9a-f]{6})([0-9a-f]{6})([0-9a-f]{6})")
+# Spreadsheets rewrite what looks like a number, a date or a truth value: 007, 1/2, May 5, true.
+_REWRITABLE = re.compile(r"'*(?:true|false|(?=.*\d)\S+(?: \S+){0,2})", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class EditRow:
+    """A row as the curator left it. None stands for a column that the table lacks, or an empty time."""
+
+    line: int
+    items: list[str]  # several to merge them, none to add an item
+    source: str
+    start: float | None
+    end: float | None
+    text: str | None
+    flags: tuple[str, ...] | None
+    # By field, a digest of the value that was written out. It tells the curator's changes from those that
+    # the workspace has had since, which an old table must not undo.
+    checks: dict[str, str]
+
+
+def field_check(value: object) -> str:
+    return digest(value)[:6]
+
+
+def span_value(start: float | None, end: float | None) -> list[int | None]:
+    return [None if edge is None else round(edge * 1000) for edge in (start, end)]
+
+
+def field_values(item: Item) -> dict[str, object]:
+    return {"span": span_value(item.start, item.end), "text": tidy(item.text), "flags": sorted(item.flags)}
+
+
+def tidy(text: str) -> str:
+    """Spreadsheets change line ends and outer spaces, and neither is an edit."""
+    return " ".join(text.split())
+
+
+def write_edit_table(path: Path, items: Iterable[Item]) -> None:
+    def row(item: Item) -> list[object]:
+        check = "c" + "".join(map(field_check, field_values(item).values()))
+        text = tidy(item.text)
+        text = f"'{text}" if _REWRITABLE.fullmatch(text) else text
+        return [item.id, item.source, item.start, item.end, text, " ".join(item.flags), check]
+
+    write_table(path, COLUMNS, map(row, items))
+
+
+def read_edit_table(path: Path) -> list[EditRow]:
+    headings = dict.fromkeys(COLUMNS, ()) | {"item": ("id",), "text": ("transcript",)}
+    table = read_table(path, headings, ["item", ("text", "flags", "start", "end")])
+    rows, problems = [], []
+    for row in table.rows:
+        try:
+            rows.append(_parse(row))
+        except ValueError as error:
+            problems.append(f"line {row.line}: {error}")
+    refuse(path, problems)
+    return rows
+
+
+def refuse(path: Path, problems: list[str]) -> None:
+    if problems:
+        more = [f"and {len(problems) - 20:,} more"] if len(problems) > 20 else []
+        raise CurateError("\n  ".join([f"Nothing was changed. Mend {path}:", *problems[:20], *more]))
+
+
+def _parse(row: Row) -> EditRow:
+    cells = row.cells
+    if row.overflow:
+        raise ValueError("it has more cells than the header; put text with a separator in double quotes")
+    check = _CHECK.fullmatch(cells.get("check", "").lower())
+    if cells.get("check") and not check:
+        raise ValueError("its check cell has changed; put it back, and quote any text that holds a separator")
+    text = cells.get("text")
+    if text and text[0] == "'" and _REWRITABLE.fullmatch(text[1:]):
+        text = text[1:]
+    if text and len(text) > MAX_TEXT_CHARACTERS:
+        raise ValueError(f"its text is over {MAX_TEXT_CHARACTERS:,} characters; split the item")
+    flags = re.split(r"[\s,;]+", cells.get("flags", "").lower().replace("-", "_"))
+    return EditRow(
+        line=row.line,
+        items=list(dict.fromkeys(filter(None, re.split(r"[\s,;+]+", cells["item"].lower())))),
+        source=cells.get("source", ""),
+        start=round(parse_seconds(cells["start"]), 3) if cells.get("start") else None,
+        end=round(parse_seconds(cells["end"]), 3) if cells.get("end") else None,
+        text=None if text is None else tidy(text),
+        flags=tuple(dict.fromkeys(filter(None, flags))) if "flags" in cells else None,
+        checks=dict(zip(FIELDS, check.groups(), strict=True)) if check else {},
+    )
