@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe
+from toxcurate.schemas.records import SPLITS
 from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.tables import guard_cell
 
@@ -105,6 +106,11 @@ def read_dataset(path: str | Path) -> Dataset:
         paths = rows[kind].dropna().map(lambda name: str(file_inside(folder, name)))
         rows[kind] = paths.astype("str").reindex(rows.index)
     return Dataset(folder, rows, recipe, manifest)
+
+
+def split_order(name: str) -> tuple[int, str]:
+    """A sort key: train, validation, test, then any others."""
+    return SPLITS.index(name) if name in SPLITS else len(SPLITS), name
 
 
 def read_checksums(folder: Path) -> dict[str, str]:

@@ -48,7 +48,7 @@ def summary_sentence(manifest: Manifest, recipe: Recipe) -> str:
 
 def caveats(manifest: Manifest) -> list[str]:
     """What nobody may miss. The Croissant description repeats it."""
-    annotation, found = manifest["annotation"], []
+    annotation, found = manifest["annotation"], list(manifest["inherited"])
     if manifest["synthetic"]:
         found.append(f"The data is synthetic. {manifest['synthetic']}")
     if annotation["scripted"]:
@@ -79,7 +79,8 @@ def _loading(manifest: Manifest, recipe: Recipe) -> list[str]:
             "## Rebuilding",
             "This release holds no text and no media. These commands fetch its sources, check each item, report "
             "what has been lost, and write the dataset:",
-            "```sh\ncurate -w WORKSPACE rehydrate path/to/this/folder --out DATASET\n```",
+            "```sh\ncurate -w WORKSPACE rehydrate path/to/this/folder\n"
+            "curate -w WORKSPACE export DATASET --keep-splits\n```",
         ]
     if manifest["format"] == "paper":
         command = f"curate import {recipe.name} path/to/this/folder"

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from toxcurate.datasets.exporting.card import caveats, summary_sentence
+from toxcurate.datasets.exporting.clips import CLIPS_FOLDER
 from toxcurate.datasets.exporting.columns import column_meanings
 from toxcurate.datasets.reading import MEDIA
 from toxcurate.schemas.recipe import Recipe
@@ -44,6 +45,7 @@ def croissant(manifest: Mapping[str, Any], recipe: Recipe, checksums: Mapping[st
         {"@type": "cr:FileObject", "@id": name, "name": name, "contentUrl": name}
         | {"encodingFormat": _MEDIA_TYPES.get(Path(name).suffix, "text/plain"), "sha256": checksum}
         for name, checksum in checksums.items()
+        if not name.startswith(f"{CLIPS_FOLDER}/")
     ]
     record_sets = []
     for split, entry in manifest["splits"].items():

@@ -1,7 +1,7 @@
 """An export's folder: whole or absent, and never in the place of someone's own files."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,11 +51,15 @@ def replacing(out: Path) -> Iterator[Path]:
         shutil.rmtree(work, ignore_errors=True)
 
 
-def write_checksums(folder: Path, known: dict[str, str] | None = None) -> dict[str, str]:
-    """Lists every file as `sha256sum --check` reads it. `known` has those that need not be read again."""
-    checksums = {name: (known or {}).get(name) or file_hash(folder / name) for name in _files(folder)}
-    write_text(folder / CHECKSUMS_FILE, "".join(f"{value}  {name}\n" for name, value in checksums.items()))
-    return checksums | {CHECKSUMS_FILE: file_hash(folder / CHECKSUMS_FILE)}
+def hash_files(folder: Path, known: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Every file's SHA-256, by its path in the folder. `known` has those that need not be read again."""
+    return {name: (known or {}).get(name) or file_hash(folder / name) for name in _files(folder)}
+
+
+def write_checksums(folder: Path, known: Mapping[str, str]) -> None:
+    """Lists every file as `sha256sum --check` reads it."""
+    lines = (f"{checksum}  {name}\n" for name, checksum in hash_files(folder, known).items())
+    write_text(folder / CHECKSUMS_FILE, "".join(lines))
 
 
 def _files(folder: Path) -> list[str]:

@@ -54,7 +54,8 @@ def _reader_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
         return {"features": [_feature(name, kind) for name, kind in columns.items()]}
     if manifest["format"] == "webdataset":
         row = [_feature(name, kind) for name, kind in columns.items() if name not in MEDIA]
-        clips = [_feature(member, kind) for kind, member in _MEMBERS.items() if kind in columns]
+        # As bytes: called audio, they would need torchcodec merely to be listed.
+        clips = [_feature(member, "binary") for kind, member in _MEMBERS.items() if kind in columns]
         keys = [_feature(name, "string") for name in ("__key__", "__url__")]
         return {"features": [{"name": "json", "struct": row}, *clips, *keys]}
     return {}

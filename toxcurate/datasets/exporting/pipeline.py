@@ -18,7 +18,7 @@ from toxcurate.datasets.exporting.card import caveats, render_card
 from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.columns import read_label_details, type_names, typed_table
 from toxcurate.datasets.exporting.croissant import CROISSANT_FILE, croissant
-from toxcurate.datasets.exporting.folder import CARD_FILE, replacing, write_checksums
+from toxcurate.datasets.exporting.folder import CARD_FILE, hash_files, replacing, write_checksums
 from toxcurate.datasets.exporting.options import TABLE_FORMATS, ExportOptions
 from toxcurate.datasets.exporting.privacy import public_recipe, public_rows
 from toxcurate.datasets.exporting.statistics import dataset_statistics
@@ -27,12 +27,14 @@ from toxcurate.datasets.release import Release
 from toxcurate.datasets.selection import few_shot
 from toxcurate.datasets.splitting import Splitting, repeated_splits, split_workspace
 from toxcurate.errors import CurateError
-from toxcurate.schemas.records import SPLITS, Outcome
+from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest, file_hash, write_text
+from toxcurate.workspace.files import digest, write_text
 from toxcurate.workspace.progress import track
 
-SYNTHETIC_KEY = "synthetic"  # in the workspace's meta table: a sentence on what was made up
+# Keys of the workspace's meta table, whose values head the card.
+SYNTHETIC_KEY = "synthetic"  # a sentence on what was made up
+INHERITED_KEY = "inherited_caveats"  # a JSON list of sentences, from a release that was rebuilt here
 
 _HEADER = {"kind": reading.KIND, "format_version": reading.FORMAT_VERSION, "toxcurate": __version__}
 
@@ -115,8 +117,7 @@ class _Writer:
             manifest["notes"] += self._release.notes(frame)
         manifest |= self._write_rows(folder, frame, splitting, list(manifest["statistics"]["splits"]))
 
-        data = [name for entry in manifest["splits"].values() for name in entry["tables"]]
-        checksums = {name: file_hash(folder / name) for name in sorted([*data, *manifest["indexed_files"]])}
+        checksums = hash_files(folder)
         manifest["content"] = digest(checksums)
         provenance.write_sources(folder, sources)
         provenance.write_judgments(folder, workspace, self._annotation)
@@ -136,8 +137,7 @@ class _Writer:
         audit = audit_frame(frame, recipe)
         if not options.keep_splits:
             _refuse_leaks(audit)
-        present = set(frame["split"].unique())
-        splits = [*(name for name in SPLITS if name in present), *sorted(present - set(SPLITS))]
+        splits = sorted(frame["split"].unique(), key=reading.split_order)
         has_no_clip = frame["video"].isna() & frame["audio"].isna() & (recipe.modalities != ("text",))
         return _HEADER | {
             "format": options.format,
@@ -146,6 +146,7 @@ class _Writer:
             "licence": options.licence,
             "note": options.note,
             "synthetic": self._workspace.get_meta(SYNTHETIC_KEY),
+            "inherited": json.loads(self._workspace.get_meta(INHERITED_KEY) or "[]"),
             "languages": sorted({*frame["language"].dropna().unique()} or {recipe.language} - {None}),
             "left_out": splitting.left_out,
             "missing_media": int(has_no_clip.sum()),

@@ -1,0 +1,233 @@
+"""Rebuilding a release in a workspace, and saying what has been lost since it was made."""
+
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from toxcurate.curate import transcription
+from toxcurate.curate.clips import ensure_clips
+from toxcurate.curate.itemizing import join_words, words_between
+from toxcurate.curate.items import describe
+from toxcurate.curate.media.fingerprint import fingerprint, same_clip
+from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
+from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
+from toxcurate.curate.scraping.ledger import resolve_alias
+from toxcurate.datasets.exporting.card import caveats
+from toxcurate.datasets.exporting.pipeline import INHERITED_KEY, SYNTHETIC_KEY
+from toxcurate.datasets.reading import split_order
+from toxcurate.datasets.rehydrate_inputs import Wanted, read_wanted, workspace_for
+from toxcurate.errors import CurateError
+from toxcurate.schemas.records import Item, Outcome
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.items import add_items, get_items
+from toxcurate.workspace.progress import track
+from toxcurate.workspace.sources import get_source, words_of
+
+__all__ = ["Loss", "Rehydration", "rehydrate", "workspace_for"]
+
+CHANGED_CLIP = "changed_clip"
+
+_NO_ADDRESS = "The release has no web address for it. If you hold its file, scrape that, and run this again."
+_CHANGED = "A clip cut from it is not the one that was labelled: the video has been edited or replaced."
+_NO_COMMENT = "A comment that was labelled has been deleted or edited."
+
+Problem = tuple[str, str]  # a reason's code, and a sentence
+
+
+@dataclass(frozen=True)
+class Loss:
+    split: str | None  # None for items that are in no split
+    task: str
+    label: str
+    items: int
+    lost: int
+
+
+@dataclass(frozen=True)
+class Rehydration:
+    items: int
+    rebuilt: int
+    unchecked: int  # rebuilt, but the release has no fingerprint to check them against
+    reasons: dict[str, int]  # lost items, by reason
+    losses: list[Loss]
+    failures: list[Outcome]  # per source and reason; `counts` has the items lost
+
+
+def rehydrate(
+    workspace: Workspace,
+    release: str | Path,
+    options: ScrapeOptions | None = None,
+    *,
+    transcribe: bool = True,
+) -> Rehydration:
+    """Gives the release's label and split to each item that can still be had as it was labelled.
+
+    A release holds no text, so where the recipe needs some, the sources are transcribed afresh.
+    """
+    options = options or ScrapeOptions()
+    if options.search or options.from_file or options.dry_run or options.limit:
+        raise CurateError("--search, --from-file, --limit and --dry-run are for `curate scrape` alone.")
+    wanted, manifest = read_wanted(workspace, Path(release))
+    with workspace.exclusive("import"):
+        sources, refusals = _fetch(workspace, wanted, options)
+        if workspace.recipe.unit == "comment":
+            here = {item.id for item in get_items(workspace, (row.id for row in wanted))}
+            gone = (row for row in wanted if row.id not in here)
+            lost = {row.id: refusals.get(row.source, ("comment-gone", _NO_COMMENT)) for row in gone}
+            _store_labels(workspace, [row for row in wanted if row.id in here])
+        else:
+            lost = {row.id: refusals[row.source] for row in wanted if row.source not in sources}
+            lost |= _rebuild_clips(workspace, [row for row in wanted if row.id not in lost], sources)
+        rebuilt = [row for row in wanted if row.id not in lost]
+        needs_text = workspace.recipe.unit != "comment" and "text" in workspace.recipe.modalities
+        _pass_on_caveats(workspace, manifest, len(rebuilt), len(wanted), needs_text)
+        untranscribed = _transcribe(workspace, rebuilt) if transcribe and needs_text else []
+    by_source = Counter((row.source, *lost[row.id]) for row in wanted if row.id in lost)
+    failures = [Outcome(s, "failed", reason, why, {"lost": n}) for (s, reason, why), n in by_source.items()]
+    return Rehydration(
+        items=len(wanted),
+        rebuilt=len(rebuilt),
+        unchecked=sum(row.fingerprint is None for row in rebuilt) * (workspace.recipe.unit != "comment"),
+        reasons=dict(Counter(reason for reason, _ in lost.values()).most_common()),
+        losses=_losses(workspace, wanted, lost),
+        failures=failures + untranscribed,
+    )
+
+
+def _fetch(
+    workspace: Workspace, wanted: Sequence[Wanted], options: ScrapeOptions
+) -> tuple[dict[str, str], dict[str, Problem]]:
+    """By the release's source ids: the source here of each that is usable, and what went wrong with others."""
+    # Only web addresses: a stranger's release must not make us read a file on this machine.
+    urls = {row.source: row.url if row.url and as_url(row.url) == row.url else None for row in wanted}
+    addresses = sorted({url for url in urls.values() if url})
+    # The limit holds back an address that has become a playlist or a channel.
+    outcomes = iter_scrape(workspace, addresses, replace(options, limit=1)) if addresses else ()
+    said = {done.subject: (done.reason, done.detail or "") for done in outcomes if done.reason}
+    sources, refusals = {}, {}
+    for theirs, url in urls.items():
+        ours = resolve_alias(workspace, source_id_for_url(url) if url else theirs)
+        problem = said.get(ours) or said.get(public_url(url) if url else ours)
+        source = get_source(workspace, ours)
+        if source and source.state == "ready" and (source.media or workspace.recipe.unit == "comment"):
+            sources[theirs] = ours
+            if problem and problem[0] == "incomplete-comments":
+                refusals[theirs] = problem
+        elif url:
+            refusals[theirs] = problem or ("not-a-video", f"{url} no longer leads to one video.")
+        else:
+            refusals[theirs] = ("no-address", _NO_ADDRESS)
+    return sources, refusals
+
+
+def _rebuild_clips(
+    workspace: Workspace, rows: Sequence[Wanted], sources: Mapping[str, str]
+) -> dict[str, Problem]:
+    """Cuts and checks each clip, and returns the problems of those that cannot be used."""
+    add_items(workspace, (_item(row, sources[row.source]) for row in rows))
+    outcomes = {done.subject: done for done in ensure_clips(workspace, (row.id for row in rows))}
+    lost = {
+        id: (done.reason or "", done.detail or "") for id, done in outcomes.items() if done.status == "failed"
+    }
+    items = {item.id: item for item in get_items(workspace, outcomes)}
+    labelled = {row[0] for row in workspace.db.execute("SELECT item FROM labels")}
+
+    def matches(row: Wanted) -> bool:
+        item = items[row.id]
+        was_checked = row.id in labelled and outcomes[row.id].status == "skipped"
+        if row.fingerprint is None or (was_checked and CHANGED_CLIP not in item.flags):
+            return True
+        return same_clip(row.fingerprint, fingerprint(workspace.path(item.video or item.audio or "")))
+
+    cut = [row for row in rows if row.id not in lost]
+    with track("Checking clips", len(cut)) as advance, ThreadPoolExecutor() as pool:
+        for row, is_same in zip(cut, pool.map(matches, cut), strict=True):
+            flags = [flag for flag in items[row.id].flags if flag != CHANGED_CLIP] + [CHANGED_CLIP] * (
+                not is_same
+            )
+            with workspace.transaction() as db:
+                db.execute("UPDATE items SET flags = ? WHERE id = ?", (json.dumps(flags), row.id))
+                if is_same:
+                    _store_labels(workspace, [row])
+                else:
+                    db.execute("DELETE FROM labels WHERE item = ? AND method = 'imported'", (row.id,))
+                    lost[row.id] = ("changed", _CHANGED)
+            advance(1)
+    return lost
+
+
+def _item(row: Wanted, source: str) -> Item:
+    extra = {"name": row.name, "recording": row.recording if row.recording != row.source else None}
+    known = {key: value for key, value in extra.items() if value}
+    return Item(row.id, source, "import", row.start, row.end, speaker=row.speaker, extra=known)
+
+
+def _store_labels(workspace: Workspace, rows: Sequence[Wanted]) -> None:
+    """A label that annotators gave in this workspace stands."""
+    with workspace.transaction() as db:
+        db.executemany(
+            "INSERT INTO labels VALUES (?, ?, ?, 'imported') ON CONFLICT DO UPDATE "
+            "SET classes = excluded.classes, votes = excluded.votes WHERE method = 'imported'",
+            ((row.id, json.dumps(row.classes), json.dumps(row.votes)) for row in rows),
+        )
+        db.executemany(
+            "INSERT OR REPLACE INTO splits VALUES (?, 'published', ?)",
+            ((row.id, row.split) for row in rows if row.split),
+        )
+
+
+def _transcribe(workspace: Workspace, rows: Sequence[Wanted]) -> list[Outcome]:
+    """Gives each item that has no text the words of its span. Returns the failures."""
+    by_source: dict[str, list[Item]] = defaultdict(list)
+    for item in get_items(workspace, (row.id for row in rows)):
+        if item.origin == "import" and not item.text:
+            by_source[item.source].append(item)
+    if not by_source:
+        return []
+    outcomes = transcription.transcribe(workspace, list(by_source))
+    for source, items in by_source.items():
+        words = words_of(workspace, source)
+        with workspace.transaction() as db:
+            for item in items:
+                said = words_between(words, item.start or 0, item.end or math.inf)
+                new = describe(replace(item, text=join_words(said)))
+                db.execute(
+                    "UPDATE items SET text = ?, roman = ?, hindi_share = ?, mixing_index = ? "
+                    "WHERE id = ? AND NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)",
+                    (new.text, new.roman, new.hindi_share, new.mixing_index, item.id),
+                )
+    return [outcome for outcome in outcomes if outcome.status == "failed"]
+
+
+def _pass_on_caveats(
+    workspace: Workspace, manifest: Mapping[str, Any] | None, rebuilt: int, items: int, has_new_text: bool
+) -> None:
+    """The card of a later export must say what the release's card said, and what has changed."""
+    sentences = [f"Rebuilt from a release, of whose {items:,} items {rebuilt:,} could be had."]
+    if has_new_text:
+        sentences.append("Any transcripts were made afresh, and lack the annotators' corrections.")
+    if manifest:
+        # Leaks are measured again by every export.
+        sentences += caveats({**manifest, "synthetic": None, "leaks": False})
+        if manifest["synthetic"]:
+            workspace.set_meta(SYNTHETIC_KEY, str(manifest["synthetic"]))
+    workspace.set_meta(INHERITED_KEY, json.dumps(sentences))
+
+
+def _losses(workspace: Workspace, wanted: Sequence[Wanted], lost: Mapping[str, Problem]) -> list[Loss]:
+    tasks = workspace.recipe.tasks
+    cells = Counter((row.split, t.name, row.classes[t.name], row.id in lost) for row in wanted for t in tasks)
+    splits = sorted({row.split for row in wanted}, key=lambda split: split_order(split or "~"))
+    losses = (
+        Loss(split, task.name, name, cells[split, task.name, name, False] + gone, gone)
+        for split in splits
+        for task in tasks
+        for name in task.class_names
+        for gone in [cells[split, task.name, name, True]]
+    )
+    return [loss for loss in losses if loss.items]

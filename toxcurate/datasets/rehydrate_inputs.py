@@ -1,0 +1,118 @@
+"""What can be rebuilt: a release of ours, or a published table of video ids such as MMOB's."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from toxcurate.datasets import reading
+from toxcurate.datasets.importing import import_files
+from toxcurate.datasets.rows import labelled_rows
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import InvalidAnswers, Recipe
+from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.store import RECIPE_FILE
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """An item that a release lists."""
+
+    id: str
+    source: str
+    url: str | None
+    start: float | None
+    end: float | None
+    speaker: str | None
+    recording: str | None
+    name: str | None
+    split: str | None
+    fingerprint: str | None
+    classes: dict[str, str]
+    votes: dict[str, dict[str, int]]
+
+
+def workspace_for(root: str | Path, release: str | Path) -> Workspace:
+    """The workspace at `root`, made with the release's recipe if there is none yet."""
+    release = Path(release)
+    if (Path(root).expanduser() / RECIPE_FILE).is_file():
+        return Workspace(root)
+    if reading.is_export(release):
+        folder = _read_release(release).folder
+        if Path(root).expanduser().resolve().is_relative_to(folder):
+            raise CurateError("A workspace cannot be inside the release. Name another with `curate -w DIR`.")
+        return Workspace.create(root, reading.file_inside(folder, reading.RECIPE_FILE))
+    name = next(name for name in built_in_recipes() if _lists_videos(load_recipe(name)))
+    _read_table(release, name)  # so that a wrong path leaves no workspace behind
+    return Workspace.create(root, name)
+
+
+def read_wanted(workspace: Workspace, release: Path) -> tuple[list[Wanted], dict[str, Any] | None]:
+    """The items, and the manifest if the release is one of ours."""
+    recipe = workspace.recipe
+    if not reading.is_export(release):
+        return _wanted(_read_table(release, workspace.path(RECIPE_FILE)), recipe, recipe), None
+    dataset = _read_release(release)
+    if dataset.recipe.unit != recipe.unit or set(dataset.recipe.task_names) != set(recipe.task_names):
+        raise CurateError(
+            f"The release is a {dataset.recipe.name} dataset, and this workspace has other items or tasks. "
+            "Name a new folder with `curate -w DIR rehydrate ...`."
+        )
+    return _wanted(dataset.rows, dataset.recipe, recipe), dataset.manifest
+
+
+def _read_release(folder: Path) -> reading.Dataset:
+    dataset = reading.read_dataset(folder)
+    if not dataset.manifest.get("release"):
+        raise CurateError(f"{folder} is a whole dataset, with nothing to rebuild. Use it as it is.")
+    return dataset
+
+
+def _lists_videos(recipe: Recipe) -> bool:
+    return any(column.field == "video_id" for column in recipe.layout.columns)
+
+
+def _read_table(path: Path, recipe: str | Path) -> pd.DataFrame:
+    """Through an import, which knows how the lists of a split point into the table beside them."""
+    if not path.exists():
+        raise CurateError(f"There is no release {path}. Check the path.")
+    with TemporaryDirectory() as folder, Workspace.create(folder, recipe) as scratch:
+        lists = scratch.recipe.layout.lists
+        beside = [path.with_name(name) for name in lists.files.values()] if lists and path.is_file() else []
+        for outcome in import_files(scratch, scratch.recipe.name, [path, *filter(Path.is_file, beside)]):
+            if outcome.status == "failed":
+                raise CurateError(
+                    f"{path} is neither a release nor a {scratch.recipe.name} table. {outcome.detail}"
+                )
+        frame = labelled_rows(scratch).frame
+    if frame["url"].isna().all():
+        raise CurateError(f"{path} names no YouTube video. Bring it in with `curate import --media-root`.")
+    return frame.assign(split=frame["published_split"], fingerprint=None)
+
+
+def _wanted(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> list[Wanted]:
+    if frame["id"].duplicated().any() or frame["source"].isna().any():
+        raise CurateError("The release lists an item twice, or one without its source. Fetch it again.")
+    fields = ("id", "source", "url", "start", "end", "speaker", "recording", "name", "split", "fingerprint")
+    questions = [name for name in recipe.allowed_answers if name in frame]
+    voted = [task for task in written_for.tasks if f"{task.name}_votes" in frame]
+    used = [*fields, *questions, *(f"{task.name}_votes" for task in voted)]
+    wanted = []
+    # Through JSON, which turns every kind of missing value into None.
+    for row in json.loads(frame[used].to_json(orient="records", double_precision=15)):
+        classes = {name: row[name] for name in questions if row[name]}
+        try:
+            recipe.complete(classes)
+        except InvalidAnswers as error:
+            raise CurateError(f"Item {row['id']} does not fit this workspace's recipe: {error}.") from error
+        votes = {
+            task.name: {name: n for name, n in zip(task.class_names, counts, strict=False) if n}
+            for task in voted
+            if (counts := row[f"{task.name}_votes"])
+        }
+        wanted.append(Wanted(**{name: row[name] for name in fields}, classes=classes, votes=votes))
+    return wanted
