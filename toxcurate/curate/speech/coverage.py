@@ -1,0 +1,66 @@
+"""Holding a transcript against the detected speech: what has no words, and which words have little voice."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, joined, runs
+from toxcurate.curate.speech.windows import with_margins
+from toxcurate.schemas.records import Word
+
+_SURE_VOICE = 0.8
+_SLACK = 12  # ticks on each side of a word that count as covered
+_CLEAR_VOICE, _CLEAR_TICKS = 0.97, 10  # music and noise seldom score so high, and speech nearly always does
+_NEIGHBOURHOOD = 500  # ticks
+_FAINT_SPEECH = 100  # so many ticks of a faint voice are worth hearing even far from clear speech
+
+
+def find_speech(soundtrack: Soundtrack) -> list[Ticks]:
+    """The detected speech, less the short faint blips that music and noise cause far from any clear voice."""
+    speech = soundtrack.speech()
+    kept = [
+        (start, end)
+        for start, end in with_margins(speech, len(soundtrack.voice))
+        if _is_clear(soundtrack, (max(start - _NEIGHBOURHOOD, 0), end + _NEIGHBOURHOOD))
+        or np.count_nonzero(soundtrack.voice[start:end] > 0.4) >= _FAINT_SPEECH
+    ]
+    return [span for span in speech if _holding(kept, span[0])]
+
+
+def uncovered(
+    words: Sequence[Word], within: Sequence[Ticks], soundtrack: Soundtrack, shortest: int
+) -> list[Ticks]:
+    """The wordless parts of `within` that hold at least `shortest` ticks of voice."""
+    free = np.zeros(len(soundtrack.voice), bool)
+    for start, end in within:
+        free[start:end] = True
+    for word in words:
+        free[round(word.start * 100) : round(word.end * 100)] = False
+    return [
+        (start, end)
+        for start, end in runs(free)
+        if np.count_nonzero(soundtrack.voice[start + _SLACK : end - _SLACK] > _SURE_VOICE) >= shortest
+    ]
+
+
+def flag_faint(words: Sequence[Word], speech: Sequence[Ticks], soundtrack: Soundtrack) -> list[Word]:
+    """Flags the words of every stretch without a clear voice: whispers, but also what Whisper made of music."""
+    stretches = joined(with_margins(speech, len(soundtrack.voice)), 0)
+    faint = [span for span in stretches if not _is_clear(soundtrack, span)]
+    return [
+        replace(word, flags=(*word.flags, "faint_speech"))
+        if _holding(faint, round(word.start * 100))
+        else word
+        for word in words
+    ]
+
+
+def _is_clear(soundtrack: Soundtrack, span: Ticks) -> bool:
+    return bool(np.count_nonzero(soundtrack.voice[span[0] : span[1]] > _CLEAR_VOICE) >= _CLEAR_TICKS)
+
+
+def _holding(spans: Sequence[Ticks], tick: int) -> bool:
+    index = bisect_right(spans, tick, key=lambda span: span[0])
+    return index > 0 and tick < spans[index - 1][1]

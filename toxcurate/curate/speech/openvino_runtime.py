@@ -1,0 +1,90 @@
+"""Whisper on a CPU. A checkpoint is converted once and kept in the cache folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from toxcurate.curate.speech.checkpoint import Checkpoint, folder_stamp
+from toxcurate.curate.speech.openvino_graphs import build_decoder, build_encoder
+from toxcurate.curate.speech.openvino_import import compile_for_cpu, ov
+from toxcurate.curate.speech.openvino_layers import largest_safe_weight
+from toxcurate.curate.speech.runtime import Encoding, Floats
+from toxcurate.errors import CurateError
+from toxcurate.workspace.files import cache_folder, digest
+
+_GRAPH_VERSION = 2  # raise it whenever the graphs change
+
+
+class OpenVinoRuntime:
+    batch_size = 16
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        top = largest_safe_weight()
+        key = digest(_GRAPH_VERSION, folder_stamp(checkpoint.folder), top)
+        folder = cache_folder() / "whisper" / key
+        if not folder.is_dir():
+            _convert(checkpoint, top, folder)
+        try:
+            self._encoder = compile_for_cpu(folder / "encoder.xml")
+            self._decoder = compile_for_cpu(folder / "decoder.xml")
+        except RuntimeError as error:
+            raise CurateError(
+                f"The converted model cannot be loaded. Delete {folder} and try again."
+            ) from error
+
+    def encode(self, features: Floats) -> Encoding:
+        return self._encoder.infer([features[np.newaxis]]).to_tuple()
+
+    def start(self, encodings: Sequence[Encoding]) -> "_Decoder":
+        return _Decoder(self._decoder, encodings)
+
+
+class _Decoder:
+    def __init__(self, request: Any, encodings: Sequence[Encoding]) -> None:
+        request.reset_state()
+        self._request, self._position = request, 0
+        parts = (np.concatenate(part) for part in zip(*encodings, strict=True))
+        self._sound = dict(zip(("values", "scale", "mean"), parts, strict=True))
+        self._rows = np.arange(len(encodings), dtype=np.int32)
+
+    def step(self, tokens: Sequence[int], hidden: Floats) -> tuple[Floats, Floats]:
+        inputs = {
+            "tokens": np.array(tokens, np.int32)[:, np.newaxis],
+            "position": np.array([self._position], np.int32),
+            "hidden": hidden[:, np.newaxis],
+            "beam_idx": self._rows,
+        }
+        outputs = self._request.infer(inputs | self._sound, share_inputs=True, share_outputs=True)
+        self._position += 1
+        self._rows = np.arange(len(tokens), dtype=np.int32)
+        return outputs[0][:, 0], outputs[1]
+
+    def keep(self, rows: Sequence[int]) -> None:
+        self._rows = self._rows[list(rows)]
+        self._sound = {name: part[list(rows)] for name, part in self._sound.items()}
+
+
+def _convert(checkpoint: Checkpoint, top: int, folder: Path) -> None:
+    partial = folder.with_suffix(".partial")  # a killed conversion's files are overwritten by the next
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if folder.is_dir():
+                return
+            tensors = checkpoint.load_model().state_dict()
+
+            def weights(name: str) -> Floats:
+                return np.asarray(tensors[name if name in tensors else f"model.{name}"].float().numpy())
+
+            partial.mkdir(exist_ok=True)
+            ov.save_model(build_encoder(checkpoint, weights, top), partial / "encoder.xml", False)
+            ov.save_model(build_decoder(checkpoint, weights), partial / "decoder.xml", False)
+            partial.rename(folder)
+    except (OSError, RuntimeError) as error:
+        raise CurateError(
+            f"{checkpoint.name} could not be converted into {folder.parent} ({error}). Free some space there, or "
+            "set TOXCURATE_CACHE to another folder."
+        ) from error

@@ -1,0 +1,208 @@
+"""Transcribing recordings: their windows share batches, and speech that got no words is heard again."""
+
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from toxcurate.curate.media.audio import stream_audio
+from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.speech.checkpoint import find_checkpoint, folder_stamp
+from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered
+from toxcurate.curate.speech.decoding import Decoding, Request
+from toxcurate.curate.speech.features import log_mel
+from toxcurate.curate.speech.languages import recording_language, window_capacity, window_language
+from toxcurate.curate.speech.review import review
+from toxcurate.curate.speech.runtime import Encoding, load_runtime
+from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, VoiceDetector, joined
+from toxcurate.curate.speech.vocabulary import Vocabulary
+from toxcurate.curate.speech.windows import Window, plan_windows, with_margins
+from toxcurate.errors import CurateError
+from toxcurate.schemas.records import Span, Word
+from toxcurate.workspace.files import cache_folder, digest
+
+_POLICY_VERSION = 1  # raise it when a change should have existing transcripts made again
+_LANGUAGE_PROBES = 3  # windows, spread over the recording
+# For the second and third attempts: the ticks of wordless voice that are worth one, and the longest window.
+_RETRIES = ((45, 2000), (120, 1000))
+_MISSED = 45  # ticks of voice that still have no words, and are reported
+
+
+@dataclass(frozen=True)
+class Recording:
+    key: str
+    path: Path
+    language: str | None = None  # None: detect it
+
+
+@dataclass(frozen=True)
+class Transcript:
+    key: str
+    language: str | None  # None when it was to be detected and nobody speaks
+    duration: float
+    words: list[Word]
+    speech: list[Span]
+    doubts: list[Span]
+
+
+@dataclass(frozen=True)
+class Failure:
+    key: str
+    reason: str  # a short code
+    detail: str
+
+
+@dataclass
+class _Job:
+    key: str
+    soundtrack: Soundtrack
+    speech: list[Ticks]
+    language: str | None
+    words: list[Word] = field(default_factory=list)
+    attempt: int = 0
+    open_windows: int = 0
+    reported: float = 0  # seconds of progress
+    encodings: dict[Window, Encoding] = field(default_factory=dict)  # left from detecting the language
+
+    @property
+    def audible(self) -> list[Ticks]:
+        return with_margins(self.speech, len(self.soundtrack.voice))
+
+
+def settings_key(model: str, prompt: str = "") -> str:
+    """Changes when the same sound would be transcribed differently. Needs no network, and loads nothing."""
+    folder = Path(model).expanduser()
+    return digest(_POLICY_VERSION, folder_stamp(folder) if folder.is_dir() else model, prompt)
+
+
+class Transcriber:
+    """Loads a Whisper checkpoint, by Hugging Face name or from a folder.
+
+    `runtime` is "openvino", "torch", or "auto": PyTorch where there is a GPU. `prompt` replaces the special tokens
+    that follow <|startoftranscript|>, for a fine-tuned model that expects its own.
+    """
+
+    def __init__(
+        self, model: str = "openai/whisper-large-v3-turbo", *, runtime: str = "auto", prompt: str = ""
+    ) -> None:
+        checkpoint = find_checkpoint(model)
+        self._vocabulary = Vocabulary(checkpoint)
+        tokens = self._vocabulary.special_sequence(prompt)
+        self._detector = VoiceDetector()
+        self._runtime = load_runtime(checkpoint, runtime)
+        self._decoding = Decoding(
+            self._runtime, self._vocabulary, checkpoint.config["max_target_positions"], tokens
+        )
+        self._mel_bins = checkpoint.config["num_mel_bins"]
+
+    def transcribe(
+        self, recordings: Iterable[Recording], progress: Callable[[float], None] = lambda seconds: None
+    ) -> Iterator[Transcript | Failure]:
+        """One result for each recording, as it is finished. `progress` is told each further amount of sound done."""
+        waiting = iter(recordings)
+        queue: deque[tuple[_Job, Window]] = deque()
+        size = self._runtime.batch_size
+        try:
+            while True:
+                while len(queue) < size and (recording := next(waiting, None)):
+                    job = self._open(recording)
+                    if isinstance(job, Failure):
+                        yield job
+                    elif windows := self._first_windows(job):
+                        job.open_windows = len(windows)
+                        queue.extend((job, window) for window in windows)
+                    else:
+                        yield _finish(job, progress)
+                if not queue:
+                    return
+                batch = [queue.popleft() for _ in range(min(size, len(queue)))]
+                for job in self._hear(batch, progress):
+                    if windows := _next_windows(job):
+                        job.open_windows = len(windows)
+                        queue.extendleft((job, window) for window in reversed(windows))
+                    else:
+                        yield _finish(job, progress)
+        finally:
+            for job, _ in queue:
+                job.soundtrack.spool.close()
+
+    def _open(self, recording: Recording) -> _Job | Failure:
+        try:
+            language = self._vocabulary.language_code(recording.language) if recording.language else None
+        except CurateError as error:
+            return Failure(recording.key, "unknown-language", str(error))
+        try:
+            with ExitStack() as on_failure:
+                # Not the system's folder for temporary files, which is often held in memory.
+                cache_folder().mkdir(parents=True, exist_ok=True)
+                spool = on_failure.enter_context(tempfile.TemporaryFile(dir=cache_folder()))
+                soundtrack = self._detector.listen(stream_audio(recording.path), spool)
+                on_failure.pop_all()
+        except MediaError as error:
+            return Failure(recording.key, error.reason, str(error))
+        except OSError as error:
+            detail = f"The sound cannot be kept in {cache_folder()} ({error}). Free some space, or set TOXCURATE_CACHE."
+            return Failure(recording.key, "disk", detail)
+        return _Job(recording.key, soundtrack, find_speech(soundtrack), language)
+
+    def _first_windows(self, job: _Job) -> list[Window]:
+        windows = plan_windows(job.audible, job.soundtrack, window_capacity(job.language))
+        if job.language or not windows:
+            return windows
+        places = (np.arange(_LANGUAGE_PROBES) + 0.5) * len(windows) / _LANGUAGE_PROBES
+        probes = {windows[int(place)] for place in places}
+        job.encodings = {window: self._encode(job, window) for window in windows if window in probes}
+        job.language = recording_language(self._decoding.detect(list(job.encodings.values())))
+        capacity = window_capacity(job.language)
+        # The windows that are encoded already are used as they are; what does not fit in them is heard again.
+        rest = joined((span for window in windows if window not in probes for span in window.spans), 0)
+        return [*job.encodings, *plan_windows(rest, job.soundtrack, capacity)]
+
+    def _encode(self, job: _Job, window: Window) -> Encoding:
+        if window in job.encodings:
+            return job.encodings.pop(window)
+        return self._runtime.encode(log_mel(window.samples(job.soundtrack), self._mel_bins))
+
+    def _hear(self, batch: list[tuple[_Job, Window]], progress: Callable[[float], None]) -> Iterator[_Job]:
+        """Adds each window's words to its job, and yields the jobs that have no windows left."""
+        requests = []
+        for job, window in batch:
+            voiced = (job.soundtrack.voice[window.ticks()[::2]] > 0.5).astype(np.float32)
+            requests.append(
+                Request(self._encode(job, window), voiced, partial(window_language, job.language or "en"))
+            )
+            if not job.attempt:  # encoding is most of the work
+                progress(window.length / 100)
+                job.reported += window.length / 100
+        for (job, window), decoded in zip(batch, self._decoding.decode(requests), strict=True):
+            job.words += review(
+                decoded, window, job.soundtrack, self._vocabulary, last=job.attempt == len(_RETRIES)
+            )
+            job.open_windows -= 1
+            if not job.open_windows:
+                yield job
+
+
+def _next_windows(job: _Job) -> list[Window]:
+    if job.attempt == len(_RETRIES):
+        return []
+    shortest, longest = _RETRIES[job.attempt]
+    job.attempt += 1
+    missed = uncovered(job.words, job.audible, job.soundtrack, shortest)
+    return plan_windows(missed, job.soundtrack, min(longest, window_capacity(job.language)))
+
+
+def _finish(job: _Job, progress: Callable[[float], None]) -> Transcript:
+    soundtrack = job.soundtrack
+    soundtrack.spool.close()
+    progress(max(soundtrack.duration - job.reported, 0))
+    words = flag_faint(sorted(job.words, key=lambda word: word.start), job.speech, soundtrack)
+    speech = [Span(start / 100, end / 100) for start, end in job.speech]
+    missed = uncovered(words, job.speech, soundtrack, _MISSED)
+    doubts = [Span(start / 100, end / 100, "missed_speech") for start, end in missed]
+    return Transcript(job.key, job.language, soundtrack.duration, words, speech, doubts)
