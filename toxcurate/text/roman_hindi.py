@@ -10,7 +10,7 @@ from functools import cache
 from toxcurate.text.devanagari import FA, GHHA, KHHA, QA, RRA, RRHA, ZA, spoken_sounds
 from toxcurate.text.loans import english_spelling
 from toxcurate.text.spelling import LETTERS
-from toxcurate.text.wordlists import cached, hindi_words
+from toxcurate.text.wordlists import cached, hindi_words, read_spellings
 
 # Spellings besides the usual one, which takes the remaining chance. `-` is leaving the sound out.
 _OTHER_SPELLINGS = {
@@ -28,7 +28,7 @@ _OTHER_SPELLINGS = {
     "O": "o:.15 ou:.08 ow:.01 aw:.01 u:.01",
     "N": "-:.35 m:.04",
     "H": "-:.5",
-    "क": "q:.01 c:.005 ck:.002 kk:.002",
+    "क": "q:.01 c:.005 ck:.002",
     "ख": "k:.04",
     "घ": "g:.08",
     "च": "c:.02 -:.01",
@@ -39,7 +39,7 @@ _OTHER_SPELLINGS = {
     "ठ": "t:.1",
     "ड": "r:.05 dh:.02",
     "ढ": "d:.2 rh:.05",
-    "त": "th:.015 tt:.003",
+    "त": "th:.015",
     "थ": "t:.08",
     "द": "dh:.015",
     "ध": "d:.1",
@@ -49,7 +49,7 @@ _OTHER_SPELLINGS = {
     "व": "w:.45 b:.01 o:.005",
     "श": "s:.12",
     "ष": "s:.15",
-    "स": "sh:.01 ss:.005",
+    "स": "sh:.01",
     "ह": "-:.02",
     QA: "k:.7",
     KHHA: "k:.05",
@@ -72,6 +72,8 @@ def _readings() -> dict[str, list[tuple[str, float]]]:
         readings[usual].append((sound, 1 - sum(map(float, others.values()))))
         for letters, chance in others.items():
             readings[letters.strip("-")].append((sound, float(chance)))
+        if sound > "z" and len(usual) == 1:
+            readings[usual * 2].append((sound, 0.01))  # for emphasis: "bass", "yaarr"
     readings["gy"].append(("जञ", 0.9))
     readings["x"].append(("कष", 0.1))
     return dict(readings)
@@ -89,6 +91,22 @@ def native_words() -> dict[str, float]:
         return shares
 
     words: dict[str, float] = cached("hindi-sounds", build)
+    return words
+
+
+@cache
+def borrowed_words() -> dict[str, float]:
+    """The English content words that Hindi text uses, with their share of all such use."""
+
+    def build() -> dict[str, float]:
+        uses: dict[str, float] = defaultdict(float)
+        for word, zipf in hindi_words().items():
+            if word not in read_spellings("english_grammar") and (english := english_spelling(word)):
+                uses[english] += 10**zipf
+        total = sum(uses.values())
+        return {english: count / total for english, count in uses.items()}
+
+    words: dict[str, float] = cached("borrowed", build)
     return words
 
 

@@ -10,7 +10,7 @@ from operator import mul
 from toxcurate.text import letter_model
 from toxcurate.text.devanagari import WORD
 from toxcurate.text.loans import english_spellings
-from toxcurate.text.roman_hindi import known_hindi_chance, native_words
+from toxcurate.text.roman_hindi import borrowed_words, known_hindi_chance, native_words
 from toxcurate.text.spelling import spell
 from toxcurate.text.wordlists import cached, english_words, read_list
 
@@ -37,11 +37,11 @@ _LATIN, _NUMBER = "latin", "number"  # stand-ins while a text is being tagged
 
 # A word is Hindi, English set into a Hindi sentence, or English in an English one. Each row gives the
 # chances of the next word's state. The middle state takes nouns and verbs but hardly ever "to" or "the".
-_NEXT_STATE = ((0.80, 0.18, 0.02), (0.70, 0.27, 0.03), (0.13, 0.01, 0.86))
+_NEXT_STATE = ((0.73, 0.25, 0.02), (0.6, 0.37, 0.03), (0.13, 0.01, 0.86))
 _FIRST_STATE = (0.45, 0.1, 0.45)
-_INSERTED_SHARE = 5e-4  # of the English set into Hindi, the most that any one word takes
+_INSERTED_SHARE = 5e-4  # of the English set into Hindi, the most that a word takes unless Hindi borrows it
 # The share of words that no list holds: Hindi has no fixed Roman spelling, so far more of its words.
-_UNLISTED = {HINDI: 0.2, ENGLISH: 0.015}
+_UNLISTED = {HINDI: 0.2, ENGLISH: 0.003}
 _CHAT_SHARE = 1e-4  # of running text, for each word in a `chat_` list
 _CERTAIN = {HINDI: (1.0, 0.0, 0.0), ENGLISH: (0.0, 1.0, 1.0)}
 
@@ -106,8 +106,10 @@ def _evidence(written: str) -> tuple[float, ...]:
     plain = unicodedata.normalize("NFKD", written).casefold().replace("\u2019", "'")
     letters = plain.encode("ascii", "ignore").decode()[:_LONGEST_WORD]
     evidence: tuple[float, ...] = (1.0, 1.0, 1.0)
-    for hindi, english in map(_chances, re.findall("[a-z]+(?:'[a-z]+)?", letters)):
-        evidence = _shares(evidence, (hindi, min(english, _INSERTED_SHARE), english))
+    for part in re.findall("[a-z]+(?:'[a-z]+)?", letters):
+        hindi, english = _chances(part)
+        inserted = min(english, _INSERTED_SHARE) + borrowed_words().get(part, 0)
+        evidence = _shares(evidence, (hindi, inserted, english))
     return evidence
 
 
