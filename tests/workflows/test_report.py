@@ -1,0 +1,142 @@
+import re
+import shutil
+
+import pytest
+
+from tests.annotate.campaigns import Campaign, contrary, says, truth
+from toxcurate.annotate.people import enrol
+from toxcurate.schemas.records import Item, Outcome, Source
+from toxcurate.workflows.report import render_report, write_report
+from toxcurate.workflows.report_funnel import funnel
+from toxcurate.workflows.report_tasks import class_balance, task_reports
+from toxcurate.workspace.items import add_items
+from toxcurate.workspace.sources import save_sources
+from toxcurate.workspace.stages import TRANSCRIBE, record_run
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def campaign(workspace):
+    """One batch of 27 items, in which the third annotator always differs on sentiment."""
+    campaign = Campaign(workspace, [f"{MARKUP} call 9876543210"] + ["ठीक है"] * 26, team=("a", "b", MARKUP))
+    workspace.db.execute("UPDATE sources SET title = ?", (MARKUP,))
+    campaign.plan()
+    campaign.answer(["a", "b"], truth, submitted_at="2026-03-01T10:00:00Z")
+    campaign.answer(MARKUP, contrary, submitted_at="2026-03-03T10:00:00Z")
+    campaign.plan()
+    return campaign
+
+
+def test_the_funnel_accounts_for_every_source_and_item(workspace):
+    campaign = Campaign(workspace, 6, first_batch=4)
+    add_items(workspace, [Item("held", "source", "cut", 90, 94, flags=("stammer", "loop", "mostly_english"))])
+    media = {"media": "a.mp4", "has_audio": True}
+    save_sources(
+        workspace,
+        [
+            Source("gone", state="unavailable", reason="private"),
+            Source("broken", **media),
+            Source("new", **media),
+            Source("silent", flags=("no_speech",)),
+        ],
+    )
+    record_run(workspace, TRANSCRIBE, "", Outcome("broken", "failed", "unreadable"))
+    campaign.plan()
+    agreed, tied, bad, _ = (row["item"] for row in campaign.open("a"))
+    for severity, name in enumerate("abc"):
+        campaign.answer(name, {agreed: says(0), tied: says(severity), bad: "bad-clip"}.get)
+    campaign.resolve()
+    stages = [
+        (s.count, {loss.reason: (loss.count, loss.waiting) for loss in s.losses}) for s in funnel(workspace)
+    ]
+    assert stages == [
+        (5, {"unavailable: private": (1, False)}),
+        (
+            4,
+            {
+                "transcribe failed: unreadable": (1, False),
+                "not transcribed yet": (1, True),
+                "gave no item: no_speech": (1, False),
+            },
+        ),
+        (1, {}),
+        (7, {"flagged: loop, mostly_english": (1, False), "not sent out yet": (2, True)}),
+        (
+            4,
+            {
+                "needs an expert: no majority on severity": (1, True),
+                "marked as a bad clip": (1, False),
+                "with annotators": (1, True),
+            },
+        ),
+        (1, {}),
+    ]
+    assert "unresolved" in render_report(workspace)
+
+
+def test_balance_kappa_and_confusion(campaign):
+    assert class_balance(campaign.workspace)["toxicity"] == {"non-toxic": 9, "toxic": 18}
+    _, severity, sentiment = task_reports(campaign.workspace)
+    assert [(b.agreement.fleiss_kappa, b.gate.verdict) for b in severity.batches] == [(1, "passed")]
+    # One pair in three agrees, which is what chance gives with three even classes.
+    assert sentiment.batches[0].agreement.fleiss_kappa == pytest.approx(0)
+    assert sentiment.batches[0].gate.verdict == "failed"
+    assert sentiment.confusion == [[18] * 3] * 3
+    assert [pair.cohen_kappa for pair in sentiment.pairs] == pytest.approx([-0.5, -0.5, 1])
+
+
+@pytest.mark.parametrize(
+    "recipe", ["toxcmm", "mmob", "detoxy", "dravidian-sentiment", "dravidian-homophobia"]
+)
+def test_any_recipe_at_any_stage(make_workspace, curate, recipe):
+    workspace = make_workspace(recipe)
+    page = workspace.root / "report.html"
+    assert curate(workspace, "report", "--json").rows == [{"report": str(page)}]
+    assert "There are no labels yet" in page.read_text("utf-8")
+
+    campaign = Campaign(workspace, 4)
+    campaign.plan()
+    same = {task.name: task.class_names[0] for task in workspace.recipe.tasks if task.asked}
+    campaign.answer("a", same, seconds=None)
+    assert "do not include the newest answers" in render_report(workspace)
+    campaign.answer("b", same)
+    campaign.plan()
+    assert "Kappa is undefined" in render_report(workspace)
+    assert not re.search(r"\b(nan|None)\b", render_report(workspace))
+
+
+def test_scripted_annotators_are_declared(workspace):
+    enrol(workspace, ["robot"], scripted=True)
+    assert "programs, not people: robot" in render_report(workspace)
+
+
+def test_out_is_a_page_or_a_folder_and_never_replaces_other_files(workspace, curate, tmp_path):
+    curate(workspace, "report", "--out", tmp_path / "new" / "Week 1.HTML")
+    assert (tmp_path / "new" / "Week 1.HTML").is_file()
+    assert write_report(workspace, tmp_path) == tmp_path / "report.html"
+    recipe = workspace.root / "curate.toml"
+    before = recipe.read_bytes()
+    assert ".html" in curate(workspace, "report", "--out", recipe, ok=False).stderr
+    assert recipe.read_bytes() == before
+
+
+def test_in_a_browser_it_loads_nothing_and_text_stays_text(campaign):
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    address, requested = write_report(campaign.workspace).as_uri(), []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(
+            viewport={"width": 400, "height": 800}
+        )
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(address)
+        assert requested == [address]
+        assert page.locator("img, script").count() == 0
+        assert f"{MARKUP} call <phone>" in page.inner_text("#disputes")
+        assert page.locator("#disputes tbody tr").count() == 20
+        assert page.locator("#kappa .mark.failed").count() == 1
+        assert page.locator("#pace rect title").all_text_contents() == ["2026-03-01: 54", "2026-03-03: 27"]
+        assert page.evaluate("document.documentElement.scrollWidth") == 400
