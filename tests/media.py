@@ -110,7 +110,7 @@ def make_video(
     key_interval=2.0,
     faststart=True,
 ):
-    """A video as long as `seconds`, or as `sound` (16 kHz), or 2 s. `audio=False` leaves the sound stream out.
+    """A video as long as `seconds`, or as `sound` (16 kHz), or 2 s. `audio=False` leaves the sound out.
 
     `picture(time, width, height)` returns RGB. `frame_times` gives a variable rate. A stream that starts late
     loses its beginning, so that what is left keeps its place on the timeline.

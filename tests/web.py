@@ -4,7 +4,7 @@
         url = site.add("/talk.mp4", make_video(tmp_path / "talk.mp4"))
 
     with stand_in_youtube() as youtube:
-        url = youtube.add("abcdefghijk", make_video(...), title="A talk")  # https://www.youtube.com/watch?v=...
+        url = youtube.add("abcdefghijk", make_video(...), title="A talk")  # its watch URL
         youtube.refuse("abcdefghijk", REMOVED)
 
 While the stand-in is active yt-dlp's own YouTube extractors are not loaded, so nothing leaves this machine.
@@ -114,7 +114,7 @@ class YouTube:
         return self.add(video_id, error=message)
 
     def add_list(self, name, entries):
-        """A playlist, a channel ("@name") or a search's results. Entries are video ids or other lists' URLs."""
+        """A playlist, a channel ("@name") or a search's results. Entries are video ids or lists' URLs."""
         self.lists[name] = entries
         return f"https://www.youtube.com/{name}"
 

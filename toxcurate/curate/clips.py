@@ -92,7 +92,7 @@ def _is_there(path: Path) -> bool:
 
 
 def _run(workspace: Workspace, jobs: dict[Path, list[_Job]], workers: int) -> Iterator[Outcome]:
-    """PyAV lets go of the interpreter while it works, so threads fill the cores. Only this one writes rows."""
+    """PyAV releases the GIL while it works, so threads fill the cores. Only this one writes rows."""
     total = sum(map(len, jobs.values()))
     size = max(1, min(_MOST_CLIPS_PER_BATCH, total // (4 * workers)))
     stop = threading.Event()

@@ -88,6 +88,11 @@ def test_a_playlist_goes_on_past_a_removed_video(curate, workspace, site, videos
     ]
 
 
+def test_a_playlist_goes_on_past_an_entry_that_is_no_address(workspace, site, videos):
+    playlist = site.add_playlist("/list", ["http://[", site.add("/a.mp4", videos[0])])
+    assert [outcome.status for outcome in scrape(workspace, [playlist])] == ["failed", "done"]
+
+
 def test_each_video_in_a_page_is_a_source(workspace, site, videos):
     tags = "".join(f'<video src="{site.add(f"/{n}.mp4", videos[n])}"></video>' for n in range(2))
     page = site.add("/page.html", f"<html><title>Two</title><body>{tags}</body></html>")

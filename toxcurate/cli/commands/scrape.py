@@ -22,7 +22,7 @@ SourcesArgument = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[SOURCE]...",
-        help="Addresses of videos, playlists or channels; local files or folders; tables of comments or files.",
+        help="Video, playlist or channel addresses; local files or folders; tables of comments or files.",
         show_default=False,
     ),
 ]
@@ -95,7 +95,7 @@ def _scrape_options(
 
 
 def with_scrape_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options above, and passes them to its parameter `options` as one `ScrapeOptions`."""
+    """Gives a command the options above, passed to its parameter `options` as one `ScrapeOptions`."""
     shared = inspect.signature(_scrape_options).parameters
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]

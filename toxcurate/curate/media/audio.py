@@ -16,7 +16,7 @@ SAMPLE_RATE = 16_000
 Samples = NDArray[np.float32]
 
 _CHUNK_SAMPLES = 2**15
-# Timestamps wobble (Matroska rounds them, Vorbis blocks overlap). Only a larger step is a real gap or overlap.
+# Timestamps wobble (Matroska rounds them, Vorbis blocks overlap). Only a larger step is a real gap.
 _JITTER_SECONDS = 0.03
 _MAX_REWIND_SECONDS = 5.0
 # Decoders need a run-up after a seek, and files without an index can land late: go further back each time.
@@ -80,7 +80,7 @@ def _decode(
 def _pieces(
     recording: Recording, frames: Iterable[av.AudioFrame], rate: int
 ) -> Iterator[tuple[int, Samples]]:
-    """Resampled sound, each piece with the number of its first sample. A gap or a new format starts a new run."""
+    """Resampled sound, each piece with its first sample's number. A gap or a new format starts afresh."""
     resampler: av.AudioResampler | None = None
     position, expected, current = 0, 0.0, None
     for frame in frames:
@@ -109,14 +109,14 @@ def _check_jump(recording: Recording, before: float, after: float) -> None:
     if after < before - _MAX_REWIND_SECONDS or after > MAX_SECONDS:
         raise MediaError(
             "broken-timeline",
-            f"The clock of {recording.path.name} jumps from {before:.0f} s to {after:.0f} s, as when files are "
-            "joined end to end. Add the parts separately, or re-encode it.",
+            f"The clock of {recording.path.name} jumps from {before:.0f} s to {after:.0f} s, as when "
+            "files are joined end to end. Add the parts separately, or re-encode it.",
         )
 
 
 def _numbered(frames: Iterable[av.AudioFrame], position: int) -> Iterator[tuple[int, Samples]]:
     for frame in frames:
-        yield position, np.frombuffer(frame.planes[0], np.float32, frame.samples).copy()
+        yield position, frame.to_ndarray()[0].astype(np.float32)
         position += frame.samples
 
 

@@ -1,9 +1,9 @@
 """Finding recordings that were uploaded twice, even if re-encoded, trimmed or given a new opening.
 
-A recording's fingerprint is up to 256 landmarks, each a hash and its time. As in Haitsma and Kalker's "A Highly
-Robust Audio Fingerprinting System" (2002), a hash holds the signs of energy differences across bands and time.
-We keep only the moments whose closest sign is furthest from flipping. Two copies then choose mostly the same
-moments and get the very same hashes, so sorting finds them, without comparing every pair of recordings.
+A recording's fingerprint is up to 256 landmarks, each a hash and its time. A hash holds the signs of energy
+differences across frequency bands and time. We keep only the moments whose closest sign is furthest from
+flipping. Two copies then choose many of the same moments and get the very same hashes, so sorting finds them,
+without comparing every pair of recordings.
 """
 
 import base64
@@ -41,7 +41,7 @@ _Landmark = tuple[float, int, float]  # how sure to survive, hash, seconds
 
 
 def recording_fingerprint(path: Path, info: MediaInfo) -> str | None:
-    """From the sound, or from the picture where there is no sound. None for blank media, which match nothing."""
+    """From the sound, or else from the picture. None for blank media, which match nothing."""
     best = _strongest(_sound_landmarks(path)) if info.has_audio else []
     if len(best) < _MIN_SHARED and info.has_video:
         best = _strongest(_picture_landmarks(path, info.duration))
@@ -149,7 +149,7 @@ def _block_landmarks(samples: np.ndarray, start: float) -> Iterator[_Landmark]:
     for frame in frames[np.argsort(-margin[frames], kind="stable")[:_MOST_LANDMARKS]].tolist():
         yield (
             float(margin[frame]),
-            crc32(np.packbits(signs[frame] > 0)),
+            crc32(np.packbits(signs[frame] > 0).tobytes()),
             start + frame / bands.FRAMES_PER_SECOND,
         )
 

@@ -26,8 +26,8 @@ from toxcurate.workspace.files import atomic_path
 MAX_CLIP_SECONDS = 3600
 
 _AAC_RATE, _AAC_BITS_PER_SECOND = 32_000, 64_000
-# The fastest preset, plus the three tools that buy the most quality and size for their time.
-_X264 = {"preset": "ultrafast", "crf": "25", "x264-params": "deblock=0,0:cabac=1:8x8dct=1:keyint=120"}
+# The fastest preset, plus deblocking, which buys more quality for its time than any other tool.
+_X264 = {"preset": "ultrafast", "crf": "26", "x264-params": "deblock=0,0:keyint=120"}
 _MP4 = {"movflags": "+faststart", "fflags": "+bitexact"}
 
 
@@ -72,7 +72,7 @@ class ClipWriter:
                 frame = shape(pictures.at(time))
                 frame.pts, frame.time_base, frame.pict_type = index, tick, PictureType.NONE
                 output.mux(video.encode(frame))
-                while sound and sound[-1].pts <= index * tick * _AAC_RATE:
+                while sound and (sound[-1].pts or 0) <= index * tick * _AAC_RATE:
                     output.mux(sound.pop())
             output.mux([*video.encode(None), *reversed(sound)])
 

@@ -65,14 +65,14 @@ def _sound(path: Path, start: float, end: float) -> np.ndarray:
     level -= level.mean(axis=1, keepdims=True)
     # Close moments share their sound, so scale their differences to what separate ones would give.
     changes = np.diff(level, axis=0) * blur / (spacing * 0.6)
-    return np.vstack([level.mean(axis=0) / 2, changes]).ravel() / _DECIBELS_PER_STEP
+    return np.ravel(np.vstack([level.mean(axis=0) / 2, changes]) / _DECIBELS_PER_STEP)
 
 
 def _picture(path: Path, start: float, end: float) -> np.ndarray:
     with Pictures(path) as pictures:
         frames = [pictures.at(start + (end - start) * (n + 0.5) / _PICTURES) for n in range(_PICTURES)]
         grids = [thumbnail(frame, Orientation.of(frame), _GRID) for frame in frames]
-    return np.concatenate([(grid - grid.mean()).ravel() for grid in grids]) / _BRIGHTNESS_PER_STEP
+    return np.ravel([(grid - grid.mean()) / _BRIGHTNESS_PER_STEP for grid in grids])
 
 
 def _agreement(first: np.ndarray, second: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -158,7 +158,7 @@ class BrowserShape:
         return upright
 
 
-def pixels(plane: av.video.plane.VideoPlane) -> np.ndarray:
+def pixels(plane: Any) -> np.ndarray:
     """A view of an 8-bit plane, without the padding at the end of each line."""
     return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
 

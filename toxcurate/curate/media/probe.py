@@ -32,7 +32,7 @@ class MediaInfo:
 
 
 def probe(path: Path | str) -> MediaInfo:
-    """Describe a file, reading only its header and its last seconds. Raises `MediaError` if it is unusable."""
+    """Describes a file from its header and its last seconds. Raises `MediaError` if it is unusable."""
     with open_recording(path) as recording:
         claimed = _claimed_end(recording)
         ends: dict[int, float] = {}

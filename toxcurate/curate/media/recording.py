@@ -7,6 +7,7 @@ player shows it. A stream that starts late is preceded by silence, or by its fir
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,10 @@ MAX_SECONDS = 48 * 3600
 MAX_PIXELS = 8192 * 8192
 
 # FFmpeg also opens playlists, which name other files and hosts, and shows text files as video. Allow neither.
-_CONTAINERS = "mov,matroska,avi,flv,mpeg,mpegts,ogg,asf,mxf,dv,rm,wav,w64,flac,mp3,aac,ac3,eac3,aiff,au,amr,caf,nistsphere,wv,ape"
+_CONTAINERS = (
+    "mov,matroska,avi,flv,mpeg,mpegts,ogg,asf,mxf,dv,rm,"  # video
+    "wav,w64,flac,mp3,aac,ac3,eac3,aiff,au,amr,caf,nistsphere,wv,ape"
+)
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 _NOT_THE_SOUNDTRACK = Disposition.dub | Disposition.comment | Disposition.visual_impaired
 
@@ -74,14 +78,14 @@ class Recording:
         self.container.seek(int((seconds + self.origin) / stream.time_base), stream=stream)
 
     def packets(self, *streams: Stream) -> Iterator["av.Packet[Any]"]:
-        """Packets up to the end of the file or the place where it is cut short; empty ones flush the decoders."""
+        """Packets up to where the file ends or breaks off; then empty ones, which flush the decoders."""
         try:
             yield from self.container.demux(*streams)
         # PyAV raises IndexError at the end of a broadcast stream that gained a track on the way.
         except (av.InvalidDataError, av.EOFError, IndexError):
             for stream in streams:
                 flush: av.Packet[Any] = av.Packet()
-                flush.stream, flush.time_base = stream, stream.time_base
+                flush.stream, flush.time_base = stream, stream.time_base or Fraction(1)
                 yield flush
 
 

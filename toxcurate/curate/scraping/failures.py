@@ -1,4 +1,4 @@
-"""Telling yt-dlp's failures apart. It reports them all as text, and a rate limit reads like a removed video."""
+"""Telling yt-dlp's failures apart. They come as text, in which a rate limit reads like a removed video."""
 
 import re
 from dataclasses import dataclass
@@ -71,8 +71,9 @@ _KINDS = (
     Kind(
         "network",
         "passing",
-        r"HTTP Error (?:5\d\d|408)|timed out|connection|Incomplete ?(?:Read|data)|more expected|bytes, expected|"
-        r"name resolution|not known|resolve|unreachable|getaddrinfo|data blocks|TransportError|try again later",
+        r"HTTP Error (?:5\d\d|408)|timed out|connection|Incomplete ?(?:Read|data)|more expected|"
+        r"bytes, expected|name resolution|not known|resolve|unreachable|getaddrinfo|data blocks|"
+        r"TransportError|try again later",
         f"The transfer kept failing. Check the connection, and {_RESUME}.",
     ),
     Kind(
@@ -107,7 +108,7 @@ class FetchError(CurateError):
 
 
 def classify(message: str, warnings: str = "") -> FetchError:
-    """`warnings` are those of the same attempt: yt-dlp may only warn of a block, then fail on what follows."""
+    """`warnings` are the same attempt's: yt-dlp may only warn of a block, then fail on what follows."""
     message = re.sub(r"\x1b\[[\d;]*m|^\S*ERROR:\S*\s*", "", message).strip()
     # An id or an address may hold any word.
     wording = re.sub(r"^\[[^\]]+\] (?:\S+: )?|https?://\S+", "", message)

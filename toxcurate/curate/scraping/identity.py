@@ -1,7 +1,7 @@
 """Addresses: telling that two of them are one video, and keeping their secrets out of the records."""
 
 import re
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import SplitResult, parse_qs, urlsplit
 
 from toxcurate.workspace.files import digest
 
@@ -19,7 +19,7 @@ _TRACKING_FIELD = re.compile(r"utm_\w+=|fbclid=|gclid=")
 
 def site_of(url: str) -> str:
     """The host, with YouTube's many as one. Sites pace and block by it."""
-    host = urlsplit(url).hostname or ""
+    host = _split(url).hostname or ""
     return YOUTUBE if _YOUTUBE_HOST.fullmatch(host) or url.startswith("ytsearch") else host
 
 
@@ -27,7 +27,7 @@ def youtube_id(url: str) -> str | None:
     """The video that any spelling of a YouTube address names. None for a playlist, channel or other site."""
     if site_of(url) != YOUTUBE:
         return None
-    parts = urlsplit(url)
+    parts = _split(url)
     if parts.hostname in ("youtu.be", "www.youtu.be"):
         found = parts.path.strip("/")
     elif in_path := _VIDEO_PATH.fullmatch(parts.path):
@@ -44,7 +44,7 @@ def watch_url(video_id: str) -> str:
 def as_url(text: str, *, is_id: bool = False) -> str | None:
     """The address that a user meant: a URL, one of YouTube's without its scheme, a video id or an @handle.
 
-    Unless `is_id`, a word of 11 letters counts only if it ends as real ids do, since it may be a mistyped path.
+    Unless `is_id`, a word of 11 letters counts only if it ends as real ids do: it may be a mistyped path.
     """
     if _VIDEO_ID.fullmatch(text) and (is_id or text[-1] in "AEIMQUYcgkosw048"):
         return watch_url(text)
@@ -62,7 +62,7 @@ def as_url(text: str, *, is_id: bool = False) -> str | None:
 def source_id_for_url(url: str) -> str:
     if video_id := youtube_id(url):
         return f"youtube-{video_id}"
-    parts = urlsplit(url)
+    parts = _split(url)
     query = sorted(field for field in parts.query.split("&") if field and not _TRACKING_FIELD.match(field))
     # Some sites route by the fragment, but a start time there names the same video.
     fragment = "" if parts.fragment.startswith("t=") else parts.fragment
@@ -78,3 +78,11 @@ def public_url(url: str) -> str:
 def hide_secrets(text: str) -> str:
     """Takes passwords and tokens out of every address in a text."""
     return _SECRET_FIELD.sub(r"\1hidden", _USER_INFO.sub("", text))
+
+
+def _split(url: str) -> SplitResult:
+    """A playlist may hold any text as an address. Fetching it will say what is wrong."""
+    try:
+        return urlsplit(url)
+    except ValueError:
+        return SplitResult("", "", url, "", "")

@@ -74,7 +74,7 @@ def merged(known: Source | None, new: Source) -> Source:
 
 
 def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInfo, *, move: bool) -> Outcome:
-    """`source` has the file's hash. A source that lost its file keeps the first hash, and so its items' ids."""
+    """`source` has the file's hash. A source that lost its file keeps its first hash, and its item ids."""
     known = get_source(workspace, source.id)
     restoring = known is not None and known.state == "ready" and known.media is not None
     if known and restoring and abs((known.duration or 0) - info.duration) > _SAME_LENGTH_SECONDS:

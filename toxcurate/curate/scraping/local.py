@@ -121,7 +121,7 @@ def _subtitles_beside(path: Path, language: str | None) -> Path | None:
 
 @lru_cache(maxsize=64)
 def _subtitles_in(folder: Path, _modified: int) -> dict[str, dict[str, Path]]:
-    """By the stem of the media that they go with, then by language. Cached: folders hold thousands of files."""
+    """By their media's stem, then by language. Cached, since a folder may hold thousands of files."""
     found: dict[str, dict[str, Path]] = defaultdict(dict)
     for path in sorted(folder.iterdir()):
         if path.suffix.lower() in _SUBTITLE_SUFFIXES and path.is_file():

@@ -10,7 +10,7 @@ from toxcurate.curate.scraping.failures import FetchError
 from toxcurate.curate.scraping.identity import YOUTUBE
 from toxcurate.workspace.progress import say
 
-# yt-dlp's wiki puts YouTube's limit for guests at about 300 videos an hour.
+# YouTube is reported to allow a guest about 300 videos an hour.
 YOUTUBE_PAUSE_SECONDS, OTHER_PAUSE_SECONDS = 15.0, 2.0
 RETRY_WAITS_SECONDS = (1.0, 4.0)
 _REQUEST_PAUSE_SHARE = 0.05  # 0.75 s between the requests that make up one YouTube video

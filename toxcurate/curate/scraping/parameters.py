@@ -69,7 +69,7 @@ def secrets_in(parameters: dict[str, Any]) -> list[str]:
 
 
 def _passed_through(words: list[str]) -> dict[str, Any]:
-    """Only what the words change: the command line's other defaults, such as ignoring errors, are not ours."""
+    """Only what the words change: the command line's defaults, such as ignoring errors, are not ours."""
     try:
         parsed, defaults = yt_dlp.parse_options(words), yt_dlp.parse_options([]).ydl_opts
     except optparse.OptParseError as error:
