@@ -1,9 +1,10 @@
 import io
+import random
 
 import pandas as pd
 import pytest
 
-from tests.datasets.synthetic import add_videos
+from tests.datasets.synthetic import add_videos, sentence
 from toxcurate.datasets.audit_inputs import audit_files
 from toxcurate.datasets.splitting import split_workspace
 
@@ -57,7 +58,7 @@ def test_a_folder_of_anyones_files(curate, folder):
         }
     }
     shown = curate("audit", folder, ok=False)
-    assert "60.0%" in shown.stdout and "Leaks into validation, test." in shown.stderr
+    assert "60.0%" in shown.stdout and "validation, test. Compared by: text, recording." in shown.stderr
 
 
 @pytest.mark.parametrize("suffix", [".tsv", ".jsonl", ".parquet"])
@@ -136,3 +137,17 @@ def test_the_published_leaks(shared_data, train, test, expected):
     assert (split.rows, split.exact_duplicates, split.shared_groups) == expected
     if task := split.tasks.get("video_class"):
         assert (round(task.lookup_accuracy, 3), round(task.majority_accuracy, 3)) == (0.859, 0.722)
+
+
+@pytest.mark.parametrize("layout", ["huggingface", "csv", "paper"])
+def test_our_exports_pass_and_kept_leaks_do_not(curate, make_workspace, tmp_path, layout):
+    workspace = make_workspace("dravidian-sentiment")
+    for split, step in (("train", 1), ("test", 10)):
+        lines = [f"{sentence(random.Random(seed))}\tPositive\n" for seed in range(0, 60, step)]
+        (tmp_path / f"{split}.tsv").write_text("".join(["text\tcategory\n", *lines]), encoding="utf-8")
+    curate(workspace, "import", "dravidian-sentiment", tmp_path)
+    curate(workspace, "export", tmp_path / "fresh", "--format", layout)
+    curate(workspace, "export", tmp_path / "kept", "--format", layout, "--keep-splits")
+    assert [row[2:] for row in counts(curate("audit", tmp_path / "fresh", "--json"))] == [(0, 0, 0)] * 2
+    assert counts(curate("audit", tmp_path / "kept", "--json", ok=False)) == [("test", 6, 6, 0, 0)]
+    assert counts(curate(workspace, "audit", "--published", "--json", ok=False)) == [("test", 6, 6, 0, 0)]

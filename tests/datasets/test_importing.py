@@ -163,7 +163,7 @@ def test_a_row_reaches_no_file_outside_the_media_root(make_workspace, write, tmp
 
 def one_hot_table(kinds):
     lines = [
-        f'words {kind} {index},"{toxicity}","{severity}","{sentiment}",v/{kind}_{index}.mp4,a/{kind}_{index}.npy'
+        f'word {index},"{toxicity}","{severity}","{sentiment}",v/{kind}_{index}.mp4,a/{index}.npy'
         for kind, (count, toxicity, severity, sentiment) in enumerate(kinds)
         for index in range(count)
     ]
@@ -200,7 +200,9 @@ def test_one_hot_order_is_asked_for_when_the_counts_do_not_tell(curate, workspac
 
 def test_comments_keep_their_video_and_lose_their_author(make_workspace, write):
     workspace = make_workspace("dravidian-sentiment")
-    table = "id,name,url,comment,label\nUgx1,Some Name,youtu.be/Abcdefghij0,hi,positive\nUgx2,b,,@Some Name no,negative\n"
+    table = """id,name,url,comment,label
+        Ugx1,Some Name,youtu.be/Abcdefghij0,hi,positive
+        Ugx2,b,,@Some Name no,negative"""
     import_files(workspace, "dravidian-sentiment", [write("all.csv", table)])
     assert rows(workspace, "text", "recording", "speaker") == [
         ("@user no", None, workspace.pseudonym("b")),
@@ -226,6 +228,7 @@ def test_a_forgotten_video_does_not_come_back(make_workspace, write):
         ("train.csv", "text\nhello\n", "needs a header row with these columns"),
         ("train.csv", "text,label\nyes, no,1\n", "line 2: '1' stands under no heading"),
         ("train.csv", "text,label,start\na,1,soon\n", "line 2: 'soon' is not a time"),
+        ("train.csv", 'text,label,start\na,1,"1,230"\n', "may be thousands or a fraction"),
         ("all.csv", "text,label,split\na,1,holdout\n", "line 2: 'holdout' is not a split"),
         ("train_and_test.csv", "text,label\na,1\n", "speaks of test and train"),
         ("export.json", "[{}]", "is not Label Studio's JSON export"),

@@ -223,3 +223,12 @@ def test_refusals_name_the_cause(workspace):
     ]:
         with pytest.raises(CurateError, match=message):
             split_workspace(workspace, **options)
+
+
+def test_small_groups_make_room_for_a_huge_one(make_workspace):
+    workspace = make_workspace("dravidian-sentiment")
+    add_videos(workspace, 1, SENTIMENTS, sizes=(6000, 6000), prefix="huge")
+    add_videos(workspace, 4000, SENTIMENTS, sizes=(1, 1))
+    splitting = split_workspace(workspace)
+    assert shares(splitting) == pytest.approx({"train": 0.8, "validation": 0.1, "test": 0.1}, abs=0.005)
+    assert splitting.notes == []

@@ -47,6 +47,7 @@ class SplitAudit:
 @dataclass(frozen=True)
 class Audit:
     splits: list[SplitAudit]  # every split but the first: validation, test, then any others
+    compared: list[str]  # the columns that had anything to compare: text, and what the rows are grouped by
 
     @property
     def leaks(self) -> bool:
@@ -93,7 +94,12 @@ def audit_rows(
             )
             for rank, name in enumerate(order)
             if rank
-        ]
+        ],
+        [
+            column
+            for column, keys in zip(("text", *rules.groups), [links.text.verbatim, *lookups[1:]], strict=True)
+            if len(np.unique(ranks[keys != ABSENT])) > 1
+        ],
     )
 
 

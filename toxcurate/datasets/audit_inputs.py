@@ -10,6 +10,7 @@ import pandas as pd
 from toxcurate.datasets.audit import Audit, audit_frame, audit_rows
 from toxcurate.datasets.clip_lists import listed_id
 from toxcurate.datasets.duplicates import LinkRules
+from toxcurate.datasets.label_cells import loose_key
 from toxcurate.datasets.layouts import (
     COMMON_HEADINGS,
     LABEL_HEADINGS,
@@ -23,7 +24,6 @@ from toxcurate.datasets.split_files import files_in, split_of_file
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
-from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.tables import Table, name_columns, read_table, read_text
 
@@ -117,10 +117,9 @@ def _audit_files(files: Sequence[tuple[Path, str | None]], columns: Columns | No
         else [name for name in rows if name not in (*COMMON_HEADINGS, "recording")]
     )
     for task in () if recipe else tasks:
-        first_spelt = {spelling_key(label): label for label in reversed(rows[task].dropna().unique())}
-        rows[task] = rows[task].map(
-            {label: first_spelt[spelling_key(label)] for label in rows[task].dropna().unique()}
-        )
+        keys = {label: loose_key(label) for label in rows[task].dropna().unique()}
+        first_spelt = {key: label for label, key in reversed(keys.items())}
+        rows[task] = rows[task].map({label: first_spelt[key] for label, key in keys.items()})
     return audit_rows(rows, LinkRules(), tasks)
 
 

@@ -1,6 +1,7 @@
 """Turning the cells of a label column into classes. What is not known is reported, never guessed."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from toxcurate.schemas.tasks import FEATURE_VALUES, spelling_key
 SKIP = "(skip)"  # in place of a class: the row is not wanted
 _MOST_LISTED = 8
 _ONE_HOT = re.compile(r"[\[(]\s*[01](?:[.,]0*)?(?:[\s,;]+[01](?:\.0*)?)+\s*[\])]")
-_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0{1,2})?(?:[eE]\+00)?")
 _FEATURE_SPELLINGS = {"1": "yes", "true": "yes", "0": "no", "false": "no"}
 
 
@@ -67,9 +68,14 @@ def _task_and_spelling(source: str, recipe: Recipe) -> tuple[str | None, str]:
 
 
 def look_up(cell: str, spellings: Mapping[str, str]) -> str | None:
-    """A spreadsheet may have turned the class 1 into 1.0."""
-    whole = _WHOLE_NUMBER.fullmatch(cell)
-    return spellings.get(spelling_key(cell)) or (spellings.get(whole[1]) if whole else None)
+    return spellings.get(spelling_key(cell)) or spellings.get(loose_key(cell))
+
+
+def loose_key(cell: str) -> str:
+    """Blind also to a closing full stop, to wide letters, and to a spreadsheet's writing 1 as 1.0."""
+    plain = unicodedata.normalize("NFKC", cell).strip().removesuffix(".")
+    whole = _WHOLE_NUMBER.fullmatch(plain)
+    return spelling_key(whole[1] if whole else plain)
 
 
 def decode_labels(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -124,6 +125,8 @@ def read_layout(
                 except CurateError as error:
                     raise CurateError(f"{path}: {error}") from error
     frame = with_all_fields(frame, recipe)
+    if layout.lists and (lacking := frame[["video_id", "start"]].isna().any(axis=1)).any():
+        raise CurateError(f"{path}, line {lacking.idxmax()}: the row needs a video id and a start time.")
     frame["split"] = splits_of_rows(path, frame["split"], split)
     if languages := languages_of_file(path, layout):
         frame["language"], frame["corpus"] = languages[0], frame["corpus"].fillna("-".join(languages))
@@ -145,24 +148,32 @@ def with_all_fields(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
 def table_frame(table: Table, names: tuple[str, ...]) -> pd.DataFrame:
     """The columns among `names`, indexed by line, with spilled text joined and times in seconds."""
     cells = {name: table.column(name) for name in names if name in table.names}
-    spills = table.overflows()
-    if any(spills):
-        if table.columns[-1] != "text":
-            line, spill = next(pair for pair in zip(table.lines, spills, strict=True) if pair[1])
-            raise CurateError(
-                f"{table.path}, line {line}: {spill[0][:60]!r} stands under no heading. If a text there "
-                "holds the separator, put it in double quotes; else give the column a heading."
-            )
-        glue = " " if table.separator == "\t" else f"{table.separator} "
-        cells["text"] = [
-            glue.join(filter(None, (text, *spill))) for text, spill in zip(cells["text"], spills, strict=True)
-        ]
+    if any(spills := table.overflows()):
+        cells["text"] = _joined_text(table, spills)
     frame = pd.DataFrame(cells, index=table.lines, dtype="str")
     for name in {"start", "end"} & set(cells):
         frame[name] = [
             _seconds(cell, table, line) for cell, line in zip(cells[name], table.lines, strict=True)
         ]
     return frame
+
+
+def _joined_text(table: Table, spills: list[tuple[str, ...]]) -> list[str]:
+    """Text spills into the cells right of it, up to the next heading. Any other stray cell is refused."""
+    first = table.names.index("text") if "text" in table.names else 0
+    last = next((index for index, name in enumerate(table.names) if name and index > first), None)
+    # A header that is not padded shows that the separator was the text's own, and was not quoted.
+    glue = f"{table.separator} " if table.names[-1] == "text" and table.separator != "\t" else " "
+    texts = []
+    for line, record, spill in zip(table.lines, table.records, spills, strict=True):
+        pieces = [cell for cell in record[first + 1 : last] if cell]
+        if len(pieces) < len(spill) or (spill and "text" not in table.names):
+            raise CurateError(
+                f"{table.path}, line {line}: {spill[-1][:60]!r} stands under no heading. If a text there "
+                "holds the separator, put it in double quotes; else give the column a heading."
+            )
+        texts.append(glue.join(filter(None, (record[first], *pieces))))
+    return texts
 
 
 def splits_of_rows(path: Path, cells: pd.Series, given: str | None) -> pd.Series:
@@ -180,6 +191,9 @@ def splits_of_rows(path: Path, cells: pd.Series, given: str | None) -> pd.Series
 
 def _seconds(cell: str, table: Table, line: int) -> float:
     try:
+        # Where a comma is the decimal sign, spreadsheets separate cells with something else.
+        if table.separator == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+            raise ValueError(f"{cell!r} may be thousands or a fraction; write the time without a comma")
         return parse_seconds(cell) if cell and cell.lower() not in ("nan", "na", "n/a", "null") else np.nan
     except ValueError as error:
         raise CurateError(f"{table.path}, line {line}: {error}.") from error

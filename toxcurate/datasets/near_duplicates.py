@@ -78,7 +78,7 @@ class NearIndex:
         # The hash after the band's own orders each bucket, so that neighbours are alike.
         keys = np.zeros(len(among), dtype=np.uint64)
         for row in range(band * _BAND_ROWS, (band + 1) * _BAND_ROWS + 1):
-            keys = keys << np.uint64(16) | self._minima[row % _HASHES, among]
+            keys = keys << np.uint64(16) | self._minima[row % _HASHES].take(among)
         order = np.argsort(keys, kind="stable")
         buckets = keys[order] >> np.uint64(16)
         in_company = np.zeros(len(among), dtype=bool)
@@ -86,7 +86,7 @@ class NearIndex:
         in_company[:-1] |= in_company[1:]
         texts, buckets = among[order[in_company]], buckets[in_company]
 
-        sketches, lengths = self._sketches[:, texts], self._lengths[texts]
+        sketches, lengths = self._sketches.take(texts, axis=1), self._lengths[texts]
         shortest_match = (lengths * (self._similarity / (2 - self._similarity))).astype(np.int32)
         apart = np.full((_NEIGHBOURS, len(texts)), _FAR, dtype=np.uint16)
         for step in range(1, min(_NEIGHBOURS + 1, len(texts))):

@@ -9,14 +9,15 @@ import xxhash
 
 from toxcurate.datasets.duplicates import column_keys
 from toxcurate.datasets.near_duplicates import Indices, Mask
+from toxcurate.datasets.split_notes import TOLERANCE
 from toxcurate.datasets.stratify import Amounts
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import TriggerSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.normalize import normalize
 
-# A trigger term is in at least this many harmful rows, and this much likelier there than in harmless ones.
-_TERM_ROWS, _TERM_LIFT, _MOST_TERMS = 5, 4.0, 200
+# A trigger term is in at least this many harmful texts, and this much likelier there than in harmless ones.
+_TERM_TEXTS, _TERM_LIFT, _MOST_TERMS = 5, 4.0, 200
 
 
 def draw_lots(ids: pd.Series, seed: int, purpose: str) -> Amounts:
@@ -48,7 +49,8 @@ def balanced(frame: pd.DataFrame, recipe: Recipe, lots: Amounts) -> tuple[Mask, 
     sizes = pd.crosstab(rows["corpus"], rows["label"]).reindex(columns=list(parts), fill_value=0)
     units = sizes / pd.Series(parts)
     unit = units.min(axis=1) if recipe.export.exact_balance else units[scarce]
-    short = units.min(axis=1) < unit
+    too_common = sizes[scarce] / sizes.sum(axis=1) > parts[scarce] / sum(parts.values()) + TOLERANCE
+    short = too_common & (units.min(axis=1) < unit)
     if not recipe.export.exact_balance or not unit.any():
         short, unit = short | (unit == 0), unit.replace(0, np.inf)
 
@@ -82,13 +84,16 @@ def trigger_candidates(frame: pd.DataFrame, settings: TriggerSettings) -> tuple[
 def _find_terms(texts: Sequence[str], harmless: Mask) -> list[str]:
     in_harmful: Counter[str] = Counter()
     in_harmless: Counter[str] = Counter()
-    for text, is_harmless in zip(texts, harmless.tolist(), strict=True):
+    # A sentence that many people read aloud counts once, or all its words would stand out.
+    distinct = set(zip(texts, harmless.tolist(), strict=True))
+    for text, is_harmless in distinct:
         (in_harmless if is_harmless else in_harmful).update(set(text.split()))
-    prior_odds = (~harmless).sum() / max(harmless.sum(), 1)
+    harmless_count = sum(is_harmless for _, is_harmless in distinct)
+    prior_odds = (len(distinct) - harmless_count) / max(harmless_count, 1)
     lifts = {
         word: count / (in_harmless[word] + 1) / prior_odds
         for word, count in in_harmful.items()
-        if count >= _TERM_ROWS and in_harmless[word]
+        if count >= _TERM_TEXTS and in_harmless[word]
     }
     likeliest = sorted(lifts, key=lambda word: (-lifts[word], word))[:_MOST_TERMS]
     return [word for word in likeliest if lifts[word] >= _TERM_LIFT]

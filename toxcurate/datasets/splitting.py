@@ -23,6 +23,7 @@ from toxcurate.workspace.progress import say
 
 MAX_RUNS = 100
 _MOST_CORPORA = 20  # the rest share one stratum
+_TERMS_NAMED = 20
 _BRIDGING = "withheld, since they would link two splits"
 # When placed rows turn out to match, after a correction say, the one of higher rank gives way.
 _RANK_OF_PLACE = np.array([3, 0, 2, 1, ABSENT])
@@ -195,7 +196,9 @@ class Splitter:
 
 def _trigger_note(terms: list[str], size: int) -> str:
     if size:
-        return f"The trigger test holds {size:,} harmless items with one of these terms: {', '.join(terms)}."
+        more = f" and {len(terms) - _TERMS_NAMED} more" if len(terms) > _TERMS_NAMED else ""
+        named = ", ".join(terms[:_TERMS_NAMED])
+        return f"The trigger test holds {size:,} harmless items with one of these terms: {named}{more}."
     if not terms:
         return (
             "There is no trigger test: no word stands out in the labels. List some in export.trigger.terms."
@@ -221,7 +224,9 @@ def _published(rows: LabelledRows, recipe: Recipe) -> Splitting:
 def _with_settings(recipe: Recipe, seed: int | None, group_by: str | None) -> Recipe:
     given = {name: value for name, value in (("seed", seed), ("group_by", group_by)) if value is not None}
     try:
-        return recipe.model_copy(update={"split": SplitSettings(**recipe.split.model_dump() | given)})
+        return recipe.model_copy(
+            update={"split": SplitSettings.model_validate(recipe.split.model_dump() | given)}
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         raise CurateError(f"Cannot split with that {problem['loc'][0]}. {problem['msg']}.") from error

@@ -15,6 +15,9 @@ MAX_TABLE_BYTES = 2_000_000_000
 HEADER_SEARCH_ROWS = 30
 SEPARATORS = "\t,;|"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_SUM = re.compile(r"[\d.,]*")
+# Seconds are the only unit that any column is read in. Another must stay, and be refused as a value.
+_UNIT = re.compile(r"-*|[(\[]?(?:s|secs?|seconds)[)\]]?", re.IGNORECASE)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -26,9 +29,7 @@ class MissingColumns(CurateError):
 class Row:
     line: int
     cells: dict[str, str]  # by column name, trimmed; "" where the row is short
-    overflow: tuple[
-        str, ...
-    ] = ()  # what stands right of the last heading, such as text spilled over a separator
+    overflow: tuple[str, ...] = ()  # what stands under no heading, such as text spilled over a separator
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,10 @@ class Table:
         return [cells[index] for cells in self.records]
 
     def overflows(self) -> list[tuple[str, ...]]:
-        """Per record, the filled cells to the right of the last heading."""
-        width = max(index for index, name in enumerate(self.names) if name) + 1
-        return [tuple(filter(None, cells[width:])) for cells in self.records]
+        """Per record, the filled cells under no heading. A first column without one numbers the rows."""
+        unnamed = [index for index, name in enumerate(self.names) if index and not name]
+        width = len(self.names)
+        return [tuple(filter(None, [*(cells[i] for i in unnamed), *cells[width:]])) for cells in self.records]
 
 
 def read_text(path: Path) -> str:
@@ -70,6 +72,8 @@ def read_text(path: Path) -> str:
         raise CurateError(f"There is no file {path}. Check the path.")
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise CurateError(f"{path} is over {MAX_TABLE_BYTES:,} bytes. Split it into smaller files.")
+    if not path.stat().st_size:
+        return ""
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
     if text is None or "\0" in text[:4096]:
         raise CurateError(f"{path} is not a text file. Save it as text or CSV, in UTF-8.")
@@ -94,10 +98,12 @@ def read_table(
 
     `columns` gives each wanted column's other headings, best first; its own name comes before them, unless
     it is listed among them. `required` defaults to all of them; an entry that is a list is met by any one
-    of its names. Other columns are kept. Empty rows and repeats of the header are dropped. TSV may or may
-    not quote its cells, and `quoted` says that this one is known to.
+    of its names. Other columns are kept. Empty rows, repeats of the header, units and totals are dropped.
+    TSV may or may not quote its cells, and `quoted` says that this one is known to.
     """
     text = read_text(path)
+    if text.lstrip().startswith("```"):  # copied from a chat or a README
+        text = text.rstrip().removesuffix("```")
     needs = [
         [need] if isinstance(need, str) else list(need)
         for need in (columns if required is None else required)
@@ -126,7 +132,7 @@ def read_table(
             if cells != headings or len(headings) == 1:
                 table.lines.append(line)
                 table.records.append(cells + [""] * (len(names) - len(cells)))
-        return table
+        return _without_trimmings(table)
 
     try:
         return body(quoting=True)
@@ -135,6 +141,18 @@ def read_table(
             raise CurateError(f"{path}, {error}. Close or double the quotation mark there.") from error
         # Plain TSV has no quoting: a quotation mark there is part of the text.
         return body(quoting=False)
+
+
+def _without_trimmings(table: Table) -> Table:
+    """Drops a row of units below the header, and one of totals at the end."""
+    records = table.records
+    if records and records[-1][0].rstrip(":").lower() in ("total", "totals", "sum", "grand total"):
+        is_data = table.names[0] == "text" or not all(map(_SUM.fullmatch, records[-1][1:]))
+        if not is_data:
+            del records[-1], table.lines[-1]
+    if records and len(table.names) > 1 and all(map(_UNIT.fullmatch, records[0])):
+        del records[0], table.lines[0]
+    return table
 
 
 def _records(

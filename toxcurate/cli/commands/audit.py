@@ -65,7 +65,8 @@ def audit(
     else:
         _print_tables(result)
     leaking = [split.split for split in result.splits if split.leaks]
-    print(f"Leaks into {', '.join(leaking)}." if leaking else "No leak found.", file=sys.stderr)
+    verdict = f"Leaks into {', '.join(leaking)}." if leaking else "No leak found."
+    print(f"{verdict} Compared by: {', '.join(result.compared) or 'nothing'}.", file=sys.stderr)
     if leaking:
         raise typer.Exit(1)
 

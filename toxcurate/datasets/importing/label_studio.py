@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import pandas as pd
-from pydantic import AwareDatetime, BaseModel, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, BaseModel, FiniteFloat, TypeAdapter, ValidationError
 
 from toxcurate.annotate.assignments import NO_ROUND
 from toxcurate.annotate.resolving import resolve
@@ -50,7 +50,7 @@ class _Annotation(BaseModel):
     updated_by: int | None = None
     result: list[_Part] = []
     was_cancelled: bool = False
-    lead_time: float | None = None
+    lead_time: FiniteFloat | None = None
     updated_at: AwareDatetime
 
     @property

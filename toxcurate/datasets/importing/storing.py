@@ -59,7 +59,7 @@ def _urls(workspace: Workspace, videos: pd.Series, ids_are_listed: bool) -> pd.S
         known = read_frame(workspace.db, "SELECT id FROM sources UNION SELECT source FROM tombstones")["id"]
         spelt = known.str.extract("^youtube-(.+)", expand=False).dropna()
         by_listed_id = dict(zip(listed_id(spelt), map(watch_url, spelt), strict=True))
-        urls = {video: by_listed_id.get(video) or ("_" not in video and url) for video, url in urls.items()}
+        urls = {video: by_listed_id.get(video, None if "_" in video else url) for video, url in urls.items()}
     return videos.map({video: public_url(url) for video, url in urls.items() if url}).astype("str")
 
 
