@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from toxcurate.annotate.answers import independent_answers, ratings_of, task_ratings
+from toxcurate.annotate.answers import independent_answers, ratings_of
 from toxcurate.annotate.statistics import coefficients
 from toxcurate.annotate.statistics.coefficients import Counts, Level
 from toxcurate.annotate.statistics.rating_tables import read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.errors import CurateError
+from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
 
 
@@ -54,10 +55,15 @@ def load_ratings(
         raise CurateError(
             "--ordinal is for a table. In a workspace, set ordinal = true on the recipe's task."
         )
-    names = source.recipe.task_names
+    answers = independent_answers(source)
+    return [ratings_of(task, answers) for task in _recipe_tasks(source, tasks)]
+
+
+def _recipe_tasks(workspace: Workspace, tasks: Sequence[str]) -> list[Task]:
+    names = workspace.recipe.task_names
     if unknown := set(tasks) - set(names):
         raise CurateError(f"There is no task {min(unknown)!r}. The tasks are: {', '.join(names)}.")
-    return [ratings for ratings in task_ratings(source) if not tasks or ratings.task in tasks]
+    return [task for task in workspace.recipe.tasks if not tasks or task.name in tasks]
 
 
 def agreement(
@@ -68,14 +74,13 @@ def agreement(
     return [measure(ratings) for ratings in load_ratings(source, tasks, ordinal)]
 
 
-def agreement_by_round(workspace: Workspace) -> list[TaskAgreement]:
+def agreement_by_round(workspace: Workspace, tasks: Sequence[str] = ()) -> list[TaskAgreement]:
+    wanted = _recipe_tasks(workspace, tasks)
     answers = sorted(independent_answers(workspace), key=lambda answer: answer.round)
     measured = []
     for number, group in groupby(answers, key=lambda answer: answer.round):
         batch = list(group)
-        measured += [
-            replace(measure(ratings_of(task, batch)), round=number) for task in workspace.recipe.tasks
-        ]
+        measured += [replace(measure(ratings_of(task, batch)), round=number) for task in wanted]
     return measured
 
 

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -120,3 +121,29 @@ def unsent(workspace: Workspace) -> str:
         f"(NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id) AND {sendable(workspace)} "
         "AND items.id NOT IN (SELECT item FROM gold))"
     )
+
+
+def open_work(workspace: Workspace, reasons: Sequence[str]) -> list[sqlite3.Row]:
+    """The id, item, annotator and note of each open assignment made for one of `reasons`."""
+    return workspace.db.execute(
+        "SELECT id, item, assignments.annotator, note FROM open_assignments JOIN assignments USING (id) "
+        f"WHERE reason IN ({', '.join('?' * len(reasons))})",
+        reasons,
+    ).fetchall()
+
+
+def open_counts(workspace: Workspace) -> dict[str, int]:
+    """How many assignments each person has that they could answer."""
+    stuck = "SELECT id FROM stuck_items JOIN assignments USING (item)"
+    query = f"SELECT annotator, count(*) FROM open_assignments WHERE id NOT IN ({stuck}) GROUP BY annotator"
+    return dict(workspace.db.execute(query).fetchall())
+
+
+def stuck_items(workspace: Workspace) -> set[str]:
+    return {row[0] for row in workspace.db.execute("SELECT item FROM stuck_items")}
+
+
+def mark_stuck(workspace: Workspace, items: Iterable[str]) -> None:
+    with workspace.transaction() as db:
+        db.execute("DELETE FROM stuck_items")
+        db.executemany("INSERT INTO stuck_items VALUES (?)", zip(items))

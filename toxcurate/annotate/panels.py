@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from toxcurate.annotate.answers import Answer, standing_answers
-from toxcurate.annotate.assignments import FIRST_ROUND, sendable
+from toxcurate.annotate.assignments import FIRST_ROUND, NO_ROUND, open_work, sendable, stuck_items
 from toxcurate.annotate.statistics.consensus import majority
 from toxcurate.workspace import Workspace
 
@@ -26,6 +26,7 @@ class Panel:
     waiting: dict[str, int] = field(default_factory=dict)  # annotator -> open assignment
     declined: list[Answer] = field(default_factory=list)  # skips, bad-clip flags and invalid answers
     ruling: Answer | None = None  # an expert's answer, or their bad-clip flag
+    stuck: bool = False  # its clip cannot be made
 
     def tally(self, name: str) -> dict[str, int]:
         counts: dict[str, int] = {}
@@ -47,7 +48,7 @@ class Panel:
         """How many more annotators to ask now."""
         if len(self.votes) >= self.seats or not self.sendable or self.ruling or self.is_bad_clip:
             return 0
-        if self.reason == "imported":
+        if self.round == NO_ROUND:
             return 0
         if self.count_declined("skipped") >= self.seats:
             return 0  # passing it round a large team would only show more people what others could not face
@@ -108,14 +109,12 @@ def load_panels(workspace: Workspace) -> dict[str, Panel]:
             panel.votes.setdefault(answer.annotator, answer)
         else:
             panel.declined.append(answer)
-    waiting = db.execute(
-        "SELECT id, item, assignments.annotator FROM open_assignments JOIN assignments USING (id) "
-        f"WHERE {_IS_VOTE}"
-    )
-    for assignment, item, annotator in waiting:
+    for assignment, item, annotator, _ in open_work(workspace, FIRST_ROUND):
         if item in panels:
             panels[item].waiting[annotator] = assignment
+    for item in stuck_items(workspace) & panels.keys():
+        panels[item].stuck = True
     for panel in panels.values():
-        if panel.reason == "imported":
+        if panel.round == NO_ROUND:  # imported from another campaign, whose panel it keeps
             panel.seats = len(panel.votes) + panel.count_declined("bad-clip")
     return panels

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.annotate.assignments import lot
+from toxcurate.annotate.assignments import FIRST_ROUND, NO_ROUND, lot
 from toxcurate.workspace import Workspace
 
 _Z = 1.959964  # for a 95% interval
@@ -42,7 +42,9 @@ def prevalence(workspace: Workspace) -> list[Prevalence]:
         return []
     rows = db.execute(
         "SELECT item, items.rowid, classes FROM item_states JOIN items ON items.id = item "
-        "LEFT JOIN labels USING (item) WHERE state NOT IN ('bad-clip', 'held')"
+        "LEFT JOIN labels USING (item) WHERE state NOT IN ('bad-clip', 'held') AND NOT EXISTS "
+        f"(SELECT 1 FROM assignments WHERE item = items.id AND round = {NO_ROUND} "
+        f"AND reason IN {FIRST_ROUND!r})"
     ).fetchall()
     labelled = [read(stored) for *_, stored in rows if stored]
     drawn = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 from toxcurate.annotate.answers import Answer, standing_answers, task_ratings
-from toxcurate.annotate.assignments import FIRST_ROUND
+from toxcurate.annotate.assignments import FIRST_ROUND, open_counts
 from toxcurate.annotate.people import everyone
 from toxcurate.annotate.training.gold import usable_gold
 from toxcurate.schemas.recipe import Recipe
@@ -55,8 +55,11 @@ def annotator_quality(workspace: Workspace) -> list[Quality]:
     for answer in standing_answers(workspace, _EVERY_REASON, discarded=True):
         by_person[answer.annotator].append(answer)
     gold = {item: entry.classes or {} for item, entry in usable_gold(workspace).items()}
-    waiting = dict(
-        db.execute("SELECT annotator, count(*) FROM open_assignments GROUP BY annotator").fetchall()
+    waiting = open_counts(workspace)
+    qualified = dict(
+        db.execute(
+            "SELECT annotator, sum(accuracy * items) / sum(items) FROM phase_scores GROUP BY 1"
+        ).fetchall()
     )
     durations = {}
     if recipe.modalities != ("text",):
@@ -90,7 +93,7 @@ def annotator_quality(workspace: Workspace) -> list[Quality]:
                 skipped=outcomes["skipped"],
                 bad_clips=outcomes["bad-clip"],
                 invalid=outcomes["invalid"],
-                qualification_accuracy=_mean(_scores(recipe, answers, "qualification", gold)),
+                qualification_accuracy=qualified.get(person.name),
                 gold_accuracy=_mean(on_gold),
                 gold_items=len(on_gold),
                 self_consistency=_mean(on_repeats),

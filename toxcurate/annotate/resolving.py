@@ -131,7 +131,7 @@ def _resolve_item(
     # A lone opinion is no dispute: while the team is short of people, the item waits for them.
     alone = len(annotators) < panel.seats and len(panel.votes) + len(panel.declined) < min(2, panel.seats)
     if not complete or alone:
-        return Resolution(panel.item, classes, votes, "open")
+        return Resolution(panel.item, classes, votes, "held" if panel.stuck else "open")
     return Resolution(panel.item, classes, votes, "needs-expert", None, problem)
 
 

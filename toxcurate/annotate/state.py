@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from toxcurate.annotate.assignments import unsent
+from toxcurate.annotate.assignments import open_counts, unsent
 from toxcurate.annotate.people import everyone
 from toxcurate.workspace import Workspace
 
@@ -99,9 +99,7 @@ def campaign_state(workspace: Workspace) -> CampaignState:
         return int(db.execute(f"SELECT count(*) FROM {query}").fetchone()[0])
 
     team = [person for person in everyone(workspace) if person.state == "active"]
-    waiting = dict(
-        db.execute("SELECT annotator, count(*) FROM open_assignments GROUP BY annotator").fetchall()
-    )
+    waiting = open_counts(workspace)
     states = dict(db.execute("SELECT state, count(*) FROM item_states GROUP BY state").fetchall())
     disputed = count("gold JOIN item_states USING (item) WHERE state = 'needs-expert'")
     transcripts = count("item_states WHERE state = 'labelled' AND detail IS NOT NULL")

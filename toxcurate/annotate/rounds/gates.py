@@ -23,6 +23,17 @@ _PLAIN_DISAGREEMENT = 0.05  # of pairs of annotators
 _CAUSE_ITEMS = 10
 
 
+def has_ended(panels: Mapping[str, Panel], number: int, annotators: Sequence[str]) -> bool:
+    """A few items without a clip hold nothing up. If most have none, the fault is not theirs."""
+    batch = [panel for panel in panels.values() if panel.round == number]
+    unfinished = [
+        panel
+        for panel in batch
+        if panel.sendable and not (panel.is_bad_clip or panel.is_complete(annotators))
+    ]
+    return all(panel.stuck for panel in unfinished) and 2 * len(unfinished) <= len(batch)
+
+
 def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Sequence[str]) -> None:
     """Judges the newest round if it has ended, and again whenever what it was judged on changes."""
     db, recipe = workspace.db, workspace.recipe
@@ -30,9 +41,9 @@ def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Se
     if newest is None:
         return
     number = newest["number"]
-    batch = [panel for panel in panels.values() if panel.round == number]
-    if not all(panel.is_complete(annotators) for panel in batch if panel.sendable and not panel.is_bad_clip):
+    if not has_ended(panels, number, annotators):
         return
+    batch = [panel for panel in panels.values() if panel.round == number]
     thresholds = [(task.name, task.min_kappa) for task in recipe.tasks]
     votes = [answer.judgment for panel in batch for answer in panel.votes.values()]
     checked = digest(votes, thresholds, recipe.annotation.gate_min_items)

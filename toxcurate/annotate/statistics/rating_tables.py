@@ -36,6 +36,11 @@ def read_ratings(
     for row in table.rows:
         if not (row.cells["item"] and row.cells["annotator"]):
             raise CurateError(f"{path}, line {row.line}: the item or the annotator is empty. Fill it in.")
+        if any(cell for cell in row.overflow if not cell.isdigit()):
+            raise CurateError(
+                f"{path}, line {row.line}: {row.overflow[-1]!r} is under no heading. "
+                "Give its column one, or remove it."
+            )
     if not table.rows:
         raise CurateError(f"{path} has a header and no rows. Add a row per item and annotator.")
     chosen = dict.fromkeys(_find_column(table, columns, name) for name in tasks) or columns
@@ -60,10 +65,10 @@ def _ratings(table: Table, column: str, order: Sequence[str] | None) -> Ratings:
         )
     numeric = all(_NUMBER.fullmatch(name) for name in classes)
     if order:
-        ranks = {_class_key(name): rank for rank, name in enumerate(order)}
-        if unknown := [name for name in classes if _class_key(name) not in ranks]:
+        ranks = {class_key(name): rank for rank, name in enumerate(order)}
+        if unknown := [name for name in classes if class_key(name) not in ranks]:
             raise CurateError(f"The order given for {column} lacks the class {unknown[0]!r}. Add it.")
-        classes.sort(key=lambda name: ranks[_class_key(name)])
+        classes.sort(key=lambda name: ranks[class_key(name)])
     elif numeric:
         classes.sort(key=float)
     elif order is not None:
@@ -87,13 +92,14 @@ def _class_names(cells: Iterable[str]) -> dict[str, str]:
     """The class behind each spelling. A class is named by its commonest one, or as a plain number."""
     by_key: dict[str, str] = {}
     return {
-        cell: by_key.setdefault(_class_key(cell), _class_key(cell) if _NUMBER.fullmatch(cell) else cell)
+        cell: by_key.setdefault(class_key(cell), class_key(cell) if _NUMBER.fullmatch(cell) else cell)
         for cell, _ in Counter(cells).most_common()
         if cell.casefold() not in _MISSING
     }
 
 
-def _class_key(cell: str) -> str:
+def class_key(cell: str) -> str:
+    """The form in which a cell is compared with a class."""
     if _NUMBER.fullmatch(cell := cell.strip()):
         # A column of whole numbers with a gap in it is often saved as 1.0, 2.0, ...
         return f"{Decimal(cell.replace(',', '.')).normalize() + 0:f}"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from toxcurate.annotate.answers import Answer, class_reader, standing_answers
-from toxcurate.annotate.assignments import NO_ROUND, Assignment, sendable
+from toxcurate.annotate.assignments import NO_ROUND, Assignment, open_work, sendable
 from toxcurate.annotate.corrections import proposals
 from toxcurate.annotate.people import active
 from toxcurate.annotate.statistics.consensus import majority
@@ -56,10 +56,7 @@ def settle_gold(workspace: Workspace) -> list[GoldItem]:
     for answer in standing_answers(workspace, ["gold-setting"]):
         answers[answer.item].append(answer)
     waiting: dict[str, set[str]] = defaultdict(set)
-    for item, expert in workspace.db.execute(
-        "SELECT item, assignments.annotator FROM open_assignments JOIN assignments USING (id) "
-        "WHERE reason = 'gold-setting'"
-    ):
+    for _, item, expert, _ in open_work(workspace, ["gold-setting"]):
         waiting[item].add(expert)
     for gold in items:
         if gold.origin == "experts":
@@ -77,6 +74,10 @@ def _settle(
     recipe: Recipe, gold: GoldItem, answers: list[Answer], waiting: set[str], experts: list[str]
 ) -> None:
     latest = {a.annotator: a for a in answers if a.outcome in ("answered", "bad-clip")}
+    for answer in answers:
+        # Someone who stands by their answer need not type its reason again.
+        if (last := latest.get(answer.annotator)) and not last.rationale and last.classes == answer.classes:
+            last.rationale = answer.rationale
     gold.opinions = opinions = list(latest.values())
     verdicts = {(a.outcome, *(a.classes.get(task) for task in recipe.task_names)) for a in opinions}
     was_settled, gold.classes = gold.classes is not None, None

@@ -37,6 +37,19 @@ CREATE TABLE gold (
     phase INTEGER -- the qualification phase that uses it
 );
 
+-- A candidate's result in one phase, as it stood when the feedback page was written.
+CREATE TABLE phase_scores (
+    annotator TEXT NOT NULL COLLATE NOCASE REFERENCES annotators,
+    phase INTEGER NOT NULL,
+    items INTEGER NOT NULL,
+    accuracy REAL NOT NULL,
+    feedback TEXT NOT NULL,
+    PRIMARY KEY (annotator, phase)
+);
+
+-- Items whose clip could not be made at the last delivery. Each delivery tries again, and no round waits.
+CREATE TABLE stuck_items (item TEXT PRIMARY KEY REFERENCES items ON DELETE CASCADE) WITHOUT ROWID;
+
 -- Where each item that was sent out stands, as of the last `resolve`.
 CREATE TABLE item_states (
     item TEXT PRIMARY KEY REFERENCES items ON DELETE CASCADE,

@@ -1,0 +1,119 @@
+"""The commands against a real Label Studio, with scripted annotators."""
+
+import json
+import time
+
+import pytest
+
+from tests.annotate.campaigns import Campaign, contrary, says, truth
+from tests.annotate.studio.builders import make_items
+from tests.command import configure
+from toxcurate.annotate import campaign as commands
+from toxcurate.annotate.studio.scripted import Answer
+
+
+@pytest.fixture
+def annotate(curate, workspace):
+    return lambda *arguments, **options: curate(workspace, "annotate", *arguments, "--json", **options).rows
+
+
+def test_the_simple_path_with_real_clips(studio, workspace, annotate):
+    items = make_items(studio.attach(workspace), 3)
+    assert [login["name"] for login in annotate("add", "a", "b", "c")] == ["a", "b", "c"]
+    assert [annotate("push")[0]["sent"] for _ in range(2)] == [9, 0]
+    for name in "abc":
+        studio.answer(workspace, name, says(2 if name == "c" else 1))
+    annotate("pull")
+    assert {row["item"]: row["severity"] for row in annotate("resolve")} == dict.fromkeys(items, "1")
+    assert annotate("push")[0]["next_command"] == "curate export DIR"
+
+
+def test_a_whole_campaign(studio, workspace, annotate, curate, tmp_path):
+    configure(studio.attach(workspace), unit="comment", modalities=["text"], split={"group_by": "none"})
+    settings = {"first_batch": 10, "gate_min_items": 10, "qualification_phases": 2, "gold_share": 0.1}
+    campaign = Campaign(workspace, 20, team=[], **settings)
+
+    annotate("add", "a", "b", "c", "weak", "--role", "candidate")
+    assert "there is none" in curate(workspace, "annotate", "qualify", ok=False).stderr
+    annotate("gold", campaign.gold_table(campaign.items[:4]))
+    for _ in range(2):
+        assert {row["open"] for row in annotate("qualify")} == {2}
+        for name in ("a", "b", "c", "weak"):
+            studio.answer(workspace, name, contrary if name == "weak" else truth)
+    (step,) = annotate("sync")
+    assert (step["chosen"], len(step["feedback"])) == (["a", "b", "c"], 4)
+    assert (step["round"], step["open_assignments"]) == (1, dict.fromkeys("abc", 11))
+
+    for name in "abc":
+        studio.answer(workspace, name, contrary if name == "c" else truth)
+    (step,) = annotate("sync")
+    (gate,) = step["failed_gates"]
+    assert (gate["task"], gate["causes"]["annotators"][0]["annotator"], step["sent"]) == ("sentiment", "c", 0)
+    annotate("release", "--note", "sentiment explained again")
+    assert annotate("sync")[0]["new_items"] == 6
+
+    assert annotate("remove", "c")[0]["taken_back"] == 7
+    annotate("add", "d")
+    annotate("add", "e", "--role", "expert")
+    assert annotate("sync")[0]["sent"] == 6
+    tied, mended, *_ = (row["item"] for row in campaign.open("d"))
+    for severity, name in enumerate("abd"):
+        special = {
+            tied: says(severity),
+            mended: Answer(truth(mended), text="mended") if name == "a" else None,
+        }
+        studio.answer(workspace, name, lambda item, special=special: special.get(item) or truth(item))
+    assert annotate("sync")[0]["assigned"] == {"adjudication": 1}
+    studio.answer(workspace, "e", truth)
+    (step,) = annotate("sync")
+    assert (step["labelled"], step["unresolved"], step["next_command"]) == (20, 0, "curate export DIR")
+
+    curate(workspace, "export", tmp_path / "out", "--format", "jsonl")
+    lines = (
+        line for path in (tmp_path / "out").rglob("*.jsonl") for line in path.read_text("utf-8").splitlines()
+    )
+    rows = {row["id"]: row for row in map(json.loads, lines)}
+    assert {item: {task: row[task] for task in truth(item)} for item, row in rows.items()} == {
+        item: truth(item) for item in campaign.items
+    }
+    assert rows[mended]["text"] == "mended"
+
+
+def test_a_clip_that_cannot_be_made_fails_the_push_and_stops_nothing_else(studio, workspace, annotate):
+    make_items(studio.attach(workspace), 2)
+    (broken,) = make_items(workspace, 1, source="broken")
+    media = workspace.path("media/sources/broken/a.mp4")
+    moved = media.rename(media.with_name("away.mp4"))
+    configure(workspace, annotation={"annotators": 1})
+    annotate("add", "a")
+    (step,) = annotate("push", ok=False)
+    assert ([failure["subject"] for failure in step["failures"]], step["open_assignments"]) == (
+        [broken],
+        {"a": 2},
+    )
+    moved.rename(media)
+    assert annotate("push")[0]["open_assignments"] == {"a": 3}
+
+
+def test_watching_outlives_a_fault_and_reads_new_settings(studio, workspace, monkeypatch, capsys):
+    configure(studio.attach(workspace), unit="comment", modalities=["text"])
+    Campaign(workspace, 3, team="a", annotators=1, daily_cap=1)
+    path = workspace.path("curate.toml")
+    text = path.read_text(encoding="utf-8")
+    edits = iter(["half-saved [", "half-saved [", text.replace("daily_cap = 1", "daily_cap = 3")])
+    sleep = time.sleep
+    monkeypatch.setattr(
+        time, "sleep", lambda s: path.write_text(next(edits), "utf-8") if s == 7 else sleep(s)
+    )
+    steps = commands.watch(workspace, 7)
+    assert [next(steps).delivery.added for _ in range(2)] == [1, 2]
+    assert capsys.readouterr().err.count("not valid TOML") == 1
+
+
+def test_nothing_is_recorded_without_a_server(curate, workspace):
+    assert "annotate add" in curate(workspace, "annotate", "push", ok=False).stderr
+    assert "annotate serve" in curate(workspace, "annotate", "add", "a", ok=False).stderr
+    campaign = Campaign(workspace, 3)
+    assert "annotate serve" in curate(workspace, "annotate", "push", ok=False).stderr
+    assert campaign.open() == []
+    assert "The campaign has: a, b, c" in curate(workspace, "annotate", "remove", "z", ok=False).stderr

@@ -1,0 +1,89 @@
+import csv
+
+import pytest
+
+from tests.annotate.campaigns import Campaign, contrary, says, truth
+from toxcurate.annotate.agreement import agreement
+from toxcurate.annotate.people import enrol
+from toxcurate.annotate.training.gold import usable_gold
+from toxcurate.annotate.training.gold_sources import read_gold, sample_gold
+from toxcurate.workspace.tables import write_table
+
+
+def test_experts_label_blind_then_see_their_differences_and_the_curator_settles_the_rest(workspace, curate):
+    campaign = Campaign(workspace, 20, team=[])
+    enrol(workspace, ["x", "y"], "expert")
+    assert (sample_gold(workspace, 6), sample_gold(workspace, 6)) == (6, 0)
+    campaign.plan()
+    assert [row["note"] for row in campaign.open()] == [None] * 12
+    yielded, stubborn, *agreed = sorted({row["item"] for row in campaign.open()})
+    campaign.answer("x", rationale="plain")
+    campaign.answer("y", lambda item: truth(item) if item in agreed else contrary(item), rationale="by tone")
+    campaign.plan()
+    assert {item: gold.rationale for item, gold in usable_gold(workspace).items()} == dict.fromkeys(
+        agreed, "plain / by tone"
+    )
+    assert all("(by tone)" in row["note"] for row in campaign.open()) and len(campaign.open()) == 4
+    campaign.answer("x")
+    campaign.answer("y", lambda item: truth(item) if item == yielded else contrary(item))
+    campaign.plan()
+    assert usable_gold(workspace)[yielded].rationale == "plain"
+    assert (campaign.open(), campaign.state.gold, campaign.state.gold_disputed) == ([], 5, 1)
+
+    path = workspace.path("gold.csv")
+    curate(workspace, "annotate", "gold", "--out", path)
+    rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
+    (row,) = (row for row in rows if not row["severity"])
+    assert row["item"] == stubborn and "y: severity" in row["expert_opinions"]
+    row |= truth(stubborn)
+    write_table(path, list(row), (row.values() for row in rows))
+    assert curate(workspace, "annotate", "gold", path, "--json").rows[0]["stored"] == 1
+    assert [label["method"] for label in campaign.labels().values()] == ["gold"] * 6
+
+
+def test_a_gold_table_takes_any_spelling_and_derives_what_follows(workspace):
+    campaign = Campaign(workspace, 2)
+    path = workspace.path("gold.csv")
+    path.write_text("ID;Severity;SENTIMENT;Why\ni0000;Very Harmful;NEGATIVE;a threat\ni0001;0.0;neutral;\n")
+    assert (read_gold(workspace, path), read_gold(workspace, path)) == (2, 0)
+    assert campaign.labels()["i0000"] == says(2, "negative", toxicity="toxic", method="gold")
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("nothing,toxic,1,neutral", "no item 'nothing'"),
+        ("i0001,toxic,3,neutral", "not one of 0, 1, 2"),
+        ("i0001,toxic,0,neutral", "break the rule"),
+        ("i0001,toxic,1,", "no answer for sentiment"),
+        ("i0000,toxic,2,neutral", "earlier line"),
+    ],
+)
+def test_a_wrong_row_stores_nothing(workspace, curate, row, message):
+    Campaign(workspace, 2)
+    workspace.path("gold.csv").write_text(f"item,toxicity,severity,sentiment\ni0000,toxic,1,neutral\n{row}\n")
+    error = curate(workspace, "annotate", "gold", workspace.path("gold.csv"), ok=False).stderr
+    assert "line 3" in error and message in error
+    assert usable_gold(workspace) == {}
+
+
+def test_hidden_gold_and_repeats_show_who_is_careless_and_stay_out_of_kappa(workspace, curate):
+    campaign = Campaign(workspace, 330, repeat_share=0.05)
+    read_gold(workspace, campaign.gold_table(campaign.items[:30]))
+    assert campaign.plan().assigned == {"random": 300, "gold": 15}
+    places = [at for at, row in enumerate(campaign.open("a")) if row["reason"] == "gold"]
+    assert places != list(range(5)) and places != list(range(100, 105))
+    campaign.answer()
+    assert campaign.plan().assigned == {"random": 600, "gold": 30, "repeat": 30}
+    checks = {row["item"] for row in campaign.open("c") if row["reason"] != "random"}
+    campaign.answer("c", lambda item: contrary(item) if item in checks else truth(item), seconds=1.5)
+    campaign.run()
+    first, _, third = curate(workspace, "annotate", "quality", "--json").rows
+    assert (first["gold_accuracy"], first["self_consistency"], first["concerns"]) == (1, 1, [])
+    assert (third["gold_items"], third["repeats"], third["median_seconds"]) == (15, 10, 1.5)
+    assert third["concerns"] == [
+        "67% right on hidden gold",
+        "50% the same on repeats",
+        "68% of answers rushed",
+    ]
+    assert [(task.items, task.fleiss_kappa) for task in agreement(workspace)] == [(300, 1)] * 3

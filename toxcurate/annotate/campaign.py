@@ -1,0 +1,143 @@
+"""Running the campaign against Label Studio: each function here is one command."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from toxcurate.annotate import people
+from toxcurate.annotate.assignments import mark_stuck, stuck_items
+from toxcurate.annotate.resolving import resolve
+from toxcurate.annotate.rounds.gates import release_gate
+from toxcurate.annotate.rounds.planning import Plan, plan
+from toxcurate.annotate.state import CampaignState, Gate, campaign_state
+from toxcurate.annotate.studio.accounts import Login, create_account
+from toxcurate.annotate.studio.client import open_client
+from toxcurate.annotate.studio.delivery import Delivery, deliver
+from toxcurate.annotate.studio.pulling import Pull, pull
+from toxcurate.annotate.training.gold import gold_items
+from toxcurate.annotate.training.gold_sources import sample_gold
+from toxcurate.annotate.training.qualification import standings
+from toxcurate.errors import CurateError
+from toxcurate.schemas.records import Role
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.progress import say
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one push or sync did, and where that leaves the campaign."""
+
+    pulled: Pull
+    plan: Plan
+    delivery: Delivery
+    state: CampaignState
+
+    @property
+    def is_idle(self) -> bool:
+        done = (
+            self.plan.assigned,
+            self.plan.gates,
+            self.plan.qualification.feedback,
+            self.plan.qualification.chosen,
+        )
+        return self.pulled == Pull() and not (any(done) or self.delivery.added or self.delivery.removed)
+
+
+def add_people(
+    workspace: Workspace,
+    names: Iterable[str],
+    role: Role | None = None,
+    *,
+    scripted: bool = False,
+    reset: bool = False,
+) -> list[Login]:
+    """Makes each person's account, or gives their login again. `reset` sets new passwords."""
+    _require_server(workspace)
+    enrolled = people.enrol(workspace, names, role, scripted=scripted)
+    return [create_account(workspace, person.name, reset=reset) for person in enrolled]
+
+
+def remove_people(workspace: Workspace, names: Iterable[str], *, discard: bool = False) -> Step:
+    """Fetches their last answers, closes their accounts, and gives their open work to the others."""
+    leaving = [person.name for person in people.find_people(workspace, names)]
+    pulled = pull(workspace)
+    people.dismiss(workspace, leaving, discard=discard)
+    return _hand_out(workspace, pulled)
+
+
+def push(workspace: Workspace, size: int | None = None) -> Step:
+    """Hands out what is next. `size` replaces the round's planned size; `planning.EVERYTHING` sends all."""
+    if not any(person.state == "active" for person in people.everyone(workspace)):
+        raise CurateError("There is nobody to hand work to. Add people with `curate annotate add NAME...`.")
+    _require_server(workspace)
+    return _hand_out(workspace, Pull(), size)
+
+
+def sync(workspace: Workspace) -> Step:
+    """Pulls, checks, resolves, and hands out what is next."""
+    return _hand_out(workspace, pull(workspace))
+
+
+def watch(workspace: Workspace, seconds: float) -> Iterator[Step]:
+    """Syncs for ever, reading curate.toml afresh each time. After the first, a fault is only reported."""
+    yield sync(workspace)
+    last_fault = None
+    while True:
+        time.sleep(seconds)
+        try:
+            with Workspace(workspace.root) as reopened:
+                step, last_fault = sync(reopened), None
+        except CurateError as error:
+            if str(error) != last_fault:
+                say(f"Warning: {error} Trying again every {seconds:g} s.")
+            last_fault = str(error)
+        else:
+            yield step
+
+
+def start_gold(workspace: Workspace, size: int | None = None) -> Step:
+    """Sends the experts a random sample to make gold of."""
+    _require_server(workspace)
+    sample_gold(workspace, size)
+    return _hand_out(workspace, Pull())
+
+
+def qualify(workspace: Workspace) -> Step:
+    """A sync that also starts the candidates' next phase, where the recipe pauses between phases."""
+    if not standings(workspace):
+        raise CurateError(
+            "There are no candidates. Add them with `curate annotate add NAME... --role candidate`."
+        )
+    if not gold_items(workspace):
+        raise CurateError(
+            "Candidates are scored on gold, and there is none. Read it from a table with "
+            "`curate annotate gold FILE`, or have experts label it with `curate annotate gold --sample`."
+        )
+    return _hand_out(workspace, pull(workspace), next_phase=True)
+
+
+def release(workspace: Workspace, note: str | None = None, *, adjudicate: bool = False) -> list[Gate]:
+    """Lets the next round start after a failed gate. See `release_gate`."""
+    with workspace.transaction():
+        gates = release_gate(workspace, note, adjudicate=adjudicate)
+        resolve(workspace, keep_method=True)
+    return gates
+
+
+def _require_server(workspace: Workspace) -> None:
+    """Fails before anything is recorded that could not be sent."""
+    with open_client(workspace):
+        pass
+
+
+def _hand_out(
+    workspace: Workspace, pulled: Pull, size: int | None = None, *, next_phase: bool = False
+) -> Step:
+    planned = plan(workspace, size, next_phase=next_phase)
+    delivery = deliver(workspace)
+    failed = {failure.subject for failure in delivery.failures}
+    # Delivering pulls before it takes a task back, and so can bring answers of its own.
+    if failed != stuck_items(workspace) or delivery.pulled != Pull():
+        mark_stuck(workspace, failed)
+        resolve(workspace, keep_method=True)
+    return Step(pulled, planned, delivery, campaign_state(workspace))

@@ -1,0 +1,50 @@
+"""Sending unsettled items to an expert, with the votes and without the voters' names."""
+
+from collections.abc import Iterable, Mapping
+
+from toxcurate.annotate.assignments import Assignment, open_work, withdraw
+from toxcurate.annotate.corrections import proposals
+from toxcurate.annotate.panels import Panel
+from toxcurate.annotate.people import active
+from toxcurate.annotate.resolving import Resolution
+from toxcurate.annotate.rounds.allocation import Workload
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.workspace import Workspace
+
+
+def adjudications(
+    workspace: Workspace, panels: Mapping[str, Panel], resolutions: Iterable[Resolution]
+) -> list[Assignment]:
+    """The new assignments that experts need. Those that were settled otherwise, or are out of date, go."""
+    notes = {r.item: expert_note(workspace.recipe, panels[r.item], r.detail) for r in resolutions if r.detail}
+    outdated = []
+    for work in open_work(workspace, ["adjudication"]):
+        if notes.get(work["item"]) == work["note"]:
+            del notes[work["item"]]
+        else:
+            outdated.append(work["id"])
+    withdraw(workspace, outdated)
+    experts, workload = active(workspace, "expert"), Workload(workspace)
+    return [
+        Assignment(item, expert, panels[item].round, "adjudication", note)
+        for item, note in notes.items()
+        for expert in workload.pick(panels[item].can_ask(experts), item, 1)
+    ]
+
+
+def expert_note(recipe: Recipe, panel: Panel, problem: str) -> str:
+    lines = [f"To settle: {problem}."]
+    for task in recipe.tasks:
+        if (votes := panel.tally(task.name)) and task.asked:
+            cast = (f"{votes[c.name]} for {c.title or c.name}" for c in task.classes if c.name in votes)
+            lines.append(f"{task.name}: {'; '.join(cast)}")
+    for box in recipe.features:
+        if ticks := panel.tally(box.name).get("yes"):
+            lines.append(f"{box.name}: {ticks} of {len(panel.votes)} ticked it")
+    for outcome, said in (("bad-clip", "flagged a bad clip"), ("skipped", "skipped it")):
+        if count := panel.count_declined(outcome):
+            lines.append(f"{count} {said}")
+    lines += sorted(
+        f"Transcript from {len(group)}: {group[0].text}" for group in proposals(panel.votes.values())
+    )
+    return "\n".join(lines)

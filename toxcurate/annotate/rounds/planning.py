@@ -1,0 +1,133 @@
+"""Deciding what to hand out next. It writes assignments only; delivering them is the server's business."""
+
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from math import ceil
+
+from toxcurate.annotate.assignments import (
+    FIRST_ROUND,
+    assign,
+    guideline_version,
+    lot,
+    open_work,
+    sendable,
+    unsent,
+    withdraw,
+)
+from toxcurate.annotate.panels import Panel, load_panels
+from toxcurate.annotate.people import active
+from toxcurate.annotate.resolving import resolve_panels
+from toxcurate.annotate.rounds.adjudication import adjudications
+from toxcurate.annotate.rounds.allocation import fill_seats, hidden_checks
+from toxcurate.annotate.rounds.gates import has_ended
+from toxcurate.annotate.rounds.selection import select_batch
+from toxcurate.annotate.state import Gate, all_gates, failed_gates
+from toxcurate.annotate.training.gold import gold_assignments
+from toxcurate.annotate.training.qualification import Qualification, advance_qualification
+from toxcurate.workspace import Workspace
+
+EVERYTHING = sys.maxsize  # as a batch's size
+
+
+@dataclass(frozen=True)
+class Plan:
+    assigned: dict[str, int]  # new assignments, by reason
+    new_items: int
+    gates: list[Gate]  # verdicts that were reached just now
+    qualification: Qualification
+
+
+def plan(workspace: Workspace, size: int | None = None, *, next_phase: bool = False) -> Plan:
+    """Resolves what has been answered, then assigns whatever can be. A second call changes nothing.
+
+    `size` replaces the planned size of the round that is running, or that starts now. `next_phase` overrides
+    the recipe's `pause_after_phase`.
+    """
+    with workspace.transaction():
+        guideline_version(workspace)
+        verdicts = all_gates(workspace)
+        panels = load_panels(workspace)
+        if _withdraw_needless(workspace, panels):
+            panels = load_panels(workspace)
+        resolutions = resolve_panels(workspace, panels)
+        qualification = advance_qualification(workspace, next_phase=next_phase)
+        annotators = active(workspace, "annotator")
+        work = [*gold_assignments(workspace), *qualification.assignments]
+        batch = _next_batch(workspace, size, panels, annotators)
+        seats = fill_seats(workspace, [*panels.values(), *batch], annotators)
+        if batch:
+            fresh = [assignment for assignment in seats if assignment.item not in panels]
+            work += hidden_checks(workspace, batch[0].round, fresh, panels)
+        assign(workspace, work := [*work, *seats])
+        if seats:
+            panels = load_panels(workspace)
+            resolutions = resolve_panels(workspace, panels)
+        assign(workspace, rulings := adjudications(workspace, panels, resolutions))
+        reached = [gate for gate in all_gates(workspace) if gate not in verdicts]
+    assigned = Counter(assignment.reason for assignment in (*work, *rulings))
+    return Plan(dict(assigned), len(batch), reached, qualification)
+
+
+def _withdraw_needless(workspace: Workspace, panels: dict[str, Panel]) -> int:
+    """Takes back work on items that were edited, flagged or made gold, or that need no more votes."""
+    needless = [
+        row[0]
+        for row in workspace.db.execute(
+            "SELECT assignments.id FROM open_assignments JOIN assignments USING (id) "
+            "JOIN items ON items.id = assignments.item JOIN annotators ON name = assignments.annotator "
+            f"WHERE NOT {sendable(workspace)} OR state != 'active' OR reason = 'gold-setting' "
+            "AND items.id IN (SELECT item FROM gold WHERE origin = 'table')"
+        )
+    ]
+    for work in open_work(workspace, FIRST_ROUND):
+        panel = panels.get(work["item"])
+        if panel is None or panel.is_bad_clip or panel.ruling or len(panel.votes) >= panel.seats:
+            needless.append(work["id"])
+    return withdraw(workspace, needless)
+
+
+def _next_batch(
+    workspace: Workspace, size: int | None, panels: dict[str, Panel], annotators: list[str]
+) -> list[Panel]:
+    """Panels for the items that join the running round, or that start the next one."""
+    db, settings = workspace.db, workspace.recipe.annotation
+    if not annotators or failed_gates(workspace):
+        return []
+    if not db.execute(f"SELECT 1 FROM items WHERE {unsent(workspace)} LIMIT 1").fetchone():
+        return []
+    newest = db.execute("SELECT * FROM rounds ORDER BY number DESC LIMIT 1").fetchone()
+    if newest and not has_ended(panels, newest["number"], annotators):
+        number, seats, size = (
+            newest["number"],
+            min(newest["seats"], settings.annotators),
+            size or newest["size"],
+        )
+        room = size - sum(panel.round == number for panel in panels.values())
+        if room <= 0 or newest["frozen_at"]:
+            return []
+    elif len(annotators) < settings.annotators and (newest or active(workspace, "candidate")):
+        # A short team may try out the first round, but would only pile up items that cannot be settled.
+        return []
+    else:
+        number, seats = newest["number"] + 1 if newest else 1, settings.annotators
+        room = size = size or settings.batch_size(number)
+    batch = select_batch(workspace, room, panels)
+    if size == EVERYTHING:
+        size += len(batch.reasons) - room
+    db.execute(
+        "INSERT INTO rounds (number, size, seats, newest_item, seed, lot_cutoff) "
+        "VALUES (?, ?, ?, (SELECT max(rowid) FROM items), ?, ?) "
+        "ON CONFLICT DO UPDATE SET size = excluded.size, "
+        "newest_item = excluded.newest_item, seed = excluded.seed, lot_cutoff = excluded.lot_cutoff",
+        (number, size, seats, settings.seed, batch.lot_cutoff),
+    )
+    short: set[str] = set()
+    if settings.third_on_disagreement and seats > 2:
+        order = sorted(batch.reasons, key=lambda item: lot(settings.seed, "overlap", item))
+        short = set(order[ceil(round(len(order) * settings.full_overlap_share, 6)) :])
+        db.executemany("INSERT INTO short_panels VALUES (?)", zip(short))
+    tasks = workspace.recipe.task_names
+    return [
+        Panel(item, number, why, seats, item in short, True, tasks) for item, why in batch.reasons.items()
+    ]

@@ -1,0 +1,129 @@
+"""Choosing a batch: a random share, then the items likely to be of interest, and the uncertain ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from toxcurate.annotate.answers import class_reader
+from toxcurate.annotate.assignments import unsent
+from toxcurate.annotate.panels import Panel
+from toxcurate.annotate.prevalence import sampling_lot
+from toxcurate.annotate.statistics.coefficients import Floats
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.text.normalize import normalize
+from toxcurate.workspace import Workspace
+
+_UNCERTAIN_SHARE = 0.2  # of the ranked items; they teach the classifier most
+_TEXTS_AT_ONCE = 20_000
+_MOST_EXAMPLES = 50_000
+_SEED_BONUS = 0.25  # added to the chance of a text that holds a seed word
+_TEXT = "iif(roman = '', text, roman)"  # one spelling, whichever script the transcript came in
+
+
+@dataclass(frozen=True)
+class Batch:
+    reasons: dict[str, str]  # by item: random or ranked
+    lot_cutoff: float  # every item with a lower lot has now been sent
+
+
+def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -> Batch:
+    settings = workspace.recipe.annotation
+    rows = workspace.db.execute(f"SELECT id FROM items WHERE {unsent(workspace)}")
+    lots = {item: sampling_lot(settings.seed, item) for (item,) in rows}
+    pool = sorted(lots, key=lots.__getitem__)
+    drawn = min(size, ceil(size * settings.random_share))
+    ranked = []
+    if settings.selection == "ranked" and drawn < size < len(pool):
+        ranked = _ranked(workspace, pool[drawn:], size - drawn, panels)
+    reasons = dict.fromkeys(ranked, "ranked")
+    # Where ranking has too little to go on, the random share grows to fill the batch.
+    rest = [item for item in pool if item not in reasons]
+    reasons |= dict.fromkeys(rest[: size - len(ranked)], "random")
+    left = rest[size - len(ranked) :]
+    return Batch(reasons, lots[left[0]] if left else 1.0)
+
+
+def _ranked(workspace: Workspace, pool: list[str], count: int, panels: Mapping[str, Panel]) -> list[str]:
+    if not any(task.of_interest for task in workspace.recipe.tasks):
+        return []
+    texts = dict(workspace.db.execute(f"SELECT id, {_TEXT} FROM current_items WHERE text != ''").fetchall())
+    pool = [item for item in pool if item in texts]
+    known = [(texts[item], share) for item, share in _interest(workspace, panels).items() if item in texts]
+    scores = score_texts([texts[item] for item in pool], known[-_MOST_EXAMPLES:], _seed_words(workspace))
+    return [pool[index] for index in pick(scores, count)]
+
+
+def pick(scores: Floats, count: int) -> list[int]:
+    """The likeliest, then those nearest to even odds. A score of 0 is never picked."""
+    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+    likely = count - int(count * _UNCERTAIN_SHARE)
+    rest = order[likely:]
+    uncertain = rest[np.argsort(np.abs(scores[rest] - 0.5), kind="stable")[: count - likely]]
+    return [*order[:likely].tolist(), *uncertain.tolist()]
+
+
+def score_texts(
+    texts: Sequence[str], known: Sequence[tuple[str, float]], seed_words: Sequence[str]
+) -> Floats:
+    """How likely each text is to be of interest, from texts with the share of votes that found them so."""
+    scores = _SEED_BONUS * _holds_any(texts, seed_words)
+    if not (any(share > 0 for _, share in known) and any(share < 1 for _, share in known)):
+        return scores
+    from toxcurate.text.ngram import NgramClassifier
+
+    # A text that split the annotators is an example of both classes, each weighed by its votes.
+    examples = [
+        *((text, True, share) for text, share in known if share > 0),
+        *((text, False, 1 - share) for text, share in known if share < 1),
+        *((word, True, 1.0) for word in seed_words),
+    ]
+    model = NgramClassifier().fit(*(list(column) for column in zip(*examples, strict=True)))
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        chunk = slice(start, start + _TEXTS_AT_ONCE)
+        scores[chunk] += model.predict_proba(texts[chunk])[:, 1]
+    return scores
+
+
+def _holds_any(texts: Sequence[str], phrases: Sequence[str]) -> Floats:
+    found = np.zeros(len(texts))
+    if wanted := {tuple(normalize(phrase).split()) for phrase in phrases}:
+        lengths = {len(phrase) for phrase in wanted}
+        for index, text in enumerate(texts):
+            words = tuple(normalize(text).split())
+            found[index] = any(words[at : at + n] in wanted for n in lengths for at in range(len(words)))
+    return found
+
+
+def _interest(workspace: Workspace, panels: Mapping[str, Panel]) -> dict[str, float]:
+    """For each item with a label or votes, the share of them that are of interest."""
+    recipe, read = workspace.recipe, class_reader(workspace.recipe)
+    labels = workspace.db.execute("SELECT item, classes FROM labels")
+    shares = {item: float(_is_of_interest(recipe, read(stored))) for item, stored in labels}
+    for panel in panels.values():
+        if panel.votes and not panel.ruling:
+            votes = [_is_of_interest(recipe, answer.classes) for answer in panel.votes.values()]
+            shares[panel.item] = sum(votes) / len(votes)
+    return shares
+
+
+def _is_of_interest(recipe: Recipe, classes: Mapping[str, str]) -> bool:
+    return any(classes.get(task.name) in task.of_interest for task in recipe.tasks)
+
+
+def _seed_words(workspace: Workspace) -> list[str]:
+    if (name := workspace.recipe.annotation.seed_words) is None:
+        return []
+    from toxcurate.text.romanize import romanize
+    from toxcurate.workspace.tables import read_text
+
+    if not workspace.path(name).is_file():
+        raise CurateError(
+            f"seed_words in curate.toml names {workspace.path(name)}, which is not there. "
+            "Write that file, with a word or phrase a line, or remove the setting."
+        )
+    lines = [line.strip() for line in read_text(workspace.path(name)).splitlines()]
+    words = [line for line in lines if line and not line.startswith("#")]
+    return list(dict.fromkeys([*words, *map(romanize, words)]))

@@ -1,0 +1,141 @@
+"""Taking candidates through phases of gold items, and choosing the best of them."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from math import ceil
+from statistics import fmean
+
+from toxcurate.annotate.answers import Answer, standing_answers
+from toxcurate.annotate.assignments import NO_ROUND, Assignment, lot, open_work, stuck_items
+from toxcurate.annotate.people import active, everyone
+from toxcurate.annotate.quality import score
+from toxcurate.annotate.training.feedback import write_feedback
+from toxcurate.annotate.training.gold import GoldItem, settle_gold, usable_gold
+from toxcurate.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How far one candidate has come."""
+
+    candidate: str
+    state: str  # in-training, chosen, not-chosen or left
+    phase_accuracy: list[float]  # of each finished phase
+    accuracy: float | None
+    open: int
+    feedback: str | None  # the page on their last finished phase, relative to the workspace
+
+
+@dataclass(frozen=True)
+class Qualification:
+    """What a step of qualification did."""
+
+    assignments: list[Assignment] = field(default_factory=list)
+    feedback: list[str] = field(default_factory=list)  # pages written just now
+    chosen: list[str] = field(default_factory=list)
+
+
+def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> Qualification:
+    """Scores the phases that have ended, then starts the next one or makes the choice.
+
+    Candidates move in step, and get feedback only once all have ended a phase, so that none can pass
+    its answers on.
+    """
+    candidates, settings = active(workspace, "candidate"), workspace.recipe.annotation
+    if not candidates:
+        return Qualification()
+    gold, stuck = usable_gold(workspace), stuck_items(workspace)
+    unsettled = any(entry.state == "open" and entry.item not in stuck for entry in settle_gold(workspace))
+    answers: dict[str, dict[str, Answer]] = defaultdict(dict)
+    for answer in standing_answers(workspace, ["qualification"]):
+        answers[answer.annotator][answer.item] = answer
+    waiting = {(work["annotator"], work["item"]) for work in open_work(workspace, ["qualification"])}
+    pages: list[str] = []
+    for phase in range(1, settings.qualification_phases + 1):
+        items = [entry.item for entry in gold.values() if entry.phase == phase]
+        if not items:
+            if unsettled or (phase > 1 and settings.pause_after_phase and not next_phase):
+                return Qualification(feedback=pages)
+            items = _open_phase(workspace, gold, phase)
+        items = [item for item in items if item not in stuck]
+        if owed := [(name, item) for name in candidates for item in items if item not in answers[name]]:
+            work = [
+                Assignment(item, name, NO_ROUND, "qualification")
+                for name, item in owed
+                if (name, item) not in waiting
+            ]
+            return Qualification(work, pages)
+        for name in candidates if items else ():
+            pages += _score_phase(
+                workspace, name, phase, [(answers[name][item], gold[item]) for item in items]
+            )
+    return Qualification(feedback=pages, chosen=_choose(workspace))
+
+
+def _open_phase(workspace: Workspace, gold: dict[str, GoldItem], phase: int) -> list[str]:
+    """A small gold set is shared evenly among the phases that remain."""
+    settings = workspace.recipe.annotation
+    unused = sorted(
+        (item for item, entry in gold.items() if entry.phase is None),
+        key=lambda item: lot(settings.seed, "phase", item),
+    )
+    items = unused[
+        : min(settings.phase_items, ceil(len(unused) / (settings.qualification_phases - phase + 1)))
+    ]
+    workspace.db.executemany("UPDATE gold SET phase = ? WHERE item = ?", ((phase, item) for item in items))
+    for item in items:
+        gold[item] = replace(gold[item], phase=phase)
+    return items
+
+
+def _score_phase(
+    workspace: Workspace, name: str, phase: int, pairs: list[tuple[Answer, GoldItem]]
+) -> list[str]:
+    """Scored once only: after the feedback, a candidate could mend their answers."""
+    query = "SELECT 1 FROM phase_scores WHERE annotator = ? AND phase = ?"
+    if workspace.db.execute(query, (name, phase)).fetchone():
+        return []
+    accuracy = fmean(score(workspace.recipe, answer, gold.classes or {}) for answer, gold in pairs)
+    page = write_feedback(workspace, name, phase, pairs, accuracy)
+    workspace.db.execute(
+        "INSERT INTO phase_scores VALUES (?, ?, ?, ?, ?)", (name, phase, len(pairs), accuracy, page)
+    )
+    return [page]
+
+
+def _choose(workspace: Workspace) -> list[str]:
+    """The most accurate, and of equals the better in the last phase. Those still level are all chosen."""
+    settings = workspace.recipe.annotation
+    ranks = {
+        standing.candidate: (round(standing.accuracy, 9), round(standing.phase_accuracy[-1], 9))
+        for standing in standings(workspace)
+        if standing.state == "in-training" and standing.accuracy is not None
+    }
+    if not ranks:
+        return []
+    keep = settings.qualify_keep or max(1, settings.annotators - len(active(workspace, "annotator")))
+    bar = sorted(ranks.values(), reverse=True)[:keep][-1]
+    for name, rank in ranks.items():
+        change = "role = 'annotator'" if rank >= bar else "state = 'not-chosen'"
+        workspace.db.execute(f"UPDATE annotators SET {change} WHERE name = ?", (name,))
+    return [name for name, rank in ranks.items() if rank >= bar]
+
+
+def standings(workspace: Workspace) -> list[Standing]:
+    """Everyone who is or was a candidate, best first."""
+    waiting = [work["annotator"] for work in open_work(workspace, ["qualification"])]
+    listed = []
+    for person in everyone(workspace):
+        query = "SELECT * FROM phase_scores WHERE annotator = ? ORDER BY phase"
+        phases = workspace.db.execute(query, (person.name,)).fetchall()
+        if not phases and person.role != "candidate":
+            continue
+        if person.state == "active":
+            state = "in-training" if person.role == "candidate" else "chosen"
+        else:
+            state = "not-chosen" if person.state == "not-chosen" else "left"
+        scores = [phase["accuracy"] for phase in phases]
+        overall = fmean(scores, [phase["items"] for phase in phases]) if phases else None
+        page = phases[-1]["feedback"] if phases else None
+        listed.append(Standing(person.name, state, scores, overall, waiting.count(person.name), page))
+    return sorted(listed, key=lambda standing: -(standing.accuracy or 0))
