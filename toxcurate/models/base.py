@@ -22,6 +22,7 @@ UNLABELLED = -1
 # Imported on use, so that a model loads only the libraries that it needs.
 MODELS = {
     "ngram": "toxcurate.models.ngram:Ngram",
+    "stack": "toxcurate.models.stack:Stack",
     "mbert": "toxcurate.models.mbert:Mbert",
     "ensemble": "toxcurate.models.ensemble:Ensemble",
     "wav2vec2": "toxcurate.models.wav2vec2:Wav2Vec2",
@@ -53,6 +54,10 @@ class Model(ABC):
     @abstractmethod
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         """Learns from `train`. `validation` may be empty. `folder` is the run's, for work that resumes."""
+
+    def refit(self, rows: pd.DataFrame) -> bool:
+        """Offers the training and validation rows, once every choice is made. True if it learnt from them."""
+        return False
 
     @abstractmethod
     def predict_proba(self, rows: pd.DataFrame) -> Chances:

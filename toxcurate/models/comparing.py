@@ -167,7 +167,7 @@ def _difference(
 
 
 def corrected_t_test(gaps: Amounts, test_to_train: float) -> float | None:
-    """Random splits share rows, so the plain paired test finds too many differences. This widens its variance.
+    """Random splits share rows, so the plain paired test is too bold. This widens its variance.
 
     With a ratio of 0 it is the plain test. None when the gaps do not vary, since t is then undefined.
     """

@@ -59,7 +59,7 @@ def rows_digest(rows: pd.DataFrame, tasks: Sequence[str], media: Sequence[str] =
 
 
 def split_afresh(data: Data, seeds: Sequence[int]) -> list[Data]:
-    """The rows of train, validation and test, dealt again for each seed by the rules that `export` follows."""
+    """The rows of train, validation and test, dealt again for each seed as `export` would."""
     from toxcurate.datasets.placing import NEW
     from toxcurate.datasets.rows import LabelledRows
     from toxcurate.datasets.splitting import Splitter

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -16,14 +17,13 @@ from toxcurate.datasets.duplicates import LinkRules, Links
 from toxcurate.errors import CurateError
 from toxcurate.models import metrics
 from toxcurate.models.base import UNLABELLED, Chances, class_numbers
-from toxcurate.models.data import Data, check_inputs, read_versions, rows_digest
+from toxcurate.models.data import Data, check_inputs, read_versions
 from toxcurate.models.decisions import decide
 from toxcurate.models.metrics import HEADLINE, Amounts, Numbers, confusion, headline
 from toxcurate.models.runs import Run, load_runs
 from toxcurate.models.training import train
 from toxcurate.schemas.tasks import Task
-from toxcurate.workspace.files import atomic_path, write_text
-from toxcurate.workspace.progress import say
+from toxcurate.workspace.files import write_text
 
 Scores = dict[str, float]
 
@@ -78,31 +78,11 @@ class Evaluation:
             present = ", ".join(self.data.rows["split"].unique())
             raise CurateError(f"The dataset has no {self.split} rows. Choose --split among: {present}.")
         check_inputs(self.rows, manifest.inputs, manifest.model)
-        self.raw = self._raw_chances()
+        self.raw = run.raw_proba(self.rows, keep=True)
+        run.unload()  # repeated runs are scored in turn, and would fill the memory
         self.chances = run.adjust(self.rows, self.raw, rule=manifest.rule_used)
         self.answers = decide(self.chances, run.tasks, manifest.recipe)
         self._find_links()
-
-    @property
-    def folder(self) -> Path:
-        return self.run.folder / "results" / self.split
-
-    def _raw_chances(self) -> Chances:
-        """Kept in the run, so that a comparison or a second look costs no second pass of the model."""
-        inputs = self.rows[["id", *self.run.manifest.inputs]]
-        key, path = rows_digest(inputs, ()), self.folder / "probabilities.npz"
-        if path.is_file():
-            with np.load(path) as stored:
-                if stored["_key"] == key:
-                    return {task.name: stored[task.name] for task in self.run.tasks}
-        raw = self.run.model.predict_proba(self.rows)
-        del self.run.model  # repeated runs are scored in turn, and would fill the memory
-        try:
-            with atomic_path(path) as partial:
-                np.savez(partial, allow_pickle=False, _key=key, **raw)
-        except OSError as error:
-            say(f"Results are not stored in {self.run.folder}: {error.strerror}.")
-        return raw
 
     def _find_links(self) -> None:
         everything = self.data.rows.reset_index(drop=True)
@@ -112,7 +92,8 @@ class Evaluation:
         links = Links(everything, LinkRules.of(self.data.recipe))
         ranks = np.select([own, splits.isin(earlier)], [1, 0], -1)
         # The run may have been trained on another export of the same items.
-        trained_on = {item for name in earlier for item in self.run.splits.get(name, ())}
+        learnt = [*earlier, "validation"] if self.run.manifest.refitted else earlier
+        trained_on = {item for name in learnt for item in self.run.splits.get(name, ())}
         self.leaking = links.matches(ranks).leaking[own] | self.rows["id"].isin(trained_on).to_numpy()
         self.groups = links.groups.only(own[links.groups.rows]).components(len(own))[own]
 
@@ -225,10 +206,9 @@ def evaluate(
     for each in scored:
         beside = each.floors if floors else {}
         results.append([each.result(task, beside.get(task.name, {})) for task in each.tasks])
-        if each.folder.is_dir():
-            text = json.dumps([asdict(result) for result in results[-1]], indent=1)
-            with suppress(OSError):  # a run on a read-only disk is still scored
-                write_text(each.folder / "scores.json", text + "\n")
+        text = json.dumps([asdict(result) for result in results[-1]], indent=1)
+        with suppress(OSError):  # a run on a read-only disk is still scored
+            write_text(each.run.folder / f"scores-{quote(split, safe='')}.json", text + "\n")
     if plots is not None:
         from toxcurate.models.plots import draw_plots
 

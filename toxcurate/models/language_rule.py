@@ -42,17 +42,22 @@ class LanguageRule:
         weights = np.sqrt([*counts[False].values(), *counts[True].values()])
         return cls(NgramClassifier().fit(words, sides, weights))
 
+    def foreign_chances(self, texts: Sequence[str]) -> list[NDArray[np.float64]]:
+        """Per text and word, the chance that the word is foreign."""
+        split = [_words(text) for text in texts]
+        words = list({word for text in split for word in text})
+        chances = dict(zip(words, self._tagger.predict_proba(words)[:, 1].tolist(), strict=True))
+        return [np.array([chances[word] for word in text]) for text in split]
+
     def is_foreign(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """Whether each text has words, and none of them is of the language."""
-        split = [_words(text) for text in texts]
-        words = sorted({word for text in split for word in text})
-        foreign = dict(zip(words, self._tagger.predict_proba(words)[:, 1] > _FOREIGN_CHANCE, strict=True))
-        return np.array([bool(text) and all(foreign[word] for word in text) for text in split], dtype=bool)
+        found = self.foreign_chances(texts)
+        return np.array([len(words) > 0 and words.min() > _FOREIGN_CHANCE for words in found], dtype=bool)
 
     def overrule(
         self, texts: Sequence[str], chances: NDArray[np.float64], foreign: int
     ) -> NDArray[np.float64]:
-        """Where the rule fires, half of the probability moves to class `foreign`, which makes it the answer."""
+        """Where the rule fires, just over half of the probability moves to class `foreign`."""
         ruled, fires = chances.copy(), self.is_foreign(texts)
         ruled[fires] *= 0.49
         ruled[fires, foreign] += 0.51

@@ -35,7 +35,7 @@ _REPEATS = regex.compile(r"(.)\1{2,}", regex.DOTALL)
 
 
 def preprocess(text: str) -> str:
-    """The paper's steps: no links, mentions, hashtags, numbers or punctuation; two repeats; emoji as words."""
+    """As in the paper: no links, mentions, hashtags, numbers or punctuation; two repeats; emoji as words."""
     text = _REPEATS.sub(r"\1\1", _LINKS_AND_TAGS.sub(" ", html.unescape(text)))
     if not text.isascii():
         text = emoji.demojize(text, delimiters=(" ", " "))

@@ -40,7 +40,7 @@ def per_class(tables: Amounts) -> dict[str, Amounts]:
 
 
 def score(tables: Amounts, metric: str) -> Amounts:
-    """Of one confusion matrix, or of a stack. Macro F1 leaves out a class that is neither true nor answered."""
+    """Of one confusion matrix or a stack. Macro F1 leaves out a class that is neither true nor answered."""
     if metric == "mean_f1":
         return (score(tables, "macro_f1") + score(tables, "weighted_f1")) / 2
     figures = per_class(tables)

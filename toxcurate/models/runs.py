@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
@@ -15,12 +17,13 @@ from safetensors import SafetensorError
 from toxcurate import __version__
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Chances, Model, chosen_tasks, model_class, texts_of
+from toxcurate.models.data import rows_digest
 from toxcurate.models.decisions import decide, shifted
 from toxcurate.models.language_rule import LanguageRule
 from toxcurate.models.settings import Settings, make_settings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
-from toxcurate.workspace.files import write_text
+from toxcurate.workspace.files import atomic_path, write_text
 
 FORMAT = 1
 MANIFEST, SPLITS, RULE, REPEATS = "run.json", "splits.json", "language-rule.npz", "runs.json"
@@ -41,6 +44,7 @@ class Manifest(BaseModel):
     rule_task: str | None = None  # the task for which the language rule was learnt
     rule_used: bool = False
     validation: dict[str, dict[str, float]] = {}  # by task; flattered, since choices were made on it
+    refitted: bool = False  # after that, the model learnt from the validation rows too
     recipe: Recipe
 
 
@@ -82,6 +86,23 @@ class Run:
     def predict_proba(self, rows: pd.DataFrame) -> Chances:
         """The model's probabilities, with the tuned boundaries and, if it is used, the language rule."""
         return self.adjust(rows, self.model.predict_proba(rows), rule=self.manifest.rule_used)
+
+    def raw_proba(self, rows: pd.DataFrame, *, keep: bool = False) -> Chances:
+        """The model's own probabilities. Once kept, they serve every later call about the same rows."""
+        inputs = rows[["id", *self.manifest.inputs]]
+        path = self.folder / "probabilities" / f"{rows_digest(inputs, ())}.npz"
+        if path.is_file():
+            with np.load(path) as stored:
+                return {task.name: stored[f"arr_{number}"] for number, task in enumerate(self.tasks)}
+        raw = self.model.predict_proba(rows)
+        if keep:
+            with suppress(OSError), atomic_path(path) as partial:  # the disk may be read-only
+                np.savez(partial, *(raw[task.name] for task in self.tasks))
+        return raw
+
+    def unload(self) -> None:
+        """Frees the model's memory until it is next needed."""
+        vars(self).pop("model", None)
 
     def adjust(self, rows: pd.DataFrame, raw: Chances, *, rule: bool) -> Chances:
         chances = raw | {name: shifted(raw[name], by) for name, by in self.manifest.shifts.items() if any(by)}

@@ -53,7 +53,7 @@ def train(
         raise CurateError("The dataset has no training rows. Export it with a train split.")
     if chosen.shots:
         rows = rows[few_shot(rows, tasks[0], chosen.shots, chosen.seed)].reset_index(drop=True)
-    seen = pd.concat([rows, validation])
+    seen = pd.concat([rows, validation], ignore_index=True)
     manifest = Manifest(
         model=model,
         settings=chosen.model_dump(mode="json"),
@@ -65,22 +65,25 @@ def train(
     run = Run(Path(out), manifest)
     _check_folder(run.folder, MANIFEST)
     with _locked(run.folder):
-        earlier = read_manifest(run.folder) if (run.folder / MANIFEST).exists() and not overwrite else None
+        earlier = read_manifest(run.folder) if (run.folder / MANIFEST).exists() else None
+        if overwrite or (earlier and not _holds_work(run.folder, earlier)):
+            earlier = None
         if earlier and (change := _difference(earlier, manifest)):
             raise CurateError(f"{out} holds a run with {change}. Choose another folder, or add --overwrite.")
         if earlier and earlier.finished:
             return Run(run.folder, earlier)
         _seed(chosen.seed)
         run.model = kind(chosen, data.recipe)
-        manifest.inputs = run.model.inputs
-        check_inputs(seen, manifest.inputs, model)
+        check_inputs(seen, run.model.inputs, model)
         if is_main_process():
-            if overwrite:
+            if not earlier:
                 _empty(run.folder)
             run.write_manifest()
         manifest.history = run.model.fit(rows, validation, run.folder)
+        manifest.inputs = run.model.inputs
         if is_main_process():
             _settle_decisions(run, rows, validation)
+            manifest.refitted = len(validation) > 0 and run.model.refit(seen)
             _finish(run, data)
     return run
 
@@ -115,8 +118,8 @@ def train_repeatedly(
     for number, (seed, version) in enumerate(zip(seeds, versions, strict=False)):
         say(f"Run {number + 1} of {runs}")
         own, place = {**(settings or {}), "seed": seed}, repeat_folder(folder, number)
-        run = train(model, version, place, own, overwrite=overwrite, own_splits=afresh)
-        trained.append(Run(run.folder, run.manifest))  # without its model, which would fill the memory
+        trained.append(train(model, version, place, own, overwrite=overwrite, own_splits=afresh))
+        trained[-1].unload()
     if is_main_process():
         write_text(folder / REPEATS, json.dumps({"runs": runs}))
     return trained
@@ -147,6 +150,11 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _holds_work(folder: Path, manifest: Manifest) -> bool:
+    """An attempt that failed at its start leaves nothing worth keeping the folder for."""
+    return manifest.finished or any(path.name not in (_LOCK, MANIFEST) for path in folder.iterdir())
 
 
 def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
@@ -185,7 +193,7 @@ def _settle_decisions(run: Run, rows: pd.DataFrame, validation: pd.DataFrame) ->
     if validation.empty:
         say("The dataset has no validation rows, so nothing was tuned or selected.")
         return
-    raw = run.model.predict_proba(validation)
+    raw = run.raw_proba(validation, keep=True)
     labels = {task.name: class_numbers(validation, task) for task in run.tasks}
     if settings.tune:
         manifest.shifts = {name: tune_shifts(labels[name], raw[name], settings.metric) for name in labels}

@@ -1,0 +1,211 @@
+"""From an export to a table, through the command line."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.command import run_curate
+from tests.models.tiny import FILLER, text_data
+from toxcurate.errors import CurateError
+from toxcurate.models.evaluation import evaluate
+from toxcurate.models.language_rule import LanguageRule
+from toxcurate.models.runs import load_run, load_runs
+from toxcurate.models.settings import parse_assignments
+from toxcurate.models.training import train
+
+ENGLISH = "the this song which watching thought awesome show who what should through".split()  # noqa: SIM905
+CUES = {"Positive": "chennagide", "Negative": "kettadagide", "Mixed_feelings": "parvagilla"}
+
+
+def comments(count, draw):
+    """Synthetic: half are positive, and one label in ten is wrong."""
+    for number in range(count):
+        label = ["Positive"] * 3 + ["Negative", "Mixed_feelings", "not-Kannada"]
+        label = label[number % 6]
+        words = [*draw.choices(FILLER, k=6), CUES[label]] if label in CUES else draw.choices(ENGLISH, k=8)
+        draw.shuffle(words)
+        yield " ".join(words), "Negative" if draw.random() < 0.1 else label
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Has `dataset`, in whose test split 6 of 66 rows are training rows, and the `ngram` run."""
+    folder, draw = tmp_path_factory.mktemp("models"), random.Random(0)
+    rows = {name: list(comments(count, draw)) for name, count in [("train", 240), ("dev", 60), ("test", 60)]}
+    rows["test"] += rows["train"][:6]
+    for name, part in rows.items():
+        pd.DataFrame(part, columns=["text", "category"]).to_csv(folder / f"{name}.tsv", sep="\t", index=False)
+    run_curate("init", folder / "work", "--recipe", "dravidian-sentiment")
+    run_curate("-w", folder / "work", "import", "dravidian-sentiment", *folder.glob("*.tsv"))
+    run_curate("-w", folder / "work", "export", folder / "dataset", "--keep-splits")
+    run_curate("train", "ngram", folder / "dataset", "--out", folder / "ngram")
+    return folder
+
+
+def test_evaluate_prints_a_line_per_task_that_predict_bears_out(folder, tmp_path):
+    (line,) = run_curate("evaluate", folder / "ngram", folder / "dataset", "--json", "--plots", tmp_path).rows
+    answers = [
+        row["sentiment"]
+        for row in run_curate("predict", folder / "ngram", folder / "test.tsv", "--json").rows
+    ]
+    names = {
+        "Positive": "positive",
+        "Negative": "negative",
+        "Mixed_feelings": "mixed",
+        "not-Kannada": "not-language",
+    }
+    labels = pd.read_csv(folder / "test.tsv", sep="\t")["category"].map(names)
+    right = labels == answers
+    assert (line["task"], line["rows"], line["leaking_rows"]) == ("sentiment", 66, 6)
+    assert line["accuracy"] == pytest.approx(right.mean())
+    assert line["without_leaks"]["accuracy"] == pytest.approx(right[:60].mean())
+    assert line["floors"]["majority"]["accuracy"] == pytest.approx((labels == "positive").mean())
+    assert 0.8 < line["weighted_f1"] == line["floors"]["ngram"]["weighted_f1"]
+    assert line["intervals"]["macro_f1"][0] < line["macro_f1"] < line["intervals"]["macro_f1"][1]
+    assert line["classes"]["unknown"] == {"precision": 0, "recall": 0, "f1": 0, "support": 0, "auc": None}
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "sentiment-confusion.png",
+        "sentiment-roc.png",
+    ]
+    assert "without 6 leaking rows" in run_curate("evaluate", folder / "ngram").stdout
+
+
+def test_the_stack_learns_and_reports_the_rule(folder, tmp_path):
+    run_curate("train", "stack", folder / "dataset", "--out", tmp_path, "--set", "language_rule=on")
+    (line,) = run_curate("evaluate", tmp_path, "--json").rows
+    assert 0.8 < line["weighted_f1"] == line["language_rule"]["with"]["weighted_f1"]
+    assert set(line["language_rule"]) == {"with", "without"}
+
+
+def test_the_rule_fires_only_without_a_word_of_the_language():
+    native = ["ತುಂಬಾ ಚೆನ್ನಾಗಿದೆ", "tumba chennagide song", "nimma haadu chennagi ide", "ನಿಮ್ಮ ಹಾಡು"]
+    foreign = ["what a good song", "this is the best show", "watching this song"]
+    rule = LanguageRule.learn(native + foreign, np.arange(7) >= 4)
+    texts = ["the best song!", "the best haadu", "best ಹಾಡುಗಳು", "chennagidhe", "😀 100", ""]
+    assert rule.is_foreign(texts).tolist() == [True, False, False, False, False, False]
+    assert rule.overrule(texts[:2], np.array([[1.0, 0], [1, 0]]), 1).argmax(axis=1).tolist() == [1, 0]
+    assert LanguageRule.learn(native, np.zeros(4, dtype=bool)) is None
+
+
+def test_training_twice_does_the_work_once_and_never_replaces_a_run_unasked(folder, tmp_path):
+    command = ("train", "ngram", folder / "dataset", "--out", tmp_path / "run")
+    first = run_curate(*command, "--json").rows
+    written = (tmp_path / "run" / "run.json").stat().st_mtime_ns
+    assert run_curate(*command, "--json").rows == first
+    assert "holds a run with strength=4.0" in run_curate(*command, "--set", "strength=1", ok=False).stderr
+    assert (tmp_path / "run" / "run.json").stat().st_mtime_ns == written
+    before = run_curate("evaluate", tmp_path / "run", "--json").rows
+    run_curate(*command, "--set", "strength=0.001", "--overwrite")
+    assert run_curate("evaluate", tmp_path / "run", "--json").rows[0]["auc"] != before[0]["auc"]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "run.json"])
+def test_a_folder_of_other_things_is_never_emptied(folder, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    (tmp_path / "thesis.tex").write_text("mine")
+    run_curate("train", "ngram", folder / "dataset", "--out", tmp_path, "--overwrite", ok=False)
+    assert (tmp_path / name).read_text() + (tmp_path / "thesis.tex").read_text() == "{}mine"
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        ("bert", [], "Choose one of: ngram"),
+        ("ngram", ["--set", "strenght=2"], "no setting 'strenght'"),
+        ("ngram", ["--set", "strength=-1"], "greater than 0"),
+        ("ngram", ["--set", "strength"], "key=value"),
+        ("ngram", ["--set", "tasks=mood"], "It has: sentiment"),
+        ("ngram", ["--runs", "0"], "from 1 to 100"),
+    ],
+)
+def test_bad_requests_name_the_cause(folder, tmp_path, model, options, message):
+    assert (
+        message
+        in run_curate("train", model, folder / "dataset", "--out", tmp_path, *options, ok=False).stderr
+    )
+
+
+def test_assignments():
+    assert parse_assignments(["a=2e-5", "b.c=x/y", "b.d-e=true", "f=None", "g=[1, 2]", "h=a=b"]) == {
+        "a": 2e-5, "b": {"c": "x/y", "d_e": True}, "f": None, "g": [1, 2], "h": "a=b",
+    }  # fmt: skip
+
+
+def test_repeated_runs_have_their_own_clean_splits_and_compare(folder, tmp_path):
+    good, poor = tmp_path / "good", tmp_path / "one_shot"
+    run_curate("train", "ngram", folder / "dataset", "--out", good, "--runs", 3)
+    run_curate("train", "ngram", folder / "dataset", "--out", poor, "--runs", 3, "--set", "shots=1")
+    assert len({frozenset(run.splits["test"]) for run in load_runs(good)}) == 3
+    singles = [evaluate(run, floors=False)[0] for run in load_runs(good)]
+    assert [single.leaking_rows for single in singles] == [0, 0, 0]
+    scores = [single.macro_f1 for single in singles]
+    (line,) = run_curate("evaluate", good, folder / "dataset", "--json").rows
+    assert (line["macro_f1"], line["deviations"]["macro_f1"]) == pytest.approx(
+        (np.mean(scores), np.std(scores, ddof=1))
+    )
+
+    rows = run_curate("compare", poor, good, "--json").rows
+    assert [(row["model"], row["best"], row["test"]) for row in rows] == [
+        ("majority (floor)", False, None),
+        ("ngram (floor)", False, None),
+        ("one_shot", False, "corrected-t"),
+        ("good", True, None),
+    ]
+    assert f"| **good** | 3 | {line['accuracy']:.3f} ± " in run_curate("compare", poor, good).stdout
+    assert r"sentiment & one\_shot & 3 &" in run_curate("compare", poor, good, "--latex").stdout
+    assert "different rows" in run_curate("compare", good, folder / "ngram", ok=False).stderr
+    assert "run-01" in run_curate("predict", good, "text", ok=False).stderr
+
+
+def test_rows_that_a_run_trained_on_leak_in_any_dataset(tmp_path):
+    data = text_data()
+    run = train("ngram", data, tmp_path)
+    swapped = data.rows["split"].map({"train": "test", "test": "train", "validation": "validation"})
+    (result,) = evaluate(run, replace(data, rows=data.rows.assign(split=swapped)), floors=False)
+    assert (result.leaking_rows, result.without_leaks) == (160, None)
+    with pytest.raises(CurateError, match="was not trained for homophobia"):
+        evaluate(run, text_data(cues={"homophobic": ["a"]}, recipe="dravidian-homophobia"))
+    with pytest.raises(CurateError, match="ngram reads text"):
+        train("ngram", replace(data, rows=data.rows.assign(text="")), tmp_path / "silent")
+
+
+def test_predict_takes_texts_files_and_stdin_and_goes_on_after_a_failure(folder, tmp_path):
+    (tmp_path / "lines.txt").write_bytes("kettadagide\r\n\r\nparvagilla\r\n".encode("utf-16"))
+    (tmp_path / "table.csv").write_text("Comments of May\nID;Comment\nc1;chennagide\n")
+    inputs = ["chennagide", "missing.txt", tmp_path, "-", "kettadagide " * 500, "", "." * 3]
+    result = run_curate("predict", folder / "ngram", *inputs, "--json", stdin="what the song\n", ok=False)
+    assert [(row.get("line"), row.get("sentiment") or row["error"]) for row in result.rows[:-2]] == [
+        (None, "positive"),
+        (None, "There is no file missing.txt."),
+        (1, "negative"),
+        (3, "mixed"),
+        (3, "positive"),
+        (1, "not-language"),
+        (None, "negative"),
+    ]
+    assert result.rows[4]["id"] == "c1"
+    assert sum(result.rows[-1]["scores"]["sentiment"].values()) == pytest.approx(1, abs=1e-4)
+    assert "positive (0." in run_curate("predict", folder / "ngram", "chennagide").stdout
+
+
+def test_a_moved_run_predicts_without_torch(folder, tmp_path):
+    moved = shutil.copytree(folder / "ngram", tmp_path / "moved")
+    script = (
+        "import sys; from toxcurate.models.prediction import predict;"
+        "print(next(predict(sys.argv[1], 'kettadagide'))['sentiment'], 'torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, moved], text=True).split() == [
+        "negative",
+        "False",
+    ]
+    manifest = json.loads((moved / "run.json").read_bytes())
+    (moved / "run.json").write_text(json.dumps(manifest | {"format": 2}))
+    with pytest.raises(CurateError, match="newer toxcurate"):
+        load_run(moved)
