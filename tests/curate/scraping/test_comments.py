@@ -80,3 +80,10 @@ def test_a_list_that_counts_comments_is_still_a_list(workspace, youtube, tmp_pat
     (tmp_path / "videos.csv").write_text(f"url,comments\n{youtube.add(VIDEO, pages=COMMENTS[:1])},1\n")
     scrape(workspace, [tmp_path / "videos.csv"])
     assert texts(workspace) == ["padam semma"]
+
+
+@pytest.mark.parametrize("text", [f"video,text\n{VIDEO},\n", f"video,author,review\n{VIDEO},Kavi,semma\n"])
+def test_comments_without_their_text_are_not_taken_for_a_list(workspace, youtube, tmp_path, text):
+    (tmp_path / "comments.csv").write_text(text)
+    assert "column called text" in scrape(workspace, [tmp_path / "comments.csv"])[0].detail
+    assert youtube.site.requests == []

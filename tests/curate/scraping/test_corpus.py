@@ -36,6 +36,11 @@ def test_rows_with_text_or_times_become_items(curate, workspace, tmp_path):
     assert (clip == decode_sound(tmp_path / "wav/a.wav")[8000:32_000]).all()
 
 
+def test_half_a_span_is_not_guessed(workspace, tmp_path):
+    (tmp_path / "corpus.csv").write_text("file,start,end\nwav/a.wav,,2\n")
+    assert "only one of start and end" in scrape(workspace, [tmp_path / "corpus.csv"])[0].detail
+
+
 def test_each_bad_row_is_named(workspace, tmp_path):
     table = tmp_path / "corpus.csv"
     table.write_text(

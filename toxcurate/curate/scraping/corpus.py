@@ -82,6 +82,8 @@ def _add_rows(
 
 def _item(source: Source, row: Row) -> Item:
     assert source.duration is not None and source.content_hash is not None
+    if {"start", "end"} <= row.cells.keys() and bool(row.cells["start"]) != bool(row.cells["end"]):
+        raise ValueError("It has only one of start and end. Give both, or neither for the whole file")
     start = parse_seconds(row.cells.get("start") or "0")
     end = parse_seconds(row.cells["end"]) if row.cells.get("end") else source.duration
     if not start < min(end, source.duration) or end > source.duration + _OVERRUN_SECONDS:

@@ -35,8 +35,11 @@ def read_list(path: Path, *, for_comments: bool) -> Rows | list[Entry]:
     # A list of videos may also count their comments, or say where each is to be saved.
     if for_comments:
         table = _table(path, COMMENT_COLUMNS, ["text"])
-        if table and not (videos and all(map(_is_count, _column(table, "text")))):
+        texts = list(_column(table, "text")) if table else []
+        if table and texts and not (videos and all(map(_is_count, texts))):
             return Rows("comments", table)
+        if not texts and (table or _table(path, COMMENT_COLUMNS, ["author", "author_id"])):
+            raise CurateError(f"{path} looks like comments, but has none in a column called text or comment.")
     elif table := _table(path, CORPUS_COLUMNS, ["file"]):
         has_addresses = videos and {"url", "video_id"} & set(videos.columns)
         if not has_addresses or any(locate(path.parent, name) for name in _column(table, "file")):
