@@ -24,7 +24,7 @@ _TRANSCRIBED = _FINISHED.format(TRANSCRIBE)
 
 
 def transcription_settings(recipe: Recipe) -> str:
-    return digest(recipe.language, recipe.transcription.model_dump())
+    return digest(recipe.language, recipe.transcription.model_dump(exclude={"runtime"}))
 
 
 def cut_settings(recipe: Recipe) -> str:

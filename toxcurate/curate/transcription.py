@@ -81,13 +81,15 @@ class TranscriptionStage:
     def _model_key(self) -> str:
         from toxcurate.curate.speech.transcriber import settings_key
 
-        return digest(settings_key(self._model), self._workspace.recipe.language)
+        recipe = self._workspace.recipe
+        return digest(settings_key(self._model, recipe.transcription.prompt), recipe.language)
 
     @cached_property
     def _transcriber(self) -> "Transcriber":
         from toxcurate.curate.speech.transcriber import Transcriber
 
-        return Transcriber(self._model)
+        settings = self._workspace.recipe.transcription
+        return Transcriber(self._model, runtime=settings.runtime, prompt=settings.prompt)
 
     def _keep(self, source: Source, transcript: str, same_settings: bool) -> Outcome:
         if not same_settings:

@@ -32,6 +32,8 @@ class InvalidAnswers(CurateError):
 class TranscriptionSettings(Section):
     model: str = "openai/whisper-large-v3-turbo"  # a Hugging Face name or a folder
     subtitles: bool = False  # take the words from a source's SRT or VTT file, where it has one
+    prompt: str = ""  # special tokens for a fine-tuned checkpoint that expects its own
+    runtime: Literal["auto", "openvino", "torch"] = "auto"  # auto: PyTorch where there is a GPU
 
 
 class CutSettings(Section):

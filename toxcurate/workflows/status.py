@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from toxcurate.annotate.state import CampaignState, campaign_state
-from toxcurate.annotate.studio.client import saved_connection
+from toxcurate.annotate.studio.connection import saved_connection
 from toxcurate.curate.backlog import awaits_cutting, awaits_transcription
 from toxcurate.schemas.flags import is_held
 from toxcurate.workspace import Workspace
