@@ -1,0 +1,119 @@
+"""Cutting a recording of any length into the stretches that a run scores, as `cut` would."""
+
+import math
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from toxcurate.curate.itemizing import join_words, words_between
+from toxcurate.curate.media.audio import stream_audio
+from toxcurate.curate.media.encoding import ClipWriter
+from toxcurate.curate.segmenting import find_utterances
+from toxcurate.errors import CurateError
+from toxcurate.models.runs import Run
+from toxcurate.schemas.recipe import CutSettings, Recipe
+from toxcurate.schemas.records import Span, Word
+from toxcurate.workspace.files import cache_folder, digest
+
+if TYPE_CHECKING:
+    from toxcurate.curate.speech.transcriber import Transcriber
+
+_ROWS_AT_ONCE = 32
+_SLACK_SECONDS = 0.1  # containers round their length to a frame
+
+
+def media_rows(path: Path, run: Run, scratch: Path) -> Iterator[pd.DataFrame]:
+    """Frames of `id`, `source`, `start`, `end` and the run's inputs. A short clip is one row.
+
+    Clips are written under `scratch`, and last until the next frame is asked for.
+    """
+    inputs, recipe = run.manifest.inputs, run.manifest.recipe
+    with ClipWriter(path) as writer:
+        info = writer.info
+        if "video" in inputs and not info.has_video:
+            raise CurateError(f"{path.name} has no picture, and this run reads video.")
+        if "video" not in inputs and not info.has_audio:
+            raise CurateError(f"{path.name} has no sound, and this run reads {' and '.join(inputs)}.")
+        words, speech = _transcribe(path, recipe) if "text" in inputs and info.has_audio else ([], [])
+        if recipe.unit == "window" or not info.has_audio:
+            spans = _windows(info.duration, recipe.cut.window_seconds)
+        elif info.duration <= recipe.cut.max_seconds + _SLACK_SECONDS:
+            spans = [Span(0, info.duration)]
+        else:
+            heard, speech = (words, speech) if "text" in inputs else _hear(path, recipe.cut)
+            spans = [Span(u.start, u.end) for u in find_utterances(heard, speech, info.duration, recipe.cut)]
+        if not spans or (inputs == ("text",) and not words):
+            raise CurateError(f"No speech was found in {path.name}, so there is nothing to score.")
+        source = digest(str(path.resolve()), path.stat().st_mtime_ns)
+        for first in range(0, len(spans), _ROWS_AT_ONCE):
+            with tempfile.TemporaryDirectory(dir=scratch) as folder:
+                yield pd.DataFrame(
+                    _row(writer, source, span, words, inputs, Path(folder))
+                    for span in spans[first : first + _ROWS_AT_ONCE]
+                )
+    if info.truncated:
+        raise CurateError(f"{path.name} breaks off at {info.duration:g} s. Copy or download it again.")
+
+
+def _row(
+    writer: ClipWriter, source: str, span: Span, words: Sequence[Word], inputs: Sequence[str], folder: Path
+) -> dict[str, Any]:
+    name = digest(source, span.start, span.end)
+    row: dict[str, Any] = {"id": name, "source": source, "start": float(span.start), "end": span.end}
+    if "text" in inputs:
+        row["text"] = join_words(words_between(words, span.start, span.end))
+    for column, suffix, write in (("audio", "wav", writer.write_audio), ("video", "mp4", writer.write_video)):
+        if column in inputs:
+            write(span.start, span.end, clip := folder / f"{name}.{suffix}")
+            row[column] = str(clip)
+    return row
+
+
+def _windows(duration: float, length: float) -> list[Span]:
+    """`cut` drops what is left after the last whole window. Here a window ends with the file, to cover it."""
+    count = max(math.ceil((duration - _SLACK_SECONDS) / length), 1)
+    starts = (max(min(number * length, duration - length), 0) for number in range(count))
+    return [Span(round(start, 3), round(min(start + length, duration), 3)) for start in starts]
+
+
+@lru_cache(maxsize=1)
+def load_transcriber(model: str, runtime: str = "auto", prompt: str = "") -> "Transcriber":
+    from toxcurate.curate.speech.transcriber import Transcriber
+
+    return Transcriber(model, runtime=runtime, prompt=prompt)
+
+
+def _transcribe(path: Path, recipe: Recipe) -> tuple[list[Word], list[Span]]:
+    from toxcurate.curate.speech.transcriber import Failure, Recording
+
+    settings = recipe.transcription
+    transcriber = load_transcriber(settings.model, settings.runtime, settings.prompt)
+    (result,) = transcriber.transcribe([Recording(path.name, path, recipe.language)])
+    if isinstance(result, Failure):
+        raise CurateError(result.detail)
+    return result.words, result.speech
+
+
+def _hear(path: Path, settings: CutSettings) -> tuple[list[Word], list[Span]]:
+    """For a run that reads no text, stretches of voice stand in for words, and nothing is transcribed."""
+    from toxcurate.curate.speech.coverage import find_speech
+    from toxcurate.curate.speech.soundtrack import VoiceDetector
+
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=cache_folder()) as spool:
+        soundtrack = VoiceDetector().listen(stream_audio(path), spool)
+        voiced = find_speech(soundtrack)
+    longest, words = max(int(settings.max_seconds * 100), 2), []
+    for start, end in voiced:
+        while end - start > longest:
+            # Talk without a pause is cut at its quietest moment, away from both ends.
+            low, high = start + longest // 4 + 1, min(start + longest, end - longest // 4)
+            cut = low + int(soundtrack.level[low : high + 1].argmin())
+            words.append(Word(start=start / 100, end=cut / 100, text=""))
+            start = cut
+        words.append(Word(start=start / 100, end=end / 100, text=""))
+    return words, [Span(start / 100, end / 100) for start, end in voiced]
