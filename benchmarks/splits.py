@@ -138,8 +138,8 @@ def datasketch_pairs(texts):
     from datasketch import MinHash, MinHashLSH
 
     trigrams = ([f" {text} "[i : i + 3].encode() for i in range(len(text))] for text in texts)
-    index, pairs = MinHashLSH(num_perm=48, params=(16, 3)), set()
-    for j, sketch in enumerate(MinHash.generator(trigrams, num_perm=48)):
+    index, pairs = MinHashLSH(num_perm=96, params=(32, 3)), set()
+    for j, sketch in enumerate(MinHash.generator(trigrams, num_perm=96)):
         near = (
             i
             for i in index.query(sketch)

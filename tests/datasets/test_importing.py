@@ -315,8 +315,9 @@ def test_label_studios_export_becomes_judgments_and_labels(curate, make_workspac
     assert "'rude' (1 answers)" in imported([annotation(1, "rude")])["detail"]
     agreed = [annotation(1, "Toxic"), annotation(2, "toxic"), annotation(3, "non_toxic")]
     doubtful = [annotation(1, "toxic"), annotation(2, "toxic", by=3), annotation(3, was_cancelled=True)]
+    doubtful.append(annotation(4, "non-toxic"))
     row = imported(agreed, doubtful, [])
-    assert [row[key] for key in ("added", "judgments", "labelled", "invalid", "skipped")] == [3, 6, 1, 1, 1]
+    assert [row[key] for key in ("added", "judgments", "labelled", "invalid", "skipped")] == [3, 7, 1, 1, 1]
     assert rows(workspace, "name", "toxicity") == [("my clips/0.wav", "toxic")]
     assert imported(agreed, doubtful, [])["status"] == "skipped"
     assert imported([annotation(1, "non-toxic", at="11"), *agreed[1:]])["judgments"] == 1

@@ -86,14 +86,11 @@ def import_annotations(workspace: Workspace, path: Path, hints: LabelHints) -> t
         stored = set(frame["id"])
         new = _store_judgments(workspace, [answer for answer in answers if answer[0] in stored])
         states = Counter(r.state for r in resolve(workspace, keep_method=True) if r.item in stored)
-    seats = workspace.recipe.annotation.annotators
     outcomes = Counter(verdict.outcome.replace("-", "_") for _, _, verdict in answers)
     problem = next((verdict.problem for _, _, verdict in answers if verdict.problem), None)
     details = [
         problem and f"The first invalid answer: {problem}.",
         translator.unused and f"Not in the recipe, and not read: {', '.join(sorted(translator.unused))}.",
-        states["labelled"] < len(stored)
-        and f"A label needs a majority of {seats} answers, as annotation.annotators in curate.toml says.",
     ]
     counts = {
         "rows": len(tasks),
@@ -221,7 +218,9 @@ def _store_judgments(workspace: Workspace, answers: list[tuple[str, _Annotation,
                 continue
         else:
             db.execute("INSERT OR IGNORE INTO annotators (name, state) VALUES (?, 'left')", [annotator])
-            statement = "INSERT INTO assignments (item, annotator, round, reason) VALUES (?, ?, ?, 'random')"
+            statement = (
+                "INSERT INTO assignments (item, annotator, round, reason) VALUES (?, ?, ?, 'imported')"
+            )
             assignment = db.execute(statement, (item, annotator, NO_ROUND)).lastrowid
         db.execute(
             "INSERT INTO judgments "
