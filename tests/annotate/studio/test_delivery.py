@@ -59,7 +59,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("path", ["/api/projects/", "/import", "/api/dm/actions/"])
+@pytest.mark.parametrize("path", ["/api/projects/", "/import/", "/api/dm/actions/"])
 def test_a_push_killed_before_it_hears_back_resumes_without_duplicates(comments, monkeypatch, path):
     items = make_items(comments, ["a", "b", "c"])
     assign(comments, "one", items)
@@ -89,7 +89,7 @@ def test_an_import_that_drops_tasks_is_noticed_and_mended(comments, monkeypatch)
     post = Client.post
 
     def lossy_post(self, target, body, **parameters):
-        return post(self, target, body[:1] if target.endswith("/import") else body, **parameters)
+        return post(self, target, body[:1] if target.endswith("/import/") else body, **parameters)
 
     with monkeypatch.context() as patch, pytest.raises(StudioError, match="confirmed 1 of the 2"):
         patch.setattr(Client, "post", lossy_post)

@@ -77,6 +77,8 @@ GET /api/current-user/token
 POST /api/token/
 POST /toxcurate/accounts/
 POST /toxcurate/erase/
+POST /toxcurate/projects/{own.project}/import/
+POST /toxcurate/accounts/{other.user}/
 POST /api/projects/
 PATCH /api/projects/{own.project}/
 DELETE /api/projects/{own.project}/

@@ -97,3 +97,12 @@ def test_an_answer_that_commits_after_a_later_one_is_still_pulled(studio, make_w
         server.execute("UPDATE task_completion SET updated_at = '2020-01-01 00:00:00' WHERE id = ?", (late,))
     server.close()
     assert pull(workspace) == Pull(answers=1)
+
+
+def test_task_keys_that_look_like_numbers_stay_text(any_studio, make_workspace, monkeypatch):
+    workspace = make_workspace("dravidian-sentiment")
+    keys = iter(["1234567890123456", "1234567890123e45"])
+    monkeypatch.setattr(workspace, "pseudonym", lambda name: next(keys))
+    pushed(any_studio, workspace, 2)
+    any_studio.answer(workspace, "one", POSITIVE)
+    assert pull(workspace) == Pull(answers=2)

@@ -36,7 +36,12 @@ def add_tasks(
                 ((assignment, data.key, data.text) for assignment, data in tasks),
             )
         body = [{"data": data._asdict()} for _, data in tasks]
-        reply = client.post(f"/api/projects/{project.id}/import", body, return_task_ids=True)
+        path = (
+            f"/toxcurate/projects/{project.id}/import/"
+            if client.guarded
+            else f"/api/projects/{project.id}/import"
+        )
+        reply = client.post(path, body, return_task_ids=True)
         ids = reply.get("task_ids", ())
         if not len(tasks) == reply.get("task_count") == len(ids):
             raise StudioError(

@@ -55,7 +55,7 @@ def ensure_user(client: Client, account: Account) -> int:
                 raise CurateError(
                     f"{client.connection.url} lets {account.email} neither log in nor sign up. If the "
                     f"account exists, run `label-studio reset_password --username {account.email}` on the "
-                    f"server, and set the password kept under {_PASSWORDS} in the workspace's credentials file."
+                    f"server, and set the password kept under {_PASSWORDS} in the workspace's credentials."
                 )
         return int(session.get("/api/current-user/whoami")["id"])
 

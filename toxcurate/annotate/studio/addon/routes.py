@@ -8,8 +8,9 @@ from pathlib import Path
 
 from core.urls import urlpatterns as stock_patterns
 from django.conf import settings
-from django.db import connection, transaction
-from django.db.models import TextField
+from django.db import connection, connections, transaction
+from django.db.models import Max, TextField
+from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -17,8 +18,9 @@ from django.urls import path
 from django.utils._os import safe_join
 from guard import own_projects
 from organizations.models import Organization
+from projects.models import Project
 from ranged_fileresponse import RangedFileResponse
-from tasks.models import Annotation
+from tasks.models import Annotation, Task
 from users.models import User
 
 
@@ -71,6 +73,31 @@ def set_access(request: HttpRequest, user: int) -> HttpResponse:
     return JsonResponse({})
 
 
+@transaction.atomic
+def import_tasks(request: HttpRequest, project: int) -> HttpResponse:
+    """The stock import for plain tasks, without its model object and compiled SQL for each one."""
+    tasks, database = json.loads(request.body), connections["default"]
+    parent = Project.objects.select_for_update().get(pk=project)
+    last = parent.tasks.aggregate(last=Max("inner_id", default=0))["last"]
+    blank, data = Task(project=parent), Task._meta.get_field("data")
+    shared = {
+        field.column: field.get_db_prep_save(field.pre_save(blank, add=True), database)
+        for field in Task._meta.concrete_fields
+        if field.name not in ("id", "inner_id", "data")
+    }
+    columns = [database.ops.quote_name(column) for column in ("inner_id", "data", *shared)]
+    database.cursor().executemany(
+        f"INSERT INTO {Task._meta.db_table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})",
+        [
+            (number, data.get_db_prep_save(task["data"], database), *shared.values())
+            for number, task in enumerate(tasks, last + 1)
+        ],
+    )
+    parent.summary.update_data_columns(tasks)
+    ids = list(parent.tasks.filter(inner_id__gt=last).order_by("inner_id").values_list("pk", flat=True))
+    return JsonResponse({"task_count": len(ids), "task_ids": ids})
+
+
 def changed_answers(request: HttpRequest, project: int) -> HttpResponse:
     """The annotations written since `cursor`, and the next cursor.
 
@@ -88,17 +115,15 @@ def changed_answers(request: HttpRequest, project: int) -> HttpResponse:
     since = cursor.partition("|")[0]
     if cursor == cursor_at(since):
         annotations = annotations.filter(version__gt=since)
-    rows = annotations.values(
-        *("id", "task", "task__data__key", "result", "was_cancelled", "lead_time"),
+    # As text: read as JSON, a key such as 12e345 would become a number.
+    rows = annotations.annotate(key=KeyTextTransform("key", "task__data")).values(
+        *("key", "result", "was_cancelled", "lead_time"),
         *("completed_by", "updated_by", "updated_at"),
     )
     return JsonResponse(
         {
             "cursor": cursor_at(max((version for _, version in versions), default="")),
-            "annotations": [
-                {"key": row.pop("task__data__key"), **row, "updated_at": str(row["updated_at"])}
-                for row in rows
-            ],
+            "annotations": [row | {"updated_at": row["updated_at"].isoformat()} for row in rows],
         }
     )
 
@@ -125,6 +150,7 @@ urlpatterns = [
     path("toxcurate/accounts/", save_account),
     path("toxcurate/accounts/<int:user>/", set_access),
     path("toxcurate/projects/<int:project>/answers/", changed_answers),
+    path("toxcurate/projects/<int:project>/import/", import_tasks),
     path("toxcurate/erase/", erase_leftovers),
     *stock_patterns,
 ]
