@@ -7,9 +7,10 @@ import pytest
 
 from tests.command import configure
 from tests.media import make_audio, make_video
+from toxcurate.curate.media.probe import probe
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.layouts import render_layout
-from toxcurate.datasets.reading import KIND
+from toxcurate.datasets.reading import KIND, read_dataset
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.datasets.splitting import split_workspace
 
@@ -357,3 +358,16 @@ def test_the_published_files_come_in_whole_and_split_on_target(
         1875 if recipe == "mmob" else sum(counts)
     )
     assert not [note for note in splitting.notes if "groups" in note]
+
+
+def test_windows_are_cut_from_downloads_and_reach_the_export(curate, make_workspace, write, tmp_path):
+    workspace = make_workspace("mmob")
+    path = write(
+        "mob.csv", "videoID,start,end,videoClass,audioClass\n-bcdefghi_0,1,2,1,1\nAbcdefghij0,0,1,0,0\n"
+    )
+    make_video(path.with_name("A title [-bcdefghi_0].mp4"), 3)
+    curate(workspace, "import", "mmob", path, "--media-root", path.parent)
+    curate(workspace, "export", tmp_path / "out")
+    exported = read_dataset(tmp_path / "out").rows.set_index("video_id")
+    assert probe(exported.loc["-bcdefghi_0", "video"]).duration == pytest.approx(1, abs=0.1)
+    assert exported[["video", "audio"]].notna().sum().tolist() == [1, 1]
