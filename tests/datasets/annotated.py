@@ -1,4 +1,4 @@
-"""Small workspaces of generated clips and scripted answers, and ways to look into what is exported from them."""
+"""Small workspaces of generated clips and scripted answers, and ways to look into their exports."""
 
 import json
 import random

@@ -47,7 +47,7 @@ class Dataset:
     """`rows` has `id`, `split`, `OPTIONAL_COLUMNS`, and the class names of each task.
 
     What is unknown is NA, but for `text` and `roman`, which are "". `video` and `audio` are absolute paths of
-    files inside `folder`. They are NA in a release, and in WebDataset shards, which hold the clips themselves.
+    files inside `folder`. They are NA in a release, and for WebDataset, whose shards hold the clips.
     """
 
     folder: Path

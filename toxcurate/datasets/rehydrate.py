@@ -102,7 +102,7 @@ def rehydrate(
 def _fetch(
     workspace: Workspace, wanted: Sequence[Wanted], options: ScrapeOptions
 ) -> tuple[dict[str, str], dict[str, Problem]]:
-    """By the release's source ids: the source here of each that is usable, and what went wrong with others."""
+    """By the release's source ids: our id of each that is usable, and what went wrong with the others."""
     # Only web addresses: a stranger's release must not make us read a file on this machine.
     urls = {row.source: row.url if row.url and as_url(row.url) == row.url else None for row in wanted}
     addresses = sorted({url for url in urls.values() if url})

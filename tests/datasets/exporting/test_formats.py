@@ -217,3 +217,29 @@ def test_any_text_reads_back_the_same(make_workspace, texts, name):
     export(workspace, workspace.root / "out", ExportOptions(name))
     rows = read_dataset(workspace.root / "out").rows
     assert dict(zip(rows["id"], rows["text"], strict=True)) == {f"video-{n}": t for n, t in enumerate(texts)}
+
+
+def test_the_papers_layout_imports_back_with_its_clips(exports, make_workspace, tmp_path, curate):
+    other = make_workspace()
+    curate(other, "import", "toxcmm", exports["paper"], "--media-root", exports["paper"])
+    (result,) = export(other, tmp_path / "back", ExportOptions("jsonl", keep_splits=True))
+    assert (result.splits, result.missing_media) == (SIZES, 0)
+    compared = ["text", "split", "toxicity", "severity", "sentiment"]
+    ours, back = (read_dataset(folder).rows[compared] for folder in (exports["paper"], tmp_path / "back"))
+    assert sorted(back.to_numpy().tolist()) == sorted(ours.to_numpy().tolist())
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_columns_that_are_empty_in_train_still_load(make_workspace, tmp_path, name):
+    workspace = make_workspace("dravidian-sentiment")
+    add_videos(workspace, 20, [{"sentiment": "mixed"}])
+    export(workspace, tmp_path / "out", ExportOptions("jsonl"))
+    in_test = "(SELECT item FROM splits WHERE split = 'test')"
+    workspace.db.execute(f"UPDATE items SET speaker = 'x', flags = '[\"stammer\"]' WHERE id IN {in_test}")
+    votes = json.dumps({"sentiment": {"mixed": 3}})
+    workspace.db.execute(f"UPDATE labels SET votes = ? WHERE item IN {in_test}", [votes])
+    (result,) = export(workspace, tmp_path / "out", ExportOptions(name))
+    assert load_with_huggingface(tmp_path / "out", tmp_path / "cache").num_rows == result.splits
+    rows = read_dataset(tmp_path / "out").rows
+    assert list(rows["sentiment_votes"].notna()) == list(rows["split"] == "test")
+    assert list(rows["sentiment_soft"]) == [[0, 0, 1, 0, 0]] * len(rows)

@@ -34,8 +34,8 @@ def render_card(manifest: Manifest, recipe: Recipe, sources: pd.DataFrame) -> st
         *_credit(manifest, sources),
         "## Columns",
         _table(["Column", "Holds"], _known_columns(manifest, recipe)),
-        f"`{RECIPE_FILE}` has every setting, and the annotators' guidelines. `{MANIFEST_FILE}` has this card's "
-        f"figures. `sha256sum --check {CHECKSUMS_FILE}` checks every file.",
+        f"`{RECIPE_FILE}` has every setting, and the annotators' guidelines. `{MANIFEST_FILE}` has "
+        f"this card's figures. `sha256sum --check {CHECKSUMS_FILE}` checks every file.",
     ]
     return front_matter(manifest, recipe) + "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -60,7 +60,7 @@ def caveats(manifest: Manifest) -> list[str]:
 
 
 def _introduction(manifest: Manifest, recipe: Recipe) -> list[str]:
-    style = f" It follows the style of {_plain(recipe.citation)}." if recipe.citation else ""
+    style = f" It follows the style of {_plain(recipe.citation.rstrip('.'))}." if recipe.citation else ""
     return [
         f"# {_plain(recipe.title or recipe.name)}",
         f"{summary_sentence(manifest, recipe)} Made with toxcurate {manifest['toxcurate']}.{style}",
@@ -77,8 +77,8 @@ def _loading(manifest: Manifest, recipe: Recipe) -> list[str]:
     if manifest["release"]:
         return [
             "## Rebuilding",
-            "This release holds no text and no media. These commands fetch its sources, check each item, report "
-            "what has been lost, and write the dataset:",
+            "This release holds no text and no media. These commands fetch its sources, check each item, "
+            "report what has been lost, and write the dataset:",
             "```sh\ncurate -w WORKSPACE rehydrate path/to/this/folder\n"
             "curate -w WORKSPACE export DATASET --keep-splits\n```",
         ]
@@ -132,7 +132,7 @@ def _statistics(statistics: Mapping[str, Any], recipe: Recipe) -> list[str]:
 def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:
     annotation, settings = manifest["annotation"], recipe.annotation
     ways = (f"{count:,} {_METHODS.get(method, method)}" for method, count in manifest["methods"].items())
-    blocks = ["## Labels", f"Labels were settled thus: {'; '.join(ways)}."]
+    blocks = ["## Labels", f"How the labels were settled: {'; '.join(ways)}."]
     if annotation["judgments"]:
         names = {"annotators": "annotators", "experts": "experts", "scripted": "scripted annotators"}
         people = ", ".join(f"{name}: {annotation[key]}" for key, name in names.items() if annotation[key])
@@ -154,9 +154,7 @@ def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:
             *map(_plain, annotation["failed_gates"]),
         ]
         if settings.selection == "ranked":
-            blocks.append(
-                "Batches favour likely examples of rare classes, so class shares are no prevalence."
-            )
+            blocks.append("Batches favour rare classes, so the shares here are not those in the wild.")
     if manifest["missing_media"]:
         blocks.append(
             f"{manifest['missing_media']:,} items have no clip, and carry the flag `missing_media`."
@@ -170,7 +168,7 @@ def _splits(manifest: Manifest, recipe: Recipe) -> list[str]:
         "The splits are the imported ones, kept as they were published."
         if manifest["kept_splits"]
         else f"Stratified on every task at {'/'.join(f'{ratio:g}' for ratio in settings.ratios)}, with seed "
-        f"{settings.seed}. Each {settings.group_by}, each re-upload and each repeated text stays in one split."
+        f"{settings.seed}. Each {settings.group_by}, re-upload and repeated text stays in one split."
     )
     counted = ["rows", "exact_duplicates", "near_duplicates", "shared_groups", "stock_phrases"]
     floors = [
@@ -183,8 +181,8 @@ def _splits(manifest: Manifest, recipe: Recipe) -> list[str]:
         "## Splits",
         method,
         *map(_plain, manifest["notes"]),
-        "`curate audit` counts the rows that match an earlier split. A stock phrase is a few words spoken again "
-        "in another recording, which is no leak." * bool(manifest["audit"]),
+        "`curate audit` counts the rows that match an earlier split. A stock phrase is a few words spoken "
+        "again in another recording, which is no leak." * bool(manifest["audit"]),
         _table(
             ["Split", *(name.replace("_", " ").capitalize() for name in counted)],
             ([split["split"], *(split[name] for name in counted)] for split in manifest["audit"]),
@@ -200,7 +198,7 @@ def _credit(manifest: Manifest, sources: pd.DataFrame) -> list[str]:
     licence = f"are under {_plain(manifest['licence'])}" if manifest["licence"] else "have no stated licence"
     return [
         "## Licences and credit",
-        f"The labels {licence}. Media and text belong to their makers, whom `{SOURCES_FILE}` credits in full."
+        f"The labels {licence}. Media and text belong to their makers, whom `{SOURCES_FILE}` credits."
         + " Where no licence is stated, assume that all rights are reserved."
         * (NO_LICENCE in by_licence.index),
         _table(["Licence", "Sources", "Items"], by_licence.itertuples()),

@@ -21,9 +21,9 @@ _MEDIA_TYPES = {
 }
 _DATA_TYPES = {"string": "sc:Text", "float64": "sc:Float", "int64": "sc:Integer"}
 # The terms of the specification's JSON-LD context.
-_TERMS = """citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key
-    md5 parentField path recordSet references regex repeated replace samplingRate separator source subField
-    transform equivalentProperty"""
+_TERMS = """citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath
+    key md5 parentField path recordSet references regex repeated replace samplingRate separator source
+    subField transform equivalentProperty"""
 _CONTEXT = {
     "@language": "en",
     "@vocab": "https://schema.org/",

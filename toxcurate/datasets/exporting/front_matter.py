@@ -33,6 +33,7 @@ def front_matter(manifest: Mapping[str, Any], recipe: Recipe) -> str:
         "task_categories": [_TASK_CATEGORIES[kind] for kind in recipe.modalities],
         "tags": ["toxcurate", "not-for-all-audiences", *["synthetic"] * bool(manifest["synthetic"])],
         "configs": [config],
+        "dataset_info": _shard_features(manifest["columns"]) if manifest["format"] == "webdataset" else None,
     }
     stated = {key: value for key, value in card.items() if value}
     return f"---\n{yaml.safe_dump(stated, sort_keys=False)}---\n\n"
@@ -52,13 +53,16 @@ def _reader_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
         return {"features": as_text, "keep_default_na": False, "na_values": [""]}
     if manifest["format"] == "jsonl":
         return {"features": [_feature(name, kind) for name, kind in columns.items()]}
-    if manifest["format"] == "webdataset":
-        row = [_feature(name, kind) for name, kind in columns.items() if name not in MEDIA]
-        # As bytes: called audio, they would need torchcodec merely to be listed.
-        clips = [_feature(member, "binary") for kind, member in _MEMBERS.items() if kind in columns]
-        keys = [_feature(name, "string") for name in ("__key__", "__url__")]
-        return {"features": [{"name": "json", "struct": row}, *clips, *keys]}
     return {}
+
+
+def _shard_features(columns: Mapping[str, str]) -> dict[str, Any]:
+    """The same for WebDataset, whose reader takes its types from `dataset_info` alone."""
+    row = [_feature(name, kind) for name, kind in columns.items() if name not in MEDIA]
+    # As bytes: called audio, they would need torchcodec merely to be listed.
+    clips = [_feature(member, "binary") for kind, member in _MEMBERS.items() if kind in columns]
+    keys = [_feature(name, "string") for name in ("__key__", "__url__")]
+    return {"features": [{"name": "json", "struct": row}, *clips, *keys]}
 
 
 def _feature(name: str, kind: str) -> dict[str, str]:

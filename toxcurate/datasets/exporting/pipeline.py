@@ -194,8 +194,8 @@ def _refuse_leaks(audit: Audit) -> None:
     if leaking := next((split for split in audit.splits if split.leaks), None):
         raise CurateError(
             f"Nothing was exported, since {leaking.split} would leak: {leaking.exact_duplicates:,} exact and "
-            f"{leaking.near_duplicates:,} near duplicates, and {leaking.shared_groups:,} rows of shared groups. "
-            "Try another --seed or --group-by, and report this as a fault."
+            f"{leaking.near_duplicates:,} near duplicates, and {leaking.shared_groups:,} rows of shared "
+            "groups. Try another --seed or --group-by, and report this as a fault."
         )
 
 

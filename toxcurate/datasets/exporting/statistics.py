@@ -27,7 +27,7 @@ def dataset_statistics(workspace: Workspace, frame: pd.DataFrame, splits: list[s
         },
         "features": {box.name: int((frame[box.name] == "yes").sum()) for box in recipe.features},
         "mean_words": _mean(frame["words"]),
-        "mean_seconds": _mean(frame["seconds"]),
+        "mean_seconds": _mean(frame["seconds"]) if frame["seconds"].notna().all() else None,
         # Elsewhere the tagger's guesses would pass for a measurement.
         "mean_hindi_share": _mean(hindi["hindi_share"]) if _is_about_hindi(workspace) else None,
     }

@@ -1,0 +1,126 @@
+"""Splitting, exporting and auditing a million synthetic comments. Each must take under 3 minutes and 4 GB.
+
+python benchmarks/scale.py [--items N] [--formats huggingface csv ...]
+
+Each step is a process of its own, so its peak memory is its own. An export starts from an unsplit workspace,
+and so includes a split and an audit. The comments are made-up words with Zipf's frequencies, a hundred to a
+video on average; some are repeated, nearly repeated, or mention someone.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+ITEMS_PER_VIDEO = 100
+VOCABULARY = 200_000
+REPEATED, NEARLY_REPEATED, MENTIONING = 0.02, 0.01, 0.05  # shares of the comments
+CLASS_SHARES = {"positive": 0.45, "unknown": 0.25, "negative": 0.15, "mixed": 0.1, "not-language": 0.05}
+LIMIT_SECONDS, LIMIT_GB = 180, 4
+
+_SPLIT = """import sys
+from toxcurate.datasets.splitting import split_workspace
+from toxcurate.workspace import Workspace
+split_workspace(Workspace(sys.argv[1]))"""
+
+
+def comments(count: int) -> Iterator[str]:
+    import numpy as np
+
+    rng = np.random.default_rng(0)
+    syllables = np.array([a + b for a in "bcdghjklmnprstvy" for b in ("a", "aa", "e", "i", "o", "u", "an")])
+    words = ["".join(rng.choice(syllables, length)) for length in rng.integers(1, 5, VOCABULARY)]
+    weights = np.cumsum(1 / np.arange(1, VOCABULARY + 1))
+    made: list[str] = []
+    for length, lot in zip(rng.poisson(9, count) + 1, rng.random(count), strict=True):
+        if made and lot < REPEATED + NEARLY_REPEATED:
+            text = made[rng.integers(len(made))] + "a" * int(lot > REPEATED)
+        else:
+            text = " ".join(words[n] for n in np.searchsorted(weights, rng.random(length) * weights[-1]))
+        made.append(text)
+        yield f"@fan{len(made)} {text}" if lot > 1 - MENTIONING else text
+
+
+def make_workspace(folder: Path, count: int) -> None:
+    import numpy as np
+
+    from toxcurate.schemas.records import Item, Source
+    from toxcurate.workspace import Workspace
+    from toxcurate.workspace.items import add_items, item_id
+    from toxcurate.workspace.sources import save_sources
+
+    rng = np.random.default_rng(1)
+    videos = [f"{number:011}" for number in range(max(10, count // ITEMS_PER_VIDEO))]
+    popularity = rng.lognormal(size=len(videos))
+    video_of = np.sort(rng.choice(len(videos), count, p=popularity / popularity.sum()))
+    author_of = rng.integers(count // 2 + 1, size=count)
+    labels = rng.choice(list(CLASS_SHARES), count, p=list(CLASS_SHARES.values())).tolist()
+    with Workspace.create(folder, "dravidian-sentiment") as workspace, workspace.transaction() as db:
+        urls = {f"youtube-{video}": f"https://www.youtube.com/watch?v={video}" for video in videos}
+        save_sources(workspace, (Source(source, "comments", url=url) for source, url in urls.items()))
+        items = (
+            Item(
+                item_id(n),
+                f"youtube-{videos[video]}",
+                "comment",
+                text=text,
+                roman=text,
+                speaker=f"{author:x}",
+            )
+            for n, (text, video, author) in enumerate(zip(comments(count), video_of, author_of, strict=True))
+        )
+        add_items(workspace, items)
+        db.executemany(
+            "INSERT INTO labels VALUES (?, ?, ?, 'majority')",
+            (
+                (item_id(n), json.dumps({"sentiment": label}), json.dumps({"sentiment": {label: 3}}))
+                for n, label in enumerate(labels)
+            ),
+        )
+
+
+def measure(step: str, *arguments: object) -> None:
+    began = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - began
+    if status:
+        sys.exit(f"{step} failed.")
+    gigabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    verdict = "yes" if seconds < LIMIT_SECONDS and gigabytes < LIMIT_GB else "NO"
+    cpu = usage.ru_utime + usage.ru_stime
+    print(f"| {step} | {seconds:.1f} | {cpu:.1f} | {gigabytes:.2f} | {verdict} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--items", type=int, default=1_000_000)
+    parser.add_argument("--formats", nargs="+", default=["huggingface"])
+    parser.add_argument("--make", type=Path, metavar="DIR", help="only make the workspace, in this folder")
+    options = parser.parse_args()
+    if options.make:
+        return make_workspace(options.make, options.items)
+    with tempfile.TemporaryDirectory() as scratch:
+        unsplit, workspace, out = (Path(scratch, name) for name in ("unsplit", "workspace", "out"))
+        # In a process of its own too: a child's peak memory starts from its parent's.
+        subprocess.run(
+            [sys.executable, __file__, "--items", str(options.items), "--make", unsplit], check=True
+        )
+        print(f"{options.items:,} synthetic comments\n")
+        print("| Step | Wall s | CPU s | Peak GB | Within the limits |\n|---|---|---|---|---|")
+        measure("split", "-c", _SPLIT, shutil.copytree(unsplit, workspace))
+        for name in options.formats:
+            shutil.rmtree(workspace)
+            shutil.copytree(unsplit, workspace)
+            measure(f"export, {name}", "-m", "toxcurate", "-w", workspace, "export", out, "--format", name)
+            measure(f"audit, {name}", "-m", "toxcurate", "audit", out)
+
+
+if __name__ == "__main__":
+    main()

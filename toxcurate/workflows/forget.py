@@ -1,0 +1,154 @@
+"""Honouring a takedown: a source leaves the workspace and Label Studio, and a tombstone keeps it out."""
+
+import json
+import shutil
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from toxcurate.annotate.studio.purging import held_copies, purge_copies
+from toxcurate.annotate.training.feedback import purge_feedback
+from toxcurate.curate.clips import source_files
+from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
+from toxcurate.curate.scraping.ledger import resolve_alias, same_recordings
+from toxcurate.errors import CurateError
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import file_hash
+from toxcurate.workspace.stages import CUT, TRANSCRIBE
+
+# In the meta table, followed by a source's id: what is left to do outside the database. It holds no content.
+_UNFINISHED = "unfinished_forget "
+# These would write the source's files again, or copy them.
+_ACTIVITIES = ("forget", "scrape", TRANSCRIBE, CUT, "import", "export")
+_COUNTS = """
+SELECT count(DISTINCT items.id), count(judgments.id) FROM items
+LEFT JOIN assignments ON item = items.id LEFT JOIN judgments ON assignment = assignments.id WHERE source = ?
+"""
+
+
+@dataclass(frozen=True)
+class Takedown:
+    """What forgetting a source takes away."""
+
+    source: str
+    title: str | None = None
+    items: int = 0
+    judgments: int = 0
+    copies: list[str] = field(default_factory=list)  # other sources with the same recording, which stay
+    already_forgotten: bool = False
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    takedown: Takedown
+    studio_tasks: int  # deleted from Label Studio
+    unfinished: list[str]  # what could not be done yet, and why. Forgetting again takes it up
+
+
+def forget(
+    workspace: Workspace,
+    source: str | Path,
+    *,
+    reason: str | None = None,
+    confirm: Callable[[Takedown], bool] | None = None,
+) -> Forgotten:
+    """`source` is an id, an address or a scraped file. This cannot be undone: `confirm` may still say no."""
+    takedown = plan_takedown(workspace, source)
+    if confirm and not takedown.already_forgotten and not confirm(takedown):
+        raise CurateError("Nothing was forgotten.")
+    with ExitStack() as locks:
+        for activity in _ACTIVITIES:
+            locks.enter_context(workspace.exclusive(activity))
+        if not takedown.already_forgotten:
+            _delete_records(workspace, takedown.source, reason)
+        return Forgotten(takedown, *_finish(workspace))
+
+
+def plan_takedown(workspace: Workspace, source: str | Path) -> Takedown:
+    source_id, db = _find(workspace, str(source)), workspace.db
+    if not (row := db.execute("SELECT title FROM sources WHERE id = ?", (source_id,)).fetchone()):
+        return Takedown(source_id, already_forgotten=True)
+    items, judgments = db.execute(_COUNTS, (source_id,)).fetchone()
+    group = next((group for group in same_recordings(workspace) if source_id in group), [])
+    return Takedown(
+        source_id, row["title"], items, judgments, [other for other in group if other != source_id]
+    )
+
+
+def unfinished_takedowns(workspace: Workspace) -> list[str]:
+    """The sources whose `forget` was cut short, or could not reach Label Studio."""
+    keys = workspace.db.execute("SELECT key FROM meta WHERE key GLOB ? ORDER BY key", (f"{_UNFINISHED}*",))
+    return [key.removeprefix(_UNFINISHED) for (key,) in keys]
+
+
+def _find(workspace: Workspace, text: str) -> str:
+    query = """SELECT id FROM sources WHERE id = ?1 OR content_hash = ?2
+        UNION ALL SELECT source FROM tombstones WHERE source = ?1 OR content_hash = ?2"""
+    candidates: list[tuple[str, str | None]] = [(text, None)]
+    if url := as_url(text.strip(), is_id=True):
+        candidates.append((source_id_for_url(url), None))
+    if "://" not in text and Path(text).is_file():
+        content_hash = file_hash(Path(text))
+        candidates.append((f"table-{content_hash[:16]}", content_hash))
+    for source_id, known_hash in candidates:
+        if row := workspace.db.execute(query, (resolve_alias(workspace, source_id), known_hash)).fetchone():
+            return str(row[0])
+    raise CurateError(
+        f"This workspace has no source {hide_secrets(text)!r}. Give its address, its file, or an id from "
+        "`curate list sources`."
+    )
+
+
+def _delete_records(workspace: Workspace, source_id: str, reason: str | None) -> None:
+    """One transaction, which also notes the work that follows, so that a kill after it loses none."""
+    with workspace.transaction() as db:
+        items = [row[0] for row in db.execute("SELECT id FROM items WHERE source = ?", (source_id,))]
+        # An item that an import moved here still has its clip in its first source's folder.
+        clips = db.execute("SELECT video, audio FROM items WHERE source = ?", (source_id,))
+        work = {
+            "items": items,
+            "clips": [clip for pair in clips for clip in pair if clip],
+            "studio": held_copies(workspace, items),
+        }
+        workspace.set_meta(_UNFINISHED + source_id, json.dumps(work))
+        db.execute(
+            "INSERT OR REPLACE INTO tombstones (source, content_hash, reason) "
+            "SELECT id, content_hash, ? FROM sources WHERE id = ?",
+            (reason, source_id),
+        )
+        workspace.set_meta("forgetting", source_id)  # lifts the guard on human work
+        db.execute("DELETE FROM sources WHERE id = ?", (source_id,))
+        db.execute("DELETE FROM meta WHERE key = 'forgetting'")
+
+
+def _finish(workspace: Workspace) -> tuple[int, list[str]]:
+    """Does what is left of every takedown. Returns the tasks deleted, and what still could not be done."""
+    pending = {
+        source_id: json.loads(workspace.get_meta(_UNFINISHED + source_id) or "{}")
+        for source_id in unfinished_takedowns(workspace)
+    }
+    if not pending:
+        return 0, []
+    for source_id, work in pending.items():
+        for folder in source_files(workspace, source_id):
+            shutil.rmtree(folder)
+        for clip in work["clips"]:
+            workspace.path(clip).unlink(missing_ok=True)
+        purge_feedback(workspace, work["items"])
+    problems, deleted = _erase_old_pages(workspace), 0
+    try:
+        copies = {item: keys for work in pending.values() for item, keys in work["studio"].items()}
+        deleted = purge_copies(workspace, copies) if copies else 0
+    except CurateError as error:
+        problems.append(f"Label Studio still holds its copies. {error}")
+    if not problems:
+        workspace.db.executemany("DELETE FROM meta WHERE key = ?", ([_UNFINISHED + id] for id in pending))
+    return deleted, problems
+
+
+def _erase_old_pages(workspace: Workspace) -> list[str]:
+    """Deleted rows stay readable in the database's free pages and in its write-ahead log."""
+    workspace.db.execute("VACUUM")
+    is_busy = workspace.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    return ["Another program is reading the database, so old text remains in its files. Close it."] * is_busy
