@@ -371,3 +371,18 @@ def test_windows_are_cut_from_downloads_and_reach_the_export(curate, make_worksp
     exported = read_dataset(tmp_path / "out").rows.set_index("video_id")
     assert probe(exported.loc["-bcdefghi_0", "video"]).duration == pytest.approx(1, abs=0.1)
     assert exported[["video", "audio"]].notna().sum().tolist() == [1, 1]
+
+
+def test_languages_come_back_from_files_of_their_own(curate, make_workspace, write, tmp_path):
+    first, second = make_workspace("dravidian-sentiment"), make_workspace("dravidian-sentiment")
+    for name in ("kan_train", "eng-tam_train", "train"):
+        path = write(f"{name}.tsv", f"text\tcategory\n{name}\tnot-Kannada\n")
+    curate(first, "import", "dravidian-sentiment", path.parent)
+    curate(first, "export", tmp_path / "out", "--format", "paper", "--keep-splits")
+    curate(second, "import", "dravidian-sentiment", tmp_path / "out")
+    assert (tmp_path / "out" / "tamil-english_train.tsv").is_file()
+    assert rows(second, "text", "corpus", "language") == [
+        ("eng-tam_train", "ta-en", "ta"),
+        ("kan_train", "kn", "kn"),
+        ("train", None, None),
+    ]

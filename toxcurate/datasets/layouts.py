@@ -13,7 +13,7 @@ from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
 from toxcurate.datasets.clip_lists import is_clip_list, read_clip_list, render_clip_list
 from toxcurate.datasets.label_cells import LabelHints, decode_labels, encode_labels
 from toxcurate.datasets.reading import is_export
-from toxcurate.datasets.split_files import languages_of_file, split_named, split_of_file
+from toxcurate.datasets.split_files import language_prefix, languages_of_file, split_named, split_of_file
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import LAYOUT_FIELDS, LayoutColumn, NamePattern
 from toxcurate.schemas.recipe import Recipe
@@ -58,7 +58,10 @@ def render_layout(frame: pd.DataFrame, recipe: Recipe) -> Iterator[tuple[str, st
             yield name, render_clip_list(rows, recipe, layout.lists)
         if not layout.table:
             name = {**layout.files}.get(split, f"{split}.csv")
-            yield name, _render_table(rows, recipe, name)
+            corpora = rows["corpus"].fillna("")
+            prefixes = corpora.map({corpus: language_prefix(corpus, layout) for corpus in corpora.unique()})
+            for prefix, part in rows.groupby(prefixes):
+                yield f"{prefix}{name}", _render_table(part, recipe, name)
 
 
 def _render_table(frame: pd.DataFrame, recipe: Recipe, name: str) -> str:

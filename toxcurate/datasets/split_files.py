@@ -43,6 +43,13 @@ def languages_of_file(path: Path, layout: LayoutSettings) -> list[str]:
     return list(dict.fromkeys(code for word, code in layout.file_languages.items() if word in words))
 
 
+def language_prefix(corpus: str, layout: LayoutSettings) -> str:
+    """The start of a file name that `languages_of_file` reads as this corpus, such as "tamil-english_"."""
+    first_words = {code: word for word, code in reversed(layout.file_languages.items())}
+    words = [first_words.get(code, "") for code in corpus.split("-")]
+    return f"{'-'.join(words)}_" if all(map(str.isalpha, words)) else ""
+
+
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """The files with these suffixes in a folder, and in those of its folders that are named as splits."""
     inner = sorted(entry for entry in folder.iterdir() if entry.is_dir() and split_of_file(entry / "_"))
