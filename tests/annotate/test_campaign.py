@@ -29,7 +29,7 @@ def test_the_simple_path_with_real_clips(studio, workspace, annotate):
 
 
 def test_a_whole_campaign(studio, workspace, annotate, curate, tmp_path):
-    configure(studio.attach(workspace), unit="comment", modalities=["text"], split={"group_by": "none"})
+    configure(studio.attach(workspace), unit="comment", modalities=["text"])
     settings = {"first_batch": 10, "gate_min_items": 10, "qualification_phases": 2, "gold_share": 0.1}
     campaign = Campaign(workspace, 20, team=[], **settings)
 

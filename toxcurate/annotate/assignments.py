@@ -16,6 +16,7 @@ FIRST_ROUND = ("random", "ranked", "imported")
 NO_ROUND = 0
 
 _LOT_BITS = 48
+_PLACES_PER_BLOCK = 2**24
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,7 @@ class Assignment:
     round: int
     reason: str
     note: str | None = None
+    block: int = 0  # the part of the round that it lies in; each person's own order shuffles within it
 
 
 def lot(seed: int, *names: str) -> float:
@@ -40,7 +42,7 @@ def assign(workspace: Workspace, assignments: Iterable[Assignment]) -> None:
         version = guideline_version(workspace)
         rows = [
             (
-                int(lot(seed, "order", a.annotator, a.item, a.reason) * 2**31),
+                int((a.block + lot(seed, "order", a.annotator, a.item, a.reason)) * _PLACES_PER_BLOCK),
                 a.item,
                 a.annotator,
                 a.round,

@@ -26,6 +26,7 @@ class Panel:
     waiting: dict[str, int] = field(default_factory=dict)  # annotator -> open assignment
     declined: list[Answer] = field(default_factory=list)  # skips, bad-clip flags and invalid answers
     ruling: Answer | None = None  # an expert's answer, or their bad-clip flag
+    block: int = 0  # where in its round a new item goes
     stuck: bool = False  # its clip cannot be made
 
     def tally(self, name: str) -> dict[str, int]:

@@ -16,18 +16,18 @@ _SYNC = "curate annotate sync"
 class Gate:
     round: int
     task: str
-    verdict: str  # passed, failed or undecided
+    verdict: str  # passed, failed, waived (kappa says nothing here) or undecided (too few items yet)
     kappa: float | None
     threshold: float
     items: int
-    reason: str | None  # why it is undecided
+    reason: str | None  # why it is waived or undecided
     causes: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # classes, annotators, items
 
     def describe(self) -> list[str]:
         """A headline, and for a failure a line each on classes, annotators and items."""
         start = f"Round {self.round}, {self.task}"
-        if self.verdict == "undecided":
-            return [f"{start}: not judged yet, as {self.reason}."]
+        if self.reason:
+            return [f"{start}: {self.verdict}, as {self.reason}."]
         lines = [
             f"{start}: {self.verdict}, with kappa {self.kappa:.3f} on {self.items:,} items "
             f"against {self.threshold:g}."

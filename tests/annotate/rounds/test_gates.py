@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.annotate.campaigns import Campaign, contrary, truth
@@ -21,7 +22,7 @@ def failed(workspace):
 def test_a_failed_gate_holds_the_next_round_and_names_its_causes(failed, curate):
     (gate,) = failed.state.failed_gates
     assert (gate.round, gate.task, gate.items, failed.open()) == (1, "sentiment", 100, [])
-    assert gate.kappa == agreement(failed.workspace)[2].fleiss_kappa == pytest.approx(0, abs=0.02)
+    assert [gate.kappa, agreement(failed.workspace)[2].fleiss_kappa] == pytest.approx([0, 0], abs=0.001)
     assert gate.causes["annotators"][0] == {"annotator": "c", "agreement": 0, "kappa_without": 1}
     assert (len(gate.causes["classes"]), len(gate.causes["items"])) == (3, 10)
     assert "c (agrees 0%, kappa 1.00 without them)" in curate(failed.workspace, "annotate", "gates").stdout
@@ -88,9 +89,9 @@ def test_small_batches_are_judged_together(workspace):
 @pytest.mark.parametrize(
     ("panels", "verdict"),
     [
-        ({"nnn": 100}, "undecided"),
-        ({"nnn": 97, "nny": 3}, "undecided"),
-        ({"nnn": 480, "nny": 20}, "undecided"),
+        ({"nnn": 100}, "waived"),
+        ({"nnn": 97, "nny": 3}, "waived"),
+        ({"nnn": 480, "nny": 20}, "waived"),
         ({"nnn": 97, "yyy": 3}, "passed"),
         ({"nnn": 80, "nny": 20}, "failed"),
         ({"nnn": 440, "nny": 55, "yyy": 5}, "failed"),
@@ -99,9 +100,20 @@ def test_small_batches_are_judged_together(workspace):
     ],
 )
 def test_tiny_and_nearly_single_class_batches_hold_nothing_up(panels, verdict):
+    ratings = ratings_from(panels)
+    gate = judge(ratings, ratings.counts().sum(axis=0), 1, 0.6, 20)
+    assert gate.verdict == verdict
+    assert bool(gate.reason) == (verdict in ("waived", "undecided"))
+    assert verdict in gate.describe()[0]
+
+
+@pytest.mark.parametrize(("stray", "verdict"), [(60, "waived"), (200, "failed")])
+def test_a_batch_that_ranking_has_drained_is_judged_at_the_campaigns_class_shares(stray, verdict):
+    ratings = ratings_from({"nnn": 500 - stray, "nny": stray})
+    assert judge(ratings, np.array([3000, 1500]), 5, 0.6, 20).verdict == verdict
+
+
+def ratings_from(panels):
     votes = [votes for votes, count in panels.items() for _ in range(count)]
     rows = [(str(item), str(at), vote) for item, panel in enumerate(votes) for at, vote in enumerate(panel)]
-    gate = judge(Ratings.collect("task", "ny", rows), 1, 0.6, 20)
-    assert gate.verdict == verdict
-    assert bool(gate.reason) == (verdict == "undecided")
-    assert verdict in gate.describe()[0] or gate.reason in gate.describe()[0]
+    return Ratings.collect("task", "ny", rows)

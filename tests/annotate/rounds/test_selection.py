@@ -31,7 +31,11 @@ def test_ranking_finds_the_rare_class_while_prevalence_stays_unbiased(workspace,
     assert campaign.plan().assigned == {"random": 300}
     campaign.answer(answer=lambda item: says(int(is_toxic(item))))
     assert campaign.plan().assigned == {"ranked": 480, "random": 120, "repeat": 12}
-    assert toxic_share(campaign, "ranked") > 0.8
+    assert toxic_share(campaign, "ranked") >= 0.8  # the rest are the uncertain ones
+    first, second = (
+        [row["item"] for row in campaign.open(name) if row["reason"] != "repeat"] for name in "ab"
+    )
+    assert set(first[:100]) == set(second[:100]) and first[:100] != second[:100]
     for _ in range(2):
         campaign.answer(answer=lambda item: says(int(is_toxic(item))))
         campaign.plan()

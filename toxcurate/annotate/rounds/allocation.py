@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from toxcurate.annotate.assignments import Assignment, lot, open_counts
 from toxcurate.annotate.panels import Panel
@@ -26,7 +27,7 @@ class Workload:
 def fill_seats(workspace: Workspace, panels: Iterable[Panel], annotators: Sequence[str]) -> list[Assignment]:
     workload = Workload(workspace)
     return [
-        Assignment(panel.item, name, panel.round, panel.reason)
+        Assignment(panel.item, name, panel.round, panel.reason, block=panel.block)
         for panel in panels
         if (seats := panel.empty_seats())
         for name in workload.pick(panel.can_ask(annotators), panel.item, seats)
@@ -63,4 +64,8 @@ def hidden_checks(
             Assignment(item, name, number, "repeat")
             for item in earlier[: round(load * settings.repeat_share)]
         ]
-    return checks
+    blocks = 1 + max((assignment.block for assignment in batch), default=0)
+    return [
+        replace(check, block=int(blocks * lot(settings.seed, "block", check.annotator, check.item)))
+        for check in checks
+    ]

@@ -11,15 +11,17 @@ from toxcurate.annotate.disputes import most_disputed
 from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.state import Gate, failed_gates
 from toxcurate.annotate.statistics import coefficients
+from toxcurate.annotate.statistics.coefficients import Counts
 from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 
-# Where nearly every rating is one class, a few stray votes swing kappa from 0 to 1. Such a batch is judged
-# once enough of its items have a vote for another class, or the annotators plainly disagree.
-_MIN_TELLING_ITEMS = 10
-_PLAIN_DISAGREEMENT = 0.05  # of pairs of annotators
+# Where nearly every rating is one class, kappa is low however careful the annotators are, and ranked
+# selection leaves the last batches like that.
+_MIN_TELLING_ITEMS = 10  # with a vote for another class; on fewer, each swings kappa widely
+_NEARLY_ALL = 0.95  # of ratings being one class, and of pairs of annotators agreeing
+_ONE_SIDED = 0.8  # of ratings being one class
 _CAUSE_ITEMS = 10
 
 
@@ -54,11 +56,11 @@ def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Se
     judged = dict(
         db.execute("SELECT task, max(round) FROM gates WHERE verdict != 'undecided' GROUP BY task").fetchall()
     )
-    oldest = min(judged.get(name, 0) for name in recipe.task_names)
-    answers = independent_answers(workspace, range(oldest + 1, number + 1))
+    answers = independent_answers(workspace, range(1, number + 1))
     for task in recipe.tasks:
         ratings = ratings_of(task, (a for a in answers if a.round > judged.get(task.name, 0)))
-        gate = judge(ratings, number, task.min_kappa, recipe.annotation.gate_min_items)
+        so_far = ratings_of(task, answers).counts().sum(axis=0)
+        gate = judge(ratings, so_far, number, task.min_kappa, recipe.annotation.gate_min_items)
         db.execute(
             "INSERT INTO gates VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (
@@ -81,32 +83,39 @@ def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Se
     db.execute("UPDATE rounds SET checked = ? WHERE number = ?", (checked, number))
 
 
-def judge(ratings: Ratings, round_number: int, threshold: float, min_items: int) -> Gate:
+def judge(ratings: Ratings, so_far: Counts, round_number: int, threshold: float, min_items: int) -> Gate:
+    """`so_far` counts the ratings of each class in every round, this one included."""
     counts = coefficients.pairable(ratings.counts())
     kappa = coefficients.fleiss_kappa(counts)
-    verdict, reason = "undecided", None
+    reason: str | None
     if len(counts) < min_items:
+        verdict = "undecided"
         reason = f"only {len(counts)} items have two or more answers, and the gate needs {min_items}"
     elif kappa is None:
-        reason = coefficients.why_undefined(counts)
+        verdict, reason = "waived", coefficients.why_undefined(counts)
     elif round(kappa, 9) >= threshold:
-        verdict = "passed"
-    elif _is_nearly_one_class(counts):
-        reason = "nearly every rating is the same class, so kappa rests on a few stray votes"
+        verdict, reason = "passed", None
     else:
-        verdict = "failed"
+        reason = _why_kappa_misleads(counts, so_far, threshold)
+        verdict = "waived" if reason else "failed"
     causes = _causes(ratings) if verdict == "failed" else {}
     return Gate(round_number, ratings.task, verdict, kappa, threshold, len(counts), reason, causes)
 
 
-def _is_nearly_one_class(counts: coefficients.Counts) -> bool:
+def _why_kappa_misleads(counts: Counts, so_far: Counts, threshold: float) -> str | None:
     commonest = counts.sum(axis=0).argmax()
+    share = counts[:, commonest].sum() / counts.sum()
+    observed = coefficients.item_agreement(counts).mean()
     telling = np.count_nonzero(counts[:, commonest] < counts.sum(axis=1))
-    if telling < min(_MIN_TELLING_ITEMS, len(counts) / 4):
-        return True
-    # In a large batch, stray votes reach that number although annotators hardly ever differ.
-    rare = counts[:, commonest].sum() / counts.sum() >= 1 - _PLAIN_DISAGREEMENT
-    return bool(rare and 1 - coefficients.item_agreement(counts).mean() < _PLAIN_DISAGREEMENT)
+    if telling < min(_MIN_TELLING_ITEMS, len(counts) / 4) or min(share, observed) >= _NEARLY_ALL:
+        return "nearly every rating is the same class, so kappa rests on a few stray votes"
+    chance = ((so_far / so_far.sum()) ** 2).sum()
+    if share >= _ONE_SIDED and (usual := (observed - chance) / (1 - chance)) >= threshold:
+        return (
+            f"{share:.0%} of its ratings are one class, and the same agreement would give kappa {usual:.2f} "
+            "at the whole campaign's class shares"
+        )
+    return None
 
 
 def _causes(ratings: Ratings) -> dict[str, list[dict[str, Any]]]:

@@ -129,5 +129,6 @@ def _next_batch(
         db.executemany("INSERT INTO short_panels VALUES (?)", zip(short))
     tasks = workspace.recipe.task_names
     return [
-        Panel(item, number, why, seats, item in short, True, tasks) for item, why in batch.reasons.items()
+        Panel(item, number, why, seats, item in short, True, tasks, block=batch.blocks[item])
+        for item, why in batch.reasons.items()
     ]

@@ -17,8 +17,12 @@ from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
 
 _UNCERTAIN_SHARE = 0.2  # of the ranked items; they teach the classifier most
+# Everyone works through a batch's blocks in the same order, so the best-ranked items come first, and labels
+# are complete well before a large batch is. Each block has its part of the random share.
+_BLOCK_ITEMS = 100
 _TEXTS_AT_ONCE = 20_000
 _MOST_EXAMPLES = 50_000
+_STRENGTH = 10.0  # a weak penalty: the few examples of a rare class must count
 _SEED_BONUS = 0.25  # added to the chance of a text that holds a seed word
 _TEXT = "iif(roman = '', text, roman)"  # one spelling, whichever script the transcript came in
 
@@ -26,6 +30,7 @@ _TEXT = "iif(roman = '', text, roman)"  # one spelling, whichever script the tra
 @dataclass(frozen=True)
 class Batch:
     reasons: dict[str, str]  # by item: random or ranked
+    blocks: dict[str, int]  # by item: the part of the batch that it lies in, from 0
     lot_cutoff: float  # every item with a lower lot has now been sent
 
 
@@ -41,9 +46,11 @@ def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -
     reasons = dict.fromkeys(ranked, "ranked")
     # Where ranking has too little to go on, the random share grows to fill the batch.
     rest = [item for item in pool if item not in reasons]
-    reasons |= dict.fromkeys(rest[: size - len(ranked)], "random")
-    left = rest[size - len(ranked) :]
-    return Batch(reasons, lots[left[0]] if left else 1.0)
+    random, left = rest[: size - len(ranked)], rest[size - len(ranked) :]
+    reasons |= dict.fromkeys(random, "random")
+    count = ceil(len(reasons) / _BLOCK_ITEMS)
+    blocks = {item: at * count // len(part) for part in (ranked, random) for at, item in enumerate(part)}
+    return Batch(reasons, blocks, lots[left[0]] if left else 1.0)
 
 
 def _ranked(workspace: Workspace, pool: list[str], count: int, panels: Mapping[str, Panel]) -> list[str]:
@@ -80,7 +87,7 @@ def score_texts(
         *((text, False, 1 - share) for text, share in known if share < 1),
         *((word, True, 1.0) for word in seed_words),
     ]
-    model = NgramClassifier().fit(*(list(column) for column in zip(*examples, strict=True)))
+    model = NgramClassifier(_STRENGTH).fit(*(list(column) for column in zip(*examples, strict=True)))
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         chunk = slice(start, start + _TEXTS_AT_ONCE)
         scores[chunk] += model.predict_proba(texts[chunk])[:, 1]

@@ -78,7 +78,7 @@ def _settle(
         # Someone who stands by their answer need not type its reason again.
         if (last := latest.get(answer.annotator)) and not last.rationale and last.classes == answer.classes:
             last.rationale = answer.rationale
-    gold.opinions = opinions = list(latest.values())
+    gold.opinions = opinions = [latest[name] for name in sorted(latest)]
     verdicts = {(a.outcome, *(a.classes.get(task) for task in recipe.task_names)) for a in opinions}
     was_settled, gold.classes = gold.classes is not None, None
     gold.rationale = " / ".join(dict.fromkeys(a.rationale.strip() for a in opinions if a.rationale))

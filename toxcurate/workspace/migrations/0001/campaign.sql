@@ -17,11 +17,11 @@ CREATE TABLE rounds (
 CREATE TABLE gates (
     round INTEGER NOT NULL REFERENCES rounds,
     task TEXT NOT NULL,
-    verdict TEXT NOT NULL, -- passed, failed, undecided
+    verdict TEXT NOT NULL, -- passed, failed, waived, undecided
     kappa REAL,
     threshold REAL NOT NULL,
     items INTEGER NOT NULL,
-    reason TEXT, -- why it is undecided
+    reason TEXT, -- why it is waived or undecided
     causes TEXT NOT NULL DEFAULT '{}', -- JSON: the classes, annotators and items behind a failure
     PRIMARY KEY (round, task)
 );
