@@ -82,6 +82,20 @@ def test_the_stack_learns_and_reports_the_rule(folder, tmp_path):
     (line,) = run_curate("evaluate", tmp_path, "--json").rows
     assert 0.8 < line["weighted_f1"] == line["language_rule"]["with"]["weighted_f1"]
     assert set(line["language_rule"]) == {"with", "without"}
+    (held_out,) = evaluate(tmp_path, split="validation", floors=False)
+    assert held_out.leaking_rows == held_out.rows  # it was refitted on them
+    assert held_out.accuracy == load_run(tmp_path).manifest.validation["sentiment"]["accuracy"] < 1
+
+
+@pytest.mark.parametrize("texts", [None, ["x", *[""] * 239]])
+def test_the_stack_takes_two_classes_and_empty_texts(tmp_path, texts):
+    data = text_data()
+    data = replace(data, rows=data.rows.assign(text=texts or data.rows["text"]))
+    train("stack", data, tmp_path)
+    answers = load_run(tmp_path).predict(data.split("test"))
+    assert np.mean([row["toxicity"] for row in answers] == data.split("test")["toxicity"]) == (
+        0.5 if texts else 1
+    )
 
 
 def test_the_rule_fires_only_without_a_word_of_the_language():
@@ -192,6 +206,7 @@ def test_predict_takes_texts_files_and_stdin_and_goes_on_after_a_failure(folder,
     ]
     assert result.rows[4]["id"] == "c1"
     assert sum(result.rows[-1]["scores"]["sentiment"].values()) == pytest.approx(1, abs=1e-4)
+    assert run_curate("predict", folder / "ngram", "--text", "a.txt", "--json").rows[0]["text"] == "a.txt"
     assert "positive (0." in run_curate("predict", folder / "ngram", "chennagide").stdout
 
 

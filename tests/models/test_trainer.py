@@ -100,6 +100,8 @@ def test_a_student_learns_from_its_teacher_alone(quick, tmp_path):
     settings = quick | {"teacher": str(teacher.folder), "alpha": 1}
     student = train("mbert", replace(DATA, rows=rows), tmp_path / "student", settings)
     assert evaluate(student, DATA, floors=False)[0].macro_f1 >= 0.9
+    with pytest.raises(CurateError, match="in its own folder"):
+        train("mbert", DATA, teacher.folder, settings, overwrite=True)
 
 
 def test_class_weights_even_out_the_classes_and_keep_the_losss_size(quick):

@@ -26,6 +26,8 @@ MODELS = {
     "mbert": "toxcurate.models.mbert:Mbert",
     "ensemble": "toxcurate.models.ensemble:Ensemble",
     "wav2vec2": "toxcurate.models.wav2vec2:Wav2Vec2",
+    "two-step": "toxcurate.models.two_step:TwoStep",
+    "onnx": "toxcurate.models.onnx_model:Onnx",
     "toxvidlm": "toxcurate.models.toxvidlm:ToxVidLM",
     "late-fusion": "toxcurate.models.late_fusion:LateFusion",
     "prompted-clip": "toxcurate.models.prompted_clip:PromptedClip",

@@ -35,7 +35,7 @@ def predict(run: Run | str | Path, inputs: Iterable[str | Path] | str | Path) ->
             yield from predict_texts(loaded, map(str, group))
             continue
         for given in group:
-            for path in _files(Path(given)) if given else [Path(os.devnull)]:
+            for path in _files(Path(given), loaded) if given else [Path(os.devnull)]:
                 try:
                     yield from _predict_file(loaded, path)
                 except (CurateError, OSError) as error:
@@ -65,10 +65,11 @@ def _is_text(given: str | Path) -> bool:
     return not (_is_known_file(path) and (in_a_folder or len(given.split()) == 1))
 
 
-def _files(path: Path) -> list[Path]:
+def _files(path: Path, run: Run) -> list[Path]:
     if not os.path.isdir(path):  # noqa: PTH112
         return [path]
-    return sorted(file for file in path.rglob("[!.]*") if file.is_file() and _is_known_file(file)) or [path]
+    is_wanted = _is_known_file if run.manifest.inputs == ("text",) else _is_media
+    return sorted(file for file in path.rglob("[!.]*") if file.is_file() and is_wanted(file)) or [path]
 
 
 def _predict_file(run: Run, path: Path) -> Iterator[Prediction]:

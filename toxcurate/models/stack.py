@@ -5,7 +5,8 @@ It is the strongest model here that trains in seconds and needs no PyTorch. The 
 - complement naive Bayes over the same n-grams,
 - logistic regression over words and pairs of words.
 
-The joining layer learns from their answers on training rows that they have not seen, in four folds.
+The joining layer and the class boundaries learn from their answers on training rows that they have not
+seen, in four folds.
 """
 
 import math
@@ -26,6 +27,7 @@ from sklearn.preprocessing import normalize as unit_rows
 from toxcurate.datasets.duplicates import column_keys
 from toxcurate.errors import CurateError
 from toxcurate.models.base import UNLABELLED, Chances, History, Model, class_numbers, texts_of
+from toxcurate.models.decisions import tune_shifts
 from toxcurate.models.language_rule import LanguageRule
 from toxcurate.models.metrics import Amounts, Numbers
 from toxcurate.models.settings import Settings
@@ -44,6 +46,7 @@ _WORDS = HashingVectorizer(
 
 class StackSettings(Settings):
     strength: float = Field(default=6, gt=0)  # the inverse of the L2 penalty
+    tune: bool = False  # the boundaries are already tuned, on the far more numerous training rows
     refit: bool = True  # once every choice is made, the three learn from the validation rows too
 
 
@@ -59,7 +62,7 @@ class Counts:
         )  # it refuses an empty list
 
     def __getitem__(self, kept: NDArray[np.bool_]) -> Self:
-        texts = [self.texts[row] for row in np.flatnonzero(kept)]
+        texts = [self.texts[row] for row in np.flatnonzero(kept).tolist()]
         return type(self)(texts, self.characters[kept], self.words[kept])
 
 
@@ -89,9 +92,7 @@ class Stack(Model):
                 self._fit_experts(task, counts[known & ~held_out], labels[known & ~held_out])
                 evidence.append(self._evidence(task, counts[held_out]))
                 answers.append(labels[held_out])
-            self.arrays[task.name] |= _fit_join(
-                np.vstack(evidence), np.concatenate(answers), len(task.classes)
-            )
+            self.arrays[task.name] |= self._fit_join(task, np.vstack(evidence), np.concatenate(answers))
             self._fit_experts(task, counts[known], labels[known])
         return []
 
@@ -133,6 +134,19 @@ class Stack(Model):
         if self.settings.foreign_class in task.class_names:
             is_foreign = labels == task.class_names.index(self.settings.foreign_class)
             self.taggers[task.name] = LanguageRule.learn(counts.texts, is_foreign)
+
+    def _fit_join(self, task: Task, evidence: Amounts, labels: Numbers) -> Arrays:
+        classes = len(task.classes)
+        centre, spread = evidence.mean(axis=0), evidence.std(axis=0)
+        spread[spread < 1e-6] = np.inf  # what never varied in training must not count later
+        solver = LogisticRegression(C=0.3, max_iter=1000).fit((evidence - centre) / spread, labels)
+        weights, biases = np.zeros((evidence.shape[1], classes)), np.full(classes, -100.0)
+        biases[solver.classes_] = 0
+        fitted = solver.classes_[-len(solver.coef_) :]  # of two classes, only the second has weights
+        weights[:, fitted] = (solver.coef_ / spread).T
+        biases[fitted] = solver.intercept_ - centre @ weights[:, fitted]
+        biases += tune_shifts(labels, softmax(evidence @ weights + biases, axis=1), self.settings.metric)
+        return {"join_weights": weights, "join_biases": biases}
 
     def _one_against_rest(self, features: Iterable[Any], truth: Amounts) -> NDArray[np.float32]:
         """(features + 1, classes), the biases last. Rare classes weigh more, by the root of their rarity."""
@@ -187,7 +201,7 @@ def _folds(rows: pd.DataFrame, seed: int) -> Numbers:
     groups = np.unique(np.where(groups < 0, -1 - np.arange(len(rows)), groups), return_inverse=True)[1]
     if groups.max() < 2 * _FOLDS:
         groups = np.arange(len(rows))
-    return np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % _FOLDS
+    return np.asarray(np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % _FOLDS)
 
 
 def _vocabulary(counts: Any, fewest: int) -> tuple[Numbers, Amounts]:
@@ -216,15 +230,3 @@ def _language_figures(chances: Amounts) -> list[float]:
     ranked = sorted(chances.tolist()) or [0.5]
     quantiles = [ranked[(len(ranked) - 1) * quarter // 4] for quarter in (0, 1, 2, 4)]
     return [*quantiles, math.log1p(len(chances)), math.log1p(sum(chance < 0.3 for chance in ranked))]
-
-
-def _fit_join(evidence: Amounts, labels: Numbers, classes: int) -> Arrays:
-    centre, spread = evidence.mean(axis=0), evidence.std(axis=0)
-    spread[spread < 1e-6] = np.inf  # what never varied in training must not count later
-    solver = LogisticRegression(C=0.3, max_iter=1000).fit((evidence - centre) / spread, labels)
-    weights, biases = np.zeros((evidence.shape[1], classes)), np.full(classes, -100.0)
-    biases[solver.classes_] = 0
-    fitted = solver.classes_[-len(solver.coef_) :]  # of two classes, only the second has weights
-    weights[:, fitted] = (solver.coef_ / spread).T
-    biases[fitted] = solver.intercept_ - centre @ weights[:, fitted]
-    return {"join_weights": weights, "join_biases": biases}

@@ -5,7 +5,7 @@ import os
 import random
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -57,13 +57,14 @@ def train(
     manifest = Manifest(
         model=model,
         settings=chosen.model_dump(mode="json"),
-        dataset=data.folder and str(data.folder),
+        dataset=str(data.folder) if data.folder else None,
         data_digest=rows_digest(seen, tasks),
         own_splits=own_splits,
         recipe=data.recipe,
     )
     run = Run(Path(out), manifest)
     _check_folder(run.folder, MANIFEST)
+    _check_inputs_lie_outside(run.folder, [manifest.dataset, *manifest.settings.values()])
     with _locked(run.folder):
         earlier = read_manifest(run.folder) if (run.folder / MANIFEST).exists() else None
         if overwrite or (earlier and not _holds_work(run.folder, earlier)):
@@ -135,6 +136,15 @@ def _check_folder(folder: Path, marker: str) -> None:
         names = [path.name for path in folder.iterdir()] if folder.is_dir() else [folder.name]
         if is_main_process() and any(name != _LOCK and not name.startswith(PARTIAL_PREFIX) for name in names):
             raise CurateError(f"{folder} already holds something else. Choose a new or empty folder.")
+
+
+def _check_inputs_lie_outside(folder: Path, values: Iterable[object]) -> None:
+    """Starting afresh empties the folder, which must not take the dataset or the teacher with it."""
+    for value in values:
+        if isinstance(value, str) and Path(value).is_relative_to(folder.resolve()):
+            raise CurateError(
+                f"This run would be trained from {value}, in its own folder. Choose another --out."
+            )
 
 
 @contextmanager

@@ -130,6 +130,7 @@ def predict(
             metavar="INPUT...", help="A text; a .txt, .csv, .tsv, audio or video file; a folder; -."
         ),
     ],
+    as_text: Annotated[bool, typer.Option("--text", help="No input is the name of a file.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Classify texts, or each stretch of a recording.
@@ -141,7 +142,7 @@ def predict(
     failures = []
 
     def lines() -> Iterator[dict[str, Any]]:
-        for found in prediction.predict(run, inputs):
+        for found in (prediction.predict_texts if as_text else prediction.predict)(run, inputs):
             if "scores" not in found:
                 failures.append(found)
                 print(printable(f"Error: {found['error']}"), file=sys.stderr)
