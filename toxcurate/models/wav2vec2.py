@@ -222,7 +222,7 @@ def _check_depth(settings: Wav2Vec2Settings, config: Any) -> int:
     if not settings.frozen_layers <= pooled <= depth <= config.num_hidden_layers:
         raise CurateError(
             f"{settings.encoder} has {config.num_hidden_layers} layers. Keep frozen_layers "
-            f"({settings.frozen_layers}), pooled_layer ({pooled}) and layers ({depth}) in that order, up to it."
+            f"({settings.frozen_layers}), pooled_layer ({pooled}) and layers ({depth}) within it, in order."
         )
     return pooled
 

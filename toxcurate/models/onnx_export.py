@@ -1,0 +1,149 @@
+"""A trained `wav2vec2` as an ONNX graph: from the samples of one clip to each task's logits.
+
+The graph is written from the weights, not traced. That turns the front end's convolutions into matrix
+products, which ONNX Runtime multiplies in 8 bits about three times as fast as in floats.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto
+
+from toxcurate.errors import CurateError
+from toxcurate.models.onnx_graph import Graph, Weights, prune
+from toxcurate.models.wav2vec2 import Wav2Vec2
+from toxcurate.models.waveforms import VARIANCE_FLOOR
+from toxcurate.schemas.tasks import Task
+from toxcurate.workspace.files import atomic_path
+
+_LARGEST_FILE = 2**31 - 2**20  # protobuf's limit, less room for the nodes
+
+
+def export_onnx(network: Any, tasks: Sequence[Task], path: Path, bits: int = 32, sparsity: float = 0) -> None:
+    """`bits` is 32, 8 or 4. `sparsity` is the share of the transformer layers' weights to zero."""
+    config = network.config
+    if {config.hidden_act, config.feat_extract_activation} != {"gelu"}:
+        raise CurateError(
+            f"Cannot export {network.settings.encoder}: only encoders that use GELU are written."
+        )
+    if sum(parameter.numel() for parameter in network.parameters()) * bits // 8 > _LARGEST_FILE:
+        raise CurateError(f"At {bits} bits this model exceeds ONNX's 2 GB. Use fewer bits or fewer layers.")
+    with atomic_path(path) as partial:
+        partial.write_bytes(_Writer(network, bits, sparsity).write(tasks).SerializeToString())
+
+
+def _values(parameter: Any) -> Weights:
+    values: Weights = parameter.detach().cpu().numpy()
+    return values
+
+
+def _bias(layer: Any) -> Weights | None:
+    return None if layer.bias is None else _values(layer.bias)
+
+
+class _Writer:
+    def __init__(self, network: Wav2Vec2, bits: int, sparsity: float) -> None:
+        self.network, self.bits, self.sparsity = network, bits, sparsity
+        self.front_bits = max(bits, 8)  # its errors pass through every layer, and it has few weights
+        self.graph, self.norm_first = Graph(), network.config.do_stable_layer_norm
+
+    def write(self, tasks: Sequence[Task]) -> Any:
+        add, network = self.graph, self.network
+        encoder, projection = network.encoder.encoder, network.encoder.feature_projection
+        sound = add.input("sound", ["samples"])
+        features = self._norm(self._front_end(sound), projection.layer_norm)  # (frames, channels)
+        states = self._dense(features, projection.projection, self.front_bits)  # (frames, width)
+        states = add("Add", states, self._positions(states, encoder.pos_conv_embed.conv))
+        states = states if self.norm_first else self._norm(states, encoder.layer_norm)
+        for layer in network.layers[: network.pooled_layer]:
+            states = self._layer(states, layer)
+        states = self._norm(states, encoder.layer_norm) if self.norm_first else states
+        pooled = add("ReduceMean", states, [0])  # (1, width)
+        for task in tasks:
+            head = network.heads[[own.name for own in network.tasks].index(task.name)]
+            add.output(f"logits.{task.name}", self._dense(pooled, head, 32), [1, len(task.classes)])
+        return add.model
+
+    def _front_end(self, sound: str) -> str:
+        add = self.graph
+        centred = add("Sub", sound, add("ReduceMean", sound))
+        spread = add("Sqrt", add("Add", add("ReduceMean", add("Mul", centred, centred)), VARIANCE_FLOOR))
+        frames = add("Unsqueeze", add("Div", centred, spread), [1])  # (samples, 1)
+        for number, layer in enumerate(self.network.encoder.feature_extractor.conv_layers):
+            patches, norm = self._patches(frames, layer.conv), getattr(layer, "layer_norm", None)
+            weights = _values(layer.conv.weight).transpose(2, 1, 0).reshape(-1, layer.conv.out_channels)
+            if norm and self.network.config.feat_extract_norm == "group":
+                frames = self._normalised_over_time(patches, weights, norm)
+            else:
+                frames = add.linear(patches, weights, _bias(layer.conv), self.front_bits if number else 32)
+                frames = self._norm(frames, norm) if norm else frames
+            frames = add("Gelu", frames)
+        return frames
+
+    def _patches(self, frames: str, conv: Any) -> str:
+        """(frames, channels) to (steps, kernel * channels): what the convolution sees at each step."""
+        add, (kernel,), (stride,) = self.graph, conv.kernel_size, conv.stride
+        count = add("Gather", add("Shape", frames), 0)
+        starts = add("Unsqueeze", add("Range", 0, add("Sub", count, kernel - 1), stride), [1])
+        return add("Flatten", add("Gather", frames, add("Add", starts, np.arange(kernel))))
+
+    def _normalised_over_time(self, patches: str, weights: Weights, norm: Any) -> str:
+        """Each channel's variance follows from the patches' small covariance, so the weights take the scale.
+
+        That saves three passes over the largest tensor in the model.
+        """
+        add = self.graph
+        centred = add("Sub", patches, add("ReduceMean", patches, [0]))  # (steps, kernel)
+        # In doubles: a filter that hears little of the clip would lose its variance to rounding.
+        exact, exact_weights = add("Cast", centred, to=TensorProto.DOUBLE), weights.astype(np.float64)
+        moments = add("MatMul", add("Transpose", exact), exact)  # (kernel, kernel)
+        squares = add("ReduceSum", add("Mul", add("MatMul", moments, exact_weights), exact_weights), [0])
+        steps = add("Cast", add("Gather", add("Shape", patches), 0), to=TensorProto.FLOAT)
+        spread = add(
+            "Sqrt", add("Add", add("Div", add("Cast", squares, to=TensorProto.FLOAT), steps), norm.eps)
+        )
+        return add("Gemm", centred, add("Div", weights * _values(norm.weight), spread), _values(norm.bias))
+
+    def _positions(self, states: str, conv: Any) -> str:
+        add, (kernel,) = self.graph, conv.kernel_size
+        weights = _values(conv.weight)  # reading it folds its weight norm
+        stored = add.weights(weights.reshape(len(weights), -1).T, self.bits)
+        filters = add("Reshape", add("Transpose", stored), list(weights.shape))
+        channels = add("Unsqueeze", add("Transpose", states), [0])  # (1, width, frames)
+        pads = [kernel // 2, (kernel - 1) // 2]
+        mixed = add("Conv", channels, filters, _values(conv.bias), group=conv.groups, pads=pads)
+        return add("Gelu", add("Transpose", add("Squeeze", mixed, [0])))
+
+    def _layer(self, states: str, layer: Any) -> str:
+        for part, norm in ((self._attention, layer.layer_norm), (self._feed_forward, layer.final_layer_norm)):
+            if self.norm_first:
+                states = self.graph("Add", states, part(self._norm(states, norm), layer))
+            else:
+                states = self._norm(self.graph("Add", states, part(states, layer)), norm)
+        return states
+
+    def _attention(self, states: str, layer: Any) -> str:
+        add, attention = self.graph, layer.attention
+        parts = (attention.q_proj, attention.k_proj, attention.v_proj)
+        batched = (
+            add("Unsqueeze", self._prunable(states, part), [0]) for part in parts
+        )  # (1, frames, width)
+        mixed = add("MultiHeadAttention", *batched, num_heads=attention.num_heads)
+        return self._prunable(add("Squeeze", mixed, [0]), attention.out_proj)
+
+    def _feed_forward(self, states: str, layer: Any) -> str:
+        wide = self.graph("Gelu", self._prunable(states, layer.feed_forward.intermediate_dense))
+        return self._prunable(wide, layer.feed_forward.output_dense)
+
+    def _prunable(self, rows: str, layer: Any) -> str:
+        return self.graph.linear(rows, prune(_values(layer.weight).T, self.sparsity), _bias(layer), self.bits)
+
+    def _dense(self, rows: str, layer: Any, bits: int) -> str:
+        return self.graph.linear(rows, _values(layer.weight).T, _bias(layer), bits)
+
+    def _norm(self, rows: str, norm: Any) -> str:
+        return self.graph(
+            "LayerNormalization", rows, _values(norm.weight), _values(norm.bias), epsilon=norm.eps
+        )

@@ -1,0 +1,68 @@
+"""`onnx`: a `wav2vec2` run as one ONNX file. Making it needs PyTorch; running it does not."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy.special import softmax
+
+from toxcurate.errors import CurateError
+from toxcurate.models.base import Chances, History, Model
+from toxcurate.models.onnx_session import Session
+from toxcurate.models.runs import Run, load_run
+from toxcurate.models.settings import Pretrained, Settings
+from toxcurate.models.waveforms import read_pieces
+from toxcurate.workspace.progress import track
+
+GRAPH = "model.onnx"
+
+
+class OnnxSettings(Settings):
+    source: Pretrained  # the run to export
+    bits: Literal[32, 8, 4] = 32  # of each weight; under 32, the activations have 8
+    sparsity: float = Field(default=0, ge=0, lt=1)  # the share of the transformer layers' weights to zero
+
+
+class Onnx(Model):
+    settings_class = OnnxSettings
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("audio",)
+
+    def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
+        from toxcurate.models.onnx_export import export_onnx
+
+        source = speech_run(self.settings.source)
+        source.check_can_answer(self.tasks)
+        export_onnx(source.model, self.tasks, folder / GRAPH, self.settings.bits, self.settings.sparsity)
+        self.restore(folder)
+        return []
+
+    def predict_proba(self, rows: pd.DataFrame) -> Chances:
+        chances = {task.name: np.zeros((len(rows), len(task.classes))) for task in self.tasks}
+        with track("Predicting", len(rows)) as advance:
+            for row, path in enumerate(rows["audio"]):
+                for table, logits in zip(
+                    chances.values(), self.session.logits(read_pieces(path)), strict=True
+                ):
+                    table[row] = softmax(logits)
+                advance(1)
+        return chances
+
+    def save(self, folder: Path) -> None:
+        """`fit` has written the graph, since the choices on validation are made with it."""
+
+    def restore(self, folder: Path) -> None:
+        self.session = Session(folder / GRAPH)
+
+
+def speech_run(run: Run | str | Path) -> Run:
+    found = load_run(run)
+    if found.manifest.model != "wav2vec2":
+        raise CurateError(
+            f"{found.folder} is a run of {found.manifest.model}. Only wav2vec2 runs are compressed."
+        )
+    return found

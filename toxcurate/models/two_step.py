@@ -1,0 +1,106 @@
+"""`two-step`: transcribe each clip, then classify its words with any text model.
+
+It is the baseline of Ghosh et al. (2022), "DeToxy: A Large-Scale Multimodal Dataset for Toxicity
+Classification in Spoken Utterances", which transcribes with wav2vec 2.0 and classifies with BERT.
+
+Departure: it transcribes with Whisper, as `curate transcribe` does, so it works in any of its languages.
+"""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import pandas as pd
+from pydantic import Field, model_validator
+
+from toxcurate.curate.itemizing import join_words
+from toxcurate.curate.speech.transcriber import Failure, Recording
+from toxcurate.errors import CurateError
+from toxcurate.models.base import Chances, History, Model, model_class
+from toxcurate.models.data import Data
+from toxcurate.models.long_media import load_transcriber
+from toxcurate.models.runs import load_run
+from toxcurate.models.settings import Pretrained, Settings, make_settings
+from toxcurate.models.training import train as train_reader
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.workspace.files import file_hash, write_text
+from toxcurate.workspace.progress import track
+
+READER, TRANSCRIPTS = "text-model", "transcripts.json"
+_CLIPS_BETWEEN_SAVES = 500
+
+
+class TwoStepSettings(Settings):
+    transcriber: Pretrained | None = None  # a Whisper checkpoint; none: the recipe's
+    text_model: str = "mbert"
+    text: dict[str, Any] = Field(default_factory=dict)  # the text model's own settings
+    # What it learns from. Validation and test rows are always transcribed, as a new clip would be.
+    train_on: Literal["text", "transcripts"] = "text"
+
+    @model_validator(mode="after")
+    def _check_text_model(self) -> Self:
+        make_settings(model_class(self.text_model).settings_class, self.of_text_model(), self.text_model)
+        return self
+
+    def of_text_model(self) -> Mapping[str, Any]:
+        return {"seed": self.seed, "metric": self.metric} | self.text | {"tasks": self.tasks}
+
+
+class TwoStep(Model):
+    settings_class = TwoStepSettings
+
+    def __init__(self, settings: TwoStepSettings, recipe: Recipe) -> None:
+        super().__init__(settings, recipe)
+        self.heard: dict[str, str] = {}  # by the clip's hash
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("audio",)
+
+    def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
+        store = folder / TRANSCRIPTS
+        if store.is_file():
+            self.heard = json.loads(store.read_bytes())
+        rows = pd.concat([train, validation], ignore_index=True)
+        rows["text"] = rows["text"].fillna("") if "text" in rows else ""
+        unread = (rows.index >= len(train)) | (rows["text"] == "") | (self.settings.train_on == "transcripts")
+        rows.loc[unread, "text"] = self._transcribe(rows.loc[unread, "audio"].tolist(), store)
+        texts = Data(rows.drop(columns=["audio", "video"], errors="ignore"), self.recipe)
+        self.reader = train_reader(
+            self.settings.text_model, texts, folder / READER, self.settings.of_text_model()
+        )
+        return self.reader.manifest.history
+
+    def refit(self, rows: pd.DataFrame) -> bool:
+        """The text model may have done so itself. It kept its probabilities from before."""
+        return self.reader.manifest.refitted
+
+    def predict_proba(self, rows: pd.DataFrame) -> Chances:
+        return self.reader.raw_proba(rows[["id"]].assign(text=self._transcribe(rows["audio"].tolist())))
+
+    def _transcribe(self, clips: list[str], store: Path | None = None) -> list[str]:
+        keys = [file_hash(Path(clip)) for clip in clips]
+        if new := {key: Path(clip) for key, clip in zip(keys, clips, strict=True) if key not in self.heard}:
+            usual = self.recipe.transcription
+            model, prompt = (
+                (self.settings.transcriber, "") if self.settings.transcriber else (usual.model, usual.prompt)
+            )
+            recordings = (Recording(key, path, self.recipe.language) for key, path in new.items())
+            results = load_transcriber(model, usual.runtime, prompt).transcribe(recordings)
+            with track("Transcribing", len(new)) as advance:
+                for count, result in enumerate(results, 1):
+                    if isinstance(result, Failure):
+                        raise CurateError(f"Cannot transcribe {new[result.key]}. {result.detail}")
+                    self.heard[result.key] = join_words(result.words)
+                    if store and count % _CLIPS_BETWEEN_SAVES in (0, len(new) % _CLIPS_BETWEEN_SAVES):
+                        write_text(store, json.dumps(self.heard))
+                    advance(1)
+        return [self.heard[key] for key in keys]
+
+    def save(self, folder: Path) -> None:
+        """The text model is saved already. The transcripts were for resuming, and must not travel with it."""
+        (folder / TRANSCRIPTS).unlink(missing_ok=True)
+
+    def restore(self, folder: Path) -> None:
+        self.reader = load_run(folder / READER)
