@@ -59,7 +59,7 @@ class TrainingSettings(Settings):
 
 
 # These do not say which model is trained, so a run resumes across a change to them.
-OPERATIONAL = frozenset({"workers", "checkpoint_seconds"})
+OPERATIONAL = frozenset({"workers", "checkpoint_seconds", "cache_gigabytes"})
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
