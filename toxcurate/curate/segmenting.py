@@ -12,17 +12,18 @@ from toxcurate.schemas.records import Span, Word
 
 _CLOSERS = "\"'”’»)]」"
 _SENTENCE_ENDS = tuple(".!?।॥|۔؟。！？")
-_CLAUSE_ENDS = tuple(",;:…—–-،，、")
-_ABBREVIATION = re.compile(r"(?i:mrs?|ms|dr|prof|st|sr|jr|vs|rs|smt|डॉ)\.|([A-HJ-Z]\.)|(\w\.){2,}")
+_CLAUSE_ENDS = (*",;:…—–-،，、", "..")
+_ABBREVIATION = re.compile(r"(?i:mrs?|ms|dr|prof|st|sr|jr|vs|rs|smt|डॉ)\.|[A-HJ-Z]\.|(\w\.){2,}")
 
 # Seconds.
-_SENTENCE_PAUSE = 0.1  # a full stop with no pause at all leaves nowhere to cut
-_RUN_ON, _RUN_ON_PAUSE = (
-    8.0,
-    0.35,
-)  # Whisper leaves much Hindi unpunctuated: long stretches end at shorter pauses
+_SENTENCE_PAUSE = 0.2  # a full stop with a shorter pause leaves little room to cut, and is often a comma
+_RUN_ON = 8.0  # a longer stretch also ends at any full stop, and where nothing is punctuated, at a breath
+_BREATH = 0.35
 _LEAD_IN, _LEAD_OUT = 0.15, 0.2
 _REACH = 0.4  # how far an edge follows detected speech beyond the outermost word
+_ROUNDING = 0.002
+
+_CLAUSE_SHARE = 0.8  # of `pause_seconds`, which is enough after a comma
 
 _Group = tuple[int, int]  # the first word, and the one after the last
 
@@ -48,29 +49,31 @@ class _Layout:
     def __init__(
         self, words: Sequence[Word], speech: Sequence[Span], duration: float, settings: CutSettings
     ) -> None:
-        self._words, self._speech, self._settings = words, speech, settings
+        self._words, self._speech = words, speech
+        self._shortest, self._longest = settings.min_seconds, settings.max_seconds
+        self._long_pause = settings.pause_seconds
         # Both are indexed by the word that they come before. No utterance reaches past a border.
-        self._pauses = [math.inf, *(after.start - before.end for before, after in pairwise(words)), math.inf]
-        middles = ((before.end + after.start) / 2 for before, after in pairwise(words))
-        self._borders = [0.0, *middles, duration]
+        self._pauses = [math.inf, *(b.start - a.end for a, b in pairwise(words)), math.inf]
+        self._borders = [0.0, *(min((a.end + b.start) / 2, duration) for a, b in pairwise(words)), duration]
 
     def sentences(self) -> Iterator[_Group]:
         first = 0
-        for index in range(1, len(self._words) + 1):
-            pause = self._pauses[index]
-            audible = pause >= _SENTENCE_PAUSE or not self._speech
-            if pause >= self._settings.pause_seconds or (
-                audible and _ends_sentence(self._words[index - 1].text)
-            ):
-                yield first, index
-                first = index
+        for cut, word in enumerate(self._words, 1):
+            needed = self._long_pause
+            if _ends_sentence(word.text):
+                needed = min(_SENTENCE_PAUSE, needed) if self._speech else -math.inf
+            elif _ends_clause(word.text):
+                needed *= _CLAUSE_SHARE
+            if self._pauses[cut] >= needed - _ROUNDING:
+                yield first, cut
+                first = cut
 
     def split(self, sentence: _Group) -> Iterator[_Group]:
         first, end = sentence
         while first < end:
             # Looking no further than the longest utterance keeps hours without a pause linear.
             stop = first + 1
-            while stop < end and self._spoken((first, stop + 1)) <= self._settings.max_seconds:
+            while stop < end and self._spoken((first, stop + 1)) <= self._longest:
                 stop += 1
             if stop < end:
                 stop = max(range(first + 1, stop + 1), key=lambda cut: self._merit((first, end), cut))
@@ -78,7 +81,7 @@ class _Layout:
             first = stop
 
     def merge_short(self, groups: Sequence[_Group]) -> list[_Group]:
-        """An utterance that the pauses around it cannot make long enough joins the nearer of its neighbours."""
+        """An utterance that the pauses around it cannot make long enough joins its nearer neighbour."""
         merged: list[_Group] = []
         for group in groups:
             if merged and self._should_join(merged[-1], group):
@@ -88,66 +91,55 @@ class _Layout:
         return merged
 
     def utterance(self, group: _Group) -> Utterance:
-        words, shortest, longest = (
-            self._words[group[0] : group[1]],
-            self._settings.min_seconds,
-            self._settings.max_seconds,
-        )
+        words = tuple(self._words[group[0] : group[1]])
         low, high = self._borders[group[0]], self._borders[group[1]]
         first, last = max(words[0].start, low), min(words[-1].end, high)
-        start, end = (
-            max(self._voice_start(first) - _LEAD_IN, low),
-            min(self._voice_end(last) + _LEAD_OUT, high),
-        )
-        if end - start > longest:
-            share = max(longest - (last - first), 0) / max((first - start) + (end - last), 1e-9)
+        start = max(self._voice_start(first) - _LEAD_IN, low)
+        end = min(self._voice_end(last) + _LEAD_OUT, high)
+        if end - start > self._longest:
+            share = max(self._longest - (last - first), 0) / max((first - start) + (end - last), 1e-9)
             start, end = first - (first - start) * share, last + (end - last) * share
-        elif end - start < shortest:
-            start = max(min((start + end - shortest) / 2, high - shortest), low)
-            end = min(start + shortest, high)
-        start, end = round(start, 3), round(end, 3)
-        flags = dict.fromkeys(flag for word in words for flag in word.flags)
-        limits = ("too_short",) * (end - start < shortest - 0.002) + ("too_long",) * (
-            end - start > longest + 0.002
-        )
-        return Utterance(start, end, tuple(words), (*flags, *limits))
+        elif end - start < self._shortest:
+            start = max(min((start + end - self._shortest) / 2, high - self._shortest), low)
+            end = min(start + self._shortest, high)
+        flags = list(dict.fromkeys(flag for word in words for flag in word.flags))
+        if end - start < self._shortest - _ROUNDING:
+            flags.append("too_short")
+        if end - start > self._longest + _ROUNDING:
+            flags.append("too_long")
+        return Utterance(round(start, 3), round(end, 3), words, tuple(flags))
 
     def _split_run_on(self, group: _Group) -> list[_Group]:
         first, end = group
-        cuts = [
-            cut
-            for cut in range(first + 1, end)
-            if self._pauses[cut] >= _RUN_ON_PAUSE and not _ends_clause(self._words[cut - 1].text)
-        ]
-        if (
-            self._spoken(group) <= _RUN_ON
-            or not cuts
-            or _ends_sentence(self._words[end - 1].text, stop_only=True)
-        ):
+        if self._spoken(group) <= _RUN_ON:
             return [group]
-        cut = max(cuts, key=lambda cut: self._merit(group, cut))
-        return self._split_run_on((first, cut)) + self._split_run_on((cut, end))
+        cuts = [cut for cut in range(first + 1, end) if _ends_sentence(self._words[cut - 1].text)]
+        # Whisper leaves much Hindi unpunctuated, or puts one danda at the end of several sentences.
+        if not self._words[end - 1].text.rstrip(_CLOSERS).endswith((".", "!", "?", ",")):
+            cuts += [cut for cut in range(first + 1, end) if self._pauses[cut] >= _BREATH]
+        if not cuts:
+            return [group]
+        best = max(cuts, key=lambda cut: self._merit(group, cut))
+        return self._split_run_on((first, best)) + self._split_run_on((best, end))
 
     def _merit(self, group: _Group, cut: int) -> float:
-        """Of cutting before this word, in seconds of pause. Punctuation counts, and so does leaving no scrap."""
+        """Of cutting before this word, in seconds of pause. Punctuation counts, and so do even parts."""
         text = self._words[cut - 1].text
         mark = 0.5 if _ends_sentence(text) else 0.2 if _ends_clause(text) else 0
         shorter = min(self._spoken((group[0], cut)), self._spoken((cut, group[1])))
-        balance = min(2 * shorter / self._settings.max_seconds, 1)
-        return self._pauses[cut] + mark + 0.3 * balance - (shorter < self._settings.min_seconds)
+        return (
+            self._pauses[cut] + mark + 0.3 * min(2 * shorter / self._longest, 1) - (shorter < self._shortest)
+        )
 
     def _should_join(self, before: _Group, after: _Group) -> bool:
         pause = self._pauses[after[0]]
-        if (
-            pause >= self._settings.pause_seconds
-            or self._spoken((before[0], after[1])) > self._settings.max_seconds
-        ):
+        if pause >= self._long_pause or self._spoken((before[0], after[1])) > self._longest:
             return False
         return self._is_short(before) or (self._is_short(after) and pause <= self._pauses[after[1]])
 
     def _is_short(self, group: _Group) -> bool:
         room = self._borders[group[1]] - self._borders[group[0]]
-        return min(room, self._spoken(group) + 2 * _REACH) < self._settings.min_seconds
+        return min(room, self._spoken(group) + 2 * _REACH) < self._shortest
 
     def _spoken(self, group: _Group) -> float:
         return self._words[group[1] - 1].end - self._words[group[0]].start
@@ -161,12 +153,10 @@ class _Layout:
         return max(min(self._speech[index - 1].end, time + _REACH), time) if index else time
 
 
-def _ends_sentence(text: str, *, stop_only: bool = False) -> bool:
-    """With `stop_only`, just the marks of scripts that Whisper punctuates reliably."""
+def _ends_sentence(text: str) -> bool:
     bare = text.rstrip(_CLOSERS)
-    marks = tuple(".!?") if stop_only else _SENTENCE_ENDS
-    return bare.endswith(marks) and not bare.endswith("..") and not _ABBREVIATION.fullmatch(bare)
+    return bare.endswith(_SENTENCE_ENDS) and not _ends_clause(bare) and not _ABBREVIATION.fullmatch(bare)
 
 
 def _ends_clause(text: str) -> bool:
-    return text.rstrip(_CLOSERS).endswith((*_CLAUSE_ENDS, ".."))
+    return text.rstrip(_CLOSERS).endswith(_CLAUSE_ENDS)

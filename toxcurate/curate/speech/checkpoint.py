@@ -34,7 +34,7 @@ class Checkpoint:
 
     @property
     def alignment_heads(self) -> list[tuple[int, int]]:
-        """The (layer, head) pairs whose cross-attention follows the sound, in the order of the layers."""
+        """The (layer, head) pairs whose cross-attention follows the sound, by layer."""
         layers, heads = self.config["decoder_layers"], self.config["decoder_attention_heads"]
         # A distilled model may keep its teacher's list, which names layers that it no longer has.
         listed = [(a, b) for a, b in self.generation.get("alignment_heads") or [] if a < layers and b < heads]
@@ -57,8 +57,8 @@ class Checkpoint:
             ) from error
         if report["missing_keys"]:
             raise CurateError(
-                f"{self.name} lacks weights such as {min(report['missing_keys'])}. Save the whole model, with "
-                "any adapter merged into it."
+                f"{self.name} lacks weights such as {min(report['missing_keys'])}. Save the whole model, "
+                "with any adapter merged into it."
             )
         return model.eval().requires_grad_(False)
 
@@ -70,8 +70,8 @@ def find_checkpoint(model: str) -> Checkpoint:
         folder = _cached(model) or _download(model)
     if not _is_complete(folder):
         raise CurateError(
-            f"{model} is not a Whisper checkpoint in the transformers format. It needs config.json, the weights "
-            "and the tokenizer's files, as `save_pretrained` writes them."
+            f"{model} is not a Whisper checkpoint in the transformers format. It needs config.json, the "
+            "weights and the tokenizer's files, as `save_pretrained` writes them."
         )
     config = read_json(folder / "config.json")
     if config.get("model_type") != "whisper":

@@ -11,7 +11,7 @@ from toxcurate.curate.speech.windows import with_margins
 from toxcurate.schemas.records import Word
 
 _SURE_VOICE = 0.8
-_SLACK = 12  # ticks on each side of a word that count as covered
+_SLACK = 12  # ticks: the detector hears a word for this long after it ends
 _CLEAR_VOICE, _CLEAR_TICKS = 0.97, 10  # music and noise seldom score so high, and speech nearly always does
 _NEIGHBOURHOOD = 500  # ticks
 _FAINT_SPEECH = 100  # so many ticks of a faint voice are worth hearing even far from clear speech
@@ -29,24 +29,24 @@ def find_speech(soundtrack: Soundtrack) -> list[Ticks]:
     return [span for span in speech if _holding(kept, span[0])]
 
 
-def uncovered(
-    words: Sequence[Word], within: Sequence[Ticks], soundtrack: Soundtrack, shortest: int
-) -> list[Ticks]:
-    """The wordless parts of `within` that hold at least `shortest` ticks of voice."""
-    free = np.zeros(len(soundtrack.voice), bool)
+def uncovered(words: Sequence[Word], within: Sequence[Ticks], length: int) -> list[Ticks]:
+    """The parts of `within` that have no words, in a recording of `length` ticks."""
+    free = np.zeros(length, bool)
     for start, end in within:
         free[start:end] = True
     for word in words:
         free[round(word.start * 100) : round(word.end * 100)] = False
-    return [
-        (start, end)
-        for start, end in runs(free)
-        if np.count_nonzero(soundtrack.voice[start + _SLACK : end - _SLACK] > _SURE_VOICE) >= shortest
-    ]
+    return runs(free)
+
+
+def with_voice(spans: Sequence[Ticks], soundtrack: Soundtrack, ticks: int) -> list[Ticks]:
+    """The spans that hold at least so many ticks of voice, away from their edges."""
+    inner = (soundtrack.voice[start:end][_SLACK:-_SLACK] for start, end in spans)
+    return [span for span, voice in zip(spans, inner, strict=True) if (voice > _SURE_VOICE).sum() >= ticks]
 
 
 def flag_faint(words: Sequence[Word], speech: Sequence[Ticks], soundtrack: Soundtrack) -> list[Word]:
-    """Flags the words of every stretch without a clear voice: whispers, but also what Whisper made of music."""
+    """Flags every stretch without a clear voice: whispers, but also what Whisper made of music."""
     stretches = joined(with_margins(speech, len(soundtrack.voice)), 0)
     faint = [span for span in stretches if not _is_clear(soundtrack, span)]
     return [

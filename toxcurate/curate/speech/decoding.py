@@ -1,8 +1,8 @@
 """Greedy decoding that follows the sound.
 
-Left alone, Whisper jumps over whole sentences or stops early, above all in scripts that cost many tokens. Its
-alignment heads show where in the window it is listening, so each step dims the speech that lies further ahead,
-and ending is discouraged while speech remains. The same position tells a loop from words that are really repeated.
+Left alone, Whisper jumps over whole sentences or stops early, above all in scripts that cost many tokens.
+Its alignment heads show where in the window it is listening, so each step dims the speech that lies further
+ahead, and ending is discouraged while speech remains. Writing on without moving on is a loop.
 """
 
 from collections.abc import Callable, Sequence

@@ -18,7 +18,7 @@ def log_mel(samples: Samples, bins: int) -> Floats:
     padded = np.pad(np.pad(samples, (0, WINDOW_SECONDS * SAMPLE_RATE - len(samples))), _FFT // 2, "reflect")
     frames = sliding_window_view(padded, _FFT)[::HOP][:-1] * np.hanning(_FFT + 1)[:-1].astype(np.float32)
     power = np.abs(np.fft.rfft(frames)) ** 2
-    # Each filter is a few bands wide. A matrix product would also wake BLAS threads, which spin against the model's.
+    # A matrix product would wake the BLAS threads, which then spin against the model's.
     mel = np.stack([np.einsum("tb,b->t", power[:, band], gains) for band, gains in _mel_filters(bins)])
     levels = np.log10(np.maximum(mel, 1e-10))
     return np.asarray((np.maximum(levels, levels.max() - 8) + 4) / 4, np.float32)
@@ -26,7 +26,7 @@ def log_mel(samples: Samples, bins: int) -> Floats:
 
 @cache
 def _mel_filters(bins: int) -> list[tuple[slice, Floats]]:
-    """Triangles of equal area on Slaney's scale, which is linear up to 1 kHz (15 mel) and logarithmic above."""
+    """Triangles of equal area on Slaney's scale, linear up to 1 kHz (15 mel) and then logarithmic."""
     log_step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2000) / log_step, bins + 2)
     edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(log_step * (mels - 15)))

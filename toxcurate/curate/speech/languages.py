@@ -11,6 +11,7 @@ _BYTE_BY_BYTE = {"ml", "kn", "te", "bn", "as", "gu", "pa", "si", "my", "km", "lo
 
 _CODE_MIXED = 0.25  # Hindi with many English words is often taken for English, and would then be translated
 _SURE = 0.85
+_ENGLISH_ODDS = 30
 
 
 def window_capacity(language: str | None) -> int:
@@ -33,4 +34,4 @@ def window_language(language: str, chances: Chances) -> str:
     hindi = chances.get("hi", 0) + chances.get("ur", 0)
     if language == "en":
         return "hi" if hindi > _SURE else "en"
-    return "en" if chances["en"] > _SURE and max(hindi, chances[language]) < 0.03 else language
+    return "en" if chances["en"] > max(0.5, _ENGLISH_ODDS * max(hindi, chances[language])) else language

@@ -28,7 +28,7 @@ _FAINT_ATTENTION = 1 / 64  # of the peak
 def build_encoder(checkpoint: Checkpoint, weights: Weights, top: int) -> Any:
     """Log-mel features to the rotated encoding: 8-bit values, and each channel's scale and mean.
 
-    The residual stream is rotated throughout. The rotation and the layer norms' gains are folded into the weights.
+    The residual stream stays rotated. The rotation and the layer norms' gains are folded into the weights.
     """
     config = checkpoint.config
     width, heads = config["d_model"], config["encoder_attention_heads"]
@@ -70,7 +70,7 @@ def build_encoder(checkpoint: Checkpoint, weights: Weights, top: int) -> Any:
 
 
 def build_decoder(checkpoint: Checkpoint, weights: Weights) -> Any:
-    """One token a row to its logits and the alignment heads' attention. The self-attention cache is its state."""
+    """One token a row to its logits and the alignment heads' attention. Its state is the text so far."""
     return _DecoderGraph(checkpoint, weights).build()
 
 
@@ -157,7 +157,7 @@ class _DecoderGraph:
         query = _per_head(query, to_key * size**-0.5) * scale  # [rows, heads, width]
         attention = ops.softmax(scaled_product(query, sound) + self.hidden, 2)
 
-        # Faint weights add up over 1,500 frames, and 8 bits would round them to zero: they get 8 bits of their own.
+        # Faint weights would round to zero, yet add up over 1,500 frames: they get 8 bits of their own.
         peak = ops.reduce_max(attention, integers([-1]), True)
         relative = attention * ops.power(peak, floats(-1))
         levels = ops.concat([relative - floats(_FAINT_ATTENTION), relative * floats(1 / _FAINT_ATTENTION)], 1)

@@ -6,8 +6,8 @@ from typing import Any
 # With this module unimportable, OpenVINO uses a stub that sends nothing.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
-import openvino as ov
-import openvino.opset13 as ops
+import openvino as ov  # noqa: E402
+import openvino.opset13 as ops  # noqa: E402
 
 __all__ = ["compile_for_cpu", "ops", "ov"]
 

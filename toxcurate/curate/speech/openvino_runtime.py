@@ -85,6 +85,6 @@ def _convert(checkpoint: Checkpoint, top: int, folder: Path) -> None:
             partial.rename(folder)
     except (OSError, RuntimeError) as error:
         raise CurateError(
-            f"{checkpoint.name} could not be converted into {folder.parent} ({error}). Free some space there, or "
-            "set TOXCURATE_CACHE to another folder."
+            f"{checkpoint.name} could not be converted into {folder.parent} ({error}). Free some space "
+            "there, or set TOXCURATE_CACHE to another folder."
         ) from error

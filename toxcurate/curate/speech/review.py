@@ -4,100 +4,121 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from toxcurate.curate.speech.decoding import Decoded
 from toxcurate.curate.speech.runtime import Floats
 from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, runs
-from toxcurate.curate.speech.timing import silence, time_words
+from toxcurate.curate.speech.timing import Draft, silence, time_words
 from toxcurate.curate.speech.vocabulary import Vocabulary, has_letters
 from toxcurate.curate.speech.windows import Window
 from toxcurate.schemas.records import Word
-from toxcurate.text.normalize import normalize
 
+COUNTABLE_TICKS = 400  # in a window this short, Whisper keeps count of a repeated phrase
+
+_MANY_REPEATS, _LONGEST_PHRASE = 5, 10  # times, and words
+_RUN = 3  # words in a row; fewer are too often chance
 _SAME_SOUND = 0.85  # cosine between two words' attention
-_ECHO_RUN = 3  # words in a row that read the same sound again
-_UNSUPPORTED, _UNSUPPORTED_RUN = (
-    0.06,
-    3,
-)  # words in a row with less than this share of their attention on themselves
+_LEAST_SUPPORT = 0.06  # the share of a word's attention that falls on the word itself
 _LOW_CONFIDENCE = 0.25
-_PAUSE, _LOOK_BACK = 15, 400  # ticks: where a transcript that broke off is taken up again
+_NO_VOICE = 0.15
+# In ticks.
+_NEAR = 15
+_PAUSE, _LOOK_BACK = 15, 400  # where a transcript that broke off is taken up again
 
 
 @dataclass(frozen=True)
-class _Draft:
-    text: str
-    confidence: float
-    attention: Floats  # [spoken tokens, ticks of the window]
+class Review:
+    words: list[Word]
+    repeats: list[int]  # the starts of words that are left out because Whisper loses count of them
 
 
 def review(
     decoded: Decoded, window: Window, soundtrack: Soundtrack, vocabulary: Vocabulary, *, last: bool
-) -> list[Word]:
-    """Unless this is the `last` attempt, doubtful words are left out, so that their speech is heard again."""
-    drafts = _without_echoes(_drafts(decoded, vocabulary, window.length))
+) -> Review:
+    """Until the `last` attempt, doubtful words are left out, so that their speech is heard again."""
+    drafts = _without_echoes(_drafts(decoded, vocabulary, window.length))[: window.length]
     if not decoded.finished:
         drafts = drafts[:-1]  # it may be half a word
     if not drafts:
-        return []
+        return Review([], [])
     ticks = window.ticks()
-    spans = time_words(
-        [d.attention for d in drafts], silence(soundtrack.voice[ticks], soundtrack.level[ticks])
-    )
-    support = np.array(
-        [
-            d.attention[:, max(a - 15, 0) : b + 15].sum(1).mean() / 2
-            for d, (a, b) in zip(drafts, spans, strict=True)
-        ]
-    )
-    unsupported = _long_runs(support < _UNSUPPORTED, _UNSUPPORTED_RUN)
-    count = len(drafts) if decoded.finished or last else _up_to_last_pause(spans)
+    spans = time_words(drafts, silence(soundtrack.voice[ticks], soundtrack.level[ticks]))
+    weak = [_support(draft, span) < _LEAST_SUPPORT for draft, span in zip(drafts, spans, strict=True)]
+    unaligned = _in_long_run(weak)
+    repeated = _repeated([_bare(draft.text) for draft in drafts])
+    countable = window.length <= COUNTABLE_TICKS
+    count = len(drafts) if decoded.finished or last or countable else _up_to_last_pause(spans)
 
-    words = []
-    for index, (draft, span) in enumerate(zip(drafts[:count], spans, strict=False)):
-        start, end = _longest_part(ticks[span[0] : span[1]], soundtrack)
-        voiceless = soundtrack.voice[max(start - 15, 0) : end + 15].max() < 0.15
-        if (unsupported[index] and not last) or (voiceless and support[index] < _UNSUPPORTED):
+    result = Review([], [])
+    for index, draft in enumerate(drafts):
+        start, end = _on_one_side(ticks[slice(*spans[index])], soundtrack)
+        if repeated[index] and not (last or countable):
+            result.repeats.append(start)
             continue
-        flags = ("unaligned",) * bool(unsupported[index]) + ("low_confidence",) * (
-            draft.confidence < _LOW_CONFIDENCE
-        )
-        words.append(Word(start / 100, end / 100, draft.text, round(draft.confidence, 3), flags))
-    return words
+        invented = weak[index] and soundtrack.voice[max(start - _NEAR, 0) : end + _NEAR].max() < _NO_VOICE
+        if index >= count or invented or (unaligned[index] and not last):
+            continue
+        doubts = {
+            "unaligned": unaligned[index],
+            "repetition": repeated[index] and not (countable and decoded.finished),
+            "low_confidence": draft.confidence < _LOW_CONFIDENCE,
+        }
+        flags = tuple(flag for flag, applies in doubts.items() if applies)
+        result.words.append(Word(start / 100, end / 100, draft.text, round(draft.confidence, 3), flags))
+    return result
 
 
-def _drafts(decoded: Decoded, vocabulary: Vocabulary, length: int) -> list[_Draft]:
+def _drafts(decoded: Decoded, vocabulary: Vocabulary, length: int) -> list[Draft]:
     drafts, first = [], 0
     for text, count in vocabulary.words(decoded.tokens, decoded.language):
         spoken = [i for i in range(first, first + count) if vocabulary.is_spoken(decoded.tokens[i])]
         first += count
         if spoken and has_letters(text):
-            attention = np.array([decoded.attention[i] for i in spoken]).repeat(2, 1)[:, :length]
-            drafts.append(_Draft(text, float(np.mean([decoded.chances[i] for i in spoken])), attention))
+            attention = np.array([decoded.attention[i] for i in spoken]).repeat(2, 1)[:, :length] / 2
+            drafts.append(Draft(text, float(np.mean([decoded.chances[i] for i in spoken])), attention))
     return drafts
 
 
-def _without_echoes(drafts: list[_Draft]) -> list[_Draft]:
+def _without_echoes(drafts: list[Draft]) -> list[Draft]:
     """Drops loops. A word that is really said again is heard somewhere else the second time."""
     earlier: dict[str, list[Floats]] = {}
     echoes = []
     for draft in drafts:
         where = draft.attention.sum(0)
         where /= np.sqrt(np.square(where).sum()) + 1e-9
-        same_word = earlier.setdefault(normalize(draft.text), [])
-        echoes.append(any((where * other).sum() > _SAME_SOUND for other in same_word))
+        same_word = earlier.setdefault(_bare(draft.text), [])
+        echoes.append(any(_same_sound(where, other) for other in same_word))
         same_word.append(where)
-    return [
-        draft
-        for draft, echo in zip(drafts, _long_runs(np.array(echoes, bool), _ECHO_RUN), strict=True)
-        if not echo
-    ]
+    return [draft for draft, echo in zip(drafts, _in_long_run(echoes), strict=True) if not echo]
 
 
-def _long_runs(mask: np.typing.NDArray[np.bool_], shortest: int) -> np.typing.NDArray[np.bool_]:
-    result = np.zeros_like(mask)
-    for start, end in runs(mask):
-        result[start:end] = end - start >= shortest
+def _same_sound(one: Floats, other: Floats) -> bool:
+    return bool((one * other).sum() > _SAME_SOUND and abs(one.argmax() - other.argmax()) < _NEAR)
+
+
+def _repeated(texts: Sequence[str]) -> NDArray[np.bool_]:
+    """Marks the words of a phrase that comes many times in a row."""
+    marks, words = np.zeros(len(texts), bool), np.array(texts)
+    for period in range(1, _LONGEST_PHRASE + 1):
+        for start, end in runs(words[period:] == words[:-period]):
+            if end - start >= period * (_MANY_REPEATS - 1):
+                marks[start : end + period] = True
+    return marks
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(has_letters, text.casefold()))
+
+
+def _support(draft: Draft, span: Ticks) -> float:
+    return float(draft.attention[:, max(span[0] - _NEAR, 0) : span[1] + _NEAR].sum(1).mean())
+
+
+def _in_long_run(marks: Sequence[bool]) -> list[bool]:
+    result = [False] * len(marks)
+    for start, end in runs(np.array(marks, bool)):
+        result[start:end] = [end - start >= _RUN] * (end - start)
     return result
 
 
@@ -110,7 +131,7 @@ def _up_to_last_pause(spans: Sequence[Ticks]) -> int:
     return len(spans)
 
 
-def _longest_part(ticks: np.typing.NDArray[np.int64], soundtrack: Soundtrack) -> Ticks:
+def _on_one_side(ticks: NDArray[np.int64], soundtrack: Soundtrack) -> Ticks:
     """A word that straddles a seam of the window keeps the side with more voice, not the silence between."""
     parts = np.split(ticks, np.flatnonzero(np.diff(ticks) > 1) + 1)
     best = max(parts, key=lambda part: float(soundtrack.voice[part].sum()))

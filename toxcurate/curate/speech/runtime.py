@@ -23,7 +23,7 @@ class Decoder(Protocol):
     def step(self, tokens: Sequence[int], hidden: Floats) -> tuple[Floats, Floats]:
         """The next logits [rows, vocabulary] and the alignment heads' attention [rows, heads, frames].
 
-        `hidden` [rows, frames] is added to the cross-attention scores. Both results may be overwritten by the next step.
+        `hidden` [rows, frames] is added to the cross-attention scores. The next step may overwrite both.
         """
 
     def keep(self, rows: Sequence[int]) -> None:

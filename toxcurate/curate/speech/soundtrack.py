@@ -19,12 +19,14 @@ from toxcurate.errors import CurateError
 Ticks = tuple[int, int]  # start and end, in hundredths of a second
 
 _FRAME, _CONTEXT = 512, 64  # samples that Silero judges at a time, and those before them that it also sees
-_BLOCK = 100 * 5 * _FRAME  # 16 s: a whole number of frames and of ticks
+_BLOCK = 50 * _FRAME  # 1.6 s: a whole number of frames and of ticks
+_FRAME_OF_TICK = np.arange(HOP // 2, _BLOCK, HOP) // _FRAME
 _FULL_SCALE = 2**15 - 1
 
 # A stretch that stays above the low mark is speech if it reaches the high one. Both are far below Silero's
 # usual 0.5, to keep whispers and speech under music; words found in weak stretches are checked afterwards.
 _LOW_MARK, _HIGH_MARK = 0.15, 0.4
+_STILL_SPEAKING = 0.97
 
 
 @dataclass
@@ -55,25 +57,28 @@ class VoiceDetector:
 
     def listen(self, chunks: Iterable[Samples], spool: IO[bytes]) -> Soundtrack:
         """Holds one block of sound at a time; the rest goes to `spool`."""
-        hidden = cell = np.zeros((1, 1, 128), np.float32)
+        state = fresh = (np.zeros((1, 1, 128), np.float32),) * 2
         context = np.zeros(_CONTEXT, np.float32)
-        chances, levels, count = [np.zeros(0, np.float32)], [np.zeros(0, np.float32)], 0
+        chances, levels, count = bytearray(), bytearray(), 0
+        speaking = False
         for block in _blocks(chunks):
             count += len(block)
-            block = np.pad(np.nan_to_num(block).clip(-1, 1), (0, -len(block) % (5 * _FRAME)))
+            block = np.pad(np.nan_to_num(block).clip(-1, 1), (0, _BLOCK - len(block)))
             spool.write(np.rint(block * _FULL_SCALE).astype(np.int16).tobytes())
-            frames = sliding_window_view(np.concatenate([context, block]), _CONTEXT + _FRAME)[::_FRAME]
-            chance, hidden, cell = self._request.infer([frames.copy(), hidden, cell]).to_tuple()
-            chances.append(chance)
-            # The difference lifts the high frequencies, where the weak consonants at the edges of words are.
+            frames = sliding_window_view(np.concatenate([context, block]), _CONTEXT + _FRAME)[::_FRAME].copy()
+            chance, *rest = self._request.infer([frames, *state]).to_tuple()
+            state = tuple(rest)
+            if speaking:
+                # Silero gets used to a chant and stops hearing it, so after a voice it also listens afresh.
+                chance = np.maximum(chance, self._request.infer([frames, *fresh])[0])
+            speaking = chance.max() > _STILL_SPEAKING
+            chances += chance[_FRAME_OF_TICK].tobytes()
+            # The difference lifts high frequencies, where the weak consonants at the edges of words are.
             lifted = block - np.float32(0.9) * np.concatenate([context[-1:], block[:-1]])
-            levels.append(10 * np.log10(np.square(lifted).reshape(-1, HOP).mean(1) + 1e-10))
+            levels += (10 * np.log10(np.square(lifted).reshape(-1, HOP).mean(1) + 1e-10)).tobytes()
             context = block[-_CONTEXT:]
-        ticks = count // HOP
-        frame_of_tick = (np.arange(ticks) * HOP + HOP // 2) // _FRAME
-        return Soundtrack(
-            spool, count / SAMPLE_RATE, np.concatenate(chances)[frame_of_tick], np.concatenate(levels)[:ticks]
-        )
+        voice, level = (np.frombuffer(values, np.float32)[: count // HOP] for values in (chances, levels))
+        return Soundtrack(spool, count / SAMPLE_RATE, voice, level)
 
 
 def runs(mask: NDArray[np.bool_]) -> list[Ticks]:

@@ -1,10 +1,11 @@
 """Word times from the attention that was kept while decoding, and from the sound's own pauses.
 
-Writing a word's first token, the alignment heads listen at its onset. A best path through the attention puts the
-words in order and finds the pauses; each boundary inside a run of speech then moves to where that attention rises.
+Writing a word's first token, the alignment heads listen around its onset. A first path through the attention
+puts the words in order. A second starts each word as near to its onset as the pauses allow.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,21 @@ from numpy.lib.stride_tricks import sliding_window_view
 from toxcurate.curate.speech.runtime import Floats
 from toxcurate.curate.speech.soundtrack import Ticks
 
-_SHORTEST = 3  # ticks
-_LEAD = 4  # ticks by which attention runs ahead of the sound, over a whole word
-_ONSET_SHARE, _ONSET_LAG = 0.25, 3  # a word starts 3 ticks before a quarter of its first token's attention
-_LONGEST_TAIL, _USUAL_TAIL = (
-    110,
-    45,
-)  # ticks after a word's last peak of attention; more is speech that was missed
+# In ticks.
+_SHORTEST = 3
+_LEAD = 4  # attention runs ahead of the sound, over a whole word
+_ONSET_LAG = 3  # of the first token's attention; a long token adds half a tick for each letter
+_REACH = 45  # of a token's attention, on each side of its peak
+_LONGEST_TAIL = 110  # after a word's last peak; more is speech that was missed
 
-# Scores of the path, for each tick. A word scores the log of its share of its peak attention.
-_FLOOR = 0.02
-_WORD_IN_SILENCE, _PAUSE_IN_SPEECH, _PAUSE_COST = -1, -5, 6
+
+@dataclass(frozen=True)
+class Draft:
+    """A word that has no times yet."""
+
+    text: str
+    confidence: float
+    attention: Floats  # [spoken tokens, ticks of the window]
 
 
 def silence(voice: Floats, level: Floats) -> Floats:
@@ -36,78 +41,83 @@ def silence(voice: Floats, level: Floats) -> Floats:
     return np.select([quiet, voiceless, fading], [1, 0.7, 0.5], 0).astype(np.float32)
 
 
-def time_words(words: Sequence[Floats], silent: Floats) -> list[Ticks]:
-    """Each word's ticks in the window, given the attention [spoken tokens, ticks] of each."""
-    if len(words) * _SHORTEST > len(silent):
-        edges = np.linspace(0, len(silent), len(words) + 1).astype(int).tolist()
-        return [(min(edges[i], len(silent) - 1), max(edges[i + 1], 1)) for i in range(len(words))]
-    path = _best_path([_scores(tokens, silent) for tokens in words], silent)
-    spans: list[Ticks] = []
-    for tokens, (start, end) in zip(words, path, strict=True):
-        onset = _onset(tokens[0], start, end)
-        if spans and spans[-1][1] == start and not silent[min(start, onset) : max(start, onset)].sum() > 12:
-            before = spans[-1][0]
-            start = min(max(onset, before + _SHORTEST), end - _SHORTEST)
-            spans[-1] = (before, start)
-        elif onset - start > _USUAL_TAIL:
-            start = min(onset, end - _SHORTEST)
-        spans.append((start, end))
-    return [_without_missed_speech(tokens[-1], *span) for tokens, span in zip(words, spans, strict=True)]
+def time_words(words: Sequence[Draft], silent: Floats) -> list[Ticks]:
+    """Each word's ticks in the window. There must be at least one tick for each word."""
+    heard = [_log_share(word.attention) for word in words]
+    rough = _best_path([row - silent for row in heard], [0] * len(words), -5 * (1 - silent), pause_cost=6)
+
+    clock = np.concatenate([[0], np.cumsum(1 - silent)])  # stands still in a pause, so either side is as near
+    onsets = [_onset(word, span, clock) for word, span in zip(words, rough, strict=True)]
+    nearness = [-np.minimum(np.abs(clock - onset), _REACH) for onset in onsets]
+    scores = [0.3 * row - 2 * silent for row in heard]
+    path = _best_path(scores, nearness, -2.2 + 1.6 * silent, pause_cost=3)
+
+    spans = []
+    for word, onset, (start, end) in zip(words, onsets, path, strict=True):
+        # The path spreads words over speech that Whisper skipped. Draw them back, so that the gap shows.
+        if onset - clock[start] > _REACH:
+            start = min(int(np.searchsorted(clock, onset)), end - 1)
+        last = max(_peak(word.attention[-1], (start, end)), start)
+        spans.append((start, last + _REACH if end - last > _LONGEST_TAIL else end))
+    return spans
 
 
-def _scores(tokens: Floats, silent: Floats) -> Floats:
-    share = (tokens / (tokens.max(1, keepdims=True) + 1e-9)).max(0)
-    delayed = np.pad(share, (_LEAD, 0), "edge")[: len(silent)]
-    return np.asarray(np.log(delayed + _FLOOR) + _WORD_IN_SILENCE * silent)
+def _log_share(attention: Floats) -> Floats:
+    share = (attention / (attention.max(1, keepdims=True) + 1e-9)).max(0)
+    return np.asarray(np.log(np.pad(share, (_LEAD, 0), "edge")[:-_LEAD] + 0.02))
 
 
-def _best_path(words: Sequence[Floats], silent: Floats) -> list[Ticks]:
-    """Viterbi through the words, with a pause allowed after each. Running sums make each word one pass."""
-    ticks = np.arange(len(silent) + 1)
+def _best_path(
+    words: Sequence[Floats], entries: Sequence[Any], pause: Floats, pause_cost: float
+) -> list[Ticks]:
+    """Viterbi through the words, with a pause allowed after each. Running sums make each word one pass.
 
-    def stay(entering: Any, scores: Floats) -> tuple[Any, Any, Any]:
-        total = np.concatenate([[0], np.cumsum(scores, dtype=np.float64)])
-        best = np.maximum.accumulate(entering - total)
-        return best, total, np.maximum.accumulate(np.where(entering - total == best, ticks, 0))
+    `words` and `pause` score each tick spent in them; `entries` score each tick as a word's start.
+    """
+    ticks = np.arange(len(pause) + 1)
+    shortest = min(_SHORTEST, len(pause) // len(words))
 
-    pause = _PAUSE_IN_SPEECH * (1 - silent)
-    reached = np.concatenate(
-        [[0], np.cumsum(pause)]
-    )  # the best score with the next word starting at each tick
+    def running_sum(scores: Floats) -> Any:
+        return np.concatenate([[0], np.cumsum(scores, dtype=np.float64)])
+
+    def best_so_far(scores: Any) -> tuple[Any, Any]:
+        best = np.maximum.accumulate(scores)
+        return best, np.maximum.accumulate(np.where(scores == best, ticks, 0))
+
+    reached = pause_sum = running_sum(pause)  # the best score with the next word starting at each tick
     choices = []
-    for scores in words:
-        best, total, starts = stay(reached, scores)
-        ended = np.pad(best[:-_SHORTEST], (_SHORTEST, 0), constant_values=-1e9) + total
-        best, total, ends = stay(ended, pause)
-        paused = best + total - _PAUSE_COST
+    for scores, entry in zip(words, entries, strict=True):
+        word_sum = running_sum(scores)
+        best, starts = best_so_far(reached + entry - word_sum)
+        ended = np.concatenate([np.full(shortest, -np.inf), best[:-shortest]]) + word_sum
+        best, ends = best_so_far(ended - pause_sum)
+        paused = best + pause_sum - pause_cost
         reached = np.maximum(ended, paused)
         choices.append((starts, np.where(paused > ended, ends, ticks)))
-    spans, tick = [], len(silent)
+    spans, tick = [], len(pause)
     for starts, ends in reversed(choices):
         end = int(ends[tick])
-        tick = int(starts[end - _SHORTEST])
+        tick = int(starts[end - shortest])
         spans.append((tick, end))
     return spans[::-1]
 
 
-def _peak(attention: Floats, start: int, end: int) -> int:
-    low = max(start - 10, 0)
-    return low + int(attention[low : end + 10].argmax())
+def _peak(attention: Floats, near: Ticks) -> int:
+    low = max(near[0] - 10, 0)
+    part = attention[low : near[1] + 10]
+    return low + int(np.convolve(part, np.ones(11))[5:-5].argmax())
 
 
-def _onset(attention: Floats, start: int, end: int) -> int:
-    peak = _peak(attention, start, end)
-    low = max(peak - 45, 0)
-    mass = np.cumsum((attention[low : peak + 30] - 0.03 * attention[peak]).clip(0))
-    return max(low + int(np.searchsorted(mass, _ONSET_SHARE * mass[-1])) - _ONSET_LAG, 0)
-
-
-def _without_missed_speech(attention: Floats, start: int, end: int) -> Ticks:
-    peak = max(_peak(attention, start, end), start)
-    return start, peak + _USUAL_TAIL if end - peak > _LONGEST_TAIL else end
+def _onset(word: Draft, near: Ticks, clock: Any) -> float:
+    """On `clock`: between the first quartile and the median of the first token's attention."""
+    peak = _peak(word.attention[0], near)
+    low = max(peak - _REACH, 0)
+    around = word.attention[0, low : peak + _REACH]
+    mass = np.cumsum((around - 0.03 * around.max()).clip(0))
+    middle = clock[low + np.searchsorted(mass, [mass[-1] / 4, mass[-1] / 2])].mean()
+    return float(middle - _ONSET_LAG - min(len(word.text) / len(word.attention), 8) / 2)
 
 
 def _moving(reduce: Callable[..., Any], values: Floats, before: int, after: int) -> Floats:
-    return np.asarray(
-        reduce(sliding_window_view(np.pad(values, (before, after), "edge"), before + after + 1), 1)
-    )
+    padded = np.pad(values, (before, after), "edge")
+    return np.asarray(reduce(sliding_window_view(padded, before + after + 1), 1))

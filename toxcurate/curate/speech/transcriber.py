@@ -1,6 +1,7 @@
 """Transcribing recordings: their windows share batches, and speech that got no words is heard again."""
 
 import tempfile
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -13,11 +14,11 @@ import numpy as np
 from toxcurate.curate.media.audio import stream_audio
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.speech.checkpoint import find_checkpoint, folder_stamp
-from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered
+from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered, with_voice
 from toxcurate.curate.speech.decoding import Decoding, Request
 from toxcurate.curate.speech.features import log_mel
 from toxcurate.curate.speech.languages import recording_language, window_capacity, window_language
-from toxcurate.curate.speech.review import review
+from toxcurate.curate.speech.review import COUNTABLE_TICKS, review
 from toxcurate.curate.speech.runtime import Encoding, load_runtime
 from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, VoiceDetector, joined
 from toxcurate.curate.speech.vocabulary import Vocabulary
@@ -64,6 +65,8 @@ class _Job:
     speech: list[Ticks]
     language: str | None
     words: list[Word] = field(default_factory=list)
+    repeats: list[int] = field(default_factory=list)  # ticks, from the latest attempt
+    broken_off: list[int] = field(default_factory=list)  # the same, where decoding did not get to
     attempt: int = 0
     open_windows: int = 0
     reported: float = 0  # seconds of progress
@@ -83,8 +86,8 @@ def settings_key(model: str, prompt: str = "") -> str:
 class Transcriber:
     """Loads a Whisper checkpoint, by Hugging Face name or from a folder.
 
-    `runtime` is "openvino", "torch", or "auto": PyTorch where there is a GPU. `prompt` replaces the special tokens
-    that follow <|startoftranscript|>, for a fine-tuned model that expects its own.
+    `runtime` is "openvino", "torch", or "auto": PyTorch where there is a GPU. `prompt` replaces the special
+    tokens that follow <|startoftranscript|>, for a fine-tuned model that expects its own.
     """
 
     def __init__(
@@ -103,7 +106,7 @@ class Transcriber:
     def transcribe(
         self, recordings: Iterable[Recording], progress: Callable[[float], None] = lambda seconds: None
     ) -> Iterator[Transcript | Failure]:
-        """One result for each recording, as it is finished. `progress` is told each further amount of sound done."""
+        """One result for each recording, as it is finished. `progress` is told the seconds newly done."""
         waiting = iter(recordings)
         queue: deque[tuple[_Job, Window]] = deque()
         size = self._runtime.batch_size
@@ -146,7 +149,7 @@ class Transcriber:
         except MediaError as error:
             return Failure(recording.key, error.reason, str(error))
         except OSError as error:
-            detail = f"The sound cannot be kept in {cache_folder()} ({error}). Free some space, or set TOXCURATE_CACHE."
+            detail = f"Cannot write to {cache_folder()} ({error}). Free some space, or set TOXCURATE_CACHE."
             return Failure(recording.key, "disk", detail)
         return _Job(recording.key, soundtrack, find_speech(soundtrack), language)
 
@@ -180,12 +183,21 @@ class Transcriber:
                 progress(window.length / 100)
                 job.reported += window.length / 100
         for (job, window), decoded in zip(batch, self._decoding.decode(requests), strict=True):
-            job.words += review(
-                decoded, window, job.soundtrack, self._vocabulary, last=job.attempt == len(_RETRIES)
-            )
+            last = job.attempt == len(_RETRIES)
+            heard = review(decoded, window, job.soundtrack, self._vocabulary, last=last)
+            job.words += heard.words
+            job.repeats += heard.repeats
+            if not decoded.finished:
+                job.broken_off += _tail(window, heard.words)
             job.open_windows -= 1
             if not job.open_windows:
                 yield job
+
+
+def _tail(window: Window, words: list[Word]) -> list[int]:
+    """A tick in every fifth of a second of the window that follows its last word."""
+    ticks = window.ticks()
+    return list(ticks[ticks >= (round(words[-1].end * 100) if words else 0)][::20].tolist())
 
 
 def _next_windows(job: _Job) -> list[Window]:
@@ -193,8 +205,25 @@ def _next_windows(job: _Job) -> list[Window]:
         return []
     shortest, longest = _RETRIES[job.attempt]
     job.attempt += 1
-    missed = uncovered(job.words, job.audible, job.soundtrack, shortest)
-    return plan_windows(missed, job.soundtrack, min(longest, window_capacity(job.language)))
+    wordless = uncovered(job.words, job.audible, len(job.soundtrack.voice))
+    repeats = _touching(wordless, job.repeats)
+    missed = _worth_hearing([span for span in wordless if span not in repeats], job, shortest)
+    job.repeats, job.broken_off = [], []
+    return [
+        *plan_windows(sorted(repeats), job.soundtrack, COUNTABLE_TICKS),
+        *plan_windows(missed, job.soundtrack, min(longest, window_capacity(job.language))),
+    ]
+
+
+def _worth_hearing(wordless: list[Ticks], job: _Job, shortest: int) -> list[Ticks]:
+    """Where decoding broke off, a single word's worth of voice is enough."""
+    tails = with_voice(list(_touching(wordless, job.broken_off)), job.soundtrack, 1)
+    return sorted({*tails, *with_voice(wordless, job.soundtrack, shortest)})
+
+
+def _touching(spans: list[Ticks], ticks: list[int]) -> set[Ticks]:
+    ordered = sorted(ticks)
+    return {span for span in spans if bisect_left(ordered, span[0]) < bisect_left(ordered, span[1])}
 
 
 def _finish(job: _Job, progress: Callable[[float], None]) -> Transcript:
@@ -203,6 +232,6 @@ def _finish(job: _Job, progress: Callable[[float], None]) -> Transcript:
     progress(max(soundtrack.duration - job.reported, 0))
     words = flag_faint(sorted(job.words, key=lambda word: word.start), job.speech, soundtrack)
     speech = [Span(start / 100, end / 100) for start, end in job.speech]
-    missed = uncovered(words, job.speech, soundtrack, _MISSED)
+    missed = _worth_hearing(uncovered(words, job.speech, len(soundtrack.voice)), job, _MISSED)
     doubts = [Span(start / 100, end / 100, "missed_speech") for start, end in missed]
     return Transcript(job.key, job.language, soundtrack.duration, words, speech, doubts)

@@ -11,8 +11,8 @@ from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, joined
 
 _MARGIN = 25  # ticks kept on each side of speech
 _KEPT_PAUSE = 70  # a pause up to this long stays whole: a quiet word may hide in it
-_LONGEST_PIECE = 400  # speech that runs on for longer may be cut at its quietest moment
-_CLEAN_PAUSE = 50  # a cut in a pause this long costs nothing
+_CUT_SPACING = 100  # each stretch this long offers its quietest moment as a place to cut
+_CLEAN_PAUSE = 50  # a longer pause is no better a place to cut
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ def with_margins(speech: Sequence[Ticks], length: int) -> list[Ticks]:
 
 
 def plan_windows(spans: Sequence[Ticks], soundtrack: Soundtrack, capacity: int) -> list[Window]:
-    """Divides `spans` into windows of at most `capacity` ticks: as few as can be had from good cuts."""
-    pieces = [piece for span in spans for piece in _pieces(span, soundtrack, min(capacity, _LONGEST_PIECE))]
+    """Divides `spans` into windows of at most `capacity` ticks: as few as good cuts allow."""
+    pieces = [piece for span in spans for piece in _pieces(span, soundtrack)]
     costs, starts = [0.0], [0]  # of the best plan for the first n pieces, and where its last window starts
     for last, (_, cut_cost) in enumerate(pieces):
         options, length = [], 0
@@ -61,19 +61,19 @@ def plan_windows(spans: Sequence[Ticks], soundtrack: Soundtrack, capacity: int) 
     return windows[::-1]
 
 
-def _pieces(span: Ticks, soundtrack: Soundtrack, longest: int) -> Iterator[tuple[Ticks, float]]:
+def _pieces(span: Ticks, soundtrack: Soundtrack) -> Iterator[tuple[Ticks, float]]:
     """The parts of a span that are never divided, each with the cost, in windows, of a cut after it."""
     start, end = span
-    while end - start > longest:
-        low, high = start + longest // 4, min(start + longest, end - longest // 4)
-        around = slice(max(low - _CLEAN_PAUSE // 2, 0), high + _CLEAN_PAUSE // 2)
-        voice = _smoothed(soundtrack.voice[around], _CLEAN_PAUSE)
-        # Voice decides where there is a pause; loudness finds the gap between words where there is none.
-        noise = voice + _smoothed(soundtrack.level[around], 9) / 200
-        offset = low - around.start
-        best = offset + int(noise[offset : offset + high - low].argmin())
-        yield (start, around.start + best), 0.7 * float(voice[best]) ** 2
-        start = around.start + best
+    for low in range(start + _CUT_SPACING // 2, end - _CUT_SPACING, _CUT_SPACING):
+        around = slice(low - _CLEAN_PAUSE // 2, low + _CUT_SPACING + _CLEAN_PAUSE // 2)
+        level = _smoothed(soundtrack.level[around], 9)
+        # Voice tells where there is a pause; loudness finds the gap between words where there is none.
+        loudness = (1 + (level - level.max()) / 50).clip(0)
+        costs = 0.02 + _smoothed(soundtrack.voice[around], _CLEAN_PAUSE) ** 2 * (0.3 + 0.6 * loudness)
+        costs = (costs + 0.1 * loudness)[_CLEAN_PAUSE // 2 :][:_CUT_SPACING]
+        cut = low + int(costs.argmin())
+        yield (start, cut), float(costs.min())
+        start = cut
     yield (start, end), 0.0
 
 

@@ -1,0 +1,139 @@
+"""Both runtimes against transformers' own Whisper."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.media import make_audio, speech
+from toxcurate.curate.speech.checkpoint import find_checkpoint
+from toxcurate.curate.speech.features import log_mel
+from toxcurate.curate.speech.runtime import load_runtime
+from toxcurate.curate.speech.transcriber import Recording, Transcriber, settings_key
+from toxcurate.errors import CurateError
+
+SENTENCE = "Thank you for your help."
+PROMPT = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    return find_checkpoint("openai/whisper-tiny")
+
+
+@pytest.fixture(scope="module")
+def reference(tiny, tokenize):
+    import torch
+    from transformers import WhisperForConditionalGeneration
+
+    model = WhisperForConditionalGeneration.from_pretrained(tiny.folder, attn_implementation="eager")
+    features, tokens = log_mel(speech(SENTENCE), 80), tokenize(f"{PROMPT} {SENTENCE}")
+    with torch.no_grad():
+        output = model(
+            torch.tensor(features[None]), decoder_input_ids=torch.tensor([tokens]), output_attentions=True
+        )
+    attention = np.stack([output.cross_attentions[layer][0, head] for layer, head in tiny.alignment_heads], 1)
+    return features, tokens, output.logits[0].softmax(-1).numpy(), attention
+
+
+@pytest.mark.parametrize("bins", [80, 128])
+def test_features_match_transformers(bins):
+    from transformers import WhisperFeatureExtractor
+
+    sound = speech(SENTENCE)
+    expected = WhisperFeatureExtractor(feature_size=bins)(sound, sampling_rate=16_000).input_features[0]
+    assert np.abs(log_mel(sound, bins) - expected).max() < 1e-3
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("torch", 1e-3), ("openvino", 0.1)])
+def test_a_runtime_matches_transformers_while_rows_leave_the_batch(tiny, reference, name, tolerance):
+    features, tokens, chances, attention = reference
+    runtime = load_runtime(tiny, name)
+    other, wanted = runtime.encode(np.roll(features, 500, 1)), runtime.encode(features)
+    decoder, rows = runtime.start([other, wanted, other]), 3
+    differences = []
+    for position, token in enumerate(tokens):
+        if position == 6:
+            decoder.keep([1])
+            rows = 1
+        logits, heads = decoder.step(
+            [token] if rows == 1 else [0, token, 0], np.zeros((rows, 1500), np.float32)
+        )
+        found = np.exp(logits[rows // 2] - logits[rows // 2].max())
+        found /= found.sum()
+        moved = np.abs(heads[rows // 2] - attention[position]).sum(1).mean()
+        differences.append((np.abs(found - chances[position]).sum() / 2, moved / 2))
+    assert np.mean(differences, 0).max() < tolerance
+
+
+@pytest.mark.parametrize("name", ["torch", "openvino"])
+def test_hidden_frames_get_no_attention(tiny, reference, name):
+    runtime = load_runtime(tiny, name)
+    hidden = np.where(np.arange(1500) < 700, -50, 0).astype(np.float32)[None]
+    _, heads = runtime.start([runtime.encode(reference[0])]).step(reference[1][:1], hidden)
+    assert heads[0, :, :700].sum() < 1e-3
+    assert heads[0].sum(1) == pytest.approx(1, abs=0.02)
+
+
+def test_an_older_processor_converts_once_and_then_needs_no_network_torch_or_telemetry(tiny, tmp_path):
+    program = """
+import sys
+from toxcurate.curate.speech.transcriber import Recording, Transcriber
+events = []
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and events.append(event))
+transcriber = Transcriber("openai/whisper-tiny", runtime="openvino")
+(result,) = transcriber.transcribe([Recording("a", sys.argv[1], "en")])
+print(*(w.text for w in result.words), events, "torch" in sys.modules, sys.modules["openvino_telemetry"])
+"""
+    command = [sys.executable, "-c", program, make_audio(tmp_path / "a.wav", speech(SENTENCE))]
+    older = {"ONEDNN_MAX_CPU_ISA": "AVX2", "OV_CPU_MAX_ISA": "AVX2"}
+    environment = os.environ | older | {"TOXCURATE_CACHE": str(tmp_path / "cache")}
+    for converts in (True, False):
+        output = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+        assert output.strip() == f"{SENTENCE} [] {converts} None"
+
+
+def test_a_fine_tuned_folder_without_alignment_heads_works_in_pytorch(tiny, tmp_path):
+    import torch
+
+    model = tiny.load_model().to(torch.bfloat16)
+    model.generation_config.alignment_heads = None
+    model.save_pretrained(tmp_path / "tuned", max_shard_size="45MB")
+    shutil.copy(tiny.folder / "tokenizer.json", tmp_path / "tuned")
+    sound = np.pad(speech(SENTENCE), (48_000, 0))
+    transcriber = Transcriber(str(tmp_path / "tuned"), runtime="torch", prompt="<|en|><|transcribe|>")
+    (result,) = transcriber.transcribe([Recording("a", make_audio(tmp_path / "a.wav", sound), "hi")])
+    assert " ".join(word.text for word in result.words) == SENTENCE
+    assert result.words[0].start == pytest.approx(3, abs=0.15)
+
+
+def test_the_settings_key_follows_the_checkpoint_and_the_prompt(tmp_path):
+    (tmp_path / "model.safetensors").write_bytes(b"one")
+    keys = [
+        settings_key("a/b"),
+        settings_key("a/c"),
+        settings_key("a/b", "<|en|>"),
+        settings_key(str(tmp_path)),
+    ]
+    assert settings_key(str(tmp_path)) == keys[-1]
+    (tmp_path / "model.safetensors").write_bytes(b"other")
+    assert len({*keys, settings_key(str(tmp_path))}) == 5
+
+
+def test_bad_models_are_explained(tiny, tmp_path):
+    with pytest.raises(CurateError, match="neither a folder nor"):
+        Transcriber(str(tmp_path / "missing"))
+    with pytest.raises(CurateError, match="not a Whisper checkpoint"):
+        Transcriber(str(tmp_path))
+    for name in ("config.json", "tokenizer.json"):
+        shutil.copy(tiny.folder / name, tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(CurateError, match=r"weights of .* cannot be read"):
+        Transcriber(str(tmp_path))
+    with pytest.raises(CurateError, match=r"no token <\|hinglish\|>"):
+        Transcriber(tiny.name, prompt="<|hinglish|>")
+    with pytest.raises(CurateError, match="no runtime"):
+        Transcriber(tiny.name, runtime="cuda")
