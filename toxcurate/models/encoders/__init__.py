@@ -1,0 +1,1 @@
+"""Pretrained text, audio and video encoders, as the multimodal models use them."""

@@ -1,0 +1,166 @@
+"""`grid`: trains every cell of a table of settings, resumes, and compares them."""
+
+import math
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError
+
+from toxcurate.errors import CurateError
+from toxcurate.models.base import model_class
+from toxcurate.models.comparing import Comparison, compare
+from toxcurate.models.data import Data, read_versions
+from toxcurate.models.evaluation import evaluations
+from toxcurate.models.runs import load_runs
+from toxcurate.models.settings import make_settings
+from toxcurate.models.training import MAX_RUNS, is_main_process, train_repeatedly
+from toxcurate.schemas.section import Section
+from toxcurate.workspace.files import write_text
+from toxcurate.workspace.progress import say
+from toxcurate.workspace.tables import read_text
+
+BUNDLED_FOLDER = Path(__file__).parent / "grids"
+TABLE = "table.md"
+MAX_CELLS = 1000
+_MAX_FOLDER_BYTES = 200
+
+Values = dict[str, Any]
+
+
+class Grid(Section):
+    """A cell takes `settings`, then one entry of each axis. Any of these may name its own `model`."""
+
+    title: str = ""
+    model: str
+    runs: int = Field(default=1, ge=1, le=MAX_RUNS)
+    keep_splits: bool = False  # repeated runs vary only the seed
+    metric: Literal["macro_f1", "weighted_f1", "accuracy"] = "macro_f1"
+    settings: Values = Field(default_factory=dict)
+    axes: dict[str, dict[str, Values]] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Cell:
+    name: str
+    model: str
+    settings: Values
+
+    @property
+    def folder(self) -> str:
+        return "-".join(re.findall(r"\w+(?:\.\d+)?", self.name.casefold()))
+
+
+@dataclass(frozen=True)
+class GridResult:
+    comparison: Comparison | None  # of the cells that finished
+    failures: dict[str, str]  # why each of the others did not, by name
+
+
+def bundled_grids() -> list[str]:
+    return sorted(path.stem for path in BUNDLED_FOLDER.glob("*.toml"))
+
+
+def load_grid(name_or_file: str | Path) -> Grid:
+    name = str(name_or_file)
+    path = BUNDLED_FOLDER / f"{name.lower()}.toml" if name.lower() in bundled_grids() else Path(name)
+    if not path.is_file():
+        raise CurateError(f"There is no grid {name!r}. Give a TOML file, or: {', '.join(bundled_grids())}.")
+    try:
+        return Grid.model_validate(tomllib.loads(read_text(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise CurateError(f"{name} is not valid TOML: {error}.") from error
+    except ValidationError as error:
+        problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise CurateError(f"{name} is not a valid grid. Mend {problems}.") from error
+
+
+def list_cells(
+    grid: Grid,
+    settings: Mapping[str, Any] | None = None,
+    swaps: Mapping[str, str] | None = None,
+    only: Sequence[str] = (),
+) -> list[Cell]:
+    """`settings` override every cell's. `swaps` replaces a value wherever it stands, such as an encoder.
+
+    With `only`, a cell is kept if, on each axis that it names entries of, the cell has one of them.
+    """
+    if not 0 < math.prod(map(len, grid.axes.values())) <= MAX_CELLS:
+        raise CurateError(f"A grid needs an entry on every axis, and at most {MAX_CELLS:,} cells.")
+    labels = [label for axis in grid.axes.values() for label in axis]
+    if unknown := set(only) - set(labels):
+        raise CurateError(f"The grid has no entry {min(unknown)!r}. It has: {'; '.join(labels)}.")
+    axes = [{k: v for k, v in axis.items() if k in only} or axis for axis in grid.axes.values()]
+    cells, unused = dict[str, Cell](), set(swaps or ())
+    for entries in product(*(axis.items() for axis in axes)):
+        values = {"model": grid.model} | grid.settings
+        for changes in (*(changes for _, changes in entries), settings or {}):
+            values.update(changes)
+        for key, value in values.items():
+            if swaps and isinstance(value, str) and value in swaps:
+                values[key] = swaps[value]
+                unused.discard(value)
+        cell = Cell(", ".join(label for label, _ in entries), str(values.pop("model")), values)
+        if not 0 < len(cell.folder.encode()) <= _MAX_FOLDER_BYTES or cell.folder in cells:
+            raise CurateError(f"The cell {cell.name!r} needs a short name with letters or digits of its own.")
+        cells[cell.folder] = cell
+    if unused:
+        raise CurateError(f"No cell uses {min(unused)!r}, so it cannot be swapped. See --list.")
+    return list(cells.values())
+
+
+def run_grid(
+    grid: Grid | str | Path,
+    dataset: Data | str | Path,
+    out: str | Path,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    swaps: Mapping[str, str] | None = None,
+    only: Sequence[str] = (),
+    runs: int | None = None,
+    discard_weights: bool = False,
+    overwrite: bool = False,
+) -> GridResult:
+    """Trains each cell into a folder of `out`. The same call again resumes, and a failed cell stops no other.
+
+    `discard_weights` keeps a finished cell's answers on the test split, and deletes its weights.
+    """
+    grid, out = grid if isinstance(grid, Grid) else load_grid(grid), Path(out)
+    cells, runs = list_cells(grid, settings, swaps, only), grid.runs if runs is None else runs
+    for cell in cells:  # a slip in the last cell must not wait for days to be found
+        make_settings(model_class(cell.model).settings_class, cell.settings, f"{cell.model} ({cell.name})")
+    first = read_versions(dataset)[0]
+    if first.split("test").empty:
+        raise CurateError("The dataset has no test rows to fill a table with. Export it with a test split.")
+    data, keep_splits = first if runs == 1 else dataset, grid.keep_splits or runs == 1
+    finished, failures = {}, {}
+    for number, cell in enumerate(cells, 1):
+        say(f"Cell {number} of {len(cells)}: {cell.name}")
+        folder = out / cell.folder
+        try:
+            train_repeatedly(
+                cell.model, data, folder, runs, cell.settings, keep_splits=keep_splits, overwrite=overwrite
+            )
+            if is_main_process():
+                evaluations(folder, data, "test")  # which stores the answers in each run
+                finished[cell.name] = folder
+                if discard_weights:
+                    _discard_weights(folder)
+        except CurateError as error:
+            failures[cell.name] = str(error)
+            say(f"That cell failed: {error}")
+    if not finished:
+        return GridResult(None, failures)
+    comparison = compare(finished, data, metric=grid.metric)
+    write_text(out / TABLE, comparison.markdown() + "\n")
+    return GridResult(comparison, failures)
+
+
+def _discard_weights(folder: Path) -> None:
+    for run in load_runs(folder):
+        for path in run.folder.glob("*.safetensors"):
+            path.unlink()
