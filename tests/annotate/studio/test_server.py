@@ -69,7 +69,8 @@ def test_answers_survive_a_killed_server_and_a_moved_workspace(workspace, curate
             remote = create_account(moved, "one")
             assert (remote.url, remote.password) == ("https://label.example.org/user/login/", login.password)
             with annotator_session(moved, "one") as session:
-                assert session.send("GET", clip_url(server_tasks(moved, "one")[1])).status_code == 200
+                for task in server_tasks(moved, "one"):
+                    assert session.send("GET", clip_url(task)).status_code == 200
             for host, status in {"label.example.org": 200, "elsewhere.example.org": 400}.items():
                 page = httpx.get(f"{url}/user/login/", headers={"Host": host}, trust_env=False)
                 assert page.status_code == status

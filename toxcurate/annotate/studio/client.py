@@ -73,6 +73,10 @@ class Session:
         return body
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        if self.connection.is_loopback:
+            # With an HTTPS public URL the cookies are marked secure, yet this machine comes in by HTTP.
+            for cookie in self.http.cookies.jar:
+                cookie.secure = False
         try:
             return self.http.request(method, path, **options)
         except httpx.RequestError as error:

@@ -19,7 +19,7 @@ _STYLE = """
 .toxcurate-column { flex: 1 1 380px; max-width: 760px; }
 .toxcurate-form video { width: 100%; max-height: 46vh; background: black; }
 .toxcurate-form audio { width: 100%; }
-.toxcurate-text .htx-richtext { font-size: 22px !important; line-height: 1.5 !important; }
+.toxcurate-text span { font-size: 22px !important; line-height: 1.5 !important; }
 .toxcurate-aside .htx-richtext { opacity: 0.7; }
 .toxcurate-form .lsf-choice { margin-right: 12px; }
 .toxcurate-form sup { font-size: 13px; top: 0; margin-left: 4px; }

@@ -155,7 +155,9 @@ def _launched(workspace: Workspace, options: dict[str, Any]) -> Iterator[Server]
             stdout=subprocess.PIPE,
             stderr=log_file,
         )
-    with process:  # Leaving closes its stdin, upon which it exits.
+    # It also exits when its stdin closes, in case this process is killed. Answers are committed as they come.
+    with process, ExitStack() as stack:
+        stack.callback(process.kill)
         assert process.stdout is not None
         port = process.stdout.readline().decode().strip()
         if not port:

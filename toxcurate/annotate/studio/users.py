@@ -66,16 +66,7 @@ def log_in(session: Session, account: Account) -> bool:
 
 def _submit_form(session: Session, path: str, account: Account, parameters: dict[str, str]) -> bool:
     page = session.send("GET", path, params=parameters)
-    _send_cookies_over_loopback(session)
     csrf_token = session.http.cookies.get("csrftoken") or ""
     fields = vars(account) | {"csrfmiddlewaretoken": csrf_token}
     reply = session.send("POST", path, params=parameters, data=fields, headers={"Referer": str(page.url)})
-    _send_cookies_over_loopback(session)
     return reply.is_redirect
-
-
-def _send_cookies_over_loopback(session: Session) -> None:
-    """With an HTTPS public URL the cookies are marked secure, yet this machine reaches the server by HTTP."""
-    if session.connection.is_loopback:
-        for cookie in session.http.cookies.jar:
-            cookie.secure = False

@@ -40,8 +40,10 @@
     if (!event.target.matches('textarea, input[type="text"]')) return actions[event.key];
     // In a box, Enter or Escape hands the keyboard back to the form and keeps the text.
     if (event.shiftKey || !["Enter", "Escape"].includes(event.key)) return null;
-    const save = find('[data-testid="htx-textbox-save"]');
-    return () => (save ? save.click() : event.target.blur());
+    return () => {
+      event.target.blur(); // Text that was submitted before is saved on this,
+      document.body.click(); // and its editor closes on this.
+    };
   }
 
   window.addEventListener(

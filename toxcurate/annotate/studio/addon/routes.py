@@ -86,8 +86,9 @@ def import_tasks(request: HttpRequest, project: int) -> HttpResponse:
         if field.name not in ("id", "inner_id", "data")
     }
     columns = [database.ops.quote_name(column) for column in ("inner_id", "data", *shared)]
+    slots = ", ".join(["%s"] * len(columns))
     database.cursor().executemany(
-        f"INSERT INTO {Task._meta.db_table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})",
+        f"INSERT INTO {Task._meta.db_table} ({', '.join(columns)}) VALUES ({slots})",
         [
             (number, data.get_db_prep_save(task["data"], database), *shared.values())
             for number, task in enumerate(tasks, last + 1)
