@@ -1,8 +1,6 @@
 """Assembles the `curate` command, and turns expected failures into one message."""
 
-import importlib
 import io
-import pkgutil
 import sqlite3
 import sys
 from pathlib import Path
@@ -11,7 +9,28 @@ from typing import Annotated
 import typer
 
 from toxcurate import __version__
-from toxcurate.cli import commands
+from toxcurate.cli.commands import (
+    annotate_agreement,
+    annotate_campaign,
+    annotate_studio,
+    audit,
+    compress,
+    demo,
+    edit,
+    export,
+    forget,
+    grid,
+    importing,
+    listing,
+    models,
+    rehydrate,
+    report,
+    scrape,
+    stages,
+    status,
+    text,
+    workspace,
+)
 from toxcurate.errors import CurateError
 
 # Plain help text: rendering it with Rich would double the start-up time.
@@ -23,13 +42,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 annotate = typer.Typer(no_args_is_help=True, help="Run Label Studio and the rounds of annotation.")
-for module in pkgutil.iter_modules(commands.__path__):
-    group = annotate if module.name.startswith("annotate_") else app
-    try:
-        group.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
-    except Exception as error:
-        print(f"warning: commands in {module.name} did not load: {error!r}", file=sys.stderr)
+for module in (annotate_studio, annotate_campaign, annotate_agreement):
+    annotate.add_typer(module.app)
+# In the order of the work, which is how --help lists them.
+for module in (demo, workspace, scrape, stages, edit, status, listing):
+    app.add_typer(module.app)
 app.add_typer(annotate, name="annotate")
+for module in (report, importing, audit, export, rehydrate, forget, text, models, grid, compress):
+    app.add_typer(module.app)
 
 
 def _print_version(wanted: bool) -> None:
@@ -41,7 +61,7 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def options(
     ctx: typer.Context,
-    workspace: Annotated[
+    folder: Annotated[
         Path, typer.Option("--workspace", "-w", metavar="DIR", help="The workspace's folder.")
     ] = Path(),
     version: Annotated[
@@ -49,7 +69,7 @@ def options(
     ] = False,
 ) -> None:
     """Turn YouTube videos into labelled toxicity datasets. New here? Try `curate demo`."""
-    ctx.obj = workspace
+    ctx.obj = folder
 
 
 def main() -> None:

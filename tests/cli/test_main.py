@@ -1,0 +1,44 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from tools import command_reference
+from toxcurate.cli.main import app
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def leaves(command):
+    children = getattr(command, "commands", None)
+    return [leaf for child in children.values() for leaf in leaves(child)] if children else [command]
+
+
+def test_every_command_takes_json():
+    for command in leaves(typer.main.get_command(app)):
+        assert any("--json" in parameter.opts for parameter in command.params), command.name
+
+
+def test_the_command_line_starts_without_heavy_libraries():
+    code = "import sys, toxcurate.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"numpy", "pydantic", "httpx", "av", "yt_dlp", "torch", "rich"} & set(loaded.split())
+
+
+def test_the_command_reference_is_current():
+    assert command_reference.PAGE.read_text(encoding="utf-8") == command_reference.render()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_pages_and_headings_that_exist(page):
+    text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], name
