@@ -202,7 +202,7 @@ def whole_campaign(folder, texts, votes):
 
         def step(workspace):
             plan(workspace)
-            if campaign_state(workspace).round == 4 and not early:
+            if campaign_state(workspace).round == 6 and not early:
                 early.append(prevalence(workspace)[1])
 
         replay(workspace, votes, step)
@@ -214,7 +214,7 @@ def whole_campaign(folder, texts, votes):
         known = (
             f"labelled so far {early[0].labelled_share:.1%}, in the end {prevalence(workspace)[1].share:.1%}"
         )
-        show("Prevalence estimated after three rounds", f"{early[0].share:.1%} ({low:.0%}-{high:.0%})", known)
+        show("Prevalence estimated after five rounds", f"{early[0].share:.1%} ({low:.0%}-{high:.0%})", known)
 
 
 def on_the_server(folder, texts, votes, size):

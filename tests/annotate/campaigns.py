@@ -33,7 +33,7 @@ class Campaign:
     def __init__(self, workspace, items=0, team=TEAM, **settings):
         self.workspace, self.db = workspace, workspace.db
         self.db.execute("PRAGMA synchronous = OFF")
-        self.configure(**{"selection": "random"} | settings)
+        self.configure(**{"selection": "random", "batch_growth": 2} | settings)
         save_sources(workspace, [Source("source")])
         self.items = []
         self.add_items(items)

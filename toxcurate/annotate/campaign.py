@@ -62,7 +62,7 @@ def remove_people(workspace: Workspace, names: Iterable[str], *, discard: bool =
     leaving = [person.name for person in people.find_people(workspace, names)]
     pulled = pull(workspace)
     people.dismiss(workspace, leaving, discard=discard)
-    return _hand_out(workspace, pulled)
+    return _hand_out(workspace, pulled, size=0)
 
 
 def push(workspace: Workspace, size: int | None = None) -> Step:
@@ -99,7 +99,7 @@ def start_gold(workspace: Workspace, size: int | None = None) -> Step:
     """Sends the experts a random sample to make gold of."""
     _require_server(workspace)
     sample_gold(workspace, size)
-    return _hand_out(workspace, Pull())
+    return _hand_out(workspace, Pull(), size=0)
 
 
 def qualify(workspace: Workspace) -> Step:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from toxcurate.annotate.answers import Answer, standing_answers
 from toxcurate.annotate.assignments import FIRST_ROUND, NO_ROUND, open_work, sendable, stuck_items
-from toxcurate.annotate.statistics.consensus import majority
 from toxcurate.workspace import Workspace
 
 _IS_VOTE = f"reason IN {FIRST_ROUND!r}"
@@ -73,10 +72,6 @@ class Panel:
     def is_complete(self, annotators: Sequence[str]) -> bool:
         """No further vote is on its way, or can be asked of these annotators."""
         return not self.waiting and not (self.empty_seats() and self.can_ask(annotators))
-
-    def majority(self, name: str) -> str | None:
-        """The class that is sure of a majority, however the empty seats vote."""
-        return majority(self.tally(name), self.seats)
 
 
 def load_panels(workspace: Workspace) -> dict[str, Panel]:

@@ -16,7 +16,7 @@ class AnnotationSettings(Section):
 
     first_batch: int = Field(default=100, ge=1)
     largest_batch: int = Field(default=500, ge=1)
-    batch_growth: float = Field(default=2, ge=1, le=100)
+    batch_growth: float = Field(default=1.25, ge=1, le=100)
     gate_min_items: int = Field(default=20, ge=2)  # a smaller batch is judged along with the next
 
     selection: Literal["ranked", "random"] = "ranked"

@@ -30,6 +30,11 @@ def test_batches_grow_from_100_to_500_and_each_waits_for_the_last(workspace):
     assert campaign.state.next_command == "curate export DIR"
 
 
+def test_batches_grow_gradually_by_default(workspace):
+    sizes = map(workspace.recipe.annotation.batch_size, [1, 2, 3, 8, 9, 10_000])
+    assert list(sizes) == [100, 125, 156, 477, 500, 500]
+
+
 def test_a_large_team_shares_the_work_evenly_each_in_their_own_order(workspace):
     campaign = Campaign(workspace, 100, team="abcde")
     campaign.plan()

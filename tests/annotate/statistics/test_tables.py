@@ -63,8 +63,13 @@ def test_a_table_as_people_save_it_gives_the_same_result(table):
     assert measured == expected
 
 
+def test_row_numbers_without_a_heading_are_no_task(table):
+    numbered = "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines()))
+    assert agreement(table(numbered)) == agreement(table(CLEAN))
+
+
 def test_negative_numbers_stay_apart_from_positive_ones(table):
-    (task,) = agreement(table("item,annotator,level\n1,a,-1\n1,b,1\n2,a,-1.0\n2,b,-1\n3,a,0\n3,b,-0\n"))
+    (task,) = agreement(table("item,annotator,level\n1,a,-1\n1,b,1\n2,a,-1.0E+00\n2,b,-1\n3,a,0\n3,b,-0\n"))
     assert [(entry.name, round(entry.share * 6)) for entry in task.classes] == [("-1", 3), ("0", 2), ("1", 1)]
 
 
@@ -99,6 +104,8 @@ def test_ordinal_alpha_takes_its_order_from_numbers_or_from_the_option(curate, t
         ("item,annotator,task\n", "no rows"),
         ("item,annotator,task\n1,a,x\n,b,x\n", "line 3"),
         ("item,annotator,task\n1,a,x\n1,b,x,y\n", "line 3"),
+        ("item,annotator,task\n1,a,1\n1,b,1,5\n", "line 3"),
+        ("item,annotator,task\n1,a,1\n1,b,#REF!\n", "line 3"),
         ("item,annotator,text\n" + "".join(f"{n},a,text {n}\n" for n in range(101)), "--task"),
     ],
 )

@@ -41,8 +41,8 @@ class Plan:
 def plan(workspace: Workspace, size: int | None = None, *, next_phase: bool = False) -> Plan:
     """Resolves what has been answered, then assigns whatever can be. A second call changes nothing.
 
-    `size` replaces the planned size of the round that is running, or that starts now. `next_phase` overrides
-    the recipe's `pause_after_phase`.
+    `size` replaces the planned size of the round that is running, or that starts now; 0 adds no item to any.
+    `next_phase` overrides the recipe's `pause_after_phase`.
     """
     with workspace.transaction():
         guideline_version(workspace)
@@ -92,7 +92,7 @@ def _next_batch(
 ) -> list[Panel]:
     """Panels for the items that join the running round, or that start the next one."""
     db, settings = workspace.db, workspace.recipe.annotation
-    if not annotators or failed_gates(workspace):
+    if size == 0 or not annotators or failed_gates(workspace):
         return []
     if not db.execute(f"SELECT 1 FROM items WHERE {unsent(workspace)} LIMIT 1").fetchone():
         return []

@@ -23,6 +23,9 @@ _BLOCK_ITEMS = 100
 _TEXTS_AT_ONCE = 20_000
 _MOST_EXAMPLES = 50_000
 _STRENGTH = 10.0  # a weak penalty: the few examples of a rare class must count
+# Unlabelled texts, as faint negatives, tell the classifier which n-grams are common everywhere.
+_BACKGROUND_TEXTS = 3000
+_BACKGROUND_WEIGHT = 0.02
 _SEED_BONUS = 0.25  # added to the chance of a text that holds a seed word
 _TEXT = "iif(roman = '', text, roman)"  # one spelling, whichever script the transcript came in
 
@@ -86,6 +89,7 @@ def score_texts(
         *((text, True, share) for text, share in known if share > 0),
         *((text, False, 1 - share) for text, share in known if share < 1),
         *((word, True, 1.0) for word in seed_words),
+        *((text, False, _BACKGROUND_WEIGHT) for text in texts[-_BACKGROUND_TEXTS:]),
     ]
     model = NgramClassifier(_STRENGTH).fit(*(list(column) for column in zip(*examples, strict=True)))
     for start in range(0, len(texts), _TEXTS_AT_ONCE):

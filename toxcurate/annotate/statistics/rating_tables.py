@@ -18,7 +18,8 @@ _KEYS = {
 }
 # What R, pandas, SQL and spreadsheets write for no value. "none" is not here: it is a common class.
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null"})
-_NUMBER = re.compile(r"[+-]?\d{1,30}(?:[.,]\d{1,30})?")
+_NUMBER = re.compile(r"[+-]?\d{1,30}(?:[.,]\d{1,30})?(?:[eE][+-]?\d{1,2})?")
+_SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|REF!|VALUE!|NUM!|NULL!|NAME\?)")
 
 
 def read_ratings(
@@ -33,10 +34,12 @@ def read_ratings(
     if not columns:
         raise CurateError(f"{path} has no task. Add a column of classes beside item and annotator.")
     orders = {_find_column(table, columns, name): order for name, order in (ordinal or {}).items()}
+    # pandas and R number the rows in a column without a heading.
+    numbered = all(row.overflow and row.overflow[0].isdigit() for row in table.rows)
     for row in table.rows:
         if not (row.cells["item"] and row.cells["annotator"]):
             raise CurateError(f"{path}, line {row.line}: the item or the annotator is empty. Fill it in.")
-        if any(cell for cell in row.overflow if not cell.isdigit()):
+        if len(row.overflow) > numbered:
             raise CurateError(
                 f"{path}, line {row.line}: {row.overflow[-1]!r} is under no heading. "
                 "Give its column one, or remove it."
@@ -58,6 +61,11 @@ def _ratings(table: Table, column: str, order: Sequence[str] | None) -> Ratings:
     cells = [row.cells[column] for row in table.rows]
     names = _class_names(cells)
     classes = sorted(set(names.values()))
+    if error := next(filter(_SPREADSHEET_ERROR.fullmatch, names), None):
+        line = table.rows[cells.index(error)].line
+        raise CurateError(
+            f"{table.path}, line {line}: {column} is {error}, a formula's error. Mend or empty it."
+        )
     if len(classes) > MAX_CLASSES:
         raise CurateError(
             f"{table.path}: {column!r} has {len(classes):,} different values, and a task has at most "
