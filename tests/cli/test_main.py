@@ -30,7 +30,12 @@ def test_the_command_line_starts_without_heavy_libraries():
 
 
 def test_the_command_reference_is_current():
-    assert command_reference.PAGE.read_text(encoding="utf-8") == command_reference.render()
+    # Only the commands and their options: the layout around them changes with Typer's releases.
+    written, current = (
+        re.findall(r"^## .*|(?<=^  )--[\w-]+", text, re.MULTILINE)
+        for text in (command_reference.PAGE.read_text(encoding="utf-8"), command_reference.render())
+    )
+    assert written == current, "run python tools/command_reference.py"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
