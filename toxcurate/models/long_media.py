@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from toxcurate.curate.media.audio import stream_audio
 from toxcurate.curate.media.encoding import ClipWriter
 from toxcurate.curate.segmenting import find_utterances
 from toxcurate.errors import CurateError
+from toxcurate.models.encoders.context import UTTERANCES
 from toxcurate.models.runs import Run
 from toxcurate.schemas.recipe import CutSettings, Recipe
 from toxcurate.schemas.records import Span, Word
@@ -29,7 +30,8 @@ _SLACK_SECONDS = 0.1  # containers round their length to a frame
 def media_rows(path: Path, run: Run, scratch: Path) -> Iterator[pd.DataFrame]:
     """Frames of `id`, `source`, `start`, `end` and the run's inputs. A short clip is one row.
 
-    Clips are written under `scratch`, and last until the next frame is asked for.
+    Clips are written under `scratch`, and last until the next frame is asked for. With text, each row also
+    lists all of the file's `utterances`, for a model that reads its neighbours.
     """
     inputs, recipe = run.manifest.inputs, run.manifest.recipe
     with ClipWriter(path) as writer:
@@ -49,28 +51,28 @@ def media_rows(path: Path, run: Run, scratch: Path) -> Iterator[pd.DataFrame]:
         if not spans or (inputs == ("text",) and not words):
             raise CurateError(f"No speech was found in {path.name}, so there is nothing to score.")
         source = digest(str(path.resolve()), path.stat().st_mtime_ns)
-        for first in range(0, len(spans), _ROWS_AT_ONCE):
+        said = [(float(s.start), s.end, join_words(words_between(words, s.start, s.end))) for s in spans]
+        for first in range(0, len(said), _ROWS_AT_ONCE):
+            rows = pd.DataFrame(said[first : first + _ROWS_AT_ONCE], columns=["start", "end", "text"])
+            ids = [digest(source, *span) for span in zip(rows["start"], rows["end"], strict=True)]
+            rows = rows.assign(id=ids, source=source, **{UTTERANCES: [said] * len(rows)})
             with tempfile.TemporaryDirectory(dir=scratch) as folder:
-                yield pd.DataFrame(
-                    _row(writer, source, span, words, inputs, Path(folder))
-                    for span in spans[first : first + _ROWS_AT_ONCE]
-                )
+                rows = rows.assign(**_write_clips(writer, rows, inputs, Path(folder)))
+                yield rows if "text" in inputs else rows.drop(columns=["text", UTTERANCES])
     if info.truncated:
         raise CurateError(f"{path.name} breaks off at {info.duration:g} s. Copy or download it again.")
 
 
-def _row(
-    writer: ClipWriter, source: str, span: Span, words: Sequence[Word], inputs: Sequence[str], folder: Path
-) -> dict[str, Any]:
-    name = digest(source, span.start, span.end)
-    row: dict[str, Any] = {"id": name, "source": source, "start": float(span.start), "end": span.end}
-    if "text" in inputs:
-        row["text"] = join_words(words_between(words, span.start, span.end))
+def _write_clips(
+    writer: ClipWriter, rows: pd.DataFrame, inputs: Sequence[str], folder: Path
+) -> dict[str, list[str]]:
+    clips = {}
     for column, suffix, write in (("audio", "wav", writer.write_audio), ("video", "mp4", writer.write_video)):
         if column in inputs:
-            write(span.start, span.end, clip := folder / f"{name}.{suffix}")
-            row[column] = str(clip)
-    return row
+            clips[column] = [str(folder / f"{name}.{suffix}") for name in rows["id"]]
+            for start, end, clip in zip(rows["start"], rows["end"], clips[column], strict=True):
+                write(start, end, Path(clip))
+    return clips
 
 
 def _windows(duration: float, length: float) -> list[Span]:
