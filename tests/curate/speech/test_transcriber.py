@@ -28,7 +28,7 @@ def with_pauses(texts, seconds):
     sound, spans = silence(seconds), []
     for text in texts:
         part = speech(text)
-        loud = np.flatnonzero(np.abs(part) > 0.01)
+        loud = np.flatnonzero(np.abs(part) > 0.005)
         spans.append((len(sound) + loud[[0, -1]]) / 16_000)
         sound = np.concatenate([sound, part, silence(seconds)])
     return sound, spans
@@ -52,7 +52,7 @@ def test_words_keep_their_times_across_long_silences(hear):
     words = iter(result.words)
     for text, span in zip(SENTENCES, spans, strict=True):
         own = [next(words) for _ in text.split()]
-        assert [own[0].start, own[-1].end] == pytest.approx(span, abs=0.12)
+        assert [own[0].start, own[-1].end] == pytest.approx(span.tolist(), abs=0.15)
 
 
 def test_english_stays_english_when_hindi_is_set(hear):

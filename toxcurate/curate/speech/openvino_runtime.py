@@ -1,6 +1,7 @@
 """Whisper on a CPU. A checkpoint is converted once and kept in the cache folder."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,9 @@ class OpenVinoRuntime:
         if not folder.is_dir():
             _convert(checkpoint, top, folder)
         try:
-            self._encoder = compile_for_cpu(folder / "encoder.xml")
-            self._decoder = compile_for_cpu(folder / "decoder.xml")
+            with ThreadPoolExecutor(2) as pool:
+                graphs = (folder / "encoder.xml", folder / "decoder.xml")
+                self._encoder, self._decoder = pool.map(compile_for_cpu, graphs)
         except RuntimeError as error:
             raise CurateError(
                 f"The converted model cannot be loaded. Delete {folder} and try again."

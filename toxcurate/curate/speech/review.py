@@ -1,5 +1,6 @@
 """From a decoded window to the words that the sound bears out."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,7 +25,7 @@ _LOW_CONFIDENCE = 0.25
 _NO_VOICE = 0.15
 # In ticks.
 _NEAR = 15
-_PAUSE, _LOOK_BACK = 15, 400  # where a transcript that broke off is taken up again
+_PAUSE, _LOOK_BACK = 15, 600
 
 
 @dataclass(frozen=True)
@@ -37,18 +38,20 @@ def review(
     decoded: Decoded, window: Window, soundtrack: Soundtrack, vocabulary: Vocabulary, *, last: bool
 ) -> Review:
     """Until the `last` attempt, doubtful words are left out, so that their speech is heard again."""
-    drafts = _without_echoes(_drafts(decoded, vocabulary, window.length))[: window.length]
+    written = _drafts(decoded, vocabulary, window.length)
+    kept = [index for index, echo in enumerate(_echoes(written)) if not echo][: window.length]
     if not decoded.finished:
-        drafts = drafts[:-1]  # it may be half a word
-    if not drafts:
+        kept = kept[:-1]  # it may be half a word
+    if not kept:
         return Review([], [])
+    drafts = [written[index] for index in kept]
     ticks = window.ticks()
     spans = time_words(drafts, silence(soundtrack.voice[ticks], soundtrack.level[ticks]))
     weak = [_support(draft, span) < _LEAST_SUPPORT for draft, span in zip(drafts, spans, strict=True)]
     unaligned = _in_long_run(weak)
-    repeated = _repeated([_bare(draft.text) for draft in drafts])
+    repeated = _repeated([_bare(draft.text) for draft in written], kept)
     countable = window.length <= COUNTABLE_TICKS
-    count = len(drafts) if decoded.finished or last or countable else _up_to_last_pause(spans)
+    count = len(drafts) if decoded.finished or last or countable else _up_to_a_pause(spans)
 
     result = Review([], [])
     for index, draft in enumerate(drafts):
@@ -80,8 +83,8 @@ def _drafts(decoded: Decoded, vocabulary: Vocabulary, length: int) -> list[Draft
     return drafts
 
 
-def _without_echoes(drafts: list[Draft]) -> list[Draft]:
-    """Drops loops. A word that is really said again is heard somewhere else the second time."""
+def _echoes(drafts: list[Draft]) -> list[bool]:
+    """Marks loops. A word that is really said again is heard somewhere else the second time."""
     earlier: dict[str, list[Floats]] = {}
     echoes = []
     for draft in drafts:
@@ -90,21 +93,22 @@ def _without_echoes(drafts: list[Draft]) -> list[Draft]:
         same_word = earlier.setdefault(_bare(draft.text), [])
         echoes.append(any(_same_sound(where, other) for other in same_word))
         same_word.append(where)
-    return [draft for draft, echo in zip(drafts, _in_long_run(echoes), strict=True) if not echo]
+    return _in_long_run(echoes)
 
 
 def _same_sound(one: Floats, other: Floats) -> bool:
     return bool((one * other).sum() > _SAME_SOUND and abs(one.argmax() - other.argmax()) < _NEAR)
 
 
-def _repeated(texts: Sequence[str]) -> NDArray[np.bool_]:
-    """Marks the words of a phrase that comes many times in a row."""
+def _repeated(texts: Sequence[str], kept: list[int]) -> NDArray[np.bool_]:
+    """Marks those of the kept words whose phrase is written many times in a row, and not just as an echo."""
     marks, words = np.zeros(len(texts), bool), np.array(texts)
     for period in range(1, _LONGEST_PHRASE + 1):
         for start, end in runs(words[period:] == words[:-period]):
-            if end - start >= period * (_MANY_REPEATS - 1):
+            heard = bisect_left(kept, end + period) - bisect_left(kept, start)
+            if end - start >= period * (_MANY_REPEATS - 1) and heard > 2 * period:
                 marks[start : end + period] = True
-    return marks
+    return marks[kept]
 
 
 def _bare(text: str) -> str:
@@ -122,13 +126,11 @@ def _in_long_run(marks: Sequence[bool]) -> list[bool]:
     return result
 
 
-def _up_to_last_pause(spans: Sequence[Ticks]) -> int:
-    for count in range(len(spans) - 1, 0, -1):
-        if spans[-1][1] - spans[count][0] > _LOOK_BACK:
-            break
-        if spans[count][0] - spans[count - 1][1] >= _PAUSE:
-            return count
-    return len(spans)
+def _up_to_a_pause(spans: Sequence[Ticks]) -> int:
+    """How many words to keep of a transcript that broke off. Whisper does best on a whole sentence."""
+    recent = [count for count in range(1, len(spans)) if spans[-1][1] - spans[count][0] <= _LOOK_BACK]
+    pause, count = max(((spans[count][0] - spans[count - 1][1], count) for count in recent), default=(0, 0))
+    return count if pause >= _PAUSE else len(spans)
 
 
 def _on_one_side(ticks: NDArray[np.int64], soundtrack: Soundtrack) -> Ticks:

@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from toxcurate.curate.speech.runtime import Floats
 from toxcurate.curate.speech.soundtrack import Ticks
+from toxcurate.curate.speech.vocabulary import has_letters
 
 # In ticks.
 _SHORTEST = 3
@@ -44,13 +45,18 @@ def silence(voice: Floats, level: Floats) -> Floats:
 def time_words(words: Sequence[Draft], silent: Floats) -> list[Ticks]:
     """Each word's ticks in the window. There must be at least one tick for each word."""
     heard = [_log_share(word.attention) for word in words]
-    rough = _best_path([row - silent for row in heard], [0] * len(words), -5 * (1 - silent), pause_cost=6)
+    count = len(words)
+    rough = _best_path(
+        [row - silent for row in heard], [0] * count, [-5 * (1 - silent)] * count, pause_cost=6
+    )
 
     clock = np.concatenate([[0], np.cumsum(1 - silent)])  # stands still in a pause, so either side is as near
     onsets = [_onset(word, span, clock) for word, span in zip(words, rough, strict=True)]
     nearness = [-np.minimum(np.abs(clock - onset), _REACH) for onset in onsets]
     scores = [0.3 * row - 2 * silent for row in heard]
-    path = _best_path(scores, nearness, -2.2 + 1.6 * silent, pause_cost=3)
+    # A pause is likelier after punctuation, which keeps a sentence's first word on its own side.
+    pauses = [-2.2 + (1.6 if has_letters(word.text[-1]) else 1.9) * silent for word in words]
+    path = _best_path(scores, nearness, pauses, pause_cost=3)
 
     spans = []
     for word, onset, (start, end) in zip(words, onsets, path, strict=True):
@@ -68,14 +74,14 @@ def _log_share(attention: Floats) -> Floats:
 
 
 def _best_path(
-    words: Sequence[Floats], entries: Sequence[Any], pause: Floats, pause_cost: float
+    words: Sequence[Floats], entries: Sequence[Any], pauses: Sequence[Floats], pause_cost: float
 ) -> list[Ticks]:
     """Viterbi through the words, with a pause allowed after each. Running sums make each word one pass.
 
-    `words` and `pause` score each tick spent in them; `entries` score each tick as a word's start.
+    `words` and `pauses` score each tick spent in them; `entries` score each tick as a word's start.
     """
-    ticks = np.arange(len(pause) + 1)
-    shortest = min(_SHORTEST, len(pause) // len(words))
+    length = len(words[0])
+    ticks, shortest = np.arange(length + 1), min(_SHORTEST, length // len(words))
 
     def running_sum(scores: Floats) -> Any:
         return np.concatenate([[0], np.cumsum(scores, dtype=np.float64)])
@@ -84,17 +90,17 @@ def _best_path(
         best = np.maximum.accumulate(scores)
         return best, np.maximum.accumulate(np.where(scores == best, ticks, 0))
 
-    reached = pause_sum = running_sum(pause)  # the best score with the next word starting at each tick
+    reached = running_sum(pauses[0])  # the best score with the next word starting at each tick
     choices = []
-    for scores, entry in zip(words, entries, strict=True):
-        word_sum = running_sum(scores)
+    for scores, entry, pause in zip(words, entries, pauses, strict=True):
+        word_sum, pause_sum = running_sum(scores), running_sum(pause)
         best, starts = best_so_far(reached + entry - word_sum)
         ended = np.concatenate([np.full(shortest, -np.inf), best[:-shortest]]) + word_sum
         best, ends = best_so_far(ended - pause_sum)
         paused = best + pause_sum - pause_cost
         reached = np.maximum(ended, paused)
         choices.append((starts, np.where(paused > ended, ends, ticks)))
-    spans, tick = [], len(pause)
+    spans, tick = [], length
     for starts, ends in reversed(choices):
         end = int(ends[tick])
         tick = int(starts[end - shortest])
