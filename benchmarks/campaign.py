@@ -165,13 +165,16 @@ def ranked_selection(folder, texts, votes, runs):
     show("ConvAbuse, abusive by the majority of all its annotators", f"{len(abusive) / len(texts):.1%}")
     seeded, even = {"seed_words": "words.txt"}, {"largest_batch": 100}
     for title, settings in (("defaults", {}), ("14 seed words", seeded), ("batches of 100", even)):
-        shares = []
+        shares, estimates = [], []
         for seed in range(runs):
             with new_workspace(folder, texts, seed=seed, **settings) as workspace:
                 replay(workspace, votes, until=lambda w=workspace: len(sent(w, "ranked")) >= RANKED_ITEMS)
                 shares.append(fmean(item in abusive for item in sent(workspace, "ranked")[:RANKED_ITEMS]))
+                estimates.append(prevalence(workspace)[1])
         spread = f"{min(shares):.1%} to {max(shares):.1%} over {runs} seeds"
         show(f"Abusive among the first {RANKED_ITEMS} ranked items, {title}", f"{fmean(shares):.1%}", spread)
+        skewed = f"labelled by then {fmean(estimate.labelled_share for estimate in estimates):.1%}"
+        show("  prevalence estimated at that point", f"{fmean(e.share for e in estimates):.1%}", skewed)
 
 
 def third_on_disagreement(folder, texts, votes):
@@ -198,23 +201,12 @@ def report_labels(title, workspace, texts, votes):
 
 def whole_campaign(folder, texts, votes):
     with new_workspace(folder, texts) as workspace:
-        early = []
-
-        def step(workspace):
-            plan(workspace)
-            if campaign_state(workspace).round == 6 and not early:
-                early.append(prevalence(workspace)[1])
-
-        replay(workspace, votes, step)
+        replay(workspace, votes)
         report_labels("Whole campaign", workspace, texts, votes)
         verdicts = Counter(gate.verdict for gate in all_gates(workspace))
         show("Whole campaign: gates", "", ", ".join(f"{count} {name}" for name, count in verdicts.items()))
         show("Whole campaign: ties left for an expert", str(campaign_state(workspace).waiting_for_expert))
-        low, high = early[0].interval
-        known = (
-            f"labelled so far {early[0].labelled_share:.1%}, in the end {prevalence(workspace)[1].share:.1%}"
-        )
-        show("Prevalence estimated after five rounds", f"{early[0].share:.1%} ({low:.0%}-{high:.0%})", known)
+        show("Whole campaign: abusive among the labels", f"{prevalence(workspace)[1].share:.1%}")
 
 
 def on_the_server(folder, texts, votes, size):

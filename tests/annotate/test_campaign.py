@@ -1,7 +1,7 @@
 """The commands against a real Label Studio, with scripted annotators."""
 
 import json
-import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -95,19 +95,38 @@ def test_a_clip_that_cannot_be_made_fails_the_push_and_stops_nothing_else(studio
     assert annotate("push")[0]["open_assignments"] == {"a": 3}
 
 
-def test_watching_outlives_a_fault_and_reads_new_settings(studio, workspace, monkeypatch, capsys):
+def test_watching_outlives_a_fault_reads_new_settings_and_prints_only_changes(
+    studio, workspace, curate, monkeypatch
+):
     configure(studio.attach(workspace), unit="comment", modalities=["text"])
     Campaign(workspace, 3, team="a", annotators=1, daily_cap=1)
     path = workspace.path("curate.toml")
     text = path.read_text(encoding="utf-8")
-    edits = iter(["half-saved [", "half-saved [", text.replace("daily_cap = 1", "daily_cap = 3")])
-    sleep = time.sleep
-    monkeypatch.setattr(
-        time, "sleep", lambda s: path.write_text(next(edits), "utf-8") if s == 7 else sleep(s)
-    )
-    steps = commands.watch(workspace, 7)
-    assert [next(steps).delivery.added for _ in range(2)] == [1, 2]
-    assert capsys.readouterr().err.count("not valid TOML") == 1
+    edits = [text, "half-saved [", "half-saved [", text.replace("daily_cap = 1", "daily_cap = 3")]
+
+    def pause(_):
+        if not edits:
+            raise KeyboardInterrupt
+        path.write_text(edits.pop(0), encoding="utf-8")
+
+    monkeypatch.setattr(commands, "time", SimpleNamespace(sleep=pause))
+    result = curate(workspace, "annotate", "sync", "--watch", "--json")
+    assert [step["sent"] for step in result.rows] == [1, 2]
+    assert result.stderr.count("not valid TOML") == 1
+
+
+def test_experts_make_gold_on_the_form_and_no_round_starts_meanwhile(studio, workspace, annotate):
+    configure(studio.attach(workspace), unit="comment", modalities=["text"])
+    Campaign(workspace, 5)
+    annotate("add", "x", "--role", "expert")
+    assert annotate("gold", "--sample", "--size", 2)[0]["assigned"] == {"gold-setting": 2}
+    studio.answer(workspace, "x", lambda item: Answer(truth(item), rationale="by its tone"))
+    annotate("pull")
+    rows = annotate("gold")
+    assert [(row["severity"], row["rationale"]) for row in rows] == [
+        (truth(row["item"])["severity"], "by its tone") for row in rows
+    ]
+    assert len(rows) == 2
 
 
 def test_nothing_is_recorded_without_a_server(curate, workspace):
