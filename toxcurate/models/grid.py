@@ -94,22 +94,21 @@ def list_cells(
     labels = [label for axis in grid.axes.values() for label in axis]
     if unknown := set(only) - set(labels):
         raise CurateError(f"The grid has no entry {min(unknown)!r}. It has: {'; '.join(labels)}.")
+    tables = [grid.settings, settings or {}, *(e for axis in grid.axes.values() for e in axis.values())]
+    swaps = swaps or {}
+    if unused := swaps.keys() - {str(value) for table in tables for value in table.values()}:
+        raise CurateError(f"No cell uses {min(unused)!r}, so it cannot be swapped. See --list.")
     axes = [{k: v for k, v in axis.items() if k in only} or axis for axis in grid.axes.values()]
-    cells, unused = dict[str, Cell](), set(swaps or ())
+    cells: dict[str, Cell] = {}
     for entries in product(*(axis.items() for axis in axes)):
         values = {"model": grid.model} | grid.settings
         for changes in (*(changes for _, changes in entries), settings or {}):
             values.update(changes)
-        for key, value in values.items():
-            if swaps and isinstance(value, str) and value in swaps:
-                values[key] = swaps[value]
-                unused.discard(value)
+        values = {key: swaps.get(str(value), value) for key, value in values.items()}
         cell = Cell(", ".join(label for label, _ in entries), str(values.pop("model")), values)
         if not 0 < len(cell.folder.encode()) <= _MAX_FOLDER_BYTES or cell.folder in cells:
             raise CurateError(f"The cell {cell.name!r} needs a short name with letters or digits of its own.")
         cells[cell.folder] = cell
-    if unused:
-        raise CurateError(f"No cell uses {min(unused)!r}, so it cannot be swapped. See --list.")
     return list(cells.values())
 
 

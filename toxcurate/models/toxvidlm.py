@@ -18,7 +18,8 @@ Where the paper is silent:
 Departures:
 - The word embeddings are frozen (`freeze_embeddings`): they are two thirds of HingRoBERTa.
 - The epoch and the class boundaries are chosen on validation, and gradients are clipped.
-- LoRA, frozen encoders and neighbouring utterances are additions, and are off unless set.
+- LoRA, frozen encoders and neighbouring utterances are additions, and are off unless set. So is `residual`:
+  by (4) alone a clip can only reweigh its transcript's words, which takes many rows to learn.
 """
 
 import math
@@ -45,6 +46,7 @@ class ToxVidLMSettings(FusionSettings):
     conv_stride: int = Field(default=4, ge=1, le=64)  # 24 is close to the authors' code
     attention_heads: int = Field(default=16, ge=1)
     cross_attention: bool = True
+    residual: bool = False  # add the attention's input to its output
     gate: bool = True
     learn_loss_weights: bool = True
 
@@ -136,6 +138,7 @@ class ToxVidLM(Fusion):
             soft[name] = abstract(self.encoders[name](batch[name]))  # (B, S, d)
             if name in self.attentions:
                 guided, _ = self.attentions[name](soft[name], words, words, ignored, need_weights=False)
+                guided = guided + soft[name] if self.settings.residual else guided
                 soft[name] = torch.where(batch["has_words"][:, None, None], guided, soft[name])
         return self.gate(**soft) if self.gate else torch.cat(list(soft.values()), 1)
 

@@ -15,7 +15,7 @@ from toxcurate.workspace.files import atomic_path, cache_folder
 Tensors = dict[str, Tensor]
 
 _KEEP_SECONDS = 30 * 24 * 3600  # after an entry's last use
-_DISK_RESERVE_BYTES = 5e9  # left free for the run's own checkpoints
+_DISK_RESERVE_BYTES = 2e9  # left free for the run's own checkpoints
 _CLOCK_SLACK_SECONDS = 2  # some file systems round a file's time down by this much
 
 

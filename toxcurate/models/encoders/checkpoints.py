@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import torch
-from pydantic import AfterValidator
+from pydantic import BeforeValidator
 from transformers import AutoModel
 
 from toxcurate.errors import CurateError
@@ -30,12 +30,12 @@ _BY_KEY = {spelling_key(name): checkpoint for name, checkpoint in CHECKPOINTS.it
 _UNUSED_WEIGHTS = ("pooler.", "masked_spec_embed", "mask_token")
 
 
-def full_name(name: str) -> str:
-    return _BY_KEY.get(spelling_key(name), name)
+def _full_name(name: object) -> object:
+    return _BY_KEY.get(spelling_key(name), name) if isinstance(name, str) else name
 
 
-# A short name, a Hugging Face name or a folder.
-EncoderName = Annotated[Pretrained, AfterValidator(full_name)]
+# A short name, a Hugging Face name or a folder. A folder that bears a short name is `./NAME`.
+EncoderName = Annotated[Pretrained, BeforeValidator(_full_name)]
 
 
 def load_model(name: str, **config: Any) -> Any:
