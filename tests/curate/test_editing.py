@@ -146,3 +146,60 @@ def test_any_text_comes_back_and_no_cell_is_a_formula_or_a_number(tmp_path_facto
     with path.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
             assert not row["text"].startswith(tuple("=+-@")) and not row["text"].isdigit()
+
+
+@pytest.mark.parametrize(
+    "first_edit",
+    [{"text": "First.", "flags": "off_topic"}, {"end": "2.3"}, {"item": "", "check": "", "end": "2.3"}],
+    ids=["mended", "moved", "added"],
+)
+def test_a_table_applied_again_keeps_what_a_later_table_did(sheet, curate, tmp_path, first_edit):
+    sheet.rows[0] |= first_edit
+    sheet.apply()
+    later = Sheet(curate, sheet.workspace, tmp_path / "later.csv")
+    [row] = [row for row in later.rows if row["end"] == sheet.rows[0]["end"]]
+    row |= {"text": "Second.", "flags": "checked"}
+    assert later.apply() == {"corrected": 1, "reflagged": 1}
+    sheet.rows[2]["text"] = "Another row."
+    assert sheet.apply() == {"corrected": 1}
+    assert (row["item"], "Second.", ["checked"]) in sheet.items("id", "text", "flags")
+    sheet.rows[0]["text"] = "Third."
+    assert sheet.apply() == {"corrected": 1}
+    assert (row["item"], "Third.", ["checked"]) in sheet.items("id", "text", "flags")
+
+
+def test_an_old_table_does_not_bring_back_an_added_item_that_was_replaced(sheet, curate, tmp_path):
+    sheet.rows.append({"source": sheet.rows[0]["source"], "start": 2.4, "end": 2.6, "text": "Oh!"})
+    sheet.apply()
+    later = Sheet(curate, sheet.workspace, tmp_path / "later.csv")
+    later.rows[1]["end"] = "2.7"
+    later.apply()
+    assert sheet.apply() == {}
+    assert [end for start, end in sheet.items("start", "end") if start == 2.4] == [2.7]
+
+
+def test_a_fresh_table_can_repeat_an_edit_that_was_undone(sheet, curate, tmp_path):
+    for number, flags in enumerate(["off_topic", "", "off_topic"]):
+        fresh = Sheet(curate, sheet.workspace, tmp_path / f"{number}.csv")
+        fresh.rows[0]["flags"] = flags
+        assert fresh.apply() == {"reflagged": 1}
+
+
+@pytest.mark.parametrize(("flag", "limits"), [("too_long", (0.5, 2)), ("too_short", (2, 20))])
+def test_an_edit_that_mends_a_length_releases_the_item(sheet, curate, tmp_path, flag, limits):
+    for row in sheet.rows:
+        row["flags"] = f"{flag} stammer"
+    sheet.apply()
+    configure(sheet.workspace, cut=dict(zip(("min_seconds", "max_seconds"), limits, strict=True)))
+    fresh = Sheet(curate, sheet.workspace, tmp_path / "fresh.csv")
+    fresh.rows[0] |= {"start": "0", "end": "2.4"}
+    fresh.rows[1] |= {"start": "3", "end": "4"}
+    fresh.apply()
+    assert [flag in flags for flags in sheet.items("flags")[:2]] == [flag == "too_long", flag == "too_short"]
+
+
+def test_speech_added_where_none_was_found_is_not_held(sheet):
+    sheet.workspace.db.execute("""UPDATE sources SET flags = '["no_speech", "no_video"]'""")
+    sheet.rows.append({"source": sheet.rows[0]["source"], "start": 2.4, "end": 2.6, "text": "Oh!"})
+    sheet.apply()
+    assert sheet.items("flags")[1] == ["no_video"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
+from toxcurate.curate.editing_history import EditHistory, current_revision
 from toxcurate.curate.editing_table import (
     EditRow,
     field_check,
@@ -57,7 +58,7 @@ def export_edits(
         "ORDER BY source, start, position",
         (source, flagged),
     ).fetchall()
-    write_edit_table(path, (from_row(Item, row) for row in rows))
+    write_edit_table(path, (from_row(Item, row) for row in rows), current_revision(workspace))
     return len(rows)
 
 
@@ -75,12 +76,14 @@ class _Editor:
 
     def __init__(self, workspace: Workspace, rows: list[EditRow]) -> None:
         self.workspace = workspace
-        self.rows = rows
+        self.history = EditHistory(workspace, rows)
+        self.rows = rows = list(map(self.history.rebased, rows))
         self.words = lru_cache(maxsize=8)(partial(words_of, workspace))
         self.stored = {item.id: item for item in get_items(workspace, {i for row in rows for i in row.items})}
         self.superseded = {row[0] for row in workspace.db.execute("SELECT id FROM items WHERE superseded")}
         self.merged = {item for row in rows if len(row.items) > 1 for item in row.items}
         self.wanted: dict[str, tuple[Item, list[str]]] = {}  # by id: the item, and those that it comes from
+        self.edits: list[tuple[EditRow, str]] = []  # the rows that change something, with their item's id
         self.problems: list[str] = []
         for row in rows:
             try:
@@ -106,6 +109,8 @@ class _Editor:
         if item.id in self.wanted and self.wanted[item.id][0] != item:
             raise ValueError("an earlier row gives the same span other values; to split, change the times")
         self.wanted[item.id] = item, row.items
+        if edited or len(olds) > 1:
+            self.edits.append((row, item.id))
 
     def _edited_fields(self, row: EditRow, olds: list[Item]) -> set[str]:
         if not olds:
@@ -119,6 +124,8 @@ class _Editor:
             now = [field_check(field_values(old)[name]) for old in olds]
             exported = row.checks.get(name)
             if value is None or field_check(value) in [exported, *now]:
+                continue
+            if (name, field_check(value)) in row.applied:
                 continue
             if name == "text" and exported and exported not in now and self._annotators_corrected(olds[0]):
                 raise ValueError(
@@ -158,8 +165,20 @@ class _Editor:
         text = (row.text or "") if "text" in edited else self._text_between(source.id, olds, start, end)
         item_id = span_item_id(source.content_hash or source.id, start, end)
         model = olds[0] if olds else Item(item_id, source.id, "edit", flags=source.flags)
-        flags = (row.flags or ()) if "flags" in edited else self._flags_after(text, olds or [model])
+        mended = self._mended_flags(end - start)
+        kept = tuple(flag for flag in self._flags_after(text, olds or [model]) if flag not in mended)
+        flags = (row.flags or ()) if "flags" in edited else kept
         return Item(item_id, source.id, "edit", start, end, text, speaker=model.speaker, flags=flags)
+
+    def _mended_flags(self, seconds: float) -> set[str]:
+        """The flags that are untrue of a span of this length that the curator has picked out."""
+        limits, seconds = self.workspace.recipe.cut, round(seconds, 3)
+        untrue = {
+            "no_speech": True,
+            "too_short": seconds >= limits.min_seconds,
+            "too_long": seconds <= limits.max_seconds,
+        }
+        return {flag for flag in untrue if untrue[flag]}
 
     def _text_between(self, source: str, olds: list[Item], start: float, end: float) -> str:
         """The transcript of a span, keeping text that was corrected or came from a table."""
@@ -214,6 +233,8 @@ class _Editor:
                 db.execute("INSERT OR IGNORE INTO successions VALUES (?, ?)", (predecessor, item.id))
                 retire = "UPDATE items SET superseded = 1 WHERE id = ? AND NOT superseded"
                 counts["superseded"] += db.execute(retire, (predecessor,)).rowcount
+        for row, item_id in self.edits:
+            self.history.record(row, item_id)
         return EditSummary(
             len(self.rows), counts["corrected"], counts["reflagged"], counts["created"], counts["superseded"]
         )

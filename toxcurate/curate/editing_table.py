@@ -15,7 +15,7 @@ COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
 FIELDS = ("span", "text", "flags")
 MAX_TEXT_CHARACTERS = 20_000
 
-_CHECK = re.compile(r"c([0-9a-f]{6})([0-9a-f]{6})([0-9a-f]{6})")
+_CHECK = re.compile(r"c([0-9a-f]{6})([0-9a-f]{6})([0-9a-f]{6})(\d{0,12})")
 # Spreadsheets rewrite what looks like a number, a date or a truth value: 007, 1/2, May 5, true.
 _REWRITABLE = re.compile(r"'*(?:true|false|(?=.*\d)\S+(?: \S+){0,2})", re.IGNORECASE)
 
@@ -34,6 +34,8 @@ class EditRow:
     # By field, a digest of the value that was written out. It tells the curator's changes from those that
     # the workspace has had since, which an old table must not undo.
     checks: dict[str, str]
+    revision: int | None  # of the workspace's edits, when the table was written
+    applied: frozenset[tuple[str, str]] = frozenset()  # fields, with values that this row gave them before
 
 
 def field_check(value: object) -> str:
@@ -53,9 +55,9 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def write_edit_table(path: Path, items: Iterable[Item]) -> None:
+def write_edit_table(path: Path, items: Iterable[Item], revision: int = 0) -> None:
     def row(item: Item) -> list[object]:
-        check = "c" + "".join(map(field_check, field_values(item).values()))
+        check = "c" + "".join(map(field_check, field_values(item).values())) + str(revision)
         text = tidy(item.text)
         text = f"'{text}" if _REWRITABLE.fullmatch(text) else text
         return [item.id, item.source, item.start, item.end, text, " ".join(item.flags), check]
@@ -103,5 +105,6 @@ def _parse(row: Row) -> EditRow:
         end=round(parse_seconds(cells["end"]), 3) if cells.get("end") else None,
         text=None if text is None else tidy(text),
         flags=tuple(dict.fromkeys(filter(None, flags))) if "flags" in cells else None,
-        checks=dict(zip(FIELDS, check.groups(), strict=True)) if check else {},
+        checks=dict(zip(FIELDS, check.groups()[:-1], strict=True)) if check else {},
+        revision=int(check[4] or 0) if check else None,
     )
