@@ -73,3 +73,10 @@ def test_another_programs_manifest_makes_no_export(tmp_path):
     assert not is_export(tmp_path)
     with pytest.raises(CurateError, match="is not an export"):
         read_dataset(tmp_path)
+
+
+def test_a_table_cut_short_at_a_line_is_noticed(exported):
+    table = exported() / "data" / "train.jsonl"
+    table.write_bytes(table.read_bytes().splitlines(keepends=True)[0])
+    with pytest.raises(CurateError, match="1 of its 2 rows"):
+        read_dataset(table.parents[1])

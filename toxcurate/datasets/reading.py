@@ -91,6 +91,11 @@ def read_dataset(path: str | Path) -> Dataset:
                 file = file_inside(folder, name)
                 frames.append(_checked(_read_table(file, schema), recipe, file).assign(split=split))
         rows = pd.concat(frames, ignore_index=True)
+        if len(rows) < (written := sum(entry["rows"] for entry in manifest["splits"].values())):
+            raise CurateError(
+                f"{folder} has {len(rows):,} of its {written:,} rows: a table was cut short. Fetch or export "
+                "it again, or give the tables to `curate import` if rows were removed on purpose."
+            )
         _check_unchanged(folder, manifest["indexed_files"])
         if manifest["format"] == "webdataset":
             rows = rows.drop(columns=list(MEDIA), errors="ignore")

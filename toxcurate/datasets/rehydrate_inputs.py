@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from toxcurate.datasets import reading
+from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.errors import CurateError
@@ -69,6 +70,10 @@ def _read_release(folder: Path) -> reading.Dataset:
     dataset = reading.read_dataset(folder)
     if not dataset.manifest.get("release"):
         raise CurateError(f"{folder} is a whole dataset, with nothing to rebuild. Use it as it is.")
+    try:
+        caveats(dataset.manifest)
+    except (KeyError, TypeError) as error:
+        raise CurateError(f"{folder / reading.MANIFEST_FILE} is damaged. Fetch the release again.") from error
     return dataset
 
 
