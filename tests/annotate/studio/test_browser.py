@@ -208,6 +208,8 @@ def test_a_users_own_comment_recipe_gets_keys_and_keeps_its_text(studio, browser
         ready(page, comment)
         expect(page.get_by_text(re.compile('Is it "<b>" & .[$].dear'))).to_be_visible()
         photograph(page, "comment")
-        submit(page, "1 3 Enter")
+        press(page, "3 Enter")
+        expect(page.get_by_text("Please answer:")).to_be_visible()
+        submit(page, "1 Enter")
     pull(workspace)
     assert judgments(workspace, "reader")[item]["answers"] == {"cost": "$5, or less", "spam": "yes"}

@@ -2,9 +2,10 @@
 // form.py lists them for the annotator.
 (() => {
   const find = (selector) => document.querySelector(selector);
-  const dialogIsOpen = () =>
-    [...document.querySelectorAll(".ant-modal-wrap, .lsf-modal-ls")].some((dialog) =>
-      dialog.checkVisibility(),
+  const dismissed = new WeakSet(); // These stay on the page while they fade.
+  const openDialog = (selector) =>
+    [...document.querySelectorAll(selector)].find(
+      (dialog) => dialog.checkVisibility() && !dismissed.has(dialog),
     );
   const clickButton = (label) =>
     [...document.querySelectorAll("button")].find((button) => button.textContent === label)?.click();
@@ -35,8 +36,14 @@
 
   function actionFor(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return null;
-    const dismiss = () => find(".ant-modal-confirm-btns button:last-child")?.click();
-    if (dialogIsOpen()) return event.key === "Enter" ? dismiss : null;
+    // Any key closes a warning and then does its own work, so a fast typist's next Enter submits.
+    const warning = openDialog(".ant-modal-wrap:has(.ant-modal-confirm-warning)");
+    if (warning) {
+      dismissed.add(warning);
+      warning.querySelector(".ant-modal-confirm-btns button").click();
+      if (event.key === "Enter") return () => {};
+    }
+    if (openDialog(".ant-modal-wrap, .lsf-modal-ls")) return null;
     if (!event.target.matches('textarea, input[type="text"]')) return actions[event.key];
     // In a box, Enter or Escape hands the keyboard back to the form and keeps the text.
     if (event.shiftKey || !["Enter", "Escape"].includes(event.key)) return null;
