@@ -23,7 +23,7 @@ def recording_language(windows: Sequence[Chances]) -> str:
     """Spoken Urdu cannot be told from Hindi, so it counts as Hindi unless the language is set."""
     totals: Counter[str] = Counter()
     for chances in windows:
-        totals.update(chances)  # type: ignore[arg-type]
+        totals.update(chances)
     totals["hi"] += totals.pop("ur", 0)
     best = totals.most_common(1)[0][0]
     return "hi" if best == "en" and totals["hi"] > _CODE_MIXED * len(windows) else best

@@ -20,7 +20,7 @@ _GRAPH_VERSION = 2  # raise it whenever the graphs change
 
 
 class OpenVinoRuntime:
-    batch_size = 16
+    batch_size = 12  # more rows share each read of the weights, but their encodings outgrow the cache
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         top = largest_safe_weight()

@@ -39,7 +39,7 @@ class Soundtrack:
     def read(self, span: Ticks) -> Samples:
         self.spool.seek(span[0] * HOP * 2)
         samples = np.frombuffer(self.spool.read((span[1] - span[0]) * HOP * 2), np.int16)
-        return samples / np.float32(_FULL_SCALE)
+        return np.divide(samples, _FULL_SCALE, dtype=np.float32)
 
     def speech(self) -> list[Ticks]:
         return [(a, b) for a, b in runs(self.voice > _LOW_MARK) if self.voice[a:b].max() > _HIGH_MARK]
