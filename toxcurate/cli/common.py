@@ -90,7 +90,7 @@ def print_stage_outcomes(
     for stage, outcome in outcomes:
         statuses[stage][outcome.status] += 1
         if as_json:
-            row = asdict(outcome) | ({"stage": stage} if stage else {})
+            row: dict[str, Any] = asdict(outcome) | ({"stage": stage} if stage else {})
             print_json({noun: row.pop("subject"), **row.pop("counts"), **row})
         elif outcome.status != "skipped" or outcome.detail:
             counts = ", ".join(f"{name} {count:,}" for name, count in outcome.counts.items() if count)

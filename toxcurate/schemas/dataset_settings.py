@@ -118,8 +118,8 @@ class LayoutSettings(Section):
                 raise ValueError(
                     f"layout column {column.heading!r} holds {column.field!r}; use one of {known}"
                 )
-            tables = [column.spellings, column.published_counts, *column.language_spellings.values()]
-            if unknown := set().union(*tables) - set(classes.get(column.field, ())):
+            named = set(column.spellings).union(column.published_counts, *column.language_spellings.values())
+            if unknown := named - set(classes.get(column.field, ())):
                 raise ValueError(f"layout column {column.heading!r} names {min(unknown)!r}, not its class")
         if self.lists and not agreeing_tasks:
             raise ValueError("layout.lists needs export.agreeing_tasks, whose class its lines give")
