@@ -1,3 +1,7 @@
+import json
+import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -174,3 +178,21 @@ def test_a_missing_model_is_one_clear_error_and_the_download_is_kept(curate, wor
     result = curate(workspace, "run", make_audio(tmp_path / "a.wav"), "--model", tmp_path / "none", ok=False)
     assert "none" in result.stderr
     assert curate(workspace, "status", "--json").rows[0]["next_command"] == "curate transcribe"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a test cannot send Ctrl-C on Windows")
+def test_ctrl_c_during_transcription_ends_cleanly(curate, workspace):
+    arguments = ["-w", str(workspace.root), "run", str(SAMPLE), "--model", MODEL, "--json"]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "toxcurate", *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    )
+    first = next(row for row in map(json.loads, process.stdout) if row["stage"] == "transcribe")
+    process.send_signal(signal.SIGINT)
+    _, said = process.communicate()
+    assert process.returncode == 130
+    assert said.endswith("Stopped. Finished work is kept: run the same command to go on.\n")
+    assert curate(workspace, "list", "words", "--source", first["source"], "--json").rows

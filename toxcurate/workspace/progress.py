@@ -39,6 +39,13 @@ def track(description: str, total: float | None = None) -> Iterator[Callable[[fl
                 bars.stop()
 
 
+def clear_bars() -> None:
+    """Gives the terminal its cursor back, when work is abandoned in the middle."""
+    if sys.stderr.isatty():
+        with _display_lock:
+            _bars().stop()
+
+
 def _log_lines(description: str, total: float | None) -> Callable[[float], None]:
     done, last_line = 0.0, time.monotonic()
 

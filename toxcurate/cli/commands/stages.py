@@ -1,6 +1,8 @@
 """`curate transcribe`, `curate cut` and `curate run`."""
 
-from typing import TYPE_CHECKING, Annotated
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -88,4 +90,19 @@ def run(
     outcomes = iter_run(
         open_workspace(ctx), sources or (), options, model=model, subtitles=subtitles, clips=clips
     )
-    print_stage_outcomes(outcomes, as_json)
+    try:
+        print_stage_outcomes(outcomes, as_json)
+    except KeyboardInterrupt:
+        _abandon_threads()
+
+
+def _abandon_threads() -> NoReturn:
+    """Python's own shutdown aborts the process when a thread is inside the speech runtime."""
+    from toxcurate.workspace.progress import clear_bars, say
+
+    try:
+        clear_bars()
+        say("Stopped. Finished work is kept: run the same command to go on.")
+        sys.stdout.flush()
+    finally:
+        os._exit(130)
