@@ -4,7 +4,6 @@ A replay has three scripted annotators, who give the first, second and third ans
 annotators gave to each item, and skip an item that had only two.
 """
 
-import argparse
 import csv
 import json
 import tempfile
@@ -15,6 +14,7 @@ from statistics import fmean
 
 import krippendorff
 import tomlkit
+from harness import new_parser
 from statsmodels.stats.inter_rater import fleiss_kappa
 
 from toxcurate.annotate import campaign
@@ -218,8 +218,7 @@ def on_the_server(folder, texts, votes, size):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
+    parser = new_parser(__doc__)
     parser.add_argument("--runs", type=int, default=5, help="seeds for ranked selection")
     parser.add_argument(
         "--server-items", type=int, default=700, help="items replayed on Label Studio (0 to 4185)"

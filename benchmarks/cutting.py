@@ -7,16 +7,16 @@ SSIM is FFmpeg's, frame by frame against the source, so frames that are out of s
 get an environment of their own, which brings an ffmpeg program along.
 """
 
-import argparse
 import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from harness import new_parser, run
 
 from toxcurate.curate.scraping import scrape
 from toxcurate.schemas.records import Item
@@ -48,15 +48,6 @@ for name, start, end in json.loads(sys.argv[2]):
 """
 
 
-def run(*command, cwd=None):
-    done = subprocess.run(
-        [str(word) for word in command], cwd=cwd, capture_output=True, text=True, check=False
-    )
-    if done.returncode:
-        sys.exit(f"{command[0]} failed:\n{done.stderr}")
-    return done
-
-
 def peer_environment():
     """Its Python and its ffmpeg."""
     folder = cache_folder() / "benchmarks" / "moviepy"
@@ -65,7 +56,7 @@ def peer_environment():
     if not python.exists():
         run(*uv, "venv", "--python", sys.executable, folder)
     run(*uv, "pip", "install", "--python", python, "moviepy", "pydub", "audioop-lts; python_version>='3.13'")
-    return python, run(python, "-c", "import imageio_ffmpeg as i; print(i.get_ffmpeg_exe())").stdout.strip()
+    return python, run(python, "-c", "import imageio_ffmpeg as i; print(i.get_ffmpeg_exe())").output.strip()
 
 
 def make_source(ffmpeg, film, seconds, folder):
@@ -95,7 +86,7 @@ def ssim(ffmpeg, source, span, clip):
     log = run(
         ffmpeg, "-i", clip, "-ss", start, "-to", end, "-i", source, "-lavfi", graph, "-an", "-f", "null", "-"
     )
-    return float(re.search(r"All:([\d.]+)", log.stderr)[1])
+    return float(re.search(r"All:([\d.]+)", log.errors)[1])
 
 
 def timed(work):
@@ -106,8 +97,7 @@ def timed(work):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
+    parser = new_parser(__doc__)
     parser.add_argument("--clips", type=int, default=40)
     parser.add_argument(
         "--stride", type=float, default=7.6, help="seconds from one clip's start to the next's"

@@ -6,7 +6,6 @@ Each copy is MP3, AAC or Opus at 32 kbit/s, and quieter. EmoDB is the hard case:
 and the same actors say the same ten sentences. The scale test uses synthetic, random landmarks.
 """
 
-import argparse
 import base64
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+from harness import new_parser
 
 from toxcurate.curate.media.copies import find_copies, recording_fingerprint
 from toxcurate.curate.media.fingerprint import fingerprint, same_clip
@@ -39,8 +39,7 @@ def report_copies(name, originals, copies):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
+    parser = new_parser(__doc__)
     parser.add_argument("--sources", type=int, default=100_000)
     arguments = parser.parse_args()
     short = sorted(

@@ -8,7 +8,6 @@ and on an unmodified one, with comments, since uploading clips has no bare equiv
 synthetic, and the clips are there already. Times are wall seconds, so the machine must be quiet.
 """
 
-import argparse
 import random
 import statistics
 import subprocess
@@ -16,6 +15,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from harness import new_parser
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -103,9 +104,8 @@ def measure(workspace, count, server):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = new_parser(__doc__, data=False)
     parser.add_argument("--items", type=int, default=5000)
-    parser.add_argument("--data", type=Path, help="accepted like the other benchmarks, and not needed")
     count = parser.parse_args().items
     print(f"{count:,} items, {len(ANNOTATORS)} annotators\n")
     print("| Server | Step | toxcurate (s) | Bare calls (s) | Ratio |\n|---|---|---|---|---|")

@@ -7,16 +7,14 @@ and so includes a split and an audit. The comments are made-up words with Zipf's
 video on average; some are repeated, nearly repeated, or mention someone.
 """
 
-import argparse
 import json
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
+
+from harness import new_parser, run
 
 ITEMS_PER_VIDEO = 100
 VOCABULARY = 200_000
@@ -86,20 +84,16 @@ def make_workspace(folder: Path, count: int) -> None:
 
 
 def measure(step: str, *arguments: object) -> None:
-    began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    if status:
-        sys.exit(f"{step} failed.")
-    gigabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    verdict = "yes" if seconds < LIMIT_SECONDS and gigabytes < LIMIT_GB else "NO"
-    cpu = usage.ru_utime + usage.ru_stime
-    print(f"| {step} | {seconds:.1f} | {cpu:.1f} | {gigabytes:.2f} | {verdict} |", flush=True)
+    done = run(sys.executable, *arguments)
+    gigabytes = done.megabytes / 1000
+    verdict = "yes" if done.seconds < LIMIT_SECONDS and gigabytes < LIMIT_GB else "NO"
+    print(
+        f"| {step} | {done.seconds:.1f} | {done.cpu_seconds:.1f} | {gigabytes:.2f} | {verdict} |", flush=True
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = new_parser(__doc__, data=False)
     parser.add_argument("--items", type=int, default=1_000_000)
     parser.add_argument("--formats", nargs="+", default=["huggingface"])
     parser.add_argument("--make", type=Path, metavar="DIR", help="only make the workspace, in this folder")
@@ -109,9 +103,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         unsplit, workspace, out = (Path(scratch, name) for name in ("unsplit", "workspace", "out"))
         # In a process of its own too: a child's peak memory starts from its parent's.
-        subprocess.run(
-            [sys.executable, __file__, "--items", str(options.items), "--make", unsplit], check=True
-        )
+        run(sys.executable, __file__, "--items", str(options.items), "--make", unsplit)
         print(f"{options.items:,} synthetic comments\n")
         print("| Step | Wall s | CPU s | Peak GB | Within the limits |\n|---|---|---|---|---|")
         measure("split", "-c", _SPLIT, shutil.copytree(unsplit, workspace))

@@ -6,7 +6,6 @@ The peers are scikit-learn's grouped splitter, datasketch's MinHash LSH (where i
 over all pairs, which is also the truth that recall is measured against. Times are CPU seconds.
 """
 
-import argparse
 import tempfile
 import time
 from importlib.util import find_spec
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import new_parser
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from sklearn.model_selection import StratifiedGroupKFold
@@ -170,10 +170,7 @@ def near_search(texts):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
+    parser = new_parser(__doc__)
     parser.add_argument("--texts", type=int, default=100_000, help="the most texts to search for near pairs")
     arguments = parser.parse_args()
     show("Rows that match train, in the published files", published_leaks(arguments.data))

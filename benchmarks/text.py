@@ -4,13 +4,14 @@ The rules were tuned by reading errors on one half of each file; the other half 
 Peers: pip install uroman indic-transliteration
 """
 
-import argparse
 import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+
+from harness import new_parser
 
 from toxcurate.text.romanize import romanize
 from toxcurate.text.tagging import tag_words
@@ -61,8 +62,7 @@ def print_row(name: str, halves: list[list[bool]], seconds: float) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
+    parser = new_parser(__doc__)
     data = parser.parse_args().data
     tag_words([romanize("कंप्यूटर"), "bhai"])  # The word indexes are built once, outside the timings.
     print("| Method | Tuning half | Held-out half | All | Words | CPU seconds |\n|---|---|---|---|---|---|")
