@@ -1,12 +1,14 @@
 """What can be audited: an export, a workspace, or anyone's files."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
+from toxcurate.curate.scraping.identity import as_url, youtube_id
 from toxcurate.datasets.audit import Audit, audit_frame, audit_rows
 from toxcurate.datasets.clip_lists import listed_id
 from toxcurate.datasets.duplicates import LinkRules
@@ -19,13 +21,13 @@ from toxcurate.datasets.layouts import (
     table_frame,
 )
 from toxcurate.datasets.reading import is_export, read_dataset
-from toxcurate.datasets.rows import labelled_rows, read_frame
+from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows, read_frame
 from toxcurate.datasets.split_files import files_in, split_of_file
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.tables import Table, name_columns, read_table, read_text
+from toxcurate.workspace.tables import MissingColumns, Table, heading_key, name_columns, read_table, read_text
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
 _GROUP_HEADINGS = (
@@ -39,6 +41,9 @@ _GROUP_HEADINGS = (
     "video",
     "url",
 )
+# Where nothing coarser is known, a file is its own recording.
+_FILE_HEADINGS = ("file_name", "file", "path", "video_path", "audio_path")
+_GROUPS_OF_EXPORTS = ("recording", "source", "video_id", "url", "channel", "speaker", "corpus")
 _ROWS_TO_TELL = 200
 
 
@@ -55,14 +60,14 @@ def audit(dataset: str | Path, columns: Columns | None = None) -> Audit:
     """Audits an export, a folder of files named after their splits, or a table with a `split` column."""
     path = Path(dataset)
     if path.is_dir() and is_export(path):
-        export = read_dataset(path)
-        return audit_frame(export.rows, export.recipe)
+        return _audit_export(path, columns or Columns())
     if not path.exists():
         raise CurateError(f"There is no dataset {path}. Check the path.")
     paths = [file for file in files_in(path, _SUFFIXES) if split_of_file(file)] if path.is_dir() else [path]
     if not paths:
         raise CurateError(
-            f"No file in {path} has train, dev or test in its name. Name them with --train and --test."
+            f"No file in {path} has train, dev or test in its name. Name them with --train and --test, "
+            "or audit a workspace with `curate -w DIR audit`."
         )
     return _audit_files([(file, None) for file in paths], columns)
 
@@ -89,6 +94,21 @@ def audit_workspace(workspace: Workspace, *, published: bool = False) -> Audit:
     frame = rows.frame.assign(split=rows.frame["published_split"])
     rules = replace(LinkRules.of(workspace.recipe), stock_phrase_words=0)
     return audit_rows(frame, rules, workspace.recipe.task_names, rows.copies)
+
+
+def _audit_export(path: Path, columns: Columns) -> Audit:
+    if columns.text or columns.labels:
+        raise CurateError("An export names its own texts and labels. Leave out --text and --label.")
+    export = read_dataset(path)
+    rules = LinkRules.of(export.recipe)
+    if columns.group:
+        known = [name for name in _GROUPS_OF_EXPORTS if name in export.rows and export.rows[name].count()]
+        if columns.group not in known:
+            raise CurateError(
+                f"{path} has no groups by {columns.group!r}. It has: {', '.join(known) or 'none'}."
+            )
+        rules = replace(rules, groups=(columns.group,))
+    return audit_rows(export.rows, rules, export.recipe.task_names)
 
 
 def _audit_files(files: Sequence[tuple[Path, str | None]], columns: Columns | None) -> Audit:
@@ -120,7 +140,10 @@ def _audit_files(files: Sequence[tuple[Path, str | None]], columns: Columns | No
         keys = {label: loose_key(label) for label in rows[task].dropna().unique()}
         first_spelt = {key: label for label, key in reversed(keys.items())}
         rows[task] = rows[task].map({label: first_spelt[key] for label, key in keys.items()})
-    return audit_rows(rows, LinkRules(), tasks)
+    result = audit_rows(rows, LinkRules(), tasks)
+    # A column that was found by itself may not be the one that the user has in mind.
+    heading = frames[0].attrs.get("group_heading", "recording")
+    return replace(result, compared=[heading if name == "recording" else name for name in result.compared])
 
 
 def _is_layout(files: Sequence[tuple[Path, str | None]], recipe: Recipe) -> bool:
@@ -155,7 +178,7 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
     labels = {name: [name] for name in columns.labels} or {"label": list(LABEL_HEADINGS), **known_tasks}
     wanted: dict[str, Sequence[str]] = {
         "text": [columns.text, "text"] if columns.text else COMMON_HEADINGS["text"],
-        "recording": [columns.group, "recording"] if columns.group else _GROUP_HEADINGS,
+        "recording": [columns.group, "recording"] if columns.group else _GROUP_HEADINGS + _FILE_HEADINGS,
         **labels,
         **{name: COMMON_HEADINGS[name] for name in ("speaker", "corpus", "split")},
     }
@@ -163,14 +186,39 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
     if path.suffix.lower() in (".jsonl", ".parquet"):
         table = _read_records(path, wanted)
     else:
-        table = read_table(path, wanted, [["text", "recording"]])
+        try:
+            table = read_table(path, wanted, [["text", "recording"]])
+        except MissingColumns as error:
+            raise CurateError(f"{error} If they have other headings, use --text or --group.") from error
     if absent := [name for name in named if name not in name_columns(table.headings, {name: ()})]:
         raise CurateError(
             f"{path} has no column {absent[0]!r}. It has: {', '.join(filter(None, table.headings))}."
         )
     frame = table_frame(table, tuple(wanted)).replace("", None)
-    cells = frame.get("split", pd.Series(index=frame.index, dtype="str"))
-    return frame.assign(split=splits_of_rows(path, cells, split))
+    frame["split"] = splits_of_rows(
+        path, frame.get("split", pd.Series(index=frame.index, dtype="str")), split
+    )
+    if "recording" in frame:
+        heading = table.headings[table.names.index("recording")]
+        # train/ and test/ may each hold a 1.wav of their own.
+        are_files = not columns.group and heading_key(heading) in map(heading_key, _FILE_HEADINGS)
+        folder = path.absolute().parent if are_files else None
+        groups = {cell: _group_of(cell, folder) for cell in frame["recording"].dropna().unique()}
+        frame["recording"] = frame["recording"].map(groups).astype("str")
+        frame.attrs["group_heading"] = heading
+    return frame
+
+
+def _group_of(cell: str, folder: Path | None) -> str | None:
+    """One name for every spelling of a video's address or a file's path.
+
+    Our source for comments of unknown videos is no group.
+    """
+    if TABLE_SOURCE.fullmatch(cell):
+        return None
+    if "youtu" in cell.lower() and (video := youtube_id(as_url(cell) or cell)):
+        return video
+    return os.path.normpath(folder / cell) if folder else cell
 
 
 def _read_records(path: Path, wanted: Mapping[str, Sequence[str]]) -> Table:
@@ -194,4 +242,7 @@ def _read_records(path: Path, wanted: Mapping[str, Sequence[str]]) -> Table:
         for column in (records.iloc[:, index] for index in used)
     ]
     rows = [list(row) for row in zip(*cells, strict=True)]
-    return Table(path, [names[i] for i in used], headings, list(range(1, len(rows) + 1)), rows)
+    others = [heading for index, heading in enumerate(headings) if index not in used]
+    lines = list(range(1, len(rows) + 1))
+    # The columns that are read come first, as `names` and `headings` go by position.
+    return Table(path, [names[i] for i in used], [headings[i] for i in used] + others, lines, rows)

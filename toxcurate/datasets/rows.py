@@ -1,6 +1,7 @@
 """The labelled items of a workspace, as the one frame that splits, audits and exports are made from."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
     *("language", "start", "end", "text", "roman", "video", "audio", "flags", "published_split"),
 )
+# The source of a comment whose video is unknown is its whole table.
+TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
 _ROWS_AT_A_TIME = 50_000
 
 _ITEMS = """
@@ -67,7 +70,7 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     sources["video_id"] = sources["url"].map(youtube_id, na_action="ignore").astype("str")
     frame = frame.merge(sources, on="source", how="left")
     frame["video_id"] = frame["video_id"].fillna(frame["given_video_id"])
-    if recipe.unit == "comment":  # the source of a comment whose video is unknown is its whole table
+    if recipe.unit == "comment":
         frame["recording"] = frame["source"].mask(frame["source"].str.startswith("table-"))
     else:
         frame["recording"] = frame["source"]
