@@ -6,6 +6,7 @@ import pytest
 
 from tests.datasets.synthetic import add_videos, sentence
 from toxcurate.datasets.audit_inputs import audit_files
+from toxcurate.datasets.reading import read_dataset
 from toxcurate.datasets.splitting import split_workspace
 
 FILES = {
@@ -58,7 +59,7 @@ def test_a_folder_of_anyones_files(curate, folder):
         }
     }
     shown = curate("audit", folder, ok=False)
-    assert "60.0%" in shown.stdout and "validation, test. Compared by: text, recording." in shown.stderr
+    assert "60.0%" in shown.stdout and "validation, test. Compared by: text, video_id." in shown.stderr
 
 
 @pytest.mark.parametrize("suffix", [".tsv", ".jsonl", ".parquet"])
@@ -151,3 +152,63 @@ def test_our_exports_pass_and_kept_leaks_do_not(curate, make_workspace, tmp_path
     assert [row[2:] for row in counts(curate("audit", tmp_path / "fresh", "--json"))] == [(0, 0, 0)] * 2
     assert counts(curate("audit", tmp_path / "kept", "--json", ok=False)) == [("test", 6, 6, 0, 0)]
     assert counts(curate(workspace, "audit", "--published", "--json", ok=False)) == [("test", 6, 6, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "in_train", "in_test", "test_file", "shared"),
+    [
+        ("url", "https://youtu.be/abcdefghijk", "www.youtube.com/watch?v=abcdefghijk&t=9", "test.csv", 1),
+        ("url", "https://youtu.be/abcdefghijk", "https://youtu.be/abcdefghijK", "test.csv", 0),
+        ("File Name", "calls/1.wav", "./calls/1.wav", "test.csv", 1),
+        ("file_name", "1.wav", "1.wav", "test/metadata.csv", 0),
+    ],
+)
+def test_a_recording_under_another_spelling(curate, tmp_path, heading, in_train, in_test, test_file, shared):
+    (tmp_path / "test").mkdir()
+    (tmp_path / "train.csv").write_text(f"{heading},label\n{in_train},a\n", encoding="utf-8")
+    (tmp_path / test_file).write_text(f"{heading},label\n{in_test},a\n", encoding="utf-8")
+    result = curate("audit", tmp_path, "--json", ok=not shared)
+    assert counts(result) == [("test", 1, 0, 0, shared)]
+    assert f"Compared by: {heading}." in result.stderr
+
+
+@pytest.fixture
+def comments(curate, make_workspace, tmp_path):
+    """Imported comments of unknown videos, by one author. One of the test rows is also in train."""
+    workspace, rng = make_workspace("dravidian-sentiment"), random.Random(0)
+    lines = [f"{sentence(rng)},positive,Asha\n" for _ in range(20)]
+    for name, part in (("train", lines[:15]), ("test", lines[14:])):
+        (tmp_path / f"{name}.csv").write_text("".join(["text,label,author\n", *part]), encoding="utf-8")
+        curate(workspace, "import", "dravidian-sentiment", tmp_path / f"{name}.csv")
+    return workspace
+
+
+def test_the_files_of_an_export_of_comments_share_no_group(curate, comments, tmp_path):
+    curate(comments, "export", tmp_path / "out", "--format", "jsonl")
+    result = curate("audit", tmp_path / "out" / "data", "--json")
+    assert [row["shared_groups"] for row in result.rows] == [0, 0]
+
+
+def test_an_export_by_another_group(curate, comments, tmp_path):
+    curate(comments, "export", tmp_path / "out")
+    result = curate("audit", tmp_path / "out", "--group", "speaker", "--json", ok=False)
+    assert [row["shared_groups"] for row in result.rows] == [row["rows"] for row in result.rows]
+    assert (
+        "no groups by 'channel'" in curate("audit", tmp_path / "out", "--group", "channel", ok=False).stderr
+    )
+    assert "Leave out --text" in curate("audit", tmp_path / "out", "--text", "roman", ok=False).stderr
+
+
+def test_the_workspace_shows_the_splits_of_the_latest_export(curate, comments, tmp_path):
+    def listed():
+        return {row["item"]: row["split"] for row in curate(comments, "list", "labels", "--json").rows}
+
+    published = listed()
+    curate(comments, "export", tmp_path / "out")
+    ours = listed()
+    assert ours == read_dataset(tmp_path / "out").rows.set_index("id")["split"].to_dict() != published
+    curate(comments, "export", tmp_path / "out", "--keep-splits")
+    assert listed() == published
+    assert counts(curate(comments, "audit", "--json", ok=False)) == [("test", 6, 1, 0, 0)]
+    curate(comments, "export", tmp_path / "out")
+    assert listed() == ours

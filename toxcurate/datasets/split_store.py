@@ -48,3 +48,9 @@ def save_latest(workspace: Workspace, settings: SplitSettings, frame: pd.DataFra
             "INSERT INTO splits SELECT id, 'ours', ? FROM items WHERE id = ?",
             zip(frame["split"].tolist(), frame["id"].tolist(), strict=True),
         )
+
+
+def clear_latest(workspace: Workspace) -> None:
+    """Makes the published splits the current ones. The placements stay, for the next split of our own."""
+    with workspace.transaction() as db:
+        db.execute("DELETE FROM splits WHERE origin = 'ours'")

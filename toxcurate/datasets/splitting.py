@@ -13,7 +13,7 @@ from toxcurate.datasets.near_duplicates import Indices, Mask
 from toxcurate.datasets.placing import NEW, PLACES, TEST, TRIGGER, WITHHELD, Problem, SetAside, place_rows
 from toxcurate.datasets.rows import LabelledRows, labelled_rows
 from toxcurate.datasets.split_notes import shortfalls, target_shares
-from toxcurate.datasets.split_store import load_places, save_latest, save_places
+from toxcurate.datasets.split_store import clear_latest, load_places, save_latest, save_places
 from toxcurate.datasets.stratify import Amounts
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import SplitSettings
@@ -51,7 +51,9 @@ def split_workspace(
     published, leaks and all. Without `select`, the recipe's subsets are not taken.
     """
     if keep_splits:
-        return _published(labelled_rows(workspace), _with_settings(workspace.recipe, seed, group_by))
+        splitting = _published(labelled_rows(workspace), _with_settings(workspace.recipe, seed, group_by))
+        clear_latest(workspace)
+        return splitting
     return repeated_splits(workspace, 1, seed=seed, group_by=group_by, select=select)[0]
 
 

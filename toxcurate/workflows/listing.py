@@ -63,10 +63,14 @@ def list_judgments(workspace: Workspace, source: str | None = None) -> Rows:
 
 
 def list_labels(workspace: Workspace, source: str | None = None) -> Rows:
-    """`split` is ours once there has been an export, else the published one, else None."""
+    """`split` is the latest export's (None if it left the item out), or else the published one."""
     query = """
-        SELECT labels.item, coalesce(ours.split, published.split) AS split, classes, method, votes,
-            published.split AS published_split
+        SELECT labels.item, classes, method, votes, published.split AS published_split,
+            iif(
+                EXISTS (SELECT 1 FROM splits WHERE origin = 'ours')
+                    AND labels.item IN (SELECT item FROM placements),
+                ours.split, published.split
+            ) AS split
         FROM labels JOIN items ON items.id = labels.item AND NOT superseded
         LEFT JOIN splits AS ours ON ours.item = labels.item AND ours.origin = 'ours'
         LEFT JOIN splits AS published ON published.item = labels.item AND published.origin = 'published'
