@@ -386,3 +386,37 @@ def test_languages_come_back_from_files_of_their_own(curate, make_workspace, wri
         ("kan_train", "kn", "kn"),
         ("train", None, None),
     ]
+
+
+def test_an_item_that_the_export_left_out_is_listed_in_no_split(curate, make_workspace, write):
+    workspace = make_workspace("mmob")
+    curate(workspace, "import", "mmob", write("test.csv", MOB))
+    split_workspace(workspace)
+    listed = curate(workspace, "list", "labels", "--json").rows
+    assert [row["split"] for row in listed if row["video_class"] != row["audio_class"]] == [None]
+    assert {row["published_split"] for row in listed} == {"test"}
+
+
+@pytest.mark.parametrize("first, second", [((), ("--split", "test")), (("--split", "test"), ())])
+def test_telling_a_tables_split_later_adds_no_rows(curate, make_workspace, write, first, second):
+    workspace, path = make_workspace("dravidian-sentiment"), write("a.csv", "text,label\nnice,positive\n")
+    for options in (first, second, first, second):
+        curate(workspace, "import", "dravidian-sentiment", path, *options)
+    assert rows(workspace, "text", "published_split") == [("nice", "test")]
+    curate(workspace, "import", "dravidian-sentiment", path, "--split", "train")
+    assert rows(workspace, "published_split") == [("test",), ("train",)]
+
+
+def test_a_split_column_and_a_name_that_speaks_of_splits(curate, make_workspace, write):
+    workspace = make_workspace("dravidian-sentiment")
+    table = "text,label,split\nnice,positive,train\nawful,negative,dev\n"
+    refused = curate(workspace, "import", "dravidian-sentiment", write("train_full.csv", table), ok=False)
+    assert "named as train, but its split column has train and validation" in refused.stdout
+    curate(workspace, "import", "dravidian-sentiment", write("train_dev_split.csv", table))
+    assert rows(workspace, "text", "published_split") == [("awful", "validation"), ("nice", "train")]
+
+
+def test_a_video_is_not_titled_after_the_table_that_names_it(curate, make_workspace, write):
+    workspace = make_workspace("mmob")
+    curate(workspace, "import", "mmob", write("mob.csv", MOB))
+    assert [row["title"] for row in curate(workspace, "list", "sources", "--json").rows] == [None, None]

@@ -102,7 +102,8 @@ def decode_labels(
     unknown = [cell for cell in counts.index if cell not in classes]
     if unknown and strict:
         listed = [
-            f"{cell[:60]!r} ({counts[cell]:,} rows, first on line {(cells == cell).idxmax()})"
+            f"{cell[:60]!r} ({counts[cell]:,} {'row' if counts[cell] == 1 else 'rows'}, "
+            f"first on line {(cells == cell).idxmax()})"
             for cell in unknown[:_MOST_LISTED]
         ]
         raise unknown_labels(name, recipe, listed, len(unknown))

@@ -13,7 +13,13 @@ from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
 from toxcurate.datasets.clip_lists import is_clip_list, read_clip_list, render_clip_list
 from toxcurate.datasets.label_cells import LabelHints, decode_labels, encode_labels
 from toxcurate.datasets.reading import is_export
-from toxcurate.datasets.split_files import language_prefix, languages_of_file, split_named, split_of_file
+from toxcurate.datasets.split_files import (
+    language_prefix,
+    languages_of_file,
+    split_named,
+    split_of_file,
+    splits_named,
+)
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import LAYOUT_FIELDS, LayoutColumn, NamePattern
 from toxcurate.schemas.recipe import Recipe
@@ -181,9 +187,18 @@ def _joined_text(table: Table, spills: list[tuple[str, ...]]) -> list[str]:
 
 def splits_of_rows(path: Path, cells: pd.Series, given: str | None) -> pd.Series:
     """The split that is `given`; else the one in the file's name; else those in its `split` column."""
-    if split := given or split_of_file(path):
-        return pd.Series(split, cells.index, dtype="str")
-    names = {cell: split_named(cell) for cell in cells.dropna().unique() if cell}
+    if given:
+        return pd.Series(given, cells.index, dtype="str")
+    written = [cell for cell in cells.dropna().unique() if cell]
+    # A name such as train_test_split.csv leaves it to the column.
+    if not (written and len(splits_named(path.stem)) > 1) and (named := split_of_file(path)):
+        if len(listed := sorted(set().union(*map(splits_named, written)))) > 1:
+            raise CurateError(
+                f"{path} is named as {named}, but its split column has {' and '.join(listed)}. "
+                "To go by the column, rename the file. To go by the name, remove the column."
+            )
+        return pd.Series(named, cells.index, dtype="str")
+    names = {cell: split_named(cell) for cell in written}
     if unknown := [cell for cell, split in names.items() if not split]:
         raise CurateError(
             f"{path}, line {(cells == unknown[0]).idxmax()}: {unknown[0][:60]!r} is not a split. "

@@ -19,12 +19,16 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
-def split_named(name: str) -> str | None:
-    """The split that a name such as `eng_3_dev` speaks of, if any."""
+def splits_named(name: str) -> set[str]:
     splits = {_SPLIT_WORDS[word] for word in _words(name) if word in _SPLIT_WORDS}
     if TRIGGER_SPLIT in splits:
         splits.discard("test")
-    if len(splits) > 1:
+    return splits
+
+
+def split_named(name: str) -> str | None:
+    """The split that a name such as `eng_3_dev` speaks of, if any."""
+    if len(splits := splits_named(name)) > 1:
         raise CurateError(f"The name {name!r} speaks of {' and '.join(sorted(splits))}. Keep one of them.")
     return min(splits, default=None)
 

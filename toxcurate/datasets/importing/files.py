@@ -61,7 +61,8 @@ def import_files(
                 try:
                     outcomes.append(import_one(path))
                 except CurateError as error:
-                    outcomes.append(Outcome(str(path), "failed", "unreadable", str(error)))
+                    detail = str(error).removeprefix(f"{path}: ")
+                    outcomes.append(Outcome(str(path), "failed", "unreadable", detail))
     return outcomes
 
 

@@ -84,9 +84,9 @@ def _per_value(values: pd.Series, function: Callable[[str], str]) -> pd.Series:
 
 def _sources(workspace: Workspace, firsts: pd.DataFrame, path: Path) -> Iterator[Source]:
     titles = firsts["video_id"].where(firsts["url"].isna()).fillna(firsts["recording"]).fillna(firsts["name"])
-    rows = firsts.assign(title=titles.fillna(path.name))[
-        ["source", "url", "title", "channel", "corpus", "language"]
-    ]
+    # A video's title is unknown until it is scraped.
+    titles = titles.fillna(path.name).where(firsts["url"].isna())
+    rows = firsts.assign(title=titles)[["source", "url", "title", "channel", "corpus", "language"]]
     for source, url, title, channel, corpus, language in as_records(rows):
         language = language or workspace.recipe.language
         yield Source(

@@ -113,7 +113,14 @@ def _table_key(workspace: Workspace, frame: pd.DataFrame, rows: list[str]) -> st
         query = "SELECT count(*) FROM json_each(?) JOIN items ON items.id = value"
         if db.execute(query, [ids]).fetchone()[0] * len(rows) / len(sample) > min(size, len(rows)) / 2:
             return str(key)
-    key = digest(split, sorted(rows))
+    rows = sorted(rows)
+    # The very same rows, once with a split and once without, are one table whose split was told later.
+    query = "SELECT key, split FROM imported_tables WHERE rows = ? AND (split IS NULL) != (? IS NULL)"
+    for key, its_split in db.execute(query, (len(rows), split)).fetchall():
+        if key == digest(its_split, rows):
+            db.execute("UPDATE imported_tables SET split = coalesce(split, ?) WHERE key = ?", (split, key))
+            return str(key)
+    key = digest(split, rows)
     db.execute("INSERT OR IGNORE INTO imported_tables VALUES (?, ?, ?, ?)", (key, split, corpus, len(rows)))
     return key
 
