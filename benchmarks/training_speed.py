@@ -79,6 +79,8 @@ def main() -> None:
     }
     print(f"{len(rows)} rows, {torch.get_num_threads()} threads, native bf16: {bf16}\n")
     print("| Training | Seconds | CPU seconds | Rows a second | Time against ours |\n|---|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        ours(rows[:8], folder)()  # untimed, or the first entrant would pay for starting the libraries
     first = None
     for name, build in entrants.items():
         with tempfile.TemporaryDirectory() as folder:
