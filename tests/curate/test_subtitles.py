@@ -1,5 +1,6 @@
 import pytest
 
+from tests.subtitled import make_subtitled
 from toxcurate.curate.subtitles import read_subtitles
 from toxcurate.errors import CurateError
 
@@ -23,7 +24,7 @@ never [Music]
 
 def read(tmp_path, text, encoding="utf-8", duration=10):
     (tmp_path / "a.srt").write_bytes(text.encode(encoding))
-    return read_subtitles(tmp_path / "a.srt", duration)
+    return read_subtitles(tmp_path / "a.srt", duration)[0]
 
 
 @pytest.mark.parametrize("text", [SRT, VTT, SRT.replace("\n", "\r\n"), SRT.replace("\n\n", "\n")])
@@ -61,3 +62,28 @@ def test_words_never_outlast_the_media(tmp_path):
 def test_faulty_subtitles_name_the_cause(tmp_path, text, message):
     with pytest.raises(CurateError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("line", "spoken"),
+    [
+        ("-चलो भाई", "चलो भाई"),
+        ("- RAVI: (laughs) go away", "go away"),
+        (">> MR. RAO: go", "go"),
+        ("-5 degrees (not more)", "-5 degrees (not more)"),
+        ("I SAID: GO", "I SAID: GO"),
+        ("Listen: at 10:30", "Listen: at 10:30"),
+    ],
+)
+def test_marks_of_speaker_and_manner_are_not_words(tmp_path, line, spoken):
+    assert " ".join(word.text for word in read(tmp_path, f"00:01.000 --> 00:02.000\n{line}\n")) == spoken
+
+
+def test_without_full_stops_each_cue_is_an_item(curate, make_workspace, tmp_path):
+    lines = ["तुम यहाँ क्या कर रहे हो", "मैं office जा रहा हूँ यार", "चल निकल"] * 3
+    cues = [(3 * number, 3 * number + 2.9, line) for number, line in enumerate(lines)]
+    workspace = make_workspace("detoxy")
+    curate(workspace, "run", make_subtitled(tmp_path / "talk.wav", cues), "--subtitles", "--no-clips")
+    items = curate(workspace, "list", "items", "--json").rows
+    assert [(item["text"], item["flags"]) for item in items] == [(line, []) for line in lines]
+    assert (items[1]["start"], items[1]["end"]) == (2.95, 5.95)

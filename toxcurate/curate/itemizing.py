@@ -1,9 +1,10 @@
 """Turning a source into items, without disturbing the items that people have worked on."""
 
 import json
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from toxcurate.curate.backlog import IS_PRECUT, cut_settings, transcript_key
 from toxcurate.curate.items import describe
@@ -19,6 +20,9 @@ from toxcurate.workspace.stages import CUT, finished_key, record_run
 
 # A last window may fall short by this much: containers round their length to a frame.
 _WINDOW_SLACK_SECONDS = 0.1
+# Subtitles with fewer full stops than this for each cue are taken to have left them out.
+_STOPS_PER_CUE = 0.2
+_FULL_STOPS = tuple(".!?।॥|۔؟。！？")
 
 _UNTOUCHED = """
     NOT superseded
@@ -138,6 +142,10 @@ def _pieces(
                 yield window.start, window.end, words_between(words, window.start, window.end), ()
         return
     speech = [span for span in spans if span.reason == "speech"]
+    if words and words[0].confidence is None:  # from subtitles, whose spans are cues and not detected speech
+        if sum(word.text.endswith(_FULL_STOPS) for word in words) < _STOPS_PER_CUE * len(speech):
+            gaps = list(_between_cues(gaps, speech))
+        speech = []
     for gap in gaps:
         said = list(words_between(words, gap.start, gap.end))
         for utterance in find_utterances(said, speech, source.duration or 0, recipe.cut) if said else []:
@@ -145,6 +153,14 @@ def _pieces(
             squeezed = end - start < min(recipe.cut.min_seconds, utterance.end - utterance.start) - 0.002
             if end > start:
                 yield start, end, utterance.words, (*utterance.flags, *["too_short"] * squeezed)
+
+
+def _between_cues(gaps: list[Span], cues: list[Span]) -> Iterator[Span]:
+    """The gaps, divided where cues meet. Any other cut would fall at a time that is only a guess."""
+    borders = [round((before.end + after.start) / 2, 3) for before, after in pairwise(cues)]
+    for gap in gaps:
+        inner = borders[bisect_right(borders, gap.start) : bisect_left(borders, gap.end)]
+        yield from (Span(*edges) for edges in pairwise([gap.start, *inner, gap.end]))
 
 
 def _window_spans(source: Source, recipe: Recipe) -> list[Span]:

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from toxcurate.errors import CurateError
-from toxcurate.schemas.records import Word
+from toxcurate.schemas.records import Span, Word
 from toxcurate.workspace.cells import parse_seconds
 from toxcurate.workspace.tables import read_text
 
@@ -20,7 +20,9 @@ _TIMING = re.compile(r"\s*([\d:.,]+)\s*-->\s*([\d:.,]+)")
 _MARKUP = re.compile(r"</?[A-Za-z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}")
 # Sound descriptions such as [Music] were not spoken. YouTube's mask for a swear word, [ __ ], was.
 _MASK = re.compile(r"\[\s*_+\s*\]")
-_NOT_SPOKEN = re.compile(r"\[[^\[\]_]{1,80}\]|[♪♫]|^\s*(?:-\s|>>)|^\s*\([^()]{1,80}\)\s*$")
+_NOT_SPOKEN = re.compile(r"\[[^\[\]_]{1,80}\]|[♪♫]")
+# Nor is what opens a line to mark its speaker or manner: "- ", ">>", "RAVI:", "(laughs)".
+_LINE_OPENING = re.compile(r"^(?:\s*(?:-(?!\d)|>>|[A-Z][A-Z .]{1,20}:(?!\S| [A-Z]{2})|\([^()]{1,80}\)))+")
 _INLINE_TIME = re.compile(r"<\d+:\d+[\d:.]*>")
 
 
@@ -31,8 +33,11 @@ class _Cue:
     lines: list[str]
 
 
-def read_subtitles(path: Path, duration: float) -> list[Word]:
-    """A cue times only its edges, so its words share the time between them by their lengths."""
+def read_subtitles(path: Path, duration: float) -> tuple[list[Word], list[Span]]:
+    """The words, and the cues as spans of speech.
+
+    A cue times only its edges, so its words share the time between them by their lengths.
+    """
     if path.is_file() and path.stat().st_size > MAX_SUBTITLE_BYTES:
         raise CurateError(f"{path.name} is over {MAX_SUBTITLE_BYTES:,} bytes, too large to be subtitles.")
     text = read_text(path)
@@ -45,12 +50,14 @@ def read_subtitles(path: Path, duration: float) -> list[Word]:
     if cues and cues[0].start >= duration:
         raise CurateError(f"{path.name} starts after its media ends. Check that the two belong together.")
     words: list[Word] = []
+    speech = []
     for cue in cues:
         # Overlapping cues are laid one after the other, since words must stay in order.
         start = max(cue.start, words[-1].end if words else 0)
         if start < duration:
             words += _spread(" ".join(cue.lines).split(), start, max(start, min(cue.end, duration)))
-    return words
+            speech.append(Span(round(start, 3), words[-1].end, "speech"))
+    return words, speech
 
 
 def _cues(text: str, name: str) -> Iterator[_Cue]:
@@ -76,7 +83,8 @@ def _cues(text: str, name: str) -> Iterator[_Cue]:
 
 def _spoken(line: str) -> str:
     line = html.unescape(_MARKUP.sub("", line))
-    return " ".join(_NOT_SPOKEN.sub(" ", _MASK.sub("[__]", line)).split())
+    line = _NOT_SPOKEN.sub(" ", _MASK.sub("[__]", line))
+    return " ".join(_LINE_OPENING.sub("", line).split())
 
 
 def _without_rolled_lines(cues: list[_Cue]) -> list[_Cue]:

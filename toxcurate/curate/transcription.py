@@ -101,10 +101,10 @@ class TranscriptionStage:
 
     def _from_subtitles(self, source: Source) -> Outcome:
         try:
-            words = read_subtitles(self._workspace.path(source.subtitles or ""), source.duration or 0)
+            words, cues = read_subtitles(self._workspace.path(source.subtitles or ""), source.duration or 0)
         except CurateError as error:
             return self._fail(source, "bad-subtitles", str(error))
-        return self._store(source, words, [], self._workspace.recipe.language)
+        return self._store(source, words, cues, self._workspace.recipe.language)
 
     def _from_speech(self, sources: list[Source], advance: Callable[[float], None]) -> Iterator[Outcome]:
         from toxcurate.curate.speech.transcriber import Failure, Recording
