@@ -1,5 +1,6 @@
 """The questions of a recipe: tasks, their classes, tick-box features, and constraints between tasks."""
 
+import unicodedata
 from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
@@ -16,7 +17,7 @@ FEATURE_VALUES = ("yes", "no", "not-sure")
 
 def spelling_key(label: str) -> str:
     """The form in which label spellings are compared: blind to case, spaces, hyphens and underscores."""
-    label = label.strip().casefold()
+    label = unicodedata.normalize("NFKC", label).strip().casefold()
     sign = "-" if label.startswith("-") and label[1:2].isdigit() else ""
     return sign + "".join(label.replace("-", " ").replace("_", " ").split())
 

@@ -159,3 +159,10 @@ def test_dawid_skene_on_crowd_answers(shared_data, name, least):
     truths = dict(csv.reader((shared_data / "raters" / name / "truth.csv").read_text("utf-8").splitlines()))
     resolutions = resolve_table(shared_data / "raters" / name / "answer.csv", "dawid-skene")
     assert np.mean([r.classes["answer"] == truths[r.item] for r in resolutions]) >= least
+
+
+def test_a_class_is_one_class_however_its_letters_are_composed(table):
+    spellings = ["\u095bहर", "ज\u093cहर", "caf\u00e9", "cafe\u0301"]
+    rows = "".join(f"{n // 2},{'ab'[n % 2]},{name}\n" for n, name in enumerate(spellings))
+    (task,) = agreement(table(f"item,annotator,kind\n{rows}"))
+    assert (task.fleiss_kappa, len(task.classes)) == (1, 2)
