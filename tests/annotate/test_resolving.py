@@ -181,3 +181,12 @@ def test_the_curators_later_text_stands_over_an_annotators(workspace):
     add_correction(workspace, ITEM, "the curator's", "curator")
     campaign.plan()
     assert campaign.text(ITEM) == "the curator's"
+
+
+def test_status_asks_for_new_labels_when_the_rules_change(workspace, curate):
+    voted(workspace, says(1), says(1), says(0))
+    assert curate(workspace, "status", "--json").rows[0]["next_command"] == "curate export DIR"
+    configure(workspace, annotation={"adjudicate": "disagreement"})
+    assert curate(workspace, "status", "--json").rows[0]["next_command"] == "curate annotate resolve"
+    curate(workspace, "annotate", "resolve")
+    assert curate(workspace, "status", "--json").rows[0]["campaign"]["waiting_for_expert"] == 1

@@ -7,6 +7,7 @@ from typing import Any
 from toxcurate.annotate.assignments import open_counts, unsent
 from toxcurate.annotate.people import everyone
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import digest
 
 _RESOLVED_KEY = "resolved_up_to"
 _SYNC = "curate annotate sync"
@@ -66,7 +67,7 @@ class CampaignState:
     unresolved: int  # sent out, and without a label for any reason
     gold: int
     gold_disputed: int
-    stale: bool  # answers have come in since the counts were made
+    stale: bool  # answers have come in, or the recipe has changed, since the counts were made
     next_step: str  # a sentence
     next_command: str | None
 
@@ -85,11 +86,16 @@ def failed_gates(workspace: Workspace) -> list[Gate]:
 
 
 def mark_resolved(workspace: Workspace) -> None:
-    workspace.set_meta(_RESOLVED_KEY, _newest_judgment(workspace))
+    workspace.set_meta(_RESOLVED_KEY, _basis_of_labels(workspace))
 
 
-def _newest_judgment(workspace: Workspace) -> str:
-    return str(workspace.db.execute("SELECT coalesce(max(id), 0) FROM judgments").fetchone()[0])
+def _basis_of_labels(workspace: Workspace) -> str:
+    """Changes with each new answer, and with the settings by which answers become labels."""
+    newest = workspace.db.execute("SELECT max(id) FROM judgments").fetchone()[0]
+    rules = workspace.recipe.model_dump(
+        mode="json", include={"tasks", "features", "constraints", "annotation"}
+    )
+    return "0" if newest is None else digest(newest, rules)
 
 
 def campaign_state(workspace: Workspace) -> CampaignState:
@@ -116,7 +122,7 @@ def campaign_state(workspace: Workspace) -> CampaignState:
         "unresolved": sum(states.values()) - states.get("labelled", 0),
         "gold": count("gold WHERE classes IS NOT NULL"),
         "gold_disputed": disputed,
-        "stale": (workspace.get_meta(_RESOLVED_KEY) or "0") != _newest_judgment(workspace),
+        "stale": (workspace.get_meta(_RESOLVED_KEY) or "0") != _basis_of_labels(workspace),
     }
     step, command = _next_step(workspace, CampaignState(**facts, next_step="", next_command=None))
     return CampaignState(**facts, next_step=step, next_command=command)
@@ -127,7 +133,7 @@ def _next_step(workspace: Workspace, state: CampaignState) -> tuple[str, str | N
     busy = {name: count for name, count in state.open_assignments.items() if count}
     lacking = settings.annotators - state.people["annotator"]
     if state.stale:
-        return "New answers have not been turned into labels yet.", "curate annotate resolve"
+        return "The answers or the recipe have changed since the labels were made.", "curate annotate resolve"
     if state.failed_gates:
         tasks = ", ".join(gate.task for gate in state.failed_gates)
         return (
