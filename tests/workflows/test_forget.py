@@ -109,7 +109,9 @@ def test_a_forget_that_was_cut_short_is_finished(workspace, items, curate, monke
         patch.setattr(forgetting, "source_files", interrupted)
         forgetting.forget(workspace, items[0].source)
     assert forgetting.unfinished_takedowns(workspace) == [items[0].source]
+    assert f"curate forget {items[0].source}" in curate(workspace, "status").stdout
     curate(workspace, "forget", items[0].source)
+    assert "forget" not in curate(workspace, "status").stdout
     assert not list(workspace.root.rglob(items[0].source))
     assert not forgetting.unfinished_takedowns(workspace)
 

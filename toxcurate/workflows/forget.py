@@ -13,12 +13,11 @@ from toxcurate.curate.clips import source_files
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
 from toxcurate.curate.scraping.ledger import resolve_alias, same_recordings
 from toxcurate.errors import CurateError
+from toxcurate.workflows.takedowns import UNFINISHED, unfinished_takedowns
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.stages import CUT, TRANSCRIBE
 
-# In the meta table, followed by a source's id: what is left to do outside the database. It holds no content.
-_UNFINISHED = "unfinished_forget "
 # These would write the source's files again, or copy them.
 _ACTIVITIES = ("forget", "scrape", TRANSCRIBE, CUT, "import", "export")
 _COUNTS = """
@@ -76,12 +75,6 @@ def plan_takedown(workspace: Workspace, source: str | Path) -> Takedown:
     )
 
 
-def unfinished_takedowns(workspace: Workspace) -> list[str]:
-    """The sources whose `forget` was cut short, or could not reach Label Studio."""
-    keys = workspace.db.execute("SELECT key FROM meta WHERE key GLOB ? ORDER BY key", (f"{_UNFINISHED}*",))
-    return [key.removeprefix(_UNFINISHED) for (key,) in keys]
-
-
 def _find(workspace: Workspace, text: str) -> str:
     query = """SELECT id FROM sources WHERE id = ?1 OR content_hash = ?2
         UNION ALL SELECT source FROM tombstones WHERE source = ?1 OR content_hash = ?2"""
@@ -111,7 +104,7 @@ def _delete_records(workspace: Workspace, source_id: str, reason: str | None) ->
             "clips": [clip for pair in clips for clip in pair if clip],
             "studio": held_copies(workspace, items),
         }
-        workspace.set_meta(_UNFINISHED + source_id, json.dumps(work))
+        workspace.set_meta(UNFINISHED + source_id, json.dumps(work))
         db.execute(
             "INSERT OR REPLACE INTO tombstones (source, content_hash, reason) "
             "SELECT id, content_hash, ? FROM sources WHERE id = ?",
@@ -125,7 +118,7 @@ def _delete_records(workspace: Workspace, source_id: str, reason: str | None) ->
 def _finish(workspace: Workspace) -> tuple[int, list[str]]:
     """Does what is left of every takedown. Returns the tasks deleted, and what still could not be done."""
     pending = {
-        source_id: json.loads(workspace.get_meta(_UNFINISHED + source_id) or "{}")
+        source_id: json.loads(workspace.get_meta(UNFINISHED + source_id) or "{}")
         for source_id in unfinished_takedowns(workspace)
     }
     if not pending:
@@ -143,7 +136,7 @@ def _finish(workspace: Workspace) -> tuple[int, list[str]]:
     except CurateError as error:
         problems.append(f"Label Studio still holds its copies. {error}")
     if not problems:
-        workspace.db.executemany("DELETE FROM meta WHERE key = ?", ([_UNFINISHED + id] for id in pending))
+        workspace.db.executemany("DELETE FROM meta WHERE key = ?", ([UNFINISHED + id] for id in pending))
     return deleted, problems
 
 

@@ -8,6 +8,7 @@ from toxcurate.annotate.state import CampaignState, campaign_state
 from toxcurate.annotate.studio.connection import saved_connection
 from toxcurate.curate.backlog import awaits_cutting, awaits_transcription
 from toxcurate.schemas.flags import is_held
+from toxcurate.workflows.takedowns import unfinished_takedowns
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.stages import TRANSCRIBE
 
@@ -43,6 +44,7 @@ class Status:
     splits: dict[str, int]
     campaign: CampaignState
     failures: list[Problem]  # the first `MOST_PROBLEMS`
+    unfinished_takedowns: list[str]  # forgotten sources whose files or copies may remain
     next_step: str
     next_command: str | None
 
@@ -72,6 +74,9 @@ def status(workspace: Workspace) -> Status:
     # A source that keeps failing must not hide the next step for all the others.
     stuck = count(f"sources WHERE {failed} AND {awaits_transcription(recipe)}") if items else 0
     step, command = _next_step(workspace, to_transcribe - stuck, to_cut, items, labels, campaign)
+    if takedowns := unfinished_takedowns(workspace):
+        step = f"Forgotten sources may still have files here, or copies in Label Studio: {len(takedowns):,}."
+        command = f"curate forget {takedowns[0]}"
     return Status(
         recipe=recipe.name,
         language=recipe.language,
@@ -93,6 +98,7 @@ def status(workspace: Workspace) -> Status:
         splits=grouped("split", "splits WHERE origin = 'ours'"),
         campaign=campaign,
         failures=failures,
+        unfinished_takedowns=takedowns,
         next_step=step,
         next_command=command,
     )
