@@ -120,6 +120,9 @@ class LayoutSettings(Section):
                 )
             named = set(column.spellings).union(column.published_counts, *column.language_spellings.values())
             if unknown := named - set(classes.get(column.field, ())):
-                raise ValueError(f"layout column {column.heading!r} names {min(unknown)!r}, not its class")
+                raise ValueError(
+                    f"layout column {column.heading!r} names {min(unknown)!r}, which is not a class of "
+                    f"{column.field}. If you renamed the class, rename it under [layout] too"
+                )
         if self.lists and not agreeing_tasks:
             raise ValueError("layout.lists needs export.agreeing_tasks, whose class its lines give")
