@@ -8,6 +8,7 @@ from tests.datasets.synthetic import add_videos, sentence
 from toxcurate.datasets.audit_inputs import audit_files
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.datasets.splitting import split_workspace
+from toxcurate.errors import CurateError
 
 FILES = {
     "train": """video_id,text,label
@@ -199,7 +200,7 @@ def test_an_export_by_another_group(curate, comments, tmp_path):
     assert "Leave out --text" in curate("audit", tmp_path / "out", "--text", "roman", ok=False).stderr
 
 
-def test_the_workspace_shows_the_splits_of_the_latest_export(curate, comments, tmp_path):
+def test_the_workspace_shows_the_splits_of_the_latest_export(curate, comments, tmp_path, monkeypatch):
     def listed():
         return {row["item"]: row["split"] for row in curate(comments, "list", "labels", "--json").rows}
 
@@ -212,3 +213,11 @@ def test_the_workspace_shows_the_splits_of_the_latest_export(curate, comments, t
     assert counts(curate(comments, "audit", "--json", ok=False)) == [("test", 6, 1, 0, 0)]
     curate(comments, "export", tmp_path / "out")
     assert listed() == ours
+
+    def refuse(*_):
+        raise CurateError("The disk is full.")
+
+    monkeypatch.setattr("toxcurate.datasets.exporting.pipeline.write_checksums", refuse)
+    for options in (["--keep-splits"], ["--seed", "1"]):
+        curate(comments, "export", tmp_path / "out", *options, ok=False)
+        assert listed() == ours

@@ -44,17 +44,20 @@ def split_workspace(
     group_by: str | None = None,
     keep_splits: bool = False,
     select: bool = True,
+    as_latest: bool = True,
 ) -> Splitting:
     """Splits the labelled items, and remembers where each went.
 
     `seed` and `group_by` default to the recipe's. `keep_splits` gives the imported splits as they were
-    published, leaks and all. Without `select`, the recipe's subsets are not taken.
+    published, leaks and all. Without `select`, the recipe's subsets are not taken. Without `as_latest`, the
+    workspace goes on listing and auditing the splits that it had.
     """
     if keep_splits:
         splitting = _published(labelled_rows(workspace), _with_settings(workspace.recipe, seed, group_by))
-        clear_latest(workspace)
+        if as_latest:
+            clear_latest(workspace)
         return splitting
-    return repeated_splits(workspace, 1, seed=seed, group_by=group_by, select=select)[0]
+    return repeated_splits(workspace, 1, seed=seed, group_by=group_by, select=select, as_latest=as_latest)[0]
 
 
 def repeated_splits(
@@ -64,6 +67,7 @@ def repeated_splits(
     seed: int | None = None,
     group_by: str | None = None,
     select: bool = True,
+    as_latest: bool = True,
 ) -> list[Splitting]:
     """The splits of seeds `seed`, `seed + 1` and so on, each as `split_workspace` gives it."""
     if not 1 <= runs <= MAX_RUNS:
@@ -81,7 +85,8 @@ def repeated_splits(
             if is_another_plan and not run:
                 # Kept out of the notes, which an export holds: its bytes must not depend on earlier ones.
                 say("The seed, ratios or grouping are new, so earlier test items may now be in train.")
-        save_latest(workspace, recipe.split, splittings[0].frame)
+        if as_latest:
+            save_latest(workspace, recipe.split, splittings[0].frame)
     return splittings
 
 

@@ -25,6 +25,7 @@ from toxcurate.datasets.exporting.statistics import dataset_statistics
 from toxcurate.datasets.layouts import render_layout
 from toxcurate.datasets.release import Release
 from toxcurate.datasets.selection import few_shot
+from toxcurate.datasets.split_store import clear_latest, save_latest
 from toxcurate.datasets.splitting import Splitting, repeated_splits, split_workspace
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
@@ -57,27 +58,42 @@ def export(workspace: Workspace, out: str | Path, options: ExportOptions | None 
     if options.shots_task not in (None, *workspace.recipe.task_names):
         tasks = ", ".join(workspace.recipe.task_names)
         raise CurateError(f"There is no task {options.shots_task!r}. The tasks are: {tasks}.")
-    with workspace.exclusive("export"), replacing(out) as folder:
-        # Not only after new answers: a change to the recipe or the team can change labels too.
-        if workspace.db.execute("SELECT 1 FROM judgments UNION ALL SELECT 1 FROM gold").fetchone():
-            resolve(workspace, keep_method=True)
-        splittings = [_with_few_shots(splitting, options) for splitting in _split(workspace, options)]
-        writer = _Writer(workspace, options, Clips(workspace, (run.frame["id"] for run in splittings)))
-        if options.runs == 1:
-            return [replace(writer.write(folder, splittings.pop()), folder=out)]
-        runs = {f"run-{number:02}": splitting for number, splitting in enumerate(splittings, 1)}
-        results = [replace(writer.write(folder / run, runs[run]), folder=out / run) for run in runs]
-        _write_json(folder / reading.MANIFEST_FILE, _HEADER | {"runs": list(runs)})
-        known = {f"{run}/{n}": h for run in runs for n, h in reading.read_checksums(folder / run).items()}
-        write_checksums(folder, known)
-        return results
+    with workspace.exclusive("export"):
+        with replacing(out) as folder:
+            # Not only after new answers: a change to the recipe or the team can change labels too.
+            if workspace.db.execute("SELECT 1 FROM judgments UNION ALL SELECT 1 FROM gold").fetchone():
+                resolve(workspace, keep_method=True)
+            splittings = [_with_few_shots(splitting, options) for splitting in _split(workspace, options)]
+            settings, first = splittings[0].recipe.split, splittings[0].frame[["id", "split"]]
+            results = _write_runs(workspace, options, splittings, folder, out)
+        # Only now, so that an export that fails or is stopped leaves the workspace describing the last one.
+        if options.keep_splits:
+            clear_latest(workspace)
+        else:
+            save_latest(workspace, settings, first)
+    return results
+
+
+def _write_runs(
+    workspace: Workspace, options: ExportOptions, splittings: list[Splitting], folder: Path, out: Path
+) -> list[Export]:
+    """Writes into `folder`, which is to become `out`."""
+    writer = _Writer(workspace, options, Clips(workspace, (run.frame["id"] for run in splittings)))
+    if options.runs == 1:
+        return [replace(writer.write(folder, splittings.pop()), folder=out)]
+    runs = {f"run-{number:02}": splitting for number, splitting in enumerate(splittings, 1)}
+    results = [replace(writer.write(folder / run, runs[run]), folder=out / run) for run in runs]
+    _write_json(folder / reading.MANIFEST_FILE, _HEADER | {"runs": list(runs)})
+    known = {f"{run}/{n}": h for run in runs for n, h in reading.read_checksums(folder / run).items()}
+    write_checksums(folder, known)
+    return results
 
 
 def _split(workspace: Workspace, options: ExportOptions) -> list[Splitting]:
     settings: dict[str, Any] = {"seed": options.seed, "group_by": options.group_by, "select": options.select}
     if options.keep_splits:
-        return [split_workspace(workspace, keep_splits=True, **settings)]
-    return repeated_splits(workspace, options.runs, **settings)
+        return [split_workspace(workspace, keep_splits=True, as_latest=False, **settings)]
+    return repeated_splits(workspace, options.runs, as_latest=False, **settings)
 
 
 def _with_few_shots(splitting: Splitting, options: ExportOptions) -> Splitting:
