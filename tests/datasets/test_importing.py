@@ -7,6 +7,7 @@ import pytest
 
 from tests.command import configure
 from tests.media import make_audio, make_video
+from tests.web import serve_site
 from toxcurate.curate.media.probe import probe
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.layouts import render_layout
@@ -313,7 +314,7 @@ def test_label_studios_export_becomes_judgments_and_labels(curate, make_workspac
             workspace, "import", "label-studio", write("export.json", json.dumps(tasks)), "--json", ok=None
         ).rows[0]
 
-    assert "'rude' (1 answers)" in imported([annotation(1, "rude")])["detail"]
+    assert "'rude' (1 answer)" in imported([annotation(1, "rude")])["detail"]
     agreed = [annotation(1, "Toxic"), annotation(2, "toxic"), annotation(3, "non_toxic")]
     doubtful = [annotation(1, "toxic"), annotation(2, "toxic", by=3), annotation(3, was_cancelled=True)]
     doubtful.append(annotation(4, "non-toxic"))
@@ -420,3 +421,18 @@ def test_a_video_is_not_titled_after_the_table_that_names_it(curate, make_worksp
     workspace = make_workspace("mmob")
     curate(workspace, "import", "mmob", write("mob.csv", MOB))
     assert [row["title"] for row in curate(workspace, "list", "sources", "--json").rows] == [None, None]
+
+
+def test_clips_that_the_export_cuts_are_not_flagged_as_missing(curate, make_workspace, write, tmp_path):
+    workspace = make_workspace("detoxy")
+    with serve_site() as site:
+        url = site.add("/talk.mp4", make_video(tmp_path / "talk.mp4", 2))
+        curate(workspace, "import", "detoxy", write("a.csv", f"video_id,start,end,label\n{url},0,1,toxic\n"))
+        curate(workspace, "scrape", url)
+    for name in ("first", "second"):
+        curate(workspace, "export", tmp_path / name, "--format", "jsonl")
+    row = json.loads((tmp_path / "first" / "data" / "train.jsonl").read_text("utf-8"))
+    assert row["flags"] == [] and row["audio"].endswith(".wav")
+    assert (tmp_path / "first" / "SHA256SUMS").read_bytes() == (
+        tmp_path / "second" / "SHA256SUMS"
+    ).read_bytes()

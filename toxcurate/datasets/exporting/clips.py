@@ -47,7 +47,9 @@ class Clips:
         frame = frame.assign(**dict.fromkeys(MEDIA, absent) | named)
         if self._names:
             missing = frame["video"].isna() & frame["audio"].isna()
-            frame["flags"] = frame["flags"].mask(missing, map_distinct(frame["flags"], _flag_missing))
+            # The flags were read before this export encoded the clips that were lacking.
+            flags = map_distinct(frame["flags"], _unflag_missing)
+            frame["flags"] = flags.mask(missing, map_distinct(frame["flags"], _flag_missing))
         return frame
 
     def copy_to(self, folder: Path, frame: pd.DataFrame) -> None:
@@ -63,6 +65,10 @@ class Clips:
 
 def _flag_missing(flags: str) -> str:
     return json.dumps(list(dict.fromkeys([*json.loads(flags), MISSING_MEDIA])))
+
+
+def _unflag_missing(flags: str) -> str:
+    return json.dumps([flag for flag in json.loads(flags) if flag != MISSING_MEDIA])
 
 
 def _link(copies: Mapping[str, Path], name: str, target: Path) -> bool:

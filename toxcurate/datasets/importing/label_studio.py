@@ -184,7 +184,10 @@ class _Translator:
 
     def check(self, path: Path) -> None:
         for name, counts in self._unknown.items():
-            listed = [f"{choice[:60]!r} ({count:,} answers)" for choice, count in counts.most_common(8)]
+            listed = [
+                f"{choice[:60]!r} ({count:,} answer{'s' * (count > 1)})"
+                for choice, count in counts.most_common(8)
+            ]
             raise CurateError(f"{path}: {unknown_labels(name, self._recipe, listed, len(counts))}")
         if self.unused and not self._read:
             raise CurateError(
