@@ -90,7 +90,10 @@ def audit_rows(
                 split=name,
                 rows=int((ranks == rank).sum()),
                 **{key: int(found[ranks == rank].sum()) for key, found in counted.items()},
-                tasks={task: _audit_task(*labels[task], ranks, rank, lookups) for task in labels},
+                tasks={
+                    task: _audit_task(codes, pd.Index(classes), ranks, rank, lookups)
+                    for task, (codes, classes) in labels.items()
+                },
             )
             for rank, name in enumerate(order)
             if rank

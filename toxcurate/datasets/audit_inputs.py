@@ -243,6 +243,6 @@ def _read_records(path: Path, wanted: Mapping[str, Sequence[str]]) -> Table:
     ]
     rows = [list(row) for row in zip(*cells, strict=True)]
     others = [heading for index, heading in enumerate(headings) if index not in used]
-    lines = list(range(1, len(rows) + 1))
+    numbers = list(range(1, len(rows) + 1))
     # The columns that are read come first, as `names` and `headings` go by position.
-    return Table(path, [names[i] for i in used], [headings[i] for i in used] + others, lines, rows)
+    return Table(path, [names[i] for i in used], [headings[i] for i in used] + others, numbers, rows)

@@ -82,7 +82,7 @@ def _place(problem: Problem, earlier: Indices, ties: Ties, binding: Mask) -> Ind
     groups = np.unique(free_ties.components(row_count)[rows], return_inverse=True)[1]
     pulls = np.zeros((groups.max(initial=-1) + 1, WITHHELD))
     np.add.at(pulls, groups, row_bits[rows, None] >> np.arange(WITHHELD) & 1)
-    pulled = pulls.any(axis=1)[groups]
+    pulled = np.asarray(pulls.any(axis=1))[groups]
 
     places = np.where(bridges, WITHHELD, earlier)
     places[rows[pulled]] = pulls.argmax(axis=1)[groups[pulled]]
@@ -124,4 +124,4 @@ def _astray(places: Indices, is_new: Mask, ties: Ties, binding: Mask, key_bits: 
     votes = np.zeros((ties.key_count, WITHHELD), dtype=np.float32)
     np.add.at(votes, (new.keys, splits), np.where(binding[live], len(places), 1))
     home_bits = np.where(key_bits > 0, key_bits, 1 << votes.argmax(axis=1))
-    return new.rows[home_bits[new.keys] != 1 << splits]
+    return np.asarray(new.rows[home_bits[new.keys] != 1 << splits])
