@@ -196,3 +196,13 @@ def test_ctrl_c_during_transcription_ends_cleanly(curate, workspace):
     assert process.returncode == 130
     assert said.endswith("Stopped. Finished work is kept: run the same command to go on.\n")
     assert curate(workspace, "list", "words", "--source", first["source"], "--json").rows
+
+
+def test_run_alone_finishes_what_waits_and_transcribes_nothing_again(curate, workspace, tmp_path):
+    done, waiting = (make_subtitled(tmp_path / f"{seed}.wav", seed=seed) for seed in range(2))
+    curate(workspace, "run", done, "--subtitles", "--no-clips")
+    curate(workspace, "scrape", waiting)
+    configure(workspace, cut={"max_seconds": 10})
+    stages = [row["stage"] for row in curate(workspace, "run", "--subtitles", "--json").rows]
+    assert sorted(stages) == ["cut", "cut", "transcribe"]
+    assert [item["text"] for item in items(curate, workspace) if item["audio"]] == TEXTS * 2

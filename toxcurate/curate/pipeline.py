@@ -47,19 +47,25 @@ def iter_run(
     if options and options.dry_run:
         yield from (("scrape", outcome) for outcome in iter_scrape(workspace, sources, options))
         return
+    has_inputs = bool(sources or (options and (options.search or options.from_file)))
     transcription = TranscriptionStage(workspace, model, subtitles)
     to_transcribe, to_cut = _Inbox(), _Inbox()
 
     def scraping() -> Iterator[Outcome]:
-        recipe = workspace.recipe
-        for outcome in iter_scrape(workspace, sources, options):
+        named = set()
+        for outcome in iter_scrape(workspace, sources, options) if has_inputs else ():
             yield outcome
             if outcome.status != "failed" and get_source(workspace, outcome.subject):
+                named.add(outcome.subject)
                 to_transcribe.put(outcome.subject)
-        for source in select_sources(
-            workspace, f"{awaits_transcription(recipe)} OR {awaits_cutting(recipe)}"
+        untranscribed, uncut = awaits_transcription(workspace.recipe), awaits_cutting(workspace.recipe)
+        for inbox, condition in (
+            (to_transcribe, untranscribed),
+            (to_cut, f"{uncut} AND NOT ({untranscribed})"),
         ):
-            to_transcribe.put(source.id)
+            for source in select_sources(workspace, condition):
+                if source.id not in named:
+                    inbox.put(source.id)
 
     def transcribing() -> Iterator[Outcome]:
         for batch in _batches(to_transcribe):

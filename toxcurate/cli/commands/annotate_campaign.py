@@ -44,7 +44,7 @@ def add(
 
     logins = add_people(open_workspace(ctx), names, role, scripted=scripted, reset=reset_password)
     print_rows(map(asdict, logins), as_json)
-    print("Send each person their own line. Next: curate annotate push", file=sys.stderr)
+    print("Send each person their own line. `curate status` names the next step.", file=sys.stderr)
 
 
 @app.command()

@@ -83,6 +83,8 @@ def run(
 ) -> None:
     """Scrape, transcribe and cut, all at the same time.
 
+    It also takes up sources that still wait to be transcribed or cut, and with no SOURCE does only that.
+
     Example: curate run https://youtu.be/jNQXAC9IVRw recordings/
     """
     from toxcurate.curate.pipeline import iter_run
