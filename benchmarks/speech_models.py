@@ -39,9 +39,8 @@ group_by = "speaker"
 """
 # The paper's presets are for a GPU and 100 epochs. These fit a CPU.
 ON_A_CPU = {"batch_size": 4, "warmup": 0.1, "metric": "macro_f1"}
-EMODB = ON_A_CPU | {"ctc_weight": 0, "epochs": 4}
-STUDENT = {"epochs": 4}
-SPOKEN = ON_A_CPU | {"epochs": 2, "frozen_layers": 6}
+EMODB = ON_A_CPU | {"ctc_weight": 0, "epochs": 6}
+SPOKEN = ON_A_CPU | {"epochs": 4, "frozen_layers": 8, "learning_rate": 1e-4}
 VOICES = [*(f"m{number}" for number in range(1, 9)), *(f"f{number}" for number in range(1, 6))]
 VOICES += ["adam", "Andy", "Annie", "david", "edward", "linda", "steph"]
 LONGEST_SENTENCE = 10  # words
@@ -149,7 +148,7 @@ def emodb(work: Path, options: argparse.Namespace) -> None:
                 "Real-time factor": f"{line['real_time_factor']:.4f}",
                 "Speed-up": f"{line['speed_up']:.2f}x",
             }
-            for line in curate("compress", run, dataset, *timing, *assignments(STUDENT))
+            for line in curate("compress", run, dataset, *timing)
         ]
     )
 

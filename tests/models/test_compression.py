@@ -45,13 +45,26 @@ def test_the_graph_computes_what_pytorch_does(data, tmp_path, large):
     rows, errors = data.split("test"), []
     expected = model.predict_proba(rows)["toxicity"]
     for bits, sparsity in ((32, 0), (8, 0), (4, 0), (32, 0.5)):
-        export_onnx(model, model.tasks, tmp_path / "model.onnx", bits, sparsity)
+        export_onnx(
+            model, model.tasks, tmp_path / "model.onnx", data.split("train")["audio"][:4], bits, sparsity
+        )
         session = Session(tmp_path / "model.onnx")
         found = [softmax(session.logits(read_pieces(path))[0]) for path in rows["audio"]]
         errors.append(np.abs(found - expected).max())
     assert errors[0] < 1e-3 and errors[1] < 0.02 and errors[1] < errors[2] < 0.15 and errors[3] > 0.01
     tensors = map(onnx.numpy_helper.to_array, onnx.load(tmp_path / "model.onnx").graph.initializer)
     assert [np.mean(values == 0) for values in tensors if values.shape == (32, 128)] == [0.5, 0.5]
+
+
+def test_one_huge_channel_does_not_drown_the_others(data, tmp_path):
+    model = untrained(make_speech_encoder(tmp_path), data.recipe)
+    for layer in model.layers:
+        wide, narrow = layer.feed_forward.intermediate_dense, layer.feed_forward.output_dense
+        wide.bias.data[0], narrow.weight.data[:, 0] = 3000, 1e-4
+    rows = data.split("test")
+    export_onnx(model, model.tasks, tmp_path / "model.onnx", data.split("train")["audio"][:4], bits=8)
+    found = [softmax(Session(tmp_path / "model.onnx").logits(read_pieces(path))[0]) for path in rows["audio"]]
+    assert np.array(found) == pytest.approx(model.predict_proba(rows)["toxicity"], abs=0.02)
 
 
 @pytest.mark.parametrize(("bits", "error"), [(8, 0.02), (4, 0.15)])

@@ -12,6 +12,7 @@ import numpy as np
 from onnx import TensorProto
 
 from toxcurate.errors import CurateError
+from toxcurate.models.onnx_calibration import Channels, balancing_gains, measure_channels
 from toxcurate.models.onnx_graph import Graph, Weights, prune
 from toxcurate.models.wav2vec2 import Wav2Vec2
 from toxcurate.models.waveforms import VARIANCE_FLOOR
@@ -21,8 +22,13 @@ from toxcurate.workspace.files import atomic_path
 _LARGEST_FILE = 2**31 - 2**20  # protobuf's limit, less room for the nodes
 
 
-def export_onnx(network: Any, tasks: Sequence[Task], path: Path, bits: int = 32, sparsity: float = 0) -> None:
-    """`bits` is 32, 8 or 4. `sparsity` is the share of the transformer layers' weights to zero."""
+def export_onnx(
+    network: Any, tasks: Sequence[Task], path: Path, clips: Sequence[str], bits: int = 32, sparsity: float = 0
+) -> None:
+    """`bits` is 32, 8 or 4. `sparsity` is the share of the transformer layers' weights to zero.
+
+    Under 32 bits, `clips` show how large each channel's values are.
+    """
     config = network.config
     if {config.hidden_act, config.feat_extract_activation} != {"gelu"}:
         raise CurateError(
@@ -30,8 +36,9 @@ def export_onnx(network: Any, tasks: Sequence[Task], path: Path, bits: int = 32,
         )
     if sum(parameter.numel() for parameter in network.parameters()) * bits // 8 > _LARGEST_FILE:
         raise CurateError(f"At {bits} bits this model exceeds ONNX's 2 GB. Use fewer bits or fewer layers.")
+    channels = measure_channels(network, clips) if bits < 32 else {}
     with atomic_path(path) as partial:
-        partial.write_bytes(_Writer(network, bits, sparsity).write(tasks).SerializeToString())
+        partial.write_bytes(_Writer(network, channels, bits, sparsity).write(tasks).SerializeToString())
 
 
 def _values(parameter: Any) -> Weights:
@@ -44,8 +51,8 @@ def _bias(layer: Any) -> Weights | None:
 
 
 class _Writer:
-    def __init__(self, network: Wav2Vec2, bits: int, sparsity: float) -> None:
-        self.network, self.bits, self.sparsity = network, bits, sparsity
+    def __init__(self, network: Wav2Vec2, channels: dict[Any, Channels], bits: int, sparsity: float) -> None:
+        self.network, self.channels, self.bits, self.sparsity = network, channels, bits, sparsity
         self.front_bits = max(bits, 8)  # its errors pass through every layer, and it has few weights
         self.graph, self.norm_first = Graph(), network.config.do_stable_layer_norm
 
@@ -72,12 +79,18 @@ class _Writer:
         spread = add("Sqrt", add("Add", add("ReduceMean", add("Mul", centred, centred)), VARIANCE_FLOOR))
         frames = add("Unsqueeze", add("Div", centred, spread), [1])  # (samples, 1)
         for number, layer in enumerate(self.network.encoder.feature_extractor.conv_layers):
-            patches, norm = self._patches(frames, layer.conv), getattr(layer, "layer_norm", None)
-            weights = _values(layer.conv.weight).transpose(2, 1, 0).reshape(-1, layer.conv.out_channels)
+            conv, norm = layer.conv, getattr(layer, "layer_norm", None)
+            weights = _values(conv.weight).transpose(2, 1, 0)  # (kernel, inputs, outputs)
+            bits = self.front_bits if number else 32
+            if bits < 32:
+                # Not centred, which would make a quiet frame as large as a loud one.
+                gains = balancing_gains(self.channels[conv].magnitude, weights)
+                frames, weights = add("Mul", frames, add.halves(gains)), weights / gains[:, None]
+            patches, weights = self._patches(frames, conv), weights.reshape(-1, conv.out_channels)
             if norm and self.network.config.feat_extract_norm == "group":
                 frames = self._normalised_over_time(patches, weights, norm)
             else:
-                frames = add.linear(patches, weights, _bias(layer.conv), self.front_bits if number else 32)
+                frames = add.linear(patches, weights, _bias(conv), bits)
                 frames = self._norm(frames, norm) if norm else frames
             frames = add("Gelu", frames)
         return frames
@@ -127,10 +140,15 @@ class _Writer:
     def _attention(self, states: str, layer: Any) -> str:
         add, attention = self.graph, layer.attention
         parts = (attention.q_proj, attention.k_proj, attention.v_proj)
-        batched = (
-            add("Unsqueeze", self._prunable(states, part), [0]) for part in parts
-        )  # (1, frames, width)
-        mixed = add("MultiHeadAttention", *batched, num_heads=attention.num_heads)
+        # As one layer, so that their common input is rounded once.
+        weights, bias = (
+            np.concatenate([_values(getattr(p, name)) for p in parts]) for name in ("weight", "bias")
+        )
+        joint = self._affine(states, prune(weights.T, self.sparsity), bias, attention.q_proj, self.bits)
+        joint = add("Unsqueeze", joint, [0])  # (1, frames, 3 * width)
+        width = attention.embed_dim
+        thirds = (add("Slice", joint, [start], [start + width], [2]) for start in range(0, 3 * width, width))
+        mixed = add("MultiHeadAttention", *thirds, num_heads=attention.num_heads)
         return self._prunable(add("Squeeze", mixed, [0]), attention.out_proj)
 
     def _feed_forward(self, states: str, layer: Any) -> str:
@@ -138,10 +156,20 @@ class _Writer:
         return self._prunable(wide, layer.feed_forward.output_dense)
 
     def _prunable(self, rows: str, layer: Any) -> str:
-        return self.graph.linear(rows, prune(_values(layer.weight).T, self.sparsity), _bias(layer), self.bits)
+        return self._dense(rows, layer, self.bits, self.sparsity)
 
-    def _dense(self, rows: str, layer: Any, bits: int) -> str:
-        return self.graph.linear(rows, _values(layer.weight).T, _bias(layer), bits)
+    def _dense(self, rows: str, layer: Any, bits: int, sparsity: float = 0) -> str:
+        return self._affine(rows, prune(_values(layer.weight).T, sparsity), _values(layer.bias), layer, bits)
+
+    def _affine(self, rows: str, weights: Weights, bias: Weights, layer: Any, bits: int) -> str:
+        add = self.graph
+        if bits < 32:
+            # The inputs' mean goes into the bias unrounded, and the few bits are spent on what varies.
+            channels = self.channels[layer]
+            mean, gains = channels.mean.astype(np.float16), balancing_gains(channels.deviation, weights)
+            rows = add("Mul", add("Sub", rows, add.halves(mean)), add.halves(gains))
+            weights, bias = weights / gains[:, None], bias + mean @ weights
+        return add.linear(rows, weights, bias, bits)
 
     def _norm(self, rows: str, norm: Any) -> str:
         return self.graph(

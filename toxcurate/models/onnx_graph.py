@@ -54,7 +54,6 @@ class Graph:
             ir_version=10,
         )
         self._graph = self.model.graph
-        self._bytes: dict[str, tuple[str, str]] = {}
 
     def input(self, name: str, shape: list[int | str]) -> str:
         self._graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
@@ -79,6 +78,10 @@ class Graph:
         self._graph.initializer.append(value)
         return str(value.name)
 
+    def halves(self, values: NDArray[np.float16]) -> str:
+        """Stored in 16 bits, and used as floats."""
+        return self("Cast", values, to=TensorProto.FLOAT)
+
     def weights(self, weights: Weights, bits: int) -> str:
         """A matrix that is stored in `bits`, and becomes floats when the model is loaded."""
         if bits == 32:
@@ -99,13 +102,10 @@ class Graph:
 
     def _as_bytes(self, rows: str) -> tuple[str, str]:
         """Each frame has its own scale. One for the whole clip would round the quiet frames to nothing."""
-        if rows not in self._bytes:
-            highest, lowest = (self(extreme, rows, [1], keepdims=0) for extreme in ("ReduceMax", "ReduceMin"))
-            scales = self("Div", self("Max", highest, self("Neg", lowest), 1e-12), 127.0)
-            zeros = self("Expand", np.uint8(128), self("Shape", scales))
-            frames = self("QuantizeLinear", rows, scales, zeros, axis=0)
-            self._bytes[rows] = frames, self("Unsqueeze", scales, [1])
-        return self._bytes[rows]
+        highest, lowest = (self(extreme, rows, [1], keepdims=0) for extreme in ("ReduceMax", "ReduceMin"))
+        scales = self("Div", self("Max", highest, self("Neg", lowest), 1e-12), 127.0)
+        zeros = self("Expand", np.uint8(128), self("Shape", scales))
+        return self("QuantizeLinear", rows, scales, zeros, axis=0), self("Unsqueeze", scales, [1])
 
     def _whole_weights(self, weights: Weights, bits: int) -> tuple[str, Weights]:
         if bits == 8:

@@ -17,6 +17,7 @@ from toxcurate.models.waveforms import read_pieces
 from toxcurate.workspace.progress import track
 
 GRAPH = "model.onnx"
+_CALIBRATION_CLIPS = 16
 
 
 class OnnxSettings(Settings):
@@ -37,7 +38,15 @@ class Onnx(Model):
 
         source = speech_run(self.settings.source)
         source.check_can_answer(self.tasks)
-        export_onnx(source.model, self.tasks, folder / GRAPH, self.settings.bits, self.settings.sparsity)
+        clips = train["audio"].sample(min(_CALIBRATION_CLIPS, len(train)), random_state=self.settings.seed)
+        export_onnx(
+            source.model,
+            self.tasks,
+            folder / GRAPH,
+            clips.tolist(),
+            self.settings.bits,
+            self.settings.sparsity,
+        )
         self.restore(folder)
         return []
 

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, Samples
 from toxcurate.errors import CurateError
+from toxcurate.models.onnx_graph import Graph
 from toxcurate.models.waveforms import read_pieces
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library starts
@@ -24,6 +26,17 @@ from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, I
 onnxruntime.disable_telemetry_events()  # for Windows' own tracing, which ignores the variable
 
 
+@cache
+def _byte_products_overflow() -> bool:
+    """They do on x86 without VNNI. The exact kernel is half as fast, so it is asked for only there."""
+    graph, options = Graph(), onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    ones = np.ones((64, 64), np.float32)
+    graph.output("product", graph.linear(graph.input("ones", [64, 64]), ones, None, bits=8), [64, 64])
+    session = onnxruntime.InferenceSession(graph.model.SerializeToString(), options, ["CPUExecutionProvider"])
+    return not np.allclose(session.run(None, {"ones": ones})[0], 64, rtol=1e-3)
+
+
 class Session:
     """An exported speech model. It uses OMP_NUM_THREADS threads, as PyTorch does, or else every core."""
 
@@ -32,8 +45,7 @@ class Session:
         options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
         options.enable_mem_pattern = False  # it plans for one length, and every clip has its own
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Without VNNI, x86's fastest 8-bit product overflows, and the answers would depend on the machine.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        options.add_session_config_entry("session.x64quantprecision", str(int(_byte_products_overflow())))
         try:
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         except (Fail, InvalidArgument, InvalidProtobuf, NoSuchFile) as error:
