@@ -30,7 +30,8 @@ def _whisper(width, layers, heads, positions):
     return sizes | decoder | {"encoder_layers": layers, "encoder_attention_heads": heads}
 
 
-_MMS = {"feat_extract_norm": "layer", "do_stable_layer_norm": True, "conv_bias": True}
+# Layer drop is off, so that every layer gets a gradient.
+_MMS = {"feat_extract_norm": "layer", "do_stable_layer_norm": True, "conv_bias": True, "layerdrop": 0.0}
 _TINY_CLAP = {"patch_embeds_hidden_size": 8, "hidden_size": 64, "depths": [1] * 4}
 _CLIP_MARKS = {"bos_token_id": 0, "eos_token_id": 1, "pad_token_id": 1}
 _TINY_CLIP = {"text_config": _TINY | _CLIP_MARKS | {"vocab_size": 256}, "projection_dim": 32}
@@ -42,7 +43,7 @@ SHAPES = {
         _TINY_TEXT,
         {"vocab_size": 250_002, "max_position_embeddings": 514, "type_vocab_size": 1},
     ),
-    "hing-gpt": ("GPT2LMHeadModel", _TINY_TEXT, {"vocab_size": 30_522}),
+    "hing-gpt": ("GPT2LMHeadModel", _TINY_TEXT, {"vocab_size": 30_522, "bos_token_id": 1, "eos_token_id": 2}),
     "hing-mbert": ("BertForMaskedLM", _TINY_TEXT, {"vocab_size": 119_547}),
     "indic-bert": (
         "AlbertModel",
@@ -52,7 +53,7 @@ SHAPES = {
     "whisper": ("WhisperModel", _whisper(32, 1, 2, 50) | {"init_std": 0.1}, _whisper(768, 12, 12, 1500)),
     "mms": (
         "Wav2Vec2ForPreTraining",
-        _MMS | _LIVELY | {"conv_dim": [8] * 7, "num_conv_pos_embeddings": 16, "layerdrop": 0.0},
+        _MMS | _LIVELY | {"conv_dim": [8] * 7, "num_conv_pos_embeddings": 16},
         _MMS
         | {
             "hidden_size": 1024,
