@@ -6,13 +6,9 @@ Each side is timed as a whole process, with the language set and word times on; 
 Converting the models, and making the peer's own environment, happen once and are not timed. Needs Unix.
 """
 
-import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 import unicodedata
 import wave
 from dataclasses import dataclass
@@ -21,6 +17,7 @@ from pathlib import Path
 
 import jiwer
 import numpy as np
+from harness import CURATE, Run, new_parser, run
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, stream_audio
 from toxcurate.schemas.flags import is_held
@@ -40,7 +37,6 @@ SPEECH_ROWS = {
     "music": ("english", "en", SMALL, 1),
 }
 ROWS = [*SPEECH_ROWS, "nonspeech", "memory"]
-NO_TELEMETRY = {"CI": "true", "NNCF_CI": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 PEER = """
 import json, sys, wave
@@ -66,14 +62,6 @@ print(json.dumps([words, clips]))
 
 
 @dataclass
-class Run:
-    output: str
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-
-@dataclass
 class Heard:
     run: Run
     words: list  # of (start, end, text)
@@ -81,26 +69,12 @@ class Heard:
     unflagged: int  # words
 
 
-def run(*command):
-    began = time.perf_counter()
-    with tempfile.TemporaryFile() as errors:
-        arguments, environment = [str(word) for word in command], os.environ | NO_TELEMETRY
-        with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=errors, env=environment) as process:
-            output = process.stdout.read().decode()
-            _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode:
-            errors.seek(0)
-            sys.exit(f"{arguments[0]} failed:\n{output}{errors.read().decode(errors='replace')}")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Run(output, time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes)
-
-
 def ours(files, language, model):
     convert = "import sys, toxcurate.curate.speech.transcriber as speech; speech.Transcriber(sys.argv[1])"
     run(sys.executable, "-c", convert, model)
     with tempfile.TemporaryDirectory() as folder:
-        curate = (sys.executable, "-m", "toxcurate", "-w", folder)
-        run(*curate[:3], "init", folder, "--recipe", "detoxy", "--language", language)
+        curate = (*CURATE, "-w", folder)
+        run(*CURATE, "init", folder, "--recipe", "detoxy", "--language", language)
         run(*curate, "scrape", *files)
         timed = run(*curate, "transcribe", "--model", model)
         words, items = (
@@ -234,9 +208,8 @@ def memory_row(data, folder, model):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = new_parser(__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"default: {' '.join(ROWS)}")
-    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
     parser.add_argument("--model", help="use this model in every row")
     parser.add_argument("--no-peer", action="store_true")
     options = parser.parse_args()
