@@ -21,7 +21,7 @@ class TestSet:
     files: tuple[str, ...]
     metric: str
     paper: float
-    encoder_settings: tuple[str, ...] = ("epochs=3", "learning_rate=4e-5")
+    encoder_settings: tuple[str, ...] = ("epochs=3", "learning_rate=4e-5", "metric=mean_f1")
 
 
 def sentiment(language: str, paper: float) -> TestSet:

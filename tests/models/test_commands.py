@@ -178,6 +178,16 @@ def test_repeated_runs_have_their_own_clean_splits_and_compare(folder, tmp_path)
     assert "run-01" in run_curate("predict", good, "text", ok=False).stderr
 
 
+def test_an_export_of_several_splittings_gives_each_run_its_own(folder, tmp_path):
+    dataset, out = tmp_path / "dataset", tmp_path / "runs"
+    run_curate("-w", folder / "work", "export", dataset, "--runs", 2)
+    assert "--runs 2" in run_curate("train", "ngram", dataset, "--out", out, ok=False).stderr
+    run_curate("train", "ngram", dataset, "--out", out, "--runs", 2)
+    (result,) = evaluate(out, dataset, floors=False)
+    assert (result.runs, result.leaking_rows) == (2, 0)
+    assert [run.manifest.dataset[-6:] for run in load_runs(out)] == ["run-01", "run-02"]
+
+
 def test_rows_that_a_run_trained_on_leak_in_any_dataset(tmp_path):
     data = text_data()
     run = train("ngram", data, tmp_path)

@@ -28,6 +28,11 @@ class Data:
 def read_data(dataset: Data | str | Path) -> Data:
     if isinstance(dataset, Data):
         return dataset
+    if runs := read_manifest(dataset).get("runs"):
+        raise CurateError(
+            f"{dataset} holds {len(runs)} splittings. Train on all with --runs {len(runs)}, "
+            f"or name one, such as {Path(dataset) / str(runs[0])}."
+        )
     found = read_dataset(Path(dataset))
     return Data(found.rows, found.recipe, found.folder)
 
