@@ -38,6 +38,7 @@ def texts(utterances):
         ("Go away. 0.3 Right now!", ["Go away.", "Right now!"]),
         ('He said "go." 0.3 We went.', ['He said "go."', "We went."]),
         ("Go away. 0.05 Right now!", ["Go away. Right now!"]),
+        ("Where is he? No. He has left.", ["Where is he?", "No. He has left."]),
         ("Go away, 0.3 right now!", ["Go away, right now!"]),
         ("Go away, 0.6 right now!", ["Go away,", "right now!"]),
         ("Ask Dr. 0.3 Rao or J. 0.3 Smith.", ["Ask Dr. Rao or J. Smith."]),

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from toxcurate.curate.backlog import IS_PRECUT, cut_settings, transcript_key
 from toxcurate.curate.items import describe
-from toxcurate.curate.segmenting import find_utterances
+from toxcurate.curate.segmenting import SENTENCE_ENDS, find_utterances
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
 from toxcurate.text.mixing import measure_mixing
@@ -22,7 +22,6 @@ from toxcurate.workspace.stages import CUT, finished_key, record_run
 _WINDOW_SLACK_SECONDS = 0.1
 # Subtitles with fewer full stops than this for each cue are taken to have left them out.
 _STOPS_PER_CUE = 0.2
-_FULL_STOPS = tuple(".!?।॥|۔؟。！？")
 
 _UNTOUCHED = """
     NOT superseded
@@ -143,7 +142,7 @@ def _pieces(
         return
     speech = [span for span in spans if span.reason == "speech"]
     if words and words[0].confidence is None:  # from subtitles, whose spans are cues and not detected speech
-        if sum(word.text.endswith(_FULL_STOPS) for word in words) < _STOPS_PER_CUE * len(speech):
+        if sum(word.text.endswith(SENTENCE_ENDS) for word in words) < _STOPS_PER_CUE * len(speech):
             gaps = list(_between_cues(gaps, speech))
         speech = []
     for gap in gaps:

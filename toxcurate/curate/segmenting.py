@@ -11,12 +11,13 @@ from toxcurate.schemas.recipe import CutSettings
 from toxcurate.schemas.records import Span, Word
 
 _CLOSERS = "\"'”’»)]」"
-_SENTENCE_ENDS = tuple(".!?।॥|۔؟。！？")
+SENTENCE_ENDS = tuple(".!?।॥|۔؟。！？")
 _CLAUSE_ENDS = (*",;:…—–-،，、", "..")
 _ABBREVIATION = re.compile(r"(?i:mrs?|ms|dr|prof|st|sr|jr|vs|rs|smt|डॉ)\.|[A-HJ-Z]\.|(\w\.){2,}")
 
 # Seconds.
 _SENTENCE_PAUSE = 0.2  # a full stop with a shorter pause leaves little room to cut, and is often a comma
+_QUICK_SENTENCE = 1.0  # but in quick dialogue it is a cut, where both sides are at least this long
 _RUN_ON = 8.0  # a longer stretch also ends at any full stop, and where nothing is punctuated, at a breath
 _BREATH = 0.35
 _LEAD_IN, _LEAD_OUT = 0.15, 0.2
@@ -111,11 +112,11 @@ class _Layout:
 
     def _split_run_on(self, group: _Group) -> list[_Group]:
         first, end = group
-        if self._spoken(group) <= _RUN_ON:
-            return [group]
         cuts = [cut for cut in range(first + 1, end) if _ends_sentence(self._words[cut - 1].text)]
+        if self._spoken(group) <= _RUN_ON:
+            cuts = [cut for cut in cuts if self._shorter_side(group, cut) >= _QUICK_SENTENCE]
         # Whisper leaves much Hindi unpunctuated, or puts one danda at the end of several sentences.
-        if not self._words[end - 1].text.rstrip(_CLOSERS).endswith((".", "!", "?", ",")):
+        elif not self._words[end - 1].text.rstrip(_CLOSERS).endswith((".", "!", "?", ",")):
             cuts += [cut for cut in range(first + 1, end) if self._pauses[cut] >= _BREATH]
         if not cuts:
             return [group]
@@ -126,10 +127,14 @@ class _Layout:
         """Of cutting before this word, in seconds of pause. Punctuation counts, and so do even parts."""
         text = self._words[cut - 1].text
         mark = 0.5 if _ends_sentence(text) else 0.2 if _ends_clause(text) else 0
-        shorter = min(self._spoken((group[0], cut)), self._spoken((cut, group[1])))
+        mark += 0.1 * text.endswith("?")  # the next speaker's turn, more often than not
+        shorter = self._shorter_side(group, cut)
         return (
             self._pauses[cut] + mark + 0.3 * min(2 * shorter / self._longest, 1) - (shorter < self._shortest)
         )
+
+    def _shorter_side(self, group: _Group, cut: int) -> float:
+        return min(self._spoken((group[0], cut)), self._spoken((cut, group[1])))
 
     def _should_join(self, before: _Group, after: _Group) -> bool:
         pause = self._pauses[after[0]]
@@ -155,7 +160,7 @@ class _Layout:
 
 def _ends_sentence(text: str) -> bool:
     bare = text.rstrip(_CLOSERS)
-    return bare.endswith(_SENTENCE_ENDS) and not _ends_clause(bare) and not _ABBREVIATION.fullmatch(bare)
+    return bare.endswith(SENTENCE_ENDS) and not _ends_clause(bare) and not _ABBREVIATION.fullmatch(bare)
 
 
 def _ends_clause(text: str) -> bool:
