@@ -6,13 +6,14 @@ python benchmarks/text_models.py [--data DIR] [--sets NAME...] [--encoders] [--w
 `--work`, the runs are kept there and an interrupted benchmark resumes.
 """
 
-import argparse
 import json
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from harness import new_parser
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,7 @@ def print_scores(name: str, runs: dict[str, Path], dataset: Path, split: str) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
+    parser = new_parser(__doc__)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--encoders", action="store_true")
     parser.add_argument("--work", type=Path)

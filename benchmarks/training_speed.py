@@ -7,7 +7,6 @@ tokens. The Trainer pads each batch only to its own longest text. "Tuned" also t
 and its grouping by length. Times are of training alone, without loading or saving the model.
 """
 
-import argparse
 import tempfile
 import time
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 import transformers
+from harness import new_parser
 
 from toxcurate.datasets.layouts import read_layout
 from toxcurate.models.base import class_numbers, texts_of
@@ -60,8 +60,7 @@ def trainer(rows: pd.DataFrame, folder: str, **arguments: object) -> Callable[[]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
+    parser = new_parser(__doc__)
     parser.add_argument("--rows", type=int, default=320)
     options = parser.parse_args()
     transformers.logging.set_verbosity_error()

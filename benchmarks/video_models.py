@@ -8,7 +8,6 @@ shapes    each named architecture, forward and backward, at its real size with r
 demo      the stand-ins on what `curate demo` exports (or on --dataset): train, reload, predict
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -17,6 +16,8 @@ import time
 from itertools import combinations
 from pathlib import Path
 from unittest.mock import patch
+
+from harness import new_parser
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # the clips and random checkpoints are the tests'
 
@@ -191,11 +192,10 @@ def demo(work, options):
 
 def main():
     parts = {part.__name__: part for part in (cache, ablation, shapes, demo)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = new_parser(__doc__, data=False)
     parser.add_argument("parts", nargs="*", help="Default: all.")
     parser.add_argument("--dataset", help="An export with clips, for `demo`.")
     parser.add_argument("--seeds", type=int, default=3, help="For the full models of `ablation`.")
-    parser.add_argument("--data", help="Unused: every input is synthetic.")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part {min(unknown)!r}")
