@@ -29,6 +29,7 @@ from toxcurate.cli.commands import (
     stages,
     status,
     text,
+    upkeep,
     workspace,
 )
 from toxcurate.errors import CurateError
@@ -48,7 +49,7 @@ for module in (annotate_studio, annotate_campaign, annotate_agreement):
 for module in (demo, workspace, scrape, stages, edit, status, listing):
     app.add_typer(module.app)
 app.add_typer(annotate, name="annotate")
-for module in (report, importing, audit, export, rehydrate, forget, text, models, grid, compress):
+for module in (report, importing, audit, export, rehydrate, forget, upkeep, text, models, grid, compress):
     app.add_typer(module.app)
 
 

@@ -55,7 +55,7 @@ class Workspace:
         if not (root / RECIPE_FILE).exists():
             write_text(root / RECIPE_FILE, text)
             if not (root / ".gitignore").exists():
-                write_text(root / ".gitignore", f"{CREDENTIALS_FILE}\n")
+                write_text(root / ".gitignore", f"{CREDENTIALS_FILE}\nstudio/\n")  # both hold logins
         elif load_recipe(root / RECIPE_FILE) != wanted:
             raise CurateError(
                 f"{root} is already a workspace, with other settings. "

@@ -1,0 +1,74 @@
+import os
+import shutil
+
+import pytest
+
+from tests.subtitled import make_subtitled, send_out
+from toxcurate.annotate.campaign import add_people, push
+from toxcurate.annotate.studio.pulling import pull
+from toxcurate.annotate.studio.scripted import Answer, answer_as
+from toxcurate.annotate.studio.server import running_server
+from toxcurate.workspace import Workspace
+
+
+@pytest.fixture
+def filled(curate, make_workspace, tmp_path):
+    workspace = make_workspace("detoxy")
+    curate(workspace, "run", make_subtitled(tmp_path / "talk.wav"), "--subtitles")
+    return workspace
+
+
+def troubles(result):
+    return [(row["check"], row["status"]) for row in result.rows if row["status"] in ("repaired", "failed")]
+
+
+def test_doctor_checks_the_installation_outside_a_workspace(curate, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [row["check"] for row in curate("doctor", "--json").rows] == ["encoders", "downloader", "cache"]
+
+
+def test_doctor_repairs_what_can_be_recomputed(curate, filled):
+    clip = filled.path(curate(filled, "list", "items", "--json").rows[0]["audio"])
+    content = clip.read_bytes()
+    clip.unlink()
+    abandoned, in_use = clip.with_name(".partial-1.wav"), clip.with_name(".partial-2.wav")
+    abandoned.touch()
+    in_use.touch()
+    os.utime(abandoned, (0, 0))
+    assert troubles(curate(filled, "doctor", "--json")) == [("clips", "repaired"), ("leftovers", "repaired")]
+    assert (clip.read_bytes(), abandoned.exists(), in_use.exists()) == (content, False, True)
+    assert troubles(curate(filled, "doctor", "--json")) == []
+
+
+def test_doctor_reports_records_that_have_lost_their_parent(curate, filled):
+    filled.db.executescript("PRAGMA foreign_keys = OFF; DELETE FROM sources")
+    assert troubles(curate(filled, "doctor", "--json", ok=False)) == [("database", "failed")]
+
+
+def test_a_backup_becomes_whole_again_once_its_media_is_scraped(curate, filled, tmp_path):
+    items = curate(filled, "list", "items", "--json").rows
+    send_out(filled, items[0]["id"])
+    pseudonym = filled.pseudonym("name")
+    assert curate(filled, "backup", tmp_path / "copy", "--json").rows[0]["judgments"] == 1
+    assert "never replaces" in curate(filled, "backup", tmp_path / "copy", ok=False).stderr
+    with Workspace(tmp_path / "copy") as copy:
+        assert copy.pseudonym("name") == pseudonym
+        assert troubles(curate(copy, "doctor", "--json", ok=False)) == [
+            ("media", "failed"),
+            ("clips", "failed"),
+        ]
+        curate(copy, "scrape", tmp_path / "talk.wav")
+        assert troubles(curate(copy, "doctor", "--json")) == [("clips", "repaired")]
+        assert curate(copy, "list", "items", "--json").rows == items
+
+
+def test_a_backup_keeps_answers_that_were_not_pulled_yet(curate, filled, tmp_path):
+    with running_server(filled, port=0):
+        add_people(filled, "abc", scripted=True)
+        push(filled)
+        answer_as(filled, "a", lambda _: Answer({"toxicity": "toxic"}))
+        assert curate(filled, "backup", tmp_path / "copy", "--json").rows[0]["judgments"] == 0
+    filled.close()
+    shutil.rmtree(filled.root)
+    with Workspace(tmp_path / "copy") as copy, running_server(copy, port=0):
+        assert pull(copy).answers == 3

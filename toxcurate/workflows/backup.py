@@ -1,0 +1,61 @@
+"""A consistent copy of everything in a workspace that cannot be recomputed."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from toxcurate.annotate.studio import environment
+from toxcurate.annotate.studio.server import DATA_FOLDER
+from toxcurate.errors import CurateError
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.database import BUSY_SECONDS
+from toxcurate.workspace.files import PARTIAL_PREFIX
+from toxcurate.workspace.store import CREDENTIALS_FILE, DATABASE_FILE, RECIPE_FILE
+
+
+@dataclass(frozen=True)
+class Backup:
+    folder: Path
+    judgments: int
+    corrections: int
+    has_studio: bool  # with the workspace's own Label Studio, and so with answers not yet pulled
+
+
+def backup(workspace: Workspace, folder: str | Path) -> Backup:
+    """Writes a new folder that is itself a workspace, without the media. Other commands may keep running."""
+    folder = Path(folder).expanduser().resolve()
+    if folder.exists():
+        raise CurateError(f"{folder} exists. A backup never replaces anything: name a new folder.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    studio = f"{DATA_FOLDER}/{environment.DATABASE_FILE}"
+    with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=folder.parent) as scratch:
+        copy = Path(scratch, "backup")
+        copy.mkdir(mode=0o700)  # it holds the credentials
+        # Ours first: the server may then know more than the copy does, which a pull mends, but never less.
+        for name in (DATABASE_FILE, studio):
+            if workspace.path(name).exists():
+                _copy_database(workspace.path(name), copy / name)
+        for name in (RECIPE_FILE, CREDENTIALS_FILE, workspace.recipe.annotation.seed_words or ""):
+            file = Path(os.path.normpath(workspace.path(name)))
+            if file.is_relative_to(workspace.root) and file.is_file():
+                target = copy / workspace.relative(file)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(file, target)
+        with Workspace(copy) as copied:
+            query = "SELECT (SELECT count(*) FROM judgments), (SELECT count(*) FROM corrections)"
+            judgments, corrections = copied.db.execute(query).fetchone()
+        copy.rename(folder)
+    return Backup(folder, judgments, corrections, (folder / studio).exists())
+
+
+def _copy_database(source: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    with (
+        closing(sqlite3.connect(source, timeout=BUSY_SECONDS)) as original,
+        closing(sqlite3.connect(target)) as copy,
+    ):
+        original.backup(copy)
