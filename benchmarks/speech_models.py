@@ -12,12 +12,12 @@ With `--work`, the runs are kept there: an interrupted benchmark resumes, and a 
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import CURATE, new_parser
 
 from toxcurate.text.normalize import normalize
 
@@ -47,7 +47,7 @@ LONGEST_SENTENCE = 10  # words
 
 
 def curate(*arguments: object) -> list[dict]:
-    command = [sys.executable, "-m", "toxcurate", *map(str, arguments), "--json"]
+    command = [*CURATE, *map(str, arguments), "--json"]
     output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     return [json.loads(line) for line in output.splitlines()]
 
@@ -169,11 +169,10 @@ def spoken(work: Path, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = new_parser(__doc__)
     parser.add_argument("parts", nargs="*", default=["emodb", "spoken"])
-    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
     parser.add_argument("--work", type=Path)
-    parser.add_argument("--sentences", type=int, default=1000)
+    parser.add_argument("--sentences", type=int, default=600)
     parser.add_argument("--two-step", metavar="WHISPER", help="a checkpoint, such as openai/whisper-base")
     parser.add_argument("--timed-clips", type=int, default=30)
     parser.add_argument("--split", default="test")
