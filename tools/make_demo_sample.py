@@ -4,6 +4,7 @@ Run it in an environment of its own: pip install piper-tts av huggingface_hub pi
 """
 
 import csv
+import os
 from fractions import Fraction
 from itertools import cycle, groupby
 from pathlib import Path
@@ -12,7 +13,6 @@ import av
 import numpy as np
 from huggingface_hub import hf_hub_download
 from PIL import Image, ImageDraw, ImageFont
-from piper import PiperVoice
 
 SAMPLE = Path(__file__).parents[1] / "toxcurate" / "workflows" / "sample"
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"  # trained on public-domain recordings
@@ -55,6 +55,9 @@ def write_video(path, sound, colour):
 
 
 def main():
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Piper loads ONNX Runtime, which reads this on import
+    from piper import PiperVoice
+
     with (SAMPLE / "script.tsv").open(encoding="utf-8", newline="") as file:
         lines = list(csv.DictReader(file, delimiter="\t"))
     voice = PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", f) for f in (VOICE, f"{VOICE}.json")))
