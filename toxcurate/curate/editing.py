@@ -81,6 +81,7 @@ class _Editor:
         self.words = lru_cache(maxsize=8)(partial(words_of, workspace))
         self.stored = {item.id: item for item in get_items(workspace, {i for row in rows for i in row.items})}
         self.superseded = {row[0] for row in workspace.db.execute("SELECT id FROM items WHERE superseded")}
+        self.uses = Counter(item for row in rows for item in row.items)
         self.merged = {item for row in rows if len(row.items) > 1 for item in row.items}
         self.wanted: dict[str, tuple[Item, list[str]]] = {}  # by id: the item, and those that it comes from
         self.edits: list[tuple[EditRow, str]] = []  # the rows that change something, with their item's id
@@ -120,10 +121,13 @@ class _Editor:
         flags = None if row.flags is None else sorted(row.flags)
         given = {"span": span_value(start, end), "text": row.text, "flags": flags}
         edited = set()
+        stored = [field_values(old) for old in olds]
         for name, value in given.items():
-            now = [field_check(field_values(old)[name]) for old in olds]
+            if value is None or any(value == values[name] for values in stored):
+                continue
+            now = [field_check(values[name]) for values in stored]
             exported = row.checks.get(name)
-            if value is None or field_check(value) in [exported, *now]:
+            if field_check(value) == exported:
                 continue
             if (name, field_check(value)) in row.applied:
                 continue
@@ -199,7 +203,7 @@ class _Editor:
         return tidy(" ".join([*parts, join_words(words_between(words, position, end))]))
 
     def _is_split(self, item: Item) -> bool:
-        return sum(item.id in row.items for row in self.rows) > 1 and item.id not in self.merged
+        return self.uses[item.id] > 1 and item.id not in self.merged
 
     @staticmethod
     def _flags_after(text: str, olds: list[Item]) -> tuple[str, ...]:
@@ -229,7 +233,7 @@ class _Editor:
                     "origin = iif(origin = 'cut', 'edit', origin) WHERE id = ?",
                     (json.dumps(item.flags), item.id),
                 )
-            for predecessor in set(predecessors) - self.wanted.keys():
+            for predecessor in (name for name in predecessors if name not in self.wanted):
                 db.execute("INSERT OR IGNORE INTO successions VALUES (?, ?)", (predecessor, item.id))
                 retire = "UPDATE items SET superseded = 1 WHERE id = ? AND NOT superseded"
                 counts["superseded"] += db.execute(retire, (predecessor,)).rowcount
