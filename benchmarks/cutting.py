@@ -63,8 +63,11 @@ def make_source(ffmpeg, film, seconds, folder):
     once, looped = folder / "once.mp4", folder / "source.mp4"
     shape = ("-vf", "scale=854:480,setsar=1,fps=25", "-c:v", "libx264", "-c:a", "aac")
     run(ffmpeg, "-i", film, "-t", min(seconds, LOOP_SECONDS), *shape, once)
-    steady = ("-af", "aresample=async=1", "-c:a", "aac", "-c:v", "copy")
-    run(ffmpeg, "-stream_loop", -1, "-i", once, "-t", seconds, *steady, looped)
+    # Looping the streams apart keeps the frames on the 25 fps grid. Together, the sound's padding would shift
+    # each loop by part of a frame, and methods that round differently would be compared with other frames.
+    loop = ("-stream_loop", -1, "-i", once)
+    steady = ("-map", "0:v", "-map", "1:a", "-af", "aresample=async=1", "-c:a", "aac", "-c:v", "copy")
+    run(ffmpeg, *loop, *loop, "-t", seconds, *steady, looped)
     return looped
 
 
