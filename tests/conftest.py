@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import pytest
@@ -7,8 +6,6 @@ from hypothesis import settings
 from tests.command import run_curate
 from tests.studio import studio  # noqa: F401 (imported here so that all tests share one server)
 from toxcurate.workspace import Workspace
-
-os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

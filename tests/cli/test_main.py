@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -47,3 +48,9 @@ def test_links_lead_to_pages_and_headings_that_exist(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], name
+
+
+def test_hugging_face_telemetry_is_off_without_the_user_asking():
+    code = "import toxcurate, huggingface_hub.constants as c; print(c.HF_HUB_DISABLE_TELEMETRY)"
+    bare = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    assert subprocess.check_output([sys.executable, "-c", code], env=bare, text=True).strip() == "True"
