@@ -2,10 +2,11 @@
 
 python benchmarks/label_studio.py [--items N]
 
-The bare push is one import per annotator of the very same tasks, and the bare pull one JSON export per
-annotator: Label Studio's fastest bulk paths. It runs on the server that `annotate serve` starts, with toxcmm,
-and on an unmodified one, with comments, since uploading clips has no bare equivalent. Items and answers are
-synthetic, and the clips are there already. Times are wall seconds, so the machine must be quiet.
+The bare push makes a project per annotator and imports the very same tasks, and the bare pull is one JSON
+export each: Label Studio's fastest bulk paths. It runs on the server that `annotate serve` starts, with
+toxcmm, and on an unmodified one, with comments, since uploading clips has no bare equivalent. Items and
+answers are synthetic, and the clips are there already. Times are wall seconds, so the machine must be
+quiet.
 """
 
 import random
@@ -81,11 +82,10 @@ def measure(workspace, count, server):
 
         for project in find_projects(workspace, client).values():
             sent = [task["data"] for task in client.tasks(project.id, include="data")]
-            twin = client.post(
-                "/api/projects/", {"title": project.annotator, "label_config": project.label_config}
-            )
+            form = {"title": project.annotator, "label_config": project.label_config}
+            creating, twin = timed(lambda form=form: client.post("/api/projects/", form))
             tasks = [{"data": data} for data in sent]
-            bare_push += seconds_of("POST", f"/api/projects/{twin['id']}/import", json=tasks)
+            bare_push += creating + seconds_of("POST", f"/api/projects/{twin['id']}/import", json=tasks)
             # Importing is the only quick way to thousands of answers.
             path = f"/api/projects/{project.id}"
             client.call("DELETE", f"{path}/tasks/")
