@@ -242,3 +242,10 @@ def test_encoders_go_by_the_papers_names(tmp_path, monkeypatch):
     settings = model_class("toxvidlm").settings_class(text_encoder="HingGPT", video_encoder="TimeSformer")
     assert settings.text_encoder == "l3cube-pune/hing-gpt"
     assert settings.video_encoder == "facebook/timesformer-base-finetuned-k400"
+
+
+@pytest.mark.parametrize("model", ["toxvidlm", "late-fusion", "prompted-clip"])
+def test_whisper_trains_in_bf16_on_sound_that_is_not_cached(model, settings_for, clips, tmp_path):
+    settings = settings_for(model, precision="bf16", cache_gigabytes=0, epochs=1)
+    (epoch,) = train(model, clips, tmp_path / "run", settings).manifest.history
+    assert math.isfinite(epoch["validation_loss"])

@@ -81,7 +81,9 @@ class Encoder(nn.Module, ABC):
         return examples
 
     def collate(self, examples: list[Example]) -> list[Tensors]:
-        return [(e.key and self.cache.read(e.key)) or self.read(e.item) for e in examples]
+        # Validation collates under autocast, which would narrow a preprocessor's own arithmetic.
+        with torch.autocast("cpu", enabled=False):
+            return [(e.key and self.cache.read(e.key)) or self.read(e.item) for e in examples]
 
     def forward(self, batch: list[Tensors]) -> Tensor:
         if not self.frozen:
