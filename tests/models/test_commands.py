@@ -234,3 +234,7 @@ def test_a_moved_run_predicts_without_torch(folder, tmp_path):
     (moved / "run.json").write_text(json.dumps(manifest | {"format": 2}))
     with pytest.raises(CurateError, match="newer toxcurate"):
         load_run(moved)
+
+
+def test_a_bare_placeholder_stays_text():
+    assert parse_assignments(["template={}"]) == {"template": "{}"}

@@ -105,6 +105,8 @@ def test_a_text_run_scores_each_transcribed_sentence(talk, tmp_path):
     assert kind["end"] < talk[1] < rude["start"] and "lovely" in kind["text"]
     (rows,) = media_rows(talk[0], run, tmp_path)
     assert rows["utterances"][0] == [(each["start"], each["end"], each["text"]) for each in (kind, rude)]
+    (failure,) = predict(run, talk[0], transcriber=str(tmp_path / "no-whisper"))
+    assert "no-whisper" in failure["error"]
 
 
 def test_two_step_learns_from_text_and_answers_from_sound(tmp_path):

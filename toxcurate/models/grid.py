@@ -20,6 +20,7 @@ from toxcurate.models.runs import load_runs
 from toxcurate.models.settings import make_settings
 from toxcurate.models.training import MAX_RUNS, is_main_process, train_repeatedly
 from toxcurate.schemas.section import Section
+from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.files import write_text
 from toxcurate.workspace.progress import say
 from toxcurate.workspace.tables import read_text
@@ -95,16 +96,17 @@ def list_cells(
     if unknown := set(only) - set(labels):
         raise CurateError(f"The grid has no entry {min(unknown)!r}. It has: {'; '.join(labels)}.")
     tables = [grid.settings, settings or {}, *(e for axis in grid.axes.values() for e in axis.values())]
-    swaps = swaps or {}
-    if unused := swaps.keys() - {str(value) for table in tables for value in table.values()}:
+    used = {spelling_key(str(value)) for table in tables for value in table.values()}
+    if unused := [old for old in swaps or {} if spelling_key(old) not in used]:
         raise CurateError(f"No cell uses {min(unused)!r}, so it cannot be swapped. See --list.")
+    swaps = {spelling_key(old): new for old, new in (swaps or {}).items()}
     axes = [{k: v for k, v in axis.items() if k in only} or axis for axis in grid.axes.values()]
     cells: dict[str, Cell] = {}
     for entries in product(*(axis.items() for axis in axes)):
         values = {"model": grid.model} | grid.settings
         for changes in (*(changes for _, changes in entries), settings or {}):
             values.update(changes)
-        values = {key: swaps.get(str(value), value) for key, value in values.items()}
+        values = {key: swaps.get(spelling_key(str(value)), value) for key, value in values.items()}
         cell = Cell(", ".join(label for label, _ in entries), str(values.pop("model")), values)
         if not 0 < len(cell.folder.encode()) <= _MAX_FOLDER_BYTES or cell.folder in cells:
             raise CurateError(f"The cell {cell.name!r} needs a short name with letters or digits of its own.")

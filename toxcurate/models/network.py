@@ -156,7 +156,8 @@ def fetching(name: str) -> Iterator[None]:
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise CurateError(
-            f"Cannot load the pretrained model {name!r}: {cause} Check the name or folder, and the network."
+            f"Cannot load the pretrained model {name!r}: {cause} Check the name or folder, and the network. "
+            "To use another, `curate models MODEL` shows the setting that names it."
         ) from error
     finally:
         logging.set_verbosity(verbosity)

@@ -22,13 +22,21 @@ _TABLE_COLUMNS = {"text": ("comment", "comments", "transcript", "sentence"), "id
 _MEDIA_SUFFIXES = (".flac", ".m4a", ".mkv", ".ogg", ".opus", ".webm")  # not every system lists these
 
 
-def predict(run: Run | str | Path, inputs: Iterable[str | Path] | str | Path) -> Iterator[Prediction]:
+def predict(
+    run: Run | str | Path, inputs: Iterable[str | Path] | str | Path, transcriber: str | None = None
+) -> Iterator[Prediction]:
     """A dictionary per text, or per stretch of a recording, with each task's class and `scores`.
 
     An input is a file, a folder of files, `-` for standard input, or else the text itself. One that
-    fails gives `input` and `error`, and the rest go on.
+    fails gives `input` and `error`, and the rest go on. `transcriber` is a Whisper checkpoint to use in place
+    of the recipe's.
     """
     loaded = load_run(run)
+    if transcriber:
+        recipe = loaded.manifest.recipe
+        settings = recipe.transcription.model_copy(update={"model": transcriber, "prompt": ""})
+        recipe = recipe.model_copy(update={"transcription": settings})
+        loaded = Run(loaded.folder, loaded.manifest.model_copy(update={"recipe": recipe}))
     _ = loaded.model  # a run that does not load is one error, not one for each input
     for are_texts, group in groupby([inputs] if isinstance(inputs, str | Path) else inputs, _is_text):
         if are_texts and loaded.manifest.inputs == ("text",):

@@ -61,7 +61,8 @@ class Run:
             return kind.load(settings, self.manifest.recipe, self.folder)
         except (FileNotFoundError, SafetensorError, BadZipFile, EOFError) as error:
             raise CurateError(
-                f"The run {self.folder} is damaged: {error}. Copy or train it again."
+                f"The run {self.folder} is damaged, or its weights were discarded: {error}. "
+                "Copy it again, or train it again with --overwrite."
             ) from error
 
     @cached_property

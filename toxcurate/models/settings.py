@@ -92,6 +92,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
                 raise CurateError(f"Cannot set {key}: {part} already has a value. Give one or the other.")
         try:
             value = tomllib.loads(f"value = {text}")["value"]
+            value = text if value == {} else value  # a template's placeholder, not an empty table
         except (tomllib.TOMLDecodeError, RecursionError):
             value = None if text.lower() == "none" else text
         table[name.replace("-", "_")] = value

@@ -122,3 +122,9 @@ def test_a_faulty_grid_is_refused_before_any_training(clips, tmp_path, text, opt
     with pytest.raises(CurateError, match=message):
         run_grid(tmp_path / "grid.toml", clips, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_swap_ignores_case_and_hyphens():
+    grid = load_grid("toxvidlm-table-4")
+    cells = list_cells(grid, {"text_encoder": "hing-roberta"}, {"HingRoBERTa": "mine"})
+    assert {cell.settings["text_encoder"] for cell in cells} == {"mine"}

@@ -131,6 +131,9 @@ def predict(
         ),
     ],
     as_text: Annotated[bool, typer.Option("--text", help="No input is the name of a file.")] = False,
+    transcriber: Annotated[
+        str | None, typer.Option(metavar="ID", help="A Whisper checkpoint. Default: the recipe's.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Classify texts, or each stretch of a recording.
@@ -142,7 +145,10 @@ def predict(
     failures = []
 
     def lines() -> Iterator[dict[str, Any]]:
-        for found in (prediction.predict_texts if as_text else prediction.predict)(run, inputs):
+        predictions = (
+            prediction.predict_texts(run, inputs) if as_text else prediction.predict(run, inputs, transcriber)
+        )
+        for found in predictions:
             if "scores" not in found:
                 failures.append(found)
                 print(printable(f"Error: {found['error']}"), file=sys.stderr)
