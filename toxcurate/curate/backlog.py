@@ -7,12 +7,12 @@ for that stage, and a digest of how the source's words were made. SQL can compar
 import json
 from collections.abc import Iterable
 
-from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.rows import from_row
+from toxcurate.workspace.sources import require_sources
 from toxcurate.workspace.stages import CUT, TRANSCRIBE, finished_key
 
 HAS_MEDIA = "state = 'ready' AND kind = 'media' AND media IS NOT NULL"
@@ -65,11 +65,9 @@ def select_sources(workspace: Workspace, condition: str, ids: Iterable[str] | No
     if ids is None:
         rows = workspace.db.execute(f"SELECT * FROM sources WHERE {condition} ORDER BY rowid")
         return [from_row(Source, row) for row in rows]
-    wanted = json.dumps([ids] if isinstance(ids, str) else list(ids))
-    query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM sources)"
-    if unknown := workspace.db.execute(query, (wanted,)).fetchone():
-        raise CurateError(f"There is no source {unknown[0]!r}. `curate list sources` shows their ids.")
+    wanted = [ids] if isinstance(ids, str) else list(ids)
+    require_sources(workspace, wanted)
     query = (
         f"SELECT * FROM sources WHERE id IN (SELECT value FROM json_each(?)) AND {condition} ORDER BY rowid"
     )
-    return [from_row(Source, row) for row in workspace.db.execute(query, (wanted,))]
+    return [from_row(Source, row) for row in workspace.db.execute(query, (json.dumps(wanted),))]

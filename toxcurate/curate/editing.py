@@ -25,7 +25,7 @@ from toxcurate.text.cleanup import cleanup_flags
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import add_items, get_items, span_item_id
 from toxcurate.workspace.rows import from_row
-from toxcurate.workspace.sources import get_source, words_of
+from toxcurate.workspace.sources import get_source, require_sources, words_of
 
 AUTHOR = "curator"
 MIN_SPAN_SECONDS = 0.05
@@ -51,8 +51,8 @@ def export_edits(
         raise CurateError(f"The table is CSV or TSV: give {path} a name that ends in .csv or .tsv.")
     if path.exists():
         raise CurateError(f"{path} exists, and may hold edits. Choose another name, or delete it first.")
-    if source is not None and get_source(workspace, source) is None:
-        raise CurateError(f"There is no source {source!r}. `curate list sources` shows their ids.")
+    if source is not None:
+        require_sources(workspace, [source])
     rows = workspace.db.execute(
         "SELECT * FROM current_items WHERE source = coalesce(?, source) AND (NOT ? OR flags != '[]') "
         "ORDER BY source, start, position",

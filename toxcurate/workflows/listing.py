@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.sources import require_sources
 
 Rows = Iterator[dict[str, Any]]
 
@@ -82,10 +82,9 @@ def list_labels(workspace: Workspace, source: str | None = None) -> Rows:
 def _select(workspace: Workspace, query: str, source_column: str, source: str | None) -> Rows:
     if source is None:
         cursor = workspace.db.execute(query.format("true"))
-    elif workspace.db.execute("SELECT 1 FROM sources WHERE id = ?", (source,)).fetchone():
-        cursor = workspace.db.execute(query.format(f"{source_column} = ?"), (source,))
     else:
-        raise CurateError(f"There is no source {source!r}. `curate list sources` shows their ids.")
+        require_sources(workspace, [source])
+        cursor = workspace.db.execute(query.format(f"{source_column} = ?"), (source,))
     names = [column[0] for column in cursor.description]
     encoded = [name for name in names if name in _JSON_COLUMNS]
     for values in cursor:

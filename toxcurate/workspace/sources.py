@@ -1,7 +1,9 @@
 """Storing and reading sources and their transcripts."""
 
+import json
 from collections.abc import Iterable
 
+from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source, Span, Word
 from toxcurate.workspace.rows import columns, from_row, insert_statement, to_row
 from toxcurate.workspace.store import Workspace
@@ -20,6 +22,13 @@ def save_sources(workspace: Workspace, sources: Iterable[Source]) -> None:
 def get_source(workspace: Workspace, source_id: str) -> Source | None:
     row = workspace.db.execute("SELECT * FROM sources WHERE id = ?", (source_id,)).fetchone()
     return from_row(Source, row) if row else None
+
+
+def require_sources(workspace: Workspace, ids: Iterable[str]) -> None:
+    """Refuses ids that a user gave and that no source has."""
+    query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM sources)"
+    if unknown := workspace.db.execute(query, (json.dumps(list(ids)),)).fetchone():
+        raise CurateError(f"There is no source {unknown[0]!r}. `curate list sources` shows their ids.")
 
 
 def all_sources(workspace: Workspace) -> list[Source]:
