@@ -6,6 +6,8 @@ from collections.abc import Iterable
 # item from annotators until `curate edit` clears it. A source's flags are copied to its items.
 ADVISORY_FLAGS = frozenset({"stammer", "stray_symbol", "masked_word", "low_confidence", "no_video"})
 
+MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
+
 
 def is_held(flags: Iterable[str]) -> bool:
     return not ADVISORY_FLAGS.issuperset(flags)

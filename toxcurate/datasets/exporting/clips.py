@@ -9,13 +9,13 @@ import pandas as pd
 
 from toxcurate.datasets.exporting.privacy import map_distinct
 from toxcurate.datasets.reading import MEDIA
+from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import get_items
 from toxcurate.workspace.progress import track
 
 CLIPS_FOLDER = "clips"
-MISSING_MEDIA = "missing_media"
 
 
 class Clips:

@@ -12,6 +12,7 @@ from toxcurate.curate.scraping.comments import Authors, Comment
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url, watch_url
 from toxcurate.datasets.clip_lists import listed_id
 from toxcurate.datasets.rows import read_frame
+from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Item, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
@@ -19,7 +20,6 @@ from toxcurate.workspace.items import add_items
 from toxcurate.workspace.progress import track
 from toxcurate.workspace.rows import columns, insert_statement, to_row
 
-MISSING_MEDIA = "missing_media"
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
 _ROWS_AT_A_TIME = 50_000
 
