@@ -10,6 +10,7 @@ from pathlib import Path
 
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping import ledger
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.schemas.records import Outcome, Source
@@ -17,25 +18,6 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path, file_hash
 from toxcurate.workspace.sources import get_source, save_sources
 
-MEDIA_SUFFIXES = frozenset(
-    {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv"}
-    | {
-        ".ts",
-        ".vob",
-        ".webm",
-        ".wmv",
-        ".aac",
-        ".ac3",
-        ".aif",
-        ".aiff",
-        ".amr",
-        ".au",
-        ".caf",
-        ".flac",
-        ".m4a",
-    }
-    | {".m4b", ".mka", ".mp2", ".mp3", ".oga", ".ogg", ".opus", ".sph", ".wav", ".weba", ".wma"}
-)
 _SUBTITLE_SUFFIXES = (".srt", ".vtt")
 
 
@@ -45,7 +27,7 @@ def media_files(workspace: Workspace, folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(n for n in folders if n[0] != "." and Path(parent, n).resolve() != own)
         for name in sorted(files):
-            if name[0] != "." and Path(name).suffix.lower() in MEDIA_SUFFIXES:
+            if name[0] != "." and is_media_name(Path(name)):
                 yield Path(parent, name)
 
 

@@ -15,14 +15,13 @@ from toxcurate.curate.clips import CLIPS_FOLDER, safe_name
 from toxcurate.curate.media.copies import recording_fingerprint
 from toxcurate.curate.media.encoding import ClipWriter
 from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
 from toxcurate.datasets.importing.storing import as_records
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import track
 
-_VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".flv", ".mpg", ".mpeg", ".m4v")
-_AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".aac", ".sph", ".aiff")
 _ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
 # A file as long as a row's span, to within this, has been cut already. Published times are rounded.
 _CUT_SLACK_SECONDS = 1.0
@@ -44,7 +43,7 @@ class MediaRoot:
             visited.add(real)
             folders.sort()
             for path in (Path(parent, name) for name in sorted(names)):
-                if path.suffix.lower() in (*_VIDEO_SUFFIXES, *_AUDIO_SUFFIXES):
+                if is_media_name(path):
                     bracketed = _ID_IN_BRACKETS.fullmatch(path.stem)
                     self._files[bracketed[1] if bracketed else path.stem].append(path)
 
@@ -61,7 +60,7 @@ class MediaRoot:
             return (
                 sum(ours == theirs for ours, theirs in pairs),
                 bool(corpus) and spelling_key(corpus or "") in spelling_key("/".join(folders)),
-                (path.suffix.lower() in _VIDEO_SUFFIXES) == wants_video,
+                (path.suffix.lower() in VIDEO_SUFFIXES) == wants_video,
             )
 
         best = max(paths, key=fit)
