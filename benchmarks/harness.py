@@ -1,6 +1,7 @@
-"""What the benchmarks share: their common options, and timing a whole process. Needs Unix."""
+"""What the benchmarks share: their common options, timing whole processes, and tables. Needs Unix."""
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -48,3 +49,25 @@ def run(*command, cwd=None):
         sys.exit(f"{' '.join(arguments)[:200]} failed:\n{output}{errors}")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     return Run(output, errors, seconds, usage.ru_utime + usage.ru_stime, megabytes)
+
+
+def curate_json(*arguments):
+    """The lines that a command prints under `--json`. Its progress shows."""
+    command = [*CURATE, *map(str, arguments), "--json"]
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def timed(work, *arguments):
+    """What it returns, its wall seconds, and the CPU seconds of the processes that it ran."""
+    wall, before = time.perf_counter(), os.times()
+    result = work(*arguments)
+    return result, time.perf_counter() - wall, sum(os.times()[2:4]) - sum(before[2:4])
+
+
+def print_table(rows):
+    """As Markdown, headed by the first row's keys."""
+    print("|", " | ".join(rows[0]), "|\n" + "|---" * len(rows[0]) + "|")
+    for row in rows:
+        print("|", " | ".join(map(str, row.values())), "|")
+    print(flush=True)

@@ -12,17 +12,16 @@ import tempfile
 import unicodedata
 import wave
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import jiwer
 import numpy as np
 from harness import CURATE, Run, new_parser, run
+from peers import transcribe_with_genai
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, stream_audio
 from toxcurate.schemas.flags import is_held
 from toxcurate.text.romanize import romanize
-from toxcurate.workspace.files import cache_folder
 
 TINY, SMALL, TURBO = (f"openai/whisper-{size}" for size in ("tiny", "small", "large-v3-turbo"))
 # The recording, its language, the model, and how many times it is played.
@@ -38,28 +37,6 @@ SPEECH_ROWS = {
 }
 ROWS = [*SPEECH_ROWS, "nonspeech", "memory"]
 
-PEER = """
-import json, sys, wave
-sys.modules["openvino_telemetry"] = None
-import numpy as np, openvino_genai
-pipeline = openvino_genai.WhisperPipeline(sys.argv[1], "CPU", word_timestamps=True)
-words, clips = [], []
-for path in sys.argv[3:]:
-    with wave.open(path) as file:
-        sound = np.frombuffer(file.readframes(file.getnframes()), np.int16) / np.float32(32768)
-    result = pipeline.generate(
-        sound, language=f"<|{sys.argv[2]}|>", task="transcribe", return_timestamps=True, word_timestamps=True
-    )
-    def readable(part, name):
-        try:
-            return getattr(part, name)
-        except UnicodeDecodeError as error:  # it stopped within a character
-            return error.object.decode(errors="ignore")
-    words += [(word.start_ts, word.end_ts, readable(word, "word")) for word in result.words or []]
-    clips += [(chunk.start_ts, chunk.end_ts, readable(chunk, "text")) for chunk in result.chunks or []]
-print(json.dumps([words, clips]))
-"""
-
 
 @dataclass
 class Heard:
@@ -69,9 +46,13 @@ class Heard:
     unflagged: int  # words
 
 
-def ours(files, language, model):
+def convert_ours(model):
     convert = "import sys, toxcurate.curate.speech.transcriber as speech; speech.Transcriber(sys.argv[1])"
     run(sys.executable, "-c", convert, model)
+
+
+def ours(files, language, model):
+    convert_ours(model)
     with tempfile.TemporaryDirectory() as folder:
         curate = (*CURATE, "-w", folder)
         run(*CURATE, "init", folder, "--recipe", "detoxy", "--language", language)
@@ -90,19 +71,7 @@ def ours(files, language, model):
 
 
 def peer(files, language, model):
-    folder = cache_folder() / "benchmarks" / "genai"
-    programs, exported = folder / "venv" / "bin", folder / model.rpartition("/")[2]
-    if not (programs / "optimum-cli").exists():
-        pip, torch = (programs / "python", "-m", "pip"), version("torch").partition("+")[0]
-        run(sys.executable, "-m", "venv", folder / "venv")
-        run(*pip, "install", f"torch=={torch}", "openvino-genai", "optimum-intel", "nncf")
-        # Whisper needs neither, and torchvision cannot be imported beside some builds of torch.
-        run(*pip, "uninstall", "--yes", "openvino-telemetry", "torchvision")
-    if not (exported / "openvino_detokenizer.bin").exists():
-        export = ("export", "openvino", "--weight-format", "int8")
-        run(programs / "optimum-cli", *export, "--model", model, exported)
-    timed = run(programs / "python", "-c", PEER, exported, language, *files)
-    words, clips = json.loads(timed.output.splitlines()[-1])
+    timed, words, clips = transcribe_with_genai(model, language, files, word_times=True)
     return Heard(timed, words, clips, len(words))
 
 
@@ -130,10 +99,8 @@ def comparable(text):
     )
 
 
-def text_scores(reference, heard, spell):
-    truth, found = (
-        comparable(spell(" ".join(text for *_, text in spans))) for spans in (reference, heard.clips)
-    )
+def text_scores(reference, clips, spell):
+    truth, found = (comparable(spell(" ".join(text for *_, text in spans))) for spans in (reference, clips))
     errors, count = jiwer.process_words(truth, found), len(truth.split())
     dropped = f"dropped {errors.deletions} of {count} ({errors.deletions / count:.1%})"
     return f"WER {errors.wer:.1%}, CER {jiwer.cer(truth, found):.1%}, {dropped}"
@@ -180,7 +147,7 @@ def speech_row(row, data, folder, model, sides):
     for side in sides:
         heard = side([path], language, model)
         # Most of the Hinglish reference is in Roman script, so both texts are romanised.
-        scores = text_scores(sentences * times, heard, romanize if row == "hinglish" else str)
+        scores = text_scores(sentences * times, heard.clips, romanize if row == "hinglish" else str)
         if row == "timed":
             scores += ", " + time_scores(sentences, read_spans(data / "speech" / "timed.words.tsv"), heard)
         seconds.append(heard.run.seconds)
