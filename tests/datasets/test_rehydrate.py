@@ -164,7 +164,7 @@ def test_mob_csv_is_rebuilt_with_the_lists_beside_it(rebuilt, tmp_path, curate):
         ("test", "malicious"): 1,
         (None, "malicious"): 1,
     }
-    for line in ("Lost 1: removed.", "Lost 1: private.", "Lost 1: bad-span.", "1 clips had no fingerprint"):
+    for line in ("Lost 1: removed.", "Lost 1: private.", "Lost 1: bad-span.", "1 clip had no fingerprint"):
         assert line in result.stderr
     with Workspace(rebuilt) as workspace:
         (done,) = export(workspace, tmp_path / "out", ExportOptions(keep_splits=True))

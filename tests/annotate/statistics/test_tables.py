@@ -76,7 +76,7 @@ def test_negative_numbers_stay_apart_from_positive_ones(table):
 def test_only_the_first_of_an_annotators_repeats_counts(curate, table):
     result = curate("annotate", "agreement", table(CLEAN + "3,b,non-toxic,0\n4,a,toxic,1\n"), "--json")
     assert result.rows[0]["fleiss_kappa"] == agreement(table(CLEAN))[0].fleiss_kappa
-    assert "1 items with one rating, and 1 repeats" in result.stderr
+    assert "1 item with one rating, and 1 repeat of" in result.stderr
 
 
 def test_one_class_gives_null_and_says_why(curate, table):

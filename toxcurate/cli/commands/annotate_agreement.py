@@ -10,6 +10,7 @@ import typer
 
 from toxcurate.cli.common import JsonOption, open_workspace, print_rows, printable
 from toxcurate.errors import CurateError
+from toxcurate.wording import counted
 
 app = typer.Typer()
 
@@ -77,8 +78,8 @@ def agreement(
             _note(f"{task.task}: kappa and alpha are undefined, as {task.undefined}.")
         if task.single_rating_items or task.repeats:
             _note(
-                f"{task.task}: left out {task.single_rating_items:,} items with one rating, and "
-                f"{task.repeats:,} repeats of a rating by the same annotator."
+                f"{task.task}: left out {counted(task.single_rating_items, 'item')} with one rating, and "
+                f"{counted(task.repeats, 'repeat')} of a rating by the same annotator."
             )
 
 

@@ -10,6 +10,7 @@ import typer
 
 from toxcurate.cli.common import JsonOption, open_workspace, print_json, print_rows, printable
 from toxcurate.errors import CurateError
+from toxcurate.wording import counted
 
 if TYPE_CHECKING:
     from toxcurate.annotate.campaign import Step
@@ -233,12 +234,16 @@ def _print_step(step: "Step", as_json: bool) -> None:
     sys.stdout.flush()
 
 
+def _pulled(kind: str, count: int) -> str:
+    """`kind` is a key of `annotate pull`: a plural such as bad_clips, or an adjective such as invalid."""
+    words = kind.replace("_", " ")
+    return counted(count, words.removesuffix("s"), words)
+
+
 def _describe(step: "Step") -> list[str]:
     plan, state, delivery = step.plan, step.state, step.delivery
     lines = []
-    if pulled := [
-        f"{count:,} {name.replace('_', ' ')}" for name, count in asdict(step.pulled).items() if count
-    ]:
+    if pulled := [_pulled(name, count) for name, count in asdict(step.pulled).items() if count]:
         lines.append(f"Pulled: {', '.join(pulled)}.")
     for gate in [*plan.gates, *(gate for gate in state.failed_gates if gate not in plan.gates)]:
         lines += gate.describe()
@@ -246,9 +251,9 @@ def _describe(step: "Step") -> list[str]:
     if plan.qualification.chosen:
         lines.append(f"Chosen as annotators: {', '.join(plan.qualification.chosen)}.")
     if plan.new_items:
-        lines.append(f"Round {state.round} has {plan.new_items:,} new items.")
+        lines.append(f"Round {state.round} has {counted(plan.new_items, 'new item')}.")
     if delivery.added or delivery.removed:
-        lines.append(f"Sent {delivery.added:,} tasks, and took back {delivery.removed:,}.")
+        lines.append(f"Sent {counted(delivery.added, 'task')}, and took back {delivery.removed:,}.")
     lines += [f"failed  {failure.subject}: {failure.detail}" for failure in delivery.failures]
     lines.append(
         f"{state.labelled:,} labelled, {state.unresolved:,} unresolved, {state.unsent:,} not sent yet."

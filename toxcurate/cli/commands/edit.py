@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from toxcurate.cli.common import JsonOption, open_workspace, print_json
+from toxcurate.wording import counted
 
 app = typer.Typer()
 
@@ -33,10 +34,11 @@ def edit(
     workspace = open_workspace(ctx)
     if out is not None:
         count = export_edits(workspace, out, source=source, flagged=flagged)
-        row, sentence = {"file": str(out), "rows": count}, f"Wrote {count:,} items to {out}."
+        row, sentence = {"file": str(out), "rows": count}, f"Wrote {counted(count, 'item')} to {out}."
     elif apply is not None:
         row = asdict(apply_edits(workspace, apply))
-        sentence = ", ".join(f"{count:,} {name}" for name, count in row.items()) + "."
+        changes = ", ".join(f"{count:,} {name}" for name, count in row.items() if name != "rows")
+        sentence = f"{counted(row['rows'], 'row')}, {changes}."
     if as_json:
         print_json(row)
     else:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from toxcurate.cli.common import JsonOption, open_workspace, print_json, printable
+from toxcurate.wording import counted
 
 app = typer.Typer()
 
@@ -73,12 +74,15 @@ def export(
             print_json(asdict(result))
             continue
         sizes = ", ".join(f"{split} {rows:,}" for split, rows in result.splits.items())
-        lines = [f"Wrote {sum(result.splits.values()):,} items to {result.folder}: {sizes}."]
+        lines = [f"Wrote {counted(sum(result.splits.values()), 'item')} to {result.folder}: {sizes}."]
         lines += [f"Left out {count:,}: {reason}." for reason, count in result.left_out.items()]
         if result.missing_media:
-            lines.append(f"{result.missing_media:,} items have no clip, and are flagged missing_media.")
+            lines.append(
+                f"Flagged missing_media, for want of a clip: {counted(result.missing_media, 'item')}."
+            )
         print("\n".join(map(printable, [*lines, *result.notes])))
     if failures := results[0].failures:
         for failure in failures[:_FAILURES_SHOWN]:
             print(printable(f"failed  {failure.subject}: {failure.detail}"), file=sys.stderr)
-        sys.exit(f"{len(failures):,} clips could not be made. Scrape their sources again, then export again.")
+        clips = counted(len(failures), "clip")
+        sys.exit(f"{clips} could not be made. Scrape the sources again, then export again.")

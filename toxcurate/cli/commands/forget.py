@@ -8,6 +8,7 @@ import typer
 
 from toxcurate.cli.common import JsonOption, open_workspace, print_json, printable
 from toxcurate.errors import CurateError
+from toxcurate.wording import counted
 
 if TYPE_CHECKING:
     from toxcurate.workflows.forget import Takedown
@@ -45,7 +46,8 @@ def forget(
 
 
 def _described(takedown: "Takedown") -> str:
-    return f"{takedown.source}, with {takedown.items:,} items and {takedown.judgments:,} judgments"
+    items, judgments = counted(takedown.items, "item"), counted(takedown.judgments, "judgment")
+    return f"{takedown.source}, with {items} and {judgments}"
 
 
 def _ask(takedown: "Takedown") -> bool:

@@ -1,5 +1,6 @@
 """`curate rehydrate`."""
 
+import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +10,7 @@ import typer
 
 from toxcurate.cli.commands.scrape import with_scrape_options
 from toxcurate.cli.common import JsonOption, print_rows, printable, workspace_root
+from toxcurate.wording import counted
 
 if TYPE_CHECKING:
     from toxcurate.curate.scraping import ScrapeOptions
@@ -39,13 +41,13 @@ def rehydrate(
         result = rebuilding.rehydrate(workspace, release, options, transcribe=transcribe)
     print_rows(({**asdict(loss), "lost_share": loss.lost / loss.items} for loss in result.losses), as_json)
     lines = [f"failed  {failure.subject}: {failure.detail or failure.reason}" for failure in result.failures]
-    lines.append(f"Rebuilt {result.rebuilt:,} of {result.items:,} items in {workspace.root}.")
+    lines.append(f"Rebuilt {result.rebuilt:,} of {counted(result.items, 'item')} in {workspace.root}.")
     lines += [f"Lost {count:,}: {reason}." for reason, count in result.reasons.items()]
     if result.unchecked:
-        lines.append(f"{result.unchecked:,} clips had no fingerprint to be checked against.")
+        lines.append(f"{counted(result.unchecked, 'clip')} had no fingerprint to be checked against.")
     if result.rebuilt:
         keep = " --keep-splits" * any(loss.split for loss in result.losses)
-        lines.append(f"Next: curate -w {workspace_root(ctx)} export DATASET{keep}")
+        lines.append(f"Next: curate -w {shlex.quote(str(workspace_root(ctx)))} export DATASET{keep}")
     print("\n".join(map(printable, lines)), file=sys.stderr)
     if result.failures:
         raise typer.Exit(1)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from toxcurate.cli.common import JsonOption, open_workspace, print_json, printable
+from toxcurate.wording import counted
 
 if TYPE_CHECKING:
     from toxcurate.workflows.status import Status
@@ -41,7 +42,7 @@ def _lines(found: "Status") -> Iterator[tuple[str, str]]:
     yield "  flagged", _counts(found.source_flags)
     yield (
         "Transcripts",
-        _counts({"done": found.transcribed, "waiting": found.to_transcribe, "words": found.words}),
+        _counts({"done": found.transcribed, "waiting": found.to_transcribe}, {"word": found.words}),
     )
     items = {
         "in all": found.items,
@@ -51,7 +52,7 @@ def _lines(found: "Status") -> Iterator[tuple[str, str]]:
     }
     yield "Items", _counts(items) or "none"
     yield "  flagged", _counts(found.item_flags)
-    yield "People", _counts({f"{role}{'s' * (n != 1)}": n for role, n in campaign.people.items()})
+    yield "People", _counts({}, campaign.people)
     yield "  to answer", ", ".join(f"{name} {n:,}" for name, n in campaign.open_assignments.items() if n)
     yield "Round", str(campaign.round or "")
     yield "Judgments", _counts({"stored": found.judgments})
@@ -60,7 +61,7 @@ def _lines(found: "Status") -> Iterator[tuple[str, str]]:
         _counts({"settled": found.labels, "gold": campaign.gold, "unresolved": campaign.unresolved}),
     )
     waiting = {"being labelled": campaign.in_progress, "for an expert": campaign.waiting_for_expert}
-    yield "  unresolved", _counts(waiting | {"bad clips": campaign.bad_clips})
+    yield "  unresolved", _counts(waiting, {"bad clip": campaign.bad_clips})
     yield "Splits", _counts(found.splits)
     for gate in campaign.failed_gates:
         yield from zip(["Gate", "", "", ""], gate.describe(), strict=False)
@@ -75,5 +76,6 @@ def _lines(found: "Status") -> Iterator[tuple[str, str]]:
     yield "", found.next_command or ""
 
 
-def _counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+def _counts(states: Mapping[str, int], nouns: Mapping[str, int] | None = None) -> str:
+    parts = [f"{count:,} {state}" for state, count in states.items() if count]
+    return ", ".join(parts + [counted(count, noun) for noun, count in (nouns or {}).items() if count])

@@ -37,4 +37,4 @@ def init(
             print_json({"workspace": str(workspace.root), "recipe": made.name, "language": made.language})
         else:
             print(f"{folder} is a {made.name} workspace. Its settings are in {folder / 'curate.toml'}.")
-            print("Next, in that folder: curate run URL_OR_FILE...")
+            print("Next, in that folder: `curate run URL_OR_FILE...`, or `curate import` for labelled files.")
