@@ -42,7 +42,6 @@ STAND_INS = {
     "tuning": "frozen",
     "text_tuning": "lora",
 }
-CACHE_FOLDER = "toxcurate.models.encoders.cache.cache_folder"
 REAL_CLIPS = {"seconds": (8, 10), "size": (640, 360)}  # the papers' clips last about 9 s and 10 s
 
 
@@ -176,8 +175,7 @@ def demo(work, options):
     rows = data.split("test")
     before = run.predict_proba(rows)
     run.unload()
-    # Without their split the rows pass the cache by, so the reloaded encoders really run.
-    after = load_run(run.folder).predict_proba(rows.drop(columns="split"))
+    after = load_run(run.folder).predict_proba(rows)
     heading(
         "Training clips", "Loss by epoch", "Weights saved", "Test clips", "Largest change after reloading"
     )
@@ -201,8 +199,7 @@ def main():
         parser.error(f"there is no part {min(unknown)!r}")
     logging.disable_progress_bar()
     for name in options.parts or parts:
-        # Only the features start cold: `curate demo` keeps its own cache.
-        with tempfile.TemporaryDirectory() as work, patch(CACHE_FOLDER, return_value=Path(work)):
+        with tempfile.TemporaryDirectory() as work:
             parts[name](Path(work), options)
 
 

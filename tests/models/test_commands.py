@@ -238,3 +238,32 @@ def test_a_moved_run_predicts_without_torch(folder, tmp_path):
 
 def test_a_bare_placeholder_stays_text():
     assert parse_assignments(["template={}"]) == {"template": "{}"}
+
+
+def test_validation_rows_that_leak_count_in_no_choice(tmp_path):
+    """The copies carry the wrong label, so boundaries or a score that heeded them would show it."""
+    data = text_data(360)
+    copies = data.split("train").query("toxicity == 'toxic'")
+    copies = copies.assign(id="copy" + copies["id"], split="validation", toxicity="non-toxic")
+    members = {"members": "ngram"}
+    clean = train("ensemble", data, tmp_path / "clean", members)
+    leaky = train("ensemble", replace(data, rows=pd.concat([data.rows, copies])), tmp_path / "leaky", members)
+    assert (clean.manifest.validation_leaks, leaky.manifest.validation_leaks) == (0, 120)
+    assert leaky.manifest.validation == clean.manifest.validation
+    assert leaky.predict(data.rows) == clean.predict(data.rows)
+    only_copies = replace(data, rows=pd.concat([data.split("train"), copies]))
+    assert train("ngram", only_copies, tmp_path / "copies").manifest.validation_leaks == 0
+
+
+def test_training_without_validation_rows_prints_no_empty_table(tmp_path, curate, monkeypatch):
+    data = text_data(60)
+    data = replace(data, rows=data.split("train"))
+    monkeypatch.setattr("toxcurate.models.training.read_data", lambda dataset: data)
+    assert curate("train", "ngram", "dataset", "--out", tmp_path).stdout.startswith(f"Trained {tmp_path}. It")
+
+
+def test_an_answer_that_another_task_forces_says_so(tmp_path, curate, monkeypatch):
+    found = {"toxicity": "non-toxic", "scores": {"toxicity": {"non-toxic": 0.35, "toxic": 0.65}}}
+    monkeypatch.setattr("toxcurate.models.prediction.predict_texts", lambda run, texts: [found])
+    shown = curate("predict", tmp_path, "--text", "x").stdout
+    assert "non-toxic, to fit the other tasks (alone: toxic 0.65)" in shown

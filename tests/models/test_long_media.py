@@ -1,3 +1,5 @@
+import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 from tests.media import RATE, decode_sound, make_audio, make_video, silence, speech
 from tests.models.tiny import CUES, text_data
 from tests.models.tiny_speech import QUICK, hum, make_speech_encoder, speech_data
+from toxcurate.datasets.reading import KIND
 from toxcurate.errors import CurateError
 from toxcurate.models.long_media import media_rows
 from toxcurate.models.prediction import predict
@@ -56,8 +59,12 @@ def test_windows_cover_the_whole_file(tmp_path):
     ]
 
 
-def test_a_short_clip_is_one_row(talk):
-    assert len(stretches(talk[0], ("audio",))) == 1
+def test_a_short_file_is_cut_only_if_it_holds_several_utterances(talk, tmp_path):
+    assert len(stretches(talk[0], ("audio",))) == 2
+    make_audio(tmp_path / "one.wav", sound := np.concatenate([silence(1), speech(SENTENCES[0]), silence(1)]))
+    assert stretches(tmp_path / "one.wav", ("audio",)).tolist() == [
+        [0, pytest.approx(len(sound) / RATE, abs=0.01)]
+    ]
 
 
 def test_sound_alone_is_cut_in_the_pauses(talk):
@@ -99,12 +106,19 @@ def test_a_speech_run_scores_each_window(tmp_path):
 
 def test_a_text_run_scores_each_transcribed_sentence(talk, tmp_path):
     data = text_data(60)
-    run = train("ngram", replace(data, recipe=changed(data.recipe, max_seconds=5)), tmp_path)
+    run = train("ngram", replace(data, recipe=changed(data.recipe)), tmp_path)
     kind, rude = predict(run, talk[0])
     assert (kind["toxicity"], rude["toxicity"]) == ("non-toxic", "toxic")
     assert kind["end"] < talk[1] < rude["start"] and "lovely" in kind["text"]
     (rows,) = media_rows(talk[0], run, tmp_path)
     assert rows["utterances"][0] == [(each["start"], each["end"], each["text"]) for each in (kind, rude)]
+    (uncut,) = predict(run, talk[0], whole=True)
+    (tmp_path / "clips").mkdir()
+    (tmp_path / "manifest.json").write_text(json.dumps({"kind": KIND}))
+    (exported,) = predict(run, shutil.copy(talk[0], tmp_path / "clips"))
+    assert (
+        (exported["start"], exported["text"]) == (0, uncut["text"]) == (0, f"{kind['text']} {rude['text']}")
+    )
     (failure,) = predict(run, talk[0], transcriber=str(tmp_path / "no-whisper"))
     assert "no-whisper" in failure["error"]
 

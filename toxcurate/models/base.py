@@ -1,6 +1,7 @@
 """What every model is, and the table that finds one by name. Nothing here imports PyTorch."""
 
 import importlib
+import os
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -18,6 +19,7 @@ from toxcurate.schemas.tasks import Task
 Chances = dict[str, NDArray[np.float64]]
 History = list[dict[str, float]]  # a line per epoch
 UNLABELLED = -1
+LEAKS = "_leaks"  # a column of the validation rows; no task can have this name
 
 # Imported on use, so that a model loads only the libraries that it needs.
 MODELS = {
@@ -55,7 +57,10 @@ class Model(ABC):
 
     @abstractmethod
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
-        """Learns from `train`. `validation` may be empty. `folder` is the run's, for work that resumes."""
+        """Learns from `train`. `folder` is the run's, for work that resumes.
+
+        `validation` may be empty. Read its labels with `held_out_numbers`.
+        """
 
     def refit(self, rows: pd.DataFrame) -> bool:
         """Offers the training and validation rows, once every choice is made. True if it learnt from them."""
@@ -106,6 +111,16 @@ def chosen_tasks(settings: Settings, recipe: Recipe) -> tuple[Task, ...]:
 def class_numbers(rows: pd.DataFrame, task: Task) -> NDArray[np.int64]:
     """Each row's class as its place in the recipe, or `UNLABELLED`."""
     return np.asarray(pd.Index(task.class_names).get_indexer(rows[task.name]), dtype=np.int64)
+
+
+def held_out_numbers(rows: pd.DataFrame, task: Task) -> NDArray[np.int64]:
+    """The labels by which to make a choice: those of validation rows that `mark_leaks` marked are hidden."""
+    return np.where(rows.get(LEAKS, False), UNLABELLED, class_numbers(rows, task))
+
+
+def is_main_process() -> bool:
+    """Under `accelerate launch`, every process trains and the first one writes."""
+    return os.environ.get("RANK", "0") == "0"
 
 
 def texts_of(rows: pd.DataFrame) -> list[str]:

@@ -7,10 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from toxcurate.datasets.duplicates import LinkRules, Links
 from toxcurate.datasets.reading import read_dataset, read_manifest
 from toxcurate.errors import CurateError
+from toxcurate.models.base import LEAKS
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.wording import counted
 from toxcurate.workspace.files import digest, file_hash
+
+_ENOUGH_ROWS = 50  # to make choices by
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,24 @@ def check_inputs(rows: pd.DataFrame, inputs: Sequence[str], model: str) -> None:
         absent = rows[name].fillna("") == "" if name in rows else pd.Series(True, rows.index)
         if len(rows) and (absent.all() if name == "text" else absent.any()):
             raise CurateError(
-                f"{model} reads {name}, which {int(absent.sum()):,} of these {len(rows):,} rows lack. "
+                f"{model} reads {name}, which is missing from {int(absent.sum()):,} of "
+                f"{counted(len(rows), 'row')}. "
                 f"Export the dataset with its {name}, or choose a model or settings that do without."
             )
+
+
+def mark_leaks(train: pd.DataFrame, validation: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    """Marks the validation rows that match a training row, since choosing by them rewards memorising.
+
+    None is marked if that would leave only a handful, which would be the worse guide.
+    """
+    if validation.empty:
+        return validation
+    rows = pd.concat([train, validation], ignore_index=True)
+    ranks = (np.arange(len(rows)) >= len(train)).astype(np.int64)
+    leaking = Links(rows, LinkRules.of(recipe)).matches(ranks).leaking[len(train) :]
+    enough = (~leaking).sum() >= min(_ENOUGH_ROWS, len(validation) / 2)
+    return validation.assign(**{LEAKS: leaking & enough})
 
 
 def rows_digest(rows: pd.DataFrame, tasks: Sequence[str], media: Sequence[str] = ("audio", "video")) -> str:

@@ -14,7 +14,7 @@ from pydantic import Field, StringConstraints, model_validator
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from toxcurate.models.base import UNLABELLED, Chances, History, Model, class_numbers, model_class
+from toxcurate.models.base import UNLABELLED, Chances, History, Model, held_out_numbers, model_class
 from toxcurate.models.data import Data
 from toxcurate.models.metrics import Amounts, Numbers
 from toxcurate.models.runs import Run, load_run
@@ -74,7 +74,7 @@ class Ensemble(Model):
             say(f"Training the member {label}")
             self.members.append(train_member(model, data, folder / "members" / label, settings))
         for name, logs in self._logs(validation).items():
-            self.blend[name] = _fit_blend(logs, class_numbers(validation, self.recipe.task(name)))
+            self.blend[name] = _fit_blend(logs, held_out_numbers(validation, self.recipe.task(name)))
         return []
 
     def refit(self, rows: pd.DataFrame) -> bool:

@@ -12,13 +12,14 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from toxcurate.errors import CurateError
-from toxcurate.models.base import model_class
+from toxcurate.models.base import is_main_process, model_class
 from toxcurate.models.comparing import Comparison, compare
 from toxcurate.models.data import Data, read_versions
 from toxcurate.models.evaluation import evaluations
 from toxcurate.models.runs import load_runs
+from toxcurate.models.scratch import scratch_in
 from toxcurate.models.settings import make_settings
-from toxcurate.models.training import MAX_RUNS, is_main_process, train_repeatedly
+from toxcurate.models.training import MAX_RUNS, train_repeatedly
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.files import write_text
@@ -139,21 +140,28 @@ def run_grid(
         raise CurateError("The dataset has no test rows to fill a table with. Export it with a test split.")
     data, keep_splits = first if runs == 1 else dataset, grid.keep_splits or runs == 1
     finished, failures = {}, {}
-    for number, cell in enumerate(cells, 1):
-        say(f"Cell {number} of {len(cells)}: {cell.name}")
-        folder = out / cell.folder
-        try:
-            train_repeatedly(
-                cell.model, data, folder, runs, cell.settings, keep_splits=keep_splits, overwrite=overwrite
-            )
-            if is_main_process():
-                evaluations(folder, data, "test")  # which stores the answers in each run
-                finished[cell.name] = folder
-                if discard_weights:
-                    _discard_weights(folder)
-        except CurateError as error:
-            failures[cell.name] = str(error)
-            say(f"That cell failed: {error}")
+    with scratch_in(out):
+        for number, cell in enumerate(cells, 1):
+            say(f"Cell {number} of {len(cells)}: {cell.name}")
+            folder = out / cell.folder
+            try:
+                train_repeatedly(
+                    cell.model,
+                    data,
+                    folder,
+                    runs,
+                    cell.settings,
+                    keep_splits=keep_splits,
+                    overwrite=overwrite,
+                )
+                if is_main_process():
+                    evaluations(folder, data, "test")  # which stores the answers in each run
+                    finished[cell.name] = folder
+                    if discard_weights:
+                        _discard_weights(folder)
+            except CurateError as error:
+                failures[cell.name] = str(error)
+                say(f"That cell failed: {error}")
     if not finished:
         return GridResult(None, failures)
     comparison = compare(finished, data, metric=grid.metric)

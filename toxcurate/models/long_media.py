@@ -27,8 +27,8 @@ _ROWS_AT_ONCE = 32
 _SLACK_SECONDS = 0.1  # containers round their length to a frame
 
 
-def media_rows(path: Path, run: Run, scratch: Path) -> Iterator[pd.DataFrame]:
-    """Frames of `id`, `source`, `start`, `end` and the run's inputs. A short clip is one row.
+def media_rows(path: Path, run: Run, scratch: Path, *, whole: bool = False) -> Iterator[pd.DataFrame]:
+    """Frames of `id`, `source`, `start`, `end` and the run's inputs. With `whole`, the file is one row.
 
     Clips are written under `scratch`, and last until the next frame is asked for. With text, each row also
     lists all of the file's `utterances`, for a model that reads its neighbours.
@@ -41,13 +41,15 @@ def media_rows(path: Path, run: Run, scratch: Path) -> Iterator[pd.DataFrame]:
         if "video" not in inputs and not info.has_audio:
             raise CurateError(f"{path.name} has no sound, and this run reads {' and '.join(inputs)}.")
         words, speech = _transcribe(path, recipe) if "text" in inputs and info.has_audio else ([], [])
-        if recipe.unit == "window" or not info.has_audio:
-            spans = _windows(info.duration, recipe.cut.window_seconds)
-        elif info.duration <= recipe.cut.max_seconds + _SLACK_SECONDS:
+        if whole:
             spans = [Span(0, info.duration)]
+        elif recipe.unit == "window" or not info.has_audio:
+            spans = _windows(info.duration, recipe.cut.window_seconds)
         else:
             heard, speech = (words, speech) if "text" in inputs else _hear(path, recipe.cut)
             spans = [Span(u.start, u.end) for u in find_utterances(heard, speech, info.duration, recipe.cut)]
+            if len(spans) < 2 and info.duration <= recipe.cut.max_seconds + _SLACK_SECONDS:
+                spans = [Span(0, info.duration)]  # it is a clip already, and a trim could only lose sound
         if not spans or (inputs == ("text",) and not words):
             raise CurateError(f"No speech was found in {path.name}, so there is nothing to score.")
         source = digest(str(path.resolve()), path.stat().st_mtime_ns)

@@ -20,7 +20,7 @@ from torch.nn import functional
 from torch.utils.data import DataLoader
 
 from toxcurate.errors import CurateError
-from toxcurate.models.base import UNLABELLED, History, class_numbers
+from toxcurate.models.base import UNLABELLED, History, class_numbers, held_out_numbers
 from toxcurate.models.metrics import confusion, log_loss, score
 from toxcurate.models.network import Batch, Network, read_tensors, write_tensors
 from toxcurate.models.runs import load_run
@@ -255,7 +255,7 @@ class Loop:
         parts, scores, losses = gather_object([own]), [], []
         for task in self.network.tasks:
             chances = np.concatenate([part[task.name] for part in parts])
-            labels = class_numbers(self.validation, task)
+            labels = held_out_numbers(self.validation, task)
             table = confusion(labels, chances.argmax(axis=1), len(task.classes))
             scores.append(score(table, self.settings.metric))
             losses.append(log_loss(labels, chances))

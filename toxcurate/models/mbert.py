@@ -25,7 +25,8 @@ from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
 from toxcurate.models.base import texts_of
-from toxcurate.models.network import Batch, Network, Output, fetching
+from toxcurate.models.network import Batch, Network, Output
+from toxcurate.models.pretrained import fetching, pretrained
 from toxcurate.models.settings import Pretrained, TrainingSettings
 from toxcurate.schemas.recipe import Recipe
 
@@ -61,8 +62,8 @@ class Mbert(Network):
     def __init__(self, settings: MbertSettings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)
         with fetching(settings.encoder):
-            self.tokenizer = AutoTokenizer.from_pretrained(settings.encoder)
-            self.encoder = AutoModel.from_pretrained(settings.encoder, dtype=torch.float32)
+            self.tokenizer = pretrained(AutoTokenizer, settings.encoder)
+            self.encoder = pretrained(AutoModel, settings.encoder, dtype=torch.float32)
         if getattr(self.encoder, "pooler", None) is not None and self.encoder.config.model_type != "albert":
             self.encoder.pooler = None
         if settings.freeze_embeddings:

@@ -77,8 +77,7 @@ class Multimodal(Network):
     def examples_of(self, modality: str, rows: pd.DataFrame) -> list[Example]:
         encoder: Encoder = self.encoders[modality]
         items = encoder.tokens(rows) if isinstance(encoder, TextEncoder) else rows[modality].tolist()
-        # A dataset's rows come round again. What `predict` is shown does not, and leaves no trace.
-        return encoder.examples(items, keep="split" in rows)
+        return encoder.examples(items)
 
     def collate(self, examples: list[Any]) -> Batch:
         return {name: self.encoders[name].collate([e[name] for e in examples]) for name in self.inputs}

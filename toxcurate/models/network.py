@@ -2,8 +2,7 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -141,25 +140,3 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: dict[str, st
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
     with safe_open(path, "pt") as file:
         return {name: file.get_tensor(name) for name in list(file.keys())}, file.metadata() or {}
-
-
-@contextmanager
-def fetching(name: str) -> Iterator[None]:
-    """Wraps `from_pretrained` calls: quiet when they work, and one clear message when they do not."""
-    from transformers.utils import logging
-
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise CurateError(
-            f"Cannot load the pretrained model {name!r}: {cause} Check the name or folder, and the network. "
-            "To use another, `curate models MODEL` shows the setting that names it."
-        ) from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()

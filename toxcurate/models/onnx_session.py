@@ -11,17 +11,14 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 from numpy.typing import NDArray
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf, NoSuchFile
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, Samples
 from toxcurate.errors import CurateError
 from toxcurate.models.onnx_graph import Graph
 from toxcurate.models.waveforms import read_pieces
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library starts
-
-import onnxruntime
-from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf, NoSuchFile
 
 onnxruntime.disable_telemetry_events()  # for Windows' own tracing, which ignores the variable
 

@@ -1,6 +1,5 @@
 """`predict`: a run's answers for texts, files of texts, and recordings of any length."""
 
-import mimetypes
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,8 @@ from typing import Any
 
 import pandas as pd
 
+from toxcurate.curate.media.suffixes import is_media_name
+from toxcurate.datasets.reading import is_export
 from toxcurate.errors import CurateError
 from toxcurate.models.runs import Run, load_run
 from toxcurate.workspace.tables import read_table, read_text
@@ -19,17 +20,20 @@ Prediction = dict[str, Any]
 _TEXTS_AT_ONCE = 4096
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _TABLE_COLUMNS = {"text": ("comment", "comments", "transcript", "sentence"), "id": ("item",)}
-_MEDIA_SUFFIXES = (".flac", ".m4a", ".mkv", ".ogg", ".opus", ".webm")  # not every system lists these
 
 
 def predict(
-    run: Run | str | Path, inputs: Iterable[str | Path] | str | Path, transcriber: str | None = None
+    run: Run | str | Path,
+    inputs: Iterable[str | Path] | str | Path,
+    transcriber: str | None = None,
+    *,
+    whole: bool = False,
 ) -> Iterator[Prediction]:
     """A dictionary per text, or per stretch of a recording, with each task's class and `scores`.
 
     An input is a file, a folder of files, `-` for standard input, or else the text itself. One that
     fails gives `input` and `error`, and the rest go on. `transcriber` is a Whisper checkpoint to use in place
-    of the recipe's.
+    of the recipe's. With `whole`, a recording gets one answer, as a clip in an export always does.
     """
     loaded = load_run(run)
     if transcriber:
@@ -45,7 +49,7 @@ def predict(
         for given in group:
             for path in _files(Path(given), loaded) if given else [Path(os.devnull)]:
                 try:
-                    yield from _predict_file(loaded, path)
+                    yield from _predict_file(loaded, path, whole)
                 except (CurateError, OSError) as error:
                     yield {"input": str(path), "error": str(error)}
 
@@ -55,13 +59,8 @@ def predict_texts(run: Run | str | Path, texts: Iterable[str]) -> Iterator[Predi
     return _predict_records(load_run(run), ({"text": text} for text in texts))
 
 
-def _is_media(path: Path) -> bool:
-    kind = mimetypes.guess_type(f"file{path.suffix}")[0] or ""
-    return kind.startswith(("audio/", "video/")) or path.suffix.lower() in _MEDIA_SUFFIXES
-
-
 def _is_known_file(path: Path) -> bool:
-    return _is_media(path) or path.suffix.lower() in (".txt", *_TABLE_SUFFIXES)
+    return is_media_name(path) or path.suffix.lower() in (".txt", *_TABLE_SUFFIXES)
 
 
 def _is_text(given: str | Path) -> bool:
@@ -76,11 +75,11 @@ def _is_text(given: str | Path) -> bool:
 def _files(path: Path, run: Run) -> list[Path]:
     if not os.path.isdir(path):  # noqa: PTH112
         return [path]
-    is_wanted = _is_known_file if run.manifest.inputs == ("text",) else _is_media
+    is_wanted = _is_known_file if run.manifest.inputs == ("text",) else is_media_name
     return sorted(file for file in path.rglob("[!.]*") if file.is_file() and is_wanted(file)) or [path]
 
 
-def _predict_file(run: Run, path: Path) -> Iterator[Prediction]:
+def _predict_file(run: Run, path: Path, whole: bool) -> Iterator[Prediction]:
     name, reads_text = str(path), run.manifest.inputs == ("text",)
     if name == "-":
         yield from _predict_records(
@@ -105,7 +104,7 @@ def _predict_file(run: Run, path: Path) -> Iterator[Prediction]:
     elif path.suffix.lower() == ".txt":
         yield from _predict_records(run, _lines(name, read_text(path).split("\n")))
     else:
-        yield from _predict_media(run, path)
+        yield from _predict_media(run, path, whole or _is_exported_clip(path))
 
 
 def _lines(name: str, lines: Iterable[str]) -> Iterator[Prediction]:
@@ -127,11 +126,16 @@ def _predict_records(run: Run, records: Iterator[Prediction]) -> Iterator[Predic
             yield record | answer
 
 
-def _predict_media(run: Run, path: Path) -> Iterator[Prediction]:
+def _is_exported_clip(path: Path) -> bool:
+    folder = path.absolute().parent
+    return folder.name == "clips" and is_export(folder.parent)
+
+
+def _predict_media(run: Run, path: Path, whole: bool) -> Iterator[Prediction]:
     from toxcurate.models.long_media import media_rows
 
     with TemporaryDirectory() as scratch:
-        for rows in media_rows(path, run, Path(scratch)):
+        for rows in media_rows(path, run, Path(scratch), whole=whole):
             shown = rows[[name for name in ("start", "end", "text") if name in rows]].to_dict("records")
             for stretch, answer in zip(shown, run.predict(rows), strict=True):
                 yield {"input": str(path)} | stretch | answer

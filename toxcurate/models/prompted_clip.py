@@ -39,7 +39,8 @@ from toxcurate.models.encoders.checkpoints import CHECKPOINTS, EncoderName, load
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import FrameEncoder
 from toxcurate.models.multimodal import ClipSettings, Multimodal
-from toxcurate.models.network import Batch, Output, fetching
+from toxcurate.models.network import Batch, Output
+from toxcurate.models.pretrained import fetching, pretrained
 from toxcurate.models.settings import CommaSeparated
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
@@ -119,7 +120,7 @@ class TextBranch(nn.Module):
         self.model, self.projection = clip.text_model, clip.text_projection
         self.prompts = make_prompts(self.model, settings.text_depth, settings.text_tokens)
         with fetching(settings.clip):
-            tokens = AutoTokenizer.from_pretrained(settings.clip)(texts, verbose=False)["input_ids"]
+            tokens = pretrained(AutoTokenizer, settings.clip)(texts, verbose=False)["input_ids"]
         ends = torch.tensor([len(ids) - 1 for ids in tokens]) + self.prompts.shape[1]
         if ends.max() >= (room := self.model.config.max_position_embeddings):
             raise CurateError(f"CLIP reads {room} tokens. Lower text_tokens, or shorten the classes' texts.")

@@ -44,6 +44,7 @@ class Manifest(BaseModel):
     rule_task: str | None = None  # the task for which the language rule was learnt
     rule_used: bool = False
     validation: dict[str, dict[str, float]] = {}  # by task; flattered, since choices were made on it
+    validation_leaks: int = 0  # rows that match a training row, and count in neither choices nor scores
     refitted: bool = False  # after that, the model learnt from the validation rows too
     recipe: Recipe
 

@@ -1,7 +1,6 @@
 """`train`: the one way in which every model is trained."""
 
 import json
-import os
 import random
 import shutil
 import sys
@@ -16,12 +15,29 @@ from filelock import FileLock, Timeout
 
 from toxcurate.datasets.selection import few_shot
 from toxcurate.errors import CurateError
-from toxcurate.models.base import Chances, chosen_tasks, class_numbers, model_class, texts_of
-from toxcurate.models.data import Data, check_inputs, read_data, read_versions, rows_digest, split_afresh
+from toxcurate.models.base import (
+    LEAKS,
+    Chances,
+    chosen_tasks,
+    held_out_numbers,
+    is_main_process,
+    model_class,
+    texts_of,
+)
+from toxcurate.models.data import (
+    Data,
+    check_inputs,
+    mark_leaks,
+    read_data,
+    read_versions,
+    rows_digest,
+    split_afresh,
+)
 from toxcurate.models.decisions import decide, tune_shifts
 from toxcurate.models.language_rule import LanguageRule
 from toxcurate.models.metrics import Amounts, confusion, headline, score
 from toxcurate.models.runs import MANIFEST, REPEATS, RULE, SPLITS, Manifest, Run, read_manifest, repeat_folder
+from toxcurate.models.scratch import SCRATCH, scratch_in
 from toxcurate.models.settings import OPERATIONAL, make_settings
 from toxcurate.workspace.files import PARTIAL_PREFIX, write_text
 from toxcurate.workspace.progress import say
@@ -65,7 +81,7 @@ def train(
     run = Run(Path(out), manifest)
     _check_folder(run.folder, MANIFEST)
     _check_inputs_lie_outside(run.folder, [manifest.dataset, *manifest.settings.values()])
-    with _locked(run.folder):
+    with _locked(run.folder), scratch_in(run.folder):
         earlier = read_manifest(run.folder) if (run.folder / MANIFEST).exists() else None
         if overwrite or (earlier and not _holds_work(run.folder, earlier)):
             earlier = None
@@ -80,6 +96,7 @@ def train(
             if not earlier:
                 _empty(run.folder)
             run.write_manifest()
+        validation = mark_leaks(rows, validation, data.recipe)
         manifest.history = run.model.fit(rows, validation, run.folder)
         manifest.inputs = run.model.inputs
         if is_main_process():
@@ -116,19 +133,15 @@ def train_repeatedly(
     if is_main_process() and not (folder / REPEATS).exists():
         write_text(folder / REPEATS, json.dumps({"runs": runs}))
     trained = []
-    for number, (seed, version) in enumerate(zip(seeds, versions, strict=False)):
-        say(f"Run {number + 1} of {runs}")
-        own, place = {**(settings or {}), "seed": seed}, repeat_folder(folder, number)
-        trained.append(train(model, version, place, own, overwrite=overwrite, own_splits=afresh))
-        trained[-1].unload()
+    with scratch_in(folder):
+        for number, (seed, version) in enumerate(zip(seeds, versions, strict=False)):
+            say(f"Run {number + 1} of {runs}")
+            own, place = {**(settings or {}), "seed": seed}, repeat_folder(folder, number)
+            trained.append(train(model, version, place, own, overwrite=overwrite, own_splits=afresh))
+            trained[-1].unload()
     if is_main_process():
         write_text(folder / REPEATS, json.dumps({"runs": runs}))
     return trained
-
-
-def is_main_process() -> bool:
-    """Under `accelerate launch`, every process trains and the first one writes."""
-    return os.environ.get("RANK", "0") == "0"
 
 
 def _check_folder(folder: Path, marker: str) -> None:
@@ -164,7 +177,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 def _holds_work(folder: Path, manifest: Manifest) -> bool:
     """An attempt that failed at its start leaves nothing worth keeping the folder for."""
-    return manifest.finished or any(path.name not in (_LOCK, MANIFEST) for path in folder.iterdir())
+    return manifest.finished or any(path.name not in (_LOCK, MANIFEST, SCRATCH) for path in folder.iterdir())
 
 
 def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
@@ -204,7 +217,8 @@ def _settle_decisions(run: Run, rows: pd.DataFrame, validation: pd.DataFrame) ->
         say("The dataset has no validation rows, so nothing was tuned or selected.")
         return
     raw = run.raw_proba(validation, keep=True)
-    labels = {task.name: class_numbers(validation, task) for task in run.tasks}
+    labels = {task.name: held_out_numbers(validation, task) for task in run.tasks}
+    manifest.validation_leaks = int(validation[LEAKS].sum())
     if settings.tune:
         manifest.shifts = {name: tune_shifts(labels[name], raw[name], settings.metric) for name in labels}
 

@@ -31,7 +31,8 @@ from transformers.utils import cached_file
 
 from toxcurate.errors import CurateError
 from toxcurate.models.base import texts_of
-from toxcurate.models.network import Batch, Network, Output, fetching
+from toxcurate.models.network import Batch, Network, Output
+from toxcurate.models.pretrained import fetching, pretrained
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, TrainingSettings
 from toxcurate.models.waveforms import VARIANCE_FLOOR, read_pieces
@@ -70,19 +71,23 @@ class Wav2Vec2(Network):
     def __init__(self, settings: Wav2Vec2Settings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)
         with fetching(settings.encoder):
-            config = AutoConfig.from_pretrained(settings.encoder)
+            config = pretrained(AutoConfig, settings.encoder)
             self.pooled_layer = _check_depth(settings, config)
             config.num_hidden_layers = settings.layers or config.num_hidden_layers
             if not settings.ctc_weight:
                 config.num_hidden_layers = self.pooled_layer
             config.mask_time_prob = config.mask_feature_prob = 0.0
             self.alphabet = _alphabet(settings.encoder, config)
-            pretrained = Wav2Vec2ForCTC.from_pretrained(
-                settings.encoder, config=config, dtype=torch.float32, attn_implementation="sdpa"
+            loaded = pretrained(
+                Wav2Vec2ForCTC,
+                settings.encoder,
+                config=config,
+                dtype=torch.float32,
+                attn_implementation="sdpa",
             )
-        self.config, self.encoder = config, pretrained.wav2vec2.requires_grad_(False)
+        self.config, self.encoder = config, loaded.wav2vec2.requires_grad_(False)
         self.layers[settings.frozen_layers :].requires_grad_(True)
-        self.transcriber = pretrained.lm_head if settings.ctc_weight else None
+        self.transcriber = loaded.lm_head if settings.ctc_weight else None
         self.dropout = nn.Dropout(settings.dropout)
         self.heads = nn.ModuleList(nn.Linear(config.hidden_size, len(task.classes)) for task in self.tasks)
         for parameter in self.heads.parameters():
@@ -232,5 +237,9 @@ def _alphabet(encoder: str, config: Any) -> dict[str, int]:
     if "Wav2Vec2ForCTC" not in (config.architectures or ()):
         config.vocab_size, config.pad_token_id = len(_LETTERS), 0
         return {sign: number for number, sign in enumerate(_LETTERS)}
-    signs = json.loads(Path(cached_file(encoder, "vocab.json")).read_bytes())
+    try:
+        vocabulary = cached_file(encoder, "vocab.json", local_files_only=True)
+    except OSError:
+        vocabulary = cached_file(encoder, "vocab.json")
+    signs = json.loads(Path(vocabulary).read_bytes())
     return {sign.lower(): number for sign, number in signs.items() if len(sign) == 1}

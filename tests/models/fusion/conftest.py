@@ -6,15 +6,22 @@ import torch
 from tests.models.fusion.architectures import save_checkpoint
 from tests.models.fusion.clips import cue_data
 from toxcurate.models.base import model_class
+from toxcurate.models.scratch import SCRATCH, scratch_in
 
 
 @pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("toxcurate.models.encoders.cache.cache_folder", lambda: tmp_path / "cache")
+def one_thread():
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # layers this small only wait for other threads
-    yield tmp_path / "cache" / "features"
+    yield
     torch.set_num_threads(threads)
+
+
+@pytest.fixture
+def own_cache(tmp_path):
+    """The whole test is as one training command."""
+    with scratch_in(tmp_path):
+        yield tmp_path / SCRATCH
 
 
 @pytest.fixture(scope="session")

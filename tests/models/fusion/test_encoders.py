@@ -18,7 +18,10 @@ from toxcurate.models.encoders.checkpoints import load_model
 from toxcurate.models.encoders.context import neighbours
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import VideoEncoder, uniform_frames
-from toxcurate.models.training import train
+from toxcurate.models.evaluation import evaluate
+from toxcurate.models.loop import Loop
+from toxcurate.models.scratch import SCRATCH
+from toxcurate.models.training import train, train_repeatedly
 
 FROZEN = Tuning("frozen")
 
@@ -124,12 +127,37 @@ def test_the_cache_spares_decoding_and_changes_nothing(
     torch.testing.assert_close([cold, weights("warm", 1)], [plain, plain], rtol=0, atol=0)
 
 
-def test_entries_are_keyed_on_content_and_encoder(clips, tmp_path):
+def test_no_frame_outlasts_training(settings_for, clips, tmp_path, monkeypatch):
+    out, held, judge = tmp_path / "runs", [], Loop._judge_epoch
+    monkeypatch.setenv("TOXCURATE_CACHE", str(tmp_path / "user"))
+    monkeypatch.chdir(tmp_path)
+
+    def judge_or_stop(loop):
+        held.append(len(entries(out / SCRATCH)))
+        if len(held) == 2:
+            raise KeyboardInterrupt
+        judge(loop)
+
+    def files():
+        return [path.name for path in tmp_path.rglob("*.safetensors")]
+
+    monkeypatch.setattr(Loop, "_judge_epoch", judge_or_stop)
+    settings = settings_for("late-fusion", modalities="video", epochs=1)
+    with pytest.raises(KeyboardInterrupt):
+        train_repeatedly("late-fusion", clips, out, 2, settings, keep_splits=True)
+    assert held[0] == held[1] > 0 and files() == ["weights.safetensors"]
+    run = train("late-fusion", clips, tmp_path / "single", settings)
+    run.predict(clips.rows)
+    evaluate(run.folder, clips, floors=False)
+    assert files() == ["weights.safetensors"] * 2
+
+
+def test_entries_are_keyed_on_content_and_encoder(clips, tmp_path, own_cache):
     first, second = clips.rows["video"][:2]
     folder, clip = save_checkpoint("dinov2", tmp_path / "a"), shutil.copy(first, tmp_path / "clip.mp4")
 
     def key(path, name=folder, frames=2, positions=1):
-        return VideoEncoder(str(name), FROZEN, frames, positions, Cache(1)).examples([path], keep=True)[0].key
+        return VideoEncoder(str(name), FROZEN, frames, positions, Cache(1)).examples([path])[0].key
 
     keys = [key(first)]
     assert key(clip, shutil.copytree(folder, tmp_path / "b")) == keys[0]
@@ -139,8 +167,7 @@ def test_entries_are_keyed_on_content_and_encoder(clips, tmp_path):
 
 
 def test_a_damaged_or_full_cache_changes_no_prediction(build, clips, own_cache, capsys):
-    wanted = build("late-fusion", tuning="frozen").predict_proba(clips.rows[:3].drop(columns="split"))
-    assert not own_cache.exists()  # rows that are not a dataset's leave nothing behind
+    wanted = build("late-fusion", tuning="frozen", cache_gigabytes=0).predict_proba(clips.rows[:3])
     cramped = build("late-fusion", tuning="frozen", cache_gigabytes=1e-6)
     np.testing.assert_equal(cramped.predict_proba(clips.rows[:3]), wanted)
     assert "no room" in capsys.readouterr().err
@@ -150,7 +177,7 @@ def test_a_damaged_or_full_cache_changes_no_prediction(build, clips, own_cache, 
     np.testing.assert_equal(build("late-fusion", tuning="frozen").predict_proba(clips.rows[:3]), wanted)
 
 
-def test_the_least_used_entries_make_room_and_old_ones_expire(own_cache):
+def test_the_least_used_entries_make_room(own_cache):
     entry, days = {"features": torch.zeros(250)}, {"aa": 40, "bb": 3, "cc": 2, "dd": 1}
     for key in days:
         assert Cache(1).write(key, entry)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from toxcurate.cli.common import JsonOption, print_rows, printable
+from toxcurate.wording import counted
 
 if TYPE_CHECKING:
     from toxcurate.models.evaluation import TaskResult
@@ -43,6 +44,7 @@ def train(
     Example: curate train mbert dataset --out runs/mbert --set epochs=3
     """
     from toxcurate.models import training
+    from toxcurate.models.base import is_main_process
     from toxcurate.models.settings import parse_assignments
 
     short = {name: value for name, value in (("epochs", epochs), ("seed", seed)) if value is not None}
@@ -53,14 +55,21 @@ def train(
         trained = training.train_repeatedly(
             model, dataset, out, runs, settings, keep_splits=keep_splits, overwrite=overwrite
         )
-    if training.is_main_process():
-        lines = (
-            {"run": str(run.folder), "task": task.name, "split": "validation"}
-            | run.manifest.validation.get(task.name, {})
-            for run in trained
-            for task in run.tasks
-        )
-        print_rows(lines, as_json)
+    if not is_main_process():
+        return
+    if not as_json and not any(run.manifest.validation for run in trained):
+        print(printable(f"Trained {out}. It has no validation scores: score it with `curate evaluate`."))
+        return
+    lines = (
+        {"run": str(run.folder), "task": task.name, "split": "validation"}
+        | run.manifest.validation.get(task.name, {})
+        for run in trained
+        for task in run.tasks
+    )
+    print_rows(lines, as_json)
+    if leaks := max(run.manifest.validation_leaks for run in trained):
+        left_out = counted(leaks, "validation row matches", "validation rows match")
+        print(f"{left_out} the training split, and counted in no choice or score.", file=sys.stderr)
 
 
 @app.command()
@@ -102,7 +111,7 @@ def evaluate(
         return
     print_rows((line for result in results for line in _score_lines(result)), as_json)
     for result in results:
-        print(f"\n{result.task}, {result.rows:,} {result.split} rows")
+        print(f"\n{result.task}, {counted(result.rows, f'{result.split} row')}")
         print_rows(({"class": name} | figures for name, figures in result.classes.items()), as_json)
 
 
@@ -115,7 +124,9 @@ def _score_lines(result: "TaskResult") -> Iterator[dict[str, Any]]:
         }
     lines["standard deviation"] = result.deviations
     if result.leaking_rows:
-        lines[f"without {result.leaking_rows:,} leaking rows"] = result.without_leaks or dict.fromkeys(own)
+        lines[f"without {counted(result.leaking_rows, 'leaking row')}"] = (
+            result.without_leaks or dict.fromkeys(own)
+        )
     lines |= {f"{side} the language rule": scores for side, scores in (result.language_rule or {}).items()}
     lines |= {f"{name} floor": scores for name, scores in result.floors.items()}
     return ({"task": result.task, "score of": name} | scores for name, scores in lines.items() if scores)
@@ -134,6 +145,7 @@ def predict(
     transcriber: Annotated[
         str | None, typer.Option(metavar="ID", help="A Whisper checkpoint. Default: the recipe's.")
     ] = None,
+    whole: Annotated[bool, typer.Option("--whole", help="One answer for each recording, uncut.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Classify texts, or each stretch of a recording.
@@ -146,7 +158,9 @@ def predict(
 
     def lines() -> Iterator[dict[str, Any]]:
         predictions = (
-            prediction.predict_texts(run, inputs) if as_text else prediction.predict(run, inputs, transcriber)
+            prediction.predict_texts(run, inputs)
+            if as_text
+            else prediction.predict(run, inputs, transcriber, whole=whole)
         )
         for found in predictions:
             if "scores" not in found:
@@ -162,8 +176,15 @@ def predict(
 
 def _readable(found: dict[str, Any]) -> dict[str, Any]:
     at = f"{found['start']:.1f}-{found['end']:.1f} s" if "start" in found else found.get("line")
-    answers = {task: f"{found[task]} ({scores[found[task]]:.2f})" for task, scores in found["scores"].items()}
+    answers = {task: _answer(found[task], scores) for task, scores in found["scores"].items()}
     return {"input": found.get("input"), "at": at} | answers | {"text": found.get("text")}
+
+
+def _answer(name: str, scores: dict[str, float]) -> str:
+    likeliest = max(scores, key=scores.__getitem__)
+    if scores[name] < scores[likeliest]:
+        return f"{name}, to fit the other tasks (alone: {likeliest} {scores[likeliest]:.2f})"
+    return f"{name} ({scores[name]:.2f})"
 
 
 @app.command()

@@ -15,7 +15,7 @@ from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
 from toxcurate.models.encoders.checkpoints import load_model, require_input
 from toxcurate.models.encoders.tuning import Tuning
-from toxcurate.models.network import fetching
+from toxcurate.models.pretrained import fetching, pretrained
 
 MAX_CLIP_SECONDS = 600
 _MIN_CLIP_SECONDS = 0.1  # shorter sound is padded, since a convolution needs a few frames
@@ -37,7 +37,7 @@ class AudioEncoder(Encoder):
         super().__init__(model, positions, cache)
         self.width = model.config.hidden_size
         with fetching(name):
-            self.extractor = AutoFeatureExtractor.from_pretrained(name)
+            self.extractor = pretrained(AutoFeatureExtractor, name)
         self.rate = self.extractor.sampling_rate
         self.window = round(self.rate * self._window_seconds())  # in samples
 

@@ -62,9 +62,9 @@ class Encoder(nn.Module, ABC):
         super().train(mode and not self.frozen)
         return self
 
-    def examples(self, items: Sequence[Any], *, keep: bool) -> list[Example]:
-        """With `keep`, whatever the cache lacks is made now and stored."""
-        if not (keep and self.cache.limit and (self.frozen or self.caches_inputs)):
+    def examples(self, items: Sequence[Any]) -> list[Example]:
+        """During training, whatever the cache lacks is made now and stored."""
+        if not (self.cache.is_open and (self.frozen or self.caches_inputs)):
             return [Example(item) for item in items]
         examples = [Example(item, digest(self._identity, self.content(item))) for item in items]
         missing = {e.key: e.item for e in examples if e.key and not self.cache.claim(e.key)}
@@ -74,7 +74,7 @@ class Encoder(nn.Module, ABC):
                 if not self.cache.write(key, {"features": self._features(entry)} if self.frozen else entry):
                     say(
                         f"There is no room in {self.cache.folder}, so some rows are encoded in every epoch. "
-                        "Raise cache_gigabytes, or set TOXCURATE_CACHE to a larger disk."
+                        "Raise cache_gigabytes, or put --out on a larger disk."
                     )
                     break
                 advance(1)

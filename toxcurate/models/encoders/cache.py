@@ -1,4 +1,4 @@
-"""Frames and features on disk, shared by every run. Losing an entry costs only the time to make it again."""
+"""Frames and features on disk, while training lasts. Losing an entry costs only the time to make it again."""
 
 import os
 import shutil
@@ -10,11 +10,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
-from toxcurate.workspace.files import atomic_path, cache_folder
+from toxcurate.models.scratch import scratch_folder
+from toxcurate.workspace.files import atomic_path
 
 Tensors = dict[str, Tensor]
 
-_KEEP_SECONDS = 30 * 24 * 3600  # after an entry's last use
 _DISK_RESERVE_BYTES = 2e9  # left free for the run's own checkpoints
 _CLOCK_SLACK_SECONDS = 2  # some file systems round a file's time down by this much
 
@@ -26,10 +26,15 @@ class Cache:
     """
 
     def __init__(self, gigabytes: float) -> None:
-        self.folder, self.limit = cache_folder() / "features", gigabytes * 1e9
+        self.folder, self.limit = scratch_folder() or Path(), gigabytes * 1e9
         self._opened = time.time() - _CLOCK_SLACK_SECONDS
         self._size = 0
         self._oldest_last: list[Path] | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """A model that outlives its training, or was loaded later, stores nothing."""
+        return self.limit > 0 and self.folder == scratch_folder()
 
     def claim(self, key: str) -> bool:
         """Whether the entry is there. If so, it counts as just used."""
@@ -75,14 +80,12 @@ class Cache:
         return needed <= min(self.limit - self._size, spare)
 
     def _survey(self) -> list[Path]:
-        """Deletes what has expired, and measures the rest."""
+        """Measures what earlier models left."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # frames show people
         used = {}
         for path in self.folder.glob("*/*.safetensors"):
             with suppress(FileNotFoundError):
-                if (status := path.stat()).st_mtime < self._opened - _KEEP_SECONDS:
-                    path.unlink()
-                else:
-                    used[path] = status.st_mtime
-                    self._size += status.st_size
+                status = path.stat()
+                used[path] = status.st_mtime
+                self._size += status.st_size
         return sorted(used, key=used.__getitem__, reverse=True)

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 from transformers import AutoModel
 
 from toxcurate.errors import CurateError
-from toxcurate.models.network import fetching
+from toxcurate.models.pretrained import fetching, pretrained
 from toxcurate.models.settings import Pretrained
 from toxcurate.schemas.tasks import spelling_key
 
@@ -41,9 +41,7 @@ EncoderName = Annotated[Pretrained, BeforeValidator(_full_name)]
 def load_model(name: str, **config: Any) -> Any:
     """transformers fills a missing weight with noise, which would pass for pretraining. This refuses."""
     with fetching(name):
-        model, report = AutoModel.from_pretrained(
-            name, dtype=torch.float32, output_loading_info=True, **config
-        )
+        model, report = pretrained(AutoModel, name, dtype=torch.float32, output_loading_info=True, **config)
     for key, parameter in model.named_parameters():
         if any(unused in key for unused in _UNUSED_WEIGHTS):
             parameter.requires_grad_(False).zero_()  # so that every load gives the same model

@@ -16,7 +16,7 @@ from toxcurate.models.encoders.cache import Cache, Tensors
 from toxcurate.models.encoders.checkpoints import load_model, require_input
 from toxcurate.models.encoders.context import neighbours
 from toxcurate.models.encoders.tuning import Tuning
-from toxcurate.models.network import fetching
+from toxcurate.models.pretrained import fetching, pretrained
 
 _RESERVED_POSITIONS = 2  # RoBERTa counts its positions from 2
 _MIN_TOKENS = 4
@@ -57,7 +57,7 @@ class TextEncoder(Encoder):
         # IndicBERT's tokenizer drops vowel signs unless it is told not to.
         options = {"keep_accents": True} if model.config.model_type == "albert" else {}
         with fetching(name):
-            self.tokenizer = tokenizer = AutoTokenizer.from_pretrained(name, **options)
+            self.tokenizer = tokenizer = pretrained(AutoTokenizer, name, **options)
         self.width, self.reading = model.config.hidden_size, reading
         self.roman = PurePath(name).name in ("hing-roberta", "hing-gpt", "hing-mbert", "hing-bert")
         self.roman = self.roman if reading.romanize is None else reading.romanize

@@ -17,7 +17,7 @@ from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
 from toxcurate.models.encoders.checkpoints import load_model, require_input
 from toxcurate.models.encoders.tuning import Tuning
-from toxcurate.models.network import fetching
+from toxcurate.models.pretrained import fetching, pretrained
 
 
 def uniform_frames(path: Path, count: int) -> list[Image]:
@@ -38,7 +38,7 @@ class FrameEncoder(Encoder):
         self.frames = frames
         with fetching(name):
             # Named, so that results do not depend on whether torchvision is installed.
-            self.processor = AutoImageProcessor.from_pretrained(name, backend="pil")
+            self.processor = pretrained(AutoImageProcessor, name, backend="pil")
 
     def preprocessing(self) -> object:
         return self.frames, self.processor.to_json_string()
@@ -63,7 +63,7 @@ class FrameEncoder(Encoder):
 class VideoEncoder(FrameEncoder):
     def __init__(self, name: str, tuning: Tuning, frames: int, positions: int, cache: Cache) -> None:
         with fetching(name):
-            config = AutoConfig.from_pretrained(name)
+            config = pretrained(AutoConfig, name)
         is_videomae = config.model_type == "videomae"
         if is_videomae and frames % config.tubelet_size:
             raise CurateError(
