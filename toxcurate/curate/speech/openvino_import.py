@@ -9,10 +9,17 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
-__all__ = ["compile_for_cpu", "ops", "ov"]
+__all__ = ["compile_for_cpu", "ops", "ov", "usable_threads"]
 
 
 def compile_for_cpu(model: Any, **properties: object) -> Any:
     """An inference request for a model or its file. Threads are not pinned: other stages share the cores."""
     compiled = ov.Core().compile_model(model, "CPU", {"ENABLE_CPU_PINNING": False, **properties})
     return compiled.create_infer_request()
+
+
+def usable_threads(most: int | None = None) -> int:
+    """How many threads OpenVINO gives a model on this machine, when asked for at most `most`."""
+    x = ops.parameter([1], ov.Type.f32)
+    request = compile_for_cpu(ov.Model([ops.relu(x)], [x]), INFERENCE_NUM_THREADS=most or 0)
+    return int(request.get_compiled_model().get_property("INFERENCE_NUM_THREADS"))

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from toxcurate.curate.speech.checkpoint import Checkpoint, folder_stamp
 from toxcurate.curate.speech.openvino_graphs import build_decoder, build_encoder
-from toxcurate.curate.speech.openvino_import import compile_for_cpu, ov
+from toxcurate.curate.speech.openvino_import import compile_for_cpu, ov, usable_threads
 from toxcurate.curate.speech.openvino_layers import largest_safe_weight
 from toxcurate.curate.speech.runtime import Encoding, Floats
 from toxcurate.errors import CurateError
@@ -22,16 +22,20 @@ _GRAPH_VERSION = 2  # raise it whenever the graphs change
 class OpenVinoRuntime:
     batch_size = 12  # more rows share each read of the weights, but their encodings outgrow the cache
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, threads: int | None = None) -> None:
         top = largest_safe_weight()
         key = digest(_GRAPH_VERSION, folder_stamp(checkpoint.folder), top)
         folder = cache_folder() / "whisper" / key
         if not folder.is_dir():
             _convert(checkpoint, top, folder)
+        for_decoder = decoder_threads(checkpoint.config["decoder_attention_heads"], usable_threads(threads))
         try:
             with ThreadPoolExecutor(2) as pool:
-                graphs = (folder / "encoder.xml", folder / "decoder.xml")
-                self._encoder, self._decoder = pool.map(compile_for_cpu, graphs)
+                self._encoder, self._decoder = pool.map(
+                    lambda graph, count: compile_for_cpu(folder / graph, INFERENCE_NUM_THREADS=count),
+                    ("encoder.xml", "decoder.xml"),
+                    (threads or 0, for_decoder),
+                )
         except RuntimeError as error:
             raise CurateError(
                 f"The converted model cannot be loaded. Delete {folder} and try again."
@@ -42,6 +46,14 @@ class OpenVinoRuntime:
 
     def start(self, encodings: Sequence[Encoding]) -> "_Decoder":
         return _Decoder(self._decoder, encodings)
+
+
+def decoder_threads(heads: int, most: int) -> int:
+    """The most threads that get whole heads each.
+
+    Threads that share a head of attention add it up in another order, which can change a word.
+    """
+    return max(count for count in range(1, most + 1) if heads % count == 0)
 
 
 class _Decoder:

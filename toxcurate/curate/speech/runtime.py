@@ -39,7 +39,7 @@ class Runtime(Protocol):
         """Begins a batch, and ends the one before it."""
 
 
-def load_runtime(checkpoint: Checkpoint, runtime: str = "auto") -> Runtime:
+def load_runtime(checkpoint: Checkpoint, runtime: str = "auto", threads: int | None = None) -> Runtime:
     if runtime not in ("auto", "openvino", "torch"):
         raise CurateError(f"There is no runtime {runtime}. Choose auto, openvino or torch.")
     if runtime == "torch" or (runtime == "auto" and _has_gpu()):
@@ -48,7 +48,7 @@ def load_runtime(checkpoint: Checkpoint, runtime: str = "auto") -> Runtime:
         return TorchRuntime(checkpoint)
     from toxcurate.curate.speech.openvino_runtime import OpenVinoRuntime
 
-    return OpenVinoRuntime(checkpoint)
+    return OpenVinoRuntime(checkpoint, threads)
 
 
 def _has_gpu() -> bool:

@@ -24,7 +24,8 @@ class TorchRuntime:
             config = self._model.config
             positions = config.max_source_positions + config.max_target_positions
             row_bytes = 2 * config.decoder_layers * positions * config.d_model * 2  # keys and values, 16-bit
-            self.batch_size = max(1, min(_MAX_BATCH, torch.cuda.mem_get_info()[0] // (2 * row_bytes)))
+            # By the whole memory, since what is free varies, and the batch's size can change a word.
+            self.batch_size = max(1, min(_MAX_BATCH, torch.cuda.mem_get_info()[1] // (4 * row_bytes)))
 
     def encode(self, features: Floats) -> Encoding:
         batch = torch.from_numpy(features)[None].to(self._model.device, self._model.dtype)

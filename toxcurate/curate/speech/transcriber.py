@@ -1,8 +1,11 @@
-"""Transcribing recordings: their windows share batches, and speech that got no words is heard again."""
+"""Transcribing recordings: a batch of windows at a time, and speech that got no words is heard again.
+
+A batch never mixes recordings. The kernels that multiply depend on its number of rows, and their rounding
+can tip a close choice of token, so a recording's words would depend on its neighbours.
+"""
 
 import tempfile
 from bisect import bisect_left
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -68,7 +71,6 @@ class _Job:
     repeats: list[int] = field(default_factory=list)  # ticks, from the latest attempt
     broken_off: list[int] = field(default_factory=list)  # the same, where decoding did not get to
     attempt: int = 0
-    open_windows: int = 0
     reported: float = 0  # seconds of progress
     encodings: dict[Window, Encoding] = field(default_factory=dict)  # left from detecting the language
 
@@ -87,17 +89,23 @@ class Transcriber:
     """Loads a Whisper checkpoint, by Hugging Face name or from a folder.
 
     `runtime` is "openvino", "torch", or "auto": PyTorch where there is a GPU. `prompt` replaces the special
-    tokens that follow <|startoftranscript|>, for a fine-tuned model that expects its own.
+    tokens that follow <|startoftranscript|>, for a fine-tuned model that expects its own. `threads` caps
+    the cores that OpenVINO uses.
     """
 
     def __init__(
-        self, model: str = "openai/whisper-large-v3-turbo", *, runtime: str = "auto", prompt: str = ""
+        self,
+        model: str = "openai/whisper-large-v3-turbo",
+        *,
+        runtime: str = "auto",
+        prompt: str = "",
+        threads: int | None = None,
     ) -> None:
         checkpoint = find_checkpoint(model)
         self._vocabulary = Vocabulary(checkpoint)
         tokens = self._vocabulary.special_sequence(prompt)
         self._detector = VoiceDetector()
-        self._runtime = load_runtime(checkpoint, runtime)
+        self._runtime = load_runtime(checkpoint, runtime, threads)
         self._decoding = Decoding(
             self._runtime, self._vocabulary, checkpoint.config["max_target_positions"], tokens
         )
@@ -106,33 +114,10 @@ class Transcriber:
     def transcribe(
         self, recordings: Iterable[Recording], progress: Callable[[float], None] = lambda seconds: None
     ) -> Iterator[Transcript | Failure]:
-        """One result for each recording, as it is finished. `progress` is told the seconds newly done."""
-        waiting = iter(recordings)
-        queue: deque[tuple[_Job, Window]] = deque()
-        size = self._runtime.batch_size
-        try:
-            while True:
-                while len(queue) < size and (recording := next(waiting, None)):
-                    job = self._open(recording)
-                    if isinstance(job, Failure):
-                        yield job
-                    elif windows := self._first_windows(job):
-                        job.open_windows = len(windows)
-                        queue.extend((job, window) for window in windows)
-                    else:
-                        yield _finish(job, progress)
-                if not queue:
-                    return
-                batch = [queue.popleft() for _ in range(min(size, len(queue)))]
-                for job in self._hear(batch, progress):
-                    if windows := _next_windows(job):
-                        job.open_windows = len(windows)
-                        queue.extendleft((job, window) for window in reversed(windows))
-                    else:
-                        yield _finish(job, progress)
-        finally:
-            for job, _ in queue:
-                job.soundtrack.spool.close()
+        """One result for each recording, in turn. `progress` is told the seconds newly done."""
+        for recording in recordings:
+            job = self._open(recording)
+            yield job if isinstance(job, Failure) else self._complete(job, progress)
 
     def _open(self, recording: Recording) -> _Job | Failure:
         try:
@@ -153,6 +138,16 @@ class Transcriber:
             return Failure(recording.key, "disk", detail)
         return _Job(recording.key, soundtrack, find_speech(soundtrack), language)
 
+    def _complete(self, job: _Job, progress: Callable[[float], None]) -> Transcript:
+        size = self._runtime.batch_size
+        with job.soundtrack.spool:
+            windows = self._first_windows(job)
+            while windows:
+                for first in range(0, len(windows), size):
+                    self._hear(job, windows[first : first + size], progress)
+                windows = _next_windows(job)
+        return _finish(job, progress)
+
     def _first_windows(self, job: _Job) -> list[Window]:
         windows = plan_windows(job.audible, job.soundtrack, window_capacity(job.language))
         if job.language or not windows:
@@ -171,10 +166,10 @@ class Transcriber:
             return job.encodings.pop(window)
         return self._runtime.encode(log_mel(window.samples(job.soundtrack), self._mel_bins))
 
-    def _hear(self, batch: list[tuple[_Job, Window]], progress: Callable[[float], None]) -> Iterator[_Job]:
-        """Adds each window's words to its job, and yields the jobs that have no windows left."""
+    def _hear(self, job: _Job, batch: list[Window], progress: Callable[[float], None]) -> None:
+        """Adds each window's words to the job."""
         requests = []
-        for job, window in batch:
+        for window in batch:
             voiced = (job.soundtrack.voice[window.ticks()[::2]] > 0.5).astype(np.float32)
             requests.append(
                 Request(self._encode(job, window), voiced, partial(window_language, job.language or "en"))
@@ -182,16 +177,13 @@ class Transcriber:
             if not job.attempt:  # encoding is most of the work
                 progress(window.length / 100)
                 job.reported += window.length / 100
-        for (job, window), decoded in zip(batch, self._decoding.decode(requests), strict=True):
+        for window, decoded in zip(batch, self._decoding.decode(requests), strict=True):
             last = job.attempt == len(_RETRIES)
             heard = review(decoded, window, job.soundtrack, self._vocabulary, last=last)
             job.words += heard.words
             job.repeats += heard.repeats
             if not decoded.finished:
                 job.broken_off += _tail(window, heard.words)
-            job.open_windows -= 1
-            if not job.open_windows:
-                yield job
 
 
 def _tail(window: Window, words: list[Word]) -> list[int]:
@@ -228,7 +220,6 @@ def _touching(spans: list[Ticks], ticks: list[int]) -> set[Ticks]:
 
 def _finish(job: _Job, progress: Callable[[float], None]) -> Transcript:
     soundtrack = job.soundtrack
-    soundtrack.spool.close()
     progress(max(soundtrack.duration - job.reported, 0))
     words = flag_faint(sorted(job.words, key=lambda word: word.start), job.speech, soundtrack)
     speech = [Span(start / 100, end / 100) for start, end in job.speech]
