@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, dropwhile, pairwise
 from pathlib import Path
 
 from toxcurate.errors import CurateError
@@ -13,6 +13,7 @@ from toxcurate.workspace.cells import parse_seconds
 from toxcurate.workspace.tables import read_text
 
 MAX_SUBTITLE_BYTES = 50_000_000
+MAX_LINE_CHARACTERS = 20_000
 # Rolling captions show a line again in the cue that follows at once.
 _ROLLING_GAP_SECONDS = 0.05
 
@@ -23,7 +24,9 @@ _MASK = re.compile(r"\[\s*_+\s*\]")
 _NOT_SPOKEN = re.compile(r"\[[^\[\]_]{1,80}\]|[♪♫]")
 # Nor is what opens a line to mark its speaker or manner: "- ", ">>", "RAVI:", "(laughs)".
 _LINE_OPENING = re.compile(r"^(?:\s*(?:-(?!\d)|>>|[A-Z][A-Z .]{1,20}:(?!\S| [A-Z]{2})|\([^()]{1,80}\)))+")
-_INLINE_TIME = re.compile(r"<\d+:\d+[\d:.]*>")
+_INLINE_TIME = re.compile(r"<\d{1,9}:\d[\d:.]{0,20}>")
+# Python refuses to read a number of thousands of digits, and no character has more than seven.
+_ENDLESS_ENTITY = re.compile(r"&#\d{20,};?")
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,7 @@ def read_subtitles(path: Path, duration: float) -> tuple[list[Word], list[Span]]
 
     A cue times only its edges, so its words share the time between them by their lengths.
     """
-    if path.is_file() and path.stat().st_size > MAX_SUBTITLE_BYTES:
-        raise CurateError(f"{path.name} is over {MAX_SUBTITLE_BYTES:,} bytes, too large to be subtitles.")
-    text = read_text(path)
+    text = read_text(path, MAX_SUBTITLE_BYTES)
     cues = sorted(_cues(text, path.name), key=lambda cue: cue.start)
     if not cues:
         raise CurateError(f"{path.name} holds no SRT or VTT cues. Mend it, or transcribe without subtitles.")
@@ -72,17 +73,20 @@ def _cues(text: str, name: str) -> Iterator[_Cue]:
                 raise ValueError("it ends before it starts")
         except ValueError as error:
             raise CurateError(f"{name}, line {index + 1}: cannot read the cue's times: {error}.") from error
-        body = lines[index + 1 : following]
-        while body and not body[0].strip():
-            body.pop(0)
+        body = list(dropwhile(lambda line: not line.strip(), lines[index + 1 : following]))
         if following < len(lines) and body and body[-1].strip().isdigit():
             body.pop()  # the next cue's number
         blank = next((place for place, line in enumerate(body) if not line.strip()), len(body))
+        if any(len(line) > MAX_LINE_CHARACTERS for line in body[:blank]):
+            raise CurateError(
+                f"{name}, line {index + 1}: the cue has a line of over {MAX_LINE_CHARACTERS:,} characters. "
+                "Split it, or transcribe without subtitles."
+            )
         yield _Cue(start, end, [spoken for line in body[:blank] if (spoken := _spoken(line))])
 
 
 def _spoken(line: str) -> str:
-    line = html.unescape(_MARKUP.sub("", line))
+    line = html.unescape(_ENDLESS_ENTITY.sub("", _MARKUP.sub("", line)))
     line = _NOT_SPOKEN.sub(" ", _MASK.sub("[__]", line))
     return " ".join(_LINE_OPENING.sub("", line).split())
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -12,6 +13,8 @@ from toxcurate.errors import CurateError
 from toxcurate.workspace.files import atomic_path
 
 MAX_TABLE_BYTES = 2_000_000_000
+MAX_COLUMNS = 20_000  # Excel saves up to 16,384, empty ones included
+MAX_CELLS = 100_000_000
 HEADER_SEARCH_ROWS = 30
 SEPARATORS = "\t,;|"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -64,17 +67,23 @@ class Table:
         return [tuple(filter(None, [*(cells[i] for i in unnamed), *cells[width:]])) for cells in self.records]
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MAX_TABLE_BYTES) -> str:
     """A file that a user wrote: UTF-8, UTF-16 with a byte-order mark, or a Western code page."""
     from bs4 import UnicodeDammit
 
-    if not path.is_file():
-        raise CurateError(f"There is no file {path}. Check the path.")
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise CurateError(f"{path} is over {MAX_TABLE_BYTES:,} bytes. Split it into smaller files.")
-    if not path.stat().st_size:
+    try:
+        if not path.is_file():
+            raise CurateError(f"There is no file {path}. Check the path.")
+        if path.stat().st_size > most_bytes:
+            raise CurateError(
+                f"{path} is over {most_bytes:,} bytes. Check it, or split it into smaller files."
+            )
+        content = path.read_bytes()
+    except OSError as error:
+        raise CurateError(f"Cannot read {path}: {error.strerror}. Check its name and permissions.") from error
+    if not content:
         return ""
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
     if text is None or "\0" in text[:4096]:
         raise CurateError(f"{path} is not a text file. Save it as text or CSV, in UTF-8.")
     return text
@@ -121,7 +130,9 @@ def read_table(
         start = f"it starts with {first!r}" if first else "it is empty"
         raise MissingColumns(f"{path} needs a header row with these columns: {listed}. But {start}.")
     _, header_line, _, separator, names, headings = min(candidates)
-    if twice := [name for name in names if name and names.count(name) > 1]:
+    if len(names) > MAX_COLUMNS:
+        raise CurateError(f"{path} has over {MAX_COLUMNS:,} columns. Remove those that are not needed.")
+    if twice := [name for name, uses in Counter(names).items() if name and uses > 1]:
         raise CurateError(f"{path}, line {header_line}: two columns are called {twice[0]!r}. Rename one.")
 
     def body(*, quoting: bool) -> Table:
@@ -131,7 +142,13 @@ def read_table(
         ):
             if cells != headings or len(headings) == 1:
                 table.lines.append(line)
-                table.records.append(cells + [""] * (len(names) - len(cells)))
+                table.records.append(cells)
+                if len(table.records) * len(names) > MAX_CELLS:
+                    raise CurateError(
+                        f"{path} has over {MAX_CELLS:,} cells. Remove empty columns, or split it."
+                    )
+        for cells in table.records:
+            cells += [""] * (len(names) - len(cells))
         return _without_trimmings(table)
 
     try:

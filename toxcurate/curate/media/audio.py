@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
@@ -13,9 +14,13 @@ from numpy.typing import NDArray
 from toxcurate.curate.media.recording import MAX_SECONDS, MediaError, Recording, open_recording
 
 SAMPLE_RATE = 16_000
+MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 1000, 768_000  # of a file; beyond these, resampling takes gigabytes
+MAX_CHANNELS = 64
 Samples = NDArray[np.float32]
 
 _CHUNK_SAMPLES = 2**15
+_MOST_PLACED_CHANNELS = 8  # FFmpeg mixes channels by their place in the room, which more rarely have
+_LOUDEST = 1000.0  # times full scale, which float sound may exceed
 # Timestamps wobble (Matroska rounds them, Vorbis blocks overlap). Only a larger step is a real gap.
 _JITTER_SECONDS = 0.03
 _MAX_REWIND_SECONDS = 5.0
@@ -70,11 +75,29 @@ def _decode(
             continue
         for frame in frames:
             decoded = True
-            yield frame
+            yield _mixable(recording, frame)
             if frame.time is not None and frame.time - recording.origin > until:
                 return
     if damaged and not decoded:
         raise MediaError("unreadable", f"The sound of {recording.path.name} is damaged. Check that it plays.")
+
+
+def _mixable(recording: Recording, frame: av.AudioFrame) -> av.AudioFrame:
+    channels = frame.layout.nb_channels
+    if not MIN_SAMPLE_RATE <= frame.sample_rate <= MAX_SAMPLE_RATE or channels > MAX_CHANNELS:
+        raise MediaError(
+            "unreadable",
+            f"{recording.path.name} has {channels} channels at {frame.sample_rate:,} Hz. Convert it to "
+            f"at most {MAX_CHANNELS} channels, at {MIN_SAMPLE_RATE:,} to {MAX_SAMPLE_RATE:,} Hz.",
+        )
+    if channels <= _MOST_PLACED_CHANNELS:
+        return frame
+    (packed,) = av.AudioResampler("flt", threads=1).resample(frame)
+    mixed = packed.to_ndarray().reshape(-1, channels).mean(axis=1, dtype=np.float32)
+    mono = av.AudioFrame.from_ndarray(mixed[np.newaxis], format="flt", layout="mono")
+    mono.sample_rate, mono.pts = frame.sample_rate, frame.pts
+    mono.time_base = frame.time_base or Fraction(1, frame.sample_rate)
+    return mono
 
 
 def _pieces(
@@ -116,7 +139,10 @@ def _check_jump(recording: Recording, before: float, after: float) -> None:
 
 def _numbered(frames: Iterable[av.AudioFrame], position: int) -> Iterator[tuple[int, Samples]]:
     for frame in frames:
-        yield position, frame.to_ndarray()[0].astype(np.float32)
+        samples = frame.to_ndarray()[0].astype(np.float32)
+        # Damaged float sound holds NaN and infinities, which would spread to everything computed from it.
+        samples[~(np.abs(samples) <= _LOUDEST)] = 0
+        yield position, samples
         position += frame.samples
 
 

@@ -51,6 +51,11 @@ def same_clip(first: str, second: str) -> bool:
     return similarity(first, second) >= SAME_CLIP
 
 
+def check_fingerprint(text: str) -> None:
+    """Raises `CurateError` unless `fingerprint` could have made this text."""
+    _parse(text)
+
+
 def _sound(path: Path, start: float, end: float) -> np.ndarray:
     """How the balance between bands changes from moment to moment, after the mean balance."""
     power = bands.band_power(read_audio(path, start, end, bands.RATE), _BANDS)

@@ -13,7 +13,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 
-from toxcurate.curate.media.recording import MediaError, open_recording
+from toxcurate.curate.media.recording import MAX_DECODED_PIXELS, MediaError, open_recording
 
 MAX_SHORT_SIDE, MAX_LONG_SIDE = 480, 1280
 MIN_FRAME_RATE, MAX_FRAME_RATE = 10, 60
@@ -23,6 +23,8 @@ _RUN_UPS = (0.0, 2.0, 15.0, 120.0)
 # A seek decodes half a key-frame interval on average, so reading on through a shorter gap is no dearer.
 _READ_ON_SECONDS = 3.0
 _ROUNDING_SECONDS = 1e-6
+# Of the matrices that H.273 numbers, FFmpeg's scaler lacks YCgCo, ICtCp and those of constant luminance.
+_CONVERTIBLE_COLOURS, _UNSPECIFIED_COLOURS = frozenset({0, 1, 2, 4, 5, 6, 7, 9}), 2
 
 _Timed = tuple[float, av.VideoFrame]
 
@@ -78,6 +80,8 @@ class Pictures:
             stream = recording.video
             assert stream is not None
             recording.read_only(stream)
+            # The size can change on the way.
+            stream.codec_context.options = {"max_pixels": str(MAX_DECODED_PIXELS)}
             stream.thread_count = 1  # whole clips run in parallel, which wastes less
             if start is not None:
                 with suppress(av.FFmpegError):
@@ -90,6 +94,8 @@ class Pictures:
                 except av.FFmpegError:
                     continue  # the picture before a bad packet stays on screen
                 for frame in frames:
+                    if frame.colorspace not in _CONVERTIBLE_COLOURS:
+                        frame.colorspace = _UNSPECIFIED_COLOURS  # wrong hues, where there would be no picture
                     time = time + 1 / self.rate if frame.time is None else frame.time - recording.origin
                     yield time, frame
 
@@ -138,7 +144,8 @@ class BrowserShape:
 
     def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
         width, height = self._stored
-        frame = self._reformatter.reformat(
+        frame = _convert(
+            self._reformatter,
             frame,
             width,
             height,
@@ -147,7 +154,6 @@ class BrowserShape:
             src_color_range=frame.color_range,
             dst_color_range=ColorRange.MPEG if frame.color_range == ColorRange.JPEG else frame.color_range,
             interpolation="BICUBIC",
-            threads=1,
         )
         if self._orientation == Orientation():
             return frame
@@ -158,6 +164,19 @@ class BrowserShape:
         return upright
 
 
+def _convert(
+    reformatter: VideoReformatter, frame: av.VideoFrame, *shape: Any, **options: Any
+) -> av.VideoFrame:
+    try:
+        return reformatter.reformat(frame, *shape, threads=1, **options)
+    except av.FFmpegError as error:
+        raise MediaError(
+            "unreadable",
+            f"Its picture ({frame.width} x {frame.height}, {frame.format.name}) cannot be converted. "
+            "Re-encode it as H.264.",
+        ) from error
+
+
 def pixels(plane: Any) -> np.ndarray:
     """A view of an 8-bit plane, without the padding at the end of each line."""
     return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
@@ -165,6 +184,6 @@ def pixels(plane: Any) -> np.ndarray:
 
 def thumbnail(frame: av.VideoFrame, orientation: Orientation, side: int) -> np.ndarray:
     """Mean brightness, 0 to 255, in a `side` x `side` grid over the upright picture."""
-    small = frame.reformat(side * 8, side * 8, "gray", interpolation="AREA", threads=1)
+    small = _convert(VideoReformatter(), frame, side * 8, side * 8, "gray", interpolation="AREA")
     cells: np.ndarray = pixels(small.planes[0]).reshape(side, 8, side, 8).mean(axis=(1, 3))
     return orientation.apply(cells)

@@ -10,6 +10,7 @@ from av.stream import Stream
 
 from toxcurate.curate.media.recording import MAX_SECONDS, MediaError, Recording, open_recording
 
+_SHORTEST_SECONDS = 0.002  # no clip can be cut from less
 _TAIL_SECONDS = 10.0
 _TRUNCATION_SECONDS = 1.0
 # Other containers only estimate their length, so holding less than it means nothing.
@@ -53,7 +54,7 @@ def probe(path: Path | str) -> MediaInfo:
 def _describe(recording: Recording, ends: dict[int, float], claimed: float) -> MediaInfo:
     name = recording.path.name
     duration = max(ends.values(), default=0.0)
-    if duration <= 0:
+    if duration < _SHORTEST_SECONDS:
         raise MediaError(
             "empty", f"{name} has a header but no sound or moving picture. Copy or download it again."
         )

@@ -5,6 +5,7 @@ player shows it. A stream that starts late is preceded by silence, or by its fir
 """
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -21,6 +22,7 @@ from toxcurate.errors import CurateError
 
 MAX_SECONDS = 48 * 3600
 MAX_PIXELS = 8192 * 8192
+MAX_DECODED_PIXELS = MAX_PIXELS * 9 // 8  # decoders pad a picture
 
 # FFmpeg also opens playlists, which name other files and hosts, and shows text files as video. Allow neither.
 _CONTAINERS = (
@@ -93,13 +95,18 @@ class Recording:
 def open_recording(path: Path | str) -> Iterator[Recording]:
     """Open a local file. Whatever FFmpeg cannot read in it, now or later, is raised as a `MediaError`."""
     path = Path(path)
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (Path's raises on too long a name)
         raise MediaError("missing", f"{path} is missing. Scrape its source again to restore it.")
     if path.stat().st_size == 0:
         raise MediaError("empty", f"{path.name} is empty (0 bytes). Copy or download it again.")
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     try:
-        with av.open(str(path.absolute()), container_options=options, metadata_errors="replace") as container:
+        with av.open(
+            str(path.absolute()),
+            container_options=options,
+            options={"max_pixels": str(MAX_DECODED_PIXELS)},  # opening a file decodes its first pictures
+            metadata_errors="replace",
+        ) as container:
             yield Recording(path, container)
     except PermissionError as error:
         raise MediaError("unreadable", f"{path.name} cannot be read: permission denied.") from error

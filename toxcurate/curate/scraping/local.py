@@ -13,10 +13,13 @@ from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping import ledger
 from toxcurate.curate.scraping.options import ScrapeOptions
+from toxcurate.curate.subtitles import MAX_SUBTITLE_BYTES
+from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path, file_hash
 from toxcurate.workspace.sources import get_source, save_sources
+from toxcurate.workspace.tables import read_text
 
 _SUBTITLE_SUFFIXES = (".srt", ".vtt")
 
@@ -59,7 +62,11 @@ def add_file(
     else:
         outcome = _store(workspace, source, path, options)
     if not options.dry_run and outcome.status != "failed":
-        _complete(workspace, source, path)
+        try:
+            _complete(workspace, source, path)
+        except CurateError as error:
+            notes = filter(None, [outcome.detail, f"Its subtitles were left out. {error}"])
+            return replace(outcome, detail=ledger.storable(" ".join(notes)))
     return outcome
 
 
@@ -83,13 +90,15 @@ def _complete(workspace: Workspace, source: Source, path: Path) -> None:
     if stored is None or stored.state != "ready":
         return
     completed = ledger.merged(stored, source)
+    if completed != stored:
+        save_sources(workspace, [completed])
     if subtitles := _subtitles_beside(path, workspace.recipe.language):
+        read_text(subtitles, MAX_SUBTITLE_BYTES)  # what cannot be read must not replace the ones stored
         target = ledger.source_folder(workspace, source.id) / f"subtitles{subtitles.suffix.lower()}"
         with atomic_path(target) as partial:
             shutil.copyfile(subtitles, partial)
-        completed = replace(completed, subtitles=workspace.relative(target))
-    if completed != stored:
-        save_sources(workspace, [completed])
+        if completed.subtitles != workspace.relative(target):
+            save_sources(workspace, [replace(completed, subtitles=workspace.relative(target))])
 
 
 def _subtitles_beside(path: Path, language: str | None) -> Path | None:
