@@ -12,7 +12,7 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.tables import read_text
 
-_LINE = re.compile(r"\"?([^/\\\s,;\"]+)[/\\]([^/\\\s]+)_(\d+(?:\.\d+)?)[/\\](\w+)\"?[\s,;]*")
+_LINE = re.compile(r"\"?([^/\\\s,;\"]+)[/\\]([^/\\\s]+)_(\d{1,6}(?:\.\d{1,20})?)[/\\](\w+)\"?[\s,;]*")
 _LINES_TO_TELL = 5
 
 
@@ -21,8 +21,8 @@ def listed_id(video_ids: pd.Series) -> pd.Series:
 
 
 def is_clip_list(path: Path) -> bool:
-    lines = read_text(path)[:10_000].split()
-    return any(_LINE.fullmatch(line) for line in lines[:_LINES_TO_TELL]) and path.suffix.lower() == ".txt"
+    lines = read_text(path)[:10_000].split() if path.suffix.lower() == ".txt" else []
+    return any(_LINE.fullmatch(line) for line in lines[:_LINES_TO_TELL])
 
 
 def read_clip_list(path: Path, recipe: Recipe, lists: ClipLists) -> pd.DataFrame:
@@ -51,6 +51,10 @@ def read_clip_list(path: Path, recipe: Recipe, lists: ClipLists) -> pd.DataFrame
 def render_clip_list(frame: pd.DataFrame, recipe: Recipe, lists: ClipLists) -> str:
     frame = frame[agreeing(frame, recipe.export.agreeing_tasks)]
     labels = frame[recipe.export.agreeing_tasks[0]]
+    if lacking := set(labels) - lists.codes.keys():
+        raise CurateError(
+            f"layout.lists.codes has no code for the class {min(lacking)!r}. Add one to the recipe."
+        )
     windows = (frame["start"].round(3) / recipe.cut.window_seconds).fillna(0)
     return "".join(
         f"{label}/{video}_{f'{window:.7f}'.rstrip('0').rstrip('.')}/{lists.codes[label]}\n"

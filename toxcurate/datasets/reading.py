@@ -1,6 +1,8 @@
 """Reading an export back, whatever its format."""
 
 import json
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -12,12 +14,14 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet as pq
 
+from toxcurate.datasets.record_files import MAX_ROWS, read_parquet
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.schemas.records import SPLITS
+from toxcurate.workspace.cells import MAX_SECONDS
 from toxcurate.workspace.files import file_hash
-from toxcurate.workspace.tables import guard_cell
+from toxcurate.workspace.tables import MAX_COLUMNS, MAX_TABLE_BYTES, guard_cell, read_text
 
 KIND = "toxcurate-export"
 FORMAT_VERSION = 1
@@ -39,6 +43,8 @@ COLUMN_TYPES = {
     "list<int64>": pa.list_(pa.int64()),
     "list<float64>": pa.list_(pa.float64()),
 }
+_LONGEST_PATH = 1000  # characters
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 _BLOCK_BYTES = 16 << 20  # also the longest row that can be read
 
 
@@ -72,6 +78,13 @@ def read_manifest(path: str | Path) -> dict[str, Any]:
             f"{path} has export format {manifest.get('format_version')}, and this toxcurate knows "
             f"{FORMAT_VERSION}. Upgrade toxcurate."
         )
+    if runs := manifest.get("runs"):
+        if not (isinstance(runs, list) and all(map(_is_plain_name, runs))):
+            raise CurateError(
+                f"{Path(path) / MANIFEST_FILE} is damaged (its runs). Fetch or export it again."
+            )
+        for name in runs:
+            _inside(Path(path).resolve(), name)
     return manifest
 
 
@@ -84,13 +97,17 @@ def read_dataset(path: str | Path) -> Dataset:
                 f"{path} holds {len(runs)} splittings. Name one, such as {Path(path) / runs[0]}."
             )
         recipe = load_recipe(file_inside(folder, RECIPE_FILE))
-        schema = pa.schema({name: COLUMN_TYPES[kind] for name, kind in manifest["columns"].items()})
-        frames = []
-        for split, entry in manifest["splits"].items():
-            for name in entry["tables"]:
-                file = file_inside(folder, name)
-                frames.append(_checked(_read_table(file, schema), recipe, file).assign(split=split))
+        schema = _schema(manifest, recipe)
+        frames, count = [], 0
+        for file, split in _tables(folder, manifest).items():
+            frames.append(_checked(_read_table(file, schema), recipe, file).assign(split=split))
+            if (count := count + len(frames[-1])) > MAX_ROWS:
+                raise CurateError(f"{folder} has over {MAX_ROWS:,} rows. Export it in parts.")
         rows = pd.concat(frames, ignore_index=True)
+        if len(twice := rows.loc[rows["id"].duplicated(), "id"]):
+            raise CurateError(
+                f"{folder} lists the item {twice.iloc[0][:60]!r} twice. Fetch or export it again."
+            )
         if len(rows) < (written := sum(entry["rows"] for entry in manifest["splits"].values())):
             raise CurateError(
                 f"{folder} has {len(rows):,} of its {written:,} rows: a table was cut short. Fetch or export "
@@ -101,7 +118,7 @@ def read_dataset(path: str | Path) -> Dataset:
             rows = rows.drop(columns=list(MEDIA), errors="ignore")
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise CurateError(
-            f"{folder / MANIFEST_FILE} is damaged ({error!r}). Fetch or export it again."
+            f"{folder / MANIFEST_FILE} is damaged ({repr(error)[:200]}). Fetch or export it again."
         ) from error
     for name in OPTIONAL_COLUMNS:
         if name not in rows:
@@ -120,22 +137,57 @@ def split_order(name: str) -> tuple[int, str]:
 
 def read_checksums(folder: Path) -> dict[str, str]:
     """The SHA-256 of every file as it was exported, by its path in the folder."""
-    lines = file_inside(folder, CHECKSUMS_FILE).read_text(encoding="utf-8", errors="replace").splitlines()
+    lines = read_text(file_inside(folder, CHECKSUMS_FILE)).splitlines()
     return {name: checksum for checksum, _, name in (line.partition("  ") for line in lines)}
 
 
 def file_inside(folder: Path, name: str) -> Path:
     """A file that a dataset names. Datasets come from strangers, so neither `..` nor a link may lead out."""
+    if not os.path.isfile(path := _inside(folder, name)):  # noqa: PTH113 (Path's raises on too long a name)
+        raise CurateError(f"{folder} lacks {name[:200]!r}. Fetch or export the dataset again.")
+    return path
+
+
+def _inside(folder: Path, name: str) -> Path:
     # Checked before the disk is asked, since on Windows resolving \\host\share contacts that host.
-    is_relative = not PureWindowsPath(name).anchor and "\0" not in name
-    if not (is_relative and (path := (folder / name).resolve()).is_relative_to(folder)):
+    is_relative = len(name) <= _LONGEST_PATH and not PureWindowsPath(name).anchor and "\0" not in name
+    # Unlike `Path.resolve` before Python 3.13, this does not raise on links that form a loop.
+    if not (is_relative and (path := Path(os.path.realpath(folder / name))).is_relative_to(folder)):
         raise CurateError(
             f"{folder} names {name[:200]!r}, which is outside it. Use a copy that has its own files in "
             "place of links, from a source that you trust."
         )
-    if not path.is_file():
-        raise CurateError(f"{folder} lacks {name[:200]!r}. Fetch or export the dataset again.")
     return path
+
+
+def _is_plain_name(name: object) -> bool:
+    return isinstance(name, str) and _PLAIN_NAME.fullmatch(name) is not None
+
+
+def _schema(manifest: dict[str, Any], recipe: Recipe) -> pa.Schema:
+    """The columns that we know must have their own types, whatever the manifest says."""
+    known = dict.fromkeys(("id", "method", *OPTIONAL_COLUMNS, *recipe.allowed_answers), "string")
+    known |= {"start": "float64", "end": "float64", "flags": "list<string>"}
+    for task in recipe.task_names:
+        known |= {f"{task}_votes": "list<int64>", f"{task}_soft": "list<float64>"}
+    if len(manifest["columns"]) > MAX_COLUMNS:
+        raise ValueError(f"over {MAX_COLUMNS:,} columns")
+    if wrong := [name for name, kind in manifest["columns"].items() if known.get(name, kind) != kind]:
+        raise ValueError(f"the type of {wrong[0]}")
+    return pa.schema({name: COLUMN_TYPES[kind] for name, kind in manifest["columns"].items()})
+
+
+def _tables(folder: Path, manifest: dict[str, Any]) -> dict[Path, str]:
+    """The split of each table."""
+    tables: dict[Path, str] = {}
+    for split, entry in manifest["splits"].items():
+        if not _is_plain_name(split):  # a later export names its files after it
+            raise ValueError(f"{split} is not the name of a split")
+        for name in entry["tables"]:
+            if (file := file_inside(folder, name)) in tables:
+                raise ValueError(f"{name} is listed twice")
+            tables[file] = split
+    return tables
 
 
 def _manifest(folder: Path) -> dict[str, Any] | None:
@@ -152,7 +204,7 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
 def _check_unchanged(folder: Path, names: list[str]) -> None:
     """Shards and a paper's files are read through an index, which is true only of the files as written."""
     checksums = read_checksums(folder) if names else {}
-    for name in names:
+    for name in dict.fromkeys(names):
         if file_hash(file_inside(folder, name)) != checksums.get(name):
             raise CurateError(
                 f"{folder / name} has changed since it was exported. Export again, or give the tables "
@@ -161,10 +213,13 @@ def _check_unchanged(folder: Path, names: list[str]) -> None:
 
 
 def _read_table(path: Path, schema: pa.Schema) -> pd.DataFrame:
+    if path.suffix != ".parquet" and path.stat().st_size > MAX_TABLE_BYTES:
+        raise CurateError(f"{path} is over {MAX_TABLE_BYTES:,} bytes. Export it in the huggingface format.")
     try:
         table = {".csv": _read_csv, ".jsonl": _read_jsonl}.get(path.suffix, _read_parquet)(path, schema)
         table = table.select(schema.names).cast(schema)
-    except (pa.ArrowException, ValueError, KeyError, OSError, RecursionError) as error:
+        table.validate(full=True)
+    except (pa.ArrowException, ValueError, KeyError, OSError, OverflowError, RecursionError) as error:
         raise CurateError(
             f"{path} is not as `curate export` wrote it ({str(error)[:200]}). Fetch or export it again, or "
             "give it to `curate import`, which reads tables that a spreadsheet has saved."
@@ -173,9 +228,10 @@ def _read_table(path: Path, schema: pa.Schema) -> pd.DataFrame:
 
 
 def _read_parquet(path: Path, schema: pa.Schema) -> pa.Table:
-    with pq.ParquetFile(path) as file:
-        embedded = [field.name for field in file.schema_arrow if pa.types.is_struct(field.type)]
-        table = file.read([f"{name}.path" if name in embedded else name for name in schema.names]).flatten()
+    embedded = [field.name for field in pq.read_schema(path) if pa.types.is_struct(field.type)]
+    table = read_parquet(
+        path, [f"{name}.path" if name in embedded else name for name in schema.names]
+    ).flatten()
     return table.rename_columns([name.removesuffix(".path") for name in table.column_names])
 
 
@@ -214,6 +270,12 @@ def _read_csv(path: Path, schema: pa.Schema) -> pa.Table:
 def _checked(frame: pd.DataFrame, recipe: Recipe, path: Path) -> pd.DataFrame:
     if frame["id"].isna().any():
         raise CurateError(f"{path} has a row without an id. Fetch or export it again.")
+    for name in {"start", "end"} & set(frame):
+        if len(wrong := frame.loc[frame[name].notna() & ~frame[name].between(0, MAX_SECONDS), name]):
+            raise CurateError(
+                f"{path}, row {wrong.index[0] + 1}: {name} is {wrong.iloc[0]}, which is no time. Mend it, or "
+                "export again."
+            )
     for task in recipe.tasks:
         if len(unknown := frame.loc[~frame[task.name].isin(task.class_names), task.name]):
             raise CurateError(

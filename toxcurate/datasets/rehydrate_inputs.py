@@ -7,16 +7,21 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
+import tomlkit
 
+from toxcurate.curate.media.fingerprint import check_fingerprint
 from toxcurate.datasets import reading
 from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
-from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
+from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe, read_recipe_text
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import write_text
 from toxcurate.workspace.store import RECIPE_FILE
+
+_MOST_VOTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -43,13 +48,29 @@ def workspace_for(root: str | Path, release: str | Path) -> Workspace:
     if (Path(root).expanduser() / RECIPE_FILE).is_file():
         return Workspace(root)
     if reading.is_export(release):
-        folder = _read_release(release).folder
+        dataset = _read_release(release)
+        _wanted(
+            dataset.rows, dataset.recipe, dataset.recipe
+        )  # so that a damaged one leaves no workspace behind
+        folder = dataset.folder
         if Path(root).expanduser().resolve().is_relative_to(folder):
             raise CurateError("A workspace cannot be inside the release. Name another with `curate -w DIR`.")
-        return Workspace.create(root, reading.file_inside(folder, reading.RECIPE_FILE))
+        return _create(root, dataset)
     name = next(name for name in built_in_recipes() if _lists_videos(load_recipe(name)))
     _read_table(release, name)  # so that a wrong path leaves no workspace behind
     return Workspace.create(root, name)
+
+
+def _create(root: str | Path, release: reading.Dataset) -> Workspace:
+    """With the release's recipe, less its file of seed words, which would be one on this machine."""
+    recipe = reading.file_inside(release.folder, reading.RECIPE_FILE)
+    if release.recipe.annotation.seed_words is None:
+        return Workspace.create(root, recipe)
+    document: Any = tomlkit.parse(read_recipe_text(recipe))
+    del document["annotation"]["seed_words"]
+    with TemporaryDirectory() as folder:
+        write_text(Path(folder, recipe.name), tomlkit.dumps(document))
+        return Workspace.create(root, Path(folder, recipe.name))
 
 
 def read_wanted(workspace: Workspace, release: Path) -> tuple[list[Wanted], dict[str, Any] | None]:
@@ -71,8 +92,8 @@ def _read_release(folder: Path) -> reading.Dataset:
     if not dataset.manifest.get("release"):
         raise CurateError(f"{folder} is a whole dataset, with nothing to rebuild. Use it as it is.")
     try:
-        caveats(dataset.manifest)
-    except (KeyError, TypeError) as error:
+        "".join(caveats(dataset.manifest)).encode()
+    except (KeyError, TypeError, ValueError) as error:
         raise CurateError(f"{folder / reading.MANIFEST_FILE} is damaged. Fetch the release again.") from error
     return dataset
 
@@ -100,8 +121,10 @@ def _read_table(path: Path, recipe: str | Path) -> pd.DataFrame:
 
 
 def _wanted(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> list[Wanted]:
-    if frame["id"].duplicated().any() or frame["source"].isna().any():
-        raise CurateError("The release lists an item twice, or one without its source. Fetch it again.")
+    if frame["source"].isna().any():
+        raise CurateError("The release lists an item without its source. Fetch it again.")
+    for text in frame["fingerprint"].dropna().unique():
+        check_fingerprint(text)
     fields = ("id", "source", "url", "start", "end", "speaker", "recording", "name", "split", "fingerprint")
     questions = [name for name in recipe.allowed_answers if name in frame]
     voted = [task for task in written_for.tasks if f"{task.name}_votes" in frame]
@@ -119,5 +142,7 @@ def _wanted(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> list[Wa
             for task in voted
             if (counts := row[f"{task.name}_votes"])
         }
+        if not all(0 < n <= _MOST_VOTES for counted in votes.values() for n in counted.values()):
+            raise CurateError(f"Item {row['id']} has an impossible number of votes. Fetch the release again.")
         wanted.append(Wanted(**{name: row[name] for name in fields}, classes=classes, votes=votes))
     return wanted

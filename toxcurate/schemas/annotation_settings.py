@@ -8,16 +8,18 @@ from toxcurate.schemas.section import Section
 
 Method = Literal["majority", "dawid-skene"]
 
+MAX_COUNT = 10**18  # SQLite holds no more
+
 
 class AnnotationSettings(Section):
     annotators: int = Field(default=3, ge=1, le=100)  # judgments per item
-    daily_cap: int | None = Field(default=None, ge=1)  # items that one person gets in a day
-    seed: int = Field(default=0, ge=0)
+    daily_cap: int | None = Field(default=None, ge=1, le=MAX_COUNT)  # items that one person gets in a day
+    seed: int = Field(default=0, ge=0, lt=2**63)
 
-    first_batch: int = Field(default=100, ge=1)
-    largest_batch: int = Field(default=500, ge=1)
+    first_batch: int = Field(default=100, ge=1, le=MAX_COUNT)
+    largest_batch: int = Field(default=500, ge=1, le=MAX_COUNT)
     batch_growth: float = Field(default=1.25, ge=1, le=100)
-    gate_min_items: int = Field(default=20, ge=2)  # a smaller batch is judged along with the next
+    gate_min_items: int = Field(default=20, ge=2, le=MAX_COUNT)  # a smaller batch is judged with the next
 
     selection: Literal["ranked", "random"] = "ranked"
     random_share: float = Field(default=0.2, gt=0, le=1)  # of a ranked batch; prevalence rests on it
@@ -30,9 +32,9 @@ class AnnotationSettings(Section):
     adjudicate: Literal["no-majority", "disagreement"] = "no-majority"
 
     qualification_phases: int = Field(default=3, ge=1, le=100)
-    phase_items: int = Field(default=50, ge=1)
+    phase_items: int = Field(default=50, ge=1, le=MAX_COUNT)
     pause_after_phase: bool = False  # only `annotate qualify` starts the next phase, never `sync`
-    qualify_keep: int | None = Field(default=None, ge=1)  # None: as many as the team lacks
+    qualify_keep: int | None = Field(default=None, ge=1, le=MAX_COUNT)  # None: as many as are lacking
 
     gold_share: float = Field(default=0.05, ge=0, le=1)  # hidden gold, per item of a person's batch
     repeat_share: float = Field(default=0.02, ge=0, le=1)

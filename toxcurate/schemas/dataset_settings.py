@@ -30,7 +30,7 @@ class SplitSettings(Section):
     @field_validator("ratios")
     @classmethod
     def _check_ratios(cls, ratios: tuple[float, float, float]) -> tuple[float, float, float]:
-        if min(ratios) < 0 or ratios[0] == 0:
+        if min(ratios) < 0 or ratios[0] == 0 or max(ratios) > 1e18:
             raise ValueError("give train, validation and test shares, such as [80, 10, 10]")
         return ratios
 

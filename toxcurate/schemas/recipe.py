@@ -62,7 +62,7 @@ class Recipe(Section):
     guidelines: str  # Markdown
     tasks: tuple[Task, ...] = Field(min_length=1, max_length=20)
     features: tuple[Feature, ...] = Field(default=(), max_length=30)
-    constraints: tuple[Constraint, ...] = ()
+    constraints: tuple[Constraint, ...] = Field(default=(), max_length=1000)
     transcription: TranscriptionSettings = TranscriptionSettings()
     cut: CutSettings = CutSettings()
     annotation: AnnotationSettings = AnnotationSettings()
@@ -158,6 +158,8 @@ class Recipe(Section):
         deciding = [task for task in self.tasks if task.asked and task.name in dict(named)]
         if prod(len(task.classes) for task in deciding) > MAX_CONSTRAINED_COMBINATIONS:
             raise ValueError(f"the constraints link over {MAX_CONSTRAINED_COMBINATIONS} class combinations")
+        if all(task.asked for task in self.tasks):
+            return self
         for choice in product(*(task.class_names for task in deciding)):
             filled = self._derive({task.name: name for task, name in zip(deciding, choice, strict=True)})
             for task in self.tasks:
