@@ -43,6 +43,7 @@ COMMON_HEADINGS = {
     "audio": ("audio_path", "audio"),
     "split": ("split",),
 }
+MAX_TEXT_CHARACTERS = 100_000
 LABEL_HEADINGS = ("label", "labels", "category", "class")
 _NOT_OF_COMMENTS = ("name", "start", "end", "video", "audio")
 _PLAIN_FIELDS = ("name", "corpus", "recording", "speaker", "start", "end", "text")
@@ -110,7 +111,7 @@ def read_layout(
     strict: bool = True,
     most_rows: int | None = None,
 ) -> pd.DataFrame:
-    """One file's rows, indexed by line: `LAYOUT_FIELDS`, `language`, and a column per task and feature.
+    """One file's rows, indexed by line: `LAYOUT_FIELDS`, `item`, `language`, and each task and feature.
 
     What the file does not say is NA. `attrs["listed"]` is set for a list of clips. Without `strict`, unknown
     labels stand as they are written.
@@ -134,6 +135,11 @@ def read_layout(
                 except CurateError as error:
                     raise CurateError(f"{path}: {error}") from error
     frame = with_all_fields(frame, recipe)
+    if (too_long := frame["text"].str.len() > MAX_TEXT_CHARACTERS).any():
+        raise CurateError(
+            f"{path}, line {too_long.idxmax()}: the text is over {MAX_TEXT_CHARACTERS:,} characters. "
+            "Look for an unclosed quotation mark, or split the row."
+        )
     if layout.lists and (lacking := frame[["video_id", "start"]].isna().any(axis=1)).any():
         raise CurateError(f"{path}, line {lacking.idxmax()}: the row needs a video id and a start time.")
     frame["split"] = splits_of_rows(path, frame["split"], split)
@@ -147,7 +153,7 @@ def read_layout(
 
 def with_all_fields(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     """`frame` with every column that `read_layout` gives, and no other."""
-    frame = frame.reindex(columns=[*LAYOUT_FIELDS, "language", *recipe.allowed_answers])
+    frame = frame.reindex(columns=[*LAYOUT_FIELDS, "item", "language", *recipe.allowed_answers])
     times = frame[["start", "end"]].astype(float)
     frame = frame.astype("str").replace("", None).assign(start=times["start"], end=times["end"])
     frame["text"] = frame["text"].fillna(frame["roman"]).fillna("")
@@ -232,7 +238,8 @@ def _headings(recipe: Recipe) -> dict[str, list[str]]:
         headings = {field: names for field, names in headings.items() if field not in _NOT_OF_COMMENTS}
         for field, theirs in (("text", "text"), ("speaker", "author"), ("video_id", "video")):
             headings[field] += [theirs, *COMMENT_COLUMNS[theirs]]
-    return headings
+    # This one is only compared with the workspace's own ids, and never stored.
+    return headings | {"item": ["item", "item_id", "id"]}
 
 
 def _required(recipe: Recipe) -> list[str | list[str]]:

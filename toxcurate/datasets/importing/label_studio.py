@@ -3,13 +3,13 @@
 import json
 import re
 from collections import Counter
-from datetime import UTC
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import unquote
 
 import pandas as pd
-from pydantic import AwareDatetime, BaseModel, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from toxcurate.annotate.assignments import NO_ROUND
 from toxcurate.annotate.resolving import resolve
@@ -17,7 +17,7 @@ from toxcurate.annotate.studio import form
 from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.datasets.importing.storing import store_items
 from toxcurate.datasets.label_cells import SKIP, LabelHints, look_up, spellings_of, unknown_labels
-from toxcurate.datasets.layouts import COMMON_HEADINGS, LABEL_HEADINGS, with_all_fields
+from toxcurate.datasets.layouts import COMMON_HEADINGS, LABEL_HEADINGS, MAX_TEXT_CHARACTERS, with_all_fields
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome
@@ -33,7 +33,8 @@ _DATA_KEYS = {
         name: COMMON_HEADINGS[name] for name in ("text", "video", "audio", "video_id", "recording", "speaker")
     },
 }
-_BEFORE_PATH = re.compile(r".*/local-files/\?d=")
+_BEFORE_PATH = "/local-files/?d="
+_EARLIEST, _LATEST = (datetime(year, 1, 1, tzinfo=UTC) for year in (1970, 9999))
 
 
 class _User(BaseModel):
@@ -51,7 +52,7 @@ class _Annotation(BaseModel):
     result: list[_Part] = []
     was_cancelled: bool = False
     lead_time: FiniteFloat | None = None
-    updated_at: AwareDatetime
+    updated_at: Annotated[AwareDatetime, Field(ge=_EARLIEST, le=_LATEST)]
 
     @property
     def user(self) -> int:
@@ -70,7 +71,7 @@ def import_annotations(workspace: Workspace, path: Path, hints: LabelHints) -> t
     frame = _task_rows(workspace, tasks, path)
     translator, reader = _Translator(workspace.recipe, hints), AnnotationReader(workspace.recipe)
     answers = []
-    for task, item, text in zip(tasks, frame["id"], frame["text"], strict=True):
+    for row, (task, text) in enumerate(zip(tasks, frame["text"], strict=True)):
         for annotation in task.annotations:
             if (ours := translator.translate(annotation)) is None:
                 continue
@@ -79,12 +80,15 @@ def import_annotations(workspace: Workspace, path: Path, hints: LabelHints) -> t
                 verdict = Verdict(
                     "invalid", problem=f"overwritten by Label Studio user {annotation.updated_by}"
                 )
-            answers.append((item, annotation, verdict))
+            answers.append((row, annotation, verdict))
     translator.check(path)
     with workspace.transaction():
-        frame, added = store_items(workspace, frame, digest(frame["id"].tolist()), path)
-        stored = set(frame["id"])
-        new = _store_judgments(workspace, [answer for answer in answers if answer[0] in stored])
+        # Another campaign's answers must not join a panel of this one.
+        frame, added = store_items(workspace, frame, digest(frame["id"].tolist()), path, unsent_only=True)
+        items, stored = frame["id"].to_dict(), set(frame["id"])
+        new = _store_judgments(
+            workspace, [(items[row], a, verdict) for row, a, verdict in answers if row in items]
+        )
         states = Counter(r.state for r in resolve(workspace, keep_method=True) if r.item in stored)
     outcomes = Counter(verdict.outcome.replace("-", "_") for _, _, verdict in answers)
     problem = next((verdict.problem for _, _, verdict in answers if verdict.problem), None)
@@ -128,10 +132,14 @@ def _task_rows(workspace: Workspace, tasks: list[_Task], path: Path) -> pd.DataF
         named = zip(name_columns(list(task.data), _DATA_KEYS), task.data.values(), strict=True)
         row = {name: str(value).strip() for name, value in named if name in _DATA_KEYS and value is not None}
         for kind in {"video", "audio"} & set(row):
-            row[kind] = unquote(_BEFORE_PATH.sub("", row[kind]).partition("?")[0])
+            row[kind] = unquote(row[kind].rpartition(_BEFORE_PATH)[2].partition("?")[0])
         if not any(row.get(name) for name in ("text", "video", "audio")):
             raise CurateError(
                 f"{path}: task {task.id} has no text, video or audio among {', '.join(task.data)}."
+            )
+        if len(row.get("text", "")) > MAX_TEXT_CHARACTERS:
+            raise CurateError(
+                f"{path}: task {task.id} has a text of over {MAX_TEXT_CHARACTERS:,} characters. Remove it."
             )
         # With no id of its own, the same content in two people's projects is still one item.
         row["id"] = item_id("label-studio", *(row.get(name) for name in ("item", "text", "video", "audio")))

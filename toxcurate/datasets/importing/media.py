@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from toxcurate.curate.media.copies import recording_fingerprint
 from toxcurate.curate.media.encoding import ClipWriter
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
-from toxcurate.datasets.importing.storing import as_records
+from toxcurate.datasets.importing.frames import as_records
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
@@ -25,6 +25,12 @@ from toxcurate.workspace.progress import track
 _ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
 # A file as long as a row's span, to within this, has been cut already. Published times are rounded.
 _CUT_SLACK_SECONDS = 1.0
+
+
+def recording_name(file: PurePath) -> str:
+    """What a table calls this file: its name without the suffix, or the YouTube id in it."""
+    bracketed = _ID_IN_BRACKETS.fullmatch(file.stem)
+    return bracketed[1] if bracketed else file.stem
 
 
 class MediaRoot:
@@ -44,8 +50,7 @@ class MediaRoot:
             folders.sort()
             for path in (Path(parent, name) for name in sorted(names)):
                 if is_media_name(path):
-                    bracketed = _ID_IN_BRACKETS.fullmatch(path.stem)
-                    self._files[bracketed[1] if bracketed else path.stem].append(path)
+                    self._files[recording_name(path)].append(path)
 
     def find(self, name: str, corpus: str | None, *, wants_video: bool) -> Path | None:
         """Among files of one name, the one whose folders match the name's own, or the corpus."""

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.comments import Authors, Comment
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url, watch_url
+from toxcurate.curate.scraping.ledger import storable
 from toxcurate.datasets.clip_lists import listed_id
+from toxcurate.datasets.importing.frames import as_records
+from toxcurate.datasets.importing.matching import match_items
 from toxcurate.datasets.rows import read_frame
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Item, Source
@@ -21,36 +23,41 @@ from toxcurate.workspace.progress import track
 from toxcurate.workspace.rows import columns, insert_statement, to_row
 
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
-_ROWS_AT_A_TIME = 50_000
-
-
-def as_records(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    """The rows as tuples, with None for NA."""
-    for start in range(0, len(frame), _ROWS_AT_A_TIME):
-        part = frame.iloc[start : start + _ROWS_AT_A_TIME]
-        yield from zip(*(part[column].to_numpy(object, na_value=None) for column in part), strict=True)
 
 
 def store_items(
-    workspace: Workspace, frame: pd.DataFrame, table_key: str, path: Path, *, ids_are_listed: bool = False
+    workspace: Workspace,
+    frame: pd.DataFrame,
+    table_key: str,
+    path: Path,
+    *,
+    ids_are_listed: bool = False,
+    unsent_only: bool = False,
 ) -> tuple[pd.DataFrame, int]:
-    """`frame` is as `read_layout` gives it, with `id`. Returns its rows with `source`, and how many are new.
+    """`frame` is as `read_layout` gives it, with `id`. Returns its rows, and how many are new.
 
-    Rows of a source that was forgotten are left out.
+    The rows gain `source` and `is_matched`. Those of a source that was forgotten are left out. A row that
+    is an item already takes that item's id; with `unsent_only`, not if the item has been sent out.
     """
     db = workspace.db
     frame = frame.assign(url=_urls(workspace, frame["video_id"], ids_are_listed))
     frame["source"] = _source_ids(workspace, frame, table_key)
     frame = frame[~frame["source"].isin(read_frame(db, "SELECT source FROM tombstones")["source"])]
+    matches = match_items(workspace, frame, unsent_only=unsent_only)
+    db.executemany("INSERT OR IGNORE INTO imported_rows VALUES (?, ?)", matches.items())
+    is_own = ~frame["id"].isin(matches)
+    frame["id"] = frame["id"].map(matches).astype("str").fillna(frame["id"])
     db.executemany(
         f"{insert_statement('sources', columns(Source))} ON CONFLICT (id) DO NOTHING",
-        map(to_row, _sources(workspace, frame.drop_duplicates("source"), path)),
+        map(to_row, _sources(workspace, frame[is_own].drop_duplicates("source"), path)),
     )
-    is_new = ~frame["id"].isin(read_frame(db, "SELECT id FROM items")["id"])
+    stored = read_frame(db, "SELECT id, source FROM items").set_index("id")["source"]
+    frame["source"] = frame["source"].where(is_own, frame["id"].map(stored))
+    is_new = ~frame["id"].isin(stored.index)
     added = add_items(workspace, _items(workspace, frame[is_new], path))
     if not ids_are_listed:
-        _rehome(workspace, frame[~is_new & frame["url"].notna()])
-    return frame, added
+        _rehome(workspace, frame[is_own & ~is_new & frame["url"].notna()])
+    return frame.assign(is_matched=~is_own), added
 
 
 def _urls(workspace: Workspace, videos: pd.Series, ids_are_listed: bool) -> pd.Series:
@@ -85,7 +92,7 @@ def _per_value(values: pd.Series, function: Callable[[str], str]) -> pd.Series:
 def _sources(workspace: Workspace, firsts: pd.DataFrame, path: Path) -> Iterator[Source]:
     titles = firsts["video_id"].where(firsts["url"].isna()).fillna(firsts["recording"]).fillna(firsts["name"])
     # A video's title is unknown until it is scraped.
-    titles = titles.fillna(path.name).where(firsts["url"].isna())
+    titles = titles.fillna(storable(path.name) or "").where(firsts["url"].isna())
     rows = firsts.assign(title=titles)[["source", "url", "title", "channel", "corpus", "language"]]
     for source, url, title, channel, corpus, language in as_records(rows):
         language = language or workspace.recipe.language
@@ -105,7 +112,7 @@ def _items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> Iterator[It
         frame["text"] = _per_value(frame["text"], authors.strike)
         frame["speaker"] = _per_value(frame["speaker"], workspace.pseudonym)
     fields = ["id", "source", "start", "end", "text", "speaker", "name", "video_id"]
-    with track(f"Importing {path.name}", len(frame)) as advance:
+    with track(f"Importing {storable(path.name)}", len(frame)) as advance:
         for item_id, source, start, end, text, speaker, name, video in as_records(frame[fields]):
             extra = {key: value for key, value in (("name", name), ("video_id", video)) if value}
             item = Item(item_id, source, "import", start, end, text, text, speaker, flags=flags, extra=extra)

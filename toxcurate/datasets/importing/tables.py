@@ -6,9 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from toxcurate.datasets.clip_lists import listed_id
-from toxcurate.datasets.importing.storing import as_records, store_items
+from toxcurate.datasets.importing.frames import as_records
+from toxcurate.datasets.importing.storing import store_items
 from toxcurate.datasets.label_cells import SKIP, LabelHints
 from toxcurate.datasets.layouts import read_layout
+from toxcurate.datasets.rows import read_frame
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import Outcome
@@ -19,11 +21,16 @@ from toxcurate.workspace.items import item_id
 _IDENTITY = ["corpus", "name", "video_id", "start", "end", "text"]
 _ROWS_TO_RECOGNISE = 500
 
-# People's labels stand. A list of clips names no features, so it is merged into the label that is there.
+_WITH_ANNOTATORS = """
+SELECT item FROM assignments WHERE NOT withdrawn UNION SELECT item FROM gold
+UNION SELECT item FROM labels WHERE method != 'imported'
+EXCEPT SELECT item FROM labels WHERE method = 'imported'
+"""
+# A list of clips names no features, so it is merged into the label that is there.
 _SAVE_LABEL = """
 INSERT INTO labels (item, classes, method) VALUES (?, ?, 'imported')
 ON CONFLICT (item) DO UPDATE SET classes = json_patch(classes, excluded.classes)
-WHERE method = 'imported' AND json_patch(classes, excluded.classes) != json(classes)
+WHERE json_patch(classes, excluded.classes) != json(classes)
 """
 _SAVE_SPLIT = """
 INSERT INTO splits VALUES (?, 'published', ?)
@@ -47,11 +54,19 @@ def import_table(
         frame, added = store_items(workspace, frame[~skipped], table_key, path, ids_are_listed=is_list)
         if is_list:
             _check_list(workspace, frame, path)
+        _check_repeats(frame, path)
+        # An imported label would end the annotators' say, even on an item that they have not settled yet.
+        is_theirs = frame["id"].isin(read_frame(db, _WITH_ANNOTATORS)["item"])
         changed = 0
-        for statement, column in ((_SAVE_LABEL, "classes"), (_SAVE_SPLIT, "split")):
-            known = frame.loc[frame[column].notna(), ["id", column]].sort_values("id")
+        for statement, rows, column in (
+            (_SAVE_LABEL, frame[~is_theirs], "classes"),
+            (_SAVE_SPLIT, frame, "split"),
+        ):
+            known = rows.loc[rows[column].notna(), ["id", column]].sort_values("id")
             changed += db.executemany(statement, as_records(known)).rowcount
     others = {
+        "matched": int(frame["is_matched"].sum()),
+        "left_to_annotators": int((is_theirs & frame["classes"].notna()).sum()),
         "unlabelled": int(frame["classes"].isna().sum()),
         "skipped": int(skipped.sum()),
         "forgotten": row_count - int(skipped.sum()) - len(frame),
@@ -110,7 +125,8 @@ def _table_key(workspace: Workspace, frame: pd.DataFrame, rows: list[str]) -> st
     )
     for key, size in earlier.fetchall():
         ids = json.dumps([item_id(key, row) for row in sample])
-        query = "SELECT count(*) FROM json_each(?) JOIN items ON items.id = value"
+        query = """SELECT count(*) FROM json_each(?)
+            WHERE value IN (SELECT id FROM items) OR value IN (SELECT row FROM imported_rows)"""
         if db.execute(query, [ids]).fetchone()[0] * len(rows) / len(sample) > min(size, len(rows)) / 2:
             return str(key)
     rows = sorted(rows)
@@ -125,10 +141,21 @@ def _table_key(workspace: Workspace, frame: pd.DataFrame, rows: list[str]) -> st
     return key
 
 
+def _check_repeats(frame: pd.DataFrame, path: Path) -> None:
+    """Rows that name one item by its id must agree."""
+    labels = frame.loc[frame["is_matched"], ["id", "classes"]].dropna().drop_duplicates()
+    if (again := labels["id"].duplicated()).any():
+        raise CurateError(
+            f"{path}, line {again.idxmax()}: an earlier row gives {labels['id'][again].iloc[0]} another "
+            "label. Keep one of the two."
+        )
+
+
 def _check_list(workspace: Workspace, frame: pd.DataFrame, path: Path) -> None:
     """A clip is one item, so it cannot take a second class or a second split from a list."""
     query = """SELECT json_patch(classes, ?) != json(classes), split FROM labels
-        LEFT JOIN splits ON splits.item = labels.item AND origin = 'published' WHERE labels.item = ?"""
+        LEFT JOIN splits ON splits.item = labels.item AND origin = 'published' WHERE labels.item = ?
+        AND method = 'imported'"""
     for line, (item, classes, split) in zip(
         frame.index, as_records(frame[["id", "classes", "split"]]), strict=True
     ):
