@@ -3,12 +3,15 @@
 import hashlib
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from toxcurate.schemas.flags import is_held
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.tallies import count_held, tally
 
 # The reasons whose answers are votes on an item's label. "imported" ones were given in another campaign.
 FIRST_ROUND = ("random", "ranked", "imported")
@@ -93,13 +96,13 @@ def due_today(workspace: Workspace, now: datetime | None = None) -> set[int]:
         """
         WITH done AS (
             SELECT annotator, count(DISTINCT assignment) AS today
-            FROM judgments JOIN assignments ON assignments.id = assignment
+            FROM judgments CROSS JOIN assignments ON assignments.id = assignment
             WHERE submitted_at >= ? AND assignment NOT IN (SELECT id FROM open_assignments)
             GROUP BY annotator
         ), queue AS (
             SELECT id, assignments.annotator,
                 row_number() OVER (PARTITION BY assignments.annotator ORDER BY round, position, id) AS place
-            FROM open_assignments JOIN assignments USING (id)
+            FROM open_assignments CROSS JOIN assignments USING (id)
         )
         SELECT id FROM queue LEFT JOIN done USING (annotator) WHERE place + coalesce(today, 0) <= ?
         """,
@@ -110,35 +113,80 @@ def due_today(workspace: Workspace, now: datetime | None = None) -> set[int]:
 
 def sendable(workspace: Workspace) -> str:
     """An SQL condition on `items`: current, not held by a flag, and without an imported label."""
-    workspace.db.create_function("is_held", 1, lambda flags: is_held(json.loads(flags)), deterministic=True)
     return (
-        "(NOT items.superseded AND (items.flags = '[]' OR NOT is_held(items.flags)) AND NOT EXISTS "
+        f"(NOT items.superseded AND {_not_held(workspace, 'items')} AND NOT EXISTS "
         "(SELECT 1 FROM labels WHERE labels.item = items.id AND method = 'imported'))"
     )
 
 
 def unsent(workspace: Workspace) -> str:
     """An SQL condition on `items`: free to go into a batch or into the gold set."""
-    return (
-        f"(NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id) AND {sendable(workspace)} "
-        "AND items.id NOT IN (SELECT item FROM gold))"
-    )
+    return f"items.id IN ({unsent_ids(workspace)})"
+
+
+def unsent_ids(workspace: Workspace) -> str:
+    return f"SELECT item FROM unsent_items WHERE {_not_held(workspace, 'unsent_items')}"
+
+
+def count_unsent(workspace: Workspace) -> int:
+    by_flags = tally(workspace, "unsent")
+    return sum(by_flags.values()) - count_held(by_flags)
+
+
+def _not_held(workspace: Workspace, table: str) -> str:
+    workspace.db.create_function("is_held", 1, _holds, deterministic=True)
+    return f"({table}.flags = '[]' OR NOT is_held({table}.flags))"
+
+
+@lru_cache(maxsize=1024)
+def _holds(flags: str) -> bool:
+    return is_held(json.loads(flags))
+
+
+def among(column: str, items: Iterable[str] | None) -> tuple[str, list[str]]:
+    """An SQL condition, with its parameters, that keeps a query to these items. None stands for all."""
+    if items is None:
+        return "true", []
+    return f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(items))]
+
+
+def in_rounds(numbers: Iterable[int]) -> str:
+    """An SQL condition on `assignments`. Naming everyone lets it use the index by annotator and round."""
+    listed = ", ".join(str(int(number)) for number in numbers)
+    return f"annotator IN (SELECT name FROM annotators) AND round IN ({listed})"
+
+
+def made_for(reasons: Sequence[str]) -> str:
+    """An SQL condition on `assignments`, which uses an index where none of the reasons is a vote's."""
+    listed = ", ".join(f"'{reason}'" for reason in reasons)
+    indexed = "" if set(reasons) & set(FIRST_ROUND) else f" AND reason NOT IN {FIRST_ROUND!r}"
+    return f"reason IN ({listed}){indexed}"
 
 
 def open_work(workspace: Workspace, reasons: Sequence[str]) -> list[sqlite3.Row]:
     """The id, item, annotator and note of each open assignment made for one of `reasons`."""
     return workspace.db.execute(
-        "SELECT id, item, assignments.annotator, note FROM open_assignments JOIN assignments USING (id) "
-        f"WHERE reason IN ({', '.join('?' * len(reasons))})",
-        reasons,
+        "SELECT id, item, assignments.annotator, note FROM open_assignments CROSS JOIN assignments USING (id) "
+        f"WHERE {made_for(reasons)}"
     ).fetchall()
 
 
 def open_counts(workspace: Workspace) -> dict[str, int]:
     """How many assignments each person has that they could answer."""
-    stuck = "SELECT id FROM stuck_items JOIN assignments USING (item)"
-    query = f"SELECT annotator, count(*) FROM open_assignments WHERE id NOT IN ({stuck}) GROUP BY annotator"
-    return dict(workspace.db.execute(query).fetchall())
+    db = workspace.db
+    counts = Counter(
+        dict(
+            db.execute(
+                "SELECT annotators.name, count FROM annotators "
+                "JOIN tallies ON tallies.name = 'open' AND key = lower(annotators.name)"
+            ).fetchall()
+        )
+    )
+    stuck = db.execute(
+        "SELECT name FROM stuck_items CROSS JOIN assignments USING (item) "
+        "CROSS JOIN open_assignments USING (id) CROSS JOIN annotators ON name = assignments.annotator"
+    )
+    return dict(counts - Counter(name for (name,) in stuck))
 
 
 def stuck_items(workspace: Workspace) -> set[str]:

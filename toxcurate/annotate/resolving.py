@@ -163,5 +163,5 @@ def _replace(
         f"DELETE FROM {table} WHERE item = ?", ((item,) for item in before.keys() - wanted)
     )
     if changed := [row for item, row in wanted.items() if before.get(item) != row]:
-        marks = ", ".join("?" * len(changed[0]))
-        workspace.db.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", changed)
+        workspace.db.executemany(f"DELETE FROM {table} WHERE item = ?", (row[:1] for row in changed))
+        workspace.db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(changed[0]))})", changed)

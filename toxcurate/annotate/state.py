@@ -4,10 +4,12 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from toxcurate.annotate.assignments import open_counts, unsent
+from toxcurate.annotate.assignments import count_unsent, open_counts
 from toxcurate.annotate.people import everyone
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
+from toxcurate.workspace.tallies import tally
 
 _RESOLVED_KEY = "resolved_up_to"
 _SYNC = "curate annotate sync"
@@ -30,7 +32,7 @@ class Gate:
         if self.reason:
             return [f"{start}: {self.verdict}, as {self.reason}."]
         lines = [
-            f"{start}: {self.verdict}, with kappa {self.kappa:.3f} on {self.items:,} items "
+            f"{start}: {self.verdict}, with kappa {self.kappa:.3f} on {counted(self.items, 'item')} "
             f"against {self.threshold:g}."
         ]
         if self.causes:
@@ -92,10 +94,13 @@ def mark_resolved(workspace: Workspace) -> None:
 def _basis_of_labels(workspace: Workspace) -> str:
     """Changes with each new answer, and with the settings by which answers become labels."""
     newest = workspace.db.execute("SELECT max(id) FROM judgments").fetchone()[0]
-    rules = workspace.recipe.model_dump(
+    return "0" if newest is None else digest(newest, labelling_rules(workspace))
+
+
+def labelling_rules(workspace: Workspace) -> dict[str, Any]:
+    return workspace.recipe.model_dump(
         mode="json", include={"tasks", "features", "constraints", "annotation"}
     )
-    return "0" if newest is None else digest(newest, rules)
 
 
 def campaign_state(workspace: Workspace) -> CampaignState:
@@ -106,15 +111,15 @@ def campaign_state(workspace: Workspace) -> CampaignState:
 
     team = [person for person in everyone(workspace) if person.state == "active"]
     waiting = open_counts(workspace)
-    states = dict(db.execute("SELECT state, count(*) FROM item_states GROUP BY state").fetchall())
-    disputed = count("gold JOIN item_states USING (item) WHERE state = 'needs-expert'")
+    states = tally(workspace, "states")
+    disputed = count("gold CROSS JOIN item_states USING (item) WHERE state = 'needs-expert'")
     transcripts = count("item_states WHERE state = 'labelled' AND detail IS NOT NULL")
     facts: dict[str, Any] = {
         "people": {role: sum(p.role == role for p in team) for role in ("candidate", "annotator", "expert")},
         "open_assignments": {person.name: waiting.get(person.name, 0) for person in team},
         "round": db.execute("SELECT max(number) FROM rounds").fetchone()[0],
         "failed_gates": failed_gates(workspace),
-        "unsent": count(f"items WHERE id NOT IN (SELECT item FROM item_states) AND {unsent(workspace)}"),
+        "unsent": count_unsent(workspace),
         "labelled": states.get("labelled", 0),
         "in_progress": states.get("open", 0),
         "waiting_for_expert": states.get("needs-expert", 0) - disputed + transcripts,
@@ -132,6 +137,7 @@ def _next_step(workspace: Workspace, state: CampaignState) -> tuple[str, str | N
     settings = workspace.recipe.annotation
     busy = {name: count for name, count in state.open_assignments.items() if count}
     lacking = settings.annotators - state.people["annotator"]
+    need_expert = f"{counted(state.waiting_for_expert, 'item needs', 'items need')} an expert."
     if state.stale:
         return "The answers or the recipe have changed since the labels were made.", "curate annotate resolve"
     if state.failed_gates:
@@ -143,22 +149,21 @@ def _next_step(workspace: Workspace, state: CampaignState) -> tuple[str, str | N
         )
     if state.gold_disputed:
         return (
-            f"The experts have not settled {state.gold_disputed:,} gold items. Write the set to a table, "
-            "fill in its empty classes, and read it back.",
+            f"The experts have not settled {counted(state.gold_disputed, 'gold item')}. Write the set to a "
+            "table, fill in its empty classes, and read it back.",
             "curate annotate gold --out gold.csv",
         )
     if state.people["candidate"] and not state.gold and not busy:
         return "Candidates need a gold set, from experts or from a table.", "curate annotate gold --sample"
     if lacking > 0 and not state.people["candidate"] and (state.unsent or state.in_progress):
         return (
-            f"Each item needs {settings.annotators} annotators, and there are {state.people['annotator']}. "
-            f"Add {lacking}, or lower `annotators` in curate.toml.",
+            f"Each item needs {counted(settings.annotators, 'annotator')}, and the team has "
+            f"{state.people['annotator']}. Add {lacking}, or lower `annotators` in curate.toml.",
             "curate annotate add NAME...",
         )
     if state.waiting_for_expert and not state.people["expert"] and not (busy or state.unsent):
         return (
-            f"{state.waiting_for_expert:,} items need an expert. An export now would leave out those without "
-            "a label.",
+            f"{need_expert} An export now would leave out those without a label.",
             "curate annotate add NAME --role expert",
         )
     if busy:
@@ -167,15 +172,24 @@ def _next_step(workspace: Workspace, state: CampaignState) -> tuple[str, str | N
         return "The candidates are ready for their next phase.", "curate annotate qualify"
     if state.unsent or state.in_progress:
         return (
-            f"{state.unsent + state.in_progress:,} items are ready to hand out.",
+            f"{counted(state.unsent + state.in_progress, 'item is', 'items are')} ready to hand out.",
             _SYNC if state.round else "curate annotate push",
         )
     if state.waiting_for_expert:
         return (
-            f"{state.waiting_for_expert:,} items need an expert. Those that every expert has skipped stay "
-            "unresolved until you add another.",
+            f"{need_expert} Those that every expert has skipped stay unresolved until you add another.",
             _SYNC,
         )
     if state.labelled:
-        return "Annotation is complete.", "curate export DIR"
+        return export_step(workspace, "Annotation is complete.")
     return "There is nothing to label yet.", None
+
+
+def export_step(workspace: Workspace, situation: str) -> tuple[str, str]:
+    """The advice once there is nothing left to label."""
+    if workspace.db.execute("SELECT 1 FROM current_export WHERE stage = 'finished'").fetchone():
+        return (
+            f"{situation} Nothing has changed since the last export.",
+            "curate train MODEL DATASET --out RUN",
+        )
+    return situation, "curate export DIR"

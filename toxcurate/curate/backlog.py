@@ -1,11 +1,13 @@
 """Which sources still need transcribing or cutting.
 
 A source's content never changes, so a stage's key is "settings:transcript": a digest of the recipe's settings
-for that stage, and a digest of how the source's words were made. SQL can compare both without reading media.
+for that stage, and a digest of how the source's words were made. Triggers keep what follows from the keys in
+`source_progress`, and add it up in `progress_tallies`.
 """
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Source
@@ -13,14 +15,20 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.rows import from_row
 from toxcurate.workspace.sources import require_sources
-from toxcurate.workspace.stages import CUT, TRANSCRIBE, finished_key
+from toxcurate.workspace.stages import TRANSCRIBE, finished_key
 
 HAS_MEDIA = "state = 'ready' AND kind = 'media' AND media IS NOT NULL"
 # A table or an import has fixed this source's items.
 IS_PRECUT = "EXISTS (SELECT 1 FROM items WHERE source = sources.id AND origin IN ('table', 'import'))"
-_LACKS_TEXT = "EXISTS (SELECT 1 FROM current_items WHERE source = sources.id AND text = '')"
-_FINISHED = "(SELECT key FROM stage_runs WHERE source = sources.id AND stage = '{}' AND status != 'failed')"
-_TRANSCRIBED = _FINISHED.format(TRANSCRIBE)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """Numbers of sources."""
+
+    to_transcribe: int
+    failing: int  # those of them that were tried, and failed
+    to_cut: int
 
 
 def transcription_settings(recipe: Recipe) -> str:
@@ -38,26 +46,53 @@ def transcript_key(workspace: Workspace, source_id: str) -> tuple[str, str]:
 
 
 def needs_words(recipe: Recipe) -> str:
-    """An SQL condition on `sources`: the recipe has a use for this source's transcript."""
-    if recipe.unit == "comment" or (recipe.unit == "window" and "text" not in recipe.modalities):
-        return "false"
-    return f"{HAS_MEDIA} AND has_audio AND ({_TRANSCRIBED} IS NOT NULL OR NOT {IS_PRECUT} OR {_LACKS_TEXT})"
+    """An SQL condition on `sources`, as the next three are: the recipe has a use for the transcript."""
+    return _on_sources(_needs_words(recipe))
 
 
 def awaits_transcription(recipe: Recipe) -> str:
-    settings = transcription_settings(recipe)
-    return f"{needs_words(recipe)} AND coalesce({_TRANSCRIBED}, '') NOT LIKE '{settings}:%'"
+    return _on_sources(_awaits_transcription(recipe))
 
 
 def can_be_cut(recipe: Recipe) -> str:
-    return f"{HAS_MEDIA} AND ({_TRANSCRIBED} IS NOT NULL OR NOT ({needs_words(recipe)}))"
+    return _on_sources(_can_be_cut(recipe))
 
 
 def awaits_cutting(recipe: Recipe) -> str:
-    transcript = f"substr(coalesce({_TRANSCRIBED}, ''), {len(digest()) + 2})"
-    return (
-        f"{_FINISHED.format(CUT)} IS NOT '{cut_settings(recipe)}:' || {transcript} AND {can_be_cut(recipe)}"
+    return _on_sources(_awaits_cutting(recipe))
+
+
+def backlog(workspace: Workspace) -> Backlog:
+    untranscribed = _awaits_transcription(workspace.recipe)
+    conditions = (
+        untranscribed,
+        f"{untranscribed} AND transcription = 'failed'",
+        _awaits_cutting(workspace.recipe),
     )
+    sums = ", ".join(f"total(count) FILTER (WHERE {condition})" for condition in conditions)
+    return Backlog(*map(int, workspace.db.execute(f"SELECT {sums} FROM progress_tallies").fetchone()))
+
+
+def _on_sources(progress: str) -> str:
+    return f"EXISTS (SELECT 1 FROM source_progress WHERE source = sources.id AND {progress})"
+
+
+def _needs_words(recipe: Recipe) -> str:
+    if recipe.unit == "comment" or (recipe.unit == "window" and "text" not in recipe.modalities):
+        return "false"
+    return "has_use_for_words"
+
+
+def _awaits_transcription(recipe: Recipe) -> str:
+    return f"{_needs_words(recipe)} AND transcribed_under != '{transcription_settings(recipe)}'"
+
+
+def _can_be_cut(recipe: Recipe) -> str:
+    return f"has_media AND (transcribed_under != '' OR NOT {_needs_words(recipe)})"
+
+
+def _awaits_cutting(recipe: Recipe) -> str:
+    return f"cut_under != '{cut_settings(recipe)}' AND {_can_be_cut(recipe)}"
 
 
 def select_sources(workspace: Workspace, condition: str, ids: Iterable[str] | None = None) -> list[Source]:

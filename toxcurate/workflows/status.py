@@ -4,13 +4,14 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 
-from toxcurate.annotate.state import CampaignState, campaign_state
+from toxcurate.annotate.state import CampaignState, campaign_state, export_step
 from toxcurate.annotate.studio.connection import saved_connection
-from toxcurate.curate.backlog import awaits_cutting, awaits_transcription
-from toxcurate.schemas.flags import is_held
+from toxcurate.curate.backlog import Backlog, backlog
+from toxcurate.curate.overrides import transcribe_command
 from toxcurate.workflows.takedowns import unfinished_takedowns
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.stages import TRANSCRIBE
+from toxcurate.workspace.rows import snapshot
+from toxcurate.workspace.tallies import count_held, tally
 
 MOST_PROBLEMS = 1000
 
@@ -50,54 +51,49 @@ class Status:
 
 
 def status(workspace: Workspace) -> Status:
+    """Reads tallies and not records, so its time does not depend on the size of the workspace."""
+    with snapshot(workspace):
+        return _status(workspace)
+
+
+def _status(workspace: Workspace) -> Status:
     db, recipe = workspace.db, workspace.recipe
 
     def count(rows: str) -> int:
         return int(db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
 
-    def grouped(column: str, rows: str) -> dict[str, int]:
-        return dict(db.execute(f"SELECT {column}, count(*) FROM {rows} GROUP BY {column}").fetchall())
+    def sources_by(column: str) -> dict[str, int]:
+        return dict(db.execute(f"SELECT {column}, sum(count) FROM progress_tallies GROUP BY 1").fetchall())
 
-    flag_sets = grouped("flags", "items WHERE flags != '[]' AND NOT superseded")
-    transcribed, words = db.execute(
-        "SELECT count(*), total(json_extract(counts, '$.words')) FROM stage_runs "
-        "WHERE stage = ? AND status = 'done'",
-        (TRANSCRIBE,),
+    microseconds, words = db.execute(
+        "SELECT total(microseconds), total(words) FROM progress_tallies"
     ).fetchone()
-    failures = _failures(workspace)
-    campaign = campaign_state(workspace)
-    items = count("items") - count("items WHERE superseded")
-    labels = count("labels") - count("items JOIN labels ON item = id WHERE superseded")
-    failed = f"id IN (SELECT source FROM stage_runs WHERE stage = '{TRANSCRIBE}' AND status = 'failed')"
-    to_transcribe = count(f"sources WHERE {awaits_transcription(recipe)}")
-    to_cut = count(f"sources WHERE {awaits_cutting(recipe)}")
-    # A source that keeps failing must not hide the next step for all the others.
-    stuck = count(f"sources WHERE {failed} AND {awaits_transcription(recipe)}") if items else 0
-    step, command = _next_step(workspace, to_transcribe - stuck, to_cut, items, labels, campaign)
+    waiting, campaign, by_flags = backlog(workspace), campaign_state(workspace), tally(workspace, "items")
+    items = sum(by_flags.values())
+    labels = count("labels") - count("items CROSS JOIN labels ON item = id WHERE superseded")
+    step, command = _next_step(workspace, waiting, items, labels, campaign)
     if takedowns := unfinished_takedowns(workspace):
         step = f"Forgotten sources may still have files here, or copies in Label Studio: {len(takedowns):,}."
         command = f"curate forget {takedowns[0]}"
     return Status(
         recipe=recipe.name,
         language=recipe.language,
-        sources=grouped("state", "sources"),
-        source_flags=_each_flag(grouped("flags", "sources WHERE flags != '[]'")),
-        seconds=round(
-            db.execute("SELECT total(duration) FROM sources WHERE media NOT NULL").fetchone()[0], 1
-        ),
-        transcribed=transcribed,
-        to_transcribe=to_transcribe,
+        sources=sources_by("state"),
+        source_flags=_each_flag(sources_by("flags")),
+        seconds=round(microseconds / 1e6, 1),
+        transcribed=sources_by("transcription").get("done", 0),
+        to_transcribe=waiting.to_transcribe,
         words=int(words),
-        to_cut=to_cut,
+        to_cut=waiting.to_cut,
         items=items,
-        clips=count("items WHERE coalesce(video, audio) IS NOT NULL AND NOT superseded"),
-        held=sum(number for flags, number in flag_sets.items() if is_held(json.loads(flags))),
-        item_flags=_each_flag(flag_sets),
+        clips=sum(tally(workspace, "clips").values()),
+        held=count_held(by_flags),
+        item_flags=_each_flag(by_flags),
         judgments=count("judgments"),
         labels=labels,
-        splits=grouped("split", "splits WHERE origin = 'ours'"),
+        splits=tally(workspace, "splits"),
         campaign=campaign,
-        failures=failures,
+        failures=_failures(workspace),
         unfinished_takedowns=takedowns,
         next_step=step,
         next_command=command,
@@ -116,7 +112,7 @@ def _failures(workspace: Workspace) -> list[Problem]:
         """SELECT id, title, 'scrape', reason, detail FROM sources WHERE state IN ('failed', 'unavailable')
         UNION ALL
         SELECT id, title, stage, stage_runs.reason, stage_runs.detail
-        FROM stage_runs JOIN sources ON id = source WHERE status = 'failed'
+        FROM stage_runs CROSS JOIN sources ON id = source WHERE status = 'failed'
         LIMIT ?""",
         (MOST_PROBLEMS,),
     )
@@ -124,12 +120,13 @@ def _failures(workspace: Workspace) -> list[Problem]:
 
 
 def _next_step(
-    workspace: Workspace, to_transcribe: int, to_cut: int, items: int, labels: int, campaign: CampaignState
+    workspace: Workspace, waiting: Backlog, items: int, labels: int, campaign: CampaignState
 ) -> tuple[str, str | None]:
-    if to_transcribe:
-        return f"Sources waiting to be transcribed: {to_transcribe:,}.", "curate transcribe"
-    if to_cut:
-        return f"Sources waiting to be cut: {to_cut:,}.", "curate cut"
+    # A source that keeps failing must not hide the next step for all the others.
+    if to_transcribe := waiting.to_transcribe - (waiting.failing if items else 0):
+        return f"Sources waiting to be transcribed: {to_transcribe:,}.", transcribe_command(workspace)
+    if waiting.to_cut:
+        return f"Sources waiting to be cut: {waiting.to_cut:,}.", "curate cut"
     if not items:
         return "There are no items yet. Add videos, files or tables.", "curate run SOURCE..."
     if campaign.unsent and saved_connection(workspace) is None:
@@ -137,7 +134,7 @@ def _next_step(
     if campaign.next_command:
         return campaign.next_step, campaign.next_command
     if labels:
-        return "The labels are ready.", "curate export DIR"
+        return export_step(workspace, "The labels are ready.")
     return (
         "Flags hold every item back. Check them, and clear those that are fine.",
         "curate edit --out items.csv",

@@ -1,21 +1,30 @@
-"""Moving records between their dataclasses and their tables."""
+"""Reading rows, and moving records between their dataclasses and their tables."""
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from toxcurate.schemas.records import Item, Source, Span, Word
+from toxcurate.workspace.store import Workspace
 
 Record = TypeVar("Record", Source, Item, Word, Span)
 
 _COLUMNS = {kind: tuple(field.name for field in fields(kind)) for kind in (Source, Item, Word, Span)}
-_DECODERS: dict[str, Any] = {
-    "flags": lambda stored: tuple(json.loads(stored)),
-    "extra": json.loads,
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "flags": lru_cache(maxsize=1024)(lambda stored: tuple(json.loads(stored))),
+    "extra": lambda stored: {} if stored == "{}" else json.loads(stored),
     "has_video": bool,
     "has_audio": bool,
+}
+_GETTERS = {kind: itemgetter(*names) for kind, names in _COLUMNS.items()}
+_ENCODED = {
+    kind: [(place, _DECODERS[name]) for place, name in enumerate(names) if name in _DECODERS]
+    for kind, names in _COLUMNS.items()
 }
 
 
@@ -24,7 +33,10 @@ def columns(kind: type[Record]) -> tuple[str, ...]:
 
 
 def from_row(kind: type[Record], row: sqlite3.Row) -> Record:
-    return kind(*(_DECODERS[name](row[name]) if name in _DECODERS else row[name] for name in _COLUMNS[kind]))
+    values = list(_GETTERS[kind](row))
+    for place, decode in _ENCODED[kind]:
+        values[place] = decode(values[place])
+    return kind(*values)
 
 
 def to_row(record: Record) -> list[Any]:
@@ -42,3 +54,21 @@ def _encode(value: object) -> object:
 def insert_statement(table: str, names: Iterable[str]) -> str:
     names = list(names)
     return f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+
+
+def tuples(db: sqlite3.Connection, query: str, parameters: Sequence[object] = ()) -> sqlite3.Cursor:
+    """A query's rows as plain tuples, which come quicker than named ones."""
+    cursor = db.cursor()
+    cursor.row_factory = None
+    return cursor.execute(query, parameters)
+
+
+@contextmanager
+def snapshot(workspace: Workspace) -> Iterator[None]:
+    """What is read inside belongs together, whatever other commands write meanwhile. It takes no lock."""
+    workspace.db.execute("SAVEPOINT snapshot")
+    try:
+        yield
+    finally:
+        if workspace.db.in_transaction:
+            workspace.db.execute("RELEASE snapshot")

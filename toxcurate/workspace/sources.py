@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Iterable
+from typing import Literal
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source, Span, Word
 from toxcurate.workspace.rows import columns, from_row, insert_statement, to_row
 from toxcurate.workspace.store import Workspace
+
+TranscriptOrigin = Literal["speech", "subtitles"]
 
 # Not INSERT OR REPLACE: that deletes the old row, and with it everything that depends on the source.
 _UPSERT = f"{insert_statement('sources', columns(Source))} ON CONFLICT (id) DO UPDATE SET " + ", ".join(
@@ -36,9 +39,14 @@ def all_sources(workspace: Workspace) -> list[Source]:
 
 
 def replace_transcript(
-    workspace: Workspace, source_id: str, words: Iterable[Word], spans: Iterable[Span] = ()
+    workspace: Workspace,
+    source_id: str,
+    words: Iterable[Word],
+    spans: Iterable[Span] = (),
+    made_from: TranscriptOrigin = "speech",
 ) -> None:
     with workspace.transaction() as db:
+        db.execute("UPDATE sources SET transcribed_from = ? WHERE id = ?", (made_from, source_id))
         db.execute("DELETE FROM words WHERE source = ?", (source_id,))
         db.execute("DELETE FROM spans WHERE source = ?", (source_id,))
         db.executemany(
@@ -49,6 +57,11 @@ def replace_transcript(
             insert_statement("spans", ("source", *columns(Span))),
             ([source_id, *to_row(span)] for span in spans),
         )
+
+
+def transcript_origin(workspace: Workspace, source_id: str) -> TranscriptOrigin | None:
+    row = workspace.db.execute("SELECT transcribed_from FROM sources WHERE id = ?", (source_id,)).fetchone()
+    return row[0] if row else None
 
 
 def words_of(workspace: Workspace, source_id: str) -> list[Word]:

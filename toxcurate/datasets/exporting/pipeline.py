@@ -63,14 +63,18 @@ def export(workspace: Workspace, out: str | Path, options: ExportOptions | None 
             # Not only after new answers: a change to the recipe or the team can change labels too.
             if workspace.db.execute("SELECT 1 FROM judgments UNION ALL SELECT 1 FROM gold").fetchone():
                 resolve(workspace, keep_method=True)
+            workspace.db.execute("INSERT OR IGNORE INTO current_export VALUES ('started')")
             splittings = [_with_few_shots(splitting, options) for splitting in _split(workspace, options)]
             settings, first = splittings[0].recipe.split, splittings[0].frame[["id", "split"]]
             results = _write_runs(workspace, options, splittings, folder, out)
         # Only now, so that an export that fails or is stopped leaves the workspace describing the last one.
-        if options.keep_splits:
-            clear_latest(workspace)
-        else:
-            save_latest(workspace, settings, first)
+        with workspace.transaction() as db:
+            if options.keep_splits:
+                clear_latest(workspace)
+            else:
+                save_latest(workspace, settings, first)
+            if not results[0].failures:
+                db.execute("UPDATE OR REPLACE current_export SET stage = 'finished'")
     return results
 
 
