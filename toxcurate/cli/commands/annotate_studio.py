@@ -96,10 +96,6 @@ def pull(ctx: typer.Context, as_json: JsonOption = False) -> None:
 
     Example: curate annotate pull
     """
-    from toxcurate.annotate.resolving import resolve
-    from toxcurate.annotate.studio import pulling
+    from toxcurate.annotate.campaign import pull_answers
 
-    workspace = open_workspace(ctx)
-    pulled = pulling.pull(workspace)
-    resolve(workspace, keep_method=True)
-    print_rows([asdict(pulled)], as_json)
+    print_rows([asdict(pull_answers(open_workspace(ctx)))], as_json)
