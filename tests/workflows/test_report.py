@@ -5,6 +5,7 @@ import pytest
 
 from tests.annotate.campaigns import Campaign, contrary, says, truth
 from toxcurate.annotate.people import enrol
+from toxcurate.annotate.votes import independent_votes
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.workflows.report import render_report, write_report
 from toxcurate.workflows.report_funnel import funnel
@@ -77,7 +78,7 @@ def test_the_funnel_accounts_for_every_source_and_item(workspace):
 
 def test_balance_kappa_and_confusion(campaign):
     assert class_balance(campaign.workspace)["toxicity"] == {"non-toxic": 9, "toxic": 18}
-    _, severity, sentiment = task_reports(campaign.workspace)
+    _, severity, sentiment = task_reports(campaign.workspace, independent_votes(campaign.workspace))
     assert [(b.agreement.fleiss_kappa, b.gate.verdict) for b in severity.batches] == [(1, "passed")]
     # One pair in three agrees, which is what chance gives with three even classes.
     assert sentiment.batches[0].agreement.fleiss_kappa == pytest.approx(0)

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
 
-from toxcurate.annotate.answers import independent_answers, ratings_of
 from toxcurate.annotate.statistics import coefficients
 from toxcurate.annotate.statistics.coefficients import Counts, Level
 from toxcurate.annotate.statistics.rating_tables import read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
+from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
@@ -55,8 +54,8 @@ def load_ratings(
         raise CurateError(
             "--ordinal is for a table. In a workspace, set ordinal = true on the recipe's task."
         )
-    answers = independent_answers(source)
-    return [ratings_of(task, answers) for task in _recipe_tasks(source, tasks)]
+    wanted = _recipe_tasks(source, tasks)
+    return list(map(independent_votes(source).ratings, wanted))
 
 
 def _recipe_tasks(workspace: Workspace, tasks: Sequence[str]) -> list[Task]:
@@ -76,12 +75,15 @@ def agreement(
 
 def agreement_by_round(workspace: Workspace, tasks: Sequence[str] = ()) -> list[TaskAgreement]:
     wanted = _recipe_tasks(workspace, tasks)
-    answers = sorted(independent_answers(workspace), key=lambda answer: answer.round)
-    measured = []
-    for number, group in groupby(answers, key=lambda answer: answer.round):
-        batch = list(group)
-        measured += [replace(measure(ratings_of(task, batch)), round=number) for task in wanted]
-    return measured
+    return measure_rounds(independent_votes(workspace), wanted)
+
+
+def measure_rounds(votes: Votes, tasks: Sequence[Task]) -> list[TaskAgreement]:
+    return [
+        replace(measure(batch.ratings(task)), round=number)
+        for number, batch in votes.by_round().items()
+        for task in tasks
+    ]
 
 
 def measure(ratings: Ratings) -> TaskAgreement:

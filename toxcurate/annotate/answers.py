@@ -1,24 +1,24 @@
 """Reading the answers that stand, in the recipe's present terms."""
 
 import json
-import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from sys import intern
 
-from toxcurate.annotate.assignments import FIRST_ROUND
-from toxcurate.annotate.statistics.ratings import Ratings
+from toxcurate.annotate.assignments import FIRST_ROUND, among, made_for
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.tasks import Task, spelling_key
+from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.rows import tuples
 
 _COLUMNS = (
     "judgments.id, item, annotator, round, reason, outcome, answers, text, rationale, seconds, submitted_at, "
     "coalesce(judgments.guideline_version, assignments.guideline_version)"
 )
-_LATEST = "(SELECT max(id) FROM judgments WHERE assignment = assignments.id)"
-_COUNTED = "annotator NOT IN (SELECT name FROM annotators WHERE state = 'discarded')"
+LATEST = "(SELECT max(id) FROM judgments WHERE assignment = assignments.id)"
+COUNTED = "annotator NOT IN (SELECT name FROM annotators WHERE state = 'discarded')"
 
 
 @dataclass(slots=True)
@@ -59,10 +59,27 @@ def class_reader(recipe: Recipe) -> Callable[[str], dict[str, str]]:
 
 
 def standing_answers(
-    workspace: Workspace, reasons: Sequence[str], *, discarded: bool = False
-) -> list[Answer]:
+    workspace: Workspace,
+    reasons: Sequence[str],
+    items: Iterable[str] | None = None,
+    *,
+    discarded: bool = False,
+) -> Iterator[Answer]:
     """The latest judgment of each assignment made for one of `reasons`, oldest assignment first."""
-    return _read(workspace, reasons, _LATEST, "1" if discarded else _COUNTED)
+    read = class_reader(workspace.recipe)
+    wanted, parameters = among("item", items)
+    rows = tuples(
+        workspace.db,
+        f"SELECT {_COLUMNS} FROM assignments CROSS JOIN judgments ON judgments.id = {LATEST} "
+        f"WHERE {made_for(reasons)} AND outcome != 'withdrawn' AND {'true' if discarded else COUNTED} "
+        f"AND {wanted} ORDER BY assignments.id",
+        parameters,
+    )
+    for judgment, item, name, number, reason, outcome, stored, text, why, seconds, time, version in rows:
+        name, reason, outcome = intern(name), intern(reason), intern(outcome)
+        yield Answer(
+            judgment, item, name, number, reason, outcome, read(stored), text, why, seconds, time, version
+        )
 
 
 def first_round_judgments(workspace: Workspace) -> dict[str, list[Answer]]:
@@ -72,48 +89,3 @@ def first_round_judgments(workspace: Workspace) -> dict[str, list[Answer]]:
         if answer.outcome == "answered":
             votes.setdefault(answer.item, {}).setdefault(answer.annotator, answer)
     return {item: list(by_person.values()) for item, by_person in votes.items()}
-
-
-def independent_answers(workspace: Workspace, rounds: Iterable[int] | None = None) -> list[Answer]:
-    """The answers that agreement rests on.
-
-    A failed gate shows the curator what was disputed, and annotators then hear of it. So in such a round an
-    answer counts as it stood at the failure, although a later change still reaches the label.
-    """
-    frozen = "(SELECT frozen_at FROM rounds WHERE number = round)"
-    standing = (
-        f"coalesce((SELECT max(id) FROM judgments WHERE assignment = assignments.id AND id <= {frozen}), "
-        f"{_LATEST})"
-    )
-    condition = (
-        f"{_COUNTED} AND outcome = 'answered' AND item NOT IN (SELECT item FROM gold) "
-        "AND item NOT IN (SELECT item FROM short_panels)"
-    )
-    if rounds is not None:
-        condition += f" AND round IN ({', '.join(str(int(number)) for number in rounds)})"
-    return _read(workspace, FIRST_ROUND, standing, condition)
-
-
-def _read(workspace: Workspace, reasons: Sequence[str], standing: str, condition: str) -> list[Answer]:
-    read = class_reader(workspace.recipe)
-    rows: Iterable[sqlite3.Row] = workspace.db.execute(
-        f"SELECT {_COLUMNS} FROM assignments JOIN judgments ON judgments.id = {standing} "
-        f"WHERE reason IN ({', '.join('?' * len(reasons))}) AND outcome != 'withdrawn' AND {condition} "
-        "ORDER BY assignments.id",
-        reasons,
-    )
-    return [
-        Answer(judgment, item, annotator, number, reason, outcome, read(stored), *rest)
-        for judgment, item, annotator, number, reason, outcome, stored, *rest in rows
-    ]
-
-
-def ratings_of(task: Task, answers: Iterable[Answer]) -> Ratings:
-    rows = ((answer.item, answer.annotator, answer.classes.get(task.name)) for answer in answers)
-    return Ratings.collect(task.name, task.class_names, rows, ordinal=task.ordinal)
-
-
-def task_ratings(workspace: Workspace, rounds: Iterable[int] | None = None) -> list[Ratings]:
-    """Each task's independent first-round ratings."""
-    answers = independent_answers(workspace, rounds)
-    return [ratings_of(task, answers) for task in workspace.recipe.tasks]

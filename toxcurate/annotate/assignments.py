@@ -166,8 +166,8 @@ def made_for(reasons: Sequence[str]) -> str:
 def open_work(workspace: Workspace, reasons: Sequence[str]) -> list[sqlite3.Row]:
     """The id, item, annotator and note of each open assignment made for one of `reasons`."""
     return workspace.db.execute(
-        "SELECT id, item, assignments.annotator, note FROM open_assignments CROSS JOIN assignments USING (id) "
-        f"WHERE {made_for(reasons)}"
+        "SELECT id, item, assignments.annotator, note FROM open_assignments "
+        f"CROSS JOIN assignments USING (id) WHERE {made_for(reasons)}"
     ).fetchall()
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from toxcurate.annotate import people
 from toxcurate.annotate.assignments import mark_stuck, stuck_items
-from toxcurate.annotate.resolving import resolve
+from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds.gates import release_gate
 from toxcurate.annotate.rounds.planning import Plan, plan
 from toxcurate.annotate.state import CampaignState, Gate, campaign_state
@@ -73,6 +73,13 @@ def push(workspace: Workspace, size: int | None = None) -> Step:
     return _hand_out(workspace, Pull(), size)
 
 
+def pull_answers(workspace: Workspace) -> Pull:
+    """Stores the new answers, and brings the labels up to date. Hands nothing out."""
+    pulled = pull(workspace)
+    resolve_changes(workspace)
+    return pulled
+
+
 def sync(workspace: Workspace) -> Step:
     """Pulls, checks, resolves, and hands out what is next."""
     return _hand_out(workspace, pull(workspace))
@@ -120,7 +127,7 @@ def release(workspace: Workspace, note: str | None = None, *, adjudicate: bool =
     """Lets the next round start after a failed gate. See `release_gate`."""
     with workspace.transaction():
         gates = release_gate(workspace, note, adjudicate=adjudicate)
-        resolve(workspace, keep_method=True)
+        resolve_changes(workspace)
     return gates
 
 
@@ -139,5 +146,5 @@ def _hand_out(
     # Delivering pulls before it takes a task back, and so can bring answers of its own.
     if failed != stuck_items(workspace) or delivery.pulled != Pull():
         mark_stuck(workspace, failed)
-        resolve(workspace, keep_method=True)
+        resolve_changes(workspace)
     return Step(pulled, planned, delivery, campaign_state(workspace))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from toxcurate.annotate.answers import Answer
+from toxcurate.annotate.assignments import among
 from toxcurate.annotate.panels import Panel
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
@@ -34,15 +35,16 @@ def is_in_conflict(panel: Panel) -> bool:
     return not panel.ruling and bool(proposals(panel.votes.values())) and not winning_proposal(panel)
 
 
-def apply_proposals(workspace: Workspace, winners: dict[str, Answer]) -> int:
+def apply_proposals(workspace: Workspace, winners: dict[str, Answer], scope: Iterable[str] | None) -> int:
     """Gives each item its winning transcript, and returns how many texts changed.
 
-    An item whose accepted proposal no longer wins gets its earlier text back. What the curator wrote after
-    a proposal was made stands over it.
+    An item in `scope` (None: any) whose accepted proposal no longer wins gets its earlier text back. What the
+    curator wrote after a proposal was made stands over it.
     """
-    db = workspace.db
+    db, (wanted, parameters) = workspace.db, among("item", scope)
     accepted = db.execute(
-        "SELECT DISTINCT item FROM accepted_corrections JOIN corrections ON id = correction"
+        f"SELECT DISTINCT item FROM corrections CROSS JOIN accepted_corrections ON id = correction WHERE {wanted}",
+        parameters,
     )
     changed = 0
     for item in dict.fromkeys([*winners, *(row[0] for row in accepted.fetchall())]):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toxcurate.annotate.answers import first_round_judgments, ratings_of
 from toxcurate.annotate.statistics.coefficients import item_agreement
 from toxcurate.annotate.statistics.ratings import Ratings
+from toxcurate.annotate.votes import standing_votes
 from toxcurate.workspace import Workspace
 
 
@@ -19,8 +19,7 @@ class Dispute:
 
 
 def disputed_items(workspace: Workspace, limit: int | None = 20) -> list[Dispute]:
-    answers = [answer for votes in first_round_judgments(workspace).values() for answer in votes]
-    return most_disputed([ratings_of(task, answers) for task in workspace.recipe.tasks], limit)
+    return most_disputed(list(map(standing_votes(workspace).ratings, workspace.recipe.tasks)), limit)
 
 
 def most_disputed(tasks: Sequence[Ratings], limit: int | None) -> list[Dispute]:

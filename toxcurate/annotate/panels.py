@@ -1,14 +1,24 @@
 """For each item in a batch: who has answered, who has declined, and how many more must be asked."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from toxcurate.annotate.answers import Answer, standing_answers
-from toxcurate.annotate.assignments import FIRST_ROUND, NO_ROUND, open_work, sendable, stuck_items
+from toxcurate.annotate.assignments import (
+    FIRST_ROUND,
+    NO_ROUND,
+    among,
+    in_rounds,
+    made_for,
+    open_work,
+    sendable,
+    stuck_items,
+)
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.rows import tuples
 
-_IS_VOTE = f"reason IN {FIRST_ROUND!r}"
+_RECENT_ASSIGNMENTS = 30_000
 _TRIES = 2  # someone whose answer was invalid is asked again, but not for ever
 
 
@@ -74,29 +84,34 @@ class Panel:
         return not self.waiting and not (self.empty_seats() and self.can_ask(annotators))
 
 
-def load_panels(workspace: Workspace) -> dict[str, Panel]:
-    """A panel for every current item of every round, other than those that have become gold."""
-    recipe, db = workspace.recipe, workspace.db
+def load_panels(workspace: Workspace, items: Collection[str] | None = None) -> dict[str, Panel]:
+    """A panel for each of `items` (default: all) that is current, is in a round, and has not become gold."""
+    recipe = workspace.recipe
     most, tasks = recipe.annotation.annotators, recipe.task_names
-    rows = db.execute(
+    wanted, parameters = among("item", items)
+    rows = tuples(
+        workspace.db,
         f"""
         SELECT sent.item, round, reason, coalesce(rounds.seats, ?), short_panels.item IS NOT NULL,
             {sendable(workspace)}
-        FROM (SELECT item, round, reason, min(id) FROM assignments WHERE {_IS_VOTE} GROUP BY item) AS sent
-        JOIN items ON items.id = sent.item
+        FROM (
+            SELECT item, round, reason, min(id) FROM assignments
+            WHERE {made_for(FIRST_ROUND)} AND {wanted} GROUP BY item
+        ) AS sent
+        CROSS JOIN items ON items.id = sent.item
         LEFT JOIN rounds ON number = round
         LEFT JOIN short_panels ON short_panels.item = sent.item
         WHERE NOT superseded AND sent.item NOT IN (SELECT item FROM gold)
         ORDER BY items.rowid
         """,
-        (most,),
+        (most, *parameters),
     )
     # Lowering the setting frees every round from the seats above it; raising it leaves old rounds alone.
     panels = {
         item: Panel(item, number, reason, min(seats, most), bool(short), bool(free), tasks)
         for item, number, reason, seats, short, free in rows
     }
-    for answer in standing_answers(workspace, (*FIRST_ROUND, "adjudication")):
+    for answer in standing_answers(workspace, (*FIRST_ROUND, "adjudication"), items):
         if (panel := panels.get(answer.item)) is None:
             continue
         if answer.reason == "adjudication" and answer.outcome in ("answered", "bad-clip"):
@@ -114,3 +129,21 @@ def load_panels(workspace: Workspace) -> dict[str, Panel]:
         if panel.round == NO_ROUND:  # imported from another campaign, whose panel it keeps
             panel.seats = len(panel.votes) + panel.count_declined("bad-clip")
     return panels
+
+
+def running_items(workspace: Workspace) -> set[str]:
+    """Those of the newest round, and any other that someone is yet to answer."""
+    (newest,) = workspace.db.execute("SELECT coalesce(max(number), -1) FROM rounds").fetchone()
+    rows = workspace.db.execute(
+        f"SELECT item FROM assignments WHERE {in_rounds([newest])} "
+        "UNION ALL SELECT item FROM open_assignments CROSS JOIN assignments USING (id)"
+    )
+    return {item for (item,) in rows}
+
+
+def recent_panels(workspace: Workspace) -> dict[str, Panel]:
+    """Enough of the campaign to learn a ranking from, and to draw repeats from."""
+    rows = workspace.db.execute(
+        "SELECT item FROM assignments ORDER BY id DESC LIMIT ?", (_RECENT_ASSIGNMENTS,)
+    )
+    return load_panels(workspace, {item for (item,) in rows})

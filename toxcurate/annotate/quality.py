@@ -2,17 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean, median
 
-from toxcurate.annotate.answers import Answer, standing_answers, task_ratings
+from toxcurate.annotate.answers import Answer, standing_answers
 from toxcurate.annotate.assignments import FIRST_ROUND, open_counts
 from toxcurate.annotate.people import everyone
 from toxcurate.annotate.training.gold import usable_gold
+from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.rows import tuples
 
-_EVERY_REASON = (*FIRST_ROUND, "gold", "repeat", "qualification", "gold-setting", "adjudication")
 _QUICKEST_SECONDS = 1.0  # nobody reads an item and answers in less
 _SHARE_TO_HEAR = 0.5  # of a clip; an answer that comes sooner was given without hearing most of it
 _MAX_RUSHED_SHARE = 0.25
@@ -49,11 +50,19 @@ def score(recipe: Recipe, answer: Answer, truth: Mapping[str, str]) -> float:
     )
 
 
-def annotator_quality(workspace: Workspace) -> list[Quality]:
+def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[Quality]:
+    """`votes` are the workspace's independent ones, for a caller that has read them already."""
     recipe, db = workspace.recipe, workspace.db
-    by_person: dict[str, list[Answer]] = defaultdict(list)
-    for answer in standing_answers(workspace, _EVERY_REASON, discarded=True):
-        by_person[answer.annotator].append(answer)
+    checks: dict[str, list[Answer]] = defaultdict(list)
+    for answer in standing_answers(workspace, ["gold", "repeat"], discarded=True):
+        if answer.outcome == "answered":
+            checks[answer.annotator].append(answer)
+    repeated = {a.item for answers in checks.values() for a in answers if a.reason == "repeat"}
+    first: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
+    for answer in standing_answers(workspace, FIRST_ROUND, repeated, discarded=True):
+        if answer.outcome == "answered":
+            first[answer.annotator][answer.item] = answer.classes
+    paces = _paces(workspace)
     gold = {item: entry.classes or {} for item, entry in usable_gold(workspace).items()}
     waiting = open_counts(workspace)
     qualified = dict(
@@ -61,34 +70,25 @@ def annotator_quality(workspace: Workspace) -> list[Quality]:
             "SELECT annotator, sum(accuracy * items) / sum(items) FROM phase_scores GROUP BY 1"
         ).fetchall()
     )
-    durations = {}
-    if recipe.modalities != ("text",):
-        durations = dict(db.execute("SELECT id, end - start FROM items WHERE end > start").fetchall())
     peers: dict[str, list[float]] = defaultdict(list)
-    for task, ratings in zip(recipe.tasks, task_ratings(workspace), strict=True):
+    votes = votes or independent_votes(workspace)
+    for task, ratings in zip(recipe.tasks, map(votes.ratings, recipe.tasks), strict=True):
         for name, share in zip(ratings.annotators, ratings.peer_agreement(), strict=True):
             if task.asked and share is not None:
                 peers[name].append(share)
 
     qualities = []
     for person in everyone(workspace):
-        answers = by_person[person.name]
-        outcomes = Counter(answer.outcome for answer in answers)
-        given = [answer for answer in answers if answer.outcome == "answered"]
-        first = {answer.item: answer.classes for answer in given if answer.reason in FIRST_ROUND}
-        on_gold = _scores(recipe, given, "gold", gold)
-        on_repeats = _scores(recipe, given, "repeat", first)
-        times = [(answer.seconds, answer.item) for answer in given if answer.seconds is not None]
-        rushed = [
-            seconds < max(_QUICKEST_SECONDS, _SHARE_TO_HEAR * durations.get(item, 0))
-            for seconds, item in times
-        ]
+        pace = paces[person.name]
+        outcomes, rushed = pace.outcomes, pace.rushed
+        on_gold = _scores(recipe, checks[person.name], "gold", gold)
+        on_repeats = _scores(recipe, checks[person.name], "repeat", first[person.name])
         qualities.append(
             Quality(
                 annotator=person.name,
                 role=person.role,
                 state=person.state,
-                answered=len(given),
+                answered=outcomes["answered"],
                 open=waiting.get(person.name, 0),
                 skipped=outcomes["skipped"],
                 bad_clips=outcomes["bad-clip"],
@@ -99,13 +99,37 @@ def annotator_quality(workspace: Workspace) -> list[Quality]:
                 self_consistency=_mean(on_repeats),
                 repeats=len(on_repeats),
                 peer_agreement=_mean(peers[person.name]),
-                median_seconds=median(seconds for seconds, _ in times) if times else None,
-                total_seconds=sum(answer.seconds or 0 for answer in answers),
+                median_seconds=median(pace.seconds) if pace.seconds else None,
+                total_seconds=pace.total_seconds,
                 rushed_share=_mean(rushed),
                 concerns=_concerns(on_gold, on_repeats, rushed, recipe.annotation.min_accuracy),
             )
         )
     return qualities
+
+
+@dataclass
+class _Pace:
+    outcomes: Counter[str] = field(default_factory=Counter)
+    total_seconds: float = 0
+    seconds: list[float] = field(default_factory=list)  # of each answer that was timed
+    rushed: list[bool] = field(default_factory=list)
+
+
+def _paces(workspace: Workspace) -> dict[str, _Pace]:
+    lengths: dict[str, float] = {}
+    if workspace.recipe.modalities != ("text",):
+        lengths = dict(tuples(workspace.db, "SELECT id, end - start FROM items WHERE end > start"))
+    paces: dict[str, _Pace] = defaultdict(_Pace)
+    query = "SELECT annotator, item, outcome, seconds FROM latest_judgments"
+    for name, item, outcome, seconds in tuples(workspace.db, f"{query} WHERE outcome != 'withdrawn'"):
+        pace = paces[name]
+        pace.outcomes[outcome] += 1
+        pace.total_seconds += seconds or 0
+        if outcome == "answered" and seconds is not None:
+            pace.seconds.append(seconds)
+            pace.rushed.append(seconds < _QUICKEST_SECONDS or seconds < _SHARE_TO_HEAR * lengths.get(item, 0))
+    return paces
 
 
 def _scores(

@@ -1,25 +1,28 @@
-"""From answers to labels. All is worked out afresh, so a changed answer changes or withdraws its label."""
+"""From answers to labels. An item is worked out afresh, so a changed answer changes or withdraws its label."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
 from toxcurate.annotate import corrections
-from toxcurate.annotate.answers import ratings_of
-from toxcurate.annotate.panels import Panel, load_panels
+from toxcurate.annotate.assignments import among
+from toxcurate.annotate.changes import METHOD_KEY, changed_items, drop_outdated_mark
+from toxcurate.annotate.panels import Panel, load_panels, running_items
 from toxcurate.annotate.people import active
 from toxcurate.annotate.rounds.gates import check_gate
 from toxcurate.annotate.state import mark_resolved
 from toxcurate.annotate.statistics.consensus import Consensus, find_consensus, majority
 from toxcurate.annotate.statistics.rating_tables import read_ratings
+from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.annotate.training.gold import settle_gold
 from toxcurate.schemas.annotation_settings import Method
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.rows import tuples
 
-_METHOD_KEY = "consensus_method"
 _OUR_METHODS = ("majority", "dawid-skene", "expert", "gold")
 
 Estimates = Mapping[str, Mapping[str, Consensus]]  # task -> item -> Dawid-Skene's class
@@ -58,18 +61,48 @@ def resolve(
     """
     with workspace.transaction():
         if not keep_method:
-            workspace.set_meta(_METHOD_KEY, method or "")
-        return resolve_panels(workspace, load_panels(workspace))
+            workspace.set_meta(METHOD_KEY, method or "")
+        return _resolve_panels(workspace, load_panels(workspace), None)
 
 
-def resolve_panels(workspace: Workspace, panels: dict[str, Panel]) -> list[Resolution]:
-    """`resolve` for a caller that holds the transaction, and needs the panels itself."""
+def resolve_changes(workspace: Workspace) -> dict[str, Panel]:
+    """`resolve` with the method in force, for the items that may have changed since the last plan.
+
+    Returns their panels, and those of the running items.
+    """
+    with workspace.transaction():
+        changed = changed_items(workspace)
+        # With Dawid-Skene, each answer bears on every label.
+        everything = changed is None or (changed and _method(workspace) == "dawid-skene")
+        scope = None if everything else running_items(workspace).union(changed or ())
+        panels = load_panels(workspace, scope)
+        if changed != set():
+            _resolve_panels(workspace, panels, scope)
+        return panels
+
+
+def _method(workspace: Workspace) -> Method:
+    return cast(Method, workspace.get_meta(METHOD_KEY) or workspace.recipe.annotation.consensus)
+
+
+def _ratings(task: Task, panels: Mapping[str, Panel]) -> Ratings:
+    rows = (
+        (item, name, answer.classes.get(task.name))
+        for item, panel in panels.items()
+        for name, answer in panel.votes.items()
+    )
+    return Ratings.collect(task.name, task.class_names, rows)
+
+
+def _resolve_panels(
+    workspace: Workspace, panels: dict[str, Panel], scope: set[str] | None
+) -> list[Resolution]:
+    """`panels` are those of the items in `scope`, which None leaves open. Gold is always included."""
     recipe, annotators = workspace.recipe, active(workspace, "annotator")
-    method = cast(Method, workspace.get_meta(_METHOD_KEY) or recipe.annotation.consensus)
+    drop_outdated_mark(workspace)
     estimates = None
-    if method == "dawid-skene":
-        answers = [answer for panel in panels.values() for answer in panel.votes.values()]
-        estimates = {task.name: find_consensus(ratings_of(task, answers), method) for task in recipe.tasks}
+    if _method(workspace) == "dawid-skene":
+        estimates = {t.name: find_consensus(_ratings(t, panels), "dawid-skene") for t in recipe.tasks}
     reviewed = {row[0] for row in workspace.db.execute("SELECT number FROM rounds WHERE adjudicate_all")}
     resolutions, transcripts = [], {}
     for panel in panels.values():
@@ -83,8 +116,9 @@ def resolve_panels(workspace: Workspace, panels: dict[str, Panel]) -> list[Resol
         resolutions.append(Resolution(gold.item, classes, {}, gold.state, "gold" if gold.classes else None))
         if gold.transcript:
             transcripts[gold.item] = gold.transcript
-    _store(workspace, resolutions)
-    corrections.apply_proposals(workspace, transcripts)
+    scope = None if scope is None else scope.union(resolution.item for resolution in resolutions)
+    _store(workspace, resolutions, scope)
+    corrections.apply_proposals(workspace, transcripts, scope)
     check_gate(workspace, panels, annotators)
     mark_resolved(workspace)
     return resolutions
@@ -135,33 +169,39 @@ def _resolve_item(
     return Resolution(panel.item, classes, votes, "needs-expert", None, problem)
 
 
-def _store(workspace: Workspace, resolutions: list[Resolution]) -> None:
-    db = workspace.db
-    foreign = f"method NOT IN ({', '.join('?' * len(_OUR_METHODS))})"
-    kept = {row[0] for row in db.execute(f"SELECT item FROM labels WHERE {foreign}", _OUR_METHODS)}
+def _store(workspace: Workspace, resolutions: list[Resolution], scope: Collection[str] | None) -> None:
+    db, (wanted, parameters) = workspace.db, among("item", scope)
+    ours = f"method IN {_OUR_METHODS!r}"
+    kept = {
+        item for (item,) in db.execute(f"SELECT item FROM labels WHERE NOT {ours} AND {wanted}", parameters)
+    }
     labels = {
         r.item: (r.item, json.dumps(r.classes), json.dumps(r.votes), r.method)
         for r in resolutions
         if r.state == "labelled" and r.item not in kept
     }
     # A label on an item that was never sent out is not the campaign's to withdraw.
-    ours = (
-        f"SELECT item, classes, votes, method FROM labels WHERE NOT {foreign} AND (item IN (SELECT item FROM "
-        "item_states) OR EXISTS (SELECT 1 FROM assignments WHERE item = labels.item))"
+    stored = (
+        f"SELECT item, classes, votes, method FROM labels WHERE {ours} AND {wanted} AND (item IN (SELECT item "
+        "FROM item_states) OR EXISTS (SELECT 1 FROM assignments WHERE item = labels.item))"
     )
-    _replace(workspace, "labels", db.execute(ours, _OUR_METHODS).fetchall(), labels)
+    _replace(workspace, "labels", tuples(db, stored, parameters), labels)
     states = {r.item: (r.item, r.state, r.detail) for r in resolutions if r.item not in kept}
-    _replace(workspace, "item_states", db.execute("SELECT * FROM item_states").fetchall(), states)
+    _replace(
+        workspace, "item_states", tuples(db, f"SELECT * FROM item_states WHERE {wanted}", parameters), states
+    )
 
 
 def _replace(
-    workspace: Workspace, table: str, stored: Sequence[Any], wanted: Mapping[str, tuple[Any, ...]]
+    workspace: Workspace, table: str, stored: Iterable[tuple[Any, ...]], wanted: dict[str, tuple[Any, ...]]
 ) -> None:
-    """Makes `stored` rows into `wanted` ones, touching only those that differ."""
-    before = {row[0]: tuple(row) for row in stored}
-    workspace.db.executemany(
-        f"DELETE FROM {table} WHERE item = ?", ((item,) for item in before.keys() - wanted)
-    )
-    if changed := [row for item, row in wanted.items() if before.get(item) != row]:
-        workspace.db.executemany(f"DELETE FROM {table} WHERE item = ?", (row[:1] for row in changed))
-        workspace.db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(changed[0]))})", changed)
+    """Makes `stored` rows into `wanted` ones, touching only those that differ. It uses `wanted` up."""
+    outdated = []
+    for row in stored:
+        if wanted.get(row[0]) == row:
+            del wanted[row[0]]
+        else:
+            outdated.append(row[:1])
+    workspace.db.executemany(f"DELETE FROM {table} WHERE item = ?", outdated)
+    if rows := sorted(wanted.values()):  # in the order of the key, which is quicker to insert
+        workspace.db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)

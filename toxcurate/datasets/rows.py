@@ -14,6 +14,7 @@ from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.text.masking import mask_personal
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.rows import snapshot, tuples
 
 COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
@@ -58,14 +59,11 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     or the video or call that a corpus's file was cut from. A comment whose video is unknown has none.
     """
     recipe, db = workspace.recipe, workspace.db
-    db.execute("SAVEPOINT reading")  # one snapshot, whatever other commands write meanwhile
-    try:
+    with snapshot(workspace):
         frame = read_frame(db, _ITEMS, numeric=("start", "end"))
         sources = read_frame(db, _SOURCES)
         left_out: dict[str, int] = dict(db.execute(_UNLABELLED).fetchall())
         copies = _copies(db)
-    finally:
-        db.execute("RELEASE reading")
 
     sources["video_id"] = sources["url"].map(youtube_id, na_action="ignore").astype("str")
     frame = frame.merge(sources, on="source", how="left")
@@ -98,9 +96,7 @@ def read_frame(
     db: sqlite3.Connection, query: str, parameters: Sequence[object] = (), *, numeric: Sequence[str] = ()
 ) -> pd.DataFrame:
     """A query's result as text columns, without ever holding all of it as Python objects."""
-    cursor = db.cursor()
-    cursor.row_factory = None
-    cursor.execute(query, parameters)
+    cursor = tuples(db, query, parameters)
     types = {column[0]: "float64" if column[0] in numeric else "str" for column in cursor.description}
     parts = [pd.DataFrame(columns=list(types)).astype(types)]
     while rows := cursor.fetchmany(_ROWS_AT_A_TIME):

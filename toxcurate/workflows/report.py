@@ -12,6 +12,7 @@ from toxcurate import __version__
 from toxcurate.annotate.answers import class_reader
 from toxcurate.annotate.disputes import Dispute, disputed_items
 from toxcurate.annotate.quality import annotator_quality
+from toxcurate.annotate.votes import independent_votes
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
 from toxcurate.text.masking import mask_personal
@@ -21,6 +22,7 @@ from toxcurate.workflows.status import status
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import write_text
 from toxcurate.workspace.items import get_items
+from toxcurate.workspace.rows import snapshot
 from toxcurate.workspace.sources import get_source
 
 REPORT_FILE = "report.html"
@@ -50,11 +52,8 @@ def write_report(workspace: Workspace, out: str | Path | None = None) -> Path:
 
 
 def render_report(workspace: Workspace) -> str:
-    workspace.db.execute("SAVEPOINT report")  # one snapshot, whatever a running sync writes meanwhile
-    try:
+    with snapshot(workspace):
         facts = _gather(workspace)
-    finally:
-        workspace.db.execute("RELEASE report")
     pages = Environment(
         loader=PackageLoader(__package__, "report_page"),
         autoescape=True,
@@ -73,7 +72,7 @@ def render_report(workspace: Workspace) -> str:
 
 
 def _gather(workspace: Workspace) -> dict[str, Any]:
-    db = workspace.db
+    db, votes = workspace.db, independent_votes(workspace)
     methods = "SELECT method, count(*) FROM labels JOIN items ON id = item WHERE NOT superseded GROUP BY 1"
     return {
         "name": workspace.root.name,
@@ -84,8 +83,8 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         "funnel": funnel(workspace),
         "methods": Counter(dict(db.execute(methods).fetchall())).most_common(),
         "balance": class_balance(workspace),
-        "tasks": task_reports(workspace),
-        "people": annotator_quality(workspace),
+        "tasks": task_reports(workspace, votes),
+        "people": annotator_quality(workspace, votes),
         "scripted": [row[0] for row in db.execute("SELECT name FROM annotators WHERE scripted")],
         "days": _answers_by_day(workspace),
         "disputes": _disputes(workspace),

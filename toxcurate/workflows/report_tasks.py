@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toxcurate.annotate.agreement import TaskAgreement, agreement_by_round, measure
-from toxcurate.annotate.answers import class_reader, task_ratings
+from toxcurate.annotate.agreement import TaskAgreement, measure, measure_rounds
+from toxcurate.annotate.answers import class_reader
 from toxcurate.annotate.pairs import PairAgreement, pair_agreement
 from toxcurate.annotate.prevalence import Prevalence, prevalence
 from toxcurate.annotate.state import Gate, all_gates
+from toxcurate.annotate.votes import Votes
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
 
@@ -44,11 +45,12 @@ def class_balance(workspace: Workspace) -> dict[str, dict[str, int]]:
     return {question: {name: found[question, name] for name in allowed[question]} for question in allowed}
 
 
-def task_reports(workspace: Workspace) -> list[TaskReport]:
-    by_round, estimates = agreement_by_round(workspace), prevalence(workspace)
+def task_reports(workspace: Workspace, votes: Votes) -> list[TaskReport]:
+    by_round, estimates = measure_rounds(votes, workspace.recipe.tasks), prevalence(workspace)
     gates: dict[tuple[int | None, str], Gate] = {(g.round, g.task): g for g in all_gates(workspace)}
     reports = []
-    for task, ratings in zip(workspace.recipe.tasks, task_ratings(workspace), strict=True):
+    for task in workspace.recipe.tasks:
+        ratings = votes.ratings(task)
         pairs = pair_agreement(ratings)
         pooled = sum((np.array(p.confusion) for p in pairs), np.zeros((len(task.classes),) * 2, dtype=int))
         pairs.sort(key=lambda pair: 1 if pair.cohen_kappa is None else pair.cohen_kappa)

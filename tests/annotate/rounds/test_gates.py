@@ -101,7 +101,7 @@ def test_small_batches_are_judged_together(workspace):
 )
 def test_tiny_and_nearly_single_class_batches_hold_nothing_up(panels, verdict):
     ratings = ratings_from(panels)
-    gate = judge(ratings, ratings.counts().sum(axis=0), 1, 0.6, 20)
+    gate = judge(ratings, lambda: ratings.counts().sum(axis=0), 1, 0.6, 20)
     assert gate.verdict == verdict
     assert bool(gate.reason) == (verdict in ("waived", "undecided"))
     assert verdict in gate.describe()[0]
@@ -110,7 +110,7 @@ def test_tiny_and_nearly_single_class_batches_hold_nothing_up(panels, verdict):
 @pytest.mark.parametrize(("stray", "verdict"), [(60, "waived"), (200, "failed")])
 def test_a_batch_that_ranking_has_drained_is_judged_at_the_campaigns_class_shares(stray, verdict):
     ratings = ratings_from({"nnn": 500 - stray, "nny": stray})
-    assert judge(ratings, np.array([3000, 1500]), 5, 0.6, 20).verdict == verdict
+    assert judge(ratings, lambda: np.array([3000, 1500]), 5, 0.6, 20).verdict == verdict
 
 
 def ratings_from(panels):

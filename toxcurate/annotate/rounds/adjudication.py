@@ -1,22 +1,22 @@
 """Sending unsettled items to an expert, with the votes and without the voters' names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from toxcurate.annotate.assignments import Assignment, open_work, withdraw
+from toxcurate.annotate.assignments import Assignment, among, open_work, withdraw
 from toxcurate.annotate.corrections import proposals
 from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.people import active
-from toxcurate.annotate.resolving import Resolution
 from toxcurate.annotate.rounds.allocation import Workload
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 
 
-def adjudications(
-    workspace: Workspace, panels: Mapping[str, Panel], resolutions: Iterable[Resolution]
-) -> list[Assignment]:
+def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Assignment]:
     """The new assignments that experts need. Those that were settled otherwise, or are out of date, go."""
-    notes = {r.item: expert_note(workspace.recipe, panels[r.item], r.detail) for r in resolutions if r.detail}
+    wanted, parameters = among("item", panels)
+    query = f"SELECT item, detail FROM item_states WHERE detail IS NOT NULL AND {wanted} ORDER BY item"
+    disputes = workspace.db.execute(query, parameters)
+    notes = {item: expert_note(workspace.recipe, panels[item], problem) for item, problem in disputes}
     outdated = []
     for work in open_work(workspace, ["adjudication"]):
         if notes.get(work["item"]) == work["note"]:

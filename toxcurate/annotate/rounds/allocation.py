@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from toxcurate.annotate.assignments import Assignment, lot, open_counts
+from toxcurate.annotate.assignments import Assignment, lot, made_for, open_counts
 from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.training.gold import usable_gold
 from toxcurate.workspace import Workspace
@@ -41,8 +41,8 @@ def hidden_checks(
     settings, gold = workspace.recipe.annotation, usable_gold(workspace)
     seen: dict[tuple[str, str], set[str]] = defaultdict(set)
     for name, item, reason in workspace.db.execute(
-        "SELECT annotator, item, reason FROM assignments "
-        "WHERE reason = 'repeat' OR item IN (SELECT item FROM gold)"
+        f"SELECT annotator, item, reason FROM assignments WHERE {made_for(['repeat'])} UNION ALL "
+        "SELECT annotator, item, reason FROM gold CROSS JOIN assignments USING (item)"
     ):
         seen[name, item].add(reason)
     checks = []

@@ -1,19 +1,22 @@
 """The kappa gate: a batch on which annotators agree too little holds the next one."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from toxcurate.annotate.answers import independent_answers, ratings_of
 from toxcurate.annotate.disputes import most_disputed
 from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.state import Gate, failed_gates
 from toxcurate.annotate.statistics import coefficients
 from toxcurate.annotate.statistics.coefficients import Counts
 from toxcurate.annotate.statistics.ratings import Ratings
+from toxcurate.annotate.votes import independent_votes
 from toxcurate.errors import CurateError
+from toxcurate.schemas.tasks import Task
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 
@@ -56,10 +59,17 @@ def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Se
     judged = dict(
         db.execute("SELECT task, max(round) FROM gates WHERE verdict != 'undecided' GROUP BY task").fetchall()
     )
-    answers = independent_answers(workspace, range(1, number + 1))
+    unjudged = independent_votes(
+        workspace, range(1 + min(judged.get(name, 0) for name in recipe.task_names), number + 1)
+    )
+    every_round = cache(lambda: independent_votes(workspace, range(1, number + 1)))
+
+    def class_counts(task: Task) -> Counts:
+        return np.bincount(every_round().ratings(task).label, minlength=len(task.classes))
+
     for task in recipe.tasks:
-        ratings = ratings_of(task, (a for a in answers if a.round > judged.get(task.name, 0)))
-        so_far = ratings_of(task, answers).counts().sum(axis=0)
+        ratings = unjudged.where(unjudged.rounds > judged.get(task.name, 0)).ratings(task)
+        so_far = partial(class_counts, task)
         gate = judge(ratings, so_far, number, task.min_kappa, recipe.annotation.gate_min_items)
         db.execute(
             "INSERT INTO gates VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -83,14 +93,16 @@ def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Se
     db.execute("UPDATE rounds SET checked = ? WHERE number = ?", (checked, number))
 
 
-def judge(ratings: Ratings, so_far: Counts, round_number: int, threshold: float, min_items: int) -> Gate:
-    """`so_far` counts the ratings of each class in every round, this one included."""
+def judge(
+    ratings: Ratings, so_far: Callable[[], Counts], round_number: int, threshold: float, min_items: int
+) -> Gate:
+    """`so_far` counts the ratings of each class in every round, this one included. It is rarely needed."""
     counts = coefficients.pairable(ratings.counts())
     kappa = coefficients.fleiss_kappa(counts)
     reason: str | None
     if len(counts) < min_items:
-        verdict = "undecided"
-        reason = f"only {len(counts)} items have two or more answers, and the gate needs {min_items}"
+        verdict, have = "undecided", counted(len(counts), "item has", "items have")
+        reason = f"only {have} two or more answers, and the gate needs {min_items}"
     elif kappa is None:
         verdict, reason = "waived", coefficients.why_undefined(counts)
     elif round(kappa, 9) >= threshold:
@@ -102,15 +114,18 @@ def judge(ratings: Ratings, so_far: Counts, round_number: int, threshold: float,
     return Gate(round_number, ratings.task, verdict, kappa, threshold, len(counts), reason, causes)
 
 
-def _why_kappa_misleads(counts: Counts, so_far: Counts, threshold: float) -> str | None:
+def _why_kappa_misleads(counts: Counts, so_far: Callable[[], Counts], threshold: float) -> str | None:
     commonest = counts.sum(axis=0).argmax()
     share = counts[:, commonest].sum() / counts.sum()
     observed = coefficients.item_agreement(counts).mean()
     telling = np.count_nonzero(counts[:, commonest] < counts.sum(axis=1))
     if telling < min(_MIN_TELLING_ITEMS, len(counts) / 4) or min(share, observed) >= _NEARLY_ALL:
         return "nearly every rating is the same class, so kappa rests on a few stray votes"
-    chance = ((so_far / so_far.sum()) ** 2).sum()
-    if share >= _ONE_SIDED and (usual := (observed - chance) / (1 - chance)) >= threshold:
+    if share < _ONE_SIDED:
+        return None
+    in_campaign = so_far()
+    chance = ((in_campaign / in_campaign.sum()) ** 2).sum()
+    if (usual := (observed - chance) / (1 - chance)) >= threshold:
         return (
             f"{share:.0%} of its ratings are one class, and the same agreement would give kappa {usual:.2f} "
             "at the whole campaign's class shares"

@@ -2,22 +2,25 @@
 
 import sys
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from math import ceil
 
 from toxcurate.annotate.assignments import (
     FIRST_ROUND,
     assign,
+    count_unsent,
     guideline_version,
     lot,
     open_work,
     sendable,
-    unsent,
     withdraw,
 )
-from toxcurate.annotate.panels import Panel, load_panels
+from toxcurate.annotate.changes import changed_items, mark_planned
+from toxcurate.annotate.panels import Panel, load_panels, recent_panels
 from toxcurate.annotate.people import active
-from toxcurate.annotate.resolving import resolve_panels
+from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds.adjudication import adjudications
 from toxcurate.annotate.rounds.allocation import fill_seats, hidden_checks
 from toxcurate.annotate.rounds.gates import has_ended
@@ -46,55 +49,71 @@ def plan(workspace: Workspace, size: int | None = None, *, next_phase: bool = Fa
     """
     with workspace.transaction():
         guideline_version(workspace)
-        verdicts = all_gates(workspace)
-        panels = load_panels(workspace)
-        if _withdraw_needless(workspace, panels):
-            panels = load_panels(workspace)
-        resolutions = resolve_panels(workspace, panels)
+        (running,) = workspace.db.execute("SELECT coalesce(max(number), 0) FROM rounds").fetchone()
+        verdicts = all_gates(workspace, f"round >= {running}")
+        _withdraw_needless(workspace)
+        panels = _catch_up(workspace)
         qualification = advance_qualification(workspace, next_phase=next_phase)
+        if qualification.chosen:
+            panels |= _catch_up(workspace)
         annotators = active(workspace, "annotator")
         work = [*gold_assignments(workspace), *qualification.assignments]
-        batch = _next_batch(workspace, size, panels, annotators)
+        recent = cache(partial(recent_panels, workspace))
+        batch = _next_batch(workspace, size, panels, annotators, recent)
         seats = fill_seats(workspace, [*panels.values(), *batch], annotators)
         if batch:
             fresh = [assignment for assignment in seats if assignment.item not in panels]
-            work += hidden_checks(workspace, batch[0].round, fresh, panels)
+            work += hidden_checks(workspace, batch[0].round, fresh, recent())
         assign(workspace, work := [*work, *seats])
         if seats:
-            panels = load_panels(workspace)
-            resolutions = resolve_panels(workspace, panels)
-        assign(workspace, rulings := adjudications(workspace, panels, resolutions))
-        reached = [gate for gate in all_gates(workspace) if gate not in verdicts]
+            panels |= _catch_up(workspace)
+        assign(workspace, rulings := adjudications(workspace, panels))
+        reached = [gate for gate in all_gates(workspace, f"round >= {running}") if gate not in verdicts]
     assigned = Counter(assignment.reason for assignment in (*work, *rulings))
     return Plan(dict(assigned), len(batch), reached, qualification)
 
 
-def _withdraw_needless(workspace: Workspace, panels: dict[str, Panel]) -> int:
+def _catch_up(workspace: Workspace) -> dict[str, Panel]:
+    """The panels that may have a seat to fill or a dispute to settle, with their labels up to date."""
+    panels = resolve_changes(workspace)
+    mark_planned(workspace)
+    return panels
+
+
+def _withdraw_needless(workspace: Workspace) -> None:
     """Takes back work on items that were edited, flagged or made gold, or that need no more votes."""
     needless = [
         row[0]
         for row in workspace.db.execute(
-            "SELECT assignments.id FROM open_assignments JOIN assignments USING (id) "
-            "JOIN items ON items.id = assignments.item JOIN annotators ON name = assignments.annotator "
+            "SELECT assignments.id FROM open_assignments CROSS JOIN assignments USING (id) "
+            "CROSS JOIN items ON items.id = assignments.item "
+            "CROSS JOIN annotators ON name = assignments.annotator "
             f"WHERE NOT {sendable(workspace)} OR state != 'active' OR reason = 'gold-setting' "
             "AND items.id IN (SELECT item FROM gold WHERE origin = 'table')"
         )
     ]
-    for work in open_work(workspace, FIRST_ROUND):
+    changed = changed_items(workspace)
+    unanswered = [w for w in open_work(workspace, FIRST_ROUND) if changed is None or w["item"] in changed]
+    panels = load_panels(workspace, {work["item"] for work in unanswered})
+    for work in unanswered:
         panel = panels.get(work["item"])
         if panel is None or panel.is_bad_clip or panel.ruling or len(panel.votes) >= panel.seats:
             needless.append(work["id"])
-    return withdraw(workspace, needless)
+    withdraw(workspace, needless)
 
 
 def _next_batch(
-    workspace: Workspace, size: int | None, panels: dict[str, Panel], annotators: list[str]
+    workspace: Workspace,
+    size: int | None,
+    panels: dict[str, Panel],
+    annotators: list[str],
+    recent: Callable[[], dict[str, Panel]],
 ) -> list[Panel]:
     """Panels for the items that join the running round, or that start the next one."""
     db, settings = workspace.db, workspace.recipe.annotation
     if size == 0 or not annotators or failed_gates(workspace):
         return []
-    if not db.execute(f"SELECT 1 FROM items WHERE {unsent(workspace)} LIMIT 1").fetchone():
+    if not count_unsent(workspace):
         return []
     newest = db.execute("SELECT * FROM rounds ORDER BY number DESC LIMIT 1").fetchone()
     if newest and not has_ended(panels, newest["number"], annotators):
@@ -112,7 +131,7 @@ def _next_batch(
     else:
         number, seats = newest["number"] + 1 if newest else 1, settings.annotators
         room = size = size or settings.batch_size(number)
-    batch = select_batch(workspace, room, panels)
+    batch = select_batch(workspace, room, recent())
     if size == EVERYTHING:
         size += len(batch.reasons) - room
     db.execute(

@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.annotate.assignments import unsent
+from toxcurate.annotate.assignments import among, unsent_ids
 from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.prevalence import sampling_lot
 from toxcurate.annotate.statistics.coefficients import Floats
@@ -21,7 +21,9 @@ _UNCERTAIN_SHARE = 0.2  # of the ranked items; they teach the classifier most
 # are complete well before a large batch is. Each block has its part of the random share.
 _BLOCK_ITEMS = 100
 _TEXTS_AT_ONCE = 20_000
-_MOST_EXAMPLES = 50_000
+# With these two, ranking a batch costs no more in a huge campaign than in a large one.
+_MOST_EXAMPLES = 20_000
+_CANDIDATES, _CANDIDATES_PER_PLACE = 50_000, 10
 _STRENGTH = 10.0  # a weak penalty: the few examples of a rare class must count
 # Unlabelled texts, as faint negatives, tell the classifier which n-grams are common everywhere.
 _BACKGROUND_TEXTS = 3000
@@ -39,7 +41,7 @@ class Batch:
 
 def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -> Batch:
     settings = workspace.recipe.annotation
-    rows = workspace.db.execute(f"SELECT id FROM items WHERE {unsent(workspace)}")
+    rows = workspace.db.execute(unsent_ids(workspace))
     lots = {item: sampling_lot(settings.seed, item) for (item,) in rows}
     pool = sorted(lots, key=lots.__getitem__)
     drawn = min(size, ceil(size * settings.random_share))
@@ -59,9 +61,16 @@ def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -
 def _ranked(workspace: Workspace, pool: list[str], count: int, panels: Mapping[str, Panel]) -> list[str]:
     if not any(task.of_interest for task in workspace.recipe.tasks):
         return []
-    texts = dict(workspace.db.execute(f"SELECT id, {_TEXT} FROM current_items WHERE text != ''").fetchall())
+    if len(pool) > (most := max(_CANDIDATES, _CANDIDATES_PER_PLACE * count)):
+        # Another draw for each batch, or the same candidates would be picked clean.
+        draw = np.random.default_rng([workspace.recipe.annotation.seed, len(pool)])
+        pool = [pool[index] for index in np.sort(draw.choice(len(pool), most, replace=False))]
+    interest = _interest(workspace, panels)
+    wanted, parameters = among("id", [*pool, *interest])
+    query = f"SELECT id, {_TEXT} FROM current_items WHERE text != '' AND {wanted}"
+    texts = dict(workspace.db.execute(query, parameters).fetchall())
     pool = [item for item in pool if item in texts]
-    known = [(texts[item], share) for item, share in _interest(workspace, panels).items() if item in texts]
+    known = [(texts[item], share) for item, share in interest.items() if item in texts]
     scores = score_texts([texts[item] for item in pool], known[-_MOST_EXAMPLES:], _seed_words(workspace))
     return [pool[index] for index in pick(scores, count)]
 
@@ -109,9 +118,10 @@ def _holds_any(texts: Sequence[str], phrases: Sequence[str]) -> Floats:
 
 
 def _interest(workspace: Workspace, panels: Mapping[str, Panel]) -> dict[str, float]:
-    """For each item with a label or votes, the share of them that are of interest."""
+    """For each item with a recent label or votes, the share of them that are of interest."""
     recipe, read = workspace.recipe, class_reader(workspace.recipe)
-    labels = workspace.db.execute("SELECT item, classes FROM labels")
+    query = "SELECT item, classes FROM labels ORDER BY rowid DESC LIMIT ?"
+    labels = reversed(workspace.db.execute(query, (_MOST_EXAMPLES,)).fetchall())
     shares = {item: float(_is_of_interest(recipe, read(stored))) for item, stored in labels}
     for panel in panels.values():
         if panel.votes and not panel.ruling:

@@ -11,6 +11,14 @@ from toxcurate.annotate.statistics.coefficients import Counts
 Indices = NDArray[np.int64]
 
 
+class Numbering(dict[str, int]):
+    """Numbers names from 0, as they are first looked up."""
+
+    def __missing__(self, name: str) -> int:
+        self[name] = number = len(self)
+        return number
+
+
 @dataclass(frozen=True)
 class Ratings:
     """One task's ratings, at most one per item and annotator.
@@ -39,28 +47,41 @@ class Ratings:
         ordinal: bool = False,
     ) -> "Ratings":
         """From (item, annotator, class or None) rows. An annotator's first rating counts."""
-        class_index = {name: index for index, name in enumerate(classes)}
-        items: dict[str, int] = {}
-        annotators: dict[str, int] = {}
-        first: dict[tuple[int, int], int] = {}
-        given = 0
-        for item, annotator, label in rows:
-            item_index = items.setdefault(item, len(items))
-            if label is not None:
-                given += 1
-                key = item_index, annotators.setdefault(annotator, len(annotators))
-                first.setdefault(key, class_index[label])
-        keys = np.array(list(first), dtype=np.int64).reshape(-1, 2)
+        index = {None: -1} | {name: place for place, name in enumerate(classes)}
+        items, annotators = Numbering(), Numbering()
+        numbered = [(items[item], annotators[annotator], index[label]) for item, annotator, label in rows]
+        item, annotator, label = np.array(numbered, dtype=np.int64).reshape(-1, 3).T
+        return cls.from_indices(
+            task, classes, (list(items), item), (list(annotators), annotator), label, ordinal=ordinal
+        )
+
+    @classmethod
+    def from_indices(
+        cls,
+        task: str,
+        classes: Sequence[str],
+        items: tuple[Sequence[str], Indices],
+        annotators: tuple[Sequence[str], Indices],
+        label: Indices,
+        *,
+        ordinal: bool = False,
+    ) -> "Ratings":
+        """The same from names with an index per rating. A label of -1 is none. Unused names are dropped."""
+        given = label >= 0
+        item_names, item = _renumbered(*items)
+        people, annotator = _renumbered(annotators[0], annotators[1][given])
+        item, label = item[given], label[given]
+        first = np.sort(np.unique(item * len(people) + annotator, return_index=True)[1])
         return cls(
             task=task,
             classes=tuple(classes),
             ordinal=ordinal,
-            items=list(items),
-            annotators=list(annotators),
-            item=keys[:, 0],
-            annotator=keys[:, 1],
-            label=np.array(list(first.values()), dtype=np.int64),
-            repeats=given - len(first),
+            items=item_names,
+            annotators=people,
+            item=item[first],
+            annotator=annotator[first],
+            label=label[first],
+            repeats=len(label) - len(first),
         )
 
     def counts(self) -> Counts:
@@ -82,3 +103,10 @@ class Ratings:
         return [
             float(same / total) if total else None for same, total in zip(matching, compared, strict=True)
         ]
+
+
+def _renumbered(names: Sequence[str], indices: Indices) -> tuple[list[str], Indices]:
+    """The names that are used, in the order of their first use, and the indices into those."""
+    used, first_use, among_used = np.unique(indices, return_index=True, return_inverse=True)
+    order = np.argsort(first_use)
+    return [names[index] for index in used[order].tolist()], np.argsort(order)[among_used]

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from toxcurate import __version__
-from toxcurate.annotate.resolving import resolve
+from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.datasets import reading
 from toxcurate.datasets.audit import Audit, audit_frame
 from toxcurate.datasets.exporting import formats, provenance
@@ -62,7 +62,7 @@ def export(workspace: Workspace, out: str | Path, options: ExportOptions | None 
         with replacing(out) as folder:
             # Not only after new answers: a change to the recipe or the team can change labels too.
             if workspace.db.execute("SELECT 1 FROM judgments UNION ALL SELECT 1 FROM gold").fetchone():
-                resolve(workspace, keep_method=True)
+                resolve_changes(workspace)
             workspace.db.execute("INSERT OR IGNORE INTO current_export VALUES ('started')")
             splittings = [_with_few_shots(splitting, options) for splitting in _split(workspace, options)]
             settings, first = splittings[0].recipe.split, splittings[0].frame[["id", "split"]]

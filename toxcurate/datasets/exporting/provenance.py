@@ -1,15 +1,18 @@
 """Where an export's material and labels came from: sources to credit, annotators, and their agreement."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from toxcurate.annotate.agreement import measure
-from toxcurate.annotate.answers import first_round_judgments, task_ratings
 from toxcurate.annotate.state import all_gates
+from toxcurate.annotate.statistics.ratings import Indices
+from toxcurate.annotate.votes import independent_votes, standing_votes
 from toxcurate.datasets.exporting.privacy import annotator_pseudonym, map_distinct, shareable_url
 from toxcurate.datasets.rows import read_frame
 from toxcurate.workspace import Workspace
@@ -36,7 +39,7 @@ class Annotation:
     """What annotators did in the whole workspace. It is the same for every splitting."""
 
     summary: dict[str, Any]
-    judgments: list[list[str | None]]  # item, pseudonym, then a class per task and feature
+    judgments: list[tuple[str | None, ...]]  # item, pseudonym, then a class per task and feature
 
 
 def read_annotation(workspace: Workspace) -> Annotation:
@@ -47,22 +50,32 @@ def read_annotation(workspace: Workspace) -> Annotation:
         for person in people
     }
     questions = list(workspace.recipe.allowed_answers)
+    votes = standing_votes(workspace)
+    names = [pseudonyms[name.lower()] for name in votes.annotators]
+    cells = [tuple(map(answer.get, questions)) for answer in votes.answers]
+    item, annotator, answer, _ = votes.rows.T
+    order = np.lexsort((_ranks(names)[annotator], _ranks(votes.items)[item]))
     judgments = [
-        [item, pseudonyms[answer.annotator.lower()], *map(answer.classes.get, questions)]
-        for item, answers in first_round_judgments(workspace).items()
-        for answer in answers
+        (votes.items[which], names[who], *cells[what])
+        for which, who, what in zip(
+            *(column[order].tolist() for column in (item, annotator, answer)), strict=True
+        )
     ]
-    judgments.sort(key=lambda row: row[:2])
+    rated = map(independent_votes(workspace).ratings, workspace.recipe.tasks) if judgments else ()
     kinds = Counter(
         "scripted" if p["scripted"] else "experts" if p["expert"] else "annotators" for p in people
     )
     summary = {
         **{kind: kinds[kind] for kind in ("annotators", "experts", "scripted")},
         "judgments": len(judgments),
-        "agreement": [asdict(measure(ratings)) for ratings in task_ratings(workspace)] if judgments else [],
+        "agreement": [asdict(measure(ratings)) for ratings in rated],
         "failed_gates": [gate.describe()[0] for gate in all_gates(workspace) if gate.verdict == "failed"],
     }
     return Annotation(summary, judgments)
+
+
+def _ranks(names: Sequence[str]) -> Indices:
+    return np.argsort(np.array(sorted(range(len(names)), key=names.__getitem__), np.int64))
 
 
 def write_judgments(folder: Path, workspace: Workspace, annotation: Annotation) -> None:

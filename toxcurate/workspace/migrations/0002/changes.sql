@@ -50,6 +50,7 @@ BEGIN INSERT INTO note_change VALUES (old.item); END;
 -- The few assignments that are not votes. A query must repeat the condition word for word to use this.
 CREATE INDEX assignments_besides_votes ON assignments (reason) WHERE reason NOT IN ('random', 'ranked', 'imported');
 CREATE INDEX withdrawn_assignments ON assignments (annotator) WHERE withdrawn;
+CREATE INDEX studio_tasks_by_key ON studio_tasks (key);
 -- For the daily cap.
 CREATE INDEX judgments_by_time ON judgments (submitted_at);
 
