@@ -75,7 +75,12 @@ def _install(folder: Path, python: Path) -> None:
     say(f"Installing Label Studio {LABEL_STUDIO_VERSION} (750 MB) in {folder}. This happens once.")
     uv = find_uv_bin()
     _run([uv, "venv", "--allow-existing", "--python", sys.executable, folder], folder.parent)
-    _run([uv, "pip", "install", "--python", python, *REQUIREMENTS], folder)
+    install: list[str | Path] = [uv, "pip", "install", "--python", python, *REQUIREMENTS]
+    if sys.version_info >= (3, 14):
+        # Its SDK's OpenCV holds NumPy at 2.2, which has no wheels for this Python.
+        (folder / "overrides.txt").write_text("numpy>=2.3.3,<3\n", encoding="utf-8")
+        install += ["--overrides", "overrides.txt"]
+    _run(install, folder)
     say("Preparing its database.")
     with tempfile.TemporaryDirectory(dir=folder) as data:
         _run([python, LAUNCHER, "migrate"], folder, server_variables(Path(data)))

@@ -1,5 +1,6 @@
 """Running the workspace's own Label Studio, or pointing the workspace at a team's."""
 
+import re
 import secrets
 import shutil
 import subprocess
@@ -21,6 +22,8 @@ from toxcurate.workspace.progress import say
 DATA_FOLDER = "studio"
 LOG_FILE = "server.log"
 DEFAULT_PORT = 8080
+# With a login that ends too late, Django would quote part of the password as a bad port.
+_DATABASE_URL = re.compile(r"postgres(?:ql)?://[^/?#]*(?:/[^@?]*)?(?:\?[^@]*)?")
 _SERVER_OPTIONS = "studio_server"
 _SERVE = "annotate serve"
 
@@ -67,8 +70,11 @@ def running_server(
             raise CurateError(
                 f"The public URL cannot have a path: give it a host of its own, not {public_url}."
             )
-        if database and not database.startswith(("postgres://", "postgresql://")):
-            raise CurateError("The database must be a URL such as postgresql://user:password@host/name.")
+        if database and not _DATABASE_URL.fullmatch(database):
+            raise CurateError(
+                "The database must be a URL such as postgresql://user:password@host/name. "
+                "In the password, write / as %2F, ? as %3F and # as %23."
+            )
         given = {"port": port or None, "public_url": public_url, "database": database}
         options |= {name: value for name, value in given.items() if value is not None}
         with _launched(workspace, options | ({"port": 0} if port == 0 else {})) as server:
@@ -116,9 +122,11 @@ def connect_server(workspace: Workspace, url: str, token: str, *, replace: bool 
 
 def _checked_url(url: str) -> str:
     url = url.strip().rstrip("/")
+    if "@" in url or "?" in url:  # not quoted, since it may hold a password
+        raise CurateError("Write the server's address with no login or query, as https://label.example.org.")
     try:
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.query:
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return url
     except ValueError:
         pass

@@ -10,9 +10,17 @@ YOUTUBE = "youtube.com"
 _YOUTUBE_HOST = re.compile(r"(?:[\w-]+\.)*(?:youtube(?:-nocookie|kids)?\.com|youtu\.be)")
 _VIDEO_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 _VIDEO_PATH = re.compile(r"/(?:shorts|embed|live|v|e|watch)/(?!videoseries|live_stream)([^/]+)/?")
-_USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
+_USER_INFO = re.compile(
+    r"(?<=://)[^/\s]*@"
+    r"|(?<=://)[^/\s:\[]*:(?!\d+[/?#])\S{1,256}@"  # a password with a slash that was not escaped
+    r"|(?<!\S)[\w.%+-]+:[^/\s]+@"  # an address without its scheme
+)
 _SECRET_FIELD = re.compile(
-    r"(?<=[?&])((?:[\w-]*(?:token|signature|secret|password|credential)|sig|auth|api_?key)=)[^&\s]*", re.I
+    r"(?<=[?&;#])(?=[\w.-]{1,64}=)"
+    r"((?:[\w.-]*(?:token|signature|secret|passw|pwd|credential|session|hmac|jwt|apikey|accesskey)[\w.-]*"
+    r"|(?:[\w.-]*[_.-])?(?:sig|auth|authorization|key|pass|passcode|pw|sid|policy|ticket|hdnts|hdntl|hdnea))=)"
+    r"[^&\s]*",
+    re.I,
 )
 _TRACKING_FIELD = re.compile(r"utm_\w+=|fbclid=|gclid=")
 

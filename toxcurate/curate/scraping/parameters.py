@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+from urllib.request import getproxies
 
 import yt_dlp
 
@@ -62,9 +63,11 @@ def ytdlp_parameters(recipe: Recipe, options: ScrapeOptions) -> dict[str, Any]:
 def secrets_in(parameters: dict[str, Any]) -> list[str]:
     """What must be struck from yt-dlp's messages, longest first."""
     found = [value for name, value in parameters.items() if name.endswith("password") and value]
-    for name in ("proxy", "geo_verification_proxy"):
-        if password := re.match(r"(?:\w+://)?[^:@]*:(.+)@", parameters.get(name) or ""):
-            found += [password[1], unquote(password[1])]
+    proxies = (parameters.get("proxy"), parameters.get("geo_verification_proxy"), *getproxies().values())
+    for proxy in proxies:
+        if login := re.match(r"(?:\w+://)?([^:@]*):(.+)@", proxy or ""):
+            # Where a password has one of /?# unescaped, what comes before is quoted as a bad host and port.
+            found += [login[2], unquote(login[2]), f"{login[1]}:{re.split('[/?#]', login[2])[0]}"]
     return sorted(found, key=len, reverse=True)
 
 
@@ -74,6 +77,7 @@ def _passed_through(words: list[str]) -> dict[str, Any]:
         parsed, defaults = yt_dlp.parse_options(words), yt_dlp.parse_options([]).ydl_opts
     except optparse.OptParseError as error:
         cause = hide_secrets(str(error).strip().splitlines()[-1].rpartition("error: ")[2])
+        cause = cause.partition(", not ")[0]  # the rest quotes a value, which may be a header with a token
         raise CurateError(f"yt-dlp does not accept these options: {cause}. See `yt-dlp --help`.") from None
     if parsed.urls:
         raise CurateError("--ytdlp takes yt-dlp's options only. Give addresses to `curate scrape` itself.")
