@@ -1,10 +1,12 @@
 """Assembles the `curate` command, and turns expected failures into one message."""
 
-import io
+import os
 import sqlite3
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -32,7 +34,10 @@ from toxcurate.cli.commands import (
     upkeep,
     workspace,
 )
+from toxcurate.cli.encoding import use_utf8
 from toxcurate.errors import CurateError
+
+_INTERRUPTED = 130  # the exit status
 
 # Plain help text: rendering it with Rich would double the start-up time.
 app = typer.Typer(
@@ -73,13 +78,58 @@ def options(
     ctx.obj = folder
 
 
+def _late_workspace_option() -> Any:
+    """`-w` again, for after a subcommand's name. Typer makes its options only from a function."""
+
+    def remember(ctx: typer.Context, folder: Path | None) -> None:
+        if folder is not None:
+            ctx.find_root().obj = Path(folder)
+
+    option = typer.Option("--workspace", "-w", hidden=True, expose_value=False, callback=remember)
+
+    def holder(late_workspace: Annotated[Path | None, option] = None) -> None: ...
+
+    holding = typer.Typer(add_completion=False)
+    holding.command()(holder)
+    return typer.main.get_command(holding).params[0]
+
+
+def _take_workspace_anywhere(group: Any, option: Any) -> None:
+    for command in getattr(group, "commands", {}).values():
+        command.params.append(option)
+        _take_workspace_anywhere(command, option)
+
+
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    use_utf8()
+    command = typer.main.get_command(app)
+    _take_workspace_anywhere(command, _late_workspace_option())
     try:
-        app(prog_name="curate")
+        command(prog_name="curate")
+    except KeyboardInterrupt:
+        _stop()
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:  # Typer's answer to Ctrl-C
+            _stop()
+        raise
     except CurateError as error:
         sys.exit(f"Error: {error}")
-    except (OSError, sqlite3.OperationalError) as error:
-        sys.exit(f"Error: {error}. Finished work is kept: remove the cause, and run the command again.")
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise  # a fault of ours, which needs its traceback
+    except (OSError, sqlite3.DatabaseError) as error:
+        from toxcurate.workspace.failures import explain
+
+        sys.exit(f"Error: {explain(error)}")
+
+
+def _stop() -> NoReturn:
+    from toxcurate.workspace.progress import clear_bars, say
+
+    clear_bars()
+    say("Stopped. Finished work is kept: run the same command to go on.")
+    # Python's own shutdown aborts the process when a thread is inside the speech runtime.
+    if threading.active_count() > 1:
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(_INTERRUPTED)
+    sys.exit(_INTERRUPTED)

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-import tempfile
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from toxcurate.annotate.studio.server import DATA_FOLDER
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import BUSY_SECONDS
-from toxcurate.workspace.files import PARTIAL_PREFIX
+from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.store import CREDENTIALS_FILE, DATABASE_FILE, RECIPE_FILE
 
 
@@ -30,16 +29,15 @@ def backup(workspace: Workspace, folder: str | Path) -> Backup:
     folder = Path(folder).expanduser().resolve()
     if folder.exists():
         raise CurateError(f"{folder} exists. A backup never replaces anything: name a new folder.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
     studio = f"{DATA_FOLDER}/{environment.DATABASE_FILE}"
-    with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=folder.parent) as scratch:
-        copy = Path(scratch, "backup")
+    with atomic_path(folder) as copy:
         copy.mkdir(mode=0o700)  # it holds the credentials
         # Ours first: the server may then know more than the copy does, which a pull mends, but never less.
         for name in (DATABASE_FILE, studio):
             if workspace.path(name).exists():
                 _copy_database(workspace.path(name), copy / name)
-        for name in (RECIPE_FILE, CREDENTIALS_FILE, workspace.recipe.annotation.seed_words or ""):
+        seed_words = workspace.recipe.annotation.seed_words or ""
+        for name in (RECIPE_FILE, CREDENTIALS_FILE, ".gitignore", seed_words):
             file = Path(os.path.normpath(workspace.path(name)))
             if file.is_relative_to(workspace.root) and file.is_file():
                 target = copy / workspace.relative(file)
@@ -48,7 +46,6 @@ def backup(workspace: Workspace, folder: str | Path) -> Backup:
         with Workspace(copy) as copied:
             query = "SELECT (SELECT count(*) FROM judgments), (SELECT count(*) FROM corrections)"
             judgments, corrections = copied.db.execute(query).fetchone()
-        copy.rename(folder)
     return Backup(folder, judgments, corrections, (folder / studio).exists())
 
 

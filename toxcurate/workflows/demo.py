@@ -78,9 +78,14 @@ def demo(folder: str | Path = DEFAULT_FOLDER, model: str = DEFAULT_MODEL) -> Dem
 
 def _demo_workspace(folder: Path) -> Workspace:
     """A new workspace, or an earlier demo's. Scripted answers must never mix with someone's real ones."""
-    if not (folder.is_dir() and any(folder.iterdir())):
+    starting = folder / ".demo-starting"  # marks the folder as the demo's until its database can
+    if starting.exists() or not (folder.is_dir() and any(folder.iterdir())):
+        if not folder.is_file():  # which `create` refuses
+            folder.mkdir(parents=True, exist_ok=True)
+            starting.touch()
         workspace = Workspace.create(folder, "toxcmm", "en")
         workspace.set_meta(SYNTHETIC_KEY, _NOTE)
+        starting.unlink()
         return workspace
     if (folder / "curate.toml").exists():
         workspace = Workspace(folder)

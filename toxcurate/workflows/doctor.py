@@ -2,35 +2,26 @@
 
 import os
 import shutil
+import sqlite3
 import stat
 import tempfile
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
 
 import av
 
-from toxcurate.curate.backlog import HAS_MEDIA, select_sources
-from toxcurate.curate.clips import ensure_clips
-from toxcurate.curate.scraping.ledger import has_media
+from toxcurate.workflows.doctor_media import check_sources, mend_clips
+from toxcurate.workflows.findings import Finding
 from toxcurate.workflows.takedowns import unfinished_takedowns
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import PARTIAL_PREFIX, cache_folder
+from toxcurate.workspace.failures import explain
+from toxcurate.workspace.files import PARTIAL_PREFIX, cache_folder, remove_abandoned
+from toxcurate.workspace.tallies import recount
 
 _STALE_DOWNLOADER_DAYS = 90  # the age at which yt-dlp itself starts to warn
 _LOW_SPACE_BYTES = 1_000_000_000
-_ABANDONED_SECONDS = 3600  # a running command has touched its partial files more recently
-
-
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    status: Literal["ok", "repaired", "warning", "failed"]
-    detail: str = ""
 
 
 def doctor(workspace: Workspace | None = None) -> list[Finding]:
@@ -39,6 +30,10 @@ def doctor(workspace: Workspace | None = None) -> list[Finding]:
     if workspace is not None:
         findings += [_space("workspace", workspace.root), database := _database(workspace)]
         if database.status == "ok":
+            if recount(workspace):
+                findings.append(
+                    Finding("counts", "repaired", "The counts behind `curate status` were wrong.")
+                )
             findings += _files(workspace)
     return findings
 
@@ -64,15 +59,19 @@ def _space(name: str, folder: Path) -> Finding:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        return Finding(name, "failed", f"Cannot write in {folder}: {error.strerror}. Check its permissions.")
+        return Finding(name, "failed", f"Cannot write in {folder}. {explain(error)}")
     free = shutil.disk_usage(folder).free
-    return Finding(
-        name, "ok" if free >= _LOW_SPACE_BYTES else "warning", f"{free / 1e9:,.1f} GB free in {folder}"
-    )
+    detail = f"{free / 1e9:,.1f} GB free in {folder}"
+    if free < _LOW_SPACE_BYTES:
+        return Finding(name, "warning", f"Only {detail}. Free some space.")
+    return Finding(name, "ok", detail)
 
 
 def _database(workspace: Workspace) -> Finding:
-    verdict = workspace.db.execute("PRAGMA integrity_check(1)").fetchone()[0]
+    try:
+        verdict = workspace.db.execute("PRAGMA integrity_check(1)").fetchone()[0]
+    except sqlite3.DatabaseError as error:  # the check itself cannot get past some damage
+        verdict = str(error)
     if verdict == "ok" and (orphan := workspace.db.execute("PRAGMA foreign_key_check").fetchone()):
         verdict = f"A row of {orphan['table']} has lost its row in {orphan['parent']}"
     if verdict != "ok":
@@ -86,32 +85,13 @@ def _files(workspace: Workspace) -> Iterator[Finding]:
         credentials.chmod(0o600)
         yield Finding("credentials", "repaired", f"Others could read {credentials.name}, and no longer can.")
 
-    lost = [source for source in select_sources(workspace, HAS_MEDIA) if not has_media(workspace, source)]
-    if lost:
-        first = lost[0].url or lost[0].title or lost[0].id
+    # Before the clips, since encoding one would delete the leftovers beside it uncounted.
+    leftovers = remove_abandoned(workspace.root.rglob(f"{PARTIAL_PREFIX}*"))
+    yield from check_sources(workspace)
+    yield from mend_clips(workspace)
+    if leftovers:
         yield Finding(
-            "media",
-            "failed",
-            f"Sources without their file: {len(lost):,}, such as {first}. Scrape them again.",
-        )
-    else:
-        yield Finding("media", "ok")
-
-    encoded = workspace.db.execute("SELECT id FROM current_items WHERE coalesce(video, audio) IS NOT NULL")
-    outcomes = ensure_clips(workspace, [row[0] for row in encoded])
-    if remade := sum(outcome.status == "done" for outcome in outcomes):
-        yield Finding("clips", "repaired", f"Missing clips encoded again: {remade:,}.")
-    if failures := [outcome for outcome in outcomes if outcome.status == "failed"]:
-        yield Finding("clips", "failed", f"Missing clips: {len(failures):,}. The first: {failures[0].detail}")
-    elif not remade:
-        yield Finding("clips", "ok")
-
-    partials = [path for path in workspace.path("media").rglob(f"{PARTIAL_PREFIX}*") if path.is_file()]
-    if abandoned := [path for path in partials if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS]:
-        for path in abandoned:
-            path.unlink(missing_ok=True)
-        yield Finding(
-            "leftovers", "repaired", f"Half-written files of killed commands deleted: {len(abandoned):,}."
+            "leftovers", "repaired", f"Half-written files of killed commands deleted: {leftovers:,}."
         )
 
     for source_id in unfinished_takedowns(workspace):

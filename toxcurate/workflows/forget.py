@@ -7,11 +7,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.purging import held_copies, purge_copies
 from toxcurate.annotate.training.feedback import purge_feedback
 from toxcurate.curate.clips import source_files
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
-from toxcurate.curate.scraping.ledger import resolve_alias, same_recordings
+from toxcurate.curate.scraping.ledger import resolve_alias, same_recordings, storable
 from toxcurate.errors import CurateError
 from toxcurate.workflows.takedowns import UNFINISHED, unfinished_takedowns
 from toxcurate.workspace import Workspace
@@ -59,6 +60,7 @@ def forget(
     with ExitStack() as locks:
         for activity in _ACTIVITIES:
             locks.enter_context(workspace.exclusive(activity))
+        locks.enter_context(changing_server(workspace))
         if not takedown.already_forgotten:
             _delete_records(workspace, takedown.source, reason)
         return Forgotten(takedown, *_finish(workspace))
@@ -78,7 +80,7 @@ def plan_takedown(workspace: Workspace, source: str | Path) -> Takedown:
 def _find(workspace: Workspace, text: str) -> str:
     query = """SELECT id FROM sources WHERE id = ?1 OR content_hash = ?2
         UNION ALL SELECT source FROM tombstones WHERE source = ?1 OR content_hash = ?2"""
-    candidates: list[tuple[str, str | None]] = [(text, None)]
+    candidates: list[tuple[str, str | None]] = [(storable(text) or "", None)]
     if url := as_url(text.strip(), is_id=True):
         candidates.append((source_id_for_url(url), None))
     if "://" not in text and Path(text).is_file():

@@ -1,11 +1,13 @@
 """Opening the SQLite database, and migrating it to this release's format."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from toxcurate.errors import CurateError
+from toxcurate.workspace.failures import explain
 
 # Folder N holds the scripts that take format N-1 to N. A released folder is never edited.
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -14,16 +16,16 @@ BUSY_SECONDS = 120
 
 def connect(path: Path, migrations: Path = MIGRATIONS) -> sqlite3.Connection:
     """A connection in autocommit mode: group writes with `transaction`."""
-    db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
-    db.row_factory = sqlite3.Row
     try:
-        _migrate(db, path, sorted(migrations.glob("[0-9]*")))
-        db.execute("PRAGMA foreign_keys = ON")
+        with ExitStack() as on_failure:
+            db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
+            on_failure.callback(db.close)
+            db.row_factory = sqlite3.Row
+            _migrate(db, path, sorted(migrations.glob("[0-9]*")))
+            db.execute("PRAGMA foreign_keys = ON")
+            on_failure.pop_all()
     except sqlite3.DatabaseError as error:
-        db.close()
-        raise CurateError(
-            f"Cannot open {path}: {error}. Check the folder's permissions, or restore the file from a backup."
-        ) from error
+        raise CurateError(f"Cannot open {path}. {explain(error)}") from error
     return db
 
 
@@ -48,22 +50,37 @@ def format_version(db: sqlite3.Connection) -> int:
 
 
 def _migrate(db: sqlite3.Connection, path: Path, steps: list[Path]) -> None:
-    version = format_version(db)
-    if version > len(steps):
-        db.close()
-        raise CurateError(
-            f"{path} has format {version}, and this toxcurate knows up to {len(steps)}. Upgrade toxcurate."
-        )
-    if version == len(steps):
+    def remaining() -> list[Path]:
+        if (version := format_version(db)) > len(steps):
+            raise CurateError(
+                f"{path} was written by a newer toxcurate: it has format {version}, and this one knows up to "
+                f"{len(steps)}. Upgrade toxcurate."
+            )
+        return steps[version:]
+
+    if not remaining():
         return
-    db.execute("PRAGMA journal_mode = WAL")
+    _use_write_ahead_log(db)
     with transaction(db):
         # Read again: another command may have migrated while this one waited for the lock.
-        for step in steps[format_version(db) :]:
+        for step in remaining():
             for script in sorted(step.glob("*.sql")):
                 for statement in _statements(script.read_text(encoding="utf-8")):
                     db.execute(statement)
         db.execute(f"PRAGMA user_version = {len(steps)}")
+
+
+def _use_write_ahead_log(db: sqlite3.Connection) -> None:
+    """When two commands switch at once, SQLite refuses one of them without waiting."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def _statements(script: str) -> Iterator[str]:

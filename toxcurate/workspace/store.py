@@ -20,6 +20,7 @@ from toxcurate.workspace.files import write_text
 RECIPE_FILE = "curate.toml"
 DATABASE_FILE = "curate.db"
 CREDENTIALS_FILE = "credentials.json"
+_MADE_BY_WORK = (CREDENTIALS_FILE, "media/sources", "media/clips", "studio")
 
 
 class Workspace:
@@ -32,10 +33,25 @@ class Workspace:
                 f"{self.root} is not a workspace: it has no {RECIPE_FILE}. "
                 "Name one with `curate -w DIR ...`, or make one with `curate init DIR --recipe toxcmm`."
             )
-        self.recipe: Recipe = load_recipe(self.root / RECIPE_FILE)
+        self._refuse_a_lost_database()
         self.credentials = Credentials(self.root / CREDENTIALS_FILE)
         self._thread = threading.local()
+        # Before the recipe: a newer release's has keys that would only be reported as unknown.
         self._thread.db = database.connect(self.root / DATABASE_FILE)
+        try:
+            self.recipe: Recipe = load_recipe(self.root / RECIPE_FILE)
+        except CurateError:
+            self.close()
+            raise
+
+    def _refuse_a_lost_database(self) -> None:
+        """A new, empty one would hide the loss. A recipe alone, as in a fresh checkout, is no loss."""
+        path = self.root / DATABASE_FILE
+        if not (path.is_file() and path.stat().st_size) and any(self.path(n).exists() for n in _MADE_BY_WORK):
+            raise CurateError(
+                f"{path} is missing or empty, though this workspace has been used. Restore it from a backup, "
+                f"or start afresh with `curate init . --recipe {RECIPE_FILE}` in that folder."
+            )
 
     @classmethod
     def create(cls, root: str | Path, recipe: str | Path, language: str | None = None) -> Self:
@@ -53,14 +69,16 @@ class Workspace:
         if root.is_file():
             raise CurateError(f"{root} is a file. Name a folder for the workspace.")
         if not (root / RECIPE_FILE).exists():
-            write_text(root / RECIPE_FILE, text)
+            # First, since the recipe marks a folder that needs neither again.
             if not (root / ".gitignore").exists():
                 write_text(root / ".gitignore", f"{CREDENTIALS_FILE}\nstudio/\n")  # both hold logins
+            write_text(root / RECIPE_FILE, text)
         elif load_recipe(root / RECIPE_FILE) != wanted:
             raise CurateError(
                 f"{root} is already a workspace, with other settings. "
                 f"Edit its {RECIPE_FILE}, or choose another folder."
             )
+        database.connect(root / DATABASE_FILE).close()
         return cls(root)
 
     @property
@@ -108,14 +126,17 @@ class Workspace:
         return bytes.fromhex(self.credentials.get_or_create("pseudonym_key", secrets.token_hex))
 
     @contextmanager
-    def exclusive(self, activity: str) -> Iterator[None]:
-        """Keeps other commands from the same activity. Re-entrant, and freed if the process dies."""
+    def exclusive(self, activity: str, *, wait: bool = False) -> Iterator[None]:
+        """Keeps other commands from the same activity. Re-entrant, and freed if the process dies.
+
+        `wait` suits an activity that is soon over: this command then takes its turn, and is not refused.
+        """
         from filelock import FileLock, Timeout
 
         (self.root / ".locks").mkdir(exist_ok=True)
         lock = FileLock(self.root / ".locks" / activity, is_singleton=True)
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(timeout=database.BUSY_SECONDS if wait else 0)
         except Timeout:
             raise CurateError(
                 f"Another command is running `{activity}` in this workspace. Wait for it to end, or stop it."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
-from toxcurate.annotate.studio.client import open_client
+from toxcurate.annotate.studio.client import changing_server, open_client
 from toxcurate.annotate.studio.projects import create_project, find_projects, update_access
 from toxcurate.annotate.studio.users import account_of, ensure_user
 from toxcurate.errors import CurateError
@@ -24,7 +24,7 @@ def create_account(workspace: Workspace, name: str, *, reset: bool = False) -> L
     `reset` sets a new password, which also logs the person out everywhere.
     """
     name = registered_name(workspace, name)
-    with workspace.exclusive("annotate push"), open_client(workspace) as client:
+    with changing_server(workspace), open_client(workspace) as client:
         account = account_of(workspace, name, new_password=reset and client.guarded)
         if reset and not client.guarded:
             raise CurateError(

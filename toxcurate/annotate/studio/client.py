@@ -1,7 +1,9 @@
 """Talking to Label Studio. Plain httpx, since the SDK is slow to import and every sync would pay for it."""
 
+import os
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,6 +16,7 @@ from toxcurate.workspace import Workspace
 TIMEOUT = httpx.Timeout(600, connect=15)
 _ACCESS_TOKEN_SECONDS = 200  # The server grants 300.
 _TASKS_PER_PAGE = 5000
+_PORT_TAKEN = "Another server has taken that port: start this workspace's with `curate annotate serve`."
 
 
 class StudioError(CurateError):
@@ -50,11 +53,18 @@ class Session:
         response, url = self.send(method, path, **options), self.connection.url
         if response.status_code == 401:
             remedy = (
-                "Another server has taken that port: start this workspace's with `curate annotate serve`."
+                _PORT_TAKEN
                 if self.connection.own
-                else "Copy a new one from its Account & Settings page, and run `curate annotate connect`."
+                else "It has expired, or was revoked or mistyped. Copy a new one from the server's Account & "
+                "Settings page, and run `curate annotate connect`."
             )
             raise StudioError(f"Label Studio at {url} does not accept the token. {remedy}", 401)
+        if response.is_server_error:
+            raise StudioError(
+                f"Label Studio at {url} failed on {method} {path}, with status {response.status_code}. "
+                "Check that it runs, its free disk space and its log, and run the command again.",
+                response.status_code,
+            )
         try:
             body = response.json() if response.content or not response.is_success else None
         except ValueError:
@@ -99,22 +109,27 @@ class Client(Session):
         token = self.connection.token
         if "." not in token:
             self.http.headers["Authorization"] = f"Token {token}"
-        elif time.monotonic() >= self._renew_at:
+        elif time.time() >= self._renew_at:
             # A personal access token is a JWT, good only for getting short-lived ones.
             self.http.headers.pop("Authorization", None)
             access = super().call("POST", "/api/token/refresh/", json={"refresh": token})["access"]
             self.http.headers["Authorization"] = f"Bearer {access}"
-            self._renew_at = time.monotonic() + _ACCESS_TOKEN_SECONDS
+            # By the wall clock, which unlike the monotonic one goes on while the machine sleeps.
+            self._renew_at = time.time() + _ACCESS_TOKEN_SECONDS
         return super().call(method, path, **options)
 
     @cached_property
     def served_workspace(self) -> str | None:
         """The folder that `annotate serve` runs this server from. None for a stock Label Studio."""
         try:
-            return str(self.get("/toxcurate/hello/")["workspace"])
+            # The server reads file names as UTF-8, and this process may not.
+            folder = self.get("/toxcurate/hello/")["workspace"]
+            return os.fsdecode(folder.encode(errors="surrogateescape"))
         except StudioError as error:
-            if error.status != 404 or self.connection.own:
+            if error.status != 404:
                 raise
+            if self.connection.own:
+                raise StudioError(f"{self.connection.url} is not this workspace's. {_PORT_TAKEN}") from error
             return None
 
     @property
@@ -155,6 +170,11 @@ def open_client(workspace: Workspace) -> Client:
         client.http.close()
         raise
     return client
+
+
+def changing_server(workspace: Workspace) -> AbstractContextManager[None]:
+    """Commands take turns to write to the server, since `sync --watch` may be doing so at any moment."""
+    return workspace.exclusive("annotate push", wait=True)
 
 
 def task_filter(*conditions: tuple[str, str, str, object]) -> dict[str, Any]:

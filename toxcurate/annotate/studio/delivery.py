@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from toxcurate.annotate.assignments import due_today
 from toxcurate.annotate.studio import tasks
-from toxcurate.annotate.studio.client import Client, StudioError, open_client
+from toxcurate.annotate.studio.client import Client, StudioError, changing_server, open_client
 from toxcurate.annotate.studio.form import player, shows_clip
 from toxcurate.annotate.studio.projects import (
     Project,
@@ -20,11 +20,14 @@ from toxcurate.annotate.studio.projects import (
 from toxcurate.annotate.studio.pulling import Pull, pull_project
 from toxcurate.annotate.studio.uploads import store_project, upload_clips
 from toxcurate.schemas.records import Outcome
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import track
 
 TASKS_PER_IMPORT = 5000
-_OPEN = "open_assignments JOIN assignments USING (id) LEFT JOIN studio_tasks ON assignment = assignments.id"
+# CROSS keeps SQLite from starting at the assignments, of which few are open in a long campaign.
+_OPEN = """open_assignments CROSS JOIN assignments USING (id)
+    LEFT JOIN studio_tasks ON assignment = assignments.id"""
 _STORE = "studio_store"  # a meta key: the `_clip_source` of the tasks sent so far
 
 
@@ -40,7 +43,7 @@ class Delivery:
 def deliver(workspace: Workspace) -> Delivery:
     """Sends what is missing, rebuilds what was deleted, and takes back what was withdrawn unanswered."""
     db, delivery = workspace.db, Delivery()
-    with workspace.exclusive("annotate push"), open_client(workspace) as client:
+    with changing_server(workspace), open_client(workspace) as client:
         projects = find_projects(workspace, client)
         busy = "SELECT name FROM annotators WHERE name IN (SELECT annotator FROM open_assignments)"
         for (name,) in db.execute(busy).fetchall():
@@ -78,9 +81,10 @@ def _bring_in_step(
         update_form(workspace, client, project)
 
     def unwanted() -> dict[int, int]:
-        query = """SELECT id, task FROM assignments JOIN studio_tasks ON assignment = id
-            WHERE annotator = ? AND (withdrawn OR ?) AND task IS NOT NULL AND answered_at IS NULL"""
-        return dict(workspace.db.execute(query, (project.annotator, take_all_back)).fetchall())
+        which = "" if take_all_back else "AND withdrawn"  # spelt out, since it has an index
+        query = f"""SELECT id, task FROM assignments CROSS JOIN studio_tasks ON assignment = id
+            WHERE annotator = ? {which} AND task IS NOT NULL AND answered_at IS NULL"""
+        return dict(workspace.db.execute(query, (project.annotator,)).fetchall())
 
     if unwanted():
         pull_project(workspace, client, project, delivery.pulled)
@@ -157,6 +161,6 @@ def _verify_counts(workspace: Workspace, client: Client) -> None:
             tasks.recount(workspace, client, project)
             if project.task_count < (expected or 0):
                 raise StudioError(
-                    f"{project.annotator}'s project holds {project.task_count} tasks, not {expected}. "
-                    "Run the command again to send what is missing."
+                    f"{project.annotator}'s project holds {counted(project.task_count, 'task')}, "
+                    f"not {expected}. Run the command again to send what is missing."
                 )

@@ -12,6 +12,7 @@ from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.annotate.studio.client import Client, open_client, task_filter
 from toxcurate.annotate.studio.projects import Project, find_projects
 from toxcurate.annotate.studio.tasks import task_key
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import say, track
 
@@ -62,8 +63,8 @@ def pull_project(workspace: Workspace, client: Client, project: Project, pulled:
         unknown = _store(workspace, project, annotations, pulled) if annotations else 0
         if unknown:
             say(
-                f"Warning: {project.annotator}'s project has {unknown} answers to tasks that this workspace "
-                "did not send. They stay on the server."
+                f"Warning: {project.annotator}'s project has {counted(unknown, 'answer')} to tasks that this "
+                "workspace did not send. They stay on the server."
             )
         else:  # They are fetched again, since a workspace restored from a backup may yet send those tasks.
             db.execute(
@@ -89,11 +90,12 @@ def _store(workspace: Workspace, project: Project, annotations: list[dict[str, A
     db, reader = workspace.db, AnnotationReader(workspace.recipe)
     query = """SELECT key, assignments.id, studio_tasks.text, answered_at,
             outcome, answers, judgments.text, rationale, problem
-        FROM assignments JOIN studio_tasks ON studio_tasks.assignment = assignments.id
+        FROM studio_tasks CROSS JOIN assignments ON studio_tasks.assignment = assignments.id
         LEFT JOIN judgments
             ON judgments.id = (SELECT max(id) FROM judgments WHERE assignment = assignments.id)
-        WHERE annotator = ?"""
-    sent = {row[0]: row[1:] for row in db.execute(query, (project.annotator,))}
+        WHERE key IN (SELECT value FROM json_each(?)) AND annotator = ?"""
+    keys = json.dumps([annotation["key"] for annotation in annotations])
+    sent = {row[0]: row[1:] for row in db.execute(query, (keys, project.annotator))}
     query = "SELECT guideline_version FROM studio_projects WHERE annotator = ?"
     (guideline_version,) = db.execute(query, (project.annotator,)).fetchone()
 

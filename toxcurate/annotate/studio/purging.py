@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 
+from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.projects import find_projects
 from toxcurate.annotate.studio.server import client_even_if_stopped
 from toxcurate.annotate.studio.tasks import delete_tasks, task_key
@@ -39,7 +40,7 @@ def purge_copies(workspace: Workspace, copies: Mapping[str, list[str]]) -> int:
         return 0
     keys = {key for of_item in copies.values() for key in of_item}
     deleted = 0
-    with workspace.exclusive("annotate push"), client_even_if_stopped(workspace) as client:
+    with changing_server(workspace), client_even_if_stopped(workspace) as client:
         for project in find_projects(workspace, client).values():
             # By the server's own listing, which includes whatever a killed push left there.
             ids = [

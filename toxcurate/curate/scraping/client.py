@@ -1,6 +1,5 @@
 """yt-dlp, one step at a time: describe an address, list its entries, download a video, read its comments."""
 
-import errno
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -22,6 +21,7 @@ from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.scraping.parameters import secrets_in, ytdlp_parameters
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.workspace.failures import NO_ROOM
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.progress import say, track
 
@@ -140,7 +140,7 @@ class Client:
             raise
         except Exception as error:  # extractors raise anything when a site changes; the next video may work
             cause = getattr(error, "exc_info", (None, None))[1] or error
-            if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT):
+            if isinstance(cause, OSError) and cause.errno in NO_ROOM:
                 raise cause from None
             raise classify(self._hide(str(error) or repr(error)), " ".join(self.warnings)) from None
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.sources import get_source, save_sources
 
-_SAME_LENGTH_SECONDS = 0.5
+SAME_LENGTH_SECONDS = 0.5
 
 
 def resolve_alias(workspace: Workspace, source_id: str) -> str:
@@ -51,6 +52,16 @@ def source_folder(workspace: Workspace, source_id: str) -> Path:
     return workspace.path(SOURCES_FOLDER) / safe_name(source_id)
 
 
+def download_folder(workspace: Workspace, source_id: str) -> Path:
+    return source_folder(workspace, source_id) / "download"
+
+
+def clear_download(workspace: Workspace, source_id: str) -> None:
+    shutil.rmtree(download_folder(workspace, source_id), ignore_errors=True)
+    with suppress(OSError):
+        source_folder(workspace, source_id).rmdir()  # only if nothing was stored in it
+
+
 def storable(text: object) -> str | None:
     """File names and sites' JSON can hold half of a surrogate pair, which SQLite refuses."""
     return None if text in (None, "") else str(text).encode(errors="replace").decode()
@@ -77,7 +88,7 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
     """`source` has the file's hash. A source that lost its file keeps its first hash, and its item ids."""
     known = get_source(workspace, source.id)
     restoring = known is not None and known.state == "ready" and known.media is not None
-    if known and restoring and abs((known.duration or 0) - info.duration) > _SAME_LENGTH_SECONDS:
+    if known and restoring and abs((known.duration or 0) - info.duration) > SAME_LENGTH_SECONDS:
         raise MediaError(
             "changed",
             f"It now lasts {info.duration:g} s, not {known.duration:g} s, so its items no longer fit. "
@@ -95,8 +106,12 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
     detail = " ".join(filter(None, notes)) or None
     if info.truncated:
         source = replace(source, flags=("truncated",))
-    with atomic_path(target) as partial:
-        (Path.replace if move else shutil.copyfile)(file, partial)
+    if move:
+        target.parent.mkdir(exist_ok=True)
+        file.replace(target)
+    else:
+        with atomic_path(target) as partial:
+            shutil.copyfile(file, partial)
     stored = replace(
         merged(known, replace(source, reason=reason, detail=detail)),
         media=workspace.relative(target),

@@ -1,9 +1,7 @@
 """Walking from an address to its videos, and storing each one's media or comments."""
 
 import re
-import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 from yt_dlp.utils import strftime_or_none, unsmuggle_url
@@ -100,6 +98,8 @@ class Fetcher:
             return forgotten
         known = get_source(self.workspace, id)
         if known and self._is_complete(known):
+            if not self.options.dry_run:  # a command may have been killed just after it stored the file
+                ledger.clear_download(self.workspace, id)
             return Outcome(id, "skipped", "already-scraped")
         if known and not self.options.retry:
             if known.reason in ("date", "licence") and (objection := self.options.objection(known)):
@@ -158,9 +158,9 @@ class Fetcher:
         )
 
     def _store_media(self, source: Source, video: Info) -> Outcome:
-        folder = ledger.source_folder(self.workspace, source.id) / "download"
+        asked_for = source.id
         try:
-            file = self.client.download(video, folder)
+            file = self.client.download(video, ledger.download_folder(self.workspace, asked_for))
             info, content_hash = probe(file), file_hash(file)
             twin = ledger.with_content(self.workspace, content_hash)
             source = replace(source, id=twin.id if twin else source.id, content_hash=content_hash)
@@ -174,9 +174,7 @@ class Fetcher:
                 outcome = ledger.store_media(self.workspace, source, file, info, move=True)
         except MediaError as error:
             outcome = self._set_aside(source, "failed", error.reason, str(error))
-        shutil.rmtree(folder, ignore_errors=True)
-        with suppress(OSError):
-            folder.parent.rmdir()  # only if nothing was stored in it
+        ledger.clear_download(self.workspace, asked_for)
         return outcome
 
     def _store_comments(self, source: Source, video: Info) -> Outcome:

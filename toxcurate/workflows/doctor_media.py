@@ -1,0 +1,86 @@
+"""The doctor's checks of the files under media/."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from toxcurate.curate.backlog import HAS_MEDIA, select_sources
+from toxcurate.curate.clips import ensure_clips
+from toxcurate.curate.media.probe import probe
+from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.scraping.ledger import SAME_LENGTH_SECONDS, has_media
+from toxcurate.workflows.findings import Finding
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.progress import track
+
+_WAV_HEADER_BYTES = 44
+
+
+def check_sources(workspace: Workspace) -> Iterator[Finding]:
+    """A source's file cannot be recomputed, so a damaged one is named and left alone."""
+    lost, damaged = [], []
+    sources = select_sources(workspace, HAS_MEDIA)
+    with track("Checking sources", len(sources)) as advance:
+        for source in sources:
+            if not has_media(workspace, source):
+                lost.append(source.url or source.title or source.id)
+            elif _is_shorter(workspace.path(source.media or ""), source.duration or 0):
+                damaged.append(source.media)
+            advance(1)
+    if lost:
+        detail = f"Sources without their file: {len(lost):,}, such as {lost[0]}. Scrape them again."
+        yield Finding("media", "failed", detail)
+    for file in damaged:
+        detail = f"{file} is damaged or cut short. Put a whole copy there, or delete it and scrape it again."
+        yield Finding("media", "failed", detail)
+    if not (lost or damaged):
+        yield Finding("media", "ok")
+
+
+def mend_clips(workspace: Workspace) -> Iterator[Finding]:
+    items = workspace.db.execute(
+        """SELECT current_items.id, video, audio, media FROM current_items JOIN sources ON sources.id = source
+        WHERE coalesce(video, audio) IS NOT NULL"""
+    ).fetchall()
+    kept = []
+    with track("Checking clips", len(items)) as advance:
+        for _, video, audio, media in items:
+            for clip in filter(None, (video, audio)):
+                if not _is_cut_short(workspace.path(clip)):
+                    continue
+                if media and workspace.path(media).is_file():
+                    workspace.path(clip).unlink()
+                else:  # What is left of it may be all there is.
+                    kept.append(clip)
+            advance(1)
+    outcomes = ensure_clips(workspace, [item["id"] for item in items])
+    if remade := sum(outcome.status == "done" for outcome in outcomes):
+        yield Finding("clips", "repaired", f"Missing or damaged clips encoded again: {remade:,}.")
+    if failures := [outcome for outcome in outcomes if outcome.status == "failed"]:
+        yield Finding("clips", "failed", f"Missing clips: {len(failures):,}. The first: {failures[0].detail}")
+    for clip in kept:
+        detail = f"{clip} is damaged. Delete it, and scrape its source or import it with --media-root again."
+        yield Finding("clips", "failed", detail)
+    if not (remade or failures or kept):
+        yield Finding("clips", "ok")
+
+
+def _is_shorter(file: Path, seconds: float) -> bool:
+    try:
+        return probe(file).duration < seconds - SAME_LENGTH_SECONDS
+    except MediaError:
+        return True
+
+
+def _is_cut_short(clip: Path) -> bool:
+    """By the sizes that the file states, which is exact, and far quicker than decoding it."""
+    if not clip.is_file():
+        return False
+    size = clip.stat().st_size
+    with clip.open("rb") as file:
+        if clip.suffix == ".wav":
+            return size < 8 + int.from_bytes(file.read(8)[4:], "little") or size < _WAV_HEADER_BYTES
+        boxes = set()
+        while (start := file.tell()) < size and (length := int.from_bytes(file.read(4))) >= 8:
+            boxes.add(file.read(4))
+            file.seek(start + length)
+        return start != size or not boxes >= {b"moov", b"mdat"}
