@@ -1,0 +1,85 @@
+"""Everything that commands have left in a folder and in Label Studio, in a form that can be compared."""
+
+import hashlib
+import json
+import re
+import sqlite3
+from contextlib import closing
+
+from toxcurate.annotate.studio.environment import DATABASE_FILE as STUDIO_DATABASE
+
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?")
+# Lock files are empty, and SQLite's side files are read as part of their database.
+_NO_CONTENT = re.compile(r"(^|/)\.locks(/|$)|\.lock$|\.(db|sqlite3)-(wal|shm)$")
+# The server's ids and its clock differ from run to run.
+_SERVER_MADE = {
+    ("studio_tasks", "task"),
+    ("studio_projects", "project"),
+    ("studio_projects", "owner"),
+    ("studio_projects", "cursor"),
+}
+_STUDIO_QUERIES = {
+    "users": "SELECT email, is_active FROM htx_user ORDER BY 1",
+    "projects": "SELECT title, label_config FROM project ORDER BY 1",
+    "tasks": """SELECT title, data ->> 'key', data ->> 'text', result FROM task
+        JOIN project ON project.id = task.project_id LEFT JOIN task_completion ON task_id = task.id
+        WHERE data ->> 'key' IS NOT NULL ORDER BY title, task.id""",
+    "uploads": "SELECT count(*) FROM data_import_fileupload",
+}
+
+
+def snapshot(folder, live_studio):
+    """By path: a file's digest, or each table's rows. Of the running server's folder, only its database."""
+    found = {}
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.name == STUDIO_DATABASE:
+            found |= {f"{name}: {table}": rows for table, rows in _studio(path).items()}
+        elif _NO_CONTENT.search(name) or path.is_relative_to(live_studio):
+            continue
+        elif path.is_dir():
+            found[name] = "folder"
+        elif path.name == "curate.db":
+            found |= {f"{name}: {table}": rows for table, rows in _tables(path).items()}
+        elif path.name == "credentials.json":
+            stored = json.loads(path.read_bytes())
+            found[name] = stored | {"studio_passwords": sorted(stored.get("studio_passwords", ()))}
+        else:
+            content = _TIME.sub("TIME", path.read_bytes().decode("latin-1"))
+            if path.name == "run.json":
+                content = re.sub(r'"seconds": [\d.e-]+', "", content)
+            found[name] = hashlib.sha256(content.encode()).hexdigest()
+    return found
+
+
+def differences(found, expected):
+    lines = []
+    for name in sorted(found.keys() | expected.keys()):
+        ours, theirs = found.get(name, "absent"), expected.get(name, "absent")
+        if ours != theirs:
+            if isinstance(ours, list) and isinstance(theirs, list):
+                ours, theirs = [r for r in ours if r not in theirs], [r for r in theirs if r not in ours]
+            lines.append(f"{name}: {str(ours)[:400]}, where an unbroken run has {str(theirs)[:400]}")
+    return lines
+
+
+def _tables(path):
+    with closing(sqlite3.connect(path)) as db:
+        tables = {name: db.execute(f"PRAGMA {name}").fetchall() for name in ("user_version", "quick_check")}
+        for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            cursor = db.execute(f"SELECT * FROM {table}")
+            columns = [(table, column[0]) for column in cursor.description]
+            rows = [tuple(map(_comparable, columns, row)) for row in cursor]
+            tables[table] = sorted(rows, key=repr)
+    return tables
+
+
+def _comparable(column, value):
+    if column in _SERVER_MADE:
+        return value is not None
+    return _TIME.sub("TIME", value) if isinstance(value, str) else value
+
+
+def _studio(path):
+    with closing(sqlite3.connect(path)) as db:
+        return {name: db.execute(query).fetchall() for name, query in _STUDIO_QUERIES.items()}
