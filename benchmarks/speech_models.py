@@ -10,14 +10,13 @@ With `--work`, the runs are kept there: an interrupted benchmark resumes, and a 
 """
 
 import argparse
-import json
 import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import CURATE, new_parser
+from harness import curate_json, new_parser, print_table
 
 from toxcurate.text.normalize import normalize
 
@@ -46,12 +45,6 @@ VOICES += ["adam", "Andy", "Annie", "david", "edward", "linda", "steph"]
 LONGEST_SENTENCE = 10  # words
 
 
-def curate(*arguments: object) -> list[dict]:
-    command = [*CURATE, *map(str, arguments), "--json"]
-    output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    return [json.loads(line) for line in output.splitlines()]
-
-
 def assignments(settings: dict) -> list[str]:
     return [f"--set={key}={value}" for key, value in settings.items()]
 
@@ -61,9 +54,9 @@ def export(table: pd.DataFrame, media: Path, work: Path, **recipe: object) -> No
     (work / "recipe.toml").write_text(RECIPE.format(**recipe), encoding="utf-8")
     table.to_csv(work / "clips.csv", index=False)
     if not workspace.exists():
-        curate("init", workspace, "--recipe", work / "recipe.toml")
-    curate("-w", workspace, "import", "stand-in", work / "clips.csv", "--media-root", media)
-    curate("-w", workspace, "export", work / "dataset")
+        curate_json("init", workspace, "--recipe", work / "recipe.toml")
+    curate_json("-w", workspace, "import", "stand-in", work / "clips.csv", "--media-root", media)
+    curate_json("-w", workspace, "export", work / "dataset")
 
 
 def export_emodb(data: Path, work: Path) -> None:
@@ -106,17 +99,10 @@ def export_spoken(data: Path, work: Path, count: int) -> None:
     )
 
 
-def print_table(rows: list[dict]) -> None:
-    print("|", " | ".join(rows[0]), "|\n" + "|---" * len(rows[0]) + "|")
-    for row in rows:
-        print("|", " | ".join(map(str, row.values())), "|")
-    print(flush=True)
-
-
 def print_scores(runs: dict[str, Path], dataset: Path, split: str) -> None:
     rows = []
     for name, run in runs.items():
-        (result,) = curate("evaluate", run, dataset, "--split", split)
+        (result,) = curate_json("evaluate", run, dataset, "--split", split)
         low, high = result["intervals"]["macro_f1"] if result["intervals"] else (np.nan, np.nan)
         floors = ", ".join(f"{floor} {scores['macro_f1']:.3f}" for floor, scores in result["floors"].items())
         rows.append(
@@ -131,7 +117,7 @@ def emodb(work: Path, options: argparse.Namespace) -> None:
     dataset, run = work / "dataset", work / "wav2vec2"
     if not dataset.exists():
         export_emodb(options.data, work)
-    curate("train", "wav2vec2", dataset, "--out", run, *assignments(EMODB))
+    curate_json("train", "wav2vec2", dataset, "--out", run, *assignments(EMODB))
     print("Stand-in: EmoDB, angry against the rest. It is acted emotion, not toxicity.\n")
     print_scores({"wav2vec2": run}, dataset, options.split)
     timing = ("--split", options.split, "--timed-clips", options.timed_clips)
@@ -148,7 +134,7 @@ def emodb(work: Path, options: argparse.Namespace) -> None:
                 "Real-time factor": f"{line['real_time_factor']:.4f}",
                 "Speed-up": f"{line['speed_up']:.2f}x",
             }
-            for line in curate("compress", run, dataset, *timing)
+            for line in curate_json("compress", run, dataset, *timing)
         ]
     )
 
@@ -161,10 +147,10 @@ def spoken(work: Path, options: argparse.Namespace) -> None:
     if options.two_step:
         models["two-step"] = ("two-step", {"transcriber": options.two_step, "text_model": "ngram"})
     for name, (model, settings) in models.items():
-        curate("train", model, dataset, "--out", work / name, *assignments(settings))
+        curate_json("train", model, dataset, "--out", work / name, *assignments(settings))
     print("Stand-in: DeToxy-B's sentences in synthetic voices. The ngram floor reads their true text.\n")
     print_scores({name: work / name for name in models}, dataset, options.split)
-    pair = curate("compare", work / "single-task", work / "multitask", "--split", options.split)
+    pair = curate_json("compare", work / "single-task", work / "multitask", "--split", options.split)
     print("Single-task against multitask, p:", *(row["p"] for row in pair if row["p"] is not None))
 
 

@@ -16,7 +16,7 @@ from tests.models.tiny import FILLER, text_data
 from toxcurate.errors import CurateError
 from toxcurate.models.evaluation import evaluate
 from toxcurate.models.language_rule import LanguageRule
-from toxcurate.models.runs import load_run, load_runs
+from toxcurate.models.runs import FORMAT, load_run, load_runs
 from toxcurate.models.settings import parse_assignments
 from toxcurate.models.training import train
 
@@ -231,7 +231,7 @@ def test_a_moved_run_predicts_without_torch(folder, tmp_path):
         "False",
     ]
     manifest = json.loads((moved / "run.json").read_bytes())
-    (moved / "run.json").write_text(json.dumps(manifest | {"format": 2}))
+    (moved / "run.json").write_text(json.dumps(manifest | {"format": FORMAT + 1}))
     with pytest.raises(CurateError, match="newer toxcurate"):
         load_run(moved)
 

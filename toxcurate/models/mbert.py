@@ -28,6 +28,7 @@ from toxcurate.models.base import texts_of
 from toxcurate.models.network import Batch, Network, Output
 from toxcurate.models.pretrained import fetching, pretrained
 from toxcurate.models.settings import Pretrained, TrainingSettings
+from toxcurate.models.tokens import pad_tokens, tokenize
 from toxcurate.schemas.recipe import Recipe
 
 _LINKS_AND_TAGS = regex.compile(r"(?:https?://|www\.)\S+|(?<!\w)[@#]\w+", regex.IGNORECASE)
@@ -78,23 +79,13 @@ class Mbert(Network):
 
     def examples(self, rows: pd.DataFrame) -> list[list[int]]:
         texts = [preprocess(text) if self.settings.preprocess else text for text in texts_of(rows)]
-        positions = getattr(self.encoder.config, "max_position_embeddings", self.settings.max_tokens)
-        longest = min(self.settings.max_tokens, self.tokenizer.model_max_length, positions)
-        tokens = self.tokenizer(texts, truncation=True, max_length=longest)["input_ids"]
-        # A tokenizer that adds no marks of its own gives nothing for an empty text.
-        return [ids or [self.tokenizer.unk_token_id or 0] for ids in tokens]
+        return tokenize(texts, self.tokenizer, self.encoder.config, self.settings.max_tokens)
 
     def length(self, example: list[int]) -> float:
         return len(example)
 
     def collate(self, examples: list[Any]) -> Batch:
-        lengths = torch.tensor([len(ids) for ids in examples])
-        rows, filler = [torch.tensor(ids) for ids in examples], self.tokenizer.pad_token_id or 0
-        tokens = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=filler)
-        return {
-            "input_ids": tokens,
-            "attention_mask": (torch.arange(tokens.shape[1]) < lengths[:, None]).long(),
-        }
+        return pad_tokens(examples, self.tokenizer)
 
     def forward(self, batch: Batch) -> Output:
         states = self.encoder(**batch).last_hidden_state  # (batch, tokens, width)

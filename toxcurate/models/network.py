@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Chances, History, Model
+from toxcurate.models.pretrained import changed_weights
 from toxcurate.models.settings import Settings, TrainingSettings
 from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.progress import track
@@ -116,10 +117,7 @@ class Network(Model, nn.Module):
         state, notes = read_tensors(folder / WEIGHTS)
         self.load_learnt_state(state)
         if notes.get("frozen") != self._frozen_fingerprint():
-            raise CurateError(
-                f"The pretrained weights that {folder} builds on have changed since it was trained. "
-                "Put the earlier ones back, or train the run again."
-            )
+            raise changed_weights(folder)
         self.eval()
 
     def _frozen_fingerprint(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
@@ -18,6 +19,13 @@ def pretrained(kind: Any, name: str, **options: Any) -> Any:
         if "Tokenizer" not in kind.__name__ or any(_is_cached(name, file) for file in _VOCABULARIES):
             return kind.from_pretrained(name, local_files_only=True, **options)
     return kind.from_pretrained(name, **options)
+
+
+def changed_weights(run: Path) -> CurateError:
+    return CurateError(
+        f"The pretrained weights that {run} builds on have changed since it was trained. "
+        "Put the earlier ones back, or train the run again."
+    )
 
 
 def _is_cached(name: str, file: str) -> bool:

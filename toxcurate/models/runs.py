@@ -25,7 +25,7 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace.files import atomic_path, write_text
 
-FORMAT = 1
+FORMAT = 2  # in 1, `stack` had fewer experts
 MANIFEST, SPLITS, RULE, REPEATS = "run.json", "splits.json", "language-rule.npz", "runs.json"
 
 

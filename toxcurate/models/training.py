@@ -183,9 +183,11 @@ def _holds_work(folder: Path, manifest: Manifest) -> bool:
 def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
     if earlier.model != wanted.model:
         return f"the model {earlier.model}"
-    for name, value in wanted.settings.items():
-        if name not in OPERATIONAL and earlier.settings.get(name, value) != value:
-            return f"{name}={earlier.settings[name]}"
+    # A setting that is newer than the run was at its preset.
+    before = make_settings(model_class(earlier.model).settings_class, earlier.settings, earlier.model)
+    for name, value in before.model_dump(mode="json").items():
+        if name not in OPERATIONAL and wanted.settings[name] != value:
+            return f"{name}={value}"
     return "other training data" if earlier.data_digest != wanted.data_digest else None
 
 
