@@ -1,4 +1,6 @@
+import errno
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -11,7 +13,8 @@ import pytest
 from tests.command import configure
 from tests.media import make_audio, make_video, silence
 from tests.subtitled import CUES, make_subtitled, send_out
-from toxcurate.curate import pipeline
+from toxcurate.curate import pipeline, transcription
+from toxcurate.curate.clips import ensure_clips
 
 SAMPLE = Path(pipeline.__file__).parents[1] / "workflows" / "sample"
 MODEL = "openai/whisper-base"
@@ -177,7 +180,46 @@ def test_a_table_keeps_its_spans_and_only_missing_text_is_transcribed(curate, ma
 def test_a_missing_model_is_one_clear_error_and_the_download_is_kept(curate, workspace, tmp_path):
     result = curate(workspace, "run", make_audio(tmp_path / "a.wav"), "--model", tmp_path / "none", ok=False)
     assert "none" in result.stderr
-    assert curate(workspace, "status", "--json").rows[0]["next_command"] == "curate transcribe"
+    assert curate(workspace, "status", "--json").rows[0]["to_transcribe"] == 1
+
+
+def test_status_advises_the_model_of_the_command_that_did_not_finish(curate, workspace, tmp_path):
+    def advice():
+        return curate(workspace, "status", "--json").rows[0]["next_command"]
+
+    (tmp_path / "my model").mkdir()
+    curate(workspace, "run", make_audio(tmp_path / "a.wav"), "--model", tmp_path / "my model", ok=False)
+    assert shlex.split(advice()) == ["curate", "transcribe", "--model", str(tmp_path / "my model")]
+    configure(workspace, transcription={"model": "/recipe's"})
+    assert advice() == "curate transcribe"
+    curate(workspace, "transcribe", "--subtitles", "--model", "/other", ok=False)
+    assert advice() == "curate transcribe --model /other --subtitles"
+    assert "An earlier command had --model /other" in curate(workspace, "transcribe", ok=False).stderr
+    assert advice() == "curate transcribe"
+
+
+def test_words_are_never_stored_without_their_items(curate, workspace, tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    curate(workspace, "scrape", make_subtitled(tmp_path / "talk.wav"))
+    with monkeypatch.context() as patched:
+        patched.setattr(transcription, "update_items", full_disk)
+        curate(workspace, "transcribe", "--subtitles", ok=False)
+    curate(workspace, "transcribe", "--subtitles")
+    assert [item["text"] for item in items(curate, workspace)] == TEXTS
+
+
+def test_a_failure_to_encode_is_forgotten_once_the_clips_are_there(curate, workspace, tmp_path):
+    curate(workspace, "run", make_subtitled(tmp_path / "talk.wav"), "--subtitles", "--no-clips")
+    [media] = workspace.path("media/sources").rglob("*.wav")
+    media.rename(tmp_path / "away")
+    curate(workspace, "cut", ok=False)
+    assert [f["reason"] for f in curate(workspace, "status", "--json").rows[0]["failures"]] == ["missing"]
+    (tmp_path / "away").rename(media)
+    ensure_clips(workspace, [item["id"] for item in items(curate, workspace)])
+    assert statuses(curate(workspace, "cut", "--json")) == ["skipped"]
+    assert curate(workspace, "status", "--json").rows[0]["failures"] == []
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a test cannot send Ctrl-C on Windows")

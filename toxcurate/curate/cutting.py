@@ -1,64 +1,115 @@
 """The cut stage: each source's items, and their clips."""
 
+import json
+import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from toxcurate.curate.backlog import HAS_MEDIA, can_be_cut, select_sources
-from toxcurate.curate.clips import ensure_clips
+from toxcurate.curate.backlog import HAS_MEDIA, awaits_cutting, can_be_cut, select_sources
+from toxcurate.curate.clip_pool import encode_cuts
+from toxcurate.curate.clips import Encoder, make_clips
+from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
-from toxcurate.schemas.records import Outcome
+from toxcurate.schemas.records import Outcome, Source
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import track
 from toxcurate.workspace.stages import CUT, record_run
 
 CLIPS = "clips"
+_NOT_TRANSCRIBED = "not-transcribed"
+# Sources share a commit for this long. Other writers wait meanwhile.
+_TRANSACTION_SECONDS = 0.1
 # Enough to keep every core busy when sources hold one clip each, as those of a speech corpus do.
 _ITEMS_PER_BATCH = 64
+# On a cluster, a source goes to one worker. With many for each, few workers wait for a batch's last source.
+_ITEMS_PER_WORKER = 2000
 
 
-def cut(workspace: Workspace, sources: Iterable[str] | None = None, *, clips: bool = True) -> list[Outcome]:
-    """Makes the items of the sources with these ids (default: all), and encodes every missing clip."""
-    return list(iter_cut(workspace, sources, clips=clips))
+def cut(
+    workspace: Workspace, sources: Iterable[str] | None = None, *, clips: bool = True, ray: RayChoice = False
+) -> list[Outcome]:
+    """Makes the items of the sources with these ids (default: all), and encodes every missing clip.
+
+    `ray` is True or a cluster's address, to encode on Ray.
+    """
+    return list(iter_cut(workspace, sources, clips=clips, ray=ray))
 
 
 def iter_cut(
-    workspace: Workspace, sources: Iterable[str] | None = None, *, clips: bool = True
+    workspace: Workspace, sources: Iterable[str] | None = None, *, clips: bool = True, ray: RayChoice = False
 ) -> Iterator[Outcome]:
     """Yields each outcome as its source is finished."""
     with_media = select_sources(workspace, HAS_MEDIA, sources)
-    ready = {
-        s.id for s in select_sources(workspace, can_be_cut(workspace.recipe), [s.id for s in with_media])
-    }
-    batch: list[tuple[Outcome, list[str]]] = []
-    with workspace.exclusive(CUT), track("Cutting", len(with_media)) as advance:
-        for source in with_media:
-            if source.id not in ready:
-                yield Outcome(source.id, "skipped", "not-transcribed", "Run `curate transcribe` first.")
-            elif clips:
-                outcome = update_items(workspace, source)
-                rows = workspace.db.execute("SELECT id FROM current_items WHERE source = ?", (source.id,))
-                batch.append((outcome, [row[0] for row in rows]))
-            else:
-                yield update_items(workspace, source)
-            if source is with_media[-1] or sum(len(items) + 1 for _, items in batch) >= _ITEMS_PER_BATCH:
-                yield from _with_clips(workspace, batch)
-                batch = []
+    with (
+        workspace.exclusive(CUT),
+        open_cluster(ray, gpus=False) as cluster,
+        track("Cutting", len(with_media)) as advance,
+    ):
+        encode = cluster.encode_cuts if cluster else encode_cuts
+        batch: list[tuple[Outcome, list[str]]] = []
+        size = 0
+        for outcome in _with_items(workspace, with_media):
             advance(1)
+            if not clips or outcome.reason == _NOT_TRANSCRIBED:
+                yield outcome
+                continue
+            rows = workspace.db.execute("SELECT id FROM current_items WHERE source = ?", (outcome.subject,))
+            items = [row[0] for row in rows]
+            batch.append((outcome, items))
+            size += len(items) + 1
+            if size >= (_ITEMS_PER_WORKER * cluster.workers if cluster else _ITEMS_PER_BATCH):
+                yield from _with_clips(workspace, batch, encode)
+                batch, size = [], 0
+        if batch:
+            yield from _with_clips(workspace, batch, encode)
 
 
-def _with_clips(workspace: Workspace, batch: list[tuple[Outcome, list[str]]]) -> Iterator[Outcome]:
-    encoded = {
-        done.subject: done for done in ensure_clips(workspace, [i for _, items in batch for i in items])
-    }
+def _with_items(workspace: Workspace, sources: list[Source]) -> Iterator[Outcome]:
+    """One outcome for each source, in order."""
+    ids = [source.id for source in sources]
+    ready, waiting = (
+        {source.id for source in select_sources(workspace, condition(workspace.recipe), ids)}
+        for condition in (can_be_cut, awaits_cutting)
+    )
+    remaining = deque(sources)
+    while remaining:
+        if remaining[0].id in waiting:
+            outcomes, until = [], time.monotonic() + _TRANSACTION_SECONDS
+            with workspace.transaction():
+                while (
+                    remaining and remaining[0].id in waiting and not (outcomes and time.monotonic() > until)
+                ):
+                    outcomes.append(update_items(workspace, remaining.popleft()))
+            yield from outcomes
+        elif (id := remaining.popleft().id) in ready:
+            yield Outcome(id, "skipped")
+        else:
+            yield Outcome(id, "skipped", _NOT_TRANSCRIBED, "Run `curate transcribe` first.")
+
+
+def _with_clips(
+    workspace: Workspace, batch: list[tuple[Outcome, list[str]]], encode: Encoder
+) -> Iterator[Outcome]:
+    wanted = [item for _, items in batch for item in items]
+    encoded = {done.subject: done for done in make_clips(workspace, wanted, encode)}
+    # Only a failure has a row: whether a clip is there is told by its file.
+    mended = [
+        outcome.subject for outcome, items in batch if all(encoded[i].status != "failed" for i in items)
+    ]
+    workspace.db.execute(
+        "DELETE FROM stage_runs WHERE stage = ? AND source IN (SELECT value FROM json_each(?))",
+        (CLIPS, json.dumps(mended)),
+    )
     for outcome, items in batch:
         failures = [encoded[item] for item in items if encoded[item].status == "failed"]
         made = sum(encoded[item].status == "done" for item in items)
         counts = {"items": len(items), "clips": made}
         if failures:
-            detail = f"{len(failures):,} clips could not be made. The first: {failures[0].detail}"
+            detail = f"{counted(len(failures), 'clip')} could not be made. The first: {failures[0].detail}"
             outcome = Outcome(outcome.subject, "failed", failures[0].reason, detail, counts)
+            record_run(workspace, CLIPS, "", outcome)
         else:
             outcome = replace(outcome, status="done" if made else outcome.status, counts=counts)
-        if outcome.status != "skipped":
-            record_run(workspace, CLIPS, "", outcome)
         yield outcome

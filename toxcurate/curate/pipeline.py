@@ -6,6 +6,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from toxcurate.curate.backlog import awaits_cutting, awaits_transcription, select_sources
+from toxcurate.curate.cluster import RayChoice
 from toxcurate.curate.cutting import iter_cut
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
 from toxcurate.curate.transcription import TranscriptionStage
@@ -26,12 +27,14 @@ def run(
     model: str | None = None,
     subtitles: bool | None = None,
     clips: bool = True,
+    ray: RayChoice = False,
 ) -> list[tuple[str, Outcome]]:
     """`scrape`, `transcribe` and `cut`, overlapped. Returns each outcome with the name of its stage.
 
     It also finishes what earlier commands left waiting. `model` and `subtitles` redo only the named sources.
+    `ray` is True or a cluster's address, to transcribe and encode on Ray.
     """
-    return list(iter_run(workspace, sources, options, model=model, subtitles=subtitles, clips=clips))
+    return list(iter_run(workspace, sources, options, model=model, subtitles=subtitles, clips=clips, ray=ray))
 
 
 def iter_run(
@@ -42,6 +45,7 @@ def iter_run(
     model: str | None = None,
     subtitles: bool | None = None,
     clips: bool = True,
+    ray: RayChoice = False,
 ) -> Iterator[tuple[str, Outcome]]:
     """Yields the outcomes as they come."""
     if options and options.dry_run:
@@ -70,7 +74,7 @@ def iter_run(
     def transcribing() -> Iterator[Outcome]:
         for batch in _batches(to_transcribe):
             wordless = dict.fromkeys(batch)
-            for outcome in transcription.run(batch):
+            for outcome in transcription.run(batch, cluster):
                 yield outcome
                 del wordless[outcome.subject]
                 if outcome.status != "failed":
@@ -80,11 +84,13 @@ def iter_run(
 
     def cutting() -> Iterator[Outcome]:
         for batch in _batches(to_cut):
-            yield from iter_cut(workspace, batch, clips=clips)
+            yield from iter_cut(workspace, batch, clips=clips, ray=cluster)
 
-    yield from _side_by_side(
-        workspace, [(scraping, to_transcribe), (transcribing, to_cut), (cutting, _Inbox())]
-    )
+    with transcription.open_cluster(ray) as cluster:
+        transcription.remember_overrides()
+        yield from _side_by_side(
+            workspace, [(scraping, to_transcribe), (transcribing, to_cut), (cutting, _Inbox())]
+        )
 
 
 def _batches(inbox: _Inbox) -> Iterator[list[str]]:

@@ -1,21 +1,25 @@
 """The transcribe stage: storing each source's words, and the items that follow from them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from contextlib import AbstractContextManager
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from toxcurate.curate.backlog import needs_words, select_sources, transcript_key, transcription_settings
+from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
+from toxcurate.curate.overrides import last_overrides, remember_overrides
 from toxcurate.curate.subtitles import read_subtitles
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome, Source, Span, Word
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
-from toxcurate.workspace.progress import track
+from toxcurate.workspace.progress import say, track
 from toxcurate.workspace.sources import get_source, replace_transcript
 from toxcurate.workspace.stages import TRANSCRIBE, record_run
 
 if TYPE_CHECKING:
+    from toxcurate.curate.cluster.jobs import Cluster
     from toxcurate.curate.speech.transcriber import Transcriber
 
 
@@ -25,13 +29,14 @@ def transcribe(
     *,
     model: str | None = None,
     subtitles: bool | None = None,
+    ray: RayChoice = False,
 ) -> list[Outcome]:
     """Transcribes the sources with these ids (default: all) that need it. One outcome for each.
 
     `model` and `subtitles` override the recipe. What they produce stands until they, or the recipe's settings
-    for transcription, ask for something else.
+    for transcription, ask for something else. `ray` is True or a cluster's address, to run the model on Ray.
     """
-    return list(TranscriptionStage(workspace, model, subtitles).run(sources))
+    return list(TranscriptionStage(workspace, model, subtitles).run(sources, ray))
 
 
 class TranscriptionStage:
@@ -41,32 +46,43 @@ class TranscriptionStage:
         recipe = workspace.recipe
         self._workspace = workspace
         self._settings = transcription_settings(recipe)
+        self._overrides = model, subtitles
         self._overridden = model is not None or subtitles is not None
         self._subtitles = recipe.transcription.subtitles if subtitles is None else subtitles
         # A folder named in curate.toml is relative to the workspace, wherever the command is run.
         beside = workspace.path(recipe.transcription.model)
         self._model = model or (str(beside) if beside.is_dir() else recipe.transcription.model)
 
-    def run(self, sources: Iterable[str] | None = None) -> Iterator[Outcome]:
+    def open_cluster(self, ray: RayChoice) -> AbstractContextManager["Cluster | None"]:
+        return open_cluster(ray, gpus=self._workspace.recipe.transcription.runtime != "openvino")
+
+    def remember_overrides(self) -> None:
+        """For `status`, should this command not get to the end."""
+        if self._overridden:
+            remember_overrides(self._workspace, *self._overrides)
+
+    def run(self, sources: Iterable[str] | None = None, ray: RayChoice = False) -> Iterator[Outcome]:
         """Yields each outcome as its source is stored."""
         workspace = self._workspace
-        with workspace.exclusive(TRANSCRIBE):
+        with workspace.exclusive(TRANSCRIBE), self.open_cluster(ray) as cluster:
+            self.remember_overrides()
             for_model = []
             for source in select_sources(workspace, needs_words(workspace.recipe), sources):
                 settings, transcript = transcript_key(workspace, source.id)
-                wanted = self._method(source)
                 same_settings = settings == self._settings
-                if transcript == wanted or (
-                    same_settings and not (self._overridden or self._subtitled(source))
-                ):
+                stands = same_settings and not (self._overridden or self._subtitled(source))
+                if stands or transcript == self._method(source):
                     yield self._keep(source, transcript, same_settings)
                 elif self._subtitled(source):
                     yield self._from_subtitles(source)
                 else:
                     for_model.append(source)
             if for_model:
+                if not self._overridden and (last := last_overrides(workspace)):
+                    say(f"Using {self._model}, from curate.toml. An earlier command had {' '.join(last)}.")
+                    remember_overrides(workspace, None, None)
                 with track("Transcribing", sum(source.duration or 0 for source in for_model)) as advance:
-                    yield from self._from_speech(for_model, advance)
+                    yield from self._from_speech(for_model, advance, cluster)
 
     def _subtitled(self, source: Source) -> bool:
         return self._subtitles and source.subtitles is not None
@@ -106,7 +122,9 @@ class TranscriptionStage:
             return self._fail(source, "bad-subtitles", str(error))
         return self._store(source, words, cues, self._workspace.recipe.language)
 
-    def _from_speech(self, sources: list[Source], advance: Callable[[float], None]) -> Iterator[Outcome]:
+    def _from_speech(
+        self, sources: list[Source], advance: Callable[[float], None], cluster: "Cluster | None"
+    ) -> Iterator[Outcome]:
         from toxcurate.curate.speech.transcriber import Failure, Recording
 
         workspace = self._workspace
@@ -114,7 +132,13 @@ class TranscriptionStage:
         recordings = (
             Recording(s.id, workspace.path(s.media or ""), workspace.recipe.language) for s in sources
         )
-        for result in self._transcriber.transcribe(recordings, advance):
+        settings = workspace.recipe.transcription
+        hear = (
+            partial(cluster.transcribe, model=self._model, runtime=settings.runtime, prompt=settings.prompt)
+            if cluster
+            else self._transcriber.transcribe
+        )
+        for result in hear(recordings, advance):
             if isinstance(result, Failure):
                 yield self._fail(by_id[result.key], result.reason, result.detail)
             else:
@@ -130,13 +154,14 @@ class TranscriptionStage:
         with workspace.transaction() as db:
             if get_source(workspace, source.id) is None:
                 return Outcome(source.id, "skipped", "forgotten")
-            replace_transcript(workspace, source.id, words, spans)
+            made_from = "subtitles" if self._subtitled(source) else "speech"
+            replace_transcript(workspace, source.id, words, spans, made_from=made_from)
             db.execute(
                 "UPDATE sources SET language = coalesce(?, language) WHERE id = ?", (language, source.id)
             )
             key = f"{self._settings}:{self._method(source)}"
             record_run(workspace, TRANSCRIBE, key, Outcome(source.id, "done", counts=counts))
-        cut = update_items(workspace, source)
+            cut = update_items(workspace, source)
         return Outcome(source.id, "done", cut.reason, cut.detail, counts | cut.counts)
 
     def _fail(self, source: Source, reason: str, detail: str) -> Outcome:

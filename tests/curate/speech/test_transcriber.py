@@ -10,7 +10,8 @@ import pytest
 
 from tests.media import make_audio, silence, speech, tone
 from toxcurate.curate.speech.decoding import Decoding
-from toxcurate.curate.speech.transcriber import Failure, Recording, Transcript
+from toxcurate.curate.speech.openvino_runtime import decoder_threads
+from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber, Transcript
 
 SENTENCES = ["Good morning, everybody.", "I love this music.", "Thank you for your help."]
 
@@ -125,6 +126,22 @@ def test_bad_files_do_not_stop_the_others_and_nothing_is_mixed_up(transcriber, t
     transcripts = [r for r in results if isinstance(r, Transcript)]
     assert {r.key: said(r) for r in transcripts} == {text: bare(text) for text in SENTENCES}
     assert sum(seconds) == pytest.approx(sum(r.duration for r in transcripts))
+
+
+def test_a_transcript_depends_on_neither_its_neighbours_nor_the_threads(tmp_path):
+    recordings = [
+        Recording(text, make_audio(tmp_path / f"{i}.wav", speech(text, words_per_minute=220)))
+        for i, text in enumerate(SENTENCES)
+    ]
+    together = list(Transcriber("openai/whisper-tiny", runtime="openvino").transcribe(recordings))
+    transcriber = Transcriber("openai/whisper-tiny", runtime="openvino", threads=1)
+    alone = [result for recording in recordings[::-1] for result in transcriber.transcribe([recording])]
+    assert all(result.words for result in together)
+    assert together == alone[::-1]
+
+
+def test_no_two_threads_share_a_head_of_attention():
+    assert [decoder_threads(20, cores) for cores in (1, 2, 3, 4, 8, 16, 64)] == [1, 2, 2, 4, 5, 10, 20]
 
 
 def test_a_long_recording_is_not_held_in_memory(transcriber, tmp_path):

@@ -1,13 +1,12 @@
 """`curate transcribe`, `curate cut` and `curate run`."""
 
-import os
-import sys
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from toxcurate.cli.commands.scrape import SourcesArgument, with_scrape_options
 from toxcurate.cli.common import JsonOption, open_workspace, print_outcomes, print_stage_outcomes
+from toxcurate.cli.ray_option import CommandWithRay, RayOption, ray_choice
 
 if TYPE_CHECKING:
     from toxcurate.curate.scraping import ScrapeOptions
@@ -38,12 +37,13 @@ OnlyOption = Annotated[
 ]
 
 
-@app.command()
+@app.command(cls=CommandWithRay)
 def transcribe(
     ctx: typer.Context,
     model: ModelOption = None,
     subtitles: SubtitlesOption = None,
     sources: OnlyOption = None,
+    ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Turn speech into timed words, and group them into items.
@@ -52,12 +52,17 @@ def transcribe(
     """
     from toxcurate.curate.transcription import TranscriptionStage
 
-    print_outcomes(TranscriptionStage(open_workspace(ctx), model, subtitles).run(sources), as_json)
+    stage = TranscriptionStage(open_workspace(ctx), model, subtitles)
+    print_outcomes(stage.run(sources, ray_choice(ray)), as_json)
 
 
-@app.command()
+@app.command(cls=CommandWithRay)
 def cut(
-    ctx: typer.Context, clips: ClipsOption = True, sources: OnlyOption = None, as_json: JsonOption = False
+    ctx: typer.Context,
+    clips: ClipsOption = True,
+    sources: OnlyOption = None,
+    ray: RayOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Make the items and encode their clips.
 
@@ -67,10 +72,10 @@ def cut(
     """
     from toxcurate.curate.cutting import iter_cut
 
-    print_outcomes(iter_cut(open_workspace(ctx), sources, clips=clips), as_json)
+    print_outcomes(iter_cut(open_workspace(ctx), sources, clips=clips, ray=ray_choice(ray)), as_json)
 
 
-@app.command()
+@app.command(cls=CommandWithRay)
 @with_scrape_options
 def run(
     ctx: typer.Context,
@@ -79,6 +84,7 @@ def run(
     model: ModelOption = None,
     subtitles: SubtitlesOption = None,
     clips: ClipsOption = True,
+    ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Scrape, transcribe and cut, all at the same time.
@@ -90,21 +96,12 @@ def run(
     from toxcurate.curate.pipeline import iter_run
 
     outcomes = iter_run(
-        open_workspace(ctx), sources or (), options, model=model, subtitles=subtitles, clips=clips
+        open_workspace(ctx),
+        sources or (),
+        options,
+        model=model,
+        subtitles=subtitles,
+        clips=clips,
+        ray=ray_choice(ray),
     )
-    try:
-        print_stage_outcomes(outcomes, as_json)
-    except KeyboardInterrupt:
-        _abandon_threads()
-
-
-def _abandon_threads() -> NoReturn:
-    """Python's own shutdown aborts the process when a thread is inside the speech runtime."""
-    from toxcurate.workspace.progress import clear_bars, say
-
-    try:
-        clear_bars()
-        say("Stopped. Finished work is kept: run the same command to go on.")
-        sys.stdout.flush()
-    finally:
-        os._exit(130)
+    print_stage_outcomes(outcomes, as_json)

@@ -80,10 +80,14 @@ def find_checkpoint(model: str) -> Checkpoint:
     return Checkpoint(model, folder, config, read_json(generation) if generation.exists() else config)
 
 
+def checkpoint_files(folder: Path) -> list[Path]:
+    patterns = _DESCRIPTIONS + [pattern for form in _WEIGHTS for pattern in form]
+    return sorted(file for pattern in patterns for file in folder.glob(pattern) if file.exists())
+
+
 def folder_stamp(folder: Path) -> str:
     """Changes when the checkpoint in the folder is saved again, but not when the folder moves."""
-    patterns = _DESCRIPTIONS + [pattern for form in _WEIGHTS for pattern in form]
-    files = sorted(file for pattern in patterns for file in folder.glob(pattern) if file.exists())
+    files = checkpoint_files(folder)
     return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
 
 

@@ -1,13 +1,9 @@
-"""The one place that imports OpenVINO, which otherwise reports the import to Google Analytics."""
+"""The one place that imports OpenVINO. Its usage reporting is blocked in `toxcurate/__init__.py`."""
 
-import sys
 from typing import Any
 
-# With this module unimportable, OpenVINO uses a stub that sends nothing.
-sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-
-import openvino as ov  # noqa: E402
-import openvino.opset13 as ops  # noqa: E402
+import openvino as ov
+import openvino.opset13 as ops
 
 __all__ = ["compile_for_cpu", "ops", "ov", "usable_threads"]
 

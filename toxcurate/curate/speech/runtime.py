@@ -42,7 +42,7 @@ class Runtime(Protocol):
 def load_runtime(checkpoint: Checkpoint, runtime: str = "auto", threads: int | None = None) -> Runtime:
     if runtime not in ("auto", "openvino", "torch"):
         raise CurateError(f"There is no runtime {runtime}. Choose auto, openvino or torch.")
-    if runtime == "torch" or (runtime == "auto" and _has_gpu()):
+    if runtime == "torch" or (runtime == "auto" and has_gpu()):
         from toxcurate.curate.speech.torch_runtime import TorchRuntime
 
         return TorchRuntime(checkpoint)
@@ -51,7 +51,7 @@ def load_runtime(checkpoint: Checkpoint, runtime: str = "auto", threads: int | N
     return OpenVinoRuntime(checkpoint, threads)
 
 
-def _has_gpu() -> bool:
+def has_gpu() -> bool:
     # Importing torch takes seconds, so rule out the common cases without it.
     if (
         sys.platform == "darwin"

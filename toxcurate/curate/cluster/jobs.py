@@ -1,0 +1,109 @@
+"""The two things that a cluster does, each in the form that it has on one machine. A source is one task."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from toxcurate.curate.clip_pool import Cut, Encoded, is_there
+from toxcurate.curate.cluster.link import Link
+from toxcurate.curate.cluster.pool import Lost, Pool
+from toxcurate.curate.cluster.worker import Model
+from toxcurate.curate.media.recording import MediaError, open_recording
+from toxcurate.curate.speech.checkpoint import checkpoint_files, find_checkpoint, folder_stamp
+
+if TYPE_CHECKING:
+    from toxcurate.curate.speech.transcriber import Failure, Recording, Transcript
+
+_LOST = "worker-failed"
+
+
+class Cluster:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._model_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)  # by node
+
+    @property
+    def workers(self) -> int:
+        return self._pool.size
+
+    def transcribe(
+        self,
+        recordings: Iterable["Recording"],
+        progress: Callable[[float], None],
+        *,
+        model: str,
+        runtime: str,
+        prompt: str,
+    ) -> Iterator["Transcript | Failure"]:
+        """As `Transcriber.transcribe`, but in the order of finishing. Only the driver downloads the model."""
+        from toxcurate.curate.speech.transcriber import Failure
+
+        folder = find_checkpoint(model).folder.absolute()
+        work = partial(self._transcribe, Model(folder, folder_stamp(folder), runtime, prompt))
+        for recording, result in self._pool.map(work, recordings, speech=True):
+            if isinstance(result, Lost):
+                result = MediaError(_LOST, result.detail)
+            if isinstance(result, MediaError):
+                result = Failure(recording.key, result.reason, str(result))
+            if not isinstance(result, Failure):
+                progress(result.duration)
+            yield result
+
+    def encode_cuts(self, by_media: Mapping[Path, list[Cut]]) -> Iterator[Encoded]:
+        """As `clip_pool.encode_cuts`. The longest sources go first, so that the workers end together."""
+        jobs = sorted(by_media.items(), key=lambda job: sum(cut.start - cut.end for cut in job[1]))
+        for (_, cuts), result in self._pool.map(lambda link, job: _encode(link, *job), jobs, speech=False):
+            if isinstance(result, Lost):
+                result = MediaError(_LOST, result.detail)
+            yield [(cut, result) for cut in cuts] if isinstance(result, MediaError) else result
+
+    def _transcribe(
+        self, model: Model, link: Link, recording: "Recording"
+    ) -> "Transcript | Failure | MediaError":
+        with self._model_locks[link.place.node]:
+            folder = link.call("find_model", model) or link.call(
+                "keep_model", model, link.send(checkpoint_files(model.folder), "model")
+            )
+        if model.runtime == "auto":  # a worker must not take a GPU that Ray has not given to it
+            model = replace(model, runtime="torch" if link.on_gpu else "openvino")
+        if error := _unusable(recording.path):
+            return error
+        result: Transcript | Failure = link.call(
+            "transcribe", model, folder, replace(recording, path=link.provide(recording.path))
+        )
+        return result
+
+
+def _encode(link: Link, media: Path, cuts: list[Cut]) -> Encoded | MediaError:
+    """The clips always come back through the driver, so a worker that is given up on can write nothing."""
+    if error := _unusable(media):
+        return error
+    scratch, ours = link.call("scratch"), {cut.key: cut for cut in cuts}
+    theirs = []
+    for number, cut in enumerate(cuts):
+        missing = {kind: path for kind, path in cut.files.items() if not is_there(path)}
+        theirs.append(
+            replace(cut, files={kind: scratch / f"{number}{path.suffix}" for kind, path in missing.items()})
+        )
+    encoded: Encoded = link.call("encode", link.provide(media), theirs)
+    for cut, error in encoded:
+        for kind, path in () if error else cut.files.items():
+            link.fetch(path, ours[cut.key].files[kind])
+    return [(ours[cut.key], error) for cut, error in encoded]
+
+
+def _unusable(media: Path) -> MediaError | None:
+    """What cannot be read cannot be sent. The reason is the one that a run on one machine gives."""
+    try:
+        media.open("rb").close()
+    except OSError:
+        try:
+            with open_recording(media):
+                pass
+        except MediaError as error:
+            return error
+    return None
