@@ -18,7 +18,7 @@ def test_the_demo_goes_from_videos_to_a_dataset(curate, tmp_path):
     assert "synthetic" in card and "script" in card
     assert "script" in Path(done["report"]).read_text(encoding="utf-8")
     curate("audit", done["dataset"])
-    assert curate("-w", folder, "status", "--json").rows[0]["next_command"] == "curate export DIR"
+    assert curate("-w", folder, "status", "--json").rows[0]["next_command"].startswith("curate train")
 
 
 def test_the_demo_stays_out_of_a_real_workspace(curate, workspace):

@@ -43,7 +43,8 @@ def apply_proposals(workspace: Workspace, winners: dict[str, Answer], scope: Ite
     """
     db, (wanted, parameters) = workspace.db, among("item", scope)
     accepted = db.execute(
-        f"SELECT DISTINCT item FROM corrections CROSS JOIN accepted_corrections ON id = correction WHERE {wanted}",
+        "SELECT DISTINCT item FROM corrections CROSS JOIN accepted_corrections ON id = correction "
+        f"WHERE {wanted}",
         parameters,
     )
     changed = 0

@@ -1,4 +1,4 @@
-"""From answers to labels. An item is worked out afresh, so a changed answer changes or withdraws its label."""
+"""From answers to labels. Each is worked out afresh, so a changed answer changes or withdraws it."""
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -182,8 +182,8 @@ def _store(workspace: Workspace, resolutions: list[Resolution], scope: Collectio
     }
     # A label on an item that was never sent out is not the campaign's to withdraw.
     stored = (
-        f"SELECT item, classes, votes, method FROM labels WHERE {ours} AND {wanted} AND (item IN (SELECT item "
-        "FROM item_states) OR EXISTS (SELECT 1 FROM assignments WHERE item = labels.item))"
+        f"SELECT item, classes, votes, method FROM labels WHERE {ours} AND {wanted} AND (item IN "
+        "(SELECT item FROM item_states) OR EXISTS (SELECT 1 FROM assignments WHERE item = labels.item))"
     )
     _replace(workspace, "labels", tuples(db, stored, parameters), labels)
     states = {r.item: (r.item, r.state, r.detail) for r in resolutions if r.item not in kept}

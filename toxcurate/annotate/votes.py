@@ -66,7 +66,8 @@ def independent_votes(workspace: Workspace, rounds: Iterable[int] | None = None)
     """
     frozen = "(SELECT frozen_at FROM rounds WHERE number = round)"
     at_failure = f"(SELECT max(id) FROM judgments WHERE assignment = assignments.id AND id <= {frozen})"
-    standing = f"iif(round IN (SELECT number FROM rounds WHERE frozen_at), coalesce({at_failure}, {LATEST}), {LATEST})"
+    has_failed = "round IN (SELECT number FROM rounds WHERE frozen_at)"
+    standing = f"coalesce(iif({has_failed}, {at_failure}, NULL), {LATEST})"
     condition = "item NOT IN (SELECT item FROM gold) AND item NOT IN (SELECT item FROM short_panels)"
     return _read(workspace, standing, condition if rounds is None else f"{condition} AND {in_rounds(rounds)}")
 

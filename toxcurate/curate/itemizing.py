@@ -45,7 +45,6 @@ def update_items(workspace: Workspace, source: Source) -> Outcome:
     if finished_key(workspace, CUT, source.id) == key:
         return Outcome(source.id, "skipped")
     words = words_of(workspace, source.id)
-    stale_clips = []
     with workspace.transaction() as db:
         if db.execute(f"SELECT 1 FROM sources WHERE id = ? AND {IS_PRECUT}", (source.id,)).fetchone():
             _fill_in_text(workspace, source, words)
@@ -55,15 +54,14 @@ def update_items(workspace: Workspace, source: Source) -> Outcome:
                 "UPDATE sources SET flags = ?, hindi_share = ?, mixing_index = ? WHERE id = ?",
                 (json.dumps(source.flags), source.hindi_share, source.mixing_index, source.id),
             )
-            stale_clips = _replace_items(workspace, source, words)
+            # Before the commit, so that a kill leaves none behind. One that is still wanted is made again.
+            for clip in _replace_items(workspace, source, words):
+                workspace.path(clip).unlink(missing_ok=True)
         query = "SELECT count(*) FROM items WHERE source = ? AND NOT superseded"
         counts = {"items": db.execute(query, (source.id,)).fetchone()[0]}
         detail = "; ".join(_EXPLANATIONS.get(flag, flag) for flag in source.flags) or None
         reason = source.flags[0].replace("_", "-") if source.flags else None
-        outcome = record_run(workspace, CUT, key, Outcome(source.id, "done", reason, detail, counts))
-    for clip in stale_clips:
-        workspace.path(clip).unlink(missing_ok=True)
-    return outcome
+        return record_run(workspace, CUT, key, Outcome(source.id, "done", reason, detail, counts))
 
 
 def words_between(words: Sequence[Word], start: float, end: float) -> Sequence[Word]:

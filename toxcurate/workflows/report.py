@@ -75,7 +75,7 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
     db, votes = workspace.db, independent_votes(workspace)
     methods = "SELECT method, count(*) FROM labels JOIN items ON id = item WHERE NOT superseded GROUP BY 1"
     return {
-        "name": workspace.root.name,
+        "name": workspace.root.name.encode(errors="surrogateescape").decode(errors="replace"),
         "recipe": workspace.recipe,
         "version": __version__,
         "made": datetime.now(UTC),
