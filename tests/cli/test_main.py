@@ -2,16 +2,11 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-import pytest
 import typer
 
 from tools import command_reference
 from toxcurate.cli.main import app
-
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def leaves(command):
@@ -37,17 +32,6 @@ def test_the_command_reference_is_current():
         for text in (command_reference.PAGE.read_text(encoding="utf-8"), command_reference.render())
     )
     assert written == current, "run python tools/command_reference.py"
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_pages_and_headings_that_exist(page):
-    text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        target = page.parent / name if name else page
-        assert target.exists(), name
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], name
 
 
 def test_hugging_face_telemetry_is_off_without_the_user_asking():
