@@ -158,7 +158,7 @@ def main() -> None:
     parser = new_parser(__doc__)
     parser.add_argument("parts", nargs="*", default=["emodb", "spoken"])
     parser.add_argument("--work", type=Path)
-    parser.add_argument("--sentences", type=int, default=600)
+    parser.add_argument("--sentences", type=int, default=3000)
     parser.add_argument("--two-step", metavar="WHISPER", help="a checkpoint, such as openai/whisper-base")
     parser.add_argument("--timed-clips", type=int, default=30)
     parser.add_argument("--split", default="test")

@@ -80,7 +80,8 @@ def scores(test_set: TestSet, run: Path, dataset: Path, split: str) -> dict:
     return {
         "Metric": test_set.metric,
         "Score (95%)": f"{cell(result)} ({low:.3f} to {high:.3f})",
-        "Without leaks": f"{cell(result['without_leaks'])} ({result['leaking_rows']} of {result['rows']} leak)",
+        "Without leaks": cell(result["without_leaks"]),
+        "Leaking rows": f"{result['leaking_rows']} of {result['rows']}",
         "With rule": cell(rule.get("with")),
         "Without rule": cell(rule.get("without")),
         "Paper": test_set.paper,

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -118,6 +119,22 @@ def test_training_twice_does_the_work_once_and_never_replaces_a_run_unasked(fold
     before = run_curate("evaluate", tmp_path / "run", "--json").rows
     run_curate(*command, "--set", "strength=0.001", "--overwrite")
     assert run_curate("evaluate", tmp_path / "run", "--json").rows[0]["auc"] != before[0]["auc"]
+
+
+def test_an_overwrite_that_is_killed_leaves_nothing_of_the_old_run_in_use(tmp_path, monkeypatch):
+    data = text_data(60)
+    train("ngram", data, tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.rmtree", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            train("ngram", data, tmp_path, {"strength": 0.001}, overwrite=True)
+    with pytest.raises(CurateError, match="has not finished"):
+        load_run(tmp_path)
+    run, rows = train("ngram", data, tmp_path, {"strength": 0.001}), data.split("validation")
+    assert run.raw_proba(rows)["toxicity"].max() < 0.51  # not the old run's stored answers
+    (tmp_path / "checkpoint.safetensors").touch()
+    train("ngram", data, tmp_path, {"strength": 0.001})
+    assert not (tmp_path / "checkpoint.safetensors").exists()
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "run.json"])

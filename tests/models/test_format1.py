@@ -4,11 +4,15 @@ Never make either again: runs of format 1 must answer the same for ever.
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.models.tiny import text_data
+from toxcurate.errors import CurateError
 from toxcurate.models.prediction import predict_texts
+from toxcurate.models.training import train
 
 FOLDER = Path(__file__).parent / "format1"
 ANSWERS = json.loads((FOLDER / "answers.json").read_bytes())
@@ -20,3 +24,9 @@ def test_a_stored_run_answers_as_it_did(name):
     for new, old in zip(found, ANSWERS[name], strict=True):
         assert new["sentiment"] == old["sentiment"]
         assert new["scores"]["sentiment"] == pytest.approx(old["scores"]["sentiment"], abs=1e-5)
+
+
+def test_a_setting_that_is_newer_than_a_run_tells_them_apart(tmp_path):
+    run = shutil.copytree(FOLDER / "run" / "members" / "stack", tmp_path / "run")
+    with pytest.raises(CurateError, match="holds a run with encoder=None"):
+        train("stack", text_data(60), run, {"encoder": "any"})

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, FiniteFloat, StringConstraints, TypeAdapter, model_validator
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
@@ -95,7 +95,12 @@ class Ensemble(Model):
 
     def restore(self, folder: Path) -> None:
         self.members = [load_run(folder / "members" / label) for label in self.settings.members]
-        self.blend = json.loads((folder / BLEND).read_bytes())
+        self.blend = TypeAdapter(dict[str, list[FiniteFloat]]).validate_json((folder / BLEND).read_bytes())
+        sizes = {task.name: len(self.members) + len(task.classes) for task in self.tasks}
+        if {name: len(by) for name, by in self.blend.items()} != sizes:
+            raise ValueError(f"{BLEND} does not fit the members")
+        for member in self.members:
+            member.check_can_answer(self.tasks)
 
 
 def _blended(logs: Amounts, blend: Amounts) -> Amounts:

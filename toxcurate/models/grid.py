@@ -2,7 +2,6 @@
 
 import math
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -16,10 +15,11 @@ from toxcurate.models.base import is_main_process, model_class
 from toxcurate.models.comparing import Comparison, compare
 from toxcurate.models.data import Data, read_versions
 from toxcurate.models.evaluation import evaluations
-from toxcurate.models.runs import load_runs
+from toxcurate.models.runs import MAX_RUNS, load_runs
 from toxcurate.models.scratch import scratch_in
 from toxcurate.models.settings import make_settings
-from toxcurate.models.training import MAX_RUNS, train_repeatedly
+from toxcurate.models.training import train_repeatedly
+from toxcurate.schemas.recipe_files import parse_toml
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.files import write_text
@@ -73,9 +73,7 @@ def load_grid(name_or_file: str | Path) -> Grid:
     if not path.is_file():
         raise CurateError(f"There is no grid {name!r}. Give a TOML file, or: {', '.join(bundled_grids())}.")
     try:
-        return Grid.model_validate(tomllib.loads(read_text(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise CurateError(f"{name} is not valid TOML: {error}.") from error
+        return Grid.model_validate(parse_toml(read_text(path), name))
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise CurateError(f"{name} is not a valid grid. Mend {problems}.") from error

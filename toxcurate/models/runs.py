@@ -1,17 +1,20 @@
 """A run: the folder that holds a trained model and says how it was made. Reading it needs no PyTorch."""
 
 import json
-from collections.abc import Sequence
-from contextlib import suppress
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from tokenize import TokenError
+from typing import Any, Self
 from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, FiniteFloat, TypeAdapter, model_validator
 from safetensors import SafetensorError
 
 from toxcurate import __version__
@@ -27,6 +30,13 @@ from toxcurate.workspace.files import atomic_path, write_text
 
 FORMAT = 2  # in 1, `stack` had fewer experts
 MANIFEST, SPLITS, RULE, REPEATS = "run.json", "splits.json", "language-rule.npz", "runs.json"
+MAX_RUNS = 100
+_MAX_MANIFEST_BYTES = 20_000_000
+# What json, numpy, zipfile and safetensors raise on a file that is missing, cut short or altered.
+_DAMAGE = (
+    *(OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError),
+    *(BadZipFile, zlib.error, TokenError, SafetensorError),
+)
 
 
 class Manifest(BaseModel):
@@ -40,13 +50,25 @@ class Manifest(BaseModel):
     own_splits: bool = False  # the rows were split afresh, as `SPLITS` records
     inputs: tuple[str, ...] = ()
     history: list[dict[str, float]] = []
-    shifts: dict[str, list[float]] = {}  # by task: added to each class's log-probability
+    shifts: dict[str, list[FiniteFloat]] = {}  # by task: added to each class's log-probability
     rule_task: str | None = None  # the task for which the language rule was learnt
     rule_used: bool = False
     validation: dict[str, dict[str, float]] = {}  # by task; flattered, since choices were made on it
     validation_leaks: int = 0  # rows that match a training row, and count in neither choices nor scores
     refitted: bool = False  # after that, the model learnt from the validation rows too
     recipe: Recipe
+
+    @model_validator(mode="after")
+    def _check_fits_recipe(self) -> Self:
+        classes = {task.name: task.class_names for task in self.recipe.tasks}
+        foreign = self.settings.get("foreign_class")
+        if (
+            any(len(by) != len(classes.get(name, ())) for name, by in self.shifts.items())
+            or (self.rule_task and foreign not in classes.get(self.rule_task, ()))
+            or not set(self.inputs) <= {"text", "audio", "video"}
+        ):
+            raise ValueError("it does not fit its recipe")
+        return self
 
 
 @dataclass
@@ -58,18 +80,14 @@ class Run:
     def model(self) -> Model:
         kind = model_class(self.manifest.model)
         settings = make_settings(kind.settings_class, self.manifest.settings, self.manifest.model)
-        try:
+        with _reading(self.folder):
             return kind.load(settings, self.manifest.recipe, self.folder)
-        except (FileNotFoundError, SafetensorError, BadZipFile, EOFError) as error:
-            raise CurateError(
-                f"The run {self.folder} is damaged, or its weights were discarded: {error}. "
-                "Copy it again, or train it again with --overwrite."
-            ) from error
 
     @cached_property
     def settings(self) -> Settings:
         """Those that all models have. `manifest.settings` has the rest."""
-        return Settings(**{k: v for k, v in self.manifest.settings.items() if k in Settings.model_fields})
+        shared = {k: v for k, v in self.manifest.settings.items() if k in Settings.model_fields}
+        return make_settings(Settings, shared, self.manifest.model)
 
     @cached_property
     def tasks(self) -> tuple[Task, ...]:
@@ -78,12 +96,13 @@ class Run:
     @cached_property
     def splits(self) -> dict[str, list[str]]:
         """The ids of each split's rows, as the run saw them."""
-        found: dict[str, list[str]] = json.loads((self.folder / SPLITS).read_bytes())
-        return found
+        with _reading(self.folder):
+            return TypeAdapter(dict[str, list[str]]).validate_json((self.folder / SPLITS).read_bytes())
 
     @cached_property
     def rule(self) -> LanguageRule:
-        return LanguageRule.load(self.folder / RULE)
+        with _reading(self.folder):
+            return LanguageRule.load(self.folder / RULE)
 
     def predict_proba(self, rows: pd.DataFrame) -> Chances:
         """The model's probabilities, with the tuned boundaries and, if it is used, the language rule."""
@@ -93,9 +112,8 @@ class Run:
         """The model's own probabilities. Once kept, they serve every later call about the same rows."""
         inputs = rows[["id", *self.manifest.inputs]]
         path = self.folder / "probabilities" / f"{rows_digest(inputs, ())}.npz"
-        if path.is_file():
-            with np.load(path) as stored:
-                return {task.name: stored[f"arr_{number}"] for number, task in enumerate(self.tasks)}
+        with suppress(*_DAMAGE), np.load(path) as stored:
+            return {task.name: stored[f"arr_{number}"] for number, task in enumerate(self.tasks)}
         raw = self.model.predict_proba(rows)
         if keep:
             with suppress(OSError), atomic_path(path) as partial:  # the disk may be read-only
@@ -144,6 +162,29 @@ class Run:
         write_text(self.folder / MANIFEST, self.manifest.model_dump_json(indent=1) + "\n")
 
 
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        cause = str(error).partition("\n")[0]
+        raise CurateError(
+            f"The run {folder} is damaged, or its weights were discarded: {cause}. "
+            "Copy it again, or train it again with --overwrite."
+        ) from error
+
+
+def _check_links(folder: Path) -> None:
+    """Runs come from strangers, and scoring one writes into it."""
+    inside = Path(os.path.realpath(folder))
+    for path in folder.rglob("*"):
+        if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(inside):
+            raise CurateError(
+                f"The run {folder} holds the link {path.name}, which leads outside it. "
+                "Use a copy that has its own files in place of links."
+            )
+
+
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if (folder / REPEATS).is_file():
@@ -152,12 +193,14 @@ def read_manifest(folder: Path) -> Manifest:
         )
     if not path.is_file():
         raise CurateError(f"{folder} is not a run: it has no {MANIFEST}. Make one with `curate train`.")
+    _check_links(folder)
     try:
-        fields = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            fields = json.loads(file.read(_MAX_MANIFEST_BYTES))
         if fields["format"] > FORMAT:
             raise CurateError(f"{folder} was made by a newer toxcurate. Upgrade it to use this run.")
         return Manifest.model_validate(fields)
-    except (ValidationError, ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError, OverflowError) as error:
         raise CurateError(f"{path} is damaged. Copy or train the run again.") from error
 
 
@@ -179,5 +222,7 @@ def load_runs(run: Run | str | Path) -> list[Run]:
     """The runs of a folder that `--runs` made, or else the one run."""
     if isinstance(run, Run) or not (Path(run) / REPEATS).is_file():
         return [load_run(run)]
-    count = json.loads((Path(run) / REPEATS).read_bytes())["runs"]
-    return [load_run(repeat_folder(Path(run), number)) for number in range(count)]
+    with _reading(Path(run)):
+        if (count := json.loads((Path(run) / REPEATS).read_bytes())["runs"]) not in range(1, MAX_RUNS + 1):
+            raise ValueError(f"{REPEATS} gives no number of runs")
+    return [load_run(repeat_folder(Path(run), number)) for number in range(int(count))]

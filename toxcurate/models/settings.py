@@ -1,6 +1,5 @@
 """The settings that models share. A model's own subclass gives its paper's values as defaults."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -8,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe_files import parse_toml
 from toxcurate.schemas.section import Section
 
 Metric = Literal["mean_f1", "macro_f1", "weighted_f1", "accuracy"]  # mean_f1: of macro and weighted
@@ -91,9 +91,9 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             if not isinstance(table, dict):
                 raise CurateError(f"Cannot set {key}: {part} already has a value. Give one or the other.")
         try:
-            value = tomllib.loads(f"value = {text}")["value"]
+            value = parse_toml(f"value = {text}", key)["value"]
             value = text if value == {} else value  # a template's placeholder, not an empty table
-        except (tomllib.TOMLDecodeError, RecursionError):
+        except CurateError:
             value = None if text.lower() == "none" else text
         table[name.replace("-", "_")] = value
     return values

@@ -36,14 +36,24 @@ from toxcurate.models.data import (
 from toxcurate.models.decisions import decide, tune_shifts
 from toxcurate.models.language_rule import LanguageRule
 from toxcurate.models.metrics import Amounts, confusion, headline, score
-from toxcurate.models.runs import MANIFEST, REPEATS, RULE, SPLITS, Manifest, Run, read_manifest, repeat_folder
+from toxcurate.models.runs import (
+    MANIFEST,
+    MAX_RUNS,
+    REPEATS,
+    RULE,
+    SPLITS,
+    Manifest,
+    Run,
+    read_manifest,
+    repeat_folder,
+)
 from toxcurate.models.scratch import SCRATCH, scratch_in
 from toxcurate.models.settings import OPERATIONAL, make_settings
 from toxcurate.workspace.files import PARTIAL_PREFIX, write_text
 from toxcurate.workspace.progress import say
 
-MAX_RUNS = 100
 _LOCK = ".lock"
+_EMPTYING = ""  # in place of the digest, while an earlier run's files are deleted
 
 
 def train(
@@ -88,13 +98,14 @@ def train(
         if earlier and (change := _difference(earlier, manifest)):
             raise CurateError(f"{out} holds a run with {change}. Choose another folder, or add --overwrite.")
         if earlier and earlier.finished:
+            _drop_checkpoint(run.folder)
             return Run(run.folder, earlier)
         _seed(chosen.seed)
         run.model = kind(chosen, data.recipe)
         check_inputs(seen, run.model.inputs, model)
         if is_main_process():
             if not earlier:
-                _empty(run.folder)
+                _empty(run)
             run.write_manifest()
         validation = mark_leaks(rows, validation, data.recipe)
         manifest.history = run.model.fit(rows, validation, run.folder)
@@ -177,7 +188,8 @@ def _locked(folder: Path) -> Iterator[None]:
 
 def _holds_work(folder: Path, manifest: Manifest) -> bool:
     """An attempt that failed at its start leaves nothing worth keeping the folder for."""
-    return manifest.finished or any(path.name not in (_LOCK, MANIFEST, SCRATCH) for path in folder.iterdir())
+    has_files = any(path.name not in (_LOCK, MANIFEST, SCRATCH) for path in folder.iterdir())
+    return manifest.finished or (has_files and manifest.data_digest != _EMPTYING)
 
 
 def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
@@ -191,8 +203,11 @@ def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
     return "other training data" if earlier.data_digest != wanted.data_digest else None
 
 
-def _empty(folder: Path) -> None:
-    for path in folder.iterdir():
+def _empty(run: Run) -> None:
+    """If this is killed, what is left must pass neither for the old run nor for the new one's work."""
+    if (run.folder / MANIFEST).exists():
+        Run(run.folder, run.manifest.model_copy(update={"data_digest": _EMPTYING})).write_manifest()
+    for path in run.folder.iterdir():
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         elif path.name not in (_LOCK, MANIFEST):
@@ -241,6 +256,9 @@ def _finish(run: Run, data: Data) -> None:
     write_text(run.folder / SPLITS, json.dumps(ids))
     run.manifest.finished = True
     run.write_manifest()
-    for pattern in ("checkpoint.*", f"{PARTIAL_PREFIX}*"):
-        for path in run.folder.glob(pattern):
-            path.unlink()
+    _drop_checkpoint(run.folder)
+
+
+def _drop_checkpoint(folder: Path) -> None:
+    for path in folder.glob("checkpoint.*"):
+        path.unlink(missing_ok=True)
