@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.faults.launcher import launcher
-from tests.faults.snapshots import snapshot
+from tests.faults.snapshots import differences, snapshot
 from tests.web import serve_site
 from toxcurate.annotate.studio.connection import saved_connection
 from toxcurate.annotate.studio.environment import DATABASE_FILE as STUDIO_DATABASE
@@ -32,7 +32,7 @@ class Arena(ExitStack):
     def __init__(self, folder, scenarios):
         super().__init__()
         self.folder, self.stage, self.inputs = folder, folder / "stage", folder / "inputs"
-        self.stage.mkdir()
+        self.stage.mkdir(exist_ok=True)
         self.inputs.mkdir()
         self.site = self.enter_context(serve_site())
         self._launch = self.enter_context(launcher())
@@ -60,7 +60,19 @@ class Arena(ExitStack):
 
     def launch(self, name, fault=None):
         scenario = self._scenarios[name]
-        return self._launch(self.words(scenario.command), self.stage, fault, scenario.imports)
+        return self._launch([self.words(scenario.command)], self.stage, fault, scenario.imports)[0]
+
+    def launch_together(self, *names):
+        scenarios = [self._scenarios[name] for name in names]
+        commands = [self.words(scenario.command) for scenario in scenarios]
+        return self._launch(commands, self.stage, None, [name for s in scenarios for name in s.imports])
+
+    def finish(self, name):
+        """Runs the command again, and says how the end differs from that of an unbroken run."""
+        again, refusal = self.launch(name), self._scenarios[name].once_only
+        if again.status and not (refusal and refusal in again.output):
+            return [f"The rerun failed: {again.output}"]
+        return differences(self.snapshot(name), self.reference(name).after)
 
     def snapshot(self, name):
         found = snapshot(self.stage, self._studio)

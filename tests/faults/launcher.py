@@ -54,7 +54,7 @@ class Ended:
 
 @contextmanager
 def launcher():
-    """Yields launch(arguments, folder, fault=None, imports=()), which gives an `Ended`."""
+    """Yields launch(commands, folder, fault, imports), which runs them at once and gives their `Ended`."""
     with subprocess.Popen(
         [sys.executable, "-m", __name__],
         cwd=Path(__file__).parents[2],
@@ -64,10 +64,10 @@ def launcher():
         text=True,
     ) as server:
 
-        def launch(arguments, folder, fault=None, imports=()):
-            request = [list(map(str, arguments)), str(folder), fault and asdict(fault), list(imports)]
+        def launch(commands, folder, fault, imports):
+            request = [commands, str(folder), fault and asdict(fault), list(imports)]
             print(json.dumps(request), file=server.stdin, flush=True)
-            return Ended(**json.loads(server.stdout.readline()))
+            return [Ended(**fields) for fields in json.loads(server.stdout.readline())]
 
         yield launch
 
@@ -168,7 +168,7 @@ def _be_the_command(arguments, folder, fault, output, notes):
     return status
 
 
-def _run(arguments, folder, fault):
+def _start(arguments, folder, fault):
     (output, output_end), (notes, notes_end) = os.pipe(), os.pipe()
     if not (child := os.fork()):
         status = 1
@@ -178,6 +178,10 @@ def _run(arguments, folder, fault):
             os._exit(status)
     os.close(output_end)
     os.close(notes_end)
+    return child, output, notes
+
+
+def _finish(child, output, notes):
     with os.fdopen(output, encoding="utf-8") as said, os.fdopen(notes, encoding="utf-8") as noted:
         text, facts = said.read(), noted.read()
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -186,10 +190,11 @@ def _run(arguments, folder, fault):
 
 def _serve():
     for line in sys.stdin:
-        arguments, folder, fault, imports = json.loads(line)
+        commands, folder, fault, imports = json.loads(line)
         for module in ("toxcurate.cli.main", "toxcurate.workspace", "filelock", *imports):
             importlib.import_module(module)
-        print(json.dumps(asdict(_run(arguments, folder, fault))), flush=True)
+        started = [_start(arguments, folder, fault) for arguments in commands]
+        print(json.dumps([asdict(_finish(*process)) for process in started]), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Strikes each writing command at a random step, runs it again, and compares with an unbroken run.
 
 TOXCURATE_KILLS sets the number of kills: 10 by default, and 200 for a release. There are a fifth as many
-trials of Ctrl-C, and of a disk that fills. TOXCURATE_FAULT_SEED draws other moments. `-s` prints the tally.
+trials each of Ctrl-C, of files that cannot grow, and of a command started twice at once.
+TOXCURATE_FAULT_SEED draws other moments. `-s` prints the tally.
 """
 
 import os
@@ -20,6 +21,7 @@ from tests.faults.scenarios import SCENARIOS
 from tests.faults.snapshots import differences
 
 KILLS = int(os.environ.get("TOXCURATE_KILLS", "10"))
+OTHER_TRIALS = KILLS // 5
 SEED = os.environ.get("TOXCURATE_FAULT_SEED", "0")
 _LONGEST_DELAY_SECONDS = 0.01
 
@@ -57,7 +59,7 @@ def draw_fault(kind, number, steps):
 
 @pytest.mark.parametrize(
     ("kind", "number", "name"),
-    [*trials("kill", KILLS), *trials("interrupt", KILLS // 5), *trials("full", KILLS // 5)],
+    [*trials("kill", KILLS), *trials("interrupt", OTHER_TRIALS), *trials("full", OTHER_TRIALS)],
 )
 def test_a_rerun_ends_as_an_unbroken_run_does(arena, tally, kind, number, name):
     reference = arena.reference(name)
@@ -75,11 +77,17 @@ def test_a_rerun_ends_as_an_unbroken_run_does(arena, tally, kind, number, name):
         assert (struck.status, "Finished work is kept" in struck.output) == (130, True), story
     elif struck.status:
         assert "disk" in struck.output, story
+    assert not (unlike := arena.finish(name)), "\n".join([story, *unlike])
 
-    again, refusal = arena.launch(name), SCENARIOS[name].once_only
-    assert again.status == 0 or (refusal and refusal in again.output), f"{story}\n{again.output}"
-    found = arena.snapshot(name)
-    assert not (unlike := differences(found, reference.after)), "\n".join([story, *unlike])
+
+@pytest.mark.parametrize(("kind", "number", "name"), trials("twice", OTHER_TRIALS))
+def test_two_at_once_do_the_work_once(arena, kind, number, name):
+    reference, refusal = arena.reference(name), SCENARIOS[name].once_only or "Another command"
+    arena.restore(reference.start)
+    both = arena.launch_together(name, name)
+    assert any(ended.status == 0 for ended in both), both
+    assert all(ended.status == 0 or refusal in ended.output for ended in both), both
+    assert not (unlike := differences(arena.snapshot(name), reference.after)), "\n".join(unlike)
 
 
 @pytest.mark.parametrize(("name", "judgments"), [("annotate sync", 12), ("annotate pull", 18)])

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import av
 
-from toxcurate.workflows.doctor_media import check_sources, mend_clips
+from toxcurate.workflows.doctor_media import check_media
 from toxcurate.workflows.findings import Finding
 from toxcurate.workflows.takedowns import unfinished_takedowns
 from toxcurate.workspace import Workspace
@@ -87,8 +87,7 @@ def _files(workspace: Workspace) -> Iterator[Finding]:
 
     # Before the clips, since encoding one would delete the leftovers beside it uncounted.
     leftovers = remove_abandoned(workspace.root.rglob(f"{PARTIAL_PREFIX}*"))
-    yield from check_sources(workspace)
-    yield from mend_clips(workspace)
+    yield from check_media(workspace)
     if leftovers:
         yield Finding(
             "leftovers", "repaired", f"Half-written files of killed commands deleted: {leftovers:,}."

@@ -15,9 +15,9 @@ from toxcurate.workspace.progress import track
 _WAV_HEADER_BYTES = 44
 
 
-def check_sources(workspace: Workspace) -> Iterator[Finding]:
-    """A source's file cannot be recomputed, so a damaged one is named and left alone."""
-    lost, damaged = [], []
+def check_media(workspace: Workspace) -> Iterator[Finding]:
+    """Clips are encoded again. A source's file cannot be, so a damaged one is named and left alone."""
+    lost, damaged, whole = [], [], set()
     sources = select_sources(workspace, HAS_MEDIA)
     with track("Checking sources", len(sources)) as advance:
         for source in sources:
@@ -25,6 +25,8 @@ def check_sources(workspace: Workspace) -> Iterator[Finding]:
                 lost.append(source.url or source.title or source.id)
             elif _is_shorter(workspace.path(source.media or ""), source.duration or 0):
                 damaged.append(source.media)
+            else:
+                whole.add(source.id)
             advance(1)
     if lost:
         detail = f"Sources without their file: {len(lost):,}, such as {lost[0]}. Scrape them again."
@@ -34,20 +36,20 @@ def check_sources(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("media", "failed", detail)
     if not (lost or damaged):
         yield Finding("media", "ok")
+    yield from _mend_clips(workspace, whole)
 
 
-def mend_clips(workspace: Workspace) -> Iterator[Finding]:
+def _mend_clips(workspace: Workspace, whole_sources: set[str]) -> Iterator[Finding]:
     items = workspace.db.execute(
-        """SELECT current_items.id, video, audio, media FROM current_items JOIN sources ON sources.id = source
-        WHERE coalesce(video, audio) IS NOT NULL"""
+        "SELECT id, source, video, audio FROM current_items WHERE coalesce(video, audio) IS NOT NULL"
     ).fetchall()
     kept = []
     with track("Checking clips", len(items)) as advance:
-        for _, video, audio, media in items:
+        for _, source, video, audio in items:
             for clip in filter(None, (video, audio)):
                 if not _is_cut_short(workspace.path(clip)):
                     continue
-                if media and workspace.path(media).is_file():
+                if source in whole_sources:
                     workspace.path(clip).unlink()
                 else:  # What is left of it may be all there is.
                     kept.append(clip)

@@ -118,6 +118,9 @@ class Client(Session):
             self._renew_at = time.time() + _ACCESS_TOKEN_SECONDS
         return super().call(method, path, **options)
 
+    def check_token(self) -> None:
+        self.get("/api/current-user/whoami")
+
     @cached_property
     def served_workspace(self) -> str | None:
         """The folder that `annotate serve` runs this server from. None for a stock Label Studio."""
@@ -151,7 +154,7 @@ class Client(Session):
 
 
 def open_client(workspace: Workspace) -> Client:
-    """A session with the workspace's server, to use in a `with`."""
+    """A session with the workspace's server, to use in a `with`. It fails now if the server would refuse it."""
     connection = saved_connection(workspace)
     if connection is None:
         raise StudioError(
@@ -160,8 +163,10 @@ def open_client(workspace: Workspace) -> Client:
         )
     client = Client(connection)
     try:
+        if not connection.own:
+            client.check_token()
         # A copy of a workspace has the original's address and token, and must not write to its projects.
-        if connection.own and client.served_workspace != str(workspace.root):
+        elif client.served_workspace != str(workspace.root):
             raise StudioError(
                 f"The Label Studio at {connection.url} was started for {client.served_workspace}. "
                 "Start this workspace's with `curate annotate serve`."

@@ -115,7 +115,7 @@ def connect_server(workspace: Workspace, url: str, token: str, *, replace: bool 
         if (previous := saved_connection(workspace)) and previous.url != url:
             _refuse_to_strand_answers(workspace, replace)
         with Client(connection) as client:
-            client.get("/api/current-user/whoami")
+            client.check_token()
             save_connection(workspace, connection)
             return client.guarded
 
@@ -175,7 +175,7 @@ def _launched(workspace: Workspace, options: dict[str, Any]) -> Iterator[Server]
         url = f"http://127.0.0.1:{port}"
         try:
             with Client(Connection(url, options["token"], url, own=True)) as client:
-                client.get("/api/current-user/whoami")  # Waits in the port's queue until the server is up.
+                client.check_token()  # Waits in the port's queue until the server is up.
         except StudioError as error:
             raise _failure("Label Studio did not start", log) from error
         yield Server(url, options["public_url"] or url, log, process)
