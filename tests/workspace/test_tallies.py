@@ -15,12 +15,10 @@ from toxcurate.workspace.files import digest
 from toxcurate.workspace.tallies import recount
 
 WRITES = [
-    *[
-        "INSERT INTO sources (id, state, media, has_audio, duration) VALUES (:s, :state, :file, :mostly, :time)"
-    ]
-    * 3,
+    *["INSERT INTO sources (id, state, media, has_audio, duration) VALUES (:s, :state, :file, 1, :time)"] * 3,
     "UPDATE sources SET state = :state, media = :file, duration = :time WHERE id = :s",
-    "UPDATE sources SET flags = :flags, has_audio = :mostly, kind = iif(:mostly, 'media', 'comments') WHERE id = :s",
+    "UPDATE sources SET flags = :flags, has_audio = :mostly WHERE id = :s",
+    "UPDATE sources SET kind = iif(:mostly, 'media', 'comments') WHERE id = :s",
     "DELETE FROM sources WHERE id = :s AND :rarely",
     *["INSERT OR REPLACE INTO stage_runs VALUES (:s, :stage, :key, :status, NULL, NULL, :counts)"] * 2,
     "UPDATE stage_runs SET key = :key WHERE source = :s AND stage = :stage",

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from sys import intern
 
-from toxcurate.annotate.assignments import FIRST_ROUND, among, made_for
+from toxcurate.annotate.assignments import FIRST_ROUND, made_for
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import tuples
+from toxcurate.workspace.rows import among, tuples
 
 _COLUMNS = (
     "judgments.id, item, annotator, round, reason, outcome, answers, text, rationale, seconds, submitted_at, "

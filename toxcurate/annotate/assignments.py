@@ -143,13 +143,6 @@ def _holds(flags: str) -> bool:
     return is_held(json.loads(flags))
 
 
-def among(column: str, items: Iterable[str] | None) -> tuple[str, list[str]]:
-    """An SQL condition, with its parameters, that keeps a query to these items. None stands for all."""
-    if items is None:
-        return "true", []
-    return f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(items))]
-
-
 def in_rounds(numbers: Iterable[int]) -> str:
     """An SQL condition on `assignments`. Naming everyone lets it use the index by annotator and round."""
     listed = ", ".join(str(int(number)) for number in numbers)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from toxcurate.annotate.answers import Answer
-from toxcurate.annotate.assignments import among
 from toxcurate.annotate.panels import Panel
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.rows import among
 
 RESTORED = "restored"  # the author of a correction that puts the earlier text back
 

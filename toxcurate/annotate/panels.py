@@ -8,7 +8,6 @@ from toxcurate.annotate.answers import Answer, standing_answers
 from toxcurate.annotate.assignments import (
     FIRST_ROUND,
     NO_ROUND,
-    among,
     in_rounds,
     made_for,
     open_work,
@@ -16,7 +15,7 @@ from toxcurate.annotate.assignments import (
     stuck_items,
 )
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import tuples
+from toxcurate.workspace.rows import among, tuples
 
 _RECENT_ASSIGNMENTS = 30_000
 _TRIES = 2  # someone whose answer was invalid is asked again, but not for ever
@@ -53,6 +52,13 @@ class Panel:
         if self.ruling:
             return self.ruling.outcome == "bad-clip"
         return bool(self.declined) and 2 * self.count_declined("bad-clip") > self.seats >= 2 * len(self.votes)
+
+    @property
+    def is_plain(self) -> bool:
+        """Every seat has voted, and the classes that they gave are all there is to know."""
+        if self.waiting or self.declined or self.ruling or not self.sendable:
+            return False
+        return len(self.votes) == self.seats and not any(answer.text for answer in self.votes.values())
 
     def empty_seats(self) -> int:
         """How many more annotators to ask now."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, cast
 
 from toxcurate.annotate import corrections
-from toxcurate.annotate.assignments import among
 from toxcurate.annotate.changes import METHOD_KEY, changed_items, drop_outdated_mark
 from toxcurate.annotate.panels import Panel, load_panels, running_items
 from toxcurate.annotate.people import active
@@ -21,7 +20,7 @@ from toxcurate.schemas.annotation_settings import Method
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import tuples
+from toxcurate.workspace.rows import among, tuples
 
 _OUR_METHODS = ("majority", "dawid-skene", "expert", "gold")
 
@@ -30,6 +29,8 @@ Estimates = Mapping[str, Mapping[str, Consensus]]  # task -> item -> Dawid-Skene
 
 @dataclass(slots=True)
 class Resolution:
+    """Items with the same votes share `classes` and `votes`, so copy those before changing them."""
+
     item: str
     classes: Mapping[str, str | None]  # None where a task is not settled
     votes: dict[str, dict[str, int]]  # task -> class -> count
@@ -105,8 +106,18 @@ def _resolve_panels(
         estimates = {t.name: find_consensus(_ratings(t, panels), "dawid-skene") for t in recipe.tasks}
     reviewed = {row[0] for row in workspace.db.execute("SELECT number FROM rounds WHERE adjudicate_all")}
     resolutions, transcripts = [], {}
+    alike: dict[tuple[int, ...], Resolution] = {}
     for panel in panels.values():
         strict = recipe.annotation.adjudicate == "disagreement" or panel.round in reviewed
+        # Most panels are plain, and have one of a few patterns of votes. Equal answers are one object.
+        if estimates is None and panel.is_plain:
+            pattern = (strict, *[id(answer.classes) for answer in panel.votes.values()])
+            if (same := alike.get(pattern)) is None:
+                same = alike[pattern] = _resolve_item(recipe, panel, annotators, None, strict)
+            resolutions.append(
+                Resolution(panel.item, same.classes, same.votes, same.state, same.method, same.detail)
+            )
+            continue
         resolution = _resolve_item(recipe, panel, annotators, estimates, strict)
         if resolution.state != "open" and (winner := corrections.winning_proposal(panel)):
             transcripts[panel.item] = winner
@@ -175,8 +186,10 @@ def _store(workspace: Workspace, resolutions: list[Resolution], scope: Collectio
     kept = {
         item for (item,) in db.execute(f"SELECT item FROM labels WHERE NOT {ours} AND {wanted}", parameters)
     }
+    shared = {id(part): part for r in resolutions for part in (r.classes, r.votes)}
+    encoded = {key: json.dumps(part) for key, part in shared.items()}
     labels = {
-        r.item: (r.item, json.dumps(r.classes), json.dumps(r.votes), r.method)
+        r.item: (r.item, encoded[id(r.classes)], encoded[id(r.votes)], r.method)
         for r in resolutions
         if r.state == "labelled" and r.item not in kept
     }

@@ -5,7 +5,7 @@ for that stage, and a digest of how the source's words were made. Triggers keep 
 `source_progress`, and add it up in `progress_tallies`.
 """
 
-import json
+import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.rows import from_row
+from toxcurate.workspace.rows import among, from_row
 from toxcurate.workspace.sources import require_sources
 from toxcurate.workspace.stages import TRANSCRIBE, finished_key
 
@@ -97,12 +97,17 @@ def _awaits_cutting(recipe: Recipe) -> str:
 
 def select_sources(workspace: Workspace, condition: str, ids: Iterable[str] | None = None) -> list[Source]:
     """The sources that meet an SQL condition, in the order of scraping; with `ids`, only among those."""
-    if ids is None:
-        rows = workspace.db.execute(f"SELECT * FROM sources WHERE {condition} ORDER BY rowid")
-        return [from_row(Source, row) for row in rows]
-    wanted = [ids] if isinstance(ids, str) else list(ids)
-    require_sources(workspace, wanted)
-    query = (
-        f"SELECT * FROM sources WHERE id IN (SELECT value FROM json_each(?)) AND {condition} ORDER BY rowid"
-    )
-    return [from_row(Source, row) for row in workspace.db.execute(query, (json.dumps(wanted),))]
+    return [from_row(Source, row) for row in _select(workspace, "*", condition, ids)]
+
+
+def select_source_ids(workspace: Workspace, condition: str, ids: Iterable[str] | None = None) -> list[str]:
+    """The same without the records, whose fingerprints take 2 kB each."""
+    return [row[0] for row in _select(workspace, "id", condition, ids)]
+
+
+def _select(workspace: Workspace, columns: str, condition: str, ids: Iterable[str] | None) -> sqlite3.Cursor:
+    wanted = [ids] if isinstance(ids, str) else None if ids is None else list(ids)
+    require_sources(workspace, wanted or ())
+    named, parameters = among("id", wanted)
+    query = f"SELECT {columns} FROM sources WHERE {named} AND {condition} ORDER BY rowid"
+    return workspace.db.execute(query, parameters)

@@ -24,7 +24,7 @@ from toxcurate.schemas.records import Item
 from toxcurate.text.cleanup import cleanup_flags
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import add_items, get_items, span_item_id
-from toxcurate.workspace.rows import from_row
+from toxcurate.workspace.rows import among, from_row, snapshot
 from toxcurate.workspace.sources import get_source, require_sources, words_of
 
 AUTHOR = "curator"
@@ -53,13 +53,12 @@ def export_edits(
         raise CurateError(f"{path} exists, and may hold edits. Choose another name, or delete it first.")
     if source is not None:
         require_sources(workspace, [source])
-    rows = workspace.db.execute(
-        "SELECT * FROM current_items WHERE source = coalesce(?, source) AND (NOT ? OR flags != '[]') "
-        "ORDER BY source, start, position",
-        (source, flagged),
-    ).fetchall()
-    write_edit_table(path, (from_row(Item, row) for row in rows), current_revision(workspace))
-    return len(rows)
+    named, parameters = among("source", None if source is None else [source])
+    wanted = f"current_items WHERE {named}" + " AND flags != '[]'" * flagged
+    with snapshot(workspace):
+        rows = workspace.db.execute(f"SELECT * FROM {wanted} ORDER BY source, start, position", parameters)
+        write_edit_table(path, (from_row(Item, row) for row in rows), current_revision(workspace))
+        return int(workspace.db.execute(f"SELECT count(*) FROM {wanted}", parameters).fetchone()[0])
 
 
 def apply_edits(workspace: Workspace, path: str | Path) -> EditSummary:
@@ -79,7 +78,8 @@ class _Editor:
         self.history = EditHistory(workspace, rows)
         self.rows = rows = list(map(self.history.rebased, rows))
         self.words = lru_cache(maxsize=8)(partial(words_of, workspace))
-        self.stored = {item.id: item for item in get_items(workspace, {i for row in rows for i in row.items})}
+        named = dict.fromkeys(item for row in rows for item in row.items)
+        self.stored = {item.id: item for item in get_items(workspace, named)}
         self.superseded = {row[0] for row in workspace.db.execute("SELECT id FROM items WHERE superseded")}
         self.uses = Counter(item for row in rows for item in row.items)
         self.merged = {item for row in rows if len(row.items) > 1 for item in row.items}
@@ -99,7 +99,8 @@ class _Editor:
         edited = self._edited_fields(row, olds)
         if len(olds) == 1 and not edited and (olds[0].id in self.merged or olds[0].id in self.superseded):
             return
-        item = self._mended(row, olds[0], edited) if len(olds) == 1 and "span" not in edited else None
+        mends = len(olds) == 1 and "span" not in edited
+        item = (self._mended(row, olds[0], edited) if edited else olds[0]) if mends else None
         item = item or self._reshaped(row, olds, edited)
         if replaced := [old.id for old in olds if old.id in self.superseded]:
             query = "SELECT 1 FROM successions WHERE predecessor = ? AND successor = ?"
@@ -217,8 +218,9 @@ class _Editor:
     def store(self) -> EditSummary:
         workspace, db = self.workspace, self.workspace.db
         counts: Counter[str] = Counter()
-        existing = {item.id: item for item in get_items(workspace, self.wanted)}
-        for item, predecessors in self.wanted.values():
+        changes = {name: made for name, made in self.wanted.items() if made[0] is not self.stored.get(name)}
+        existing = {item.id: item for item in get_items(workspace, changes)}
+        for item, predecessors in changes.values():
             if (old := existing.get(item.id)) is None:
                 add_items(workspace, [replace(describe(item), flags=item.flags)])
             counts["created"] += old is None or item.id in self.superseded

@@ -18,15 +18,16 @@ class EditHistory:
     def __init__(self, workspace: Workspace, rows: list[EditRow]) -> None:
         self._db = workspace.db
         self._revision = max((row.revision for row in rows if row.revision is not None), default=None)
-        self._keys = {
-            row.line: digest(self._revision, row.items or row.source, span_value(row.start, row.end))
-            for row in rows
-        }
+        self._as_written = {row.line: row for row in rows}
+        # An edit raises the revision, so no row of a table that has the current one was applied.
+        self._is_empty = self._revision is None or self._revision >= current_revision(workspace)
 
     def rebased(self, row: EditRow) -> EditRow:
         """A row that was applied before now stands for the item that it became."""
+        if self._is_empty:
+            return row
         query = "SELECT item, text, flags FROM applied_edits WHERE row = ?"
-        if not (earlier := self._db.execute(query, (self._keys[row.line],)).fetchall()):
+        if not (earlier := self._db.execute(query, (self._key(row),)).fetchall()):
             return row
         applied = frozenset((name, edit[name]) for edit in earlier for name in ("text", "flags"))
         return replace(row, items=[earlier[0]["item"]], start=None, end=None, applied=applied)
@@ -35,5 +36,9 @@ class EditHistory:
         if self._revision is not None:
             self._db.execute(
                 "INSERT OR IGNORE INTO applied_edits (row, item, text, flags) VALUES (?, ?, ?, ?)",
-                (self._keys[row.line], item_id, field_check(row.text), field_check(sorted(row.flags or ()))),
+                (self._key(row), item_id, field_check(row.text), field_check(sorted(row.flags or ()))),
             )
+
+    def _key(self, row: EditRow) -> str:
+        row = self._as_written[row.line]
+        return digest(self._revision, row.items or row.source, span_value(row.start, row.end))

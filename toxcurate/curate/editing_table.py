@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from toxcurate.errors import CurateError
@@ -15,12 +16,13 @@ COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
 FIELDS = ("span", "text", "flags")
 MAX_TEXT_CHARACTERS = 20_000
 
+_BETWEEN_IDS = re.compile(r"[\s,;+]+")
 _CHECK = re.compile(r"c([0-9a-f]{6})([0-9a-f]{6})([0-9a-f]{6})(\d{0,12})")
 # Spreadsheets rewrite what looks like a number, a date or a truth value: 007, 1/2, May 5, true.
 _REWRITABLE = re.compile(r"'*(?:true|false|(?=.*\d)\S+(?: \S+){0,2})", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class EditRow:
     """A row as the curator left it. None stands for a column that the table lacks, or an empty time."""
 
@@ -96,15 +98,19 @@ def _parse(row: Row) -> EditRow:
         text = text[1:]
     if text and len(text) > MAX_TEXT_CHARACTERS:
         raise ValueError(f"its text is over {MAX_TEXT_CHARACTERS:,} characters; split the item")
-    flags = re.split(r"[\s,;]+", cells.get("flags", "").lower().replace("-", "_"))
     return EditRow(
         line=row.line,
-        items=list(dict.fromkeys(filter(None, re.split(r"[\s,;+]+", cells["item"].lower())))),
+        items=list(dict.fromkeys(filter(None, _BETWEEN_IDS.split(cells["item"].lower())))),
         source=cells.get("source", ""),
         start=round(parse_seconds(cells["start"]), 3) if cells.get("start") else None,
         end=round(parse_seconds(cells["end"]), 3) if cells.get("end") else None,
         text=None if text is None else tidy(text),
-        flags=tuple(dict.fromkeys(filter(None, flags))) if "flags" in cells else None,
+        flags=_parse_flags(cells["flags"]) if "flags" in cells else None,
         checks=dict(zip(FIELDS, check.groups()[:-1], strict=True)) if check else {},
         revision=int(check[4] or 0) if check else None,
     )
+
+
+@lru_cache(maxsize=1024)
+def _parse_flags(cell: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, re.split(r"[\s,;]+", cell.lower().replace("-", "_")))))

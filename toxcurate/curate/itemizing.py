@@ -15,7 +15,7 @@ from toxcurate.text.mixing import measure_mixing
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import add_items, span_item_id
 from toxcurate.workspace.rows import from_row
-from toxcurate.workspace.sources import spans_of, words_of
+from toxcurate.workspace.sources import spans_of, transcript_origin, words_of
 from toxcurate.workspace.stages import CUT, finished_key, record_run
 
 # A last window may fall short by this much: containers round their length to a frame.
@@ -115,22 +115,32 @@ def _replace_items(workspace: Workspace, source: Source, words: list[Word]) -> l
     gaps = list(_gaps([Span(*row) for row in kept], source.duration or 0))
     spans = spans_of(workspace, source.id)
     doubts = [span for span in spans if span.reason != "speech"]
+    speech = [span for span in spans if span.reason == "speech"]
+    if (
+        transcript_origin(workspace, source.id) == "subtitles"
+    ):  # whose spans are cues, and not detected speech
+        unpunctuated = sum(word.text.endswith(SENTENCE_ENDS) for word in words) < _STOPS_PER_CUE * len(speech)
+        if unpunctuated and workspace.recipe.unit != "window":
+            gaps = list(_between_cues(gaps, speech))
+        speech = []
     items = []
-    for start, end, said, flags in _pieces(workspace.recipe, source, words, spans, gaps):
+    for start, end, said, flags in _pieces(workspace.recipe, source, words, speech, gaps):
         item_id = span_item_id(source.content_hash or source.id, start, end)
         video, audio = clips.pop(item_id, (None, None))
         flags += (
             *source.flags,
             *(doubt.reason for doubt in doubts if doubt.start < end and start < doubt.end),
         )
-        item = Item(item_id, source.id, "cut", start, end, join_words(said), video=video, audio=audio)
-        items.append(describe(replace(item, flags=tuple(dict.fromkeys(flags)))))
+        text, flags = join_words(said), tuple(dict.fromkeys(flags))
+        items.append(
+            describe(Item(item_id, source.id, "cut", start, end, text, flags=flags, video=video, audio=audio))
+        )
     add_items(workspace, items)
     return [path for paths in clips.values() for path in paths if path]
 
 
 def _pieces(
-    recipe: Recipe, source: Source, words: list[Word], spans: list[Span], gaps: list[Span]
+    recipe: Recipe, source: Source, words: list[Word], speech: list[Span], gaps: list[Span]
 ) -> Iterator[tuple[float, float, Sequence[Word], tuple[str, ...]]]:
     if recipe.unit == "window":
         for window in _window_spans(source, recipe):
@@ -138,11 +148,6 @@ def _pieces(
             if place < len(gaps) and gaps[place].start <= window.start:
                 yield window.start, window.end, words_between(words, window.start, window.end), ()
         return
-    speech = [span for span in spans if span.reason == "speech"]
-    if words and words[0].confidence is None:  # from subtitles, whose spans are cues and not detected speech
-        if sum(word.text.endswith(SENTENCE_ENDS) for word in words) < _STOPS_PER_CUE * len(speech):
-            gaps = list(_between_cues(gaps, speech))
-        speech = []
     for gap in gaps:
         said = list(words_between(words, gap.start, gap.end))
         for utterance in find_utterances(said, speech, source.duration or 0, recipe.cut) if said else []:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import lru_cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from toxcurate.schemas.records import Item, Source, Span, Word
@@ -22,6 +22,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "has_audio": bool,
 }
 _GETTERS = {kind: itemgetter(*names) for kind, names in _COLUMNS.items()}
+_ATTRIBUTES = {kind: attrgetter(*names) for kind, names in _COLUMNS.items()}
 _ENCODED = {
     kind: [(place, _DECODERS[name]) for place, name in enumerate(names) if name in _DECODERS]
     for kind, names in _COLUMNS.items()
@@ -40,7 +41,10 @@ def from_row(kind: type[Record], row: sqlite3.Row) -> Record:
 
 
 def to_row(record: Record) -> list[Any]:
-    return [_encode(getattr(record, name)) for name in _COLUMNS[type(record)]]
+    values = list(_ATTRIBUTES[type(record)](record))
+    for place, _ in _ENCODED[type(record)]:
+        values[place] = _encode(values[place])
+    return values
 
 
 def _encode(value: object) -> object:
@@ -54,6 +58,13 @@ def _encode(value: object) -> object:
 def insert_statement(table: str, names: Iterable[str]) -> str:
     names = list(names)
     return f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+
+
+def among(column: str, values: Iterable[str] | None) -> tuple[str, list[str]]:
+    """An SQL condition, with its parameters, that keeps a column to these values. None stands for any."""
+    if values is None:
+        return "true", []
+    return f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(values))]
 
 
 def tuples(db: sqlite3.Connection, query: str, parameters: Sequence[object] = ()) -> sqlite3.Cursor:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from toxcurate.annotate.assignments import Assignment, among, open_work, withdraw
+from toxcurate.annotate.assignments import Assignment, open_work, withdraw
 from toxcurate.annotate.corrections import proposals
 from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.people import active
 from toxcurate.annotate.rounds.allocation import Workload
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.rows import among
 
 
 def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Assignment]:

@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.annotate.assignments import among, unsent_ids
+from toxcurate.annotate.assignments import unsent_ids
 from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.prevalence import sampling_lot
 from toxcurate.annotate.statistics.coefficients import Floats
@@ -15,6 +15,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.rows import among
 
 _UNCERTAIN_SHARE = 0.2  # of the ranked items; they teach the classifier most
 # Everyone works through a batch's blocks in the same order, so the best-ranked items come first, and labels

@@ -68,7 +68,9 @@ def kappa_interval(counts: Counts, seed: int = 0) -> tuple[float, float] | None:
     if len(counts) < 2 or why_undefined(counts):
         return None
     # Items with the same counts are interchangeable, and there are few kinds of them.
-    patterns, repeats = np.unique(counts, axis=0, return_counts=True)
+    ordered = counts[np.lexsort(counts.T[::-1])]  # many times quicker than `np.unique` on rows
+    starts = np.flatnonzero(np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)])
+    patterns, repeats = ordered[starts], np.diff(starts, append=len(counts))
     generator = np.random.default_rng(seed)
     step = max(1, _RESAMPLE_CELLS // len(patterns))
     kappas = []
