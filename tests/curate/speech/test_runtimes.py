@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -121,6 +122,31 @@ def test_the_settings_key_follows_the_checkpoint_and_the_prompt(tmp_path):
     assert settings_key(str(tmp_path)) == keys[-1]
     (tmp_path / "model.safetensors").write_bytes(b"other")
     assert len({*keys, settings_key(str(tmp_path))}) == 5
+
+
+@pytest.mark.parametrize("listening", [False, True], ids=["refused", "never answered"])
+def test_a_model_that_is_missing_offline_is_a_clear_error(tmp_path, listening):
+    program = """
+from toxcurate.curate.speech import checkpoint
+checkpoint._HUB_ANSWER_SECONDS = 0.2
+checkpoint.find_checkpoint("openai/whisper-tiny")
+"""
+    with socket.socket() as hub:
+        hub.bind(("127.0.0.1", 0))
+        if listening:
+            hub.listen()
+        offline = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}", "HF_HUB_CACHE": str(tmp_path)}
+        done = subprocess.run(
+            [sys.executable, "-c", program],
+            env=os.environ | offline,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+    assert (
+        "CurateError: The model openai/whisper-tiny is not a folder and could not be downloaded"
+        in done.stderr
+    )
 
 
 def test_bad_models_are_explained(tiny, tmp_path):

@@ -23,6 +23,7 @@ _WEIGHTS = (
     ["pytorch_model.bin.index.json", "pytorch_model-*.bin"],
 )
 _MAX_ALIGNMENT_HEADS = 32
+_HUB_ANSWER_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -124,9 +125,11 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import model_info, snapshot_download
 
     try:
+        # A download's own first request has no time limit, and hangs on a network that drops it.
+        model_info(name, timeout=_HUB_ANSWER_SECONDS)
         # The weights come last, so that a snapshot that has them is whole.
         folder = Path(snapshot_download(name, allow_patterns=_DESCRIPTIONS))
         config = folder / "config.json"

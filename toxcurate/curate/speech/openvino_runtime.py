@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
+from threadpoolctl import threadpool_limits
 
 from toxcurate.curate.speech.checkpoint import Checkpoint, folder_stamp
 from toxcurate.curate.speech.openvino_graphs import build_decoder, build_encoder
@@ -16,7 +17,7 @@ from toxcurate.curate.speech.runtime import Encoding, Floats
 from toxcurate.errors import CurateError
 from toxcurate.workspace.files import cache_folder, digest
 
-_GRAPH_VERSION = 2  # raise it whenever the graphs change
+_GRAPH_VERSION = 3  # raise it whenever the graphs change
 
 
 class OpenVinoRuntime:
@@ -94,8 +95,10 @@ def _convert(checkpoint: Checkpoint, top: int, folder: Path) -> None:
                 return np.asarray(tensors[name if name in tensors else f"model.{name}"].float().numpy())
 
             partial.mkdir(exist_ok=True)
-            ov.save_model(build_encoder(checkpoint, weights, top), partial / "encoder.xml", False)
-            ov.save_model(build_decoder(checkpoint, weights), partial / "decoder.xml", False)
+            # BLAS rounds differently on several threads, and one weight that differs can change a word.
+            with threadpool_limits(1, "blas"):
+                ov.save_model(build_encoder(checkpoint, weights, top), partial / "encoder.xml", False)
+                ov.save_model(build_decoder(checkpoint, weights), partial / "decoder.xml", False)
             partial.rename(folder)
     except (OSError, RuntimeError) as error:
         raise CurateError(
