@@ -11,38 +11,18 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from harness import new_parser, run
+from synthetic import CLASS_SHARES, comments
 
 ITEMS_PER_VIDEO = 100
-VOCABULARY = 200_000
-REPEATED, NEARLY_REPEATED, MENTIONING = 0.02, 0.01, 0.05  # shares of the comments
-CLASS_SHARES = {"positive": 0.45, "unknown": 0.25, "negative": 0.15, "mixed": 0.1, "not-language": 0.05}
 LIMIT_SECONDS, LIMIT_GB = 180, 4
 
 _SPLIT = """import sys
 from toxcurate.datasets.splitting import split_workspace
 from toxcurate.workspace import Workspace
 split_workspace(Workspace(sys.argv[1]))"""
-
-
-def comments(count: int) -> Iterator[str]:
-    import numpy as np
-
-    rng = np.random.default_rng(0)
-    syllables = np.array([a + b for a in "bcdghjklmnprstvy" for b in ("a", "aa", "e", "i", "o", "u", "an")])
-    words = ["".join(rng.choice(syllables, length)) for length in rng.integers(1, 5, VOCABULARY)]
-    weights = np.cumsum(1 / np.arange(1, VOCABULARY + 1))
-    made: list[str] = []
-    for length, lot in zip(rng.poisson(9, count) + 1, rng.random(count), strict=True):
-        if made and lot < REPEATED + NEARLY_REPEATED:
-            text = made[rng.integers(len(made))] + "a" * int(lot > REPEATED)
-        else:
-            text = " ".join(words[n] for n in np.searchsorted(weights, rng.random(length) * weights[-1]))
-        made.append(text)
-        yield f"@fan{len(made)} {text}" if lot > 1 - MENTIONING else text
 
 
 def make_workspace(folder: Path, count: int) -> None:
