@@ -1,15 +1,28 @@
-"""A workspace of each released format opens whole. Add a folder under formats/ with each new one."""
+"""A workspace of each released format opens whole. `store_format.py` adds that of a new one."""
 
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from toxcurate.workspace import database
+from toxcurate.annotate.rounds.planning import plan
+from toxcurate.workspace import Workspace, database
+from toxcurate.workspace.sources import transcript_origin
+from toxcurate.workspace.tallies import recount
 
 FORMATS = Path(__file__).parent / "formats"
+FACTS = {
+    "1": {
+        "counts": [6, 157, 24, 72, 24],
+        "corrected": "Only a fool would miss that goal.",
+        "test": 4,
+        "kappa": 0.83,
+    },
+    "2": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
+}
 
 
 def test_every_format_has_its_workspace():
@@ -18,21 +31,54 @@ def test_every_format_has_its_workspace():
     ]
 
 
+def restore(stored, folder):
+    """Returns a connection that knows nothing of migrations."""
+    folder.mkdir()
+    shutil.copy(stored / "curate.toml", folder)
+    db = sqlite3.connect(folder / "curate.db", isolation_level=None)
+    db.executescript((stored / "curate.sql").read_text(encoding="utf-8"))
+    return closing(db)
+
+
 @pytest.mark.parametrize("stored", sorted(FORMATS.iterdir()), ids=lambda path: path.name)
 def test_a_released_workspace_opens_whole(stored, curate, tmp_path, workspace):
-    shutil.copy(stored / "curate.toml", tmp_path)
-    with closing(sqlite3.connect(tmp_path / "curate.db")) as db:
-        db.executescript((stored / "curate.sql").read_text(encoding="utf-8"))
-    records = {
-        kind: curate("-w", tmp_path, "list", kind, "--json").rows
-        for kind in ("sources", "words", "items", "judgments", "labels")
-    }
-    assert [len(rows) for rows in records.values()] == [6, 157, 24, 72, 24]
-    assert "Only a fool would miss that goal." in [item["text"] for item in records["items"]]
-    assert sum(label["split"] == "test" for label in records["labels"]) == 4
-    kappa = curate("-w", tmp_path, "annotate", "agreement", "--json").rows[0]["fleiss_kappa"]
-    assert kappa == pytest.approx(0.83, abs=0.005)
-    # Editing a released migration, in place of adding one, would leave old workspaces with other columns.
-    query = "SELECT m.name, c.name FROM sqlite_master AS m, pragma_table_info(m.name) AS c ORDER BY 1, 2"
-    with closing(sqlite3.connect(tmp_path / "curate.db")) as db:
-        assert db.execute(query).fetchall() == [tuple(row) for row in workspace.db.execute(query)]
+    folder, facts = tmp_path / "old", FACTS[stored.name]
+    with restore(stored, folder) as db:
+        tables = db.execute(
+            "SELECT m.name, group_concat(c.name) FROM sqlite_master AS m, pragma_table_info(m.name) AS c "
+            "WHERE m.type = 'table' GROUP BY 1"
+        )
+        queries = [f"SELECT {columns} FROM {table}" for table, columns in tables]
+        before = [Counter(db.execute(query)) for query in queries]
+        [status] = curate("-w", folder, "status", "--json").rows
+        assert [Counter(db.execute(query)) for query in queries] == before
+        # Editing a released migration, in place of adding one, would leave old workspaces with another schema.
+        schema = "SELECT name, sql FROM sqlite_master"
+        assert dict(db.execute(schema)) == dict(workspace.db.execute(schema).fetchall())
+    kinds = ("sources", "words", "items", "judgments", "labels")
+    records = {kind: curate("-w", folder, "list", kind, "--json").rows for kind in kinds}
+    counts = [len(rows) for rows in records.values()]
+    assert (
+        counts == [sum(status["sources"].values()), *(status[kind] for kind in kinds[1:])] == facts["counts"]
+    )
+    assert facts["corrected"] in [item["text"] for item in records["items"]]
+    assert status["splits"] == Counter(label["split"] for label in records["labels"] if label["split"])
+    assert (status["splits"]["test"], status["to_transcribe"], status["to_cut"]) == (facts["test"], 0, 0)
+    kappa = curate("-w", folder, "annotate", "agreement", "--json").rows[0]["fleiss_kappa"]
+    assert kappa == pytest.approx(facts["kappa"], abs=0.005)
+    with Workspace(folder) as opened:
+        assert not recount(opened)
+        assert plan(opened).assigned == {}
+    assert curate("-w", folder, "list", "labels", "--json").rows == records["labels"]
+
+
+def test_format_1_learns_how_each_transcript_was_made(tmp_path):
+    with restore(FORMATS / "1", tmp_path / "old") as db:
+        spoken, subtitled, wordless = (
+            row[0] for row in db.execute("SELECT id FROM sources LIMIT 3").fetchall()
+        )
+        db.execute("UPDATE words SET confidence = NULL WHERE source = ?", [subtitled])
+        db.execute("DELETE FROM words WHERE source = ?", [wordless])
+    with Workspace(tmp_path / "old") as opened:
+        origins = [transcript_origin(opened, source) for source in (spoken, subtitled, wordless)]
+    assert origins == ["speech", "subtitles", None]
