@@ -1,18 +1,19 @@
 """What can be audited: an export, a workspace, or anyone's files."""
 
-import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import urlsplit
 
 import pandas as pd
 
+from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping.identity import as_url, youtube_id
 from toxcurate.datasets.audit import Audit, audit_frame, audit_rows
 from toxcurate.datasets.clip_lists import listed_id
 from toxcurate.datasets.duplicates import LinkRules
-from toxcurate.datasets.label_cells import loose_key
 from toxcurate.datasets.layouts import (
     COMMON_HEADINGS,
     LABEL_HEADINGS,
@@ -21,30 +22,27 @@ from toxcurate.datasets.layouts import (
     table_frame,
 )
 from toxcurate.datasets.reading import is_export, read_dataset
+from toxcurate.datasets.record_files import read_records
 from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows, read_frame
 from toxcurate.datasets.split_files import files_in, split_of_file
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
+from toxcurate.schemas.tasks import loose_key
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.tables import MissingColumns, Table, heading_key, name_columns, read_table, read_text
+from toxcurate.workspace.tables import MissingColumns, heading_key, name_columns, read_table
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
-_GROUP_HEADINGS = (
-    "recording",
-    "video_id",
-    "youtube_id",
-    "group",
-    "group_id",
-    "source_id",
-    "source",
-    "video",
-    "url",
-)
+_GROUP_HEADINGS = ("recording", "video_id", "youtube_id", "group", "group_id", "source_id")
+_VIDEO_HEADINGS = ("video", "url")
 # Where nothing coarser is known, a file is its own recording.
 _FILE_HEADINGS = ("file_name", "file", "path", "video_path", "audio_path")
 _GROUPS_OF_EXPORTS = ("recording", "source", "video_id", "url", "channel", "speaker", "corpus")
 _ROWS_TO_TELL = 200
+_SOURCE = "source column"  # no label can have this name by chance
+_MOST_CORPORA = 50  # a `source` column with more values than this names recordings
+_OUR_SOURCE = re.compile(r"(?:file|web|video|import)-[0-9a-f]{16}|youtube-[\w-]{11}")
+_NUMBERED = re.compile(r"(?:v|vid|video|rec|recording|clip|call|talk|episode|ep|s|src|source)?[ _-]?\d+")
 
 
 @dataclass(frozen=True)
@@ -115,10 +113,12 @@ def _audit_files(files: Sequence[tuple[Path, str | None]], columns: Columns | No
     columns = columns or Columns()
     recipes = [load_recipe(name) for name in built_in_recipes()]
     recipe = next((r for r in recipes if columns == Columns() and _is_layout(files, r)), None)
-    frames = []
-    for path, split in files:
-        frame = _read_published(path, split, recipe) if recipe else _read_any(path, split, columns, recipes)
-        frames.append(frame)
+    if recipe:
+        frames = [_read_published(path, split, recipe) for path, split in files]
+    else:
+        frames = [_read_any(path, split, columns, recipes) for path, split in files]
+        frames = _with_source_as_group(frames)
+    for (path, _), frame in zip(files, frames, strict=True):
         if frame["split"].isna().all():
             problem = "has no rows" if frame.empty else "has no split in its name, and no split column"
             raise CurateError(f"{path} {problem}. Name each split's file with --train and --test.")
@@ -176,18 +176,20 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
         for task in recipe.task_names
     }
     labels = {name: [name] for name in columns.labels} or {"label": list(LABEL_HEADINGS), **known_tasks}
+    group_headings = (*_GROUP_HEADINGS, *_VIDEO_HEADINGS, *_FILE_HEADINGS)
     wanted: dict[str, Sequence[str]] = {
         "text": [columns.text, "text"] if columns.text else COMMON_HEADINGS["text"],
-        "recording": [columns.group, "recording"] if columns.group else _GROUP_HEADINGS + _FILE_HEADINGS,
+        "recording": [columns.group, "recording"] if columns.group else group_headings,
         **labels,
         **{name: COMMON_HEADINGS[name] for name in ("speaker", "corpus", "split")},
+        **({} if columns.group else {_SOURCE: ["source"]}),
     }
     named = [name for name in (columns.text, columns.group, *columns.labels) if name]
     if path.suffix.lower() in (".jsonl", ".parquet"):
-        table = _read_records(path, wanted)
+        table = read_records(path, wanted)
     else:
         try:
-            table = read_table(path, wanted, [["text", "recording"]])
+            table = read_table(path, wanted, [["text", "recording", *({_SOURCE} & wanted.keys())]])
         except MissingColumns as error:
             raise CurateError(f"{error} If they have other headings, use --text or --group.") from error
     if absent := [name for name in named if name not in name_columns(table.headings, {name: ()})]:
@@ -203,10 +205,36 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
         # train/ and test/ may each hold a 1.wav of their own.
         are_files = not columns.group and heading_key(heading) in map(heading_key, _FILE_HEADINGS)
         folder = path.absolute().parent if are_files else None
-        groups = {cell: _group_of(cell, folder) for cell in frame["recording"].dropna().unique()}
-        frame["recording"] = frame["recording"].map(groups).astype("str")
+        frame["recording"] = _groups_of(frame["recording"], folder)
         frame.attrs["group_heading"] = heading
     return frame
+
+
+def _with_source_as_group(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """A column called `source` may name each row's recording, or else its corpus or platform.
+
+    Every split has rows of each corpus, and that is no leak. So its values must show it to be the group.
+    """
+    values = {value for frame in frames if _SOURCE in frame for value in frame[_SOURCE].dropna().unique()}
+    is_group = len(values) > _MOST_CORPORA or 2 * sum(map(_names_a_recording, values)) > len(values)
+    for frame in frames:
+        cells = frame.pop(_SOURCE) if _SOURCE in frame else None
+        outranked = heading_key(frame.attrs.get("group_heading", "")) in map(heading_key, _GROUP_HEADINGS)
+        if cells is not None and is_group and not outranked:
+            frame["recording"], frame.attrs["group_heading"] = _groups_of(cells, None), "source"
+    return frames
+
+
+def _names_a_recording(value: str) -> bool:
+    if url := as_url(value):  # a site's front page is a platform
+        return bool(urlsplit(url).path.strip("/"))
+    return is_media_name(PurePath(value)) or any(
+        form.fullmatch(value.lower()) for form in (_OUR_SOURCE, _NUMBERED)
+    )
+
+
+def _groups_of(cells: pd.Series, folder: Path | None) -> pd.Series:
+    return cells.map({cell: _group_of(cell, folder) for cell in cells.dropna().unique()}).astype("str")
 
 
 def _group_of(cell: str, folder: Path | None) -> str | None:
@@ -219,30 +247,3 @@ def _group_of(cell: str, folder: Path | None) -> str | None:
     if "youtu" in cell.lower() and (video := youtube_id(as_url(cell) or cell)):
         return video
     return os.path.normpath(folder / cell) if folder else cell
-
-
-def _read_records(path: Path, wanted: Mapping[str, Sequence[str]]) -> Table:
-    try:
-        if path.suffix.lower() == ".parquet":
-            records = pd.read_parquet(path, dtype_backend="pyarrow")
-        else:
-            lines = read_text(path).split("\n")
-            records = pd.DataFrame([dict(json.loads(line)) for line in lines if line.strip()], dtype=object)
-    except (ValueError, TypeError, OSError, RecursionError) as error:
-        raise CurateError(f"Cannot read {path} as {path.suffix[1:]}: {error}.") from error
-    headings = [str(heading) for heading in records.columns]
-    names = name_columns(headings, wanted)
-    if not (used := [index for index, name in enumerate(names) if name in wanted]):
-        raise CurateError(f"{path} has no text or group column. Name one with --text or --group.")
-    cells = [
-        [
-            str(cell).strip() if is_known else ""
-            for cell, is_known in zip(column.tolist(), column.notna(), strict=True)
-        ]
-        for column in (records.iloc[:, index] for index in used)
-    ]
-    rows = [list(row) for row in zip(*cells, strict=True)]
-    others = [heading for index, heading in enumerate(headings) if index not in used]
-    numbers = list(range(1, len(rows) + 1))
-    # The columns that are read come first, as `names` and `headings` go by position.
-    return Table(path, [names[i] for i in used], [headings[i] for i in used] + others, numbers, rows)

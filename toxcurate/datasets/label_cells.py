@@ -1,7 +1,6 @@
 """Turning the cells of a label column into classes. What is not known is reported, never guessed."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -10,13 +9,11 @@ import pandas as pd
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import LayoutColumn
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.tasks import FEATURE_VALUES, spelling_key
+from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up, spelling_key
 
 SKIP = "(skip)"  # in place of a class: the row is not wanted
 _MOST_LISTED = 8
 _ONE_HOT = re.compile(r"[\[(]\s*[01](?:[.,]0*)?(?:[\s,;]+[01](?:\.0*)?)+\s*[\])]")
-_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0{1,2})?(?:[eE]\+00)?")
-_FEATURE_SPELLINGS = {"1": "yes", "true": "yes", "0": "no", "false": "no"}
 
 
 @dataclass(frozen=True)
@@ -29,10 +26,7 @@ class LabelHints:
 
 def spellings_of(name: str, recipe: Recipe, hints: LabelHints) -> dict[str, str]:
     """A task's or feature's classes, by the `spelling_key` of each way that a file may write them."""
-    if name in recipe.task_names:
-        known = recipe.task(name).spellings()
-    else:
-        known = _FEATURE_SPELLINGS | {spelling_key(value): value for value in FEATURE_VALUES}
+    known = recipe.task(name).spellings() if name in recipe.task_names else dict(FEATURE_SPELLINGS)
     for column in recipe.layout.columns:
         if column.field == name:
             for spellings in (column.spellings, *column.language_spellings.values()):
@@ -65,17 +59,6 @@ def check_hints(recipe: Recipe, hints: LabelHints) -> None:
 def _task_and_spelling(source: str, recipe: Recipe) -> tuple[str | None, str]:
     task, _, spelling = source.partition(":")
     return (task, spelling) if spelling and task in recipe.allowed_answers else (None, source)
-
-
-def look_up(cell: str, spellings: Mapping[str, str]) -> str | None:
-    return spellings.get(spelling_key(cell)) or spellings.get(loose_key(cell))
-
-
-def loose_key(cell: str) -> str:
-    """Blind also to a closing full stop, to wide letters, and to a spreadsheet's writing 1 as 1.0."""
-    plain = unicodedata.normalize("NFKC", cell).strip().removesuffix(".")
-    whole = _WHOLE_NUMBER.fullmatch(plain)
-    return spelling_key(whole[1] if whole else plain)
 
 
 def decode_labels(

@@ -1,6 +1,8 @@
 """The questions of a recipe: tasks, their classes, tick-box features, and constraints between tasks."""
 
+import re
 import unicodedata
+from collections.abc import Mapping
 from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
@@ -13,6 +15,7 @@ Hotkey = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]$")]
 
 BAD_CLIP_HOTKEY = "x"
 FEATURE_VALUES = ("yes", "no", "not-sure")
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0{1,2})?(?:[eE]\+00)?")
 
 
 def spelling_key(label: str) -> str:
@@ -20,6 +23,22 @@ def spelling_key(label: str) -> str:
     label = unicodedata.normalize("NFKC", label).strip().casefold()
     sign = "-" if label.startswith("-") and label[1:2].isdigit() else ""
     return sign + "".join(label.replace("-", " ").replace("_", " ").split())
+
+
+def look_up(cell: str, spellings: Mapping[str, str]) -> str | None:
+    return spellings.get(spelling_key(cell)) or spellings.get(loose_key(cell))
+
+
+def loose_key(cell: str) -> str:
+    """Blind also to a closing full stop, to wide letters, and to a spreadsheet's writing 1 as 1.0."""
+    plain = unicodedata.normalize("NFKC", cell).strip().removesuffix(".")
+    whole = _WHOLE_NUMBER.fullmatch(plain)
+    return spelling_key(whole[1] if whole else plain)
+
+
+FEATURE_SPELLINGS = {"1": "yes", "true": "yes", "0": "no", "false": "no"} | {
+    spelling_key(value): value for value in FEATURE_VALUES
+}
 
 
 class TaskClass(Section):

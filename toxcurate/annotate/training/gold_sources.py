@@ -11,17 +11,11 @@ from toxcurate.annotate.statistics.rating_tables import class_key
 from toxcurate.annotate.training.gold import describe_opinion, gold_items, settle_gold
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
-from toxcurate.schemas.tasks import FEATURE_VALUES, spelling_key
+from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import get_items
 from toxcurate.workspace.tables import Row, read_table, write_table
 
-_TICKS = {spelling_key(value): value for value in FEATURE_VALUES} | {
-    "true": "yes",
-    "1": "yes",
-    "false": "no",
-    "0": "no",
-}
 _PROBLEMS_SHOWN = 10
 
 
@@ -104,11 +98,11 @@ def _classes(recipe: Recipe, row: Row) -> dict[str, str]:
     if row.overflow:
         raise InvalidAnswers(f"{row.overflow[0]!r} is under no heading; put the rationale in quotation marks")
     spellings: dict[str, Mapping[str, str]] = {task.name: task.spellings() for task in recipe.tasks}
-    spellings |= {box.name: _TICKS for box in recipe.features}
+    spellings |= {box.name: FEATURE_SPELLINGS for box in recipe.features}
     given = {}
     for name, known in spellings.items():
         if cell := row.cells.get(name):
-            given[name] = known.get(spelling_key(cell)) or known.get(class_key(cell), cell)
+            given[name] = look_up(cell, known) or known.get(class_key(cell), cell)
     return recipe.complete(given)
 
 

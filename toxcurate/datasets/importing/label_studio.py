@@ -16,12 +16,12 @@ from toxcurate.annotate.resolving import resolve
 from toxcurate.annotate.studio import form
 from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.datasets.importing.storing import store_items
-from toxcurate.datasets.label_cells import SKIP, LabelHints, look_up, spellings_of, unknown_labels
+from toxcurate.datasets.label_cells import SKIP, LabelHints, spellings_of, unknown_labels
 from toxcurate.datasets.layouts import COMMON_HEADINGS, LABEL_HEADINGS, MAX_TEXT_CHARACTERS, with_all_fields
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome
-from toxcurate.schemas.tasks import spelling_key
+from toxcurate.schemas.tasks import look_up, spelling_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.items import item_id
