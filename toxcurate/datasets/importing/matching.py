@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from toxcurate.curate.scraping.comments import Authors, Comment
 from toxcurate.datasets.importing.frames import as_records
 from toxcurate.datasets.importing.media import recording_name
 from toxcurate.datasets.rows import read_frame
@@ -62,7 +63,9 @@ def match_items(workspace: Workspace, frame: pd.DataFrame, *, unsent_only: bool 
 
 
 def _match_comments(workspace: Workspace, rows: pd.DataFrame, items: pd.DataFrame) -> dict[str, str]:
-    rows = rows.assign(speaker=rows["speaker"].map(workspace.pseudonym, na_action="ignore"))
+    authors = Authors(Comment("", name) for name in rows["speaker"].dropna().unique())
+    speakers = rows["speaker"].map(workspace.pseudonym, na_action="ignore")
+    rows = rows.assign(text=rows["text"].map(authors.strike), speaker=speakers)
     rows, items = (part.assign(text=part["text"].map(_comment_key)) for part in (rows, items))
     has_video = rows["video_id"].notna()
     found = _pair(rows[has_video], items, ["source", "text"])

@@ -5,15 +5,15 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
 
 import pandas as pd
 
+from toxcurate.curate.clip_pool import Cut, encode_cuts, in_threads
 from toxcurate.curate.clips import CLIPS_FOLDER, safe_name
 from toxcurate.curate.media.copies import recording_fingerprint
-from toxcurate.curate.media.encoding import ClipWriter
+from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
 from toxcurate.datasets.importing.frames import as_records
@@ -100,24 +100,27 @@ def join_media(workspace: Workspace, rows: pd.DataFrame, root: MediaRoot | None)
     ]
     joined = Joined()
     by_file = _find_files(workspace, rows[rows["id"].isin(lacking)], root, joined) if root else {}
-    with track("Encoding clips", len(by_file)) as advance, ThreadPoolExecutor(os.cpu_count()) as pool:
-        try:
-            for fingerprint, results in pool.map(lambda job: _cut(workspace, *job), by_file.items()):
-                with workspace.transaction() as db:
-                    for clip, files in results:
-                        if isinstance(files, MediaError):
-                            joined.problems.append(str(files))
-                            continue
+    cuts: dict[Path, list[Cut]] = {}
+    fingerprints: dict[str, str | None] = {}  # by item, of the file that it is cut from
+    with track("Reading media", len(by_file)) as advance:
+        for path, found in in_threads(lambda path, _: (path, _inspect(path)), by_file):
+            if isinstance(found, MediaError):
+                joined.problems += [str(found)] * len(by_file[path])
+            else:
+                cuts[path] = [_cut(workspace, found[0], clip) for clip in by_file[path]]
+                fingerprints |= {clip.item: found[1] for clip in by_file[path]}
+            advance(1)
+    with track("Encoding clips", len(fingerprints)) as advance:
+        for results in encode_cuts(cuts):
+            with workspace.transaction():
+                for cut, error in results:
+                    if error:
+                        joined.problems.append(str(error))
+                    else:
+                        _record(workspace, cut, fingerprints[cut.key])
                         joined.made += 1
-                        db.execute("UPDATE items SET video = ?, audio = ? WHERE id = ?", (*files, clip.item))
-                        db.execute(
-                            "UPDATE sources SET fingerprint = coalesce(fingerprint, ?), has_video = ?, "
-                            "has_audio = 1 WHERE id = ?",
-                            (fingerprint, files[0] is not None, clip.source),
-                        )
-                advance(1)
-        finally:
-            pool.shutdown(cancel_futures=True)
+            advance(len(results))
+    joined.problems.sort()  # threads finish in any order
     joined.missing = len(lacking) - joined.made
     return joined
 
@@ -128,7 +131,7 @@ def _find_files(
     wants_video = "video" in workspace.recipe.modalities
     by_file: dict[Path, list[_Clip]] = defaultdict(list)
     fields = ["id", "source", "start", "end", "corpus", "name", "video", "audio", "recording", "video_id"]
-    for item, source, start, end, corpus, *names in as_records(rows[fields].sort_values("start")):
+    for item, source, start, end, corpus, *names in as_records(rows[fields].drop_duplicates("id")):
         # A whole recording is of use only to a row that says where in it to cut.
         tried: Iterator[tuple[int, str]] = ((i, n) for i, n in enumerate(names) if n and (i < 3 or end))
         try:
@@ -141,34 +144,36 @@ def _find_files(
     return by_file
 
 
-def _cut(
-    workspace: Workspace, path: Path, clips: list[_Clip]
-) -> tuple[str | None, list[tuple[_Clip, tuple[str | None, str | None] | MediaError]]]:
-    """The file's fingerprint, and for each clip its video and audio, or why it has none."""
+def _inspect(path: Path) -> tuple[MediaInfo, str | None] | MediaError:
+    """What the file holds, and its fingerprint."""
     try:
-        writer = ClipWriter(path)
-        fingerprint = recording_fingerprint(path, writer.info)
+        return (info := probe(path)), recording_fingerprint(path, info)
     except MediaError as error:
-        return None, [(clip, error) for clip in clips]
-    results: list[tuple[_Clip, tuple[str | None, str | None] | MediaError]] = []
-    with writer:
-        for clip in clips:
-            try:
-                results.append((clip, _write(workspace, writer, clip)))
-            except MediaError as error:
-                results.append((clip, error))
-    return fingerprint, results
+        return error
 
 
-def _write(workspace: Workspace, writer: ClipWriter, clip: _Clip) -> tuple[str | None, str | None]:
-    duration, modalities = writer.info.duration, workspace.recipe.modalities
+def _cut(workspace: Workspace, info: MediaInfo, clip: _Clip) -> Cut:
+    duration, modalities = info.duration, workspace.recipe.modalities
     start, end = clip.start or 0.0, duration if clip.end is None else clip.end
     if clip.may_be_cut and end > duration and abs(end - start - duration) <= _CUT_SLACK_SECONDS:
         start, end = 0.0, duration
     stem = f"{CLIPS_FOLDER}/{safe_name(clip.source)}/{safe_name(clip.item)}"
-    video = f"{stem}.mp4" if "video" in modalities and writer.info.has_video else None
-    audio = f"{stem}.wav" if "audio" in modalities or not video else None
-    for name, write in ((video, writer.write_video), (audio, writer.write_audio)):
-        if name:
-            write(start, min(end, duration), workspace.path(name))
-    return video, audio
+    files = {"video": workspace.path(f"{stem}.mp4")} if "video" in modalities and info.has_video else {}
+    if "audio" in modalities or not files:
+        files["audio"] = workspace.path(f"{stem}.wav")
+    for file in files.values():
+        file.unlink(missing_ok=True)  # a killed import may have cut it from another media root
+    return Cut(clip.item, start, min(end, duration), files)
+
+
+def _record(workspace: Workspace, cut: Cut, fingerprint: str | None) -> None:
+    files = {kind: workspace.relative(path) for kind, path in cut.files.items()}
+    workspace.db.execute(
+        "UPDATE items SET video = ?, audio = ? WHERE id = ?",
+        (files.get("video"), files.get("audio"), cut.key),
+    )
+    workspace.db.execute(
+        "UPDATE sources SET fingerprint = coalesce(fingerprint, ?), has_video = ?, has_audio = 1 "
+        "WHERE id = (SELECT source FROM items WHERE id = ?)",
+        (fingerprint, "video" in files, cut.key),
+    )
