@@ -19,6 +19,7 @@ _MENTION = regex.compile(
     r"\w(?:[\w.\u00b7-]{0,98}\w)?",
     regex.IGNORECASE,
 )
+_EMAIL_OR_MENTION = regex.compile(f"(?P<email>{_EMAIL.pattern})|{_MENTION.pattern}", regex.IGNORECASE)
 # Groups of digits, as people separate them. Which of them are phone numbers is decided in code.
 # A date or a clock time is matched on its own, so that it never joins the digits beside it.
 _DATE_OR_TIME = r"(?:\d\d?[-./]\d\d?[-./](?:19|20)\d\d|(?:19|20)\d\d-\d\d-\d\d|\d\d?(?::\d\d)+)(?!\d)"
@@ -40,6 +41,13 @@ def mask_personal(text: str) -> str:
     if any(sign in text for sign in "@\uff20[("):
         text = _MENTION.sub(MENTION, _EMAIL.sub(EMAIL, text))
     return str(_DIGIT_RUN.sub(_mask_run, text))
+
+
+def mask_mentions(text: str) -> str:
+    """Replace mentions alone. An e-mail address stays whole, so that `mask_personal` still finds it."""
+    if "@" not in text and "\uff20" not in text:
+        return text
+    return str(_EMAIL_OR_MENTION.sub(lambda found: found["email"] or MENTION, text))
 
 
 def _mask_run(run: "regex.Match[str]") -> str:

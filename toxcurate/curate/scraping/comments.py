@@ -9,7 +9,7 @@ from toxcurate.curate.items import describe
 from toxcurate.curate.scraping import ledger
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
 from toxcurate.schemas.records import Item, Outcome, Source
-from toxcurate.text.masking import MENTION
+from toxcurate.text.masking import MENTION, mask_mentions
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
 from toxcurate.workspace.items import add_items, get_items, item_id
@@ -61,7 +61,7 @@ class Authors:
             if length and sign.start() >= kept_from:
                 pieces += [text[kept_from : sign.start()], MENTION]
                 kept_from = sign.end() + length
-        return "".join(pieces) + text[kept_from:]
+        return mask_mentions("".join(pieces) + text[kept_from:])  # of people whose comments are not here
 
 
 def store_comments(
