@@ -26,8 +26,9 @@ from toxcurate.workspace.files import atomic_path
 MAX_CLIP_SECONDS = 3600
 
 _AAC_RATE, _AAC_BITS_PER_SECOND = 32_000, 64_000
-# The fastest preset, plus deblocking, which buys more quality for its time than any other tool.
-_X264 = {"preset": "ultrafast", "crf": "26", "x264-params": "deblock=0,0:keyint=120"}
+# The fastest preset, plus deblocking, which buys more quality for its time than any other tool. A constant
+# quantiser spares x264 its look-ahead.
+_X264 = {"preset": "ultrafast", "qp": "27", "x264-params": "deblock=0,0:keyint=120"}
 _MP4 = {"movflags": "+faststart", "fflags": "+bitexact"}
 
 
