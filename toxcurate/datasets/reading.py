@@ -69,9 +69,12 @@ def is_export(path: str | Path) -> bool:
 
 def read_manifest(path: str | Path) -> dict[str, Any]:
     """For repeated splits, its `runs` names the folders inside, each an export."""
+    if not Path(path).exists():
+        raise CurateError(f"There is no dataset {path}. Check the path.")
     if (manifest := _manifest(Path(path))) is None:
         raise CurateError(
-            f"{path} is not an export: it has no readable {MANIFEST_FILE}. Make one with `curate export`."
+            f"{path} is not an export: it has no readable {MANIFEST_FILE} of up to {MAX_MANIFEST_BYTES:,} "
+            "bytes. Make one with `curate export`. Published files go through `curate import` first."
         )
     if manifest.get("format_version") != FORMAT_VERSION:
         raise CurateError(

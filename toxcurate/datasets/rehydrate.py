@@ -32,7 +32,10 @@ __all__ = ["Loss", "Rehydration", "rehydrate", "workspace_for"]
 
 CHANGED_CLIP = "changed_clip"
 
-_NO_ADDRESS = "The release has no web address for it. If you hold its file, scrape that, and run this again."
+_NO_ADDRESS = (
+    "The release has no web address for it. If you hold its file, scrape that, or import it if it was "
+    "imported, and run this again."
+)
 _CHANGED = "A clip cut from it is not the one that was labelled: the video has been edited or replaced."
 _NO_COMMENT = "A comment that was labelled has been deleted or edited."
 

@@ -16,6 +16,7 @@ MAX_TABLE_BYTES = 2_000_000_000
 MAX_COLUMNS = 20_000  # Excel saves up to 16,384, empty ones included
 MAX_CELLS = 100_000_000
 HEADER_SEARCH_ROWS = 30
+_STRAY_NULLS = 1  # a comment may hold one; binary files start with more
 SEPARATORS = "\t,;|"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SUM = re.compile(r"[\d.,]*")
@@ -84,9 +85,9 @@ def read_text(path: Path, most_bytes: int = MAX_TABLE_BYTES) -> str:
     if not content:
         return ""
     text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
-    if text is None or "\0" in text[:4096]:
+    if text is None or text.count("\0", 0, 4096) > _STRAY_NULLS:
         raise CurateError(f"{path} is not a text file. Save it as text or CSV, in UTF-8.")
-    return text
+    return text.replace("\0", "")  # SQLite's text functions would stop there
 
 
 @lru_cache(maxsize=4096)
