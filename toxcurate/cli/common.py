@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
 
+_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)  # `dumps` would make one a row
 _ROWS_THAT_SET_WIDTHS = 500
 _WIDEST_PADDING = 40
 # Titles and comments come from strangers, and must not be able to steer the terminal.
@@ -36,7 +37,7 @@ def open_workspace(ctx: typer.Context) -> "Workspace":
 
 
 def print_json(row: Mapping[str, Any]) -> None:
-    sys.stdout.write(json.dumps(row, ensure_ascii=False, allow_nan=False, default=str) + "\n")
+    sys.stdout.write(_JSON.encode(row) + "\n")
 
 
 def printable(text: str) -> str:
