@@ -17,9 +17,11 @@ from tests.annotate.studio.builders import assign, make_items
 from tests.subtitled import make_subtitled, send_out
 from tests.web import serve_site
 from toxcurate.annotate.studio.accounts import create_account
-from toxcurate.annotate.studio.client import changing_server
+from toxcurate.annotate.studio.client import changing_server, open_client
 from toxcurate.annotate.studio.connection import save_connection, saved_connection
 from toxcurate.annotate.studio.delivery import deliver
+from toxcurate.annotate.studio.projects import create_project
+from toxcurate.annotate.studio.scripted import annotator_session
 from toxcurate.workflows import demo
 from toxcurate.workflows.backup import backup
 from toxcurate.workspace import Workspace, database
@@ -264,3 +266,14 @@ def test_adding_a_person_waits_for_a_sync_to_finish_sending(answered):
             with pytest.raises(TimeoutError):
                 adding.result(0.2)
         assert adding.result().name == "one"
+
+
+def test_the_start_page_passes_over_the_empty_project_of_a_killed_command(studio, make_workspace):
+    workspace = studio.attach(make_workspace("dravidian-sentiment"))
+    assign(workspace, "one", make_items(workspace, 2))
+    with open_client(workspace) as client:
+        create_project(workspace, client, "one")
+        used = create_project(workspace, client, "one")
+    deliver(workspace)
+    with annotator_session(workspace, "one") as session:
+        assert f"/projects/{used.id}/" in session.send("GET", "/").text

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 from toxcurate.annotate.studio.client import changing_server, open_client
-from toxcurate.annotate.studio.projects import create_project, find_projects, update_access
+from toxcurate.annotate.studio.projects import create_project, find_projects, update_access, update_form
+from toxcurate.annotate.studio.tasks import expected_count, recount
 from toxcurate.annotate.studio.users import account_of, ensure_user
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
@@ -33,6 +34,10 @@ def create_account(workspace: Workspace, name: str, *, reset: bool = False) -> L
             )
         if project := find_projects(workspace, client).get(name):
             ensure_user(client, account)
+            if not project.task_count and expected_count(workspace, project) is None:
+                # A killed command made it. With no tasks it has no answers, so its form is safe to set.
+                update_form(workspace, client, project)
+                recount(workspace, client, project)
         else:
             project = create_project(workspace, client, name)
         update_access(workspace, client, {name: project})

@@ -154,7 +154,7 @@ class Client(Session):
 
 
 def open_client(workspace: Workspace) -> Client:
-    """A session with the workspace's server, to use in a `with`. It fails now if the server would refuse it."""
+    """A session with the workspace's server, to use in a `with`. It fails now if it is refused."""
     connection = saved_connection(workspace)
     if connection is None:
         raise StudioError(

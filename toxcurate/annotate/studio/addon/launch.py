@@ -17,8 +17,15 @@ THREADS = 8
 
 def exit_with_parent() -> None:
     """The parent holds our stdin open, so it closes however the parent ends."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
+    # Through a copy: on Windows, importing NumPy hangs while a thread waits on stdin itself.
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def wait() -> None:
+        os.read(lifeline, 1)
+        os._exit(0)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def set_up_django() -> None:
@@ -77,7 +84,7 @@ def serve() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "serve":
-        threading.Thread(target=exit_with_parent, daemon=True).start()
+        exit_with_parent()
         serve()
     else:
         from django.db import connections

@@ -9,7 +9,7 @@ from pathlib import Path
 from core.urls import urlpatterns as stock_patterns
 from django.conf import settings
 from django.db import connection, connections, transaction
-from django.db.models import Max, TextField
+from django.db.models import Count, Max, TextField
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -26,7 +26,9 @@ from users.models import User
 
 def start_page(request: HttpRequest) -> HttpResponse:
     """The content warning and guidelines, shown before any clip can play."""
-    project = own_projects(request.user).first() if request.user.is_authenticated else None
+    projects = own_projects(request.user) if request.user.is_authenticated else Project.objects.none()
+    # The request of a killed `annotate add` can still make a second project, which stays empty.
+    project = projects.alias(size=Count("tasks")).order_by("-size").first()
     waiting = project.tasks.filter(annotations__isnull=True).count() if project else 0
     return render(request, "start.html", {"project": project, "waiting": waiting})
 
