@@ -8,6 +8,7 @@ import pytest
 from tests.annotate.campaigns import Campaign, contrary, says, truth
 from tests.annotate.studio.builders import make_items
 from tests.command import configure
+from tests.effort import database_steps
 from toxcurate.annotate import campaign as commands
 from toxcurate.annotate.studio.scripted import Answer
 
@@ -136,3 +137,23 @@ def test_nothing_is_recorded_without_a_server(curate, workspace):
     assert "annotate serve" in curate(workspace, "annotate", "push", ok=False).stderr
     assert campaign.open() == []
     assert "The campaign has: a, b, c" in curate(workspace, "annotate", "remove", "z", ok=False).stderr
+
+
+def test_a_sync_with_the_server_does_no_more_work_after_a_long_campaign(studio, make_workspace):
+    def steps(labelled):
+        workspace = configure(studio.attach(make_workspace()), unit="comment", modalities=["text"])
+        campaign = Campaign(workspace, labelled, "a", annotators=1, first_batch=labelled, daily_cap=1000)
+        campaign.configure(largest_batch=labelled)
+        campaign.plan()
+        campaign.answer("a", submitted_at="2020-01-01T00:00:00Z")
+        workspace.db.execute("INSERT INTO studio_tasks SELECT id, id, NULL, '', '2020' FROM assignments")
+        campaign.add_items(10)
+        commands.add_people(workspace, ["a"])
+        commands.push(workspace, 2)
+        commands.sync(workspace)
+        idle = database_steps(workspace, commands.sync)
+        studio.answer(workspace, "a", says(1))
+        return idle, database_steps(workspace, commands.pull_answers)
+
+    for short, long in zip(steps(30), steps(900), strict=True):
+        assert long < 1.1 * short

@@ -52,7 +52,7 @@ def test_a_released_workspace_opens_whole(stored, curate, tmp_path, workspace):
         before = [Counter(db.execute(query)) for query in queries]
         [status] = curate("-w", folder, "status", "--json").rows
         assert [Counter(db.execute(query)) for query in queries] == before
-        # Editing a released migration, in place of adding one, would leave old workspaces with another schema.
+        # Editing a released migration, in place of adding one, would leave old workspaces unlike new.
         schema = "SELECT name, sql FROM sqlite_master"
         assert dict(db.execute(schema)) == dict(workspace.db.execute(schema).fetchall())
     kinds = ("sources", "words", "items", "judgments", "labels")

@@ -8,10 +8,14 @@ from contextlib import suppress
 
 import pytest
 
+from tests.effort import database_steps
 from toxcurate.curate import backlog
 from toxcurate.schemas.flags import is_held
+from toxcurate.schemas.records import Item, Source
 from toxcurate.workflows.status import status
 from toxcurate.workspace.files import digest
+from toxcurate.workspace.items import add_items
+from toxcurate.workspace.sources import save_sources
 from toxcurate.workspace.tallies import recount
 
 WRITES = [
@@ -164,3 +168,17 @@ def test_a_recount_mends_what_a_write_from_outside_has_spoilt(workspace):
         INSERT OR REPLACE INTO items (id, source, origin) VALUES ('i', 's', 'edit');"""
     )
     assert (recount(workspace), recount(workspace), status(workspace).items) == (True, False, 1)
+
+
+@pytest.mark.parametrize(("origin", "text"), [("cut", ""), ("table", ""), ("table", "words")])
+def test_keeping_the_counts_costs_each_item_the_same_in_a_long_source(workspace, origin, text):
+    def steps_per_item(count):
+        def write(workspace):
+            save_sources(workspace, [Source("s", media="a.wav", has_audio=True)])
+            add_items(workspace, (Item(str(n), "s", origin, n, n + 1, text) for n in range(count)))
+            workspace.db.execute("DELETE FROM items WHERE origin = 'cut'")
+            workspace.db.execute("DELETE FROM sources")
+
+        return database_steps(workspace, write) / count
+
+    assert steps_per_item(400) < 1.1 * steps_per_item(40)

@@ -1,6 +1,7 @@
 """Agreement between each two annotators."""
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 
@@ -26,6 +27,8 @@ def pair_agreement(ratings: Ratings) -> list[PairAgreement]:
 
     width = len(ratings.classes)
     people = sorted(ratings.annotators)
+    meetings = sum(comb(raters, 2) for raters in np.bincount(ratings.item).tolist())
+    ratings.require_room(min(meetings, comb(len(people), 2)), "Leave out --by pair.")
     places = {name: place for place, name in enumerate(people)}
     person = np.array([places[name] for name in ratings.annotators], dtype=np.int64)[ratings.annotator]
     given = sparse.csr_array(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from toxcurate.wording import counted
 from toxcurate.workspace.progress import track
 
 
@@ -37,5 +38,6 @@ class Release:
     @staticmethod
     def notes(frame: pd.DataFrame) -> list[str]:
         count = int(frame["url"].isna().sum())
-        note = f"{count:,} items have no web address, so only someone who holds their files can rebuild them."
+        have = counted(count, "item has", "items have")
+        note = f"{have} no web address, so only someone who holds their files can rebuild them."
         return [note] if count else []

@@ -15,6 +15,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import TriggerSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.normalize import normalize
+from toxcurate.wording import counted
 
 # A trigger term is in at least this many harmful texts, and this much likelier there than in harmless ones.
 _TERM_TEXTS, _TERM_LIFT, _MOST_TERMS = 5, 4.0, 200
@@ -133,7 +134,7 @@ def few_shot(frame: pd.DataFrame, task: str, shots: int, seed: int = 0) -> pd.Se
     sizes = train[task].value_counts().reindex(frame[task].dropna().unique(), fill_value=0)
     if shots < 1 or (sizes < shots).any():
         raise CurateError(
-            f"Cannot draw {shots} training items of each class of {task}: "
+            f"Cannot draw {counted(shots, 'training item')} of each class of {task}: "
             f"{sizes.idxmin()} has {sizes.min()}. Ask for at least 1, and no more than that."
         )
     recordings = column_keys(train, "recording")

@@ -18,6 +18,7 @@ from toxcurate.datasets.stratify import Amounts
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import say
 
@@ -95,7 +96,9 @@ class Splitter:
 
     def __init__(self, rows: LabelledRows, recipe: Recipe) -> None:
         if rows.frame.empty:
-            counts = "".join(f" {count:,} items are {reason}." for reason, count in rows.left_out.items())
+            counts = "".join(
+                f" {counted(n, 'item is', 'items are')} {reason}." for reason, n in rows.left_out.items()
+            )
             raise CurateError(
                 f"There is no labelled item to split.{counts} Label some with `curate annotate`, "
                 "or bring some in with `curate import`."
@@ -153,7 +156,9 @@ class Splitter:
         while (leaking := self._links.matches(np.where(kept, _RANK_OF_PLACE[places], ABSENT)).leaking).any():
             leave_out(leaking, _BRIDGING)
         if not kept.any():
-            counts = "; ".join(f"{count:,} are {reason}" for reason, count in left_out.items())
+            counts = "; ".join(
+                f"{counted(count, 'is', 'are')} {reason}" for reason, count in left_out.items()
+            )
             raise CurateError(f"The recipe's selection leaves no item: {counts}. Export with --all.")
         if select and recipe.export.trigger:
             notes.append(_trigger_note(self._terms, int((kept & (places == TRIGGER)).sum())))
@@ -205,7 +210,9 @@ def _trigger_note(terms: list[str], size: int) -> str:
     if size:
         more = f" and {len(terms) - _TERMS_NAMED} more" if len(terms) > _TERMS_NAMED else ""
         named = ", ".join(terms[:_TERMS_NAMED])
-        return f"The trigger test holds {size:,} harmless items with one of these terms: {named}{more}."
+        return (
+            f"The trigger test holds {counted(size, 'harmless item')} with one of these terms: {named}{more}."
+        )
     if not terms:
         return (
             "There is no trigger test: no word stands out in the labels. List some in export.trigger.terms."

@@ -16,6 +16,7 @@ from toxcurate.annotate.votes import independent_votes
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
 from toxcurate.text.masking import mask_personal
+from toxcurate.wording import counted
 from toxcurate.workflows.report_funnel import funnel
 from toxcurate.workflows.report_tasks import class_balance, task_reports
 from toxcurate.workflows.status import status
@@ -67,6 +68,7 @@ def render_report(workspace: Workspace) -> str:
         fixed=lambda value, places=2: "–" if value is None else f"{value:.{places}f}",
         clock=lambda seconds: str(timedelta(seconds=round(seconds))),
         masked=mask_personal,
+        counted=counted,
     )
     return pages.get_template("page.html").render(facts)
 

@@ -59,9 +59,10 @@ def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Se
     judged = dict(
         db.execute("SELECT task, max(round) FROM gates WHERE verdict != 'undecided' GROUP BY task").fetchall()
     )
-    unjudged = independent_votes(
-        workspace, range(1 + min(judged.get(name, 0) for name in recipe.task_names), number + 1)
-    )
+    since = min(judged.get(name, 0) for name in recipe.task_names)
+    # With one seat no gate is ever decided, and such rounds would pile up here.
+    paired = db.execute("SELECT number FROM rounds WHERE number > ? AND seats > 1", (since,)).fetchall()
+    unjudged = independent_votes(workspace, (row[0] for row in paired))
     every_round = cache(lambda: independent_votes(workspace, range(1, number + 1)))
 
     def class_counts(task: Task) -> Counts:

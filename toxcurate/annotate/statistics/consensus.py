@@ -52,6 +52,7 @@ def dawid_skene(ratings: Ratings) -> Floats:
     Dawid and Skene (1979), "Maximum likelihood estimation of observer error-rates using the EM
     algorithm". It starts from the shares of the votes.
     """
+    ratings.require_room(len(ratings.annotators), "Use --method majority.")
     counts = ratings.counts()
     probabilities: Floats = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     if len(ratings.label) == 0:

@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toxcurate.annotate.statistics.coefficients import Counts
+from toxcurate.errors import CurateError
 
 Indices = NDArray[np.int64]
+
+MAX_CELLS = 20_000_000  # of all the confusion matrices that one method holds at once
 
 
 class Numbering(dict[str, int]):
@@ -83,6 +86,14 @@ class Ratings:
             label=label[first],
             repeats=len(label) - len(first),
         )
+
+    def require_room(self, matrices: int, remedy: str) -> None:
+        """Refuses a method that needs so many classes x classes matrices that memory would run out."""
+        if matrices * len(self.classes) ** 2 > MAX_CELLS:
+            raise CurateError(
+                f"{self.task} has {len(self.annotators):,} annotators and {len(self.classes)} classes, whose "
+                f"confusion matrices would take over {MAX_CELLS:,} cells. {remedy}"
+            )
 
     def counts(self) -> Counts:
         """Items x classes: how many annotators gave each class to each item."""

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from toxcurate.annotate.answers import Answer
 from toxcurate.annotate.training.gold import GoldItem
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text
 from toxcurate.workspace.items import get_items
@@ -54,7 +55,7 @@ def write_feedback(
             name=name,
             phase=phase,
             accuracy=accuracy,
-            total=len(pairs),
+            total=counted(len(pairs), "item"),
             mistakes=mistakes,
         )
     )

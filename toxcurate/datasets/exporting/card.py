@@ -11,6 +11,7 @@ from toxcurate.datasets.exporting.front_matter import front_matter
 from toxcurate.datasets.exporting.provenance import JUDGMENTS_FILE, NO_LICENCE, SOURCES_FILE
 from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, RECIPE_FILE
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.wording import counted
 
 Manifest = Mapping[str, Any]
 
@@ -42,8 +43,8 @@ def render_card(manifest: Manifest, recipe: Recipe, sources: pd.DataFrame) -> st
 
 def summary_sentence(manifest: Manifest, recipe: Recipe) -> str:
     total = manifest["statistics"]["total"]
-    origin = f" from {total['recordings']:,} recordings" if total["recordings"] else ""
-    return f"{total['items']:,} {recipe.unit}s{origin}, labelled for {', '.join(recipe.task_names)}."
+    origin = f" from {counted(total['recordings'], 'recording')}" if total["recordings"] else ""
+    return f"{counted(total['items'], recipe.unit)}{origin}, labelled for {', '.join(recipe.task_names)}."
 
 
 def caveats(manifest: Manifest) -> list[str]:
@@ -147,7 +148,7 @@ def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:
             for row in annotation["agreement"]
         ]
         blocks += [
-            f"The recipe asks for {settings.annotators} judgments an item{short} ({people}). "
+            f"The recipe asks for {counted(settings.annotators, 'judgment')} an item{short} ({people}). "
             f"`{JUDGMENTS_FILE}` has all {annotation['judgments']:,}, under pseudonyms. Agreement rests on "
             "independent first answers, including those on items that were left out.",
             _table(["Task", "Fleiss' kappa", "95% interval", "Krippendorff's alpha", "Items"], agreement),
@@ -156,9 +157,10 @@ def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:
         if settings.selection == "ranked":
             blocks.append("Batches favour rare classes, so the shares here are not those in the wild.")
     if manifest["missing_media"]:
-        blocks.append(
-            f"{manifest['missing_media']:,} items have no clip, and carry the flag `missing_media`."
+        have = counted(
+            manifest["missing_media"], "item has no clip, and carries", "items have no clip, and carry"
         )
+        blocks.append(f"{have} the flag `missing_media`.")
     return [*blocks, _table(["Left out", "Items"], manifest["left_out"].items())]
 
 

@@ -29,6 +29,7 @@ from toxcurate.datasets.split_store import clear_latest, save_latest
 from toxcurate.datasets.splitting import Splitting, repeated_splits, split_workspace
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text
 from toxcurate.workspace.progress import track
@@ -109,7 +110,10 @@ def _with_few_shots(splitting: Splitting, options: ExportOptions) -> Splitting:
     return Splitting(
         frame[kept].reset_index(drop=True),
         splitting.left_out | {"not drawn for the few-shot subset": int((~kept).sum())},
-        [*splitting.notes, f"Train is a subset, with {options.shots} items of each class of {task}."],
+        [
+            *splitting.notes,
+            f"Train is a subset, with {counted(options.shots, 'item')} of each class of {task}.",
+        ],
         recipe,
     )
 

@@ -31,42 +31,42 @@ CREATE TABLE assignments (
     withdrawn INTEGER NOT NULL DEFAULT 0,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 );
-INSERT INTO "assignments" VALUES(1,'i0625485c032a2ca3','scripted-2',1,1,'random',396519,NULL,0,'2027-01-02T12:08:55.876Z');
-INSERT INTO "assignments" VALUES(2,'i9a815b73bffb69ca','scripted-2',1,1,'random',1040056,NULL,0,'2027-01-02T12:08:55.876Z');
-INSERT INTO "assignments" VALUES(3,'ifc32fab462cfac4e','scripted-1',1,1,'random',2141670,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(4,'i3572add2a26aa32e','scripted-3',1,1,'random',2585389,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(5,'ifc32fab462cfac4e','scripted-2',1,1,'random',2820986,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(6,'icecb5dfc1b5d505f','scripted-2',1,1,'random',3259181,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(7,'ifc32fab462cfac4e','scripted-3',1,1,'random',3630481,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(8,'i3572add2a26aa32e','scripted-1',1,1,'random',4980965,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(9,'i27439f6292a2068e','scripted-2',1,1,'random',5025292,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(10,'icecb5dfc1b5d505f','scripted-3',1,1,'random',5091553,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(11,'i3572add2a26aa32e','scripted-2',1,1,'random',5315863,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(12,'ibe9835c5f3e2c199','scripted-3',1,1,'random',5521307,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(13,'icecb5dfc1b5d505f','scripted-1',1,1,'random',5542242,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(14,'iebe2ec01e5623eaf','scripted-1',1,1,'random',7457549,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(15,'i19afa4d8a73b944c','scripted-1',1,1,'random',7749867,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(16,'i19afa4d8a73b944c','scripted-3',1,1,'random',8707807,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(17,'i9a815b73bffb69ca','scripted-3',1,1,'random',9075562,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(18,'i27439f6292a2068e','scripted-3',1,1,'random',9090946,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(19,'i0625485c032a2ca3','scripted-3',1,1,'random',9190573,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(20,'ibe9835c5f3e2c199','scripted-1',1,1,'random',9882634,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(21,'i2e52b5cd19d77084','scripted-1',1,1,'random',10296895,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(22,'i19afa4d8a73b944c','scripted-2',1,1,'random',10304225,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(23,'i27439f6292a2068e','scripted-1',1,1,'random',11058940,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(24,'iebe2ec01e5623eaf','scripted-2',1,1,'random',11977177,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(25,'iebe2ec01e5623eaf','scripted-3',1,1,'random',13471216,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(26,'i0625485c032a2ca3','scripted-1',1,1,'random',14871276,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(27,'i2e52b5cd19d77084','scripted-2',1,1,'random',14874264,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(28,'i2e52b5cd19d77084','scripted-3',1,1,'random',15102528,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(29,'i9a815b73bffb69ca','scripted-1',1,1,'random',16101488,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(30,'ibe9835c5f3e2c199','scripted-2',1,1,'random',16323465,NULL,0,'2027-01-02T12:08:55.877Z');
-INSERT INTO "assignments" VALUES(31,'i54e75a305ac1697a','scripted-1',2,1,'random',3276090,NULL,0,'2027-01-02T12:08:56.201Z');
-INSERT INTO "assignments" VALUES(32,'iec2f4c7466b32946','scripted-2',2,1,'random',6760884,NULL,0,'2027-01-02T12:08:56.201Z');
-INSERT INTO "assignments" VALUES(33,'iec2f4c7466b32946','scripted-3',2,1,'random',6841879,NULL,0,'2027-01-02T12:08:56.201Z');
-INSERT INTO "assignments" VALUES(34,'iec2f4c7466b32946','scripted-1',2,1,'random',8818310,NULL,0,'2027-01-02T12:08:56.201Z');
-INSERT INTO "assignments" VALUES(35,'i54e75a305ac1697a','scripted-2',2,1,'random',10640993,NULL,0,'2027-01-02T12:08:56.201Z');
-INSERT INTO "assignments" VALUES(36,'i54e75a305ac1697a','scripted-3',2,1,'random',11228239,NULL,0,'2027-01-02T12:08:56.201Z');
+INSERT INTO "assignments" VALUES(1,'i0625485c032a2ca3','scripted-2',1,1,'random',396519,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(2,'i9a815b73bffb69ca','scripted-2',1,1,'random',1040056,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(3,'ifc32fab462cfac4e','scripted-1',1,1,'random',2141670,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(4,'i3572add2a26aa32e','scripted-3',1,1,'random',2585389,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(5,'ifc32fab462cfac4e','scripted-2',1,1,'random',2820986,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(6,'icecb5dfc1b5d505f','scripted-2',1,1,'random',3259181,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(7,'ifc32fab462cfac4e','scripted-3',1,1,'random',3630481,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(8,'i3572add2a26aa32e','scripted-1',1,1,'random',4980965,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(9,'i27439f6292a2068e','scripted-2',1,1,'random',5025292,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(10,'icecb5dfc1b5d505f','scripted-3',1,1,'random',5091553,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(11,'i3572add2a26aa32e','scripted-2',1,1,'random',5315863,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(12,'ibe9835c5f3e2c199','scripted-3',1,1,'random',5521307,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(13,'icecb5dfc1b5d505f','scripted-1',1,1,'random',5542242,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(14,'iebe2ec01e5623eaf','scripted-1',1,1,'random',7457549,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(15,'i19afa4d8a73b944c','scripted-1',1,1,'random',7749867,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(16,'i19afa4d8a73b944c','scripted-3',1,1,'random',8707807,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(17,'i9a815b73bffb69ca','scripted-3',1,1,'random',9075562,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(18,'i27439f6292a2068e','scripted-3',1,1,'random',9090946,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(19,'i0625485c032a2ca3','scripted-3',1,1,'random',9190573,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(20,'ibe9835c5f3e2c199','scripted-1',1,1,'random',9882634,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(21,'i2e52b5cd19d77084','scripted-1',1,1,'random',10296895,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(22,'i19afa4d8a73b944c','scripted-2',1,1,'random',10304225,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(23,'i27439f6292a2068e','scripted-1',1,1,'random',11058940,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(24,'iebe2ec01e5623eaf','scripted-2',1,1,'random',11977177,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(25,'iebe2ec01e5623eaf','scripted-3',1,1,'random',13471216,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(26,'i0625485c032a2ca3','scripted-1',1,1,'random',14871276,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(27,'i2e52b5cd19d77084','scripted-2',1,1,'random',14874264,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(28,'i2e52b5cd19d77084','scripted-3',1,1,'random',15102528,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(29,'i9a815b73bffb69ca','scripted-1',1,1,'random',16101488,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(30,'ibe9835c5f3e2c199','scripted-2',1,1,'random',16323465,NULL,0,'2027-01-02T12:11:05.351Z');
+INSERT INTO "assignments" VALUES(31,'i54e75a305ac1697a','scripted-1',2,1,'random',3276090,NULL,0,'2027-01-02T12:11:05.649Z');
+INSERT INTO "assignments" VALUES(32,'iec2f4c7466b32946','scripted-2',2,1,'random',6760884,NULL,0,'2027-01-02T12:11:05.649Z');
+INSERT INTO "assignments" VALUES(33,'iec2f4c7466b32946','scripted-3',2,1,'random',6841879,NULL,0,'2027-01-02T12:11:05.649Z');
+INSERT INTO "assignments" VALUES(34,'iec2f4c7466b32946','scripted-1',2,1,'random',8818310,NULL,0,'2027-01-02T12:11:05.649Z');
+INSERT INTO "assignments" VALUES(35,'i54e75a305ac1697a','scripted-2',2,1,'random',10640993,NULL,0,'2027-01-02T12:11:05.649Z');
+INSERT INTO "assignments" VALUES(36,'i54e75a305ac1697a','scripted-3',2,1,'random',11228239,NULL,0,'2027-01-02T12:11:05.649Z');
 CREATE TABLE changed_items (item TEXT PRIMARY KEY REFERENCES items ON DELETE CASCADE) WITHOUT ROWID;
 CREATE TABLE corrections (
     id INTEGER PRIMARY KEY,
@@ -78,7 +78,7 @@ CREATE TABLE corrections (
     author TEXT NOT NULL,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 );
-INSERT INTO "corrections" VALUES(1,'i0625485c032a2ca3','Topic 0 is football.','Topic 0 is football.',0.0,0.0,'curator','2027-01-02T12:08:52.588Z');
+INSERT INTO "corrections" VALUES(1,'i0625485c032a2ca3','Topic 0 is football.','Topic 0 is football.',0.0,0.0,'curator','2027-01-02T12:11:02.716Z');
 CREATE TABLE current_export (stage TEXT PRIMARY KEY) WITHOUT ROWID;
 INSERT INTO "current_export" VALUES('finished');
 CREATE TABLE gates (
@@ -145,7 +145,7 @@ toxic, and a cheerful one can be toxic.
 - Judge the clip, not the speaker, their accent or their community, and set your own views aside.
 - Work alone: do not discuss an item with another annotator.
 - Flag a bad clip when it does not play, has no speech, or is cut so that its meaning is lost.
-','2027-01-02T12:08:55.873Z');
+','2027-01-02T12:11:05.343Z');
 CREATE TABLE imported_rows (
     row TEXT PRIMARY KEY,
     item TEXT NOT NULL REFERENCES items ON DELETE CASCADE
@@ -211,36 +211,36 @@ CREATE TABLE judgments (
     guideline_version INTEGER,
     submitted_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 );
-INSERT INTO "judgments" VALUES(1,1,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:55.914Z');
-INSERT INTO "judgments" VALUES(2,2,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:55.928Z');
-INSERT INTO "judgments" VALUES(3,3,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:55.937Z');
-INSERT INTO "judgments" VALUES(4,4,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:55.949Z');
-INSERT INTO "judgments" VALUES(5,5,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:55.961Z');
-INSERT INTO "judgments" VALUES(6,6,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:55.969Z');
-INSERT INTO "judgments" VALUES(7,7,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:55.981Z');
-INSERT INTO "judgments" VALUES(8,8,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:55.993Z');
-INSERT INTO "judgments" VALUES(9,9,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.005Z');
-INSERT INTO "judgments" VALUES(10,10,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.009Z');
-INSERT INTO "judgments" VALUES(11,11,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.017Z');
-INSERT INTO "judgments" VALUES(12,12,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.034Z');
-INSERT INTO "judgments" VALUES(13,13,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.043Z');
-INSERT INTO "judgments" VALUES(14,14,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.057Z');
-INSERT INTO "judgments" VALUES(15,15,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.061Z');
-INSERT INTO "judgments" VALUES(16,16,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.067Z');
-INSERT INTO "judgments" VALUES(17,17,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.077Z');
-INSERT INTO "judgments" VALUES(18,18,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.085Z');
-INSERT INTO "judgments" VALUES(19,19,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.086Z');
-INSERT INTO "judgments" VALUES(20,20,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.089Z');
-INSERT INTO "judgments" VALUES(21,21,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.097Z');
-INSERT INTO "judgments" VALUES(22,22,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.110Z');
-INSERT INTO "judgments" VALUES(23,23,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.117Z');
-INSERT INTO "judgments" VALUES(24,24,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.129Z');
-INSERT INTO "judgments" VALUES(25,25,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.130Z');
-INSERT INTO "judgments" VALUES(26,26,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.137Z');
-INSERT INTO "judgments" VALUES(27,27,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.149Z');
-INSERT INTO "judgments" VALUES(28,28,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.164Z');
-INSERT INTO "judgments" VALUES(29,29,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.174Z');
-INSERT INTO "judgments" VALUES(30,30,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:08:56.174Z');
+INSERT INTO "judgments" VALUES(1,1,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.384Z');
+INSERT INTO "judgments" VALUES(2,2,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.397Z');
+INSERT INTO "judgments" VALUES(3,3,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.405Z');
+INSERT INTO "judgments" VALUES(4,4,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.413Z');
+INSERT INTO "judgments" VALUES(5,5,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.421Z');
+INSERT INTO "judgments" VALUES(6,6,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.434Z');
+INSERT INTO "judgments" VALUES(7,7,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.435Z');
+INSERT INTO "judgments" VALUES(8,8,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.445Z');
+INSERT INTO "judgments" VALUES(9,9,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.446Z');
+INSERT INTO "judgments" VALUES(10,10,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.449Z');
+INSERT INTO "judgments" VALUES(11,11,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.453Z');
+INSERT INTO "judgments" VALUES(12,12,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.469Z');
+INSERT INTO "judgments" VALUES(13,13,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.477Z');
+INSERT INTO "judgments" VALUES(14,14,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.484Z');
+INSERT INTO "judgments" VALUES(15,15,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.489Z');
+INSERT INTO "judgments" VALUES(16,16,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.501Z');
+INSERT INTO "judgments" VALUES(17,17,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.517Z');
+INSERT INTO "judgments" VALUES(18,18,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.525Z');
+INSERT INTO "judgments" VALUES(19,19,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.535Z');
+INSERT INTO "judgments" VALUES(20,20,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.545Z');
+INSERT INTO "judgments" VALUES(21,21,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.546Z');
+INSERT INTO "judgments" VALUES(22,22,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.551Z');
+INSERT INTO "judgments" VALUES(23,23,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.561Z');
+INSERT INTO "judgments" VALUES(24,24,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.565Z');
+INSERT INTO "judgments" VALUES(25,25,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.572Z');
+INSERT INTO "judgments" VALUES(26,26,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.589Z');
+INSERT INTO "judgments" VALUES(27,27,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.593Z');
+INSERT INTO "judgments" VALUES(28,28,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.605Z');
+INSERT INTO "judgments" VALUES(29,29,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.613Z');
+INSERT INTO "judgments" VALUES(30,30,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-02T12:11:05.628Z');
 CREATE TABLE labels (
     item TEXT PRIMARY KEY REFERENCES items ON DELETE CASCADE,
     classes TEXT NOT NULL, -- JSON: a class per task, a value per feature
@@ -741,6 +741,7 @@ BEGIN
 END;
 CREATE TRIGGER split_goes AFTER DELETE ON splits WHEN old.origin = 'ours'
 BEGIN UPDATE tallies SET count = count - 1 WHERE name = 'splits' AND key = old.split; END;
+CREATE INDEX precut_items ON items (source) WHERE origin IN ('table', 'import');
 CREATE VIEW computed_progress AS
 SELECT id AS source, state, flags,
     state = 'ready' AND kind = 'media' AND media IS NOT NULL AS has_media,

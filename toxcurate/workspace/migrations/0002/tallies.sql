@@ -139,6 +139,8 @@ BEGIN UPDATE tallies SET count = count - 1 WHERE name = 'splits' AND key = old.s
 -- How far each source has come, whatever the recipe. A stage's key is "settings:transcript", each half of 16
 -- digits; the columns hold the first half, or '' where the stage has not finished.
 
+CREATE INDEX precut_items ON items (source) WHERE origin IN ('table', 'import');
+
 CREATE VIEW computed_progress AS
 SELECT id AS source, state, flags,
     state = 'ready' AND kind = 'media' AND media IS NOT NULL AS has_media,
