@@ -8,6 +8,7 @@ from toxcurate.datasets.near_duplicates import Indices
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import SPLITS
+from toxcurate.wording import counted
 
 TOLERANCE = 0.02
 
@@ -31,9 +32,8 @@ def shortfalls(frame: pd.DataFrame, recipe: Recipe, group_sizes: Callable[[], In
             f"The ratio {_percentages(targets)} is impossible with these groups: the splits are "
             f"{_percentages(sizes / len(frame))}{''.join(f', {name} is empty' for name in empty)}. "
             f"Items stay together when they share a {recipe.split.group_by} or nearly the same text, and "
-            f"where an earlier export put them. That makes {len(groups):,} "
-            f"{'group' if len(groups) == 1 else 'groups'}, the largest with {groups.max():,} items. "
-            "Label items from more videos."
+            f"where an earlier export put them. That makes {counted(len(groups), 'group')}, the largest "
+            f"with {counted(int(groups.max()), 'item')}. Label items from more videos."
         )
     for task in recipe.task_names:
         counts = pd.crosstab(frame["split"], frame[task])
