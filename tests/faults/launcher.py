@@ -24,7 +24,7 @@ from functools import partial
 from pathlib import Path
 
 _FILE_EVENTS = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod", "os.link", "os.truncate"}
-_READING_SQL = ("SELECT", "WITH", "PRAGMA foreign_key", "PRAGMA integrity", "PRAGMA table")
+_READING_SQL = ("SELECT", "WITH", "PRAGMA foreign_key", "PRAGMA integrity", "PRAGMA table", "PRAGMA cache")
 _VARIABLES = {
     # The server must start no thread, since a fork copies only one.
     "OMP_NUM_THREADS": "1",

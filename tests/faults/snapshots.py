@@ -8,7 +8,7 @@ from contextlib import closing
 
 from toxcurate.annotate.studio.environment import DATABASE_FILE as STUDIO_DATABASE
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d(T| | at )\d\d:\d\d(:\d\d(\.\d+)?)?")
 # Lock files are empty, and SQLite's side files are read as part of their database.
 _NO_CONTENT = re.compile(r"(^|/)\.locks(/|$)|\.lock$|\.(db|sqlite3)-(wal|shm)$")
 # The server's ids and its clock differ from run to run.
@@ -18,6 +18,8 @@ _SERVER_MADE = {
     ("studio_projects", "owner"),
     ("studio_projects", "cursor"),
 }
+# A key of the meta table, which says only how much the next plan has to read again.
+_WATERMARK = "planned_up_to"
 _STUDIO_QUERIES = {
     "users": "SELECT email, is_active FROM htx_user ORDER BY 1",
     "projects": "SELECT title, label_config FROM project ORDER BY 1",
@@ -59,7 +61,7 @@ def differences(found, expected):
         if ours != theirs:
             if isinstance(ours, list) and isinstance(theirs, list):
                 ours, theirs = [r for r in ours if r not in theirs], [r for r in theirs if r not in ours]
-            lines.append(f"{name}: {str(ours)[:400]}, where an unbroken run has {str(theirs)[:400]}")
+            lines.append(f"{name}: {str(ours)[:900]}, where an unbroken run has {str(theirs)[:900]}")
     return lines
 
 
@@ -69,7 +71,7 @@ def _tables(path):
         for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
             cursor = db.execute(f"SELECT * FROM {table}")
             columns = [(table, column[0]) for column in cursor.description]
-            rows = [tuple(map(_comparable, columns, row)) for row in cursor]
+            rows = [tuple(map(_comparable, columns, row)) for row in cursor if row[0] != _WATERMARK]
             tables[table] = sorted(rows, key=repr)
     return tables
 

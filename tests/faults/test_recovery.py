@@ -277,3 +277,11 @@ def test_the_start_page_passes_over_the_empty_project_of_a_killed_command(studio
     deliver(workspace)
     with annotator_session(workspace, "one") as session:
         assert f"/projects/{used.id}/" in session.send("GET", "/").text
+
+
+def test_scraping_a_file_again_keeps_what_later_stages_measured(curate, workspace, tmp_path):
+    english = make_subtitled(tmp_path / "english.wav", [(0.2, 1.4, "The printer is broken again.")])
+    curate(workspace, "run", english, "--subtitles")
+    curate(workspace, "scrape", english)
+    [source] = curate(workspace, "list", "sources", "--json").rows
+    assert (source["hindi_share"], source["mixing_index"]) == (0, 0)

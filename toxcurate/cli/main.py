@@ -1,5 +1,6 @@
 """Assembles the `curate` command, and turns expected failures into one message."""
 
+import gc
 import os
 import sqlite3
 import sys
@@ -102,6 +103,7 @@ def _take_workspace_anywhere(group: Any, option: Any) -> None:
 
 def main() -> None:
     use_utf8()
+    gc.set_threshold(100_000)  # At the default, the collector keeps rescanning a large campaign's records.
     command = typer.main.get_command(app)
     _take_workspace_anywhere(command, _late_workspace_option())
     try:

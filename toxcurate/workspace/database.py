@@ -12,6 +12,8 @@ from toxcurate.workspace.failures import explain
 # Folder N holds the scripts that take format N-1 to N. A released folder is never edited.
 MIGRATIONS = Path(__file__).parent / "migrations"
 BUSY_SECONDS = 120
+# Taken only as needed. Ids are hashes, so in a large table each insert misses SQLite's default 2 MB.
+_CACHE_KILOBYTES = 64_000
 
 
 def connect(path: Path, migrations: Path = MIGRATIONS) -> sqlite3.Connection:
@@ -23,6 +25,7 @@ def connect(path: Path, migrations: Path = MIGRATIONS) -> sqlite3.Connection:
             db.row_factory = sqlite3.Row
             _migrate(db, path, sorted(migrations.glob("[0-9]*")))
             db.execute("PRAGMA foreign_keys = ON")
+            db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
             on_failure.pop_all()
     except sqlite3.DatabaseError as error:
         raise CurateError(f"Cannot open {path}. {explain(error)}") from error

@@ -1,10 +1,9 @@
 import pytest
 
 from tests.media import decode_sound, make_audio
+from tests.records import all_sources, items_of
 from toxcurate.curate.clips import ensure_clips
 from toxcurate.curate.scraping import scrape
-from toxcurate.workspace.items import items_of
-from toxcurate.workspace.sources import all_sources
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.media import beeps, decode_sound, first_beep, first_flash, make_audio, make_flash_and_beep
+from tests.records import all_sources
 from tests.web import BROKEN
 from toxcurate.curate.scraping import ScrapeOptions, scrape
-from toxcurate.workspace.sources import all_sources
 
 
 def summary(outcomes):

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import web
+from tests.records import all_sources
 from toxcurate.curate.scraping import ScrapeOptions, pacing, scrape
 from toxcurate.curate.scraping.client import Client
 from toxcurate.curate.scraping.failures import FetchError, classify
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url, youtube_id
-from toxcurate.workspace.sources import all_sources
 
 IDS = [f"video{n}____A" for n in range(6)]
 CC = "Creative Commons Attribution license (reuse allowed)"

@@ -81,7 +81,9 @@ def merged(known: Source | None, new: Source) -> Source:
     """`new` fills in what a source that was already in use lacks."""
     if known is None or known.state != "ready":
         return new
-    return replace(new, **{name: value for name, value in asdict(known).items() if value})
+    # A measured 0.0, such as the Hindi share of an English video, is a value.
+    kept = {name: value for name, value in asdict(known).items() if value or isinstance(value, float)}
+    return replace(new, **kept)
 
 
 def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInfo, *, move: bool) -> Outcome:
@@ -112,13 +114,14 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
     else:
         with atomic_path(target) as partial:
             shutil.copyfile(file, partial)
-    stored = replace(
-        merged(known, replace(source, reason=reason, detail=detail)),
-        media=workspace.relative(target),
-        has_video=info.has_video,
-        has_audio=info.has_audio,
-    )
-    save_sources(workspace, [stored])
+    with workspace.transaction():  # Read again: another stage may have written to it during the copy.
+        stored = replace(
+            merged(get_source(workspace, source.id), replace(source, reason=reason, detail=detail)),
+            media=workspace.relative(target),
+            has_video=info.has_video,
+            has_audio=info.has_audio,
+        )
+        save_sources(workspace, [stored])
     summary = f"{stored.title or stored.url} ({info.duration:.1f} s){', restored' * restoring}."
     return Outcome(stored.id, "done", reason, " ".join(filter(None, [summary, detail])))
 
