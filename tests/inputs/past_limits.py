@@ -194,7 +194,7 @@ def many_runs(folder):
 
 def large_run(folder):
     run = shutil.copytree(Path(__file__).parents[1] / "models" / "format1" / "run", folder / "run")
-    text(run / "run.json", (run / "run.json").read_text(encoding="utf-8") + " " * 20_000_000)
+    text(run / "run.json", " " * 20_000_000 + (run / "run.json").read_text(encoding="utf-8"))
     return said("predict", run, "some text")
 
 

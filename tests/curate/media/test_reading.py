@@ -45,6 +45,12 @@ def test_a_late_start_and_a_gap_are_silence(tmp_path):
     assert first_beep(read_audio(gappy, 4, 9)) == pytest.approx(4, abs=0.01)
 
 
+@pytest.mark.parametrize("name", ["a.ts", "a.mpg"])
+def test_a_picture_that_starts_very_late_is_found(tmp_path, name):
+    info = probe(make_video(tmp_path / name, sound=silence(22), video_start=20, size=(32, 32)))
+    assert (info.has_video, info.width) == (True, 32)
+
+
 def test_past_the_end_is_silence(tmp_path):
     samples = read_audio(make_audio(tmp_path / "a.wav", seconds=2), 1.5, 3)
     assert len(samples) == 24_000 and samples[:8000].any() and not samples[8000:].any()

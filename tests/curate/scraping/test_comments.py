@@ -1,8 +1,7 @@
 import pytest
 
+from tests.records import all_sources, items_of
 from toxcurate.curate.scraping import ScrapeOptions, scrape
-from toxcurate.workspace.items import items_of
-from toxcurate.workspace.sources import all_sources
 
 VIDEO = "abcdefghijk"
 COMMENTS = [

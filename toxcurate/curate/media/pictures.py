@@ -168,7 +168,7 @@ def _convert(
     reformatter: VideoReformatter, frame: av.VideoFrame, *shape: Any, **options: Any
 ) -> av.VideoFrame:
     try:
-        return reformatter.reformat(frame, *shape, threads=1, **options)
+        return reformatter.reformat(frame, *shape, **{"threads": 1, **options})
     except av.FFmpegError as error:
         raise MediaError(
             "unreadable",

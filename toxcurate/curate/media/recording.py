@@ -29,6 +29,9 @@ _CONTAINERS = (
     "mov,matroska,avi,flv,mpeg,mpegts,ogg,asf,mxf,dv,rm,"  # video
     "wav,w64,flac,mp3,aac,ac3,eac3,aiff,au,amr,caf,nistsphere,wv,ape"
 )
+# MPEG streams have no header, and by default a picture that starts over 5 s late is missed. The search still
+# ends after 5 MB.
+_LATE_STREAMS = {"analyzeduration": str(600 * av.time_base)}
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 _NOT_THE_SOUNDTRACK = Disposition.dub | Disposition.comment | Disposition.visual_impaired
 
@@ -56,7 +59,11 @@ class Recording:
         self.audio: AudioStream | None = max(sounds, key=_sound_rank, default=None)
         self.streams: list[Stream] = [s for s in (self.video, self.audio) if s is not None]
         if not self.streams:
-            raise MediaError("unreadable", f"{path.name} holds no sound or picture that can be decoded.")
+            raise MediaError(
+                "unreadable",
+                f"{path.name} holds no sound or picture that can be decoded. Check that it plays, and "
+                "is at most 8192 x 8192 pixels.",
+            )
         if self.video is not None and self.video.width * self.video.height > MAX_PIXELS:
             raise MediaError("too-large", f"{path.name} is over 8192 x 8192 pixels. Scale it down first.")
         starts = [
@@ -99,7 +106,7 @@ def open_recording(path: Path | str) -> Iterator[Recording]:
         raise MediaError("missing", f"{path} is missing. Scrape its source again to restore it.")
     if path.stat().st_size == 0:
         raise MediaError("empty", f"{path.name} is empty (0 bytes). Copy or download it again.")
-    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file", **_LATE_STREAMS}
     try:
         with av.open(
             str(path.absolute()),
