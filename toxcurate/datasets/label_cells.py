@@ -10,6 +10,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import LayoutColumn
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up, spelling_key
+from toxcurate.wording import counted
 
 SKIP = "(skip)"  # in place of a class: the row is not wanted
 _MOST_LISTED = 8
@@ -77,7 +78,9 @@ def decode_labels(
         if order := hints.orders.get(name) or _order_by_counts(name, recipe, per_place):
             classes |= {cell: order[place] for cell, place in lists.items()}
         elif strict:
-            found = ", ".join(f"place {place + 1} has {rows:,} rows" for place, rows in per_place.items())
+            found = ", ".join(
+                f"place {place + 1} has {counted(rows, 'row')}" for place, rows in per_place.items()
+            )
             raise CurateError(
                 f"{name} has one-hot lists, and it is unclear which place is which class ({found}). "
                 f"Name them in order, as in --order {name}={','.join(recipe.allowed_answers[name])}."
@@ -85,8 +88,7 @@ def decode_labels(
     unknown = [cell for cell in counts.index if cell not in classes]
     if unknown and strict:
         listed = [
-            f"{cell[:60]!r} ({counts[cell]:,} {'row' if counts[cell] == 1 else 'rows'}, "
-            f"first on line {(cells == cell).idxmax()})"
+            f"{cell[:60]!r} ({counted(counts[cell], 'row')}, first on line {(cells == cell).idxmax()})"
             for cell in unknown[:_MOST_LISTED]
         ]
         raise unknown_labels(name, recipe, listed, len(unknown))

@@ -23,6 +23,7 @@ from toxcurate.datasets.reading import split_order
 from toxcurate.datasets.rehydrate_inputs import Wanted, read_wanted, workspace_for
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item, Outcome
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import add_items, get_items
 from toxcurate.workspace.progress import track
@@ -211,7 +212,7 @@ def _pass_on_caveats(
     workspace: Workspace, manifest: Mapping[str, Any] | None, rebuilt: int, items: int, has_new_text: bool
 ) -> None:
     """The card of a later export must say what the release's card said, and what has changed."""
-    sentences = [f"Rebuilt from a release, of whose {items:,} items {rebuilt:,} could be had."]
+    sentences = [f"Rebuilt from a release, of whose {counted(items, 'item')} {rebuilt:,} could be had."]
     if has_new_text:
         sentences.append("Any transcripts were made afresh, and lack the annotators' corrections.")
     if manifest:

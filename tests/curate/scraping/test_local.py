@@ -49,6 +49,21 @@ def test_subtitles_in_the_right_language_come_along(make_workspace, tmp_path, vi
         assert (stored and workspace.path(stored).read_text()) == expected
 
 
+def test_adding_subtitles_keeps_what_another_command_wrote_meanwhile(workspace, tmp_path, monkeypatch):
+    path, copy = make_audio(tmp_path / "a.wav"), shutil.copyfile
+    scrape(workspace, [path])
+    path.with_suffix(".srt").write_text("cues")
+
+    def copy_beside_a_transcription(*files):
+        workspace.db.execute("UPDATE sources SET language = 'ta'")
+        return copy(*files)
+
+    monkeypatch.setattr(shutil, "copyfile", copy_beside_a_transcription)
+    scrape(workspace, [path])
+    (source,) = all_sources(workspace)
+    assert source.language == "ta" and source.subtitles
+
+
 def test_a_reupload_is_grouped_with_its_original(workspace, tmp_path):
     assert same_recordings(workspace) == []
     files = [

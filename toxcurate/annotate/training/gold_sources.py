@@ -12,6 +12,7 @@ from toxcurate.annotate.training.gold import describe_opinion, gold_items, settl
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import get_items
 from toxcurate.workspace.tables import Row, read_table, write_table
@@ -68,8 +69,8 @@ def read_gold(workspace: Workspace, path: str | Path) -> int:
                 problems.append(f"\n  line {row.line}: {error}")
         if problems:
             raise CurateError(
-                f"{path} has {len(problems):,} wrong rows, so nothing was stored. Mend them, and run this "
-                f"again.{''.join(problems[:_PROBLEMS_SHOWN])}"
+                f"{path} has {counted(len(problems), 'wrong row')}, so nothing was stored. Mend the table, "
+                f"and run this again.{''.join(problems[:_PROBLEMS_SHOWN])}"
             )
         if not found:
             raise CurateError(f"{path} gives no item a class. Fill in {', '.join(recipe.task_names)}.")

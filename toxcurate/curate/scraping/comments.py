@@ -10,6 +10,7 @@ from toxcurate.curate.scraping import ledger
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.text.masking import MENTION, mask_mentions
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
 from toxcurate.workspace.items import add_items, get_items, item_id
@@ -119,7 +120,7 @@ def add_comment_table(workspace: Workspace, table: Table, *, dry_run: bool = Fal
         if forgotten := ledger.if_forgotten(workspace, source.id):
             yield forgotten
         elif dry_run:
-            yield Outcome(source.id, "skipped", "dry-run", f"Would read {len(comments):,} comments.")
+            yield Outcome(source.id, "skipped", "dry-run", f"Would read {counted(len(comments), 'comment')}.")
         elif added := store_comments(workspace, source, comments, authors):
             yield Outcome(source.id, "done", counts={"comments": added})
         else:

@@ -86,19 +86,20 @@ def _store(workspace: Workspace, source: Source, path: Path, options: ScrapeOpti
 
 def _complete(workspace: Workspace, source: Source, path: Path) -> None:
     """Subtitles and a corpus's name may turn up, and subtitles may change, after the file was stored."""
-    stored = get_source(workspace, source.id)
-    if stored is None or stored.state != "ready":
-        return
-    completed = ledger.merged(stored, source)
-    if completed != stored:
-        save_sources(workspace, [completed])
+    with workspace.transaction():  # another command may be writing this source's language and flags
+        stored = get_source(workspace, source.id)
+        if stored is None or stored.state != "ready":
+            return
+        if (completed := ledger.merged(stored, source)) != stored:
+            save_sources(workspace, [completed])
     if subtitles := _subtitles_beside(path, workspace.recipe.language):
         read_text(subtitles, MAX_SUBTITLE_BYTES)  # what cannot be read must not replace the ones stored
         target = ledger.source_folder(workspace, source.id) / f"subtitles{subtitles.suffix.lower()}"
         with atomic_path(target) as partial:
             shutil.copyfile(subtitles, partial)
-        if completed.subtitles != workspace.relative(target):
-            save_sources(workspace, [replace(completed, subtitles=workspace.relative(target))])
+        if stored.subtitles != (name := workspace.relative(target)):
+            with workspace.transaction() as db:
+                db.execute("UPDATE sources SET subtitles = ? WHERE id = ?", (name, source.id))
 
 
 def _subtitles_beside(path: Path, language: str | None) -> Path | None:

@@ -15,6 +15,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.schemas.records import Outcome
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 
 LABEL_STUDIO = "label-studio"
@@ -103,7 +104,8 @@ def _with_media(
     joined = join_media(workspace, rows, root)
     counts = {"clips_made": joined.made, "missing_media": joined.missing}
     problems = joined.problems[:1] and [
-        f"{len(joined.problems):,} rows have a file that cannot be used. The first: {joined.problems[0]}"
+        f"{counted(len(joined.problems), 'row has', 'rows have')} a file that cannot be used. "
+        f"The first: {joined.problems[0]}"
     ]
     return replace(
         outcome,

@@ -22,6 +22,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome
 from toxcurate.schemas.tasks import look_up, spelling_key
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.items import item_id
@@ -193,8 +194,7 @@ class _Translator:
     def check(self, path: Path) -> None:
         for name, counts in self._unknown.items():
             listed = [
-                f"{choice[:60]!r} ({count:,} answer{'s' * (count > 1)})"
-                for choice, count in counts.most_common(8)
+                f"{choice[:60]!r} ({counted(count, 'answer')})" for choice, count in counts.most_common(8)
             ]
             raise CurateError(f"{path}: {unknown_labels(name, self._recipe, listed, len(counts))}")
         if self.unused and not self._read:
