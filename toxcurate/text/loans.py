@@ -41,11 +41,16 @@ _SURPLUS_WEIGHT = 2.0
 _THRESHOLD = 9.2
 
 
+_tidied = lru_cache(maxsize=1 << 17)(tidy)
+
+
 def english_spellings(words: Sequence[str]) -> list[str | None]:
     """Return the English spelling of each Devanagari word of a text that is English, else None."""
-    words = [tidy(word) for word in words]
-    spellings = [english_spelling(word) for word in words]
+    words = list(map(_tidied, words))
+    spellings = list(map(english_spelling, words))
     grammar, either = read_spellings("english_grammar"), read_spellings("either")
+    if grammar.keys().isdisjoint(words):
+        return spellings
     for maybe_english, run in groupby(
         range(len(words)), lambda at: bool(spellings[at]) or words[at] in either
     ):
