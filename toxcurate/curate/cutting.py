@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from toxcurate.curate.backlog import HAS_MEDIA, awaits_cutting, can_be_cut, select_sources
+from toxcurate.curate.backlog import HAS_MEDIA, awaits_cutting, can_be_cut, select_source_ids, select_sources
 from toxcurate.curate.clip_pool import encode_cuts
 from toxcurate.curate.clips import Encoder, make_clips
 from toxcurate.curate.cluster import RayChoice, open_cluster
@@ -70,13 +70,14 @@ def _with_items(workspace: Workspace, sources: list[Source]) -> Iterator[Outcome
     """One outcome for each source, in order."""
     ids = [source.id for source in sources]
     ready, waiting = (
-        {source.id for source in select_sources(workspace, condition(workspace.recipe), ids)}
+        set(select_source_ids(workspace, condition(workspace.recipe), ids))
         for condition in (can_be_cut, awaits_cutting)
     )
     remaining = deque(sources)
     while remaining:
         if remaining[0].id in waiting:
-            outcomes, until = [], time.monotonic() + _TRANSACTION_SECONDS
+            outcomes: list[Outcome] = []
+            until = time.monotonic() + _TRANSACTION_SECONDS
             with workspace.transaction():
                 while (
                     remaining and remaining[0].id in waiting and not (outcomes and time.monotonic() > until)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from queue import SimpleQueue
 
-from toxcurate.curate.backlog import awaits_cutting, awaits_transcription, select_sources
+from toxcurate.curate.backlog import awaits_cutting, awaits_transcription, select_source_ids
 from toxcurate.curate.cluster import RayChoice
 from toxcurate.curate.cutting import iter_cut
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
@@ -67,9 +67,9 @@ def iter_run(
             (to_transcribe, untranscribed),
             (to_cut, f"{uncut} AND NOT ({untranscribed})"),
         ):
-            for source in select_sources(workspace, condition):
-                if source.id not in named:
-                    inbox.put(source.id)
+            for source_id in select_source_ids(workspace, condition):
+                if source_id not in named:
+                    inbox.put(source_id)
 
     def transcribing() -> Iterator[Outcome]:
         for batch in _batches(to_transcribe):

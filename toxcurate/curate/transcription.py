@@ -154,8 +154,9 @@ class TranscriptionStage:
         with workspace.transaction() as db:
             if get_source(workspace, source.id) is None:
                 return Outcome(source.id, "skipped", "forgotten")
-            made_from = "subtitles" if self._subtitled(source) else "speech"
-            replace_transcript(workspace, source.id, words, spans, made_from=made_from)
+            replace_transcript(
+                workspace, source.id, words, spans, "subtitles" if self._subtitled(source) else "speech"
+            )
             db.execute(
                 "UPDATE sources SET language = coalesce(?, language) WHERE id = ?", (language, source.id)
             )

@@ -60,10 +60,11 @@ def _connect(address: str) -> None:
             return
         if address != "auto":
             _knock(address)
-        with patch.dict(os.environ, RAY_gcs_server_port_wait_time_s="2"):  # attempts, in fact
+        with patch.dict(os.environ, RAY_gcs_server_port_wait_time_s="1"):  # attempts, in fact
             ray.init(address, **quiet)
     except Exception as error:  # Ray raises many kinds, some of them bare
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        # After "Last" comes a log or a traceback.
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].partition(" Last ")[0].rstrip(".")
         if address == "local":
             raise CurateError(
                 f"Ray could not start ({cause}). Remove the cause, or leave out --ray."
