@@ -129,8 +129,13 @@ def test_bad_files_do_not_stop_the_others_and_nothing_is_mixed_up(transcriber, t
 
 
 def test_a_transcript_depends_on_neither_its_neighbours_nor_the_threads(tmp_path):
+    # Rounding shows only where the model is unsure.
+    hard = (
+        "The committee wrangled for hours over a peculiar quay, "
+        "whose warehouses smelt of tar, cloves and wet rope"
+    )
     recordings = [
-        Recording(text, make_audio(tmp_path / f"{i}.wav", speech(text, words_per_minute=220)))
+        Recording(text, make_audio(tmp_path / f"{i}.wav", speech(f"{text} {hard}", words_per_minute=220)))
         for i, text in enumerate(SENTENCES)
     ]
     together = list(Transcriber("openai/whisper-tiny", runtime="openvino").transcribe(recordings))
