@@ -140,7 +140,7 @@ def test_the_researchers_guide(encoder):
     assert r"sentiment & \textbf{stack} & 2 &" in Path("table.tex").read_text(encoding="utf-8")
     for row in read_page(DOCS / "researchers.md").rows:
         assert all(Path(name).exists() for name in re.findall("`(.*?)`", row[1])), row
-    assert read_dataset("release").rows["text"].isna().all()
+    assert set(read_dataset("release").rows["text"]) == {""}
     original, rebuilt = (
         sorted(read_dataset(name).rows[["text", "sentiment", "split"]].itertuples(index=False))
         for name in ("dataset", "rebuilt-dataset")
