@@ -36,9 +36,10 @@ def edit(
         count = export_edits(workspace, out, source=source, flagged=flagged)
         row, sentence = {"file": str(out), "rows": count}, f"Wrote {counted(count, 'item')} to {out}."
     elif apply is not None:
-        row = asdict(apply_edits(workspace, apply))
+        summary = apply_edits(workspace, apply)
+        row = asdict(summary)
         changes = ", ".join(f"{count:,} {name}" for name, count in row.items() if name != "rows")
-        sentence = f"{counted(row['rows'], 'row')}, {changes}."
+        sentence = f"{counted(summary.rows, 'row')}, {changes}."
     if as_json:
         print_json(row)
     else:
