@@ -34,9 +34,3 @@ def get_items(workspace: Workspace, ids: Iterable[str]) -> list[Item]:
         (json.dumps(list(ids)),),
     )
     return [from_row(Item, row) for row in rows]
-
-
-def items_of(workspace: Workspace, source_id: str) -> list[Item]:
-    """A source's current items in order, with their corrected text."""
-    query = "SELECT * FROM current_items WHERE source = ? ORDER BY start, position"
-    return [from_row(Item, row) for row in workspace.db.execute(query, (source_id,))]

@@ -34,10 +34,6 @@ def require_sources(workspace: Workspace, ids: Iterable[str]) -> None:
         raise CurateError(f"There is no source {unknown[0]!r}. `curate list sources` shows their ids.")
 
 
-def all_sources(workspace: Workspace) -> list[Source]:
-    return [from_row(Source, row) for row in workspace.db.execute("SELECT * FROM sources ORDER BY rowid")]
-
-
 def replace_transcript(
     workspace: Workspace,
     source_id: str,
