@@ -106,13 +106,14 @@ def main() -> None:
     gc.set_threshold(100_000)  # At the default, the collector keeps rescanning a large campaign's records.
     command = typer.main.get_command(app)
     _take_workspace_anywhere(command, _late_workspace_option())
+    threads = threading.active_count()
     try:
         command(prog_name="curate")
     except KeyboardInterrupt:
-        _stop()
+        _stop(threads)
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:  # Typer's answer to Ctrl-C
-            _stop()
+            _stop(threads)
         raise
     except CurateError as error:
         sys.exit(f"Error: {error}")
@@ -124,13 +125,13 @@ def main() -> None:
         sys.exit(f"Error: {explain(error)}")
 
 
-def _stop() -> NoReturn:
+def _stop(threads_at_start: int) -> NoReturn:
     from toxcurate.workspace.progress import clear_bars, say
 
     clear_bars()
     say("Stopped. Finished work is kept: run the same command to go on.")
     # Python's own shutdown aborts the process when a thread is inside the speech runtime.
-    if threading.active_count() > 1:
+    if threading.active_count() > threads_at_start:
         with suppress(OSError):
             sys.stdout.flush()
         os._exit(_INTERRUPTED)

@@ -15,6 +15,8 @@ from toxcurate.workspace.database import BUSY_SECONDS
 from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.store import CREDENTIALS_FILE, DATABASE_FILE, RECIPE_FILE
 
+_STUDIO_DATABASE = f"{DATA_FOLDER}/{environment.DATABASE_FILE}"
+
 
 @dataclass(frozen=True)
 class Backup:
@@ -27,26 +29,36 @@ class Backup:
 def backup(workspace: Workspace, folder: str | Path) -> Backup:
     """Writes a new folder that is itself a workspace, without the media. Other commands may keep running."""
     folder = Path(folder).expanduser().resolve()
+    refusal = CurateError(f"{folder} exists. A backup never replaces anything: name a new folder.")
     if folder.exists():
-        raise CurateError(f"{folder} exists. A backup never replaces anything: name a new folder.")
-    studio = f"{DATA_FOLDER}/{environment.DATABASE_FILE}"
-    with atomic_path(folder) as copy:
-        copy.mkdir(mode=0o700)  # it holds the credentials
-        # Ours first: the server may then know more than the copy does, which a pull mends, but never less.
-        for name in (DATABASE_FILE, studio):
-            if workspace.path(name).exists():
-                _copy_database(workspace.path(name), copy / name)
-        seed_words = workspace.recipe.annotation.seed_words or ""
-        for name in (RECIPE_FILE, CREDENTIALS_FILE, ".gitignore", seed_words):
-            file = Path(os.path.normpath(workspace.path(name)))
-            if file.is_relative_to(workspace.root) and file.is_file():
-                target = copy / workspace.relative(file)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(file, target)
-        with Workspace(copy) as copied:
-            query = "SELECT (SELECT count(*) FROM judgments), (SELECT count(*) FROM corrections)"
-            judgments, corrections = copied.db.execute(query).fetchone()
-    return Backup(folder, judgments, corrections, (folder / studio).exists())
+        raise refusal
+    try:
+        with atomic_path(folder) as copy:
+            judgments, corrections = _copy_workspace(workspace, copy)
+    except OSError as error:
+        if folder.exists():  # another backup was quicker
+            raise refusal from error
+        raise
+    return Backup(folder, judgments, corrections, (folder / _STUDIO_DATABASE).exists())
+
+
+def _copy_workspace(workspace: Workspace, copy: Path) -> tuple[int, int]:
+    """Returns the numbers of judgments and of corrections in the copy."""
+    copy.mkdir(mode=0o700)  # it holds the credentials
+    # Ours first: the server may then know more than the copy does, which a pull mends, but never less.
+    for name in (DATABASE_FILE, _STUDIO_DATABASE):
+        if workspace.path(name).exists():
+            _copy_database(workspace.path(name), copy / name)
+    for name in (RECIPE_FILE, CREDENTIALS_FILE, ".gitignore", workspace.recipe.annotation.seed_words or ""):
+        file = Path(os.path.normpath(workspace.path(name)))
+        if file.is_relative_to(workspace.root) and file.is_file():
+            target = copy / workspace.relative(file)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, target)
+    with Workspace(copy) as copied:
+        query = "SELECT (SELECT count(*) FROM judgments), (SELECT count(*) FROM corrections)"
+        judgments, corrections = copied.db.execute(query).fetchone()
+    return judgments, corrections
 
 
 def _copy_database(source: Path, target: Path) -> None:

@@ -77,8 +77,8 @@ def _install(folder: Path, python: Path) -> None:
     _run([uv, "venv", "--allow-existing", "--python", sys.executable, folder], folder.parent)
     install: list[str | Path] = [uv, "pip", "install", "--python", python, *REQUIREMENTS]
     if sys.version_info >= (3, 14):
-        # Its SDK's OpenCV holds NumPy at 2.2, which has no wheels for this Python.
-        (folder / "overrides.txt").write_text("numpy>=2.3.3,<3\n", encoding="utf-8")
+        # It pins a NumPy with no wheels for this Python, and a django-environ that cannot be imported in it.
+        (folder / "overrides.txt").write_text("numpy>=2.3.3,<3\ndjango-environ>=0.12,<1\n", encoding="utf-8")
         install += ["--overrides", "overrides.txt"]
     _run(install, folder)
     say("Preparing its database.")

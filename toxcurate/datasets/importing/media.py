@@ -172,8 +172,9 @@ def _record(workspace: Workspace, cut: Cut, fingerprint: str | None) -> None:
         "UPDATE items SET video = ?, audio = ? WHERE id = ?",
         (files.get("video"), files.get("audio"), cut.key),
     )
+    # A source's clips may come from several files. It gets the same one's, in whatever order they finish.
     workspace.db.execute(
-        "UPDATE sources SET fingerprint = coalesce(fingerprint, ?), has_video = ?, has_audio = 1 "
-        "WHERE id = (SELECT source FROM items WHERE id = ?)",
+        "UPDATE sources SET fingerprint = coalesce(max(fingerprint, ?1), fingerprint, ?1), has_video = ?2, "
+        "has_audio = 1 WHERE id = (SELECT source FROM items WHERE id = ?3)",
         (fingerprint, "video" in files, cut.key),
     )
