@@ -3,7 +3,8 @@
 python benchmarks/commands.py [--videos N ...] [--only videos|comments] [--keep DIR]
 
 A video has 4 items, each with three judgments; see synthetic.py. The commands from `import` on get a table
-with as many comments as there are items. With two cores, those run beside the others, each on one thread.
+with as many comments as there are items. Two commands run at a time, each in its own folder and with
+one thread for its numerical libraries.
 
 "Call" is the process's time less that of starting Python and of its imports, as `-X importtime` reports them.
 It stands for the Python call, and includes parsing the options and printing. Planning is the part of `push`
@@ -16,6 +17,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -119,13 +121,18 @@ def time_comments(timer):
     curate("text tag", stdin="sentences.txt")
 
 
-def measure(scratch, part, sizes):
-    timers = [Timer(scratch / f"{part.__name__}-{videos}", videos) for videos in sorted(sizes)]
-    for timer in timers:
-        part(timer)
-    return {
-        name: {t.videos: t.figures[name] for t in timers if name in t.figures} for name in timers[0].figures
-    }
+def measure(scratch, parts, sizes):
+    """Each command's figures by size. The longest job starts first, and the others share the second core."""
+    jobs = [(part, Timer(scratch / f"{part.__name__}-{n}", n)) for part in parts for n in sorted(sizes)]
+    with ThreadPoolExecutor(min(2, os.cpu_count() or 1)) as pool:
+        started = [pool.submit(part, timer) for part, timer in sorted(jobs, key=lambda job: -job[1].videos)]
+    for job in started:
+        job.result()
+    figures = defaultdict(dict)
+    for _, timer in jobs:
+        for name, measured in timer.figures.items():
+            figures[name][timer.videos] = measured
+    return figures
 
 
 def cell(figures):
@@ -141,10 +148,8 @@ def main():
     options, began = parser.parse_args(), time.perf_counter()
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     chosen = [parts[options.only]] if options.only else parts.values()
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(min(2, os.cpu_count() or 1)) as pool:
-        folder = (options.keep or Path(scratch)).resolve()
-        measured = list(pool.map(lambda part: measure(folder, part, options.videos), chosen))
-    figures = {name: by_size for part in measured for name, by_size in part.items()}
+    with tempfile.TemporaryDirectory() as scratch:
+        figures = measure((options.keep or Path(scratch)).resolve(), chosen, options.videos)
     print("\nSeconds of the process, seconds of the call, and peak MB.\n")
     print_table(
         [
