@@ -1,6 +1,10 @@
-"""A disk that really is full: a few megabytes of memory, mounted where only this test's processes see it."""
+"""A disk that really is full: a few megabytes of memory, mounted where only this test's processes see it.
+
+TOXCURATE_FULL_DISK names other scenarios to try, with semicolons between them.
+"""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -33,7 +37,7 @@ def fill_up(arena, name):
         ended = arena.launch(name)
         if ended.status == 0 and attempt:
             break
-        if "Traceback" in ended.output or "Free some space" not in ended.output:
+        if "Traceback" in ended.output or not re.search("Free some space|free disk space", ended.output):
             yield f"With {kilobytes} kB free: {ended.output}"
     filler.unlink()
     yield from arena.finish(name)
