@@ -5,6 +5,7 @@ import shutil
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from toxcurate.curate.clips import SOURCES_FOLDER, safe_name
 from toxcurate.curate.media.copies import find_copies, recording_fingerprint
@@ -82,7 +83,9 @@ def merged(known: Source | None, new: Source) -> Source:
     if known is None or known.state != "ready":
         return new
     # A measured 0.0, such as the Hindi share of an English video, is a value.
-    kept = {name: value for name, value in asdict(known).items() if value or isinstance(value, float)}
+    kept: dict[str, Any] = {
+        name: value for name, value in asdict(known).items() if value or isinstance(value, float)
+    }
     return replace(new, **kept)
 
 
