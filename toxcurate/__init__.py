@@ -3,7 +3,7 @@
 import os
 import sys
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Every switch that keeps a dependency from phoning home. They stand here because libraries read them on
 # import, and worker processes inherit them. Label Studio's are in annotate/studio/environment.py.
