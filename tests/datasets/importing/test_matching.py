@@ -17,15 +17,6 @@ from toxcurate.workspace.sources import save_sources
 COMMENTS = "author,text\nOne Person,super\ntwo,super\nthree,@One Person bad film\nfour,so so\n"
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(name, text):
-        (tmp_path / name).write_text(text, encoding="utf-8")
-        return tmp_path / name
-
-    return write
-
-
 def imported(workspace, path):
     (outcome,) = import_files(workspace, workspace.recipe.name, [path])
     assert outcome.status != "failed", outcome.detail
@@ -103,7 +94,7 @@ def test_an_item_that_went_to_annotators_is_theirs_to_label(curate, comments, wr
 def test_a_scraped_corpus_is_matched_by_file_and_times(make_workspace, write, tmp_path):
     workspace = make_workspace("detoxy")
     for seed, name in enumerate(("a/1.wav", "b/1.wav", "long.wav", "2.wav")):
-        make_audio(tmp_path / name, seed=seed)
+        make_audio(tmp_path / "files" / name, seed=seed)  # beside the table
     corpus = (
         "file,text,start,end\na/1.wav,one,,\nb/1.wav,uno,,\nlong.wav,x,0,1\nlong.wav,y,1,2.2\n2.wav,two,,\n"
     )

@@ -1,48 +1,16 @@
 import json
-import wave
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from tests.command import configure
-from tests.media import make_audio, make_video
-from tests.web import serve_site
-from toxcurate.curate.media.probe import probe
+from tests.datasets.importing.tables import DETOXY, MOB, rows
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.layouts import render_layout
-from toxcurate.datasets.reading import KIND, read_dataset
+from toxcurate.datasets.reading import KIND
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.datasets.splitting import split_workspace
-
-MOB = """videoID,startingTimeStamp,endingTimeStamp,is_loud,videoClass,audioClass
--bcdefghi_0,0,10,yes,1,1
--bcdefghi_0,30,40,not-sure,0,1
-Abcdefghij0,10,20,no,0,0
-"""
-DETOXY = """Dataset,FileName,text,label2a,Starting,Ending
-Social-IQ,talk_trimmed-out1,"Oh, café
-closed",1,0:00:01,0:00:02
-IEMOCAP,Ses05F_impro08_M000,=1+1,0,,
-CMU-MOSEI,show_3,'Tis fine,0,20.5,21.5
-LJ Speech,LJ040-0151,not held here,0,,
-"""
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(name, text, encoding="utf-8"):
-        path = tmp_path / "files" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode(encoding))
-        return path
-
-    return write
-
-
-def rows(workspace, *columns):
-    frame = labelled_rows(workspace, masked=False).frame[list(columns)]
-    return sorted(map(tuple, frame.astype(object).where(frame.notna(), None).to_numpy()), key=repr)
 
 
 def test_spilled_text_blank_rows_and_other_spellings(curate, make_workspace, write):
@@ -122,45 +90,6 @@ def test_lists_point_into_the_table_in_either_order(make_workspace, write, lists
         ("benign/Zbcdefghij0_1/1", "unknown class"),
     ]:
         assert problem in import_files(workspace, "mmob", [write("val.txt", line)])[0].detail
-
-
-def test_media_is_joined_by_name_and_what_is_missing_is_marked(curate, make_workspace, write, tmp_path):
-    workspace, root = make_workspace("detoxy"), tmp_path / "corpora"
-    for name, seconds in [
-        ("iemocap/Ses05F_impro08_M000.wav", 0.5),
-        ("other/Ses05F_impro08_M000.wav", 2),
-        ("show_3.flac", 1.2),
-    ]:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        make_audio(root / name, seconds=seconds)
-    make_video(root / "talk.mp4", 3)
-    path = write("train.csv", DETOXY, "latin-1")
-    assert curate(workspace, "import", "detoxy", path, "--json").rows[0]["missing_media"] == 4
-    (row,) = curate(workspace, "import", "detoxy", path, "--media-root", root, "--json").rows
-    assert (row["added"], row["clips_made"], row["missing_media"]) == (0, 3, 1)
-
-    def seconds(clip):
-        with wave.open(str(workspace.path(clip))) as file:
-            return round(file.getnframes() / file.getframerate(), 1)
-
-    found = rows(workspace, "text", "start", "speaker", "flags", "audio")
-    assert [(*row[:-1], row[-1] and seconds(row[-1])) for row in found] == [
-        ("'Tis fine", 20.5, None, "[]", 1.2),
-        ("=1+1", None, "Ses05M", "[]", 0.5),
-        ("Oh, café\nclosed", 1, None, "[]", 1),
-        ("not held here", None, "LJ", '["missing_media"]', None),
-    ]
-    assert import_files(workspace, "detoxy", [path], media_root=root)[0].status == "skipped"
-    (root / "LJ040-0151.wav").write_bytes(b"not sound")
-    (outcome,) = import_files(workspace, "detoxy", [path], media_root=root)
-    assert (outcome.status, "LJ040-0151.wav" in outcome.detail) == ("failed", True)
-
-
-def test_a_row_reaches_no_file_outside_the_media_root(make_workspace, write, tmp_path):
-    secret = make_audio(tmp_path / "private.wav")
-    path = write("train.csv", f"file,label\n../private.wav,0\n{secret},1\n")
-    (outcome,) = import_files(make_workspace("detoxy"), "detoxy", [path], media_root=path.parent)
-    assert outcome.counts["missing_media"] == 2
 
 
 def one_hot_table(kinds):
@@ -264,7 +193,7 @@ def test_a_format_must_fit_the_workspace(curate, workspace, write):
         ("dravidian-sentiment", 'text,label\n"a\tb\r\nc",not-Tamil\n"""q",mixed\n\'\'+1,unknown\n', ["text"]),
         ("dravidian-homophobia", "text,label\nதமிழ்,homophobia\ntext,transphobic\n", ["text"]),
         (
-            Path(__file__).parents[2] / "docs/examples/sarcasm.toml",
+            Path(__file__).parents[3] / "docs/examples/sarcasm.toml",
             "text,sarcasm,target\nwow,sarcastic,person\n",
             ["text"],
         ),
@@ -284,59 +213,6 @@ def test_each_layout_imports_back_to_the_same_rows(make_workspace, write, recipe
     pd.testing.assert_frame_equal(
         *(f[columns].sort_values(columns, ignore_index=True) for f in (frame, again))
     )
-
-
-def annotation(user, toxicity=None, *, at="10", by=None, **more):
-    result = [{"from_name": "label", "value": {"choices": [toxicity]}}] if toxicity else []
-    return {
-        "completed_by": user,
-        "updated_by": by or user,
-        "result": result,
-        "updated_at": f"2025-01-01T{at}:00:00Z",
-    } | more
-
-
-def test_label_studios_export_becomes_judgments_and_labels(curate, make_workspace, write):
-    workspace = make_workspace("detoxy")
-
-    def imported(*annotations):
-        tasks = [
-            {
-                "data": {
-                    "audio": f"/data/local-files/?d=my%20clips/{index}.wav",
-                    "transcript": f"text {index}",
-                },
-                "annotations": given,
-            }
-            for index, given in enumerate(annotations)
-        ]
-        return curate(
-            workspace, "import", "label-studio", write("export.json", json.dumps(tasks)), "--json", ok=None
-        ).rows[0]
-
-    assert "'rude' (1 answer)" in imported([annotation(1, "rude")])["detail"]
-    agreed = [annotation(1, "Toxic"), annotation(2, "toxic"), annotation(3, "non_toxic")]
-    doubtful = [annotation(1, "toxic"), annotation(2, "toxic", by=3), annotation(3, was_cancelled=True)]
-    doubtful.append(annotation(4, "non-toxic"))
-    row = imported(agreed, doubtful, [])
-    assert [row[key] for key in ("added", "judgments", "labelled", "invalid", "skipped")] == [3, 7, 1, 1, 1]
-    assert rows(workspace, "name", "toxicity") == [("my clips/0.wav", "toxic")]
-    assert imported(agreed, doubtful, [])["status"] == "skipped"
-    assert imported([annotation(1, "non-toxic", at="11"), *agreed[1:]])["judgments"] == 1
-    assert imported(agreed)["judgments"] == 0
-    assert rows(workspace, "toxicity") == [("non-toxic",)]
-
-
-def test_the_real_label_studio_export(workspace, shared_data):
-    label_map = {"low": "1", "medium": "1", "high": "2"}
-    import_files(workspace, "label-studio", [shared_data / "label-studio-export.json"], label_map=label_map)
-    assert rows(workspace, "severity", "sentiment") == [
-        ("0", "neutral"),
-        ("0", "positive"),
-        ("1", "negative"),
-        ("2", "negative"),
-    ]
-    assert labelled_rows(workspace).left_out == {"unresolved": 3, "unlabelled": 2}
 
 
 @pytest.mark.parametrize(
@@ -359,19 +235,6 @@ def test_the_published_files_come_in_whole_and_split_on_target(
         1875 if recipe == "mmob" else sum(counts)
     )
     assert not [note for note in splitting.notes if "groups" in note]
-
-
-def test_windows_are_cut_from_downloads_and_reach_the_export(curate, make_workspace, write, tmp_path):
-    workspace = make_workspace("mmob")
-    path = write(
-        "mob.csv", "videoID,start,end,videoClass,audioClass\n-bcdefghi_0,1,2,1,1\nAbcdefghij0,0,1,0,0\n"
-    )
-    make_video(path.with_name("A title [-bcdefghi_0].mp4"), 3)
-    curate(workspace, "import", "mmob", path, "--media-root", path.parent)
-    curate(workspace, "export", tmp_path / "out")
-    exported = read_dataset(tmp_path / "out").rows.set_index("video_id")
-    assert probe(exported.loc["-bcdefghi_0", "video"]).duration == pytest.approx(1, abs=0.1)
-    assert exported[["video", "audio"]].notna().sum().tolist() == [1, 1]
 
 
 def test_languages_come_back_from_files_of_their_own(curate, make_workspace, write, tmp_path):
@@ -421,18 +284,3 @@ def test_a_video_is_not_titled_after_the_table_that_names_it(curate, make_worksp
     workspace = make_workspace("mmob")
     curate(workspace, "import", "mmob", write("mob.csv", MOB))
     assert [row["title"] for row in curate(workspace, "list", "sources", "--json").rows] == [None, None]
-
-
-def test_clips_that_the_export_cuts_are_not_flagged_as_missing(curate, make_workspace, write, tmp_path):
-    workspace = make_workspace("detoxy")
-    with serve_site() as site:
-        url = site.add("/talk.mp4", make_video(tmp_path / "talk.mp4", 2))
-        curate(workspace, "import", "detoxy", write("a.csv", f"video_id,start,end,label\n{url},0,1,toxic\n"))
-        curate(workspace, "scrape", url)
-    for name in ("first", "second"):
-        curate(workspace, "export", tmp_path / name, "--format", "jsonl")
-    row = json.loads((tmp_path / "first" / "data" / "train.jsonl").read_text("utf-8"))
-    assert row["flags"] == [] and row["audio"].endswith(".wav")
-    assert (tmp_path / "first" / "SHA256SUMS").read_bytes() == (
-        tmp_path / "second" / "SHA256SUMS"
-    ).read_bytes()
