@@ -8,8 +8,6 @@ shapes    each named architecture, forward and backward, at its real size with r
 demo      the stand-ins on what `curate demo` exports (or on --dataset): train, reload, predict
 """
 
-import json
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,7 +15,7 @@ from itertools import combinations
 from pathlib import Path
 from unittest.mock import patch
 
-from harness import new_parser
+from harness import curate_json, new_parser
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # the clips and random checkpoints are the tests'
 
@@ -53,12 +51,6 @@ def heading(*cells):
     print()
     show(*cells)
     show(*["---"] * len(cells))
-
-
-def curate(*arguments):
-    command = [sys.executable, "-m", "toxcurate", *map(str, arguments), "--json"]
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=True)
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def cache(work, _):
@@ -169,7 +161,7 @@ def gap_to_clip(folder, data):
 
 
 def demo(work, options):
-    dataset = options.dataset or curate("demo", work / "demo")[0]["dataset"]
+    dataset = options.dataset or curate_json("demo", work / "demo")[0]["dataset"]
     run = train("toxvidlm", dataset, work / "run", STAND_INS | {"epochs": 4})
     data = read_data(dataset)
     rows = data.split("test")

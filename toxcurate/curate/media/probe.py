@@ -26,8 +26,6 @@ class MediaInfo:
     has_audio: bool
     width: int | None = None
     height: int | None = None
-    video_codec: str | None = None
-    audio_codec: str | None = None
     sample_rate: int | None = None
     truncated: bool = False
 
@@ -68,8 +66,6 @@ def _describe(recording: Recording, ends: dict[int, float], claimed: float) -> M
         has_audio=audio is not None,
         width=video.width if video else None,
         height=video.height if video else None,
-        video_codec=video.codec_context.codec.canonical_name if video else None,
-        audio_codec=audio.codec_context.codec.canonical_name if audio else None,
         sample_rate=audio.sample_rate if audio else None,
         truncated=_claim_is_exact(recording) and duration < claimed - _TRUNCATION_SECONDS,
     )
