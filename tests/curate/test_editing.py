@@ -130,6 +130,11 @@ def test_one_faulty_row_stops_the_whole_table(sheet, change, message):
     assert sheet.items("text") == TEXTS
 
 
+def test_faults_of_every_kind_are_named_at_once(sheet):
+    sheet.rows[0]["end"], sheet.rows[1]["start"] = "99", "soon"
+    assert [line.split(":")[0] for line in sheet.apply(ok=False).splitlines()[1:]] == ["  line 2", "  line 3"]
+
+
 def test_exporting_never_overwrites_a_table(sheet, curate):
     assert "may hold edits" in curate(sheet.workspace, "edit", "--out", sheet.path, ok=False).stderr
 
@@ -142,7 +147,7 @@ def test_exporting_never_overwrites_a_table(sheet, curate):
 def test_any_text_comes_back_and_no_cell_is_a_formula_or_a_number(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "texts.csv"
     write_edit_table(path, [Item(f"i{n}", "s", "cut", 0, 1, text) for n, text in enumerate(texts)])
-    assert [row.text for row in read_edit_table(path)] == list(map(tidy, texts))
+    assert [row.text for row in read_edit_table(path)[0]] == list(map(tidy, texts))
     with path.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
             assert not row["text"].startswith(tuple("=+-@")) and not row["text"].isdigit()

@@ -63,10 +63,10 @@ def export_edits(
 
 def apply_edits(workspace: Workspace, path: str | Path) -> EditSummary:
     """Applies the whole table or, if any row is faulty, none of it. Items not in it are untouched."""
-    rows = read_edit_table(Path(path))
+    rows, unreadable = read_edit_table(Path(path))
     with workspace.transaction():
         editor = _Editor(workspace, rows)
-        refuse(Path(path), editor.problems)
+        refuse(Path(path), unreadable | editor.problems)
         return editor.store()
 
 
@@ -85,12 +85,12 @@ class _Editor:
         self.merged = {item for row in rows if len(row.items) > 1 for item in row.items}
         self.wanted: dict[str, tuple[Item, list[str]]] = {}  # by id: the item, and those that it comes from
         self.edits: list[tuple[EditRow, str]] = []  # the rows that change something, with their item's id
-        self.problems: list[str] = []
+        self.problems: dict[int, str] = {}  # by line
         for row in rows:
             try:
                 self._plan(row)
             except ValueError as error:
-                self.problems.append(f"line {row.line}: {error}")
+                self.problems[row.line] = str(error)
 
     def _plan(self, row: EditRow) -> None:
         if unknown := [item for item in row.items if item not in self.stored]:

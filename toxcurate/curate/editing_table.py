@@ -67,23 +67,24 @@ def write_edit_table(path: Path, items: Iterable[Item], revision: int = 0) -> No
     write_table(path, COLUMNS, map(row, items))
 
 
-def read_edit_table(path: Path) -> list[EditRow]:
+def read_edit_table(path: Path) -> tuple[list[EditRow], dict[int, str]]:
+    """The rows that can be read, and by line what is wrong with the others."""
     headings = dict.fromkeys(COLUMNS, ()) | {"item": ("id",), "text": ("transcript",)}
     table = read_table(path, headings, ["item", ("text", "flags", "start", "end")])
-    rows, problems = [], []
+    rows, problems = [], {}
     for row in table.rows:
         try:
             rows.append(_parse(row))
         except ValueError as error:
-            problems.append(f"line {row.line}: {error}")
-    refuse(path, problems)
-    return rows
+            problems[row.line] = str(error)
+    return rows, problems
 
 
-def refuse(path: Path, problems: list[str]) -> None:
+def refuse(path: Path, problems: dict[int, str]) -> None:
     if problems:
+        first = [f"line {line}: {problems[line]}" for line in sorted(problems)[:20]]
         more = [f"and {len(problems) - 20:,} more"] if len(problems) > 20 else []
-        raise CurateError("\n  ".join([f"Nothing was changed. Mend {path}:", *problems[:20], *more]))
+        raise CurateError("\n  ".join([f"Nothing was changed. Mend {path}:", *first, *more]))
 
 
 def _parse(row: Row) -> EditRow:
