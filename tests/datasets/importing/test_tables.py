@@ -284,3 +284,15 @@ def test_a_video_is_not_titled_after_the_table_that_names_it(curate, make_worksp
     workspace = make_workspace("mmob")
     curate(workspace, "import", "mmob", write("mob.csv", MOB))
     assert [row["title"] for row in curate(workspace, "list", "sources", "--json").rows] == [None, None]
+
+
+@pytest.mark.parametrize("command", [("import", "dravidian-sentiment"), ("scrape",)])
+def test_letters_that_saving_has_destroyed_are_not_taken_in(curate, make_workspace, write, command):
+    workspace = make_workspace("dravidian-sentiment")
+    texts = ["what?? ?? really", "why???? how????", "fine", "ತುಂಬಾ ಚೆನ್ನಾಗಿದೆ", "super ಹಾಡು ಸರ್", "ಒಳ್ಳೆಯ ಚಿತ್ರ"]
+    table = "text,label\n" + "".join(f"{text},positive\n" for text in texts)
+    damaged = write("damaged.csv", table.encode("cp1252", "replace").decode())
+    (refusal,) = curate(workspace, *command, damaged, "--json", ok=False).rows
+    assert "line 5: saving has turned letters into question marks, in 3 rows" in refusal["detail"]
+    curate(workspace, *command, write("sound.csv", table))
+    assert sorted(row["text"] for row in curate(workspace, "list", "items", "--json").rows) == sorted(texts)

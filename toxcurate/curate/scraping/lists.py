@@ -10,6 +10,7 @@ from toxcurate.curate.scraping.corpus import CORPUS_COLUMNS, locate
 from toxcurate.curate.scraping.identity import as_url, hide_secrets
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
+from toxcurate.workspace.cells import check_letters_survive
 from toxcurate.workspace.tables import MissingColumns, Table, read_table, read_text
 
 LIST_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".list", ".tab"})
@@ -67,6 +68,8 @@ def _table(path: Path, columns: Mapping[str, Sequence[str]], one_of: list[str]) 
         return None
     if not table.rows:
         raise CurateError(f"{path} has a header but no rows.")
+    if "text" in table.names:
+        check_letters_survive(path, table.lines, table.column("text"))
     return table
 
 

@@ -15,6 +15,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.cells import check_letters_survive
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.items import item_id
 
@@ -45,6 +46,7 @@ def import_table(
     frame = read_layout(path, recipe, hints, split=split)
     if frame.empty:
         raise CurateError(f"{path} has no rows.")
+    check_letters_survive(path, frame.index, frame["text"].fillna("").tolist())
     is_list, row_count = frame.attrs["listed"], len(frame)
     frame["name"] = frame["name"].fillna(frame["video"]).fillna(frame["audio"])
     skipped = (frame[list(recipe.allowed_answers)] == SKIP).any(axis=1)
