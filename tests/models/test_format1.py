@@ -12,7 +12,7 @@ import pytest
 from tests.models.tiny import text_data
 from toxcurate.errors import CurateError
 from toxcurate.models.prediction import predict_texts
-from toxcurate.models.training import train
+from toxcurate.models.training import train, train_repeatedly
 
 FOLDER = Path(__file__).parent / "format1"
 ANSWERS = json.loads((FOLDER / "answers.json").read_bytes())
@@ -30,3 +30,12 @@ def test_a_setting_that_is_newer_than_a_run_tells_them_apart(tmp_path):
     run = shutil.copytree(FOLDER / "run" / "members" / "stack", tmp_path / "run")
     with pytest.raises(CurateError, match="holds a run with encoder=None"):
         train("stack", text_data(60), run, {"encoder": "any"})
+
+
+def test_new_repeats_are_not_added_to_old_ones(tmp_path):
+    shutil.copytree(FOLDER / "run" / "members" / "stack", tmp_path / "run-01")
+    (tmp_path / "runs.json").write_text('{"runs": 1}', encoding="utf-8")
+    with pytest.raises(CurateError, match=r"holds runs of toxcurate 0\.1\.0"):
+        train_repeatedly("stack", text_data(90), tmp_path, 2, keep_splits=True)
+    runs = train_repeatedly("stack", text_data(90), tmp_path, 2, keep_splits=True, overwrite=True)
+    assert [run.manifest.format for run in runs] == [2, 2]

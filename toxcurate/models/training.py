@@ -37,6 +37,7 @@ from toxcurate.models.decisions import decide, tune_shifts
 from toxcurate.models.language_rule import LanguageRule
 from toxcurate.models.metrics import Amounts, confusion, headline, score
 from toxcurate.models.runs import (
+    FORMAT,
     MANIFEST,
     MAX_RUNS,
     REPEATS,
@@ -136,6 +137,8 @@ def train_repeatedly(
     first = make_settings(model_class(model).settings_class, settings or {}, model).seed
     versions, seeds, folder = read_versions(dataset), range(first, first + runs), Path(out)
     _check_folder(folder, REPEATS)
+    if not overwrite:
+        _check_one_format([repeat_folder(folder, number) for number in range(runs)])
     afresh = len(versions) == 1 and not keep_splits
     if len(versions) == 1:
         versions = split_afresh(versions[0], seeds) if afresh else versions * runs
@@ -153,6 +156,17 @@ def train_repeatedly(
     if is_main_process():
         write_text(folder / REPEATS, json.dumps({"runs": runs}))
     return trained
+
+
+def _check_one_format(repeats: list[Path]) -> None:
+    """A model of another format may be another model, and their scores would be averaged."""
+    earlier = [read_manifest(folder) for folder in repeats if (folder / MANIFEST).exists()]
+    older = [manifest for manifest in earlier if manifest.format != FORMAT]
+    if older and sum(manifest.finished for manifest in older) < len(repeats):
+        raise CurateError(
+            f"{repeats[0].parent} holds runs of toxcurate {older[0].version}, which new runs would not be "
+            "comparable with. Choose another folder, or add --overwrite."
+        )
 
 
 def _check_folder(folder: Path, marker: str) -> None:
