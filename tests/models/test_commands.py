@@ -284,3 +284,9 @@ def test_an_answer_that_another_task_forces_says_so(tmp_path, curate, monkeypatc
     monkeypatch.setattr("toxcurate.models.prediction.predict_texts", lambda run, texts: [found])
     shown = curate("predict", tmp_path, "--text", "x").stdout
     assert "non-toxic, to fit the other tasks (alone: toxic 0.65)" in shown
+
+
+def test_the_list_of_models_says_what_each_is(curate):
+    summaries = {row["model"]: row["summary"] for row in curate("models", "--json").rows}
+    assert summaries["two-step"] == "transcribe each clip, then classify its words with any text model."
+    assert all(summaries.values())

@@ -1,6 +1,7 @@
 """What every model is, and the table that finds one by name. Nothing here imports PyTorch."""
 
-import importlib
+import ast
+import importlib.util
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -91,6 +92,13 @@ def model_class(name: str) -> type[Model]:
     module, _, attribute = MODELS[name].partition(":")
     found: type[Model] = getattr(importlib.import_module(module), attribute)
     return found
+
+
+def summary(name: str) -> str:
+    """The first line of the model's file, read without importing it, which for all of them takes seconds."""
+    module = importlib.util.find_spec(MODELS[name].partition(":")[0])
+    source = Path(module.origin).read_bytes() if module and module.origin else b""
+    return (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0].removeprefix(f"`{name}`: ")
 
 
 def presets(name: str) -> dict[str, Any]:

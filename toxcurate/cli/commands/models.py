@@ -81,10 +81,10 @@ def models(
 
     Example: curate models mbert
     """
-    from toxcurate.models.base import MODELS, presets
+    from toxcurate.models.base import MODELS, presets, summary
 
     if model is None:
-        print_rows(({"model": name} for name in MODELS), as_json)
+        print_rows(({"model": name, "summary": summary(name)} for name in MODELS), as_json)
     else:
         print_rows(({"setting": name, "preset": value} for name, value in presets(model).items()), as_json)
 
