@@ -57,8 +57,11 @@ def test_a_backup_becomes_whole_again_once_its_media_is_scraped(curate, filled, 
             ("media", "failed"),
             ("clips", "failed"),
         ]
+        assert curate(copy, "status", "--json").rows[0]["next_command"] == "curate doctor"
+        curate(copy, "cut", ok=False)
         curate(copy, "scrape", tmp_path / "talk.wav")
         assert troubles(curate(copy, "doctor", "--json")) == [("clips", "repaired")]
+        assert curate(copy, "status", "--json").rows == curate(filled, "status", "--json").rows
         assert curate(copy, "list", "items", "--json").rows == items
 
 

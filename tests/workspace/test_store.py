@@ -45,6 +45,12 @@ def test_a_folder_that_is_no_workspace_is_left_alone(curate, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_folder_inside_a_workspace_points_to_it(curate, workspace):
+    workspace.path("notes").mkdir()
+    error = curate("-w", workspace.path("notes"), "status", ok=False).stderr
+    assert f"inside the workspace {workspace.root}:" in error
+
+
 def test_records_come_back_whole_after_a_move(workspace, tmp_path):
     source = Source("-x'y", title='नमस्ते "100%"', has_audio=True, flags=("no_video",), media="media/a.wav")
     item = Item("i", source.id, "cut", 0.5, 1.25, "क्या", flags=("stammer",), extra={"corpus": "x"})

@@ -14,9 +14,7 @@ from toxcurate.workspace.files import digest
 from toxcurate.workspace.items import get_items
 from toxcurate.workspace.progress import track
 from toxcurate.workspace.sources import get_source
-
-CLIPS_FOLDER = "media/clips"
-SOURCES_FOLDER = "media/sources"
+from toxcurate.workspace.store import CLIPS_FOLDER, SOURCES_FOLDER
 
 _SUFFIXES = {"video": ".mp4", "audio": ".wav"}
 

@@ -66,6 +66,14 @@ def iter_cut(
             yield from _with_clips(workspace, batch, encode)
 
 
+def clear_clip_failures(workspace: Workspace, source_ids: list[str]) -> None:
+    """Only a failure has a row: whether a clip is there is told by its file."""
+    workspace.db.execute(
+        "DELETE FROM stage_runs WHERE stage = ? AND source IN (SELECT value FROM json_each(?))",
+        (CLIPS, json.dumps(source_ids)),
+    )
+
+
 def _with_items(workspace: Workspace, sources: list[Source]) -> Iterator[Outcome]:
     """One outcome for each source, in order."""
     ids = [source.id for source in sources]
@@ -95,13 +103,9 @@ def _with_clips(
 ) -> Iterator[Outcome]:
     wanted = [item for _, items in batch for item in items]
     encoded = {done.subject: done for done in make_clips(workspace, wanted, encode)}
-    # Only a failure has a row: whether a clip is there is told by its file.
-    mended = [
-        outcome.subject for outcome, items in batch if all(encoded[i].status != "failed" for i in items)
-    ]
-    workspace.db.execute(
-        "DELETE FROM stage_runs WHERE stage = ? AND source IN (SELECT value FROM json_each(?))",
-        (CLIPS, json.dumps(mended)),
+    clear_clip_failures(
+        workspace,
+        [outcome.subject for outcome, items in batch if all(encoded[i].status != "failed" for i in items)],
     )
     for outcome, items in batch:
         failures = [encoded[item] for item in items if encoded[item].status == "failed"]

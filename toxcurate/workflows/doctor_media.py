@@ -5,6 +5,7 @@ from pathlib import Path
 
 from toxcurate.curate.backlog import HAS_MEDIA, select_sources
 from toxcurate.curate.clips import ensure_clips
+from toxcurate.curate.cutting import CLIPS, clear_clip_failures
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.scraping.ledger import SAME_LENGTH_SECONDS, has_media
@@ -41,7 +42,9 @@ def check_media(workspace: Workspace) -> Iterator[Finding]:
 
 def _mend_clips(workspace: Workspace, whole_sources: set[str]) -> Iterator[Finding]:
     items = workspace.db.execute(
-        "SELECT id, source, video, audio FROM current_items WHERE coalesce(video, audio) IS NOT NULL"
+        """SELECT id, source, video, audio FROM current_items WHERE coalesce(video, audio) IS NOT NULL
+        OR source IN (SELECT source FROM stage_runs WHERE stage = ? AND status = 'failed')""",
+        (CLIPS,),
     ).fetchall()
     kept = []
     with track("Checking clips", len(items)) as advance:
@@ -55,6 +58,8 @@ def _mend_clips(workspace: Workspace, whole_sources: set[str]) -> Iterator[Findi
                     kept.append(clip)
             advance(1)
     outcomes = ensure_clips(workspace, [item["id"] for item in items])
+    failing = {item["source"] for item, done in zip(items, outcomes, strict=True) if done.status == "failed"}
+    clear_clip_failures(workspace, list({item["source"] for item in items} - failing))
     if remade := sum(outcome.status == "done" for outcome in outcomes):
         yield Finding("clips", "repaired", f"Missing or damaged clips encoded again: {remade:,}.")
     if failures := [outcome for outcome in outcomes if outcome.status == "failed"]:

@@ -11,6 +11,7 @@ from toxcurate.curate.overrides import transcribe_command
 from toxcurate.workflows.takedowns import unfinished_takedowns
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.rows import snapshot
+from toxcurate.workspace.store import SOURCES_FOLDER
 from toxcurate.workspace.tallies import count_held, tally
 
 MOST_PROBLEMS = 1000
@@ -72,6 +73,10 @@ def _status(workspace: Workspace) -> Status:
     items = sum(by_flags.values())
     labels = count("labels") - count("items CROSS JOIN labels ON item = id WHERE superseded")
     step, command = _next_step(workspace, waiting, items, labels, campaign)
+    is_bare = microseconds and not workspace.path(SOURCES_FOLDER).is_dir()  # as a restored backup is
+    if is_bare and count(f"(SELECT 1 FROM sources WHERE media LIKE '{SOURCES_FOLDER}/%' LIMIT 1)"):
+        step = f"{SOURCES_FOLDER}/ is missing. Put it back, or scrape the sources again; then check them."
+        command = "curate doctor"
     if takedowns := unfinished_takedowns(workspace):
         step = f"Forgotten sources may still have files here, or copies in Label Studio: {len(takedowns):,}."
         command = f"curate forget {takedowns[0]}"

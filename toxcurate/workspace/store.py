@@ -20,7 +20,8 @@ from toxcurate.workspace.files import write_text
 RECIPE_FILE = "curate.toml"
 DATABASE_FILE = "curate.db"
 CREDENTIALS_FILE = "credentials.json"
-_MADE_BY_WORK = (CREDENTIALS_FILE, "media/sources", "media/clips", "studio")
+SOURCES_FOLDER, CLIPS_FOLDER = "media/sources", "media/clips"
+_MADE_BY_WORK = (CREDENTIALS_FILE, SOURCES_FOLDER, CLIPS_FOLDER, "studio")
 
 
 class Workspace:
@@ -29,9 +30,15 @@ class Workspace:
     def __init__(self, root: str | Path = ".") -> None:
         self.root = Path(root).expanduser().resolve()
         if not (self.root / RECIPE_FILE).is_file():
+            above = next((folder for folder in self.root.parents if (folder / RECIPE_FILE).is_file()), None)
+            remedy = "Name one with `curate -w DIR ...`, or make one with `curate init DIR --recipe toxcmm`."
             raise CurateError(
                 f"{self.root} is not a workspace: it has no {RECIPE_FILE}. "
-                "Name one with `curate -w DIR ...`, or make one with `curate init DIR --recipe toxcmm`."
+                + (
+                    f"It lies inside the workspace {above}: go there, or name it with -w."
+                    if above
+                    else remedy
+                )
             )
         self._refuse_a_lost_database()
         self.credentials = Credentials(self.root / CREDENTIALS_FILE)

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from toxcurate.curate.clips import SOURCES_FOLDER, safe_name
+from toxcurate.curate.clips import safe_name
 from toxcurate.curate.media.copies import find_copies, recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo
 from toxcurate.curate.media.recording import MediaError
@@ -15,6 +15,7 @@ from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.sources import get_source, save_sources
+from toxcurate.workspace.store import SOURCES_FOLDER
 
 SAME_LENGTH_SECONDS = 0.5
 

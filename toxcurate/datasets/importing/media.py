@@ -11,7 +11,7 @@ from pathlib import Path, PurePath, PurePosixPath
 import pandas as pd
 
 from toxcurate.curate.clip_pool import Cut, encode_cuts, in_threads
-from toxcurate.curate.clips import CLIPS_FOLDER, safe_name
+from toxcurate.curate.clips import safe_name
 from toxcurate.curate.media.copies import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
@@ -21,6 +21,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import track
+from toxcurate.workspace.store import CLIPS_FOLDER
 
 _ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
 # A file as long as a row's span, to within this, has been cut already. Published times are rounded.
