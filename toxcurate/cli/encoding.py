@@ -14,7 +14,7 @@ def use_utf8() -> None:
     """
     if sys.getfilesystemencoding() != "utf-8":
         with suppress(UnicodeDecodeError):  # these names really are in the locale's encoding
-            for name in map(os.fsencode, (Path.cwd(), *sys.orig_argv)):
+            for name in map(os.fsencode, (str(Path.cwd()), *sys.orig_argv)):
                 name.decode()
             arguments = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
             os.execve(sys.executable, arguments, os.environ | {"PYTHONUTF8": "1"})
