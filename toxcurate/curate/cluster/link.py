@@ -2,21 +2,23 @@
 
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import ray
-from ray.exceptions import GetTimeoutError, RayTaskError
+from ray.exceptions import GetTimeoutError, RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from toxcurate.curate.cluster.placement import Place
-from toxcurate.curate.cluster.worker import PIECE_BYTES, Worker, file_mark, versions
+from toxcurate.curate.cluster.worker import PIECE_BYTES, Worker, file_mark, sweep, versions
 from toxcurate.errors import CurateError
 from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.progress import say
 
 _POLL_SECONDS = 0.25
 _SLOW_START_SECONDS = 60
+_SWEEP_SECONDS = 60
 # Bounds the driver's memory, whatever the number of workers and the size of the files.
 _pieces_in_transit = threading.Semaphore(16)
 
@@ -27,13 +29,10 @@ class Link:
     def __init__(self, place: Place, closed: threading.Event) -> None:
         self.place, self._closed = place, closed
         self.on_gpu = False
+        self._on_its_node = NodeAffinitySchedulingStrategy(place.node, soft=False)
         self._actor: Any = (
             ray.remote(Worker)
-            .options(
-                num_cpus=place.cores,
-                num_gpus=int(place.gpu),
-                scheduling_strategy=NodeAffinitySchedulingStrategy(place.node, soft=False),
-            )
+            .options(num_cpus=place.cores, num_gpus=int(place.gpu), scheduling_strategy=self._on_its_node)
             .remote(place.cores)
         )
 
@@ -45,6 +44,12 @@ class Link:
 
     def close(self) -> None:
         ray.kill(self._actor)
+
+    def sweep(self) -> None:
+        """After the worker was lost, deletes its copy of a source, if its machine is still there."""
+        task = ray.remote(sweep).options(num_cpus=0, max_retries=0, scheduling_strategy=self._on_its_node)
+        with suppress(RayError):
+            ray.get(task.remote(), timeout=_SWEEP_SECONDS)
 
     def call(self, method: str, *arguments: object, if_slow: str = "") -> Any:
         answer, began = getattr(self._actor, method).remote(*arguments), time.monotonic()

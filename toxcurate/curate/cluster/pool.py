@@ -179,6 +179,7 @@ class Pool:
             except RayError as error:
                 seat.failures += 1
                 self._retry(task, f"{link.place.host} ({_cause(error)})")
+                link.sweep()
                 return
             except Exception as error:
                 task.future.set_exception(error)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber, Transcript
 
 PIECE_BYTES = 4 * 2**20
+_SCRATCH = "cluster"
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,11 @@ class Worker:
 
     def __init__(self, cores: int) -> None:
         self._cores = cores
-        self._scratch = cache_folder() / "cluster" / secrets.token_hex(8)
+        self._scratch = cache_folder() / _SCRATCH / secrets.token_hex(8)
         self._in_use = ExitStack()
         self._transcriber: Transcriber | None = None
         self._model: Model | None = None
-        for folder in self._scratch.parent.glob("*"):
-            if folder.is_dir():  # left by a worker that was killed, unless it is locked
-                with suppress(Timeout, OSError), FileLock(folder.with_suffix(".lock"), blocking=False):
-                    _remove(folder)
+        sweep()
 
     def describe(self, given_gpu: bool) -> tuple[str, bool]:
         """Its versions, and whether it can use the GPU."""
@@ -119,6 +117,14 @@ class Worker:
 
     def encode(self, media: Path, cuts: list[Cut]) -> Encoded:
         return [result for results in encode_cuts({media: cuts}, self._cores) for result in results]
+
+
+def sweep() -> None:
+    """Deletes the copies that killed workers have left on this machine. A living one's folder is locked."""
+    for folder in (cache_folder() / _SCRATCH).glob("*"):
+        if folder.is_dir():
+            with suppress(Timeout, OSError), FileLock(folder.with_suffix(".lock"), blocking=False):
+                _remove(folder)
 
 
 def _copy_of(model: Model) -> Path:
