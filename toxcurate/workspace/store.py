@@ -31,15 +31,12 @@ class Workspace:
         self.root = Path(root).expanduser().resolve()
         if not (self.root / RECIPE_FILE).is_file():
             above = next((folder for folder in self.root.parents if (folder / RECIPE_FILE).is_file()), None)
-            remedy = "Name one with `curate -w DIR ...`, or make one with `curate init DIR --recipe toxcmm`."
-            raise CurateError(
-                f"{self.root} is not a workspace: it has no {RECIPE_FILE}. "
-                + (
-                    f"It lies inside the workspace {above}: go there, or name it with -w."
-                    if above
-                    else remedy
-                )
+            remedy = (
+                f"It lies inside the workspace {above}: go there, or name it with -w."
+                if above
+                else "Name one with `curate -w DIR ...`, or make one with `curate init DIR --recipe toxcmm`."
             )
+            raise CurateError(f"{self.root} is not a workspace: it has no {RECIPE_FILE}. {remedy}")
         self._refuse_a_lost_database()
         self.credentials = Credentials(self.root / CREDENTIALS_FILE)
         self._thread = threading.local()
