@@ -16,14 +16,13 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import gather_object, send_to_device, set_seed
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.utils.data import DataLoader
 
 from toxcurate.errors import CurateError
-from toxcurate.models.base import UNLABELLED, History, class_numbers, held_out_numbers
+from toxcurate.models.base import History, held_out_numbers
 from toxcurate.models.metrics import confusion, log_loss, score
 from toxcurate.models.network import Batch, Network, read_tensors, write_tensors
-from toxcurate.models.runs import load_run
+from toxcurate.models.objective import Objective
 from toxcurate.models.settings import TrainingSettings
 from toxcurate.workspace.progress import say, track
 
@@ -59,44 +58,6 @@ def compute_type(precision: str, device: Any) -> Any:
         native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
         precision = "bf16" if native else "fp32"
     return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]
-
-
-class Objective(nn.Module):
-    """A network with its loss. As one module, learnt loss weights are kept in step across devices too."""
-
-    def __init__(self, network: Network, train: pd.DataFrame) -> None:
-        super().__init__()
-        self.network = network
-        self.labels, self.weights, self.taught = {}, {}, {}
-        for task in network.tasks:
-            labels = class_numbers(train, task)
-            counts = np.bincount(labels[labels != UNLABELLED], minlength=len(task.classes))
-            weights = counts.clip(1) ** -float(network.settings.class_weights)
-            # Scaled over the whole split: scaling within a batch of two would all but cancel them.
-            weights *= counts.sum() / max(weights @ counts, 1e-12)
-            self.labels[task.name] = torch.from_numpy(labels)
-            self.weights[task.name] = torch.from_numpy(weights).float()
-        if network.settings.teacher:
-            teacher = load_run(network.settings.teacher)
-            teacher.check_can_answer(network.tasks)
-            for name, chances in teacher.model.predict_proba(train).items():
-                self.taught[name] = torch.from_numpy(np.log(chances.clip(1e-30))).float()
-
-    def forward(self, batch: Batch, rows: list[int]) -> Tensor:
-        output, settings, losses = self.network(batch), self.network.settings, {}
-        for name, all_labels in self.labels.items():
-            logits = output.logits[name].float()
-            labels, weights = all_labels[rows].to(logits.device), self.weights[name].to(logits.device)
-            loss = functional.cross_entropy(
-                logits, labels, weights, ignore_index=UNLABELLED, reduction="none"
-            )
-            losses[name] = loss.mean()
-            if self.taught:  # Hinton et al. (2015); the square keeps the gradients' size as T changes
-                pair = (logits, self.taught[name][rows].to(logits.device))
-                own, wanted = ((side / settings.temperature).log_softmax(-1) for side in pair)
-                soft = functional.kl_div(own, wanted, reduction="batchmean", log_target=True)
-                losses[name] = torch.lerp(losses[name], soft * settings.temperature**2, settings.alpha)
-        return self.network.combine_losses(losses) + sum(output.losses.values())
 
 
 @dataclass
