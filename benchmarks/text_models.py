@@ -3,7 +3,8 @@
 python benchmarks/text_models.py [--sets NAME...] [--models NAME...] [--work DIR] [--split validation]
 
 stack:    as it comes.
-labse:    `stack` with LaBSE as its frozen encoder. Cross-validation picks this one.
+labse:    `stack` with LaBSE as its frozen encoder. Cross-validation picks it for Kannada and Tamil.
+mpnet:    the same with an English encoder, which it picks for English. It runs only if named.
 ensemble: `mbert`, and its ensemble with `stack`. They take an hour or more on a CPU, and run only if named.
 
 With `--work`, the runs are kept there and an interrupted benchmark resumes.
@@ -19,6 +20,7 @@ MBERT = ("epochs=3", "learning_rate=4e-5", "metric=mean_f1")
 MODELS = {
     "stack": ("stack",),
     "labse": ("stack", "--set=encoder=sentence-transformers/LaBSE"),
+    "mpnet": ("stack", "--set=encoder=sentence-transformers/all-mpnet-base-v2"),
     "ensemble": ("ensemble", *(f"--set=member.mbert.{setting}" for setting in MBERT)),
 }
 
