@@ -92,6 +92,7 @@ def test_every_variant_is_a_smaller_run_that_still_knows_the_task(table, run):
     assert [line.variant for line in table] == ["fp32", *VARIANTS]
     assert table[0].size_mb > table[1].size_mb > table[2].size_mb
     assert [(line.macro_f1, line.agreement) for line in table] == [(1, 1)] * 3
+    assert table[0].floors["majority"] == pytest.approx(1 / 3)  # of two classes of one size
     assert all(10 < line.peak_ram_mb < 300 for line in table)  # this process, with PyTorch, holds more
     student = load_run(run.folder / "compressed" / "student").manifest.settings
     assert [student[key] for key in ("teacher", "alpha", "temperature")] == [str(run.folder), 0.5, 4]

@@ -70,6 +70,7 @@ class Compressed:
     cpu_seconds: float
     real_time_factor: float
     speed_up: float  # over fp32 ONNX, in CPU seconds
+    floors: dict[str, float]  # the macro F1 of the majority class, and of `ngram` where there is text
     run: str
 
 
@@ -150,6 +151,8 @@ def _table(
     variants: list[Variant], made: list[Evaluation], original: Evaluation, clips: list[str], threads: int
 ) -> Iterator[Compressed]:
     costs = [_measure(each.run.folder / GRAPH, clips, threads) for each in made]
+    by_task = list(original.floors.values())
+    floors = {name: float(np.mean([task[name]["macro_f1"] for task in by_task])) for name in by_task[0]}
     for variant, each, cost in zip(variants, made, costs, strict=True):
         same = [np.mean(each.answers[task.name] == original.answers[task.name]) for task in each.tasks]
         yield Compressed(
@@ -158,6 +161,7 @@ def _table(
             agreement=float(np.mean(same)),
             size_mb=(each.run.folder / GRAPH).stat().st_size / 1e6,
             speed_up=costs[0]["cpu_seconds"] / max(cost["cpu_seconds"], 1e-9),
+            floors=floors,
             run=str(each.run.folder),
             **cost,
         )
