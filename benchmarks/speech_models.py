@@ -74,7 +74,7 @@ def export_emodb(data: Path, work: Path) -> None:
 
 
 def export_spoken(data: Path, work: Path, count: int) -> None:
-    """Short, distinct sentences, half of them toxic, each in a voice that is drawn whatever its class."""
+    """Short, distinct sentences, up to half of `count` from each class, in voices drawn at random."""
     files = (data / "detoxy_b" / f"{name}.csv" for name in ("train", "valid", "test"))
     rows = pd.concat([pd.read_csv(file, encoding="latin-1") for file in files], ignore_index=True)
     rows = rows.assign(key=rows["text"].fillna("").map(normalize)).drop_duplicates("key")
