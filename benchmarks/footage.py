@@ -25,7 +25,8 @@ def make_source(data, seconds, folder, sound=None):
 
 
 def on_a_frame(seconds):
-    return round(seconds * FRAME_RATE) / FRAME_RATE
+    """Halfway goes to the later frame, as in toxcurate's clips, which would else be compared out of step."""
+    return int(seconds * FRAME_RATE + 0.500001) / FRAME_RATE
 
 
 def ssim(source, start, end, clip):
