@@ -60,6 +60,12 @@ def safe_name(id: str) -> str:
     return id if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{4,79}", id) else f"id-{digest(id)}"
 
 
+def clip_files(workspace: Workspace, source_id: str, item_id: str, kinds: Iterable[str]) -> dict[str, Path]:
+    """Where an item's clips go, by "video" and "audio"."""
+    stem = workspace.path(CLIPS_FOLDER) / safe_name(source_id) / safe_name(item_id)
+    return {kind: stem.with_suffix(_SUFFIXES[kind]) for kind in kinds}
+
+
 def source_files(workspace: Workspace, source_id: str) -> list[Path]:
     """The folders that hold a source's media, subtitles, unfinished downloads and clips."""
     folders = (workspace.path(parent) / safe_name(source_id) for parent in (SOURCES_FOLDER, CLIPS_FOLDER))
@@ -77,9 +83,8 @@ def _plan(workspace: Workspace, source: Source, item: Item) -> Cut | Outcome:
     if source.media is None:
         detail = f"Its source, {source.id}, has no media here. Scrape it, or import it with --media-root."
         return Outcome(item.id, "failed", "no-media", detail)
-    stem = workspace.path(CLIPS_FOLDER) / safe_name(source.id) / safe_name(item.id)
     end = item.end if item.end is not None else source.duration or 0.0
-    return Cut(item.id, item.start or 0.0, end, {kind: stem.with_suffix(_SUFFIXES[kind]) for kind in missing})
+    return Cut(item.id, item.start or 0.0, end, clip_files(workspace, source.id, item.id, missing))
 
 
 def _record(workspace: Workspace, cut: Cut, error: MediaError | None) -> Outcome:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath, PurePosixPath
 import pandas as pd
 
 from toxcurate.curate.clip_pool import Cut, encode_cuts, in_threads
-from toxcurate.curate.clips import safe_name
+from toxcurate.curate.clips import clip_files
 from toxcurate.curate.media.copies import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
@@ -21,7 +21,6 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import track
-from toxcurate.workspace.store import CLIPS_FOLDER
 
 _ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
 # A file as long as a row's span, to within this, has been cut already. Published times are rounded.
@@ -158,10 +157,10 @@ def _cut(workspace: Workspace, info: MediaInfo, clip: _Clip) -> Cut:
     start, end = clip.start or 0.0, duration if clip.end is None else clip.end
     if clip.may_be_cut and end > duration and abs(end - start - duration) <= _CUT_SLACK_SECONDS:
         start, end = 0.0, duration
-    stem = f"{CLIPS_FOLDER}/{safe_name(clip.source)}/{safe_name(clip.item)}"
-    files = {"video": workspace.path(f"{stem}.mp4")} if "video" in modalities and info.has_video else {}
-    if "audio" in modalities or not files:
-        files["audio"] = workspace.path(f"{stem}.wav")
+    kinds = ["video"] if "video" in modalities and info.has_video else []
+    if "audio" in modalities or not kinds:
+        kinds.append("audio")
+    files = clip_files(workspace, clip.source, clip.item, kinds)
     for file in files.values():
         file.unlink(missing_ok=True)  # a killed import may have cut it from another media root
     return Cut(clip.item, start, min(end, duration), files)
