@@ -1,6 +1,5 @@
 """The cut stage: each source's items, and their clips."""
 
-import json
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -15,6 +14,7 @@ from toxcurate.schemas.records import Outcome, Source
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import track
+from toxcurate.workspace.rows import among
 from toxcurate.workspace.stages import CUT, record_run
 
 CLIPS = "clips"
@@ -68,10 +68,8 @@ def iter_cut(
 
 def clear_clip_failures(workspace: Workspace, source_ids: list[str]) -> None:
     """Only a failure has a row: whether a clip is there is told by its file."""
-    workspace.db.execute(
-        "DELETE FROM stage_runs WHERE stage = ? AND source IN (SELECT value FROM json_each(?))",
-        (CLIPS, json.dumps(source_ids)),
-    )
+    named, parameters = among("source", source_ids)
+    workspace.db.execute(f"DELETE FROM stage_runs WHERE stage = ? AND {named}", (CLIPS, *parameters))
 
 
 def _with_items(workspace: Workspace, sources: list[Source]) -> Iterator[Outcome]:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from toxcurate.annotate.answers import LATEST
 from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.annotate.studio.client import Client, open_client, task_filter
 from toxcurate.annotate.studio.projects import Project, find_projects
@@ -15,6 +16,7 @@ from toxcurate.annotate.studio.tasks import task_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.progress import say, track
+from toxcurate.workspace.rows import among
 
 # A stock server stamps an annotation before it commits it, so each pull looks back this far.
 COMMIT_DELAY = timedelta(seconds=30)
@@ -88,14 +90,13 @@ def _fetch_from_stock_server(
 def _store(workspace: Workspace, project: Project, annotations: list[dict[str, Any]], pulled: Pull) -> int:
     """Appends what is new, and returns the number of annotations whose task is not ours."""
     db, reader = workspace.db, AnnotationReader(workspace.recipe)
-    query = """SELECT key, assignments.id, studio_tasks.text, answered_at,
+    answered, keys = among("key", (annotation["key"] for annotation in annotations))
+    query = f"""SELECT key, assignments.id, studio_tasks.text, answered_at,
             outcome, answers, judgments.text, rationale, problem
         FROM studio_tasks CROSS JOIN assignments ON studio_tasks.assignment = assignments.id
-        LEFT JOIN judgments
-            ON judgments.id = (SELECT max(id) FROM judgments WHERE assignment = assignments.id)
-        WHERE key IN (SELECT value FROM json_each(?)) AND annotator = ?"""
-    keys = json.dumps([annotation["key"] for annotation in annotations])
-    sent = {row[0]: row[1:] for row in db.execute(query, (keys, project.annotator))}
+        LEFT JOIN judgments ON judgments.id = {LATEST}
+        WHERE {answered} AND annotator = ?"""
+    sent = {row[0]: row[1:] for row in db.execute(query, (*keys, project.annotator))}
     query = "SELECT guideline_version FROM studio_projects WHERE annotator = ?"
     (guideline_version,) = db.execute(query, (project.annotator,)).fetchone()
 
