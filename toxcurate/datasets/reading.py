@@ -43,6 +43,7 @@ COLUMN_TYPES = {
     "list<int64>": pa.list_(pa.int64()),
     "list<float64>": pa.list_(pa.float64()),
 }
+CLIPS_FOLDER = "clips"
 _LONGEST_PATH = 1000  # characters
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 _BLOCK_BYTES = 16 << 20  # also the longest row that can be read

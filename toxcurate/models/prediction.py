@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from toxcurate.curate.media.suffixes import is_media_name
-from toxcurate.datasets.reading import is_export
+from toxcurate.datasets.reading import CLIPS_FOLDER, is_export
 from toxcurate.errors import CurateError
 from toxcurate.models.runs import Run, load_run
 from toxcurate.workspace.tables import read_table, read_text
@@ -128,7 +128,7 @@ def _predict_records(run: Run, records: Iterator[Prediction]) -> Iterator[Predic
 
 def _is_exported_clip(path: Path) -> bool:
     folder = path.absolute().parent
-    return folder.name == "clips" and is_export(folder.parent)
+    return folder.name == CLIPS_FOLDER and is_export(folder.parent)
 
 
 def _predict_media(run: Run, path: Path, whole: bool) -> Iterator[Prediction]:

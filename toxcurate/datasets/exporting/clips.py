@@ -8,14 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from toxcurate.datasets.exporting.privacy import map_distinct
-from toxcurate.datasets.reading import MEDIA
+from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import get_items
 from toxcurate.workspace.progress import track
-
-CLIPS_FOLDER = "clips"
 
 
 class Clips:

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from toxcurate.datasets.exporting.card import caveats, summary_sentence
-from toxcurate.datasets.exporting.clips import CLIPS_FOLDER
 from toxcurate.datasets.exporting.columns import column_meanings
-from toxcurate.datasets.reading import MEDIA
+from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA
 from toxcurate.schemas.recipe import Recipe
 
 CROISSANT_FILE = "croissant.json"
