@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -50,7 +49,7 @@ from toxcurate.models.runs import (
 )
 from toxcurate.models.scratch import SCRATCH, scratch_in
 from toxcurate.models.settings import OPERATIONAL, make_settings
-from toxcurate.workspace.files import PARTIAL_PREFIX, write_text
+from toxcurate.workspace.files import PARTIAL_PREFIX, remove, write_text
 from toxcurate.workspace.progress import say
 
 _LOCK = ".lock"
@@ -222,10 +221,8 @@ def _empty(run: Run) -> None:
     if (run.folder / MANIFEST).exists():
         Run(run.folder, run.manifest.model_copy(update={"data_digest": _EMPTYING})).write_manifest()
     for path in run.folder.iterdir():
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        elif path.name not in (_LOCK, MANIFEST):
-            path.unlink()
+        if path.name not in (_LOCK, MANIFEST):
+            remove(path)
 
 
 def _seed(seed: int) -> None:

@@ -40,7 +40,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
-        _remove(partial)
+        remove(partial)
 
 
 def remove_abandoned(partials: Iterable[Path]) -> int:
@@ -49,7 +49,7 @@ def remove_abandoned(partials: Iterable[Path]) -> int:
     for partial in list(partials):
         with suppress(OSError):  # another command may be doing the same
             if _is_abandoned(partial):
-                _remove(partial)
+                remove(partial)
                 removed += 1
     return removed
 
@@ -68,7 +68,8 @@ def _is_abandoned(partial: Path) -> bool:
     return time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
+    """A file or a folder, if it is there. A link goes, and what it leads to stays."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
