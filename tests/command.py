@@ -44,21 +44,26 @@ def _in_new_process(arguments, stdin):
     return Result(done.returncode, done.stdout, done.stderr)
 
 
+def exit_status_of_main():
+    """Runs the command in `sys.argv`, and ends as the interpreter would, short of exiting."""
+    try:
+        main()
+    except SystemExit as stop:
+        if not isinstance(stop.code, str):
+            return stop.code or 0
+        print(stop.code, file=sys.stderr)
+        return 1
+    return 0
+
+
 def _in_this_process(arguments, stdin):
     given, out, err = (io.TextIOWrapper(io.BytesIO(data), "utf-8") for data in (stdin.encode(), b"", b""))
-    status = 0
     with (
         patch.multiple(sys, argv=["curate", *arguments], stdin=given),
         redirect_stdout(out),
         redirect_stderr(err),
     ):
-        try:
-            main()
-        except SystemExit as stop:
-            status = stop.code or 0
-            if isinstance(status, str):
-                print(status, file=sys.stderr)
-                status = 1
+        status = exit_status_of_main()
     out.seek(0)
     err.seek(0)
     return Result(status, out.read(), err.read())

@@ -141,7 +141,7 @@ class _Watcher:
 
 
 def _be_the_command(arguments, folder, fault, output, notes):
-    from toxcurate.cli.main import main
+    from tests.command import exit_status_of_main
 
     os.chdir(folder)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -150,15 +150,10 @@ def _be_the_command(arguments, folder, fault, output, notes):
     sys.stdout, sys.stderr = (os.fdopen(stream, "w", buffering=1, closefd=False) for stream in (1, 2))
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     sys.argv = ["curate", *arguments]
-    watcher, status = _Watcher(fault and Fault(**fault), notes), 0
+    watcher = _Watcher(fault and Fault(**fault), notes)
     watcher.install()
     try:
-        main()
-    except SystemExit as stop:
-        status = stop.code or 0
-        if isinstance(status, str):
-            print(status, file=sys.stderr)
-            status = 1
+        status = exit_status_of_main()
     except BaseException:
         traceback.print_exc()
         status = 1
