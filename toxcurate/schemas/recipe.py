@@ -36,6 +36,11 @@ class TranscriptionSettings(Section):
     runtime: Literal["auto", "openvino", "torch"] = "auto"  # auto: PyTorch where there is a GPU
 
 
+class LexiconSettings(Section):
+    built_in: tuple[Literal["hi", "en"], ...] = ("hi", "en")
+    file: str | None = None  # in the workspace: a word a line, its spellings parted by commas
+
+
 class CutSettings(Section):
     min_seconds: float = Field(default=0.5, gt=0)
     max_seconds: float = Field(default=20, gt=0, le=600)
@@ -64,6 +69,7 @@ class Recipe(Section):
     features: tuple[Feature, ...] = Field(default=(), max_length=30)
     constraints: tuple[Constraint, ...] = Field(default=(), max_length=1000)
     transcription: TranscriptionSettings = TranscriptionSettings()
+    lexicon: LexiconSettings = LexiconSettings()
     cut: CutSettings = CutSettings()
     annotation: AnnotationSettings = AnnotationSettings()
     split: SplitSettings = SplitSettings()

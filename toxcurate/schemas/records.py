@@ -46,8 +46,9 @@ class Word:
     start: float
     end: float
     text: str  # as transcribed, with its punctuation and without surrounding spaces
-    confidence: float | None = None
+    confidence: float | None = None  # the estimated probability that this is the word that was said
     flags: tuple[str, ...] = ()
+    sounds_like: tuple[str, ...] = ()  # the lexicon's words that may have been said here instead
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,8 @@ class Item:
     video: str | None = None  # relative to the workspace; None until the clip is first needed
     audio: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)  # columns of an imported row, to write them back
+    confidence: float | None = None  # the mean of its words'; None for text that a person wrote
+    sounds_like: tuple[str, ...] = ()  # its words'; for curators and ranking, never for annotators
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,8 +15,10 @@ from toxcurate.workspace.store import Workspace
 Record = TypeVar("Record", Source, Item, Word, Span)
 
 _COLUMNS = {kind: tuple(field.name for field in fields(kind)) for kind in (Source, Item, Word, Span)}
+_decode_tuple = lru_cache(maxsize=1024)(lambda stored: tuple(json.loads(stored)))
 _DECODERS: dict[str, Callable[[Any], Any]] = {
-    "flags": lru_cache(maxsize=1024)(lambda stored: tuple(json.loads(stored))),
+    "flags": _decode_tuple,
+    "sounds_like": _decode_tuple,
     "extra": lambda stored: {} if stored == "{}" else json.loads(stored),
     "has_video": bool,
     "has_audio": bool,
