@@ -52,7 +52,7 @@ class Lexicon:
         return list(dict.fromkeys(names))
 
     def suspected(self, text: str, sounds_like: Iterable[str] = ()) -> list[str]:
-        """The entries that an item holds or may hold: those in its text, then those that its sound suggests."""
+        """The entries that an item holds or may hold: those in its text, then those it sounds like."""
         suggested = (entry.name for word in sounds_like if (entry := self.lookup(word)))
         return list(dict.fromkeys([*self.written_in(text), *suggested]))
 
