@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable
 
+# The transcriber doubts the text. Such clips are often the abusive ones: they go out marked for correction.
+DOUBT_FLAGS = frozenset(
+    {"low_confidence", "gibberish", "missed_speech", "faint_speech", "unaligned", "repetition"}
+)
 # These only suggest a clean-up or describe the item. Any other flag, a curator's own included, keeps the
 # item from annotators until `curate edit` clears it. A source's flags are copied to its items.
-ADVISORY_FLAGS = frozenset({"stammer", "stray_symbol", "masked_word", "low_confidence", "no_video"})
+ADVISORY_FLAGS = DOUBT_FLAGS | {"stammer", "stray_symbol", "masked_word", "no_video"}
 
 MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
 
 
 def is_held(flags: Iterable[str]) -> bool:
     return not ADVISORY_FLAGS.issuperset(flags)
+
+
+def is_doubted(flags: Iterable[str]) -> bool:
+    return not DOUBT_FLAGS.isdisjoint(flags)

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from toxcurate.text.devanagari import LONGEST_WORD, NUKTA, WORD, spoken_sounds, tidy
+from toxcurate.text.lexicon import Lexicon, built_in_lexicon
 from toxcurate.text.loans import english_spellings, inflected_loan
 from toxcurate.text.spelling import spell
 from toxcurate.text.wordlists import hindi_words, read_spellings
@@ -11,12 +12,21 @@ from toxcurate.text.wordlists import hindi_words, read_spellings
 _SIGNS = str.maketrans("०१२३४५६७८९।॥॰", "0123456789...")
 
 
-def romanize(text: str) -> str:
-    """Return `text` with its Devanagari in Roman letters. All else, spacing included, is kept."""
+def romanize(text: str, lexicon: Lexicon | None = None) -> str:
+    """Return `text` with its Devanagari in Roman letters. All else, spacing included, is kept.
+
+    A word of `lexicon`, by default the built-in one, gets its everyday spelling.
+    """
     if text.isascii():
         return text
+    lookup = (lexicon or built_in_lexicon()).lookup
     loans = iter(english_spellings(WORD.findall(text)))
-    return WORD.sub(lambda word: next(loans) or _hindi_spelling(word.group()), text).translate(_SIGNS)
+
+    def spelling(word: re.Match[str]) -> str:
+        loan, entry = next(loans), lookup(word.group())
+        return (entry and entry.everyday(roman=True)) or loan or _hindi_spelling(word.group())
+
+    return WORD.sub(spelling, text).translate(_SIGNS)
 
 
 @lru_cache(maxsize=1 << 17)
