@@ -1,6 +1,7 @@
 """The 8-bit building blocks of the OpenVINO graphs."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ def integers(values: ArrayLike) -> Node:
     return ops.constant(np.array(values, np.int64))
 
 
+@cache
 def rotation(width: int) -> Floats:
     """A fixed orthogonal matrix that leaves the mean of a vector alone, and so commutes with normalising.
 

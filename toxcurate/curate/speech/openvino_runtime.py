@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from toxcurate.curate.speech.checkpoint import Checkpoint, folder_stamp
 from toxcurate.curate.speech.openvino_graphs import build_decoder, build_encoder
 from toxcurate.curate.speech.openvino_import import compile_for_cpu, ov, usable_threads
-from toxcurate.curate.speech.openvino_layers import largest_safe_weight
+from toxcurate.curate.speech.openvino_layers import largest_safe_weight, rotation
 from toxcurate.curate.speech.runtime import Encoding, Floats
 from toxcurate.errors import CurateError
 from toxcurate.workspace.files import cache_folder, digest
@@ -44,6 +44,10 @@ class OpenVinoRuntime:
 
     def encode(self, features: Floats) -> Encoding:
         return self._encoder.infer([features[np.newaxis]]).to_tuple()
+
+    def states(self, encoding: Encoding) -> Floats:
+        values, scale, mean = encoding
+        return np.asarray((values * scale + mean)[0] @ rotation(values.shape[-1]).T, np.float32)
 
     def start(self, encodings: Sequence[Encoding]) -> "_Decoder":
         return _Decoder(self._decoder, encodings)

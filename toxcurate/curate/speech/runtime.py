@@ -35,6 +35,9 @@ class Runtime(Protocol):
 
     def encode(self, features: Floats) -> Encoding: ...
 
+    def states(self, encoding: Encoding) -> Floats:
+        """The encoding as the checkpoint's own decoder takes it: [frames, width]."""
+
     def start(self, encodings: Sequence[Encoding]) -> Decoder:
         """Begins a batch, and ends the one before it."""
 

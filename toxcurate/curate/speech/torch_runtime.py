@@ -31,6 +31,10 @@ class TorchRuntime:
         batch = torch.from_numpy(features)[None].to(self._model.device, self._model.dtype)
         return self._model.model.encoder(batch).last_hidden_state
 
+    def states(self, encoding: Encoding) -> Floats:
+        states: Floats = encoding[0].float().cpu().numpy()
+        return states
+
     def start(self, encodings: Sequence[Encoding]) -> "_Decoder":
         return _Decoder(self._model, self._heads, torch.cat(list(encodings)))
 
