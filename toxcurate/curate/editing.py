@@ -17,11 +17,12 @@ from toxcurate.curate.editing_table import (
     tidy,
     write_edit_table,
 )
-from toxcurate.curate.itemizing import join_words, words_between
+from toxcurate.curate.itemizing import words_between
 from toxcurate.curate.items import add_correction, describe
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
 from toxcurate.text.cleanup import cleanup_flags
+from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import add_items, get_items, span_item_id
 from toxcurate.workspace.rows import among, from_row, snapshot

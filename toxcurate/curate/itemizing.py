@@ -12,6 +12,7 @@ from toxcurate.curate.segmenting import SENTENCE_ENDS, find_utterances
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
 from toxcurate.text.mixing import measure_mixing
+from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import add_items, span_item_id
 from toxcurate.workspace.rows import from_row
@@ -68,10 +69,6 @@ def words_between(words: Sequence[Word], start: float, end: float) -> Sequence[W
     """The words whose middle lies in the span, so that spans which touch never share a word."""
     first, last = (bisect_left(words, edge, key=lambda w: (w.start + w.end) / 2) for edge in (start, end))
     return words[first:last]
-
-
-def join_words(words: Sequence[Word]) -> str:
-    return " ".join(word.text for word in words)
 
 
 def _assess(source: Source, words: list[Word], recipe: Recipe) -> Source:

@@ -11,7 +11,7 @@ from typing import Any
 
 from toxcurate.curate import transcription
 from toxcurate.curate.clips import ensure_clips
-from toxcurate.curate.itemizing import join_words, words_between
+from toxcurate.curate.itemizing import words_between
 from toxcurate.curate.items import describe
 from toxcurate.curate.media.fingerprint import fingerprint, same_clip
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
@@ -23,6 +23,7 @@ from toxcurate.datasets.reading import split_order
 from toxcurate.datasets.rehydrate_inputs import Wanted, read_wanted, workspace_for
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item, Outcome
+from toxcurate.text.spacing import join_words
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import add_items, get_items

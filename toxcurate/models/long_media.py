@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from toxcurate.curate.itemizing import join_words, words_between
+from toxcurate.curate.itemizing import words_between
 from toxcurate.curate.media.audio import stream_audio
 from toxcurate.curate.media.encoding import ClipWriter
 from toxcurate.curate.segmenting import find_utterances
@@ -18,6 +18,7 @@ from toxcurate.models.encoders.context import UTTERANCES
 from toxcurate.models.runs import Run
 from toxcurate.schemas.recipe import CutSettings, Recipe
 from toxcurate.schemas.records import Span, Word
+from toxcurate.text.spacing import join_words
 from toxcurate.workspace.files import cache_folder, digest
 
 if TYPE_CHECKING:

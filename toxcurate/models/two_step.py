@@ -14,7 +14,6 @@ from typing import Any, Literal, Self
 import pandas as pd
 from pydantic import Field, model_validator
 
-from toxcurate.curate.itemizing import join_words
 from toxcurate.curate.speech.transcriber import Failure, Recording
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Chances, History, Model, model_class
@@ -24,6 +23,7 @@ from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, Settings, make_settings
 from toxcurate.models.training import train as train_reader
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.text.spacing import join_words
 from toxcurate.workspace.files import file_hash, write_text
 from toxcurate.workspace.progress import track
 

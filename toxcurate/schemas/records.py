@@ -45,7 +45,7 @@ class Source:
 class Word:
     start: float
     end: float
-    text: str  # as transcribed, with its punctuation and without surrounding spaces
+    text: str  # as transcribed, with its punctuation; `text.spacing` decides the spaces around it
     confidence: float | None = None  # the estimated probability that this is the word that was said
     flags: tuple[str, ...] = ()
     sounds_like: tuple[str, ...] = ()  # the lexicon's words that may have been said here instead
