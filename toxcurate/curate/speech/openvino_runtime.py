@@ -10,6 +10,7 @@ from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 from toxcurate.curate.speech.checkpoint import Checkpoint, folder_stamp
+from toxcurate.curate.speech.finite import require_finite
 from toxcurate.curate.speech.openvino_graphs import build_decoder, build_encoder
 from toxcurate.curate.speech.openvino_import import compile_for_cpu, ov, usable_threads
 from toxcurate.curate.speech.openvino_layers import largest_safe_weight, rotation
@@ -43,14 +44,17 @@ class OpenVinoRuntime:
             ) from error
 
     def encode(self, features: Floats) -> Encoding:
-        return self._encoder.infer([features[np.newaxis]]).to_tuple()
+        values, scale, mean = self._encoder.infer([features[np.newaxis]]).to_tuple()
+        require_finite(scale + mean, other_runtime="torch")  # the decoder's 8-bit rounding could hide them
+        return values, scale, mean
 
     def states(self, encoding: Encoding) -> Floats:
         values, scale, mean = encoding
         return np.asarray((values * scale + mean)[0] @ rotation(values.shape[-1]).T, np.float32)
 
     def start(self, encodings: Sequence[Encoding]) -> "_Decoder":
-        return _Decoder(self._decoder, encodings)
+        # In OpenVINO 2026.4, `reset_state` leaves some of the last batch behind, which garbles the next.
+        return _Decoder(self._decoder.get_compiled_model().create_infer_request(), encodings)
 
 
 def decoder_threads(heads: int, most: int) -> int:
@@ -63,7 +67,6 @@ def decoder_threads(heads: int, most: int) -> int:
 
 class _Decoder:
     def __init__(self, request: Any, encodings: Sequence[Encoding]) -> None:
-        request.reset_state()
         self._request, self._position = request, 0
         parts = (np.concatenate(part) for part in zip(*encodings, strict=True))
         self._sound = dict(zip(("values", "scale", "mean"), parts, strict=True))
@@ -79,7 +82,7 @@ class _Decoder:
         outputs = self._request.infer(inputs | self._sound, share_inputs=True, share_outputs=True)
         self._position += 1
         self._rows = np.arange(len(tokens), dtype=np.int32)
-        return outputs[0][:, 0], outputs[1]
+        return require_finite(outputs[0][:, 0], other_runtime="torch"), outputs[1]
 
     def keep(self, rows: Sequence[int]) -> None:
         self._rows = self._rows[list(rows)]

@@ -7,6 +7,7 @@ import torch
 from torch.nn.functional import gelu, scaled_dot_product_attention
 
 from toxcurate.curate.speech.checkpoint import Checkpoint
+from toxcurate.curate.speech.finite import require_finite
 from toxcurate.curate.speech.runtime import Encoding, Floats
 
 _MAX_BATCH = 32
@@ -73,8 +74,8 @@ class _Decoder:
 
             x = x + layer.fc2(gelu(layer.fc1(layer.final_layer_norm(x))))
         self._position += 1
-        logits = self._model.proj_out(decoder.layer_norm(x))[:, 0]
-        return logits.float().cpu().numpy(), torch.stack(aligned, 1).cpu().numpy()
+        logits = self._model.proj_out(decoder.layer_norm(x))[:, 0].float().cpu().numpy()
+        return require_finite(logits, other_runtime="openvino"), torch.stack(aligned, 1).cpu().numpy()
 
     def keep(self, rows: Sequence[int]) -> None:
         chosen = torch.tensor(rows, device=self._model.device)
