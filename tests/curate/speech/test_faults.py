@@ -29,10 +29,8 @@ def test_every_batch_is_decoded_as_the_first_was(tiny, tokenize):
         decoder, hidden = runtime.start([encoding] * rows), np.zeros((rows, 1500), np.float32)
         return np.array([decoder.step([token] * rows, hidden)[0].copy() for token in tokens])
 
-    first = decode(2)
-    assert first[3:-1, 0, :50257].argmax(1).tolist() == tokens[4:]
-    decode(3)
-    assert np.array_equal(decode(2), first)
+    for rows in (1, 2, 4, 3):  # OpenVINO 2026.4 goes wrong when a batch outgrows the one before it
+        assert decode(rows)[3:-1, :, :50257].argmax(2).T.tolist() == [tokens[4:]] * rows
 
 
 def test_the_precisions_for_arm_give_the_same_words(tiny, tmp_path, monkeypatch):

@@ -53,7 +53,7 @@ class OpenVinoRuntime:
         return np.asarray((values * scale + mean)[0] @ rotation(values.shape[-1]).T, np.float32)
 
     def start(self, encodings: Sequence[Encoding]) -> "_Decoder":
-        # In OpenVINO 2026.4, `reset_state` leaves some of the last batch behind, which garbles the next.
+        # In OpenVINO 2026.4, a request that is reset garbles a batch with more rows than the one before.
         return _Decoder(self._decoder.get_compiled_model().create_infer_request(), encodings)
 
 
