@@ -10,13 +10,14 @@ from toxcurate.curate.speech.openvino_layers import (
     Node,
     Weights,
     floats,
+    int8_product,
     int8_weights,
     integers,
     join_heads,
     normalized,
     quantized,
+    quantized_by_row,
     rotation,
-    scaled_product,
     split_heads,
 )
 from toxcurate.curate.speech.runtime import Floats
@@ -37,11 +38,11 @@ def build_encoder(checkpoint: Checkpoint, weights: Weights, top: int) -> Any:
     def after_norm(x: Node, norm: str, name: str) -> Node:
         matrix = weights(f"{name}.weight")
         bias = matrix @ weights(f"{norm}.bias") + (0 if name.endswith("k_proj") else weights(f"{name}.bias"))
-        folded = int8_weights((matrix * weights(f"{norm}.weight")) @ turn, top)
-        return ops.matmul(x, folded, False, True) + floats(bias[None, None])
+        return int8_product(x, (matrix * weights(f"{norm}.weight")) @ turn, top) + floats(bias[None, None])
 
     def into_stream(x: Node, name: str) -> Node:
-        product = scaled_product(x, int8_weights(turn.T @ weights(f"{name}.weight"), top))
+        x, peak = quantized_by_row(x)
+        product = int8_product(x, turn.T @ weights(f"{name}.weight"), top) * peak
         return product + floats((weights(f"{name}.bias") @ turn)[None, None])
 
     x = features = ops.parameter([1, config["num_mel_bins"], 2 * config["max_source_positions"]], np.float32)
@@ -155,7 +156,8 @@ class _DecoderGraph:
 
         query = ops.reshape(self._linear(x, f"{name}.q_proj"), integers([-1, self.heads, size]), False)
         query = _per_head(query, to_key * size**-0.5) * scale  # [rows, heads, width]
-        attention = ops.softmax(scaled_product(query, sound) + self.hidden, 2)
+        query, largest = quantized_by_row(query)
+        attention = ops.softmax(ops.matmul(query, sound, False, True) * largest + self.hidden, 2)
 
         # Faint weights would round to zero, yet add up over 1,500 frames: they get 8 bits of their own.
         peak = ops.reduce_max(attention, integers([-1]), True)

@@ -42,7 +42,7 @@ def rotation(width: int) -> Floats:
 
 def int8_weights(matrix: Floats, top: int = 127) -> Node:
     """A matrix stored as integers up to `top`, with a scale for each row."""
-    scale = np.abs(matrix).max(-1, keepdims=True) / top + 1e-12
+    scale = np.abs(matrix).max(1, keepdims=True) / top + 1e-12
     return ops.convert(ops.constant(np.rint(matrix / scale).astype(np.int8)), "f32") * floats(scale)
 
 
@@ -52,10 +52,20 @@ def quantized(x: Node, limit: float = 1, *, signed: bool = True) -> Node:
     return ops.fake_quantize(x, low, high, low, high, 256)
 
 
-def scaled_product(x: Node, matrix: Node) -> Node:
-    """x times the transposed 8-bit matrix, with each row of x quantised at its own scale."""
+def quantized_by_row(x: Node) -> tuple[Node, Node]:
+    """Each row of x in 8 bits at its own scale, and the scales, by which to multiply a product of it."""
     peak = ops.reduce_max(ops.abs(x), integers([-1]), True) + floats(1e-6)
-    return ops.matmul(quantized(x * ops.power(peak, floats(-1))), matrix, False, True) * peak
+    return quantized(x * ops.power(peak, floats(-1))), peak
+
+
+def int8_product(x: Node, matrix: Floats, top: int) -> Node:
+    """Quantised x [1, time, a] times the transpose of a matrix [b, a], which is stored up to `top`."""
+    if top == 127:
+        return ops.matmul(x, int8_weights(matrix, top), False, True)
+    # Without VNNI, OpenVINO's 8-bit matrix product is no faster than floats, but its 1x1 convolution is.
+    image = ops.transpose(ops.unsqueeze(x, integers([1])), integers([0, 3, 1, 2]))
+    y = ops.convolution(image, int8_weights(matrix[:, :, None, None], top), [1, 1], [0, 0], [0, 0], [1, 1])
+    return ops.squeeze(ops.transpose(y, integers([0, 2, 3, 1])), integers([1]))
 
 
 def normalized(x: Node) -> Node:

@@ -18,7 +18,7 @@ from toxcurate.curate.speech.runtime import Encoding, Floats
 from toxcurate.errors import CurateError
 from toxcurate.workspace.files import cache_folder, digest
 
-_GRAPH_VERSION = 3  # raise it whenever the graphs change
+_GRAPH_VERSION = 4  # raise it whenever the graphs change
 
 
 class OpenVinoRuntime:
