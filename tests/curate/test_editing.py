@@ -9,6 +9,7 @@ from tests.subtitled import CUES, make_subtitled, send_out
 from toxcurate.curate.editing_table import read_edit_table, tidy, write_edit_table
 from toxcurate.curate.items import add_correction
 from toxcurate.schemas.records import Item
+from toxcurate.text.lexicon import Lexicon
 
 TEXTS = [text for _, _, text in CUES]
 
@@ -146,7 +147,7 @@ def test_exporting_never_overwrites_a_table(sheet, curate):
 )
 def test_any_text_comes_back_and_no_cell_is_a_formula_or_a_number(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "texts.csv"
-    write_edit_table(path, [Item(f"i{n}", "s", "cut", 0, 1, text) for n, text in enumerate(texts)])
+    write_edit_table(path, [Item(f"i{n}", "s", "cut", 0, 1, text) for n, text in enumerate(texts)], Lexicon())
     assert [row.text for row in read_edit_table(path)[0]] == list(map(tidy, texts))
     with path.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):

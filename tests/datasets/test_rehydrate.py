@@ -129,6 +129,16 @@ def test_local_files_are_found_by_content_and_transcribed_afresh(workspace, rebu
         "नमस्ते दोस्त",
         "go away",
     ]
+    with Workspace(rebuilt) as again:  # as if a recogniser had heard the words
+        again.db.execute("UPDATE items SET text = ''")
+        again.db.execute(
+            """UPDATE words SET confidence = 0.3, flags = '["gibberish"]', sounds_like = '["saale"]'
+            WHERE text = 'away'"""
+        )
+    curate("-w", rebuilt, "rehydrate", tmp_path / "release")
+    rows = curate("-w", rebuilt, "list", "items", "--json").rows
+    doubts = [(row["confidence"], row["flags"], row["suspected"]) for row in rows]
+    assert doubts == [(None, [], []), (0.3, ["gibberish"], ["saale"])]
 
 
 def test_comments_come_back_unless_deleted_or_edited(make_workspace, rebuilt, tmp_path, curate):

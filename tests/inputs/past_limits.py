@@ -17,7 +17,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tests.command import run_curate
+from tests.command import configure, run_curate
 from tests.datasets.annotated import add_clips, label_clips
 from tests.inputs.odd_media import make_wav
 from tests.media import make_audio, make_video
@@ -54,6 +54,12 @@ def sparse(path, size):
     with path.open("wb") as file:
         file.truncate(size)
     return path
+
+
+def large_lexicon(folder):
+    made = configure(workspace(folder), lexicon={"file": "words.txt"})
+    text(made.path("words.txt"), "a\n" * 20_001)
+    return said(made, "list", "items")
 
 
 def scraped(make):
@@ -281,6 +287,7 @@ CASES = {
         recipe(lambda: tasks(20, 30) + "".join(map(RULE.format, range(20)))),
         "over 10000 class combinations",
     ),
+    "A lexicon file's words": (large_lexicon, "at most 20,000"),
     "An export's manifest": (large_manifest, "up to 20,000,000 bytes"),
     "An export's or Parquet file's rows": (
         parquet(lambda: repeated("a", 10_000_001)),

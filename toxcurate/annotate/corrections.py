@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from toxcurate.annotate.answers import Answer
 from toxcurate.annotate.panels import Panel
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.rows import among
@@ -47,7 +48,7 @@ def apply_proposals(workspace: Workspace, winners: dict[str, Answer], scope: Ite
         f"WHERE {wanted}",
         parameters,
     )
-    changed = 0
+    changed, lexicon = 0, None
     for item in dict.fromkeys([*winners, *(row[0] for row in accepted.fetchall())]):
         current, raw, superseded = db.execute(
             "SELECT text, raw_text, superseded FROM corrected_items WHERE id = ?", (item,)
@@ -64,7 +65,8 @@ def apply_proposals(workspace: Workspace, winners: dict[str, Answer], scope: Ite
             # Romanising loads word lists, which a sync with nothing new should not wait for.
             from toxcurate.curate.items import add_correction
 
-            add_correction(workspace, item, text, author)
+            lexicon = lexicon or load_lexicon(workspace.recipe.lexicon, workspace.root)
+            add_correction(workspace, item, text, author, lexicon)
             db.execute("INSERT INTO accepted_corrections SELECT max(id) FROM corrections")
             changed += 1
     return changed

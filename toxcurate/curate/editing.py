@@ -1,6 +1,7 @@
 """Mending items through a table: text, spans and flags, and splitting, merging and adding items."""
 
 import json
+import sqlite3
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -18,10 +19,12 @@ from toxcurate.curate.editing_table import (
     write_edit_table,
 )
 from toxcurate.curate.itemizing import words_between
-from toxcurate.curate.items import add_correction, describe
+from toxcurate.curate.items import add_correction, describe, with_words
 from toxcurate.errors import CurateError
-from toxcurate.schemas.records import Item
+from toxcurate.schemas.flags import DOUBT_FLAGS
+from toxcurate.schemas.records import Item, Word
 from toxcurate.text.cleanup import cleanup_flags
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import add_items, get_items, span_item_id
@@ -56,10 +59,16 @@ def export_edits(
         require_sources(workspace, [source])
     named, parameters = among("source", None if source is None else [source])
     wanted = f"current_items WHERE {named}" + " AND flags != '[]'" * flagged
+    lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
     with snapshot(workspace):
         rows = workspace.db.execute(f"SELECT * FROM {wanted} ORDER BY source, start, position", parameters)
-        write_edit_table(path, (from_row(Item, row) for row in rows), current_revision(workspace))
+        write_edit_table(path, map(_as_shown, rows), lexicon, current_revision(workspace))
         return int(workspace.db.execute(f"SELECT count(*) FROM {wanted}", parameters).fetchone()[0])
+
+
+def _as_shown(row: sqlite3.Row) -> Item:
+    item = from_row(Item, row)
+    return item if item.text == row["raw_text"] else replace(item, confidence=None)
 
 
 def apply_edits(workspace: Workspace, path: str | Path) -> EditSummary:
@@ -173,8 +182,30 @@ class _Editor:
         model = olds[0] if olds else Item(item_id, source.id, "edit", flags=source.flags)
         mended = self._mended_flags(end - start)
         kept = tuple(flag for flag in self._flags_after(text, olds or [model]) if flag not in mended)
+        heard, doubts = ([], []) if "text" in edited else self._unchecked(source.id, olds, start, end)
+        kept = tuple(dict.fromkeys([*(f for f in kept if f not in DOUBT_FLAGS or f in doubts), *doubts]))
         flags = (row.flags or ()) if "flags" in edited else kept
-        return Item(item_id, source.id, "edit", start, end, text, speaker=model.speaker, flags=flags)
+        item = Item(item_id, source.id, "edit", start, end, text, speaker=model.speaker, flags=flags)
+        return with_words(item, heard)
+
+    def _unchecked(
+        self, source: str, olds: list[Item], start: float, end: float
+    ) -> tuple[list[Word], list[str]]:
+        """A span's words that no person has rewritten, and the doubts about them that nobody has cleared."""
+        words = self.words(source)
+        taken: set[Word] = set()
+        rewritten: set[Word] = set()
+        doubts = []
+        for old in olds:
+            said = words_between(words, old.start or 0, old.end or 0)
+            taken.update(said)
+            if tidy(old.text) == join_words(said):
+                doubts += old.flags
+            else:
+                rewritten.update(said)
+        inside = words_between(words, start, end)
+        doubts += [flag for word in inside if word not in taken for flag in word.flags]
+        return [word for word in inside if word not in rewritten], [f for f in doubts if f in DOUBT_FLAGS]
 
     def _mended_flags(self, seconds: float) -> set[str]:
         """The flags that are untrue of a span of this length that the curator has picked out."""
@@ -218,15 +249,16 @@ class _Editor:
 
     def store(self) -> EditSummary:
         workspace, db = self.workspace, self.workspace.db
+        lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
         counts: Counter[str] = Counter()
         changes = {name: made for name, made in self.wanted.items() if made[0] is not self.stored.get(name)}
         existing = {item.id: item for item in get_items(workspace, changes)}
         for item, predecessors in changes.values():
             if (old := existing.get(item.id)) is None:
-                add_items(workspace, [replace(describe(item), flags=item.flags)])
+                add_items(workspace, [replace(describe(item, lexicon), flags=item.flags)])
             counts["created"] += old is None or item.id in self.superseded
             if old and tidy(old.text) != tidy(item.text):
-                add_correction(workspace, item.id, item.text, AUTHOR)
+                add_correction(workspace, item.id, item.text, AUTHOR, lexicon)
                 counts["corrected"] += 1
             counts["reflagged"] += old is not None and set(old.flags) != set(item.flags)
             if old and (old.flags != item.flags or predecessors != [item.id]):

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
+from toxcurate.text.lexicon import Lexicon
 from toxcurate.workspace.cells import parse_seconds
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.tables import Row, read_table, write_table
 
 COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
+_READ_ONLY = ("confidence", "suspected")
 FIELDS = ("span", "text", "flags")
 MAX_TEXT_CHARACTERS = 20_000
 
@@ -57,14 +59,16 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def write_edit_table(path: Path, items: Iterable[Item], revision: int = 0) -> None:
+def write_edit_table(path: Path, items: Iterable[Item], lexicon: Lexicon, revision: int = 0) -> None:
     def row(item: Item) -> list[object]:
         check = "c" + "".join(map(field_check, field_values(item).values())) + str(revision)
         text = tidy(item.text)
         text = f"'{text}" if _REWRITABLE.fullmatch(text) else text
-        return [item.id, item.source, item.start, item.end, text, " ".join(item.flags), check]
+        suspected = " ".join(lexicon.suspected(item.text, item.sounds_like))
+        editable = [item.id, item.source, item.start, item.end, text, " ".join(item.flags)]
+        return [*editable, check, item.confidence, suspected]
 
-    write_table(path, COLUMNS, map(row, items))
+    write_table(path, (*COLUMNS, *_READ_ONLY), map(row, items))
 
 
 def read_edit_table(path: Path) -> tuple[list[EditRow], dict[int, str]]:

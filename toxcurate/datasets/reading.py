@@ -63,6 +63,14 @@ class Dataset:
     manifest: dict[str, Any]
 
 
+def doubt_columns(recipe: Recipe) -> tuple[str, str]:
+    """The names of the columns of confidence and of doubtful text. A task or feature keeps its own name."""
+    confidence, doubtful = (
+        "_" * (name in recipe.allowed_answers) + name for name in ("transcript_confidence", "doubtful_text")
+    )
+    return confidence, doubtful
+
+
 def is_export(path: str | Path) -> bool:
     """Whether `curate export` made this folder, in this version or another."""
     return _manifest(Path(path)) is not None
@@ -172,6 +180,7 @@ def _schema(manifest: dict[str, Any], recipe: Recipe) -> pa.Schema:
     """The columns that we know must have their own types, whatever the manifest says."""
     known = dict.fromkeys(("id", "method", *OPTIONAL_COLUMNS, *recipe.allowed_answers), "string")
     known |= {"start": "float64", "end": "float64", "flags": "list<string>"}
+    known |= dict(zip(doubt_columns(recipe), ("float64", "string"), strict=True))
     for task in recipe.task_names:
         known |= {f"{task}_votes": "list<int64>", f"{task}_soft": "list<float64>"}
     if len(manifest["columns"]) > MAX_COLUMNS:

@@ -12,7 +12,7 @@ from typing import Any
 from toxcurate.curate import transcription
 from toxcurate.curate.clips import ensure_clips
 from toxcurate.curate.itemizing import words_between
-from toxcurate.curate.items import describe
+from toxcurate.curate.items import describe, with_words
 from toxcurate.curate.media.fingerprint import fingerprint, same_clip
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
@@ -22,13 +22,15 @@ from toxcurate.datasets.exporting.pipeline import INHERITED_KEY, SYNTHETIC_KEY
 from toxcurate.datasets.reading import split_order
 from toxcurate.datasets.rehydrate_inputs import Wanted, read_wanted, workspace_for
 from toxcurate.errors import CurateError
+from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.schemas.records import Item, Outcome
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.spacing import join_words
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.items import add_items, get_items
 from toxcurate.workspace.progress import track
-from toxcurate.workspace.sources import get_source, words_of
+from toxcurate.workspace.sources import get_source, spans_of, words_of
 
 __all__ = ["Loss", "Rehydration", "rehydrate", "workspace_for"]
 
@@ -194,17 +196,26 @@ def _transcribe(workspace: Workspace, rows: Sequence[Wanted]) -> list[Outcome]:
             by_source[item.source].append(item)
     if not by_source:
         return []
+    lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
     outcomes = transcription.transcribe(workspace, list(by_source))
     for source, items in by_source.items():
         words = words_of(workspace, source)
+        doubts = [span for span in spans_of(workspace, source) if span.reason in DOUBT_FLAGS]
         with workspace.transaction() as db:
             for item in items:
-                said = words_between(words, item.start or 0, item.end or math.inf)
-                new = describe(replace(item, text=join_words(said)))
+                start, end = item.start or 0, item.end or math.inf
+                said = words_between(words, start, end)
+                new = with_words(describe(replace(item, text=join_words(said)), lexicon), said)
+                flags = [*item.flags, *(flag for word in said for flag in word.flags if flag in DOUBT_FLAGS)]
+                flags += [doubt.reason for doubt in doubts if doubt.start < end and start < doubt.end]
                 db.execute(
-                    "UPDATE items SET text = ?, roman = ?, hindi_share = ?, mixing_index = ? "
+                    "UPDATE items SET text = ?, roman = ?, hindi_share = ?, mixing_index = ?, "
+                    "confidence = ?, sounds_like = ?, flags = ? "
                     "WHERE id = ? AND NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)",
-                    (new.text, new.roman, new.hindi_share, new.mixing_index, item.id),
+                    (
+                        *(new.text, new.roman, new.hindi_share, new.mixing_index, new.confidence),
+                        *(json.dumps(new.sounds_like), json.dumps(list(dict.fromkeys(flags))), item.id),
+                    ),
                 )
     return [outcome for outcome in outcomes if outcome.status == "failed"]
 

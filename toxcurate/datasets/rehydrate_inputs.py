@@ -55,22 +55,20 @@ def workspace_for(root: str | Path, release: str | Path) -> Workspace:
         folder = dataset.folder
         if Path(root).expanduser().resolve().is_relative_to(folder):
             raise CurateError("A workspace cannot be inside the release. Name another with `curate -w DIR`.")
-        return _create(root, dataset)
+        return _create(root, reading.file_inside(folder, reading.RECIPE_FILE))
     name = next(name for name in built_in_recipes() if _lists_videos(load_recipe(name)))
     _read_table(release, name)  # so that a wrong path leaves no workspace behind
     return Workspace.create(root, name)
 
 
-def _create(root: str | Path, release: reading.Dataset) -> Workspace:
-    """With the release's recipe, less its file of seed words, which would be one on this machine."""
-    recipe = reading.file_inside(release.folder, reading.RECIPE_FILE)
-    if release.recipe.annotation.seed_words is None:
-        return Workspace.create(root, recipe)
+def _create(root: str | Path, recipe: str | Path) -> Workspace:
+    """With the recipe, less its files of words: those of a release would name files on this machine."""
     document: Any = tomlkit.parse(read_recipe_text(recipe))
-    del document["annotation"]["seed_words"]
+    for table, key in (("annotation", "seed_words"), ("lexicon", "file")):
+        document.get(table, {}).pop(key, None)
     with TemporaryDirectory() as folder:
-        write_text(Path(folder, recipe.name), tomlkit.dumps(document))
-        return Workspace.create(root, Path(folder, recipe.name))
+        write_text(Path(folder, RECIPE_FILE), tomlkit.dumps(document))
+        return Workspace.create(root, Path(folder, RECIPE_FILE))
 
 
 def read_wanted(workspace: Workspace, release: Path) -> tuple[list[Wanted], dict[str, Any] | None]:
@@ -106,7 +104,7 @@ def _read_table(path: Path, recipe: str | Path) -> pd.DataFrame:
     """Through an import, which knows how the lists of a split point into the table beside them."""
     if not path.exists():
         raise CurateError(f"There is no release {path}. Check the path.")
-    with TemporaryDirectory() as folder, Workspace.create(folder, recipe) as scratch:
+    with TemporaryDirectory() as folder, _create(folder, recipe) as scratch:
         lists = scratch.recipe.layout.lists
         beside = [path.with_name(name) for name in lists.files.values()] if lists and path.is_file() else []
         for outcome in import_files(scratch, scratch.recipe.name, [path, *filter(Path.is_file, beside)]):

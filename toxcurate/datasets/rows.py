@@ -19,6 +19,7 @@ from toxcurate.workspace.rows import snapshot, tuples
 COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
     *("language", "start", "end", "text", "roman", "video", "audio", "flags", "published_split"),
+    *("_confidence", "_corrected"),  # no task's name starts with an underscore
 )
 # The source of a comment whose video is unknown is its whole table.
 TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
@@ -28,7 +29,8 @@ _ITEMS = """
 SELECT id, source, speaker, start, end, text, roman, video, audio, flags, classes,
     iif(extra = '{}', NULL, json_extract(extra, '$.name')) AS name,
     iif(extra = '{}', NULL, json_extract(extra, '$.video_id')) AS given_video_id,
-    split AS published_split
+    split AS published_split,
+    iif(text = raw_text, confidence, NULL) AS _confidence, text != raw_text AS _corrected
 FROM current_items
 JOIN labels ON labels.item = id
 LEFT JOIN splits ON splits.item = id AND splits.origin = 'published'
@@ -60,7 +62,7 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     """
     recipe, db = workspace.recipe, workspace.db
     with snapshot(workspace):
-        frame = read_frame(db, _ITEMS, numeric=("start", "end"))
+        frame = read_frame(db, _ITEMS, numeric=("start", "end", "_confidence", "_corrected"))
         sources = read_frame(db, _SOURCES)
         left_out: dict[str, int] = dict(db.execute(_UNLABELLED).fetchall())
         copies = _copies(db)

@@ -1,5 +1,6 @@
 """A recipe's abusive words: how each is spelt in everyday writing, and which of them a text holds."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -91,7 +92,9 @@ def built_in_lexicon(languages: tuple[str, ...] = LexiconSettings().built_in) ->
 
 
 def _entries(text: str) -> Iterator[Entry]:
+    """A spreadsheet parts cells with any of these signs, and may quote them."""
     for line in text.splitlines():
-        spellings = tuple(filter(None, (" ".join(part.split()) for part in line.split(","))))
+        cells = (cell.replace('"', " ").replace("\ufeff", " ") for cell in re.split("[,;\t]", line))
+        spellings = tuple(filter(None, (" ".join(cell.split()) for cell in cells)))
         if spellings and not spellings[0].startswith("#"):
             yield Entry(spellings)

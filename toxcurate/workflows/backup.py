@@ -49,7 +49,8 @@ def _copy_workspace(workspace: Workspace, copy: Path) -> tuple[int, int]:
     for name in (DATABASE_FILE, _STUDIO_DATABASE):
         if workspace.path(name).exists():
             _copy_database(workspace.path(name), copy / name)
-    for name in (RECIPE_FILE, CREDENTIALS_FILE, ".gitignore", workspace.recipe.annotation.seed_words or ""):
+    word_lists = filter(None, [workspace.recipe.annotation.seed_words, workspace.recipe.lexicon.file])
+    for name in (RECIPE_FILE, CREDENTIALS_FILE, ".gitignore", *word_lists):
         file = Path(os.path.normpath(workspace.path(name)))
         if file.is_relative_to(workspace.root) and file.is_file():
             target = copy / workspace.relative(file)

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.sources import require_sources
 
 Rows = Iterator[dict[str, Any]]
 
-_JSON_COLUMNS = ("flags", "answers", "classes", "votes", "doubts")
+_JSON_COLUMNS = ("flags", "answers", "classes", "votes", "doubts", "sounds_like")
 
 
 def list_sources(workspace: Workspace, source: str | None = None) -> Rows:
@@ -27,19 +28,20 @@ def list_sources(workspace: Workspace, source: str | None = None) -> Rows:
 
 def list_words(workspace: Workspace, source: str | None = None) -> Rows:
     query = """
-        SELECT source, start, end, text AS word, confidence, words.flags
+        SELECT source, start, end, text AS word, confidence, words.flags, sounds_like
         FROM sources CROSS JOIN words ON source = sources.id WHERE {} ORDER BY sources.rowid, position"""
-    return _select(workspace, query, "source", source)
+    return _with_suspected(workspace, _select(workspace, query, "source", source), "word")
 
 
 def list_items(workspace: Workspace, source: str | None = None) -> Rows:
-    """`text` has any accepted correction, and `raw_text` does not."""
+    """`text` has any accepted correction, and `raw_text` does not. A person's text has no `confidence`."""
     query = """
         SELECT item.id, source, start, end, text, video, audio, item.flags, roman, raw_text, speaker,
-            item.hindi_share, item.mixing_index
+            item.hindi_share, item.mixing_index, iif(text = raw_text, confidence, NULL) AS confidence,
+            sounds_like
         FROM sources CROSS JOIN current_items AS item ON source = sources.id
         WHERE {} ORDER BY sources.rowid, start, position"""
-    return _select(workspace, query, "source", source)
+    return _with_suspected(workspace, _select(workspace, query, "source", source), "text")
 
 
 def list_judgments(workspace: Workspace, source: str | None = None) -> Rows:
@@ -77,6 +79,14 @@ def list_labels(workspace: Workspace, source: str | None = None) -> Rows:
         WHERE {} ORDER BY items.rowid"""
     for row in _select(workspace, query, "source", source):
         yield {"item": row["item"], "split": row["split"]} | row.pop("classes") | row
+
+
+def _with_suspected(workspace: Workspace, rows: Rows, text_column: str) -> Rows:
+    """Worked out on reading, so that a change to the lexicon applies at once."""
+    lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
+    for row in rows:
+        row["suspected"] = lexicon.suspected(row[text_column], row.pop("sounds_like"))
+        yield row
 
 
 def _select(workspace: Workspace, query: str, source_column: str, source: str | None) -> Rows:

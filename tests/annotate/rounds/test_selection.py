@@ -1,3 +1,4 @@
+import json
 import random
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from tests.annotate.campaigns import Campaign, says
 from toxcurate.annotate.rounds.selection import pick
 from toxcurate.errors import CurateError
+from toxcurate.schemas.flags import DOUBT_FLAGS
 
 
 def planted(workspace, **settings):
@@ -54,6 +56,15 @@ def test_seed_words_rank_the_first_batch(workspace):
     workspace.path("words.txt").write_text("# insults\n\nGRAWLIX\nnot in any text\n", encoding="utf-8")
     assert campaign.plan().assigned == {"ranked": 240, "random": 60}
     assert toxic_share(campaign, "ranked") == 1
+
+
+def test_suspected_words_rank_the_first_batch_and_doubt_holds_nothing_back(workspace):
+    texts = ["तू साले", "", "misheard", *(f"sentence {n}" for n in range(200))]
+    campaign = Campaign(workspace, texts, selection="ranked", first_batch=10)
+    workspace.db.execute("""UPDATE items SET sounds_like = '["bhadwe"]' WHERE text IN ('', 'misheard')""")
+    workspace.db.execute("UPDATE items SET flags = ?", (json.dumps(sorted(DOUBT_FLAGS)),))
+    assert campaign.plan().assigned == {"ranked": 9, "random": 21}
+    assert {row["item"] for row in campaign.open("a", "ranked")} == set(campaign.items[:3])
 
 
 def test_items_without_text_are_drawn_at_random(make_workspace):

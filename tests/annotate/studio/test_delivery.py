@@ -15,11 +15,13 @@ from tests.command import configure
 from toxcurate.annotate.studio import tasks
 from toxcurate.annotate.studio.client import Client, StudioError, open_client
 from toxcurate.annotate.studio.delivery import deliver
+from toxcurate.annotate.studio.form import DOUBT_NOTICE
 from toxcurate.annotate.studio.projects import find_projects, list_projects
 from toxcurate.annotate.studio.pulling import pull
 from toxcurate.annotate.studio.purging import purge_items
 from toxcurate.annotate.studio.scripted import annotator_session
 from toxcurate.annotate.studio.uploads import store_project
+from toxcurate.curate.items import add_correction
 
 POSITIVE = {"sentiment": "positive"}
 
@@ -53,6 +55,24 @@ def test_tasks_do_not_tell_why_an_item_was_chosen(comments):
     assert {tuple(task["data"]) for task in sent} == {("key", "player", "text", "roman", "note")}
     for secret in ("gold", "repeat", "ranked", "qualification", "doubtful", "0.987", "the answer"):
         assert secret not in json.dumps([[task["data"], task["meta"], task["predictions"]] for task in sent])
+
+
+def test_a_doubtful_transcript_has_a_notice_that_tells_nothing_else(studio, workspace):
+    studio.attach(workspace)
+    sure, doubtful, gold, wordless = make_items(workspace, ["a", "b", "c", ""])
+    workspace.db.execute("""UPDATE items SET sounds_like = '["bhadwe"]', confidence = 0.987""")
+    workspace.db.execute("""UPDATE items SET flags = '["gibberish"]' WHERE id != ?""", (sure,))
+    add_correction(workspace, gold, "corrected", "expert")
+    assign(workspace, "one", [sure, doubtful, wordless], reason="ranked")
+    assign(workspace, "one", [gold], reason="gold", positions=[3])
+    deliver(workspace)
+    sent = server_tasks(workspace, "one")
+    assert [task["data"]["note"] for task in sent] == ["", *[DOUBT_NOTICE] * 3]
+    assert shown_texts(workspace, "one") == ["a", "b", "", "corrected"]
+    with open_client(workspace) as client:
+        shown = json.dumps([[task["data"], task["meta"]] for task in sent] + list_projects(client))
+    for secret in ("bhadwe", "suspected", "sounds_like", "gibberish", "0.987"):
+        assert secret not in shown
 
 
 class Killed(BaseException):

@@ -1,5 +1,6 @@
 """Choosing a batch: a random share, then the items likely to be of interest, and the uncertain ones."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -13,6 +14,7 @@ from toxcurate.annotate.prevalence import sampling_lot
 from toxcurate.annotate.statistics.coefficients import Floats
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.rows import among
@@ -30,6 +32,8 @@ _STRENGTH = 10.0  # a weak penalty: the few examples of a rare class must count
 _BACKGROUND_TEXTS = 3000
 _BACKGROUND_WEIGHT = 0.02
 _SEED_BONUS = 0.25  # added to the chance of a text that holds a seed word
+# The same for a word of the lexicon, at most. One that the sound only suggests is less sure.
+_WRITTEN_BONUS, _SUGGESTED_BONUS = 0.25, 0.2
 _TEXT = "iif(roman = '', text, roman)"  # one spelling, whichever script the transcript came in
 
 
@@ -67,13 +71,29 @@ def _ranked(workspace: Workspace, pool: list[str], count: int, panels: Mapping[s
         draw = np.random.default_rng([workspace.recipe.annotation.seed, len(pool)])
         pool = [pool[index] for index in np.sort(draw.choice(len(pool), most, replace=False))]
     interest = _interest(workspace, panels)
-    wanted, parameters = among("id", [*pool, *interest])
-    query = f"SELECT id, {_TEXT} FROM current_items WHERE text != '' AND {wanted}"
-    texts = dict(workspace.db.execute(query, parameters).fetchall())
+    texts, bonuses = _read_candidates(workspace, [*pool, *interest])
     pool = [item for item in pool if item in texts]
     known = [(texts[item], share) for item, share in interest.items() if item in texts]
     scores = score_texts([texts[item] for item in pool], known[-_MOST_EXAMPLES:], _seed_words(workspace))
+    # The lexicon counts for as much as it has been right: a task need not be about swearing.
+    outcomes = [1.0, *(share for item, share in interest.items() if item in bonuses)]
+    scores += np.mean(outcomes) * np.array([bonuses.get(item, 0) for item in pool])
     return [pool[index] for index in pick(scores, count)]
+
+
+def _read_candidates(workspace: Workspace, items: list[str]) -> tuple[dict[str, str], dict[str, float]]:
+    """By item: its text, followed by what its sound suggests, and a bonus if it has a suspected word."""
+    lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
+    wanted, parameters = among("id", items)
+    query = f"SELECT id, text, {_TEXT}, sounds_like FROM current_items WHERE {wanted}"
+    texts, bonuses = {}, {}
+    for item, text, roman, stored in workspace.db.execute(query, parameters):
+        suggested = [] if stored == "[]" else lexicon.suspected("", json.loads(stored))
+        if text or suggested:
+            texts[item] = " ".join([roman, *suggested])
+        if bonus := _WRITTEN_BONUS if lexicon.written_in(text) else _SUGGESTED_BONUS * bool(suggested):
+            bonuses[item] = bonus
+    return texts, bonuses
 
 
 def pick(scores: Floats, count: int) -> list[int]:

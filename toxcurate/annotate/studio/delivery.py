@@ -8,7 +8,7 @@ from urllib.parse import quote
 from toxcurate.annotate.assignments import due_today
 from toxcurate.annotate.studio import tasks
 from toxcurate.annotate.studio.client import Client, StudioError, changing_server, open_client
-from toxcurate.annotate.studio.form import player, shows_clip
+from toxcurate.annotate.studio.form import DOUBT_NOTICE, player, shows_clip, takes_corrections
 from toxcurate.annotate.studio.projects import (
     Project,
     create_project,
@@ -19,6 +19,7 @@ from toxcurate.annotate.studio.projects import (
 )
 from toxcurate.annotate.studio.pulling import Pull, pull_project
 from toxcurate.annotate.studio.uploads import store_project, upload_clips
+from toxcurate.schemas.flags import is_doubted
 from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
@@ -92,9 +93,10 @@ def _bring_in_step(
 
 
 def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project], delivery: Delivery) -> None:
-    # Why an item was chosen, its flags and any model's score are left out here, and so never reach the form.
+    # Why an item was chosen, its suspected words and any model's score are left out here, and so never reach
+    # the form. Its flags only decide on the notice.
     unsent = workspace.db.execute(
-        f"""SELECT assignments.id, assignments.annotator, key, item, items.text, roman,
+        f"""SELECT assignments.id, assignments.annotator, key, item, items.text, roman, flags,
             iif(reason IN ('adjudication', 'gold-setting'), note, NULL)
         FROM {_OPEN} JOIN corrected_items AS items ON items.id = item
         WHERE task IS NULL ORDER BY round, assignments.position, assignments.id"""
@@ -104,12 +106,13 @@ def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project]
     players = _players(workspace, client, {row["item"] for row in unsent}, delivery)
     failed = {outcome.subject for outcome in delivery.failures}
     queues: dict[str, list[tuple[int, tasks.TaskData]]] = {name.lower(): [] for name in projects}
-    for assignment, name, key, item, text, roman, note in unsent:
+    for assignment, name, key, item, text, roman, flags, note in unsent:
         if item not in failed and name.lower() in queues:
             key = key or workspace.pseudonym(f"assignment {assignment} of {item}")
-            data = tasks.TaskData(
-                key, players.get(item, ""), text, "" if roman == text else roman, note or ""
-            )
+            # Also once corrected: gold and repeats often are, and would stand out without the notice.
+            doubted = takes_corrections(workspace.recipe) and is_doubted(json.loads(flags))
+            note = "\n".join(filter(None, [note, DOUBT_NOTICE * doubted]))
+            data = tasks.TaskData(key, players.get(item, ""), text, "" if roman == text else roman, note)
             queues[name.lower()].append((assignment, data))
     with track("Sending", sum(map(len, queues.values()))) as advance:
         for name, project in projects.items():

@@ -11,6 +11,7 @@ from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY
 FLAG, FEATURES, TRANSCRIPT, RATIONALE = "_flag", "_features", "_transcript", "_rationale"
 BAD_CLIP = "bad-clip"
 SUBJECT = "_subject"  # the object that every answer is attached to
+DOUBT_NOTICE = "The machine was unsure of this transcript. Please listen, and correct it where it is wrong."
 
 _AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a")
 _KEYS = "1234567890qwertyuiopasdfghjklzxcvbnm"
@@ -21,6 +22,7 @@ _STYLE = """
 .toxcurate-form audio { width: 100%; }
 .toxcurate-text span { font-size: 22px !important; line-height: 1.5 !important; }
 .toxcurate-aside .htx-richtext { opacity: 0.7; }
+.toxcurate-notice span { font-weight: 600; }
 .toxcurate-form .lsf-choice { margin-right: 12px; }
 .toxcurate-form sup { font-size: 13px; top: 0; margin-left: 4px; }
 .lsf-sidepanels { padding: 0 !important; }
@@ -53,9 +55,13 @@ def label_config(recipe: Recipe, *, expert: bool = False, guarded: bool = True) 
     if "text" in recipe.modalities:
         _add_text(item, "_text" if shows_clip(recipe) else SUBJECT, "$text", "toxcurate-text")
         _add_text(item, "_roman", "$roman", "toxcurate-aside")
+    # An annotator's only note is the notice of doubt. An expert's holds votes, which belong by the questions.
+    if takes_corrections(recipe) and not expert:
+        _add_text(item, "_note", "$note", "toxcurate-notice")
+    else:
+        _add_text(questions, "_note", "$note", "toxcurate-note")
     if takes_corrections(recipe):
         _add_box(item, TRANSCRIPT, "Correct the transcript, if it is wrong", value="$text")
-    _add_text(questions, "_note", "$note", "toxcurate-note")
     _add_questions(questions, recipe)
     if expert:
         _add_box(questions, RATIONALE, "Rationale: why is this the answer?")

@@ -40,8 +40,8 @@ def list_records(
             listing.list_sources,
             ["id", "state", "reason", "duration", "items", "flags", "title"],
         ),
-        Records.words: (listing.list_words, ["source", "start", "end", "word", "flags"]),
-        Records.items: (listing.list_items, ["id", "source", "start", "end", "flags", "text"]),
+        Records.words: (listing.list_words, ["source", "start", "end", "word", "flags", "suspected"]),
+        Records.items: (listing.list_items, ["id", "source", "start", "end", "flags", "suspected", "text"]),
         Records.judgments: (
             listing.list_judgments,
             ["item", "annotator", "round", "outcome", *tasks, "current"],

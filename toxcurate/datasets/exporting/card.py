@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from toxcurate.datasets.exporting.columns import column_meanings
+from toxcurate.datasets.exporting.formats import INDEX_FOLDER
 from toxcurate.datasets.exporting.front_matter import front_matter
 from toxcurate.datasets.exporting.provenance import JUDGMENTS_FILE, NO_LICENCE, SOURCES_FILE
-from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, RECIPE_FILE
+from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, RECIPE_FILE, doubt_columns
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.wording import counted
 
@@ -30,6 +31,7 @@ def render_card(manifest: Manifest, recipe: Recipe, sources: pd.DataFrame) -> st
         *_introduction(manifest, recipe),
         *_loading(manifest, recipe),
         *_statistics(manifest["statistics"], recipe),
+        _doubts(manifest, recipe),
         *_labels(manifest, recipe),
         *_splits(manifest, recipe),
         *_credit(manifest, sources),
@@ -128,6 +130,17 @@ def _statistics(statistics: Mapping[str, Any], recipe: Recipe) -> list[str]:
         _table(["Feature", "Items that have it"], statistics["features"].items()),
         f"On average, an item has {', '.join(known)}." if known else "",
     ]
+
+
+def _doubts(manifest: Manifest, recipe: Recipe) -> str:
+    if not manifest["doubtful_texts"]:
+        return ""
+    have = counted(manifest["doubtful_texts"], "item has", "items have")
+    where = f" in `{INDEX_FOLDER}/`" * (manifest["format"] == "paper")
+    return (
+        f"{have} a doubtful transcript that nobody has checked: words may be wrong or missing. "
+        f"The column `{doubt_columns(recipe)[1]}`{where} says which."
+    )
 
 
 def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:

@@ -5,9 +5,10 @@ import json
 import pandas as pd
 import pyarrow as pa
 
-from toxcurate.datasets.reading import COLUMN_TYPES, OPTIONAL_COLUMNS
+from toxcurate.datasets.reading import COLUMN_TYPES, OPTIONAL_COLUMNS, doubt_columns
 from toxcurate.datasets.rows import read_frame
 from toxcurate.errors import CurateError
+from toxcurate.schemas.flags import is_doubted
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
@@ -52,7 +53,17 @@ def column_meanings(recipe: Recipe) -> dict[str, str]:
         if name in meanings:
             raise CurateError(f"An export has its own column {name!r}. Rename that task or feature.")
         meanings[name] = meaning
-    return meanings
+    confidence, doubtful = doubt_columns(recipe)
+    return meanings | {
+        confidence: "The expected share of words that the transcriber got right; none for a person's text",
+        doubtful: "yes where the transcriber doubted the text, and nobody has corrected or cleared it",
+    }
+
+
+def doubtful_texts(frame: pd.DataFrame) -> pd.Series:
+    """Which rows have a text that the transcriber doubted, and that no person has checked."""
+    doubted = [flags for flags in frame["flags"].unique() if is_doubted(json.loads(flags))]
+    return frame["flags"].isin(doubted) & (frame["_corrected"] == 0)
 
 
 def read_label_details(workspace: Workspace) -> pd.DataFrame:
@@ -69,6 +80,13 @@ def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
             columns[name] = pa.array(frame[name], from_pandas=True).cast(kind)
     codes, distinct = pd.factorize(frame["flags"])
     columns["flags"] = pa.array(map(json.loads, distinct), COLUMN_TYPES["list<string>"]).take(codes)
+    # A release has no text to doubt.
+    if recipe.unit != "comment" and frame["text"].notna().any():
+        confidence, doubtful = doubt_columns(recipe)
+        if frame["_confidence"].notna().any():
+            columns[confidence] = pa.array(frame["_confidence"], pa.float64(), from_pandas=True)
+        if (marks := doubtful_texts(frame)).any() or "text" in columns:
+            columns[doubtful] = pa.array(["no", "yes"]).take(marks.to_numpy(int))
     for task in recipe.tasks:
         columns |= _vote_columns(frame, task)
     return pa.table({name: columns[name] for name in column_meanings(recipe) if name in columns})

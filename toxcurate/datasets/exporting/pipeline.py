@@ -16,7 +16,7 @@ from toxcurate.datasets.audit import Audit, audit_frame
 from toxcurate.datasets.exporting import formats, provenance
 from toxcurate.datasets.exporting.card import caveats, render_card
 from toxcurate.datasets.exporting.clips import Clips
-from toxcurate.datasets.exporting.columns import read_label_details, type_names, typed_table
+from toxcurate.datasets.exporting.columns import doubtful_texts, read_label_details, type_names, typed_table
 from toxcurate.datasets.exporting.croissant import CROISSANT_FILE, croissant
 from toxcurate.datasets.exporting.folder import CARD_FILE, hash_files, replacing, write_checksums
 from toxcurate.datasets.exporting.options import TABLE_FORMATS, ExportOptions
@@ -174,6 +174,7 @@ class _Writer:
             "languages": sorted({*frame["language"].dropna().unique()} or {recipe.language} - {None}),
             "left_out": splitting.left_out,
             "missing_media": int(has_no_clip.sum()),
+            "doubtful_texts": None if options.release else int(doubtful_texts(frame).sum()),
             "notes": list(splitting.notes),
             "methods": frame["method"].value_counts().sort_index().to_dict(),
             "statistics": dataset_statistics(self._workspace, frame, splits),

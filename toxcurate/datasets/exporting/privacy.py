@@ -16,7 +16,7 @@ from toxcurate.workspace import Workspace
 _NAMING_PARAMETERS = frozenset({"v", "id", "vid", "video", "video_id", "videoid"})
 _LOCAL_PATH = r"(?:/|\\|~[\w.-]*[/\\]|\.\.?[/\\]|[A-Za-z]:[/\\]|file:)"
 # These tables of a recipe can name files. The others hold prose, classes and patterns.
-_SETTINGS_WITH_PATHS = ("transcription", "annotation")
+_SETTINGS_WITH_PATHS = ("transcription", "lexicon", "annotation")
 
 
 def public_rows(workspace: Workspace, frame: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from toxcurate.datasets.importing.matching import match_items
 from toxcurate.datasets.rows import read_frame
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Item, Source
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.items import add_items
@@ -111,12 +112,13 @@ def _items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> Iterator[It
         authors = Authors(Comment("", name) for name in names)
         frame["text"] = _per_value(frame["text"], authors.strike)
         frame["speaker"] = _per_value(frame["speaker"], workspace.pseudonym)
+    lexicon = load_lexicon(recipe.lexicon, workspace.root)
     fields = ["id", "source", "start", "end", "text", "speaker", "name", "video_id"]
     with track(f"Importing {storable(path.name)}", len(frame)) as advance:
         for item_id, source, start, end, text, speaker, name, video in as_records(frame[fields]):
             extra = {key: value for key, value in (("name", name), ("video_id", video)) if value}
             item = Item(item_id, source, "import", start, end, text, text, speaker, flags=flags, extra=extra)
-            yield describe(item) if is_hindi or _DEVANAGARI.search(text) else item
+            yield describe(item, lexicon) if is_hindi or _DEVANAGARI.search(text) else item
             advance(1)
 
 
