@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from toxcurate.text import wordlists
 from toxcurate.text.devanagari import WORD
+from toxcurate.text.lexicon import built_in_lexicon
 from toxcurate.text.romanize import romanize
 
 DEVANAGARI = st.characters(min_codepoint=0x900, max_codepoint=0x97F)
@@ -42,6 +43,17 @@ def test_hindi_words_are_not_taken_for_the_english_that_they_sound_like():
 
 def test_a_guess_never_makes_abuse_and_real_abuse_stays():
     assert romanize("फकीर शीट चूतिया फक") == "fakir sheet chutiya fuck"
+
+
+def test_every_devanagari_spelling_of_the_lexicon_gets_the_everyday_roman_one():
+    lexicon = built_in_lexicon()
+    for word in (word for entry in lexicon.entries for word in entry.spellings if WORD.fullmatch(word)):
+        assert romanize(word) == lexicon.lookup(word).name
+
+
+def test_a_rare_english_word_or_name_needs_strong_evidence():
+    assert romanize("मार्की उन्नीस बल्की") == "marki unnis balki"
+    assert romanize("क्रोमियम सिंडिकेट वॉल्टन") == "chromium syndicate walton"
 
 
 def test_encodings_of_one_word_agree():

@@ -9,6 +9,7 @@ from itertools import groupby
 from toxcurate.text import letter_model
 from toxcurate.text.devanagari import LONGEST_WORD, NUKTA, WORD, spoken_sounds, tidy
 from toxcurate.text.english_sounds import candidates
+from toxcurate.text.lexicon import built_in_lexicon
 from toxcurate.text.wordlists import cached, english_words, hindi_words, read_list, read_spellings
 
 _LETTER_NAMES = dict(
@@ -20,11 +21,8 @@ _LETTER_NAMES = dict(
 )
 _LETTER_NAME = re.compile("|".join(sorted(_LETTER_NAMES, key=len, reverse=True)))
 _VERB_ENDINGS = ("", "ा", "ी", "े", "ो", "ीं", "ें", "ए", "ई", "कर", "के", "नी")
-# A guess must never put abuse into a speaker's mouth, so these need a near-exact match.
-_ABUSIVE = re.compile(
-    "fuck|shit|bitch|cunt|^dick|^cocks?$|whore|slut|^nigg|^fag|^ass(?:es|holes?)?$|^rap(?:e|ist)|pussy|^piss"
-)
-_CLOSE = 0.35
+_CLOSE = 0.35  # A guess must never put abuse into a speaker's mouth, so that needs a near-exact match.
+_ENGLISH_ENDINGS = ("s", "es", "d", "ed", "ing", "er", "ers", "ly")
 _PLURALS = (
     ("ियों", "ी", "iyon"),
     ("ियां", "ी", "iyan"),
@@ -39,6 +37,8 @@ _DEAREST = 2.2  # a reading that costs more is no match
 _COMMONEST_ZIPF = 4.7  # beyond it are function words, which are rarely borrowed
 _SURPLUS_WEIGHT = 2.0
 _THRESHOLD = 9.2
+_EVERYDAY_ZIPF = 4.0  # Hindi seldom borrows a word that is rarer than this, and a rare name more seldom still
+_RARE_WORD_WEIGHT, _RARE_NAME_WEIGHT = 1.0, 2.5
 
 
 _tidied = lru_cache(maxsize=1 << 17)(tidy)
@@ -67,6 +67,10 @@ def english_spellings(words: Sequence[str]) -> list[str | None]:
 @lru_cache(maxsize=1 << 17)
 def english_spelling(word: str) -> str | None:
     """Return the English spelling of a tidied Devanagari word on its own, or None if it is Hindi."""
+    if built_in_lexicon(("hi",)).lookup(word):
+        return None
+    if abuse := built_in_lexicon(("en",)).lookup(word):
+        return abuse.name
     if listed := read_spellings("english").get(word) or read_spellings("english_grammar").get(word):
         return listed
     if word in _native() or len(word) > LONGEST_WORD or not WORD.fullmatch(word):
@@ -118,7 +122,7 @@ def _by_sound(word: str) -> str | None:
     readings = [
         (min(english[spelt], _COMMONEST_ZIPF) - _COST_WEIGHT * cost, english[spelt], spelt)
         for spelt, cost in candidates(sounds)
-        if cost < (_CLOSE if _ABUSIVE.search(spelt) else _DEAREST)
+        if cost < (_CLOSE if _is_abusive(spelt) else _DEAREST)
     ]
     if not readings or sounds.endswith("N"):  # A final nasal vowel is a Hindi ending.
         return None
@@ -126,7 +130,23 @@ def _by_sound(word: str) -> str | None:
     strangeness = -math.log10(letter_model.chance(_native_model(), sounds))
     # A rare English word cannot account for a common Hindi one.
     surplus = max(hindi_words().get(word, 0) - zipf, 0)
-    return spelt if fit + strangeness - _SURPLUS_WEIGHT * surplus > _THRESHOLD else None
+    rarity = max(_EVERYDAY_ZIPF - zipf, 0) * (_RARE_WORD_WEIGHT if _inflects(spelt) else _RARE_NAME_WEIGHT)
+    return spelt if fit + strangeness - _SURPLUS_WEIGHT * surplus - rarity > _THRESHOLD else None
+
+
+def _stems(english: str) -> set[str]:
+    return {english.removesuffix(ending) for ending in ("", *_ENGLISH_ENDINGS)}
+
+
+@cache
+def _is_abusive(english: str) -> bool:
+    return any(map(built_in_lexicon().lookup, _stems(english)))
+
+
+def _inflects(english: str) -> bool:
+    """Whether English has another form of the word, as it has of few names."""
+    forms = {*_stems(english), *(english + ending for ending in _ENGLISH_ENDINGS)} - {english}
+    return not english_words().keys().isdisjoint(forms)
 
 
 @cache
