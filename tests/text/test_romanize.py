@@ -28,6 +28,7 @@ DEVANAGARI = st.characters(min_codepoint=0x900, max_codepoint=0x97F)
         ("ऑफिस कंप्यूटर इंटरव्यू स्टेशन यूनिवर्सिटी", "office computer interview station university"),
         ("बीजेपी आईपीएल", "bjp ipl"),
         ("स्कूलों कंपनियों", "schoolon companiyon"),
+        ("निवेशकों परिषदें फूल फैलता", "niveshakon parishaden phool failta"),
         ("आई लव यू", "i love you"),
         ("वो आई थी", "wo aayi thi"),
         ("थैंक यू इस बात के लिए", "thank you is baat ke liye"),

@@ -36,7 +36,7 @@ _COST_WEIGHT = 2.7
 _DEAREST = 2.2  # a reading that costs more is no match
 _COMMONEST_ZIPF = 4.7  # beyond it are function words, which are rarely borrowed
 _SURPLUS_WEIGHT = 2.0
-_THRESHOLD = 9.2
+_THRESHOLD = 9.0
 _EVERYDAY_ZIPF = 4.0  # Hindi seldom borrows a word that is rarer than this, and a rare name more seldom still
 _RARE_WORD_WEIGHT, _RARE_NAME_WEIGHT = 1.0, 2.5
 

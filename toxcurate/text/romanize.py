@@ -10,6 +10,7 @@ from toxcurate.text.spelling import spell
 from toxcurate.text.wordlists import hindi_words, read_spellings
 
 _SIGNS = str.maketrans("०१२३४५६७८९।॥॰", "0123456789...")
+_PLURAL_SOUNDS = {"ों": "oN", "ें": "eN"}
 
 
 def romanize(text: str, lexicon: Lexicon | None = None) -> str:
@@ -35,9 +36,18 @@ def _hindi_spelling(written: str) -> str:
     return (
         read_spellings("hindi").get(word)
         or inflected_loan(word)
-        or spell(spoken_sounds(_with_dots(word), hindi_words()))
+        or spell(_typed_sounds(_with_dots(word)))
         or written
     )
+
+
+def _typed_sounds(word: str) -> str:
+    """People type a plural as its singular and an ending, with a vowel that speech drops: "niveshakon"."""
+    known = hindi_words()
+    stem, ending = word[:-2], _PLURAL_SOUNDS.get(word[-2:])
+    if ending and stem in known and (singular := spoken_sounds(stem, known)).endswith("_"):
+        return singular[:-1] + ending
+    return spoken_sounds(word, known)
 
 
 def _with_dots(word: str) -> str:
