@@ -10,6 +10,7 @@ from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.local import add_file
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.schemas.records import Item, Outcome, Source
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.cells import parse_seconds
 from toxcurate.workspace.items import add_items, span_item_id
@@ -74,7 +75,8 @@ def _add_rows(
                     raise ValueError("This stretch is here already with another text. Use `curate edit`")
             except ValueError as error:
                 yield _bad_row(table, row, f"{error}.")
-    if added := add_items(workspace, [describe(item) for item in items.values()]):
+    lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
+    if added := add_items(workspace, [describe(item, lexicon) for item in items.values()]):
         reason = outcome.reason if outcome.status == "done" else None
         outcome = replace(outcome, status="done", reason=reason, counts={"items": added})
     yield outcome
