@@ -13,6 +13,7 @@ import typer
 
 from toxcurate import __version__
 from toxcurate.cli.commands import (
+    adapt,
     annotate_agreement,
     annotate_campaign,
     annotate_studio,
@@ -52,7 +53,7 @@ annotate = typer.Typer(no_args_is_help=True, help="Run Label Studio and the roun
 for module in (annotate_studio, annotate_campaign, annotate_agreement):
     annotate.add_typer(module.app)
 # In the order of the work, which is how --help lists them.
-for module in (demo, workspace, scrape, stages, edit, status, listing):
+for module in (demo, workspace, scrape, stages, edit, adapt, status, listing):
     app.add_typer(module.app)
 app.add_typer(annotate, name="annotate")
 for module in (report, importing, audit, export, rehydrate, forget, upkeep, text, models, grid, compress):

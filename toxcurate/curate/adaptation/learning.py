@@ -1,0 +1,149 @@
+"""Training Whisper's decoder over encodings that were made once. All of adaptation's PyTorch is here.
+
+What is learnt is a low-rank change to each matrix (LoRA; Hu et al., 2021). That halves the work of a step,
+and makes the state small enough to save often.
+"""
+
+import io
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch.nn.functional import cross_entropy, kl_div
+
+from toxcurate.curate.speech.checkpoint import Checkpoint
+from toxcurate.curate.speech.runtime import Floats
+from toxcurate.errors import CurateError
+
+_RANK = 32
+_HOLD_WEIGHT = 1.0  # of the alignment heads' departure from the original's, against the text's loss
+# The output layer costs a third of a step. So a window's tokens compete only with those that the original
+# finds likeliest somewhere in that window.
+_RIVALS = 3000
+
+
+class Learner:
+    """`languages` are the tokens that name one, and `punctuation` those that transcripts may leave out."""
+
+    def __init__(self, checkpoint: Checkpoint, languages: Sequence[int], punctuation: Sequence[int]) -> None:
+        self._checkpoint, self._languages, self._punctuation = checkpoint, list(languages), list(punctuation)
+        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        model = checkpoint.load_model()
+        self._decoder = model.model.decoder.to(self._device, torch.float32)
+        self._output = model.proj_out.to(self._device, torch.float32).weight
+        self._factors: dict[str, tuple[Any, Any]] = {}
+        random = torch.Generator().manual_seed(0)
+        for name, layer in self._decoder.named_modules():
+            if isinstance(layer, torch.nn.Linear) and not name.endswith("encoder_attn.k_proj"):
+                down = torch.randn(_RANK, layer.in_features, generator=random) * layer.in_features**-0.5
+                up = torch.zeros(layer.out_features, _RANK)
+                down, up = (factor.to(self._device).requires_grad_() for factor in (down, up))
+                self._factors[name] = down, up
+                layer.register_forward_hook(partial(_add_change, down, up))
+        self._parameters = [factor for pair in self._factors.values() for factor in pair]
+        self._optimizer = torch.optim.AdamW(self._parameters, betas=(0.9, 0.98), weight_decay=0)
+        self._projected: dict[Any, Any] = {}
+        for index in {layer for layer, _ in checkpoint.alignment_heads}:
+            attention = self._decoder.layers[index].encoder_attn
+            for layer in (attention.q_proj, attention.k_proj):
+                layer.register_forward_hook(lambda layer, _, output: self._projected.update({layer: output}))
+
+    def lesson(self, states: Floats, prompt: list[int], text: list[int]) -> bytes:
+        """A window with what the original makes of it, so it must come before any learning.
+
+        `text` ends with the end token.
+        """
+        tokens, sound = torch.tensor(prompt + text), torch.from_numpy(states).half()
+        with torch.no_grad():
+            hidden, attention = self._listen(tokens, sound)
+            logits = hidden @ self._output.T
+        likeliest = logits[len(prompt) - 1 :, : text[-1]].log_softmax(1).amax(0)
+        if set(self._punctuation).isdisjoint(text):  # or it would unlearn the stops at which items are cut
+            likeliest[self._punctuation] = -torch.inf
+        rivals = torch.cat([likeliest.topk(_RIVALS).indices.cpu(), torch.tensor(text)]).unique()
+        lesson = {
+            "sound": sound,
+            "tokens": tokens,
+            "rivals": rivals,
+            "answers": torch.searchsorted(rivals, torch.tensor(text)),
+            "attention": attention.half().cpu(),
+            "languages": logits[0, self._languages].softmax(0).cpu(),
+        }
+        return bytes(save(lesson))
+
+    def learn(self, lesson: Path, rate: float) -> None:
+        """One step."""
+        text, listening, language = self._losses(lesson)
+        loss = text + _HOLD_WEIGHT * listening + 0.1 * language
+        if not loss.isfinite():
+            raise CurateError(
+                f"Training {self._checkpoint.name} gave numbers that are not finite. Check the model with "
+                "`curate transcribe`, or choose another."
+            )
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self._parameters, 1.0)
+        self._optimizer.param_groups[0]["lr"] = rate
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+
+    def progress(self, step: int) -> bytes:
+        buffer = io.BytesIO()
+        torch.save((step, self._parameters, self._optimizer.state_dict()), buffer)
+        return buffer.getvalue()
+
+    def restore(self, path: Path) -> int:
+        """Returns the number of steps taken."""
+        step, parameters, optimizer = torch.load(path, self._device, weights_only=True)
+        for ours, saved in zip(self._parameters, parameters, strict=True):
+            ours.data.copy_(saved.data)
+        self._optimizer.load_state_dict(optimizer)
+        return int(step)
+
+    def save_model(self, folder: Path) -> None:
+        """The whole model with the changes merged in, in the original's precision."""
+        model = self._checkpoint.load_model()
+        for name, (down, up) in self._factors.items():
+            weight = model.model.decoder.get_submodule(name).weight
+            weight.data = (weight.float() + (up @ down).detach().cpu()).to(weight.dtype)
+        try:
+            model.save_pretrained(folder)
+        except SafetensorError as error:
+            raise CurateError(
+                f"The model could not be saved in {folder.parent} ({error}). Free some space, and run the "
+                "command again: finished work is kept."
+            ) from error
+
+    def _losses(self, path: Path) -> tuple[Any, Any, Any]:
+        """For the text; for listening elsewhere than the original; for guessing another language than it."""
+        lesson = load_file(path, self._device)
+        hidden, attention = self._listen(lesson["tokens"], lesson["sound"])
+        logits = hidden[-len(lesson["answers"]) :] @ self._output[lesson["rivals"]].T
+        languages = (self._output[self._languages] @ hidden[0]).log_softmax(0)
+        return (
+            cross_entropy(logits, lesson["answers"]),
+            kl_div((attention + 1e-8).log(), lesson["attention"].float(), reduction="batchmean"),
+            kl_div(languages, lesson["languages"], reduction="sum"),
+        )
+
+    def _listen(self, tokens: Any, sound: Any) -> tuple[Any, Any]:
+        """For each token but the last: the decoder's output, and the mean of the heads that time words."""
+        hidden = self._decoder(
+            input_ids=tokens[None, :-1].to(self._device),
+            encoder_hidden_states=sound[None].to(self._device, torch.float32),
+            use_cache=False,
+        ).last_hidden_state[0]
+        heads = []
+        for index, head in self._checkpoint.alignment_heads:
+            attention = self._decoder.layers[index].encoder_attn
+            channels = slice(head * attention.head_dim, (head + 1) * attention.head_dim)
+            query, key = (self._projected[p][0, :, channels] for p in (attention.q_proj, attention.k_proj))
+            heads.append((query * attention.head_dim**-0.5 @ key.T).softmax(1))
+        return hidden, sum(heads) / len(heads)
+
+
+def _add_change(down: Any, up: Any, _layer: Any, inputs: tuple[Any], output: Any) -> Any:
+    return output + inputs[0] @ down.T @ up.T
