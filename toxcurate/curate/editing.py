@@ -195,7 +195,7 @@ class _Editor:
         words = self.words(source)
         taken: set[Word] = set()
         rewritten: set[Word] = set()
-        doubts = []
+        doubts: list[str] = []
         for old in olds:
             said = words_between(words, old.start or 0, old.end or 0)
             taken.update(said)
