@@ -8,7 +8,7 @@ DOUBT_FLAGS = frozenset(
 )
 # These only suggest a clean-up or describe the item. Any other flag, a curator's own included, keeps the
 # item from annotators until `curate edit` clears it. A source's flags are copied to its items.
-ADVISORY_FLAGS = DOUBT_FLAGS | {"stammer", "stray_symbol", "masked_word", "no_video"}
+ADVISORY_FLAGS = DOUBT_FLAGS | {"stammer", "stray_symbol", "masked_word", "no_video", "unheard_track"}
 
 MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
 

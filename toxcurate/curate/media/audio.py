@@ -1,8 +1,9 @@
 """Sound as mono float32 samples, where sample n is heard n / rate seconds into the recording."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +12,15 @@ import numpy as np
 from av.audio.stream import AudioStream
 from numpy.typing import NDArray
 
+from toxcurate.curate.media.polarity import CONTEXT_SECONDS, in_phase
 from toxcurate.curate.media.recording import MAX_SECONDS, MediaError, Recording, open_recording
+from toxcurate.curate.media.tracks import (
+    COMPARING_RATE,
+    Tracks,
+    is_other_version,
+    sort_tracks,
+    stretches_to_compare,
+)
 
 SAMPLE_RATE = 16_000
 MIN_SAMPLE_RATE, MAX_SAMPLE_RATE = 1000, 768_000  # of a file; beyond these, resampling takes gigabytes
@@ -33,34 +42,99 @@ def stream_audio(path: Path | str, rate: int = SAMPLE_RATE) -> Iterator[Samples]
 
     Raises `MediaError`, with the reason "no-audio" if the file has no sound.
     """
-    with open_recording(path) as recording:
-        stream = _soundtrack(recording)
-        yield from _lay_out(_pieces(recording, _decode(recording, stream), rate), 0)
+    with open_recording(path) as recording, ExitStack() as files:
+        mixed = other_tracks(recording).mixed
+        readers = {None: recording} | {track: files.enter_context(open_recording(path)) for track in mixed}
+        tracks = [
+            _lay_out(_pieces(reader, _decode(reader, _only(reader, track, mixed)), rate), 0)
+            for track, reader in readers.items()
+        ]
+        yield from _mix(tracks) if mixed else tracks[0]
 
 
 def read_audio(path: Path | str, start: float, end: float, rate: int = SAMPLE_RATE) -> Samples:
     """Exactly the samples from `start` to `end` seconds; silence wherever the file has none."""
+    samples, mixed = _read_track(path, start, end, rate)
+    if mixed:
+        others = [_read_track(path, start, end, rate, track, mixed)[0] for track in mixed]
+        samples = np.sum([samples, *others], axis=0).clip(-1, 1)
+    return samples
+
+
+def other_tracks(recording: Recording) -> Tracks:
+    """Which are heard with the main one, as the other people in a call are, and which differ and are not."""
+    if not recording.other_tracks:
+        return Tracks()
+    status = recording.path.stat()
+    return _compare_tracks(recording.path.absolute(), status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=64)
+def _compare_tracks(path: Path, _size: int, _modified: int) -> Tracks:
+    with open_recording(path) as recording:
+        main, others = recording.audio, recording.other_tracks
+        assert main is not None
+        indexes = [track.index for track in others]
+        candidates = [track.index for track in others if not is_other_version(track, main)]
+        stretches = stretches_to_compare((recording.container.duration or 0) / av.time_base)
+    sounds: dict[int | None, Samples] = {}
+    for track in [None, *candidates] if candidates else []:
+        with suppress(MediaError):  # a track that cannot be read goes unheard
+            parts = [_read_track(path, *span, COMPARING_RATE, track, candidates)[0] for span in stretches]
+            sounds[track] = np.concatenate(parts)
+    readable = {track: sound for track, sound in sounds.items() if track is not None and len(sound)}
+    if None not in sounds or not readable:
+        return Tracks(unheard=tuple(indexes))
+    found = sort_tracks(sounds[None], readable, whole=len(stretches) == 1)
+    return Tracks(found.mixed, tuple(i for i in indexes if i in found.unheard or i not in readable))
+
+
+def _read_track(
+    path: Path | str,
+    start: float,
+    end: float,
+    rate: int,
+    track: int | None = None,
+    mixed: Sequence[int] | None = None,
+) -> tuple[Samples, Sequence[int]]:
+    """Also returns `mixed`, the tracks that share the timeline, which by default are the file's own."""
     first = round(start * rate)
     samples = np.zeros(round(end * rate) - first, np.float32)
     for run_up in (*(seconds for seconds in _RUN_UPS if seconds < start), None):
         # A new decoder each time: AAC's noise generator would make the result depend on earlier reads.
         with open_recording(path) as recording:
-            stream = _soundtrack(recording)
+            mixed = other_tracks(recording).mixed if mixed is None else mixed
+            stream = _only(recording, track, mixed)
             if run_up is not None:
                 with suppress(av.FFmpegError):
                     recording.seek(stream, start - run_up)
-            pieces = _pieces(recording, _decode(recording, stream, until=end + 0.1), rate)
+            pieces = _pieces(recording, _decode(recording, stream, until=end + CONTEXT_SECONDS), rate)
             if _fill(samples, first, pieces, must_start_earlier=run_up is not None):
                 break
-    return samples
+    return samples, mixed or ()
 
 
-def _soundtrack(recording: Recording) -> AudioStream:
-    if recording.audio is None:
+def _only(recording: Recording, track: int | None, mixed: Sequence[int]) -> AudioStream:
+    """Readies one sound stream for decoding: the one with this index, or the main one."""
+    stream = next((other for other in recording.other_tracks if other.index == track), recording.audio)
+    if stream is None:
         raise MediaError("no-audio", f"{recording.path.name} has no sound.")
-    recording.read_only(recording.audio)
-    recording.audio.codec_context.thread_count = 1
-    return recording.audio
+    recording.include(mixed)
+    recording.read_only(stream)
+    stream.codec_context.thread_count = 1
+    return stream
+
+
+def _mix(tracks: list[Iterator[Samples]]) -> Iterator[Samples]:
+    """Adds up tracks whose chunks, and lengths, differ."""
+    nothing = np.zeros(0, np.float32)
+    waiting = [nothing] * len(tracks)
+    while True:
+        waiting = [w if len(w) else next(track, nothing) for w, track in zip(waiting, tracks, strict=True)]
+        if not (length := min((len(part) for part in waiting if len(part)), default=0)):
+            return
+        yield np.sum([part[:length] for part in waiting if len(part)], axis=0).clip(-1, 1)
+        waiting = [part[length:] for part in waiting]
 
 
 def _decode(
@@ -106,7 +180,7 @@ def _pieces(
     """Resampled sound, each piece with its first sample's number. A gap or a new format starts afresh."""
     resampler: av.AudioResampler | None = None
     position, expected, current = 0, 0.0, None
-    for frame in frames:
+    for frame in in_phase(frames):
         time = expected if frame.time is None else frame.time - recording.origin
         kind = (frame.sample_rate, frame.format.name, frame.layout.name)
         jumped = resampler is None or abs(time - expected) > _JITTER_SECONDS

@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 from av.stream import Stream
 
+from toxcurate.curate.media.audio import other_tracks
 from toxcurate.curate.media.recording import MAX_SECONDS, MediaError, Recording, open_recording
 
 _SHORTEST_SECONDS = 0.002  # no clip can be cut from less
@@ -28,11 +29,13 @@ class MediaInfo:
     height: int | None = None
     sample_rate: int | None = None
     truncated: bool = False
+    unheard_tracks: int = 0  # of sound that differs from what is heard, such as a dub
 
 
 def probe(path: Path | str) -> MediaInfo:
     """Describes a file from its header and its last seconds. Raises `MediaError` if it is unusable."""
     with open_recording(path) as recording:
+        recording.include(other_tracks(recording).mixed)
         claimed = _claimed_end(recording)
         ends: dict[int, float] = {}
         if claimed > 2 * _TAIL_SECONDS:
@@ -43,6 +46,7 @@ def probe(path: Path | str) -> MediaInfo:
             return _describe(recording, ends, claimed)
     # The file is short, or a stream stops before the tail: read every packet.
     with open_recording(path) as recording:
+        recording.include(other_tracks(recording).mixed)
         ends, packets = _scan(recording)
         if recording.video is not None and packets[recording.video.index] == 1:
             ends.pop(recording.video.index, None)  # cover art
@@ -68,6 +72,7 @@ def _describe(recording: Recording, ends: dict[int, float], claimed: float) -> M
         height=video.height if video else None,
         sample_rate=audio.sample_rate if audio else None,
         truncated=_claim_is_exact(recording) and duration < claimed - _TRUNCATION_SECONDS,
+        unheard_tracks=len(other_tracks(recording).unheard),
     )
 
 

@@ -6,7 +6,7 @@ player shows it. A stream that starts late is preceded by silence, or by its fir
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -33,7 +33,7 @@ _CONTAINERS = (
 # ends after 5 MB.
 _LATE_STREAMS = {"analyzeduration": str(600 * av.time_base)}
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
-_NOT_THE_SOUNDTRACK = Disposition.dub | Disposition.comment | Disposition.visual_impaired
+NOT_THE_SOUNDTRACK = Disposition.dub | Disposition.comment | Disposition.visual_impaired
 
 
 class MediaError(CurateError):
@@ -48,7 +48,7 @@ class MediaError(CurateError):
 
 
 class Recording:
-    """One picture stream and one sound stream of a file; either may be absent."""
+    """One picture stream and the main sound stream of a file; either may be absent."""
 
     def __init__(self, path: Path, container: InputContainer) -> None:
         self.path = path
@@ -57,6 +57,7 @@ class Recording:
         sounds = [s for s in container.streams.audio if s.codec_context is not None]
         self.video: VideoStream | None = max(pictures, key=_picture_rank, default=None)
         self.audio: AudioStream | None = max(sounds, key=_sound_rank, default=None)
+        self.other_tracks = [s for s in sounds if s is not self.audio]
         self.streams: list[Stream] = [s for s in (self.video, self.audio) if s is not None]
         if not self.streams:
             raise MediaError(
@@ -66,6 +67,14 @@ class Recording:
             )
         if self.video is not None and self.video.width * self.video.height > MAX_PIXELS:
             raise MediaError("too-large", f"{path.name} is over 8192 x 8192 pixels. Scale it down first.")
+        self.origin = self._origin()
+
+    def include(self, tracks: Iterable[int]) -> None:
+        """Lets these streams, by index, bear on the timeline too."""
+        self.streams += [self.container.streams[index] for index in tracks]
+        self.origin = self._origin()
+
+    def _origin(self) -> float:
         starts = [
             float(s.start_time * s.time_base)
             for s in self.streams
@@ -73,7 +82,7 @@ class Recording:
         ]
         first = min(starts, default=0.0)
         # A start just below zero is the encoder's warm-up, which decoders drop.
-        self.origin = 0.0 if -1.0 < first < 0.0 else first
+        return 0.0 if -1.0 < first < 0.0 else first
 
     def read_only(self, stream: Stream) -> None:
         """Let the demuxer skip the bytes of every other stream."""
@@ -141,7 +150,7 @@ def _sound_rank(stream: AudioStream) -> tuple[bool, bool, bool, int]:
     kind = stream.disposition
     return (
         bool(kind & Disposition.original),
-        not kind & _NOT_THE_SOUNDTRACK,
+        not kind & NOT_THE_SOUNDTRACK,
         bool(kind & Disposition.default),
         min(stream.sample_rate, 16_000),  # beyond what speech models hear, the first track wins
     )

@@ -107,11 +107,12 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
         "It has no sound." * (not info.has_audio),
         "It has no picture." * (not info.has_video and "video" in workspace.recipe.modalities),
         f"It breaks off after {info.duration:g} s, so its items will be held back." * info.truncated,
+        "It has another sound track that differs, and is not heard." * bool(info.unheard_tracks),
     ]
     reason = "truncated" if info.truncated else None if info.has_audio else "no-audio"
     detail = " ".join(filter(None, notes)) or None
-    if info.truncated:
-        source = replace(source, flags=("truncated",))
+    flags = ("truncated",) * info.truncated + ("unheard_track",) * bool(info.unheard_tracks)
+    source = replace(source, flags=flags or source.flags)
     if move:
         target.parent.mkdir(exist_ok=True)
         file.replace(target)
