@@ -3,6 +3,7 @@ import pytest
 from tests.subtitled import make_subtitled
 from toxcurate.curate.subtitles import read_subtitles
 from toxcurate.errors import CurateError
+from toxcurate.text.spacing import join_words
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\n<i>नहीं</i> yaar,\nnever\n\n2\n00:00:03,500 --> 00:00:04,000\n42\n"
 VTT = """WEBVTT
@@ -44,6 +45,11 @@ def test_rolling_captions_say_each_line_once_and_real_repeats_stay(tmp_path):
         "[__]",
     ]
     assert [word.text for word in read(tmp_path, cues.format(""))][:4] == ["go", "away", "go", "away"]
+
+
+def test_the_spaces_between_thai_phrases_and_cues_stay(tmp_path):
+    cues = "00:00.000 --> 00:01.000\nสวัสดี ครับ\n\n00:01.000 --> 00:02.000\nไปไหน\n"
+    assert join_words(read(tmp_path, cues)) == "สวัสดี ครับ ไปไหน"
 
 
 def test_words_never_outlast_the_media(tmp_path):

@@ -1,11 +1,9 @@
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from toxcurate.schemas.records import Word
-from toxcurate.text.spacing import join_words, word_texts
+from toxcurate.text.spacing import join_words, split_words
 
 
 def spoken(texts):
@@ -40,4 +38,4 @@ def test_a_pause_parts_thai_phrases():
 @given(st.lists(st.text("aé,यก日の。한", min_size=1, max_size=3)))
 def test_written_spaces_survive_splitting_and_joining(parts):
     text = " ".join(parts)
-    assert join_words(spoken(word_texts(re.findall(r"\s*\S+", text)))) == text
+    assert join_words(spoken(split_words(text))) == text

@@ -45,6 +45,14 @@ def transcript_key(workspace: Workspace, source_id: str) -> tuple[str, str]:
     return settings, transcript
 
 
+def restamp_transcript(workspace: Workspace, source_id: str, settings: str) -> None:
+    """Changes the first half of the key. Unless that is the recipe's, the source awaits transcription."""
+    workspace.db.execute(
+        "UPDATE stage_runs SET key = ? WHERE source = ? AND stage = ? AND status != 'failed'",
+        (f"{settings}:{transcript_key(workspace, source_id)[1]}", source_id, TRANSCRIBE),
+    )
+
+
 def needs_words(recipe: Recipe) -> str:
     """An SQL condition on `sources`, as the next three are: the recipe has a use for the transcript."""
     return _on_sources(_needs_words(recipe))

@@ -35,6 +35,7 @@ _EXPLANATIONS = {
     "no_video": "it has no picture, so its clips are sound only",
     "no_speech": "no speech was found in it",
     "truncated": "it breaks off early, so its items are kept from annotators",
+    "unheard_track": "it has another sound track that differs, and is not heard",
     "too_short": "it is shorter than one window",
     "mostly_english": "it is mostly English, so its items are kept from annotators",
 }
@@ -79,6 +80,7 @@ def _assess(source: Source, words: list[Word], recipe: Recipe) -> Source:
         "no_speech": by_utterance and source.has_audio and not words,
         "too_short": not by_utterance and not _window_spans(source, recipe),
         "mostly_english": recipe.language == "hi"
+        and source.chosen_language in (None, "hi")
         and mixing.words
         and mixing.hindi_share < recipe.cut.min_hindi_share,
         "no_video": "video" in recipe.modalities and not source.has_video,

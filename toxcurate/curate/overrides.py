@@ -1,13 +1,46 @@
-"""The last `--model` and `--subtitles`, so that the advice to go on does not switch to another model."""
+"""What a curator asked for in place of the recipe's settings for transcription.
+
+The last `--model` and `--subtitles` are kept so that the advice to go on does not switch to another model.
+"""
 
 import json
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
-from toxcurate.curate.backlog import transcription_settings
+from toxcurate.curate.backlog import needs_words, restamp_transcript, select_sources, transcription_settings
+from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import language_code
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import digest
 
 _KEY = "transcribe_overrides"
+
+
+def choose_language(workspace: Workspace, sources: Iterable[str] | None, language: str) -> list[str]:
+    """Sets these sources' language, or with "auto" clears it, and returns their ids.
+
+    A source whose language changes awaits transcription from then on, and keeps its words meanwhile.
+    """
+    if sources is None:
+        raise CurateError("Name the sources with --source. For all of them, set `language` in curate.toml.")
+    ids = [sources] if isinstance(sources, str) else list(sources)
+    try:
+        code = None if language.strip().lower() == "auto" else language_code(language)
+    except ValueError as error:
+        raise CurateError(f"{error}, or auto.") from None
+    with workspace.transaction() as db:
+        found = select_sources(workspace, needs_words(workspace.recipe), ids)
+        if others := set(ids) - {source.id for source in found}:
+            raise CurateError(
+                f"{min(others)} is not transcribed: it has no sound here, or its items need no transcript. "
+                "Leave it out."
+            )
+        for source in found:
+            db.execute("UPDATE sources SET chosen_language = ? WHERE id = ?", (code, source.id))
+            if code != source.chosen_language:
+                restamp_transcript(workspace, source.id, digest("another language"))
+    return ids
 
 
 def remember_overrides(workspace: Workspace, model: str | None, subtitles: bool | None) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Span, Word
+from toxcurate.text.spacing import split_words
 from toxcurate.workspace.cells import parse_seconds
 from toxcurate.workspace.tables import read_text
 
@@ -56,7 +57,9 @@ def read_subtitles(path: Path, duration: float) -> tuple[list[Word], list[Span]]
         # Overlapping cues are laid one after the other, since words must stay in order.
         start = max(cue.start, words[-1].end if words else 0)
         if start < duration:
-            words += _spread(" ".join(cue.lines).split(), start, max(start, min(cue.end, duration)))
+            before = [word.text for word in words[-1:]]  # whose script bears on the space after it
+            texts = split_words(" ".join([*before, *cue.lines]))[len(before) :]
+            words += spread_words(texts, start, max(start, min(cue.end, duration)))
             speech.append(Span(round(start, 3), words[-1].end, "speech"))
     return words, speech
 
@@ -99,7 +102,7 @@ def _without_rolled_lines(cues: list[_Cue]) -> list[_Cue]:
     return kept
 
 
-def _spread(texts: list[str], start: float, end: float) -> list[Word]:
+def spread_words(texts: list[str], start: float, end: float) -> list[Word]:
     edges = list(accumulate((len(text) + 1 for text in texts), initial=0))
     times = [round(start + (end - start) * edge / edges[-1], 3) for edge in edges]
     return [Word(*span, text) for span, text in zip(pairwise(times), texts, strict=True)]

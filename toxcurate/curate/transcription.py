@@ -1,21 +1,31 @@
 """The transcribe stage: storing each source's words, and the items that follow from them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from toxcurate.curate.backlog import needs_words, select_sources, transcript_key, transcription_settings
+from toxcurate.curate.backlog import (
+    needs_words,
+    restamp_transcript,
+    select_sources,
+    transcript_key,
+    transcription_settings,
+)
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
-from toxcurate.curate.overrides import last_overrides, remember_overrides
+from toxcurate.curate.overrides import choose_language, last_overrides, remember_overrides
+from toxcurate.curate.recognisers import Recogniser, check_recogniser, recognise
 from toxcurate.curate.subtitles import read_subtitles
+from toxcurate.curate.timed_words import TimedWords, read_timed_words
 from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import language_code
 from toxcurate.schemas.records import Outcome, Source, Span, Word
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
 from toxcurate.workspace.progress import say, track
-from toxcurate.workspace.sources import get_source, replace_transcript
+from toxcurate.workspace.sources import TranscriptOrigin, get_source, replace_transcript
 from toxcurate.workspace.stages import TRANSCRIBE, record_run
 
 if TYPE_CHECKING:
@@ -29,31 +39,51 @@ def transcribe(
     *,
     model: str | None = None,
     subtitles: bool | None = None,
+    language: str | None = None,
+    transcriber: Recogniser | None = None,
     ray: RayChoice = False,
 ) -> list[Outcome]:
     """Transcribes the sources with these ids (default: all) that need it. One outcome for each.
 
     `model` and `subtitles` override the recipe. What they produce stands until they, or the recipe's settings
     for transcription, ask for something else. `ray` is True or a cluster's address, to run the model on Ray.
+    `transcriber` takes the model's place. `language` is these sources' from now on; "auto" is the recipe's.
     """
-    return list(TranscriptionStage(workspace, model, subtitles).run(sources, ray))
+    return list(TranscriptionStage(workspace, model, subtitles, transcriber).run(sources, ray, language))
+
+
+def recipe_model(workspace: Workspace) -> str:
+    """A folder named in curate.toml is relative to the workspace, wherever the command is run."""
+    beside = workspace.path(workspace.recipe.transcription.model)
+    return str(beside) if beside.is_dir() else workspace.recipe.transcription.model
 
 
 class TranscriptionStage:
     """Keeps the model loaded from one `run` to the next."""
 
-    def __init__(self, workspace: Workspace, model: str | None = None, subtitles: bool | None = None) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        model: str | None = None,
+        subtitles: bool | None = None,
+        recogniser: Recogniser | None = None,
+    ) -> None:
+        if recogniser is not None:
+            check_recogniser(recogniser)
+            if model is not None:
+                raise CurateError("Give a model or a transcriber, not both.")
+        self._recogniser = recogniser
         recipe = workspace.recipe
         self._workspace = workspace
         self._settings = transcription_settings(recipe)
         self._overrides = model, subtitles
-        self._overridden = model is not None or subtitles is not None
+        self._overridden = any(choice is not None for choice in (model, subtitles, recogniser))
         self._subtitles = recipe.transcription.subtitles if subtitles is None else subtitles
-        # A folder named in curate.toml is relative to the workspace, wherever the command is run.
-        beside = workspace.path(recipe.transcription.model)
-        self._model = model or (str(beside) if beside.is_dir() else recipe.transcription.model)
+        self._model = model or recipe_model(workspace)
 
     def open_cluster(self, ray: RayChoice) -> AbstractContextManager["Cluster | None"]:
+        if ray and self._recogniser is not None:
+            raise CurateError("A transcriber of your own runs in this process. Leave out `ray`.")
         return open_cluster(ray, gpus=self._workspace.recipe.transcription.runtime != "openvino")
 
     def remember_overrides(self) -> None:
@@ -61,10 +91,14 @@ class TranscriptionStage:
         if self._overridden:
             remember_overrides(self._workspace, *self._overrides)
 
-    def run(self, sources: Iterable[str] | None = None, ray: RayChoice = False) -> Iterator[Outcome]:
+    def run(
+        self, sources: Iterable[str] | None = None, ray: RayChoice = False, language: str | None = None
+    ) -> Iterator[Outcome]:
         """Yields each outcome as its source is stored."""
         workspace = self._workspace
         with workspace.exclusive(TRANSCRIBE), self.open_cluster(ray) as cluster:
+            if language is not None:
+                sources = choose_language(workspace, sources, language)
             self.remember_overrides()
             for_model = []
             for source in select_sources(workspace, needs_words(workspace.recipe), sources):
@@ -72,7 +106,7 @@ class TranscriptionStage:
                 same_settings = settings == self._settings
                 stands = same_settings and not (self._overridden or self._subtitled(source))
                 if stands or transcript == self._method(source):
-                    yield self._keep(source, transcript, same_settings)
+                    yield self._keep(source, same_settings)
                 elif self._subtitled(source):
                     yield self._from_subtitles(source)
                 else:
@@ -82,23 +116,34 @@ class TranscriptionStage:
                     say(f"Using {self._model}, from curate.toml. An earlier command had {' '.join(last)}.")
                     remember_overrides(workspace, None, None)
                 with track("Transcribing", sum(source.duration or 0 for source in for_model)) as advance:
-                    yield from self._from_speech(for_model, advance, cluster)
+                    if self._recogniser is None:
+                        yield from self._from_speech(for_model, advance, cluster)
+                    else:
+                        for source in for_model:
+                            yield self._from_recogniser(source, self._recogniser)
+                            advance(source.duration or 0)
+
+    def _language(self, source: Source) -> str | None:
+        return source.chosen_language or self._workspace.recipe.language
 
     def _subtitled(self, source: Source) -> bool:
         return self._subtitles and source.subtitles is not None
 
     def _method(self, source: Source) -> str:
         if not self._subtitled(source):
-            return self._model_key
+            return digest(self._model_key, self._language(source))
         path = self._workspace.path(source.subtitles or "")
-        return digest("subtitles", path.is_file() and file_hash(path))
+        return digest(
+            "subtitles", path.is_file() and file_hash(path), *filter(None, [source.chosen_language])
+        )
 
     @cached_property
     def _model_key(self) -> str:
+        if self._recogniser is not None:
+            return digest("recogniser", self._recogniser.name)
         from toxcurate.curate.speech.transcriber import settings_key
 
-        recipe = self._workspace.recipe
-        return digest(settings_key(self._model, recipe.transcription.prompt), recipe.language)
+        return settings_key(self._model, self._workspace.recipe.transcription.prompt)
 
     @cached_property
     def _transcriber(self) -> "Transcriber":
@@ -107,20 +152,36 @@ class TranscriptionStage:
         settings = self._workspace.recipe.transcription
         return Transcriber(self._model, runtime=settings.runtime, prompt=settings.prompt)
 
-    def _keep(self, source: Source, transcript: str, same_settings: bool) -> Outcome:
+    def _keep(self, source: Source, same_settings: bool) -> Outcome:
         if not same_settings:
-            self._workspace.db.execute(
-                "UPDATE stage_runs SET key = ? WHERE source = ? AND stage = ?",
-                (f"{self._settings}:{transcript}", source.id, TRANSCRIBE),
-            )
+            restamp_transcript(self._workspace, source.id, self._settings)
         return Outcome(source.id, "skipped")
 
     def _from_subtitles(self, source: Source) -> Outcome:
+        path, duration = self._workspace.path(source.subtitles or ""), source.duration or 0
         try:
-            words, cues = read_subtitles(self._workspace.path(source.subtitles or ""), source.duration or 0)
+            if path.suffix == ".json":
+                found, name = read_timed_words(path, duration)
+            else:
+                found, name = TimedWords(*read_subtitles(path, duration), None, by_word=False), "subtitles"
         except CurateError as error:
             return self._fail(source, "bad-subtitles", str(error))
-        return self._store(source, words, cues, self._workspace.recipe.language)
+        return self._store_given(source, found, name)
+
+    def _from_recogniser(self, source: Source, recogniser: Recogniser) -> Outcome:
+        path = self._workspace.path(source.media or "")
+        try:
+            found = recognise(recogniser, path, self._language(source), source.duration or 0)
+        except CurateError as error:
+            return self._fail(source, "transcriber-failed", str(error))
+        return self._store_given(source, found, recogniser.name)
+
+    def _store_given(self, source: Source, found: TimedWords, name: str) -> Outcome:
+        language = self._language(source)
+        with suppress(ValueError):  # Whisper also takes, and then writes, a language's whole name
+            language = language or language_code(found.language or "")
+        origin: TranscriptOrigin = "speech" if found.by_word else "subtitles"
+        return self._store(source, found.words, found.speech, language, name, origin)
 
     def _from_speech(
         self, sources: list[Source], advance: Callable[[float], None], cluster: "Cluster | None"
@@ -129,36 +190,40 @@ class TranscriptionStage:
 
         workspace = self._workspace
         by_id = {source.id: source for source in sources}
-        recordings = (
-            Recording(s.id, workspace.path(s.media or ""), workspace.recipe.language) for s in sources
-        )
+        recordings = (Recording(s.id, workspace.path(s.media or ""), self._language(s)) for s in sources)
         settings = workspace.recipe.transcription
         hear = (
             partial(cluster.transcribe, model=self._model, runtime=settings.runtime, prompt=settings.prompt)
             if cluster
             else self._transcriber.transcribe
         )
+        folder = Path(self._model).expanduser()
+        name = folder.resolve().name if folder.is_dir() else self._model  # exports name it, so not its path
         for result in hear(recordings, advance):
             if isinstance(result, Failure):
                 yield self._fail(by_id[result.key], result.reason, result.detail)
             else:
-                yield self._store(
-                    by_id[result.key], result.words, [*result.speech, *result.doubts], result.language
-                )
+                spans = [*result.speech, *result.doubts]
+                yield self._store(by_id[result.key], result.words, spans, result.language, name, "speech")
 
     def _store(
-        self, source: Source, words: Sequence[Word], spans: list[Span], language: str | None
+        self,
+        source: Source,
+        words: Sequence[Word],
+        spans: list[Span],
+        language: str | None,
+        recogniser: str,
+        origin: TranscriptOrigin,
     ) -> Outcome:
         workspace = self._workspace
         counts = {"words": len(words), "doubts": sum(span.reason != "speech" for span in spans)}
         with workspace.transaction() as db:
             if get_source(workspace, source.id) is None:
                 return Outcome(source.id, "skipped", "forgotten")
-            replace_transcript(
-                workspace, source.id, words, spans, "subtitles" if self._subtitled(source) else "speech"
-            )
+            replace_transcript(workspace, source.id, words, spans, origin)
             db.execute(
-                "UPDATE sources SET language = coalesce(?, language) WHERE id = ?", (language, source.id)
+                "UPDATE sources SET language = coalesce(?, language), recogniser = ? WHERE id = ?",
+                (language, recogniser, source.id),
             )
             key = f"{self._settings}:{self._method(source)}"
             record_run(workspace, TRANSCRIBE, key, Outcome(source.id, "done", counts=counts))

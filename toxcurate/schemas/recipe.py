@@ -29,6 +29,14 @@ class InvalidAnswers(CurateError):
     """Answers that are incomplete, name an unknown class, or break a constraint."""
 
 
+def language_code(language: str) -> str:
+    """Whisper knows languages without their region: hi-IN is hi."""
+    code = language.strip().lower().replace("_", "-").partition("-")[0]
+    if not (code.isascii() and code.isalpha() and len(code) in (2, 3)):
+        raise ValueError(f"{language!r} is not a language code; use one such as hi, en, ta, ml or kn")
+    return code
+
+
 class TranscriptionSettings(Section):
     model: str = "openai/whisper-large-v3-turbo"  # a Hugging Face name or a folder
     subtitles: bool = False  # take the words from a source's SRT or VTT file, where it has one
@@ -126,13 +134,7 @@ class Recipe(Section):
     @field_validator("language")
     @classmethod
     def _check_language(cls, language: str | None) -> str | None:
-        if language is None:
-            return None
-        # Whisper knows languages without their region: hi-IN is hi.
-        code = language.strip().lower().replace("_", "-").partition("-")[0]
-        if not (code.isascii() and code.isalpha() and len(code) in (2, 3)):
-            raise ValueError(f"{language!r} is not a language code; use one such as hi, en, ta, ml or kn")
-        return code
+        return None if language is None else language_code(language)
 
     @model_validator(mode="after")
     def _check_unit(self) -> Self:

@@ -39,6 +39,8 @@ class Source:
     hindi_share: float | None = None
     mixing_index: float | None = None
     flags: tuple[str, ...] = ()
+    chosen_language: str | None = None  # a curator's, in place of the recipe's
+    recogniser: str | None = None  # the model or program that made its words
 
 
 @dataclass(frozen=True, slots=True)

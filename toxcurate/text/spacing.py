@@ -39,6 +39,11 @@ def word_texts(pieces: Iterable[str]) -> list[str]:
     return texts
 
 
+def split_words(text: str) -> list[str]:
+    """At its spaces, so that `join_words` gives the text back."""
+    return word_texts(f" {piece}" for piece in text.split())
+
+
 def is_unspaced(text: str) -> bool:
     """Whether it holds a character of a script that puts no spaces between words."""
     return bool(_CHINESE_OR_JAPANESE.search(text) or _SPACED_BY_PHRASE.search(text))

@@ -17,7 +17,8 @@ def list_sources(workspace: Workspace, source: str | None = None) -> Rows:
     """`doubts` are the stretches whose transcript may be wrong or missing, each with its reason."""
     query = """
         SELECT id, kind, state, reason, detail, url, title, channel, channel_id, published, licence, corpus,
-            language, duration, content_hash, media, hindi_share, mixing_index, flags,
+            language, chosen_language, recogniser,
+            duration, content_hash, media, hindi_share, mixing_index, flags,
             (SELECT count(*) FROM words WHERE source = sources.id) AS words,
             (SELECT count(*) FROM items WHERE source = sources.id AND NOT superseded) AS items,
             (SELECT json_group_array(json_object('start', start, 'end', end, 'reason', spans.reason))

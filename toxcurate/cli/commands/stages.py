@@ -25,7 +25,7 @@ SubtitlesOption = Annotated[
     bool | None,
     typer.Option(
         "--subtitles/--no-subtitles",
-        help="Take the words from the SRT or VTT file that lay beside a local file.",
+        help="Take the words from the SRT, VTT or Whisper JSON file that lay beside a local file.",
         show_default=False,
     ),
 ]
@@ -43,6 +43,13 @@ def transcribe(
     model: ModelOption = None,
     subtitles: SubtitlesOption = None,
     sources: OnlyOption = None,
+    language: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CODE",
+            help="With --source: its language from now on, such as ta. `auto` returns it to the recipe's.",
+        ),
+    ] = None,
     ray: RayOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -53,7 +60,7 @@ def transcribe(
     from toxcurate.curate.transcription import TranscriptionStage
 
     stage = TranscriptionStage(open_workspace(ctx), model, subtitles)
-    print_outcomes(stage.run(sources, ray_choice(ray)), as_json)
+    print_outcomes(stage.run(sources, ray_choice(ray), language), as_json)
 
 
 @app.command(cls=CommandWithRay)

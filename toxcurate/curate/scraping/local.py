@@ -1,4 +1,4 @@
-"""Copying local media, and the subtitles beside it, into the workspace."""
+"""Copying local media, and the subtitles or transcript beside it, into the workspace."""
 
 import os
 import shutil
@@ -14,6 +14,7 @@ from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping import ledger
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.subtitles import MAX_SUBTITLE_BYTES
+from toxcurate.curate.timed_words import transcript_kind
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
@@ -92,7 +93,7 @@ def _complete(workspace: Workspace, source: Source, path: Path) -> None:
             return
         if (completed := ledger.merged(stored, source)) != stored:
             save_sources(workspace, [completed])
-    if subtitles := _subtitles_beside(path, workspace.recipe.language):
+    if subtitles := _subtitles_beside(path, stored.chosen_language or workspace.recipe.language):
         read_text(subtitles, MAX_SUBTITLE_BYTES)  # what cannot be read must not replace the ones stored
         target = ledger.source_folder(workspace, source.id) / f"subtitles{subtitles.suffix.lower()}"
         with atomic_path(target) as partial:
@@ -103,20 +104,33 @@ def _complete(workspace: Workspace, source: Source, path: Path) -> None:
 
 
 def _subtitles_beside(path: Path, language: str | None) -> Path | None:
+    """A recogniser's JSON if it times each word; else subtitles, which someone may have corrected."""
+    transcripts = _beside(path, (".json",))
+    kinds = {file: transcript_kind(file) for file in transcripts.values()}
+    transcript = _in_language({tag: file for tag, file in transcripts.items() if kinds[file]}, language)
+    if transcript and kinds[transcript] == "words":
+        return transcript
+    return _in_language(_beside(path, _SUBTITLE_SUFFIXES), language) or transcript
+
+
+def _beside(path: Path, suffixes: tuple[str, ...]) -> dict[str, Path]:
+    by_stem = _files_in(path.parent.absolute(), suffixes, path.parent.stat().st_mtime_ns)
+    return by_stem.get(path.stem.casefold(), {}) | by_stem.get(path.name.casefold(), {})
+
+
+def _in_language(found: dict[str, Path], language: str | None) -> Path | None:
     """talk.hi.srt where the language is Hindi, else talk.srt. Another language's would be a translation."""
-    by_stem = _subtitles_in(path.parent.absolute(), path.parent.stat().st_mtime_ns)
-    found = by_stem.get(path.stem.casefold(), {}) | by_stem.get(path.name.casefold(), {})
     if language is None and len(found) == 1:
         return next(iter(found.values()))
     return found.get(language or "") or found.get("")
 
 
 @lru_cache(maxsize=64)
-def _subtitles_in(folder: Path, _modified: int) -> dict[str, dict[str, Path]]:
+def _files_in(folder: Path, suffixes: tuple[str, ...], _modified: int) -> dict[str, dict[str, Path]]:
     """By their media's stem, then by language. Cached, since a folder may hold thousands of files."""
     found: dict[str, dict[str, Path]] = defaultdict(dict)
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in _SUBTITLE_SUFFIXES and path.is_file():
+        if path.suffix.lower() in suffixes and path.is_file():
             stem = path.stem.casefold()
             found[stem].setdefault("", path)
             before, _, tag = stem.rpartition(".")

@@ -1,0 +1,199 @@
+"""Words from other recognisers, and one source's own language."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from tests.command import configure
+from tests.media import make_audio, speech
+from tests.subtitled import make_subtitled
+from toxcurate.curate.speech.transcriber import settings_key
+from toxcurate.curate.timed_words import timed_words
+from toxcurate.curate.transcription import TranscriptionStage, transcribe
+from toxcurate.errors import CurateError
+from toxcurate.schemas.records import Word
+from toxcurate.text.spacing import join_words
+from toxcurate.workspace.files import digest
+from toxcurate.workspace.stages import TRANSCRIBE, finished_key
+
+TINY = "openai/whisper-tiny"
+WHISPER = {
+    "text": " Go away, you half-wit.",
+    "segments": [
+        {
+            "start": 1.0,
+            "end": 3.0,
+            "text": " Go away, you half-wit.",
+            "words": [
+                {"word": " Go", "start": 1.0, "end": 1.4, "probability": 0.9},
+                {"word": " away,", "start": 1.4, "end": 2.0, "probability": 0.8},
+                {"word": " you", "start": 2.0, "end": 2.2, "probability": 0.7},
+                {"word": " half", "start": 2.2, "end": 2.6, "probability": 0.6},
+                {"word": "-wit.", "start": 2.6, "end": 3.0, "probability": 0.1},
+            ],
+        }
+    ],
+    "language": "en",
+}
+_ALIGNED = [
+    {"word": "Room", "start": 1.0, "end": 1.5, "score": 0.9, "speaker": "SPEAKER_00"},
+    {"word": "101"},
+    {"word": "now.", "start": 2.5, "end": 3.0, "score": 0.5, "speaker": "SPEAKER_00"},
+]
+WHISPERX = {
+    "segments": [{"start": 1.0, "end": 3.0, "text": " Room 101 now.", "words": _ALIGNED}],
+    "word_segments": _ALIGNED,
+}
+
+
+def listed(curate, workspace, kind, *keys):
+    return [tuple(row[key] for key in keys) for row in curate(workspace, "list", kind, "--json").rows]
+
+
+def statuses(outcomes):
+    return [outcome.status for outcome in outcomes]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "words"),
+    [
+        (
+            WHISPER,
+            "Whisper JSON",
+            [(1, 1.4, "Go", 0.9), (1.4, 2, "away,", 0.8), (2, 2.2, "you", 0.7), (2.2, 3, "half-wit.", 0.1)],
+        ),
+        (WHISPERX, "WhisperX JSON", [(1, 1.5, "Room", 0.9), (1.5, 2.5, "101", None), (2.5, 3, "now.", 0.5)]),
+    ],
+)
+def test_timed_words_beside_a_file_come_before_its_subtitles(
+    curate, workspace, tmp_path, content, name, words
+):
+    path = make_subtitled(tmp_path / "talk.wav")
+    path.with_suffix(".json").write_text(json.dumps(content))
+    curate(workspace, "run", path, "--subtitles", "--no-clips")
+    assert listed(curate, workspace, "words", "start", "end", "word", "confidence") == words
+    ((text, flags),) = listed(curate, workspace, "items", "text", "flags")
+    assert text == content["segments"][0]["text"].strip()
+    assert ("low_confidence" in flags) == (content is WHISPER)
+    assert listed(curate, workspace, "sources", "recogniser") == [(name,)]
+    assert statuses(transcribe(workspace, subtitles=True)) == ["skipped"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"id": "x", "formats": [{"segments": []}]}', '{"segments": [{"start": 0, "end": 9}]}', "[" * 9999, "{"],
+    ids=["yt-dlp's", "chapters", "deep", "broken"],
+)
+def test_other_json_is_no_transcript(curate, workspace, tmp_path, text):
+    path = make_audio(tmp_path / "talk.wav")
+    path.with_suffix(".json").write_text(text)
+    path.with_suffix(".info.json").write_text(json.dumps(WHISPER))
+    curate(workspace, "scrape", path)
+    assert workspace.db.execute("SELECT subtitles FROM sources").fetchone()[0] is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (json.dumps(WHISPER)[:-40], "line 1"),
+        (json.dumps(WHISPER).replace('"end": 1.4', '"end": 0.4'), "words.0: Value error, it ends before"),
+        (json.dumps(WHISPER).replace("0.9", "90"), "words.0.probability"),
+        ('{"segments": [{"start": 1000, "end": 3000, "text": "Hi"}]}', "times are in seconds"),
+    ],
+    ids=["cut short", "backwards", "percent", "milliseconds"],
+)
+def test_a_bad_transcript_names_its_fault(curate, workspace, tmp_path, text, message):
+    make_audio(tmp_path / "talk.wav", seconds=4).with_suffix(".json").write_text(text)
+    curate(workspace, "scrape", tmp_path / "talk.wav")
+    (row,) = curate(workspace, "transcribe", "--subtitles", "--json", ok=False).rows
+    assert message in row["detail"]
+
+
+@pytest.mark.parametrize("text", ["これはiPhone Proです。", "สวัสดี ครับ"])
+def test_letters_timed_one_by_one_keep_the_segments_spacing(text):
+    letters = [{"word": c, "start": n / 10, "end": (n + 1) / 10} for n, c in enumerate(text) if c != " "]
+    assert join_words(timed_words({"segments": [{"text": text, "words": letters}]}, 9).words) == text
+
+
+def test_segments_without_word_times_are_cues():
+    found = timed_words({"segments": [{"start": 1, "end": 2, "text": " go on"}]}, 9)
+    assert (found.words, found.by_word) == ([Word(1, 1.5, "go"), Word(1.5, 2, "on")], False)
+
+
+class Scripted:
+    name = "scripted-1"
+
+    def __init__(self, *results):
+        self.results, self.languages = list(results), []
+
+    def transcribe(self, path, language):
+        assert path.is_file()
+        self.languages.append(language)
+        result = self.results.pop(0) if self.results else [Word(0.2, 1.5, "Please leave the house today.")]
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+
+@pytest.fixture
+def ids(curate, workspace, tmp_path):
+    for seed in range(4):
+        make_audio(tmp_path / "in" / f"{seed}.wav", seconds=4, seed=seed)
+    return [row["source"] for row in curate(workspace, "scrape", tmp_path / "in", "--json").rows]
+
+
+def test_a_transcriber_object_works_once_and_fails_one_source_at_a_time(curate, workspace, ids):
+    own = Scripted(OSError("no reply"), "plain text", [{"start": 1, "end": 2, "word": "Hi."}], WHISPER)
+    outcomes = transcribe(workspace, transcriber=own)
+    assert statuses(outcomes) == ["failed", "failed", "done", "done"]
+    assert "no reply" in outcomes[0].detail and "cannot be used" in outcomes[1].detail
+    assert listed(curate, workspace, "items", "text") == [("Hi.",), ("Go away, you half-wit.",)]
+    assert statuses(transcribe(workspace, transcriber=own)) == ["done", "done", "skipped", "skipped"]
+    assert statuses(transcribe(workspace)) == ["skipped"] * 4
+    assert listed(curate, workspace, "sources", "recogniser") == [("scripted-1",)] * 4
+    own.name = "scripted-2"
+    assert statuses(transcribe(workspace, transcriber=own)) == ["done"] * 4
+    for wrong in (
+        {"transcriber": len},
+        {"transcriber": own, "model": TINY},
+        {"transcriber": own, "ray": True},
+    ):
+        with pytest.raises(CurateError, match="transcriber"):
+            transcribe(workspace, **wrong)
+
+
+def test_a_chosen_language_outlasts_an_interruption_and_the_recipe(curate, workspace, ids):
+    def waiting():
+        return curate(workspace, "status", "--json").rows[0]["to_transcribe"]
+
+    configure(workspace, language="hi", cut={"min_hindi_share": 0.5})
+    own = Scripted()
+    transcribe(workspace, transcriber=own)
+    with closing(TranscriptionStage(workspace, recogniser=own).run(ids[:2], language="en-IN")) as running:
+        next(running)
+    assert waiting() == 1
+    assert statuses(transcribe(workspace, transcriber=own)) == ["skipped"] * 3 + ["done"]
+    assert (own.languages[4:], waiting()) == (["en", "en"], 0)
+    held = ["mostly_english" in flags for (flags,) in listed(curate, workspace, "sources", "flags")]
+    assert held == [False, False, True, True]
+
+    configure(workspace, language="ta")
+    assert statuses(transcribe(workspace, transcriber=own)) == ["skipped", "skipped", "done", "done"]
+    assert statuses(transcribe(workspace, ids[:1], language="auto", transcriber=own)) == ["done"]
+    languages = listed(curate, workspace, "sources", "language", "chosen_language")
+    assert (languages, waiting()) == ([("ta", None), ("en", "en"), ("ta", None), ("ta", None)], 0)
+
+
+def test_the_command_sets_one_sources_language(curate, workspace, tmp_path):
+    configure(workspace, language="de", transcription={"model": TINY})
+    path = make_audio(tmp_path / "a.wav", speech("Thank you for your help."))
+    source = curate(workspace, "scrape", path, "--json").rows[0]["source"]
+    assert "--source" in curate(workspace, "transcribe", "--language", "en", ok=False).stderr
+    command = ("transcribe", "--source", source, "--json", "--language")
+    assert "language code" in curate(workspace, *command, "English", ok=False).stderr
+    assert [curate(workspace, *command, "en").rows[0]["status"] for _ in range(2)] == ["done", "skipped"]
+    assert listed(curate, workspace, "items", "text") == [("Thank you for your help.",)]
+    assert listed(curate, workspace, "sources", "language", "recogniser") == [("en", TINY)]
+    # The form that released workspaces hold, so that none of them is transcribed again.
+    assert finished_key(workspace, TRANSCRIBE, source).endswith(digest(settings_key(TINY), "en"))
