@@ -96,10 +96,10 @@ def time_videos(timer):
         curate(line, "nothing to do")
     curate("cut --no-clips", "nothing to do")
     if timer.videos <= MOST_VIDEOS_OPENED:
-        curate("doctor", "opening every file")
+        curate("doctor -- --no-speech", "opening every file")
     curate("backup -- copy")
     timer.make("without_media")
-    curate("doctor", "without media")
+    curate("doctor -- --no-speech", "without media")
     curate("export --release -- release", "without media")
     timer.status("after the export")
     curate("forget -- first.wav --yes")

@@ -60,7 +60,7 @@ def test_a_moved_workspace_works_and_nothing_in_it_names_the_old_place(curate, f
     filled.close()
     with Workspace(old.rename(tmp_path / "नया घर")) as moved:
         assert "curate -w DIR" in curate("-w", old, "status", ok=False).stderr
-        assert troubles(curate(moved, "doctor", "--json")) == {}
+        assert troubles(curate(moved, "doctor", "--no-speech", "--json")) == {}
         assert {row["status"] for row in curate(moved, "run", talk, "--subtitles", "--json").rows} == {
             "skipped"
         }
@@ -75,9 +75,9 @@ def test_doctor_encodes_clips_that_were_cut_short_or_deleted(curate, filled, kep
     first.unlink()
     for clip in others:
         os.truncate(clip, int(clip.stat().st_size * kept))
-    assert troubles(curate(filled, "doctor", "--json")) == {"clips": "repaired"}
+    assert troubles(curate(filled, "doctor", "--no-speech", "--json")) == {"clips": "repaired"}
     assert media(filled) == files
-    assert troubles(curate(filled, "doctor", "--json")) == {}
+    assert troubles(curate(filled, "doctor", "--no-speech", "--json")) == {}
 
 
 def test_doctor_names_a_source_that_was_cut_short_and_keeps_what_is_left(curate, filled, talk):
@@ -89,20 +89,20 @@ def test_doctor_names_a_source_that_was_cut_short_and_keeps_what_is_left(curate,
     for file in (source, clip):
         os.truncate(file, file.stat().st_size // 2)
     damaged = media(filled)
-    result = curate(filled, "doctor", "--json", ok=False)
+    result = curate(filled, "doctor", "--no-speech", "--json", ok=False)
     assert troubles(result) == {"media": "failed", "clips": "failed"}
     assert "delete it and scrape it again" in result.stdout
     assert media(filled) == damaged
     source.unlink()
     curate(filled, "scrape", talk)
-    assert troubles(curate(filled, "doctor", "--json")) == {"clips": "repaired"}
+    assert troubles(curate(filled, "doctor", "--no-speech", "--json")) == {"clips": "repaired"}
     assert media(filled) == files
 
 
 def test_doctor_repairs_the_counts(curate, filled):
     counts = curate(filled, "status", "--json").rows
     filled.db.execute("DELETE FROM tallies")
-    assert troubles(curate(filled, "doctor", "--json")) == {"counts": "repaired"}
+    assert troubles(curate(filled, "doctor", "--no-speech", "--json")) == {"counts": "repaired"}
     assert curate(filled, "status", "--json").rows == counts
 
 
@@ -118,9 +118,9 @@ with files.atomic_path(pathlib.Path(sys.argv[1])) as partial:
         partial = os.fsdecode(writer.stdout.readline().strip())
         os.utime(partial, (0, 0))  # as if its machine had slept
         write_text(folder / "b.txt", "")
-        assert troubles(curate(workspace, "doctor", "--json")) == {}
+        assert troubles(curate(workspace, "doctor", "--no-speech", "--json")) == {}
         writer.kill()
-    assert troubles(curate(workspace, "doctor", "--json")) == {"leftovers": "repaired"}
+    assert troubles(curate(workspace, "doctor", "--no-speech", "--json")) == {"leftovers": "repaired"}
     assert [path.name for path in folder.iterdir()] == ["b.txt"]
 
 
@@ -138,7 +138,7 @@ def test_a_download_that_the_site_cuts_short_is_not_stored(curate, workspace, ta
     assert list(media(workspace).values()) == [talk.read_bytes()]
 
 
-@pytest.mark.parametrize("command", ["status", "doctor", "cut", "backup copy", "annotate sync"])
+@pytest.mark.parametrize("command", ["status", "doctor --no-speech", "cut", "backup copy", "annotate sync"])
 def test_a_newer_workspace_is_refused_for_that_reason_and_left_alone(curate, workspace, command, monkeypatch):
     monkeypatch.chdir(workspace.root)
     recipe = workspace.path("curate.toml")
@@ -167,7 +167,7 @@ def test_a_damaged_table_is_named_without_a_traceback(curate, filled):
         file.seek((page - 1) * page_size)
         file.write(b"\xff" * page_size)
     assert "from a backup" in curate(filled, "list", "items", ok=False).stderr
-    assert troubles(curate(filled, "doctor", "--json", ok=False)) == {"database": "failed"}
+    assert troubles(curate(filled, "doctor", "--no-speech", "--json", ok=False)) == {"database": "failed"}
 
 
 def test_a_database_that_another_program_holds_is_named(curate, filled, monkeypatch):

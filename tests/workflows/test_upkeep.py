@@ -3,11 +3,14 @@ import shutil
 
 import pytest
 
+from tests.command import configure
 from tests.subtitled import make_subtitled, send_out
 from toxcurate.annotate.campaign import add_people, push
 from toxcurate.annotate.studio.pulling import pull
 from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.annotate.studio.server import running_server
+from toxcurate.curate.speech.checkpoint import find_checkpoint
+from toxcurate.curate.speech.openvino_runtime import OpenVinoRuntime
 from toxcurate.workspace import Workspace
 
 
@@ -24,7 +27,29 @@ def troubles(result):
 
 def test_doctor_checks_the_installation_outside_a_workspace(curate, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert [row["check"] for row in curate("doctor", "--json").rows] == ["encoders", "downloader", "cache"]
+    assert [row["check"] for row in curate("doctor", "--no-speech", "--json").rows] == [
+        "encoders",
+        "downloader",
+        "cache",
+    ]
+
+
+def test_doctor_hears_a_runtime_that_garbles_larger_batches(curate, workspace, monkeypatch):
+    model = find_checkpoint("openai/whisper-base").name
+    configure(workspace, transcription={"model": "nobody/not-downloaded", "runtime": "openvino"})
+    finding = curate(workspace, "doctor", "--json").rows[-1]
+    assert (finding["check"], finding["status"]) == ("speech", "ok")
+    assert finding["detail"].startswith(model) and "not-downloaded is not downloaded" in finding["detail"]
+
+    start = OpenVinoRuntime.start
+    monkeypatch.setattr(OpenVinoRuntime, "start", lambda self, encodings: start(self, encodings[::-1]))
+    assert troubles(curate(workspace, "doctor", "--json", ok=False)) == [("speech", "failed")]
+
+
+def test_doctor_without_a_model_says_that_speech_was_not_checked(curate, workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    finding = curate(workspace, "doctor", "--json").rows[-1]
+    assert finding["status"] == "warning" and finding["detail"].startswith("Not checked")
 
 
 def test_doctor_repairs_what_can_be_recomputed(curate, filled):
@@ -35,14 +60,17 @@ def test_doctor_repairs_what_can_be_recomputed(curate, filled):
     abandoned.touch()
     in_use.touch()
     os.utime(abandoned, (0, 0))
-    assert troubles(curate(filled, "doctor", "--json")) == [("clips", "repaired"), ("leftovers", "repaired")]
+    assert troubles(curate(filled, "doctor", "--no-speech", "--json")) == [
+        ("clips", "repaired"),
+        ("leftovers", "repaired"),
+    ]
     assert (clip.read_bytes(), abandoned.exists(), in_use.exists()) == (content, False, True)
-    assert troubles(curate(filled, "doctor", "--json")) == []
+    assert troubles(curate(filled, "doctor", "--no-speech", "--json")) == []
 
 
 def test_doctor_reports_records_that_have_lost_their_parent(curate, filled):
     filled.db.executescript("PRAGMA foreign_keys = OFF; DELETE FROM sources")
-    assert troubles(curate(filled, "doctor", "--json", ok=False)) == [("database", "failed")]
+    assert troubles(curate(filled, "doctor", "--no-speech", "--json", ok=False)) == [("database", "failed")]
 
 
 def test_a_backup_becomes_whole_again_once_its_media_is_scraped(curate, filled, tmp_path):
@@ -53,14 +81,14 @@ def test_a_backup_becomes_whole_again_once_its_media_is_scraped(curate, filled, 
     assert "never replaces" in curate(filled, "backup", tmp_path / "copy", ok=False).stderr
     with Workspace(tmp_path / "copy") as copy:
         assert copy.pseudonym("name") == pseudonym
-        assert troubles(curate(copy, "doctor", "--json", ok=False)) == [
+        assert troubles(curate(copy, "doctor", "--no-speech", "--json", ok=False)) == [
             ("media", "failed"),
             ("clips", "failed"),
         ]
         assert curate(copy, "status", "--json").rows[0]["next_command"] == "curate doctor"
         curate(copy, "cut", ok=False)
         curate(copy, "scrape", tmp_path / "talk.wav")
-        assert troubles(curate(copy, "doctor", "--json")) == [("clips", "repaired")]
+        assert troubles(curate(copy, "doctor", "--no-speech", "--json")) == [("clips", "repaired")]
         assert curate(copy, "status", "--json").rows == curate(filled, "status", "--json").rows
         assert curate(copy, "list", "items", "--json").rows == items
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import av
 
 from toxcurate.workflows.doctor_media import check_media
+from toxcurate.workflows.doctor_speech import check_speech
 from toxcurate.workflows.findings import Finding
 from toxcurate.workflows.takedowns import unfinished_takedowns
 from toxcurate.workspace import Workspace
@@ -24,8 +25,11 @@ _STALE_DOWNLOADER_DAYS = 90  # the age at which yt-dlp itself starts to warn
 _LOW_SPACE_BYTES = 1_000_000_000
 
 
-def doctor(workspace: Workspace | None = None) -> list[Finding]:
-    """Checks the installation, and the workspace if one is given. Contacts nothing."""
+def doctor(workspace: Workspace | None = None, *, speech: bool = True) -> list[Finding]:
+    """Checks the installation, and the workspace if one is given. Contacts nothing.
+
+    `speech` transcribes a minute of known speech, which takes most of the time.
+    """
     findings = [_encoders(), _downloader(), _space("cache", cache_folder())]
     if workspace is not None:
         findings += [_space("workspace", workspace.root), database := _database(workspace)]
@@ -35,6 +39,8 @@ def doctor(workspace: Workspace | None = None) -> list[Finding]:
                     Finding("counts", "repaired", "The counts behind `curate status` were wrong.")
                 )
             findings += _files(workspace)
+    if speech:
+        findings.append(check_speech(workspace))
     return findings
 
 

@@ -12,7 +12,13 @@ app = typer.Typer()
 
 
 @app.command()
-def doctor(ctx: typer.Context, as_json: JsonOption = False) -> None:
+def doctor(
+    ctx: typer.Context,
+    speech: Annotated[
+        bool, typer.Option(help="Transcribe a minute of known speech, to check the runtime.")
+    ] = True,
+    as_json: JsonOption = False,
+) -> None:
     """Check the installation and the workspace, and repair what can be recomputed.
 
     Example: curate -w roasts doctor
@@ -21,7 +27,8 @@ def doctor(ctx: typer.Context, as_json: JsonOption = False) -> None:
     from toxcurate.workspace.store import RECIPE_FILE
 
     root = workspace_root(ctx)
-    findings = doctor(open_workspace(ctx) if root != Path() or (root / RECIPE_FILE).exists() else None)
+    workspace = open_workspace(ctx) if root != Path() or (root / RECIPE_FILE).exists() else None
+    findings = doctor(workspace, speech=speech)
     print_rows(map(asdict, findings), as_json)
     if any(finding.status == "failed" for finding in findings):
         raise typer.Exit(1)

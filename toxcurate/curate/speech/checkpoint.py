@@ -68,7 +68,7 @@ def find_checkpoint(model: str) -> Checkpoint:
     """Uses the network only for a name that is not in the Hugging Face cache yet."""
     folder = Path(model).expanduser()
     if not folder.is_dir():
-        folder = _cached(model) or _download(model)
+        folder = cached_folder(model) or _download(model)
     if not _is_complete(folder):
         raise CurateError(
             f"{model} is not a Whisper checkpoint in the transformers format. It needs config.json, the "
@@ -112,7 +112,7 @@ def _is_complete(folder: Path) -> bool:
     return (folder / "config.json").exists() and has_tokens and _has_weights(folder)
 
 
-def _cached(name: str) -> Path | None:
+def cached_folder(name: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     try:
