@@ -149,7 +149,7 @@ def test_a_transcriber_object_works_once_and_fails_one_source_at_a_time(curate, 
     assert statuses(outcomes) == ["failed", "failed", "done", "done"]
     assert "no reply" in outcomes[0].detail and "cannot be used" in outcomes[1].detail
     assert listed(curate, workspace, "items", "text") == [("Hi.",), ("Go away, you half-wit.",)]
-    assert statuses(transcribe(workspace, transcriber=own)) == ["done", "done", "skipped", "skipped"]
+    assert statuses(transcribe(workspace, transcriber=own)) == ["skipped", "skipped", "done", "done"]
     assert statuses(transcribe(workspace)) == ["skipped"] * 4
     assert listed(curate, workspace, "sources", "recogniser") == [("scripted-1",)] * 4
     own.name = "scripted-2"

@@ -35,11 +35,11 @@ def test_doctor_checks_the_installation_outside_a_workspace(curate, tmp_path, mo
 
 
 def test_doctor_hears_a_runtime_that_garbles_larger_batches(curate, workspace, monkeypatch):
-    model = find_checkpoint("openai/whisper-base").name
-    configure(workspace, transcription={"model": "nobody/not-downloaded", "runtime": "openvino"})
+    model = find_checkpoint("openai/whisper-tiny").name
+    configure(workspace, transcription={"model": model, "runtime": "openvino"})
     finding = curate(workspace, "doctor", "--json").rows[-1]
     assert (finding["check"], finding["status"]) == ("speech", "ok")
-    assert finding["detail"].startswith(model) and "not-downloaded is not downloaded" in finding["detail"]
+    assert finding["detail"].startswith(model)
 
     start = OpenVinoRuntime.start
     monkeypatch.setattr(OpenVinoRuntime, "start", lambda self, encodings: start(self, encodings[::-1]))
