@@ -24,7 +24,7 @@ def adapt(
             metavar="NAME", help="Score on this speaker or source. May be repeated. Default: about an eighth."
         ),
     ] = None,
-    epochs: Annotated[int, typer.Option(metavar="N", help="Go through the speech N times.")] = 3,
+    epochs: Annotated[int, typer.Option(metavar="N", help="Go through the speech N times.")] = 2,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a model that was adapted into this folder before.")
     ] = False,

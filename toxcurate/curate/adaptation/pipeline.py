@@ -53,7 +53,7 @@ def adapt(
     *,
     model: str | None = None,
     hold_out: Sequence[str] = (),
-    epochs: int = 3,
+    epochs: int = 2,
     overwrite: bool = False,
 ) -> Adaptation:
     """Fine-tunes the recipe's model, or `model`, on the true transcripts, and saves it in the folder `out`.

@@ -18,7 +18,7 @@ from toxcurate.workspace.progress import say, track
 if TYPE_CHECKING:
     from toxcurate.curate.adaptation.learning import Learner
 
-_PEAK_RATE = 1e-3
+_PEAK_RATE = 4e-4
 _WARM_UP_STEPS = 5
 _SAVE_EVERY_SECONDS = 30
 

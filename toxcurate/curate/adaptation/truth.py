@@ -16,6 +16,7 @@ from toxcurate.text.cleanup import MASKED_WORD, cleanup_flags
 from toxcurate.text.devanagari import WORD
 from toxcurate.text.mixing import measure_mixing
 from toxcurate.text.normalize import normalize
+from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.sources import words_of
 
@@ -33,7 +34,8 @@ _ROMAN_HINDI_SHARE = 0.2  # of the words: with less, a text in Roman letters is 
 
 # A correction that only puts the earlier text back confirms nothing, and a scripted annotator is a program.
 _CANDIDATES = """
-    SELECT item.*, media, language, transcribed_from, item.text != item.raw_text AS rewritten
+    SELECT item.*, item.text != item.raw_text AS rewritten, media, transcribed_from,
+        coalesce(chosen_language, language) AS language
     FROM current_items AS item JOIN sources ON sources.id = item.source
     WHERE item.text != '' AND kind != 'comments' AND (rewritten OR origin IN ('table', 'import'))
     AND NOT (rewritten AND EXISTS (
@@ -81,8 +83,7 @@ def is_romanized(utterance: Utterance) -> bool:
 def _was_filled_in(row: sqlite3.Row, words: list[Word]) -> bool:
     """A table's row that came without text was given the transcript's."""
     said = words_between(words, row["start"] or 0, row["end"] or float("inf"))
-    same = "".join(word.text for word in said) == "".join(row["text"].split())
-    return same or row["confidence"] is not None
+    return row["confidence"] is not None or join_words(said).split() == str(row["text"]).split()
 
 
 def _test_split(workspace: Workspace) -> Callable[[sqlite3.Row], bool]:
