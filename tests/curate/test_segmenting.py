@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -33,22 +34,53 @@ def texts(utterances):
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("go away 0.7 right now", ["go away", "right now"]),
-        ("go away 0.6 right now", ["go away right now"]),
-        ("Go away. 0.3 Right now!", ["Go away.", "Right now!"]),
-        ('He said "go." 0.3 We went.', ['He said "go."', "We went."]),
+        ("please go away 0.7 right this minute", ["please go away", "right this minute"]),
+        ("please go away 0.6 right this minute", ["please go away right this minute"]),
+        ("Please go away. 0.3 Do it now!", ["Please go away.", "Do it now!"]),
+        ('He said "go." 0.3 So we went.', ['He said "go."', "So we went."]),
         ("Go away. 0.05 Right now!", ["Go away. Right now!"]),
         ("Where is he? No. He has left.", ["Where is he?", "No. He has left."]),
-        ("Go away, 0.3 right now!", ["Go away, right now!"]),
-        ("Go away, 0.6 right now!", ["Go away,", "right now!"]),
+        ("Please go away, 0.3 right this minute!", ["Please go away, right this minute!"]),
+        ("Please go away, 0.6 right this minute!", ["Please go away,", "right this minute!"]),
         ("Ask Dr. 0.3 Rao or J. 0.3 Smith.", ["Ask Dr. Rao or J. Smith."]),
-        ("So do I. 0.3 Thank you.", ["So do I.", "Thank you."]),
+        ("So do I. 0.3 Thank you all.", ["So do I.", "Thank you all."]),
         ("Well... 0.3 maybe so.", ["Well... maybe so."]),
-        ("चले जाओ। 0.3 अभी जाओ।", ["चले जाओ।", "अभी जाओ।"]),
+        ("तुम चले जाओ। 0.3 अभी चले जाओ।", ["तुम चले जाओ।", "अभी चले जाओ।"]),
     ],
 )
 def test_pauses_and_punctuation_end_utterances(script, expected):
     assert texts(cut(spoken(script))) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("Get out of here. 0.5 Idiot! 0.9 He left at once.", ["Get out of here. Idiot!", "He left at once."]),
+        ("Get out now. 1.2 Idiot! 1.2 He left quietly.", ["Get out now.", "Idiot!", "He left quietly."]),
+        ("We are done. 0.3 Listen 1.0 nobody wants you.", ["We are done.", "Listen nobody wants you."]),
+        ("अरे 1.5 सुन 1.5 भाई 1.0 वह चला गया", ["अरे सुन भाई", "वह चला गया"]),
+        ("वह चला गया 3.0 कमीना 3.0 अब घर चलो", ["वह चला गया", "कमीना", "अब घर चलो"]),
+    ],
+)
+def test_a_scrap_joins_its_neighbour_unless_it_stands_alone(script, expected):
+    assert texts(cut(spoken(script))) == expected
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "पैसे कल वापस नहीं आए {} तो घर जला दूंगा",
+        "अगर फिर यहाँ दिखा {} टांगें तोड़ दूंगा",
+        "कल सुबह मैं तुझे {} जान से मारूंगा",
+        "If you come back here, {} I will hurt you.",
+        "Pay me by tonight {} or you are dead.",
+        "I know about your {} little sister's school.",
+    ],
+)
+def test_a_dramatic_pause_does_not_part_a_threat_from_its_target(script):
+    assert len(cut(spoken(script.format(2.0)))) == 1
+    assert len(cut(spoken(script.format(3.0)))) == 2
+    assert len(cut(spoken(script.format(2.0), length=1))) == 1  # nor where the whole is long
 
 
 def test_no_words_give_no_utterances():
@@ -83,15 +115,21 @@ def test_a_lone_short_insult_is_kept_and_widened():
 
 
 def test_a_short_utterance_joins_its_nearer_neighbour_or_is_flagged():
-    assert texts(cut(spoken("a b c d. 0.5 No. 0.25 e f g h."), min_seconds=1.5)) == [
-        "a b c d.",
-        "No. e f g h.",
-    ]
-    assert [u.flags for u in cut(spoken("a b c d. 0.8 No. 0.8 e f g h."), min_seconds=1.5)] == [
-        (),
-        ("too_short",),
-        (),
-    ]
+    script = "a b c d e f g h. {} Oh no no. {} a b c d e f g h."
+    found = cut(spoken(script.format(0.5, 0.25), length=0.2), min_seconds=1.5)
+    assert texts(found) == ["a b c d e f g h.", "Oh no no. a b c d e f g h."]
+    found = cut(spoken(script.format(0.8, 0.8), length=0.2), min_seconds=1.5)
+    assert [u.flags for u in found] == [(), ("too_short",), ()]
+
+
+def test_one_unsure_word_does_not_put_a_long_sentence_in_doubt():
+    def flags(unsure):
+        words = spoken("word " * 8)
+        return cut([replace(w, flags=("low_confidence",) * (n < unsure)) for n, w in enumerate(words)])[
+            0
+        ].flags
+
+    assert (flags(1), flags(2)) == ((), ("low_confidence",))
 
 
 def test_an_utterance_has_its_words_flags():

@@ -20,6 +20,7 @@ from toxcurate.curate.editing_table import (
 )
 from toxcurate.curate.itemizing import words_between
 from toxcurate.curate.items import add_correction, describe, with_words
+from toxcurate.curate.segmenting import flags_of
 from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.schemas.records import Item, Word
@@ -204,7 +205,7 @@ class _Editor:
             else:
                 rewritten.update(said)
         inside = words_between(words, start, end)
-        doubts += [flag for word in inside if word not in taken for flag in word.flags]
+        doubts += flags_of([word for word in inside if word not in taken])
         return [word for word in inside if word not in rewritten], [f for f in doubts if f in DOUBT_FLAGS]
 
     def _mended_flags(self, seconds: float) -> set[str]:

@@ -5,12 +5,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from math import ceil
 
 from toxcurate.curate.backlog import IS_PRECUT, cut_settings, transcript_key
-from toxcurate.curate.items import describe
-from toxcurate.curate.segmenting import SENTENCE_ENDS, find_utterances
-from toxcurate.schemas.recipe import Recipe
+from toxcurate.curate.items import describe, with_words
+from toxcurate.curate.segmenting import SENTENCE_ENDS, find_utterances, flags_of
+from toxcurate.schemas.recipe import CutSettings, Recipe
 from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
+from toxcurate.text.lexicon import Lexicon, load_lexicon
 from toxcurate.text.mixing import measure_mixing
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
@@ -23,6 +25,8 @@ from toxcurate.workspace.stages import CUT, finished_key, record_run
 _WINDOW_SLACK_SECONDS = 0.1
 # Subtitles with fewer full stops than this for each cue are taken to have left them out.
 _STOPS_PER_CUE = 0.2
+# A shorter voice without words is too often a breath or a laugh to be an item of its own.
+_WORDLESS_SECONDS = 0.8
 
 _UNTOUCHED = """
     NOT superseded
@@ -47,9 +51,10 @@ def update_items(workspace: Workspace, source: Source) -> Outcome:
     if finished_key(workspace, CUT, source.id) == key:
         return Outcome(source.id, "skipped")
     words = words_of(workspace, source.id)
+    lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
     with workspace.transaction() as db:
         if db.execute(f"SELECT 1 FROM sources WHERE id = ? AND {IS_PRECUT}", (source.id,)).fetchone():
-            _fill_in_text(workspace, source, words)
+            _fill_in_text(workspace, source, words, lexicon)
         else:
             source = _assess(source, words, workspace.recipe)
             db.execute(
@@ -57,7 +62,7 @@ def update_items(workspace: Workspace, source: Source) -> Outcome:
                 (json.dumps(source.flags), source.hindi_share, source.mixing_index, source.id),
             )
             # Before the commit, so that a kill leaves none behind. One that is still wanted is made again.
-            for clip in _replace_items(workspace, source, words):
+            for clip in _replace_items(workspace, source, words, lexicon):
                 workspace.path(clip).unlink(missing_ok=True)
         query = "SELECT count(*) FROM items WHERE source = ? AND NOT superseded"
         counts = {"items": db.execute(query, (source.id,)).fetchone()[0]}
@@ -90,18 +95,18 @@ def _assess(source: Source, words: list[Word], recipe: Recipe) -> Source:
     return replace(source, flags=tuple(flags), hindi_share=share, mixing_index=index)
 
 
-def _fill_in_text(workspace: Workspace, source: Source, words: list[Word]) -> None:
+def _fill_in_text(workspace: Workspace, source: Source, words: list[Word], lexicon: Lexicon) -> None:
     """A table has fixed this source's items. Those that came without text get the transcript's."""
     query = f"SELECT * FROM items WHERE source = ? AND text = '' AND {_UNTOUCHED}"
     for row in workspace.db.execute(query, (source.id,)).fetchall() if words else []:
         item = from_row(Item, row)
         said = words_between(words, item.start or 0, item.end or float("inf"))
-        item = replace(item, flags=(*item.flags, *(flag for word in said for flag in word.flags)))
+        item = replace(item, text=join_words(said), flags=(*item.flags, *flags_of(said)))
         workspace.db.execute("DELETE FROM items WHERE id = ?", (item.id,))
-        add_items(workspace, [describe(replace(item, text=join_words(said)))])
+        add_items(workspace, [with_words(describe(item, lexicon), said)])
 
 
-def _replace_items(workspace: Workspace, source: Source, words: list[Word]) -> list[str]:
+def _replace_items(workspace: Workspace, source: Source, words: list[Word], lexicon: Lexicon) -> list[str]:
     """Returns the clips that no item needs any more."""
     db = workspace.db
     replaced = db.execute(
@@ -110,8 +115,9 @@ def _replace_items(workspace: Workspace, source: Source, words: list[Word]) -> l
     )
     clips = {row["id"]: (row["video"], row["audio"]) for row in replaced.fetchall()}
     # Superseded items count too: what a curator trimmed away must not come back as a new item.
-    kept = db.execute("SELECT start, end FROM items WHERE source = ? ORDER BY start", (source.id,))
-    gaps = list(_gaps([Span(*row) for row in kept], source.duration or 0))
+    rows = db.execute("SELECT start, end FROM items WHERE source = ? ORDER BY start", (source.id,))
+    kept = [Span(*row) for row in rows]
+    gaps = list(_gaps(kept, source.duration or 0))
     spans = spans_of(workspace, source.id)
     doubts = [span for span in spans if span.reason != "speech"]
     speech = [span for span in spans if span.reason == "speech"]
@@ -123,7 +129,12 @@ def _replace_items(workspace: Workspace, source: Source, words: list[Word]) -> l
             gaps = list(_between_cues(gaps, speech))
         speech = []
     items = []
-    for start, end, said, flags in _pieces(workspace.recipe, source, words, speech, gaps):
+    pieces = list(_pieces(workspace.recipe, source, words, speech, gaps))
+    if workspace.recipe.unit == "utterance" and workspace.recipe.modalities != ("text",):
+        taken = sorted([*kept, *(Span(*piece[:2]) for piece in pieces)], key=lambda span: span.start)
+        wordless = _wordless(doubts, list(_gaps(taken, source.duration or 0)), workspace.recipe.cut)
+        pieces = sorted([*pieces, *((span.start, span.end, (), ()) for span in wordless)], key=lambda p: p[0])
+    for start, end, said, flags in pieces:
         item_id = span_item_id(source.content_hash or source.id, start, end)
         video, audio = clips.pop(item_id, (None, None))
         flags += (
@@ -131,9 +142,8 @@ def _replace_items(workspace: Workspace, source: Source, words: list[Word]) -> l
             *(doubt.reason for doubt in doubts if doubt.start < end and start < doubt.end),
         )
         text, flags = join_words(said), tuple(dict.fromkeys(flags))
-        items.append(
-            describe(Item(item_id, source.id, "cut", start, end, text, flags=flags, video=video, audio=audio))
-        )
+        item = Item(item_id, source.id, "cut", start, end, text, flags=flags, video=video, audio=audio)
+        items.append(with_words(describe(item, lexicon), said))
     add_items(workspace, items)
     return [path for paths in clips.values() for path in paths if path]
 
@@ -154,6 +164,19 @@ def _pieces(
             squeezed = end - start < min(recipe.cut.min_seconds, utterance.end - utterance.start) - 0.002
             if end > start:
                 yield start, end, utterance.words, (*utterance.flags, *["too_short"] * squeezed)
+
+
+def _wordless(doubts: list[Span], gaps: list[Span], settings: CutSettings) -> Iterator[Span]:
+    """Items for the voice that got no words and lies in no other item, so that someone hears it."""
+    for doubt in doubts:
+        for gap in gaps[bisect_right(gaps, doubt.start, key=lambda gap: gap.end) :]:
+            if gap.start >= doubt.end:
+                break
+            start, end = max(doubt.start, gap.start), min(doubt.end, gap.end)
+            if end - start >= max(settings.min_seconds, _WORDLESS_SECONDS):
+                count = ceil((end - start) / settings.max_seconds)
+                edges = [round(start + (end - start) * n / count, 3) for n in range(count + 1)]
+                yield from (Span(*pair) for pair in pairwise(edges))
 
 
 def _between_cues(gaps: list[Span], cues: list[Span]) -> Iterator[Span]:

@@ -3,12 +3,14 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from toxcurate.schemas.recipe import CutSettings
 from toxcurate.schemas.records import Span, Word
+from toxcurate.text.clauses import is_unfinished
 
 _CLOSERS = "\"'”’»)]」"
 SENTENCE_ENDS = tuple(".!?।॥|۔؟。！？")
@@ -24,7 +26,14 @@ _LEAD_IN, _LEAD_OUT = 0.15, 0.2
 _REACH = 0.4  # how far an edge follows detected speech beyond the outermost word
 _ROUNDING = 0.002
 
-_CLAUSE_SHARE = 0.8  # of `pause_seconds`, which is enough after a comma
+# Multiples of `pause_seconds`.
+_CLAUSE_PAUSE = 0.8  # enough after a comma
+_DRAMATIC_PAUSE = 4.0  # needed where the thought is plainly unfinished
+_EXCLAMATION_PAUSE = 1.5  # on both sides of a whole sentence of a word or two, which then stands alone
+
+_SCRAP_WORDS = 2
+_CLAUSE_WORDS = 20  # how far back an unanswered "if" is looked for
+_UNSURE_SHARE = 0.25  # of an utterance's words; fewer are usual, and no reason to doubt the whole
 
 _Group = tuple[int, int]  # the first word, and the one after the last
 
@@ -43,7 +52,15 @@ def find_utterances(
     """Every word, in order, in utterances that do not overlap. `speech` is empty for words from subtitles."""
     layout = _Layout(words, speech, duration, settings)
     groups = [part for sentence in layout.sentences() for part in layout.split(sentence)]
-    return [layout.utterance(group) for group in layout.merge_short(groups)]
+    return [layout.utterance(group) for group in layout.merge_short(layout.merge_scraps(groups))]
+
+
+def flags_of(words: Sequence[Word]) -> tuple[str, ...]:
+    """The flags that an item takes from its words."""
+    flags = Counter(flag for word in words for flag in word.flags)
+    if flags["low_confidence"] < _UNSURE_SHARE * len(words):
+        del flags["low_confidence"]
+    return tuple(flags)
 
 
 class _Layout:
@@ -63,8 +80,10 @@ class _Layout:
             needed = self._long_pause
             if _ends_sentence(word.text):
                 needed = min(_SENTENCE_PAUSE, needed) if self._speech else -math.inf
+            elif self._pauses[cut] >= needed * _CLAUSE_PAUSE - _ROUNDING and self._is_mid_thought(cut):
+                needed *= _DRAMATIC_PAUSE
             elif _ends_clause(word.text):
-                needed *= _CLAUSE_SHARE
+                needed *= _CLAUSE_PAUSE
             if self._pauses[cut] >= needed - _ROUNDING:
                 yield first, cut
                 first = cut
@@ -80,6 +99,26 @@ class _Layout:
                 stop = max(range(first + 1, stop + 1), key=lambda cut: self._merit((first, end), cut))
             yield from self._split_run_on((first, stop))
             first = stop
+
+    def merge_scraps(self, groups: Sequence[_Group]) -> list[_Group]:
+        """A word or two join the neighbour that they belong with, unless long pauses set them apart.
+
+        Subtitles are left as they are, since a person has already divided them.
+        """
+        if not self._speech:
+            return list(groups)
+        merged, waiting = [], list(reversed(groups))
+        while waiting:
+            group = waiting.pop()
+            before = self._scrap_pause(group, merged[-1]) if merged else math.inf
+            after = self._scrap_pause(group, waiting[-1]) if waiting else math.inf
+            if min(before, after) == math.inf:
+                merged.append(group)
+            elif before <= after:
+                waiting.append((merged.pop()[0], group[1]))
+            else:
+                waiting.append((group[0], waiting.pop()[1]))
+        return merged
 
     def merge_short(self, groups: Sequence[_Group]) -> list[_Group]:
         """An utterance that the pauses around it cannot make long enough joins its nearer neighbour."""
@@ -103,7 +142,7 @@ class _Layout:
         elif end - start < self._shortest:
             start = max(min((start + end - self._shortest) / 2, high - self._shortest), low)
             end = min(start + self._shortest, high)
-        flags = list(dict.fromkeys(flag for word in words for flag in word.flags))
+        flags = list(flags_of(words))
         if end - start < self._shortest - _ROUNDING:
             flags.append("too_short")
         if end - start > self._longest + _ROUNDING:
@@ -117,7 +156,8 @@ class _Layout:
             cuts = [cut for cut in cuts if self._shorter_side(group, cut) >= _QUICK_SENTENCE]
         # Whisper leaves much Hindi unpunctuated, or puts one danda at the end of several sentences.
         elif not self._words[end - 1].text.rstrip(_CLOSERS).endswith((".", "!", "?", ",")):
-            cuts += [cut for cut in range(first + 1, end) if self._pauses[cut] >= _BREATH]
+            breaths = (cut for cut in range(first + 1, end) if self._pauses[cut] >= _BREATH)
+            cuts += [cut for cut in breaths if not self._is_mid_thought(cut)]
         if not cuts:
             return [group]
         best = max(cuts, key=lambda cut: self._merit(group, cut))
@@ -129,9 +169,32 @@ class _Layout:
         mark = 0.5 if _ends_sentence(text) else 0.2 if _ends_clause(text) else 0
         mark += 0.1 * text.endswith("?")  # the next speaker's turn, more often than not
         shorter = self._shorter_side(group, cut)
-        return (
-            self._pauses[cut] + mark + 0.3 * min(2 * shorter / self._longest, 1) - (shorter < self._shortest)
+        pause = self._pauses[cut]
+        if pause >= _BREATH and self._is_mid_thought(cut):
+            pause = _BREATH + (pause - _BREATH) / _DRAMATIC_PAUSE
+        return pause + mark + 0.3 * min(2 * shorter / self._longest, 1) - (shorter < self._shortest)
+
+    def _is_mid_thought(self, cut: int) -> bool:
+        if cut == len(self._words) or _ends_sentence(self._words[cut - 1].text):
+            return False
+        sentence = takewhile(
+            lambda word: not _ends_sentence(word.text), self._words[max(cut - _CLAUSE_WORDS, 0) : cut][::-1]
         )
+        return is_unfinished([word.text for word in sentence][::-1], self._words[cut].text)
+
+    def _scrap_pause(self, group: _Group, neighbour: _Group) -> float:
+        """How far a scrap is from a neighbour. Infinite if it is no scrap, or may not join that one."""
+        cut, whole = max(group[0], neighbour[0]), (min(group[0], neighbour[0]), max(group[1], neighbour[1]))
+        parted = _ends_sentence(self._words[cut - 1].text)
+        is_sentence = parted and _ends_sentence(self._words[group[1] - 1].text)
+        reach = self._long_pause * (_EXCLAMATION_PAUSE if is_sentence else _DRAMATIC_PAUSE)
+        if (
+            group[1] - group[0] > _SCRAP_WORDS
+            or self._pauses[cut] >= reach
+            or self._spoken(whole) > self._longest
+        ):
+            return math.inf
+        return self._pauses[cut] + 2 * self._long_pause * parted
 
     def _shorter_side(self, group: _Group, cut: int) -> float:
         return min(self._spoken((group[0], cut)), self._spoken((cut, group[1])))

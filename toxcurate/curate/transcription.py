@@ -22,6 +22,7 @@ from toxcurate.curate.timed_words import TimedWords, read_timed_words
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
 from toxcurate.schemas.records import Outcome, Source, Span, Word
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
 from toxcurate.workspace.progress import say, track
@@ -80,6 +81,7 @@ class TranscriptionStage:
         self._overridden = any(choice is not None for choice in (model, subtitles, recogniser))
         self._subtitles = recipe.transcription.subtitles if subtitles is None else subtitles
         self._model = model or recipe_model(workspace)
+        self._lexicon = load_lexicon(recipe.lexicon, workspace.root)
 
     def open_cluster(self, ray: RayChoice) -> AbstractContextManager["Cluster | None"]:
         if ray and self._recogniser is not None:
@@ -143,14 +145,16 @@ class TranscriptionStage:
             return digest("recogniser", self._recogniser.name)
         from toxcurate.curate.speech.transcriber import settings_key
 
-        return settings_key(self._model, self._workspace.recipe.transcription.prompt)
+        return settings_key(self._model, self._workspace.recipe.transcription.prompt, self._lexicon)
 
     @cached_property
     def _transcriber(self) -> "Transcriber":
         from toxcurate.curate.speech.transcriber import Transcriber
 
         settings = self._workspace.recipe.transcription
-        return Transcriber(self._model, runtime=settings.runtime, prompt=settings.prompt)
+        return Transcriber(
+            self._model, runtime=settings.runtime, prompt=settings.prompt, lexicon=self._lexicon
+        )
 
     def _keep(self, source: Source, same_settings: bool) -> Outcome:
         if not same_settings:
@@ -193,7 +197,13 @@ class TranscriptionStage:
         recordings = (Recording(s.id, workspace.path(s.media or ""), self._language(s)) for s in sources)
         settings = workspace.recipe.transcription
         hear = (
-            partial(cluster.transcribe, model=self._model, runtime=settings.runtime, prompt=settings.prompt)
+            partial(
+                cluster.transcribe,
+                model=self._model,
+                runtime=settings.runtime,
+                prompt=settings.prompt,
+                lexicon=self._lexicon,
+            )
             if cluster
             else self._transcriber.transcribe
         )

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered, with_voice
+from toxcurate.curate.speech.confidence import calibrate
+from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered, wholly_wordless, with_voice
 from toxcurate.curate.speech.decoding import Decoded, Decoding, Request
-from toxcurate.curate.speech.languages import recording_language, window_language
+from toxcurate.curate.speech.languages import candidate_languages, choose_language, guess_language
 from toxcurate.curate.speech.review import review
 from toxcurate.curate.speech.soundtrack import Soundtrack, joined
 from toxcurate.curate.speech.timing import Draft, time_words
@@ -38,8 +39,15 @@ def reviewed(vocabulary, tokenize):
         length = len(track.voice)
         tokens = [token for text, _ in words for token in tokenize(f" {text}")]
         attention = [bump((tick + 4) / 2, 1500) for _, tick in words]
-        decoded = Decoded("en", tokens, [0.9] * len(tokens), attention, finished)
-        return review(decoded, Window(((0, length),)), track, vocabulary, last=last)
+        decoded = Decoded(tokens, [-0.1] * len(tokens), attention, finished)
+        return review(
+            Request(None, track.voice[::2], "en"),
+            decoded,
+            Window(((0, length),)),
+            track,
+            vocabulary,
+            last=last,
+        )
 
     return run
 
@@ -65,14 +73,16 @@ def test_a_window_is_cut_in_a_pause():
 def test_planted_word_times_are_recovered():
     planted = [(20, 50), (50, 62), (62, 130), (200, 240), (240, 300)]
     silent = 1 - soundtrack(320, *planted).voice
-    drafts = [Draft("word", 1, bump(start + 6, 320, 4)[None]) for start, _ in planted]
+    drafts = [Draft("word", 1, bump(start + 6, 320, 4)[None], slice(0, 1)) for start, _ in planted]
     assert np.abs(np.subtract(time_words(drafts, silent), planted)).max() <= 2
 
 
 @given(st.integers(1, 60), st.integers(0, 200), st.integers(0, 1000))
 def test_any_attention_gives_ordered_times(count, spare, seed):
     random, length = np.random.default_rng(seed), count + spare
-    drafts = [Draft("word", 1, random.random((2, length), np.float32) ** 20) for _ in range(count)]
+    drafts = [
+        Draft("word", 1, random.random((2, length), np.float32) ** 20, slice(0, 2)) for _ in range(count)
+    ]
     spans = time_words(drafts, random.integers(0, 2, length).astype(np.float32))
     assert all(0 <= start < end <= length for start, end in spans)
     assert all(a[1] <= b[0] for a, b in pairwise(spans))
@@ -131,9 +141,7 @@ class Scripted:
 
 
 def decode(runtime, vocabulary):
-    return Decoding(runtime, vocabulary, 448).decode(
-        [Request(None, np.ones(500, np.float32), lambda _: "en")]
-    )[0]
+    return Decoding(runtime, vocabulary, 448).decode([Request(None, np.ones(500, np.float32), "en")])[0]
 
 
 def test_decoding_goes_on_while_speech_remains_and_dims_what_is_far_ahead(vocabulary):
@@ -173,11 +181,109 @@ def test_masks_are_never_allowed_and_urdu_script_only_outside_hindi(vocabulary, 
     assert not allowed(" میں", "hi")
 
 
-def test_language_choices():
-    assert recording_language([{"ur": 0.6, "hi": 0.1, "en": 0.3}]) == "hi"
-    assert recording_language([{"en": 0.7, "hi": 0.2, "ur": 0.1}]) == "hi"
-    assert recording_language([{"en": 0.9, "hi": 0.1}, {"en": 0.4, "de": 0.6}]) == "en"
-    assert window_language("hi", {"en": 0.8, "hi": 0.001}) == "en"
-    assert window_language("hi", {"en": 0.75, "hi": 0.2}) == "hi"
-    assert window_language("en", {"en": 0.02, "hi": 0.5, "ur": 0.45}) == "hi"
-    assert window_language("ml", {"en": 0.01, "ml": 0.02, "ta": 0.9}) == "ml"
+@given(
+    st.text(st.sampled_from("abet HÉ'.,-1मादरचोड़्猫"), max_size=30).map(lambda text: " ".join(text.split()))
+)
+def test_text_is_encoded_as_the_tokenizer_does_it(vocabulary, tokenize, text):
+    assert vocabulary.encode(f" {text}") == tokenize(f" {text}")
+
+
+class Table:
+    """A runtime whose next token depends on the last one alone. It follows the sound at an even pace."""
+
+    def __init__(self, vocabulary, table):
+        self.table, self.end, self.rows = table, vocabulary.end, []
+
+    def start(self, encodings):
+        return self
+
+    def keep(self, rows):
+        pass
+
+    def step(self, tokens, hidden):
+        self.rows.append(len(tokens))
+        logits = np.full((len(tokens), 51865), -30, np.float32)
+        for row, token in zip(logits, tokens, strict=True):
+            following = self.table.get(None if token > self.end else token, {self.end: 1})
+            row[list(following)] = np.log(list(following.values()))
+        return logits, np.tile(bump(499, 1500), (len(tokens), 1, 1))
+
+
+GARDEN_PATH = {None: {500: 0.55, 600: 0.45}, 500: dict.fromkeys(range(510, 515), 0.2), 600: {610: 1}}
+
+
+def test_a_close_choice_is_settled_by_what_follows_and_a_clear_one_costs_no_second_row(vocabulary):
+    assert decode(Table(vocabulary, GARDEN_PATH), vocabulary).tokens == [600, 610]
+    clear = Table(vocabulary, {None: {500: 0.9, 600: 0.1}, 500: {510: 1}})
+    assert (decode(clear, vocabulary).tokens, set(clear.rows)) == ([500, 510], {1})
+
+
+def test_texts_are_scored_with_a_row_for_each_distinct_start(vocabulary):
+    runtime = Table(vocabulary, GARDEN_PATH)
+    texts = [(0, [500, 510]), (0, [500, 511, vocabulary.end]), (0, [600, 610]), (0, [600])]
+    scores = Decoding(runtime, vocabulary, 448).score([Request(None, np.ones(5), "en")], texts)
+    assert np.exp(scores) == pytest.approx([0.11, 0.11, 0.45, 0.45], abs=1e-4)
+    assert runtime.rows == [1, 1, 1, 1, 2, 1]
+
+
+def test_a_stretch_of_faint_voice_without_any_word_is_reported():
+    track = soundtrack(2000, (100, 300, 0.6), (1000, 1200, 0.6), (1800, 1830, 0.6))
+    assert wholly_wordless([Word(1, 1.5, "a")], track.speech(), track) == [(1000, 1200)]
+
+
+def said(text, probability, seconds=4):
+    step = seconds / len(text.split())
+    return [Word(n * step, (n + 1) * step, word, probability) for n, word in enumerate(text.split())]
+
+
+def test_confidence_is_the_same_in_both_scripts_and_low_for_a_word_that_does_not_exist():
+    english = calibrate(said("we are going home", 0.8), "en")
+    hindi = calibrate(said("हम घर जा रहे", 0.8), "hi")
+    assert [(w.confidence, w.flags) for w in hindi] == [(w.confidence, ()) for w in english]
+    assert [w.flags for w in calibrate(said("हम घर झ्रोपिक रहे", 0.8), "hi")] == [
+        (),
+        (),
+        ("low_confidence",),
+        (),
+    ]
+    garbled = calibrate(said("हम झ्रोपिक ट्लाछ ख्वीड रहे", 0.8), "hi")
+    assert ["gibberish" in word.flags for word in garbled] == [False, True, True, True, False]
+
+
+def test_whispers_guess_only_names_the_candidates():
+    assert guess_language([{"ur": 0.6, "hi": 0.1, "en": 0.3}]) == ("hi", False)
+    assert guess_language([{"en": 0.7, "hi": 0.2, "ur": 0.1}]) == ("hi", False)
+    assert guess_language([{"en": 0.9, "hi": 0.1}, {"en": 0.4, "de": 0.6}]) == ("en", True)
+    assert guess_language([{"en": 0.999}]) == ("en", False)
+    assert guess_language([{"de": 0.8, "en": 0.2}]) == ("de", False)
+    for language, guess, expected in [
+        ("hi", {"en": 0.8, "hi": 0.001}, ["hi", "en"]),
+        ("hi", {"en": 0.1, "ja": 0.8}, ["hi"]),
+        ("en", {"en": 0.02, "hi": 0.5, "ur": 0.45}, ["en", "hi"]),
+        ("ml", {"en": 0.01, "ml": 0.02, "ta": 0.9}, ["ml"]),
+    ]:
+        assert candidate_languages(language, guess, may_be_hindi=False) == expected
+    assert candidate_languages("ja", {"en": 0.1, "ja": 0.3}, may_be_hindi=True) == ["ja", "hi"]
+
+
+@pytest.mark.parametrize(
+    ("language", "guess", "hindi", "english", "expected"),
+    [
+        ("hi", 0.999, said("तो", 0.2, 1), said("It is called tanking, of course", 0.9), "en"),
+        (
+            "hi",
+            0.9,
+            said("इट इज़ कॉल्ड टैंकिंग ऑफ कोर्स", 0.2),
+            said("It is called tanking, of course", 0.95),
+            "en",
+        ),
+        ("hi", 0.97, said("चोर को पैसा दिया तो वापस", 0.6), said("Give a thief money", 0.9), "hi"),
+        ("en", 0.97, said("चोर को पैसा दिया तो वापस", 0.6), said("Give a thief money", 0.9), "hi"),
+        ("hi", 0.97, said("तो", 0.2, 1), said("I want to make a drink", 0.6), "hi"),
+        ("hi", 0.992, said("झ्रोपिक", 0.01), said("Drop it quick", 0.8), "hi"),
+        ("en", 0.3, said("ड्रॉप इट क्विक", 0.3), said("Drop it quick", 0.9), "en"),
+    ],
+    ids=["English", "accented", "a translation", "also if guessed", "invented", "one word", "set to English"],
+)
+def test_the_transcripts_decide_the_language(language, guess, hindi, english, expected):
+    assert choose_language(language, {"en": guess}, {"hi": hindi, "en": english}, 4) == expected

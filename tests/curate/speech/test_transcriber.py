@@ -92,6 +92,22 @@ def test_nothing_is_invented(hear, sound):
     assert (result.words, result.doubts, result.language) == ([], [], None)
 
 
+@pytest.mark.parametrize("gain", [0.002, 0.02])
+def test_a_quiet_recording_is_heard_as_a_loud_one_is(hear, gain):
+    sound, spans = with_pauses(SENTENCES, 2)
+    result = hear(sound * gain)
+    assert (said(result), result.duration) == (bare(" ".join(SENTENCES)), pytest.approx(len(sound) / 16_000))
+    assert result.words[-1].end == pytest.approx(spans[-1][1], abs=0.15)
+    assert not any("faint_speech" in word.flags for word in result.words)
+
+
+def test_a_quiet_voice_after_a_loud_one_is_heard(hear):
+    result = hear(
+        np.concatenate([speech(SENTENCES[0]), silence(4), 0.004 * speech(SENTENCES[2]), silence(2)])
+    )
+    assert said(result) == bare(f"{SENTENCES[0]} {SENTENCES[2]}")
+
+
 def test_a_window_that_hits_the_token_limit_is_continued(hear, transcriber, monkeypatch):
     monkeypatch.setattr(transcriber._decoding, "_max_tokens", 16)
     result = hear(with_pauses(SENTENCES, 0.5)[0])

@@ -14,6 +14,7 @@ from toxcurate.curate.cluster.pool import Lost, Pool
 from toxcurate.curate.cluster.worker import Model
 from toxcurate.curate.media.recording import MediaError, open_recording
 from toxcurate.curate.speech.checkpoint import checkpoint_files, find_checkpoint, folder_stamp
+from toxcurate.text.lexicon import Lexicon
 
 if TYPE_CHECKING:
     from toxcurate.curate.speech.transcriber import Failure, Recording, Transcript
@@ -38,12 +39,13 @@ class Cluster:
         model: str,
         runtime: str,
         prompt: str,
+        lexicon: Lexicon,
     ) -> Iterator["Transcript | Failure"]:
         """As `Transcriber.transcribe`, but in the order of finishing. Only the driver downloads the model."""
         from toxcurate.curate.speech.transcriber import Failure
 
         folder = find_checkpoint(model).folder.absolute()
-        work = partial(self._transcribe, Model(folder, folder_stamp(folder), runtime, prompt))
+        work = partial(self._transcribe, Model(folder, folder_stamp(folder), runtime, prompt, lexicon))
         for recording, result in self._pool.map(work, recordings, speech=True):
             if isinstance(result, Lost):
                 result = MediaError(_LOST, result.detail)

@@ -16,6 +16,7 @@ from toxcurate import __version__
 from toxcurate.curate.clip_pool import Cut, Encoded, encode_cuts
 from toxcurate.curate.speech.checkpoint import folder_stamp
 from toxcurate.curate.speech.runtime import has_gpu
+from toxcurate.text.lexicon import Lexicon
 from toxcurate.workspace.files import cache_folder
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Model:
     stamp: str
     runtime: str
     prompt: str
+    lexicon: Lexicon
 
 
 def versions() -> str:
@@ -109,7 +111,11 @@ class Worker:
         if self._transcriber is None or model != self._model:
             self._transcriber = None  # frees the last model first
             self._transcriber = Transcriber(
-                str(folder), runtime=model.runtime, prompt=model.prompt, threads=self._cores
+                str(folder),
+                runtime=model.runtime,
+                prompt=model.prompt,
+                lexicon=model.lexicon,
+                threads=self._cores,
             )
             self._model = model
         (result,) = self._transcriber.transcribe([recording])

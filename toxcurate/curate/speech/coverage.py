@@ -13,8 +13,9 @@ from toxcurate.schemas.records import Word
 _SURE_VOICE = 0.8
 _SLACK = 12  # ticks: the detector hears a word for this long after it ends
 _CLEAR_VOICE, _CLEAR_TICKS = 0.97, 10  # music and noise seldom score so high, and speech nearly always does
-_NEIGHBOURHOOD = 500  # ticks
+_NEIGHBOURHOOD, _SAME_STRETCH = 500, 70  # ticks
 _FAINT_SPEECH = 100  # so many ticks of a faint voice are worth hearing even far from clear speech
+_LONG_VOICE = 200  # ticks; a tune's first notes pass for a faint voice, but not for so long
 
 
 def find_speech(soundtrack: Soundtrack) -> list[Ticks]:
@@ -24,7 +25,7 @@ def find_speech(soundtrack: Soundtrack) -> list[Ticks]:
         (start, end)
         for start, end in with_margins(speech, len(soundtrack.voice))
         if _is_clear(soundtrack, (max(start - _NEIGHBOURHOOD, 0), end + _NEIGHBOURHOOD))
-        or np.count_nonzero(soundtrack.voice[start:end] > 0.4) >= _FAINT_SPEECH
+        or _faint_ticks(soundtrack, (start, end)) >= _FAINT_SPEECH
     ]
     return [span for span in speech if _holding(kept, span[0])]
 
@@ -45,6 +46,17 @@ def with_voice(spans: Sequence[Ticks], soundtrack: Soundtrack, ticks: int) -> li
     return [span for span, voice in zip(spans, inner, strict=True) if (voice > _SURE_VOICE).sum() >= ticks]
 
 
+def wholly_wordless(words: Sequence[Word], speech: Sequence[Ticks], soundtrack: Soundtrack) -> list[Ticks]:
+    """The stretches of a clear voice, or of a long faint one, that have no word at all."""
+    stretches = joined(speech, _SAME_STRETCH)
+    wordless = set(uncovered(words, stretches, len(soundtrack.voice)))
+    return [
+        span
+        for span in stretches
+        if span in wordless and (_is_clear(soundtrack, span) or _faint_ticks(soundtrack, span) >= _LONG_VOICE)
+    ]
+
+
 def flag_faint(words: Sequence[Word], speech: Sequence[Ticks], soundtrack: Soundtrack) -> list[Word]:
     """Flags every stretch without a clear voice: whispers, but also what Whisper made of music."""
     stretches = joined(with_margins(speech, len(soundtrack.voice)), 0)
@@ -59,6 +71,10 @@ def flag_faint(words: Sequence[Word], speech: Sequence[Ticks], soundtrack: Sound
 
 def _is_clear(soundtrack: Soundtrack, span: Ticks) -> bool:
     return bool(np.count_nonzero(soundtrack.voice[span[0] : span[1]] > _CLEAR_VOICE) >= _CLEAR_TICKS)
+
+
+def _faint_ticks(soundtrack: Soundtrack, span: Ticks) -> int:
+    return int(np.count_nonzero(soundtrack.voice[span[0] : span[1]] > 0.4))
 
 
 def _holding(spans: Sequence[Ticks], tick: int) -> bool:

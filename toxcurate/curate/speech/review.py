@@ -1,15 +1,16 @@
 """From a decoded window to the words that the sound bears out."""
 
+import math
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toxcurate.curate.speech.decoding import Decoded
+from toxcurate.curate.speech.decoding import Decoded, Request
 from toxcurate.curate.speech.runtime import Floats
-from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, runs
+from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, in_long_runs, runs
 from toxcurate.curate.speech.timing import Draft, silence, time_words
 from toxcurate.curate.speech.vocabulary import Vocabulary, has_letters
 from toxcurate.curate.speech.windows import Window
@@ -18,10 +19,8 @@ from toxcurate.schemas.records import Word
 COUNTABLE_TICKS = 400  # in a window this short, Whisper keeps count of a repeated phrase
 
 _MANY_REPEATS, _LONGEST_PHRASE = 5, 10  # times, and words
-_RUN = 3  # words in a row; fewer are too often chance
 _SAME_SOUND = 0.85  # cosine between two words' attention
 _LEAST_SUPPORT = 0.06  # the share of a word's attention that falls on the word itself
-_LOW_CONFIDENCE = 0.25
 _NO_VOICE = 0.15
 # In ticks.
 _NEAR = 15
@@ -30,30 +29,40 @@ _PAUSE, _LOOK_BACK = 15, 600
 
 @dataclass(frozen=True)
 class Review:
-    words: list[Word]
-    repeats: list[int]  # the starts of words that are left out because Whisper loses count of them
+    request: Request
+    tokens: list[int]
+    finished: bool  # false where decoding broke off
+    words: list[Word] = field(default_factory=list)
+    places: list[slice] = field(default_factory=list)  # of each word in the tokens, without its punctuation
+    repeats: list[int] = field(default_factory=list)  # the starts of words that Whisper loses count of
 
 
 def review(
-    decoded: Decoded, window: Window, soundtrack: Soundtrack, vocabulary: Vocabulary, *, last: bool
+    request: Request,
+    decoded: Decoded,
+    window: Window,
+    soundtrack: Soundtrack,
+    vocabulary: Vocabulary,
+    *,
+    last: bool,
 ) -> Review:
     """Until the `last` attempt, doubtful words are left out, so that their speech is heard again."""
-    written = _drafts(decoded, vocabulary, window.length)
+    result = Review(request, decoded.tokens, decoded.finished)
+    written = list(_drafts(decoded, request.language, vocabulary, window.length))
     kept = [index for index, echo in enumerate(_echoes(written)) if not echo][: window.length]
     if not decoded.finished:
         kept = kept[:-1]  # it may be half a word
     if not kept:
-        return Review([], [])
+        return result
     drafts = [written[index] for index in kept]
     ticks = window.ticks()
     spans = time_words(drafts, silence(soundtrack.voice[ticks], soundtrack.level[ticks]))
     weak = [_support(draft, span) < _LEAST_SUPPORT for draft, span in zip(drafts, spans, strict=True)]
-    unaligned = _in_long_run(weak)
+    unaligned = in_long_runs(weak)
     repeated = _repeated([_bare(draft.text) for draft in written], kept)
     countable = window.length <= COUNTABLE_TICKS
     count = len(drafts) if decoded.finished or last or countable else _up_to_a_pause(spans)
 
-    result = Review([], [])
     for index, draft in enumerate(drafts):
         start, end = _on_one_side(ticks[slice(*spans[index])], soundtrack)
         if repeated[index] and not (last or countable):
@@ -65,22 +74,23 @@ def review(
         doubts = {
             "unaligned": unaligned[index],
             "repetition": repeated[index] and not (countable and decoded.finished),
-            "low_confidence": draft.confidence < _LOW_CONFIDENCE,
         }
         flags = tuple(flag for flag, applies in doubts.items() if applies)
         result.words.append(Word(start / 100, end / 100, draft.text, round(draft.confidence, 3), flags))
+        result.places.append(draft.place)
     return result
 
 
-def _drafts(decoded: Decoded, vocabulary: Vocabulary, length: int) -> list[Draft]:
-    drafts, first = [], 0
-    for text, count in vocabulary.words(decoded.tokens, decoded.language):
+def _drafts(decoded: Decoded, language: str, vocabulary: Vocabulary, length: int) -> Iterator[Draft]:
+    first = 0
+    for text, count in vocabulary.words(decoded.tokens, language):
         spoken = [i for i in range(first, first + count) if vocabulary.is_spoken(decoded.tokens[i])]
         first += count
         if spoken and has_letters(text):
             attention = np.array([decoded.attention[i] for i in spoken]).repeat(2, 1)[:, :length] / 2
-            drafts.append(Draft(text, float(np.mean([decoded.chances[i] for i in spoken])), attention))
-    return drafts
+            # Of the whole word. A mean over tokens would flatter the scripts that take many tokens a word.
+            confidence = math.exp(sum(decoded.log_probabilities[i] for i in spoken))
+            yield Draft(text, confidence, attention, slice(spoken[0], spoken[-1] + 1))
 
 
 def _echoes(drafts: list[Draft]) -> list[bool]:
@@ -93,7 +103,7 @@ def _echoes(drafts: list[Draft]) -> list[bool]:
         same_word = earlier.setdefault(_bare(draft.text), [])
         echoes.append(any(_same_sound(where, other) for other in same_word))
         same_word.append(where)
-    return _in_long_run(echoes)
+    return in_long_runs(echoes)
 
 
 def _same_sound(one: Floats, other: Floats) -> bool:
@@ -117,13 +127,6 @@ def _bare(text: str) -> str:
 
 def _support(draft: Draft, span: Ticks) -> float:
     return float(draft.attention[:, max(span[0] - _NEAR, 0) : span[1] + _NEAR].sum(1).mean())
-
-
-def _in_long_run(marks: Sequence[bool]) -> list[bool]:
-    result = [False] * len(marks)
-    for start, end in runs(np.array(marks, bool)):
-        result[start:end] = [end - start >= _RUN] * (end - start)
-    return result
 
 
 def _up_to_a_pause(spans: Sequence[Ticks]) -> int:

@@ -27,7 +27,7 @@ class Decoder(Protocol):
         """
 
     def keep(self, rows: Sequence[int]) -> None:
-        """Drops every other row from the batch."""
+        """Makes the batch of these rows alone. A row that is named twice branches."""
 
 
 class Runtime(Protocol):

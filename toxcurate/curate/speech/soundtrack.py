@@ -1,8 +1,8 @@
 """A recording's sound, kept on disk, with its loudness and the chance of a voice at every tick."""
 
 import importlib.util
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -27,6 +27,15 @@ _FULL_SCALE = 2**15 - 1
 # usual 0.5, to keep whispers and speech under music; words found in weak stretches are checked afterwards.
 _LOW_MARK, _HIGH_MARK = 0.15, 0.4
 _STILL_SPEAKING = 0.97
+
+_QUIET_PEAK, _RAISED_PEAK = 0.05, 0.5  # of full scale
+_FAINTEST_PEAK = 3 / _FULL_SCALE  # less is the rounding of silence
+_SECOND_HEARING_LEVEL = 0.1  # the standard deviation that each block is brought to
+# Heard afresh, singing and shouting score over the mark for most of a stretch of ticks, and music seldom.
+_SUNG_MARK, _SUNG_TICKS, _SUNG_SHARE, _SUNG_EDGE_SHARE = 0.3, 400, 0.5, 0.25
+_UNSURE_VOICE = 0.55
+_CLEAR_TICKS = 35
+_FRESH_STATE = (np.zeros((1, 1, 128), np.float32),) * 2
 
 
 @dataclass
@@ -56,35 +65,89 @@ class VoiceDetector:
         self._request = compile_for_cpu(model, INFERENCE_PRECISION_HINT="f32", INFERENCE_NUM_THREADS=1)
 
     def listen(self, chunks: Iterable[Samples], spool: IO[bytes]) -> Soundtrack:
-        """Holds one block of sound at a time; the rest goes to `spool`."""
-        state = fresh = (np.zeros((1, 1, 128), np.float32),) * 2
+        """Holds one block of sound at a time; the rest goes to `spool`. A quiet recording is made louder."""
+        soundtrack, peak = self._first_hearing(chunks, spool)
+        if _FAINTEST_PEAK < peak < _QUIET_PEAK:
+            gain, quiet = np.float32(_RAISED_PEAK / peak), soundtrack
+            louder = (gain * quiet.read(span) for span in _block_spans(len(quiet.voice)))
+            soundtrack = replace(self._first_hearing(louder, spool)[0], duration=quiet.duration)
+        self._second_hearing(soundtrack)
+        return soundtrack
+
+    def _first_hearing(self, chunks: Iterable[Samples], spool: IO[bytes]) -> tuple[Soundtrack, float]:
+        """The soundtrack and its peak, leaving clicks aside. `chunks` may be read from the spool itself."""
+        state: tuple[Floats, ...] = _FRESH_STATE
         context = np.zeros(_CONTEXT, np.float32)
-        chances, levels, count = bytearray(), bytearray(), 0
+        probabilities, levels, count, peak = bytearray(), bytearray(), 0, 0.0
         speaking = False
         for block in _blocks(chunks):
+            spool.seek(2 * count)
             count += len(block)
             block = np.pad(np.nan_to_num(block).clip(-1, 1), (0, _BLOCK - len(block)))
             spool.write(np.rint(block * _FULL_SCALE).astype(np.int16).tobytes())
-            frames = sliding_window_view(np.concatenate([context, block]), _CONTEXT + _FRAME)[::_FRAME].copy()
-            chance, *rest = self._request.infer([frames, *state]).to_tuple()
-            state = tuple(rest)
+            peak = max(peak, float(np.sort(np.abs(block).reshape(-1, HOP).max(1))[-10]))
+            voice, state = self._judge(context, block, state)
             if speaking:
                 # Silero gets used to a chant and stops hearing it, so after a voice it also listens afresh.
-                chance = np.maximum(chance, self._request.infer([frames, *fresh])[0])
-            speaking = chance.max() > _STILL_SPEAKING
-            chances += chance[_FRAME_OF_TICK].tobytes()
+                voice = np.maximum(voice, self._judge(context, block, _FRESH_STATE)[0])
+            speaking = voice.max() > _STILL_SPEAKING
+            probabilities += voice.tobytes()
             # The difference lifts high frequencies, where the weak consonants at the edges of words are.
             lifted = block - np.float32(0.9) * np.concatenate([context[-1:], block[:-1]])
             levels += (10 * np.log10(np.square(lifted).reshape(-1, HOP).mean(1) + 1e-10)).tobytes()
             context = block[-_CONTEXT:]
-        voice, level = (np.frombuffer(values, np.float32)[: count // HOP] for values in (chances, levels))
-        return Soundtrack(spool, count / SAMPLE_RATE, voice, level)
+        voice, level = (np.frombuffer(data, np.float32)[: count // HOP] for data in (probabilities, levels))
+        return Soundtrack(spool, count / SAMPLE_RATE, voice, level), peak
+
+    def _second_hearing(self, soundtrack: Soundtrack) -> None:
+        """Adds the voices that Silero stops hearing under music or after louder sound.
+
+        Each block without a clear voice is heard afresh, at an even loudness. That also finds voices in
+        music, so only a sustained or clear one counts.
+        """
+        voice, second = soundtrack.voice, np.zeros_like(soundtrack.voice)
+        unclear = np.zeros(len(voice), bool)
+        for start, end in _block_spans(len(voice)):
+            if voice[start:end].max() <= _STILL_SPEAKING:
+                block = soundtrack.read((start, start + _BLOCK // HOP))
+                if np.abs(block).max() > _FAINTEST_PEAK:
+                    block = (block * (_SECOND_HEARING_LEVEL / (block.std() + 1e-9))).clip(-1, 1)
+                    heard, _ = self._judge(np.zeros(_CONTEXT, np.float32), block, _FRESH_STATE)
+                    second[start:end], unclear[start:end] = heard[: end - start], True
+        share = smoothed((second > _SUNG_MARK).astype(np.float32), _SUNG_TICKS) if len(voice) else second
+        for start, end in runs(unclear & (share > _SUNG_EDGE_SHARE)):
+            if share[start:end].max() > _SUNG_SHARE:
+                voice[start:end] = np.maximum(voice[start:end], second[start:end]).clip(_UNSURE_VOICE)
+        for start, end in runs(second > _SUNG_MARK):
+            if np.count_nonzero(second[start:end] > _STILL_SPEAKING) >= _CLEAR_TICKS:
+                voice[start:end] = np.maximum(voice[start:end], second[start:end])
+
+    def _judge(
+        self, context: Samples, block: Samples, state: tuple[Floats, ...]
+    ) -> tuple[Floats, tuple[Floats, ...]]:
+        """The probability of a voice at each tick of the block, and Silero's next state."""
+        frames = sliding_window_view(np.concatenate([context, block]), _CONTEXT + _FRAME)[::_FRAME].copy()
+        probability, *following = self._request.infer([frames, *state]).to_tuple()
+        return probability[_FRAME_OF_TICK], tuple(following)
+
+
+def smoothed(values: Floats, width: int) -> NDArray[np.float64]:
+    padded = np.pad(values, (width // 2, (width - 1) // 2), "edge")
+    return np.convolve(padded, np.full(width, 1 / width), "valid")
 
 
 def runs(mask: NDArray[np.bool_]) -> list[Ticks]:
     """The stretches in which `mask` is true."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def in_long_runs(marks: Sequence[bool]) -> list[bool]:
+    """Keeps the marks that come three or more in a row. Fewer are too often chance."""
+    result = [False] * len(marks)
+    for start, end in runs(np.array(marks, bool)):
+        result[start:end] = [end - start >= 3] * (end - start)
+    return result
 
 
 def joined(spans: Iterable[Ticks], gap: int) -> list[Ticks]:
@@ -96,6 +159,10 @@ def joined(spans: Iterable[Ticks], gap: int) -> list[Ticks]:
         else:
             result.append((start, end))
     return result
+
+
+def _block_spans(length: int) -> Iterator[Ticks]:
+    return ((start, min(start + _BLOCK // HOP, length)) for start in range(0, length, _BLOCK // HOP))
 
 
 def _blocks(chunks: Iterable[Samples]) -> Iterator[Samples]:

@@ -30,6 +30,7 @@ class Draft:
     text: str
     confidence: float
     attention: Floats  # [spoken tokens, ticks of the window]
+    place: slice  # in the window's tokens, from its first spoken one to its last
 
 
 def silence(voice: Floats, level: Floats) -> Floats:

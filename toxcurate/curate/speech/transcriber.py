@@ -6,10 +6,10 @@ can tip a close choice of token, so a recording's words would depend on its neig
 
 import tempfile
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,20 +17,29 @@ import numpy as np
 from toxcurate.curate.media.audio import stream_audio
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.speech.checkpoint import find_checkpoint, folder_stamp
-from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered, with_voice
-from toxcurate.curate.speech.decoding import Decoding, Request
+from toxcurate.curate.speech.confidence import calibrate
+from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered, wholly_wordless, with_voice
+from toxcurate.curate.speech.decoding import Decoded, Decoding, Request
 from toxcurate.curate.speech.features import log_mel
-from toxcurate.curate.speech.languages import recording_language, window_capacity, window_language
-from toxcurate.curate.speech.review import COUNTABLE_TICKS, review
+from toxcurate.curate.speech.languages import (
+    Guess,
+    candidate_languages,
+    choose_language,
+    guess_language,
+    window_capacity,
+)
+from toxcurate.curate.speech.review import COUNTABLE_TICKS, Review, review
 from toxcurate.curate.speech.runtime import Encoding, load_runtime
 from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, VoiceDetector, joined
+from toxcurate.curate.speech.swearing import SwearingCheck
 from toxcurate.curate.speech.vocabulary import Vocabulary
 from toxcurate.curate.speech.windows import Window, plan_windows, with_margins
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Span, Word
+from toxcurate.text.lexicon import Lexicon, built_in_lexicon
 from toxcurate.workspace.files import cache_folder, digest
 
-_POLICY_VERSION = 1  # raise it when a change should have existing transcripts made again
+_POLICY_VERSION = 2  # raise it when a change should have existing transcripts made again
 _LANGUAGE_PROBES = 3  # windows, spread over the recording
 # For the second and third attempts: the ticks of wordless voice that are worth one, and the longest window.
 _RETRIES = ((45, 2000), (120, 1000))
@@ -67,6 +76,8 @@ class _Job:
     soundtrack: Soundtrack
     speech: list[Ticks]
     language: str | None
+    may_be_hindi: bool = False  # the language is a guess, and an unsure one
+    words_by_language: Counter[str] = field(default_factory=Counter)
     words: list[Word] = field(default_factory=list)
     repeats: list[int] = field(default_factory=list)  # ticks, from the latest attempt
     broken_off: list[int] = field(default_factory=list)  # the same, where decoding did not get to
@@ -79,10 +90,10 @@ class _Job:
         return with_margins(self.speech, len(self.soundtrack.voice))
 
 
-def settings_key(model: str, prompt: str = "") -> str:
+def settings_key(model: str, prompt: str, lexicon: Lexicon) -> str:
     """Changes when the same sound would be transcribed differently. Needs no network, and loads nothing."""
     folder = Path(model).expanduser()
-    return digest(_POLICY_VERSION, folder_stamp(folder) if folder.is_dir() else model, prompt)
+    return digest(_POLICY_VERSION, folder_stamp(folder) if folder.is_dir() else model, prompt, repr(lexicon))
 
 
 class Transcriber:
@@ -90,7 +101,7 @@ class Transcriber:
 
     `runtime` is "openvino", "torch", or "auto": PyTorch where there is a GPU. `prompt` replaces the special
     tokens that follow <|startoftranscript|>, for a fine-tuned model that expects its own. `threads` caps
-    the cores that OpenVINO uses.
+    the cores that OpenVINO uses. `lexicon` holds the words to listen for; the default is the built-in one.
     """
 
     def __init__(
@@ -100,6 +111,7 @@ class Transcriber:
         runtime: str = "auto",
         prompt: str = "",
         threads: int | None = None,
+        lexicon: Lexicon | None = None,
     ) -> None:
         checkpoint = find_checkpoint(model)
         self._vocabulary = Vocabulary(checkpoint)
@@ -109,6 +121,9 @@ class Transcriber:
         self._decoding = Decoding(
             self._runtime, self._vocabulary, checkpoint.config["max_target_positions"], tokens
         )
+        self._swearing = SwearingCheck(lexicon or built_in_lexicon(), self._decoding, self._vocabulary)
+        # Otherwise every language gives the same transcript.
+        self._has_languages = self._vocabulary.multilingual and not tokens
         self._mel_bins = checkpoint.config["num_mel_bins"]
 
     def transcribe(
@@ -155,7 +170,7 @@ class Transcriber:
         places = (np.arange(_LANGUAGE_PROBES) + 0.5) * len(windows) / _LANGUAGE_PROBES
         probes = {windows[int(place)] for place in places}
         job.encodings = {window: self._encode(job, window) for window in windows if window in probes}
-        job.language = recording_language(self._decoding.detect(list(job.encodings.values())))
+        job.language, job.may_be_hindi = guess_language(self._decoding.detect(list(job.encodings.values())))
         capacity = window_capacity(job.language)
         # The windows that are encoded already are used as they are; what does not fit in them is heard again.
         rest = joined((span for window in windows if window not in probes for span in window.spans), 0)
@@ -168,22 +183,46 @@ class Transcriber:
 
     def _hear(self, job: _Job, batch: list[Window], progress: Callable[[float], None]) -> None:
         """Adds each window's words to the job."""
-        requests = []
+        encodings = []
         for window in batch:
-            voiced = (job.soundtrack.voice[window.ticks()[::2]] > 0.5).astype(np.float32)
-            requests.append(
-                Request(self._encode(job, window), voiced, partial(window_language, job.language or "en"))
-            )
+            encodings.append(self._encode(job, window))
             if not job.attempt:  # encoding is most of the work
                 progress(window.length / 100)
                 job.reported += window.length / 100
-        for window, decoded in zip(batch, self._decoding.decode(requests), strict=True):
-            last = job.attempt == len(_RETRIES)
-            heard = review(decoded, window, job.soundtrack, self._vocabulary, last=last)
-            job.words += heard.words
+        guesses = self._decoding.detect(encodings)
+        rivals = [self._requests(job, *each) for each in zip(batch, encodings, guesses, strict=True)]
+        decoded = iter(self._decoding.decode([request for requests in rivals for request in requests]))
+        reviews = [
+            self._best(job, window, guess, [(request, next(decoded)) for request in requests])
+            for window, guess, requests in zip(batch, guesses, rivals, strict=True)
+        ]
+        for window, heard, words in zip(batch, reviews, self._swearing.apply(reviews), strict=True):
+            job.words += calibrate(words, heard.request.language)
+            job.words_by_language[heard.request.language] += len(words)
             job.repeats += heard.repeats
-            if not decoded.finished:
-                job.broken_off += _tail(window, heard.words)
+            if not heard.finished:
+                job.broken_off += _tail(window, words)
+
+    def _requests(self, job: _Job, window: Window, encoding: Encoding, guess: Guess) -> list[Request]:
+        """One for each language that the window may be in."""
+        voiced = (job.soundtrack.voice[window.ticks()[::2]] > 0.5).astype(np.float32)
+        languages = [job.language or "en"]
+        if self._has_languages:
+            languages = candidate_languages(languages[0], guess, may_be_hindi=job.may_be_hindi)
+        return [Request(encoding, voiced, language) for language in languages]
+
+    def _best(self, job: _Job, window: Window, guess: Guess, rivals: list[tuple[Request, Decoded]]) -> Review:
+        """The review of the window in the language that fits it best."""
+        by_language = {request.language: (request, decoded) for request, decoded in rivals}
+
+        def reviewed(language: str, *, last: bool) -> Review:
+            return review(*by_language[language], window, job.soundtrack, self._vocabulary, last=last)
+
+        language = rivals[0][0].language
+        if len(rivals) > 1:
+            transcripts = {name: reviewed(name, last=True).words for name in by_language}
+            language = choose_language(language, guess, transcripts, float(rivals[0][0].voiced.sum()) / 50)
+        return reviewed(language, last=job.attempt == len(_RETRIES))
 
 
 def _tail(window: Window, words: list[Word]) -> list[int]:
@@ -224,5 +263,7 @@ def _finish(job: _Job, progress: Callable[[float], None]) -> Transcript:
     words = flag_faint(sorted(job.words, key=lambda word: word.start), job.speech, soundtrack)
     speech = [Span(start / 100, end / 100) for start, end in job.speech]
     missed = _worth_hearing(uncovered(words, job.speech, len(soundtrack.voice)), job, _MISSED)
+    missed = joined(sorted([*missed, *wholly_wordless(words, job.speech, soundtrack)]), 0)
     doubts = [Span(start / 100, end / 100, "missed_speech") for start, end in missed]
-    return Transcript(job.key, job.language, soundtrack.duration, words, speech, doubts)
+    language = job.words_by_language.most_common(1)[0][0] if job.may_be_hindi and words else job.language
+    return Transcript(job.key, language, soundtrack.duration, words, speech, doubts)

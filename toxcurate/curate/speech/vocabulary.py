@@ -3,17 +3,22 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
+import regex
 
 from toxcurate.curate.speech.checkpoint import Checkpoint, read_json
 from toxcurate.curate.speech.runtime import Floats
 from toxcurate.errors import CurateError
+from toxcurate.text.spacing import word_texts
 
 # Byte-level BPE writes each byte as a printable character; bytes that are not printable are moved above 255.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _TO_BYTE = {256 + index: byte for index, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))}
 
+# No token spans two of these.
+_BPE_WORD = regex.compile(r"'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+")
 _MASK = re.compile(rb"\*|__")  # as in f***, or the [ __ ] of YouTube's captions
 _ARABIC = re.compile(rb"[\xd8-\xdb]")  # the first byte of every letter in the Arabic block
 _UNSPACED = {"zh", "yue", "ja", "th", "lo", "my", "km", "bo"}
@@ -30,17 +35,16 @@ class Vocabulary:
             for text, number in self._ids.items()
             if number < self.end
         }
-        size = checkpoint.config["vocab_size"]
+        self._tokens = {piece: number for number, piece in self._bytes.items()}
         # English-only checkpoints have the language tokens too, but were not trained with them.
-        self.multilingual = size >= 51865
+        self.multilingual = checkpoint.config["vocab_size"] >= 51865
         self.languages = {
             text[2:-2]: number
             for text, number in self._ids.items()
             if self.start < number < self.special("<|translate|>")
         }
-        self._bias = np.zeros(size, np.float32)
+        self._bias = np.zeros(self.end + 1, np.float32)
         self._bias[[n for n in checkpoint.generation.get("suppress_tokens") or [] if n < self.end]] = -np.inf
-        self._bias[self.end + 1 :] = -np.inf
         self._bias[self._matching(_MASK)] = -np.inf
         self._bias_without_arabic = self._bias.copy()
         self._bias_without_arabic[self._matching(_ARABIC)] = -np.inf
@@ -75,8 +79,26 @@ class Vocabulary:
         return [*task, self.special("<|notimestamps|>")]
 
     def bias(self, language: str) -> Floats:
-        """To add to the logits: minus infinity for every token that may not be written in this language."""
+        """For the tokens of text and the end: minus infinity for each that this language may not have."""
         return self._bias_without_arabic if language == "hi" else self._bias
+
+    def encode(self, text: str) -> list[int]:
+        """Byte-pair encoding. Tokens are numbered in the order of their merges, so the lowest goes first."""
+        tokens = []
+        for word in _BPE_WORD.findall(text):
+            parts = [bytes([byte]) for byte in word.encode()]
+            while merges := [
+                (self._tokens[left + right], place)
+                for place, (left, right) in enumerate(pairwise(parts))
+                if left + right in self._tokens
+            ]:
+                place = min(merges)[1]
+                parts[place : place + 2] = [parts[place] + parts[place + 1]]
+            tokens += [self._tokens[part] for part in parts]
+        return tokens
+
+    def text(self, tokens: Sequence[int]) -> str:
+        return b"".join(self._bytes[token] for token in tokens).decode(errors="ignore")
 
     def words(self, tokens: Sequence[int], language: str) -> list[tuple[str, int]]:
         """Each word with its punctuation, and the number of tokens that it takes."""
@@ -88,8 +110,8 @@ class Vocabulary:
             else:
                 words.append((piece, 1))
         merged: list[tuple[str, int]] = []
-        for raw, count in words:
-            text = " ".join(raw.decode(errors="ignore").split())
+        texts = word_texts(raw.decode(errors="ignore") for raw, _ in words)
+        for text, (_, count) in zip(texts, words, strict=True):
             # Punctuation that stands alone joins the word before it, or at the start the word after it.
             if merged and not (has_letters(text) and has_letters(merged[-1][0])):
                 merged[-1] = (merged[-1][0] + text, merged[-1][1] + count)

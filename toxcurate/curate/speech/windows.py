@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toxcurate.curate.media.audio import Samples
-from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, joined
+from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, joined, smoothed
 
 _MARGIN = 25  # ticks kept on each side of speech
 _KEPT_PAUSE = 70  # a pause up to this long stays whole: a quiet word may hide in it
@@ -66,17 +66,12 @@ def _pieces(span: Ticks, soundtrack: Soundtrack) -> Iterator[tuple[Ticks, float]
     start, end = span
     for low in range(start + _CUT_SPACING // 2, end - _CUT_SPACING, _CUT_SPACING):
         around = slice(low - _CLEAN_PAUSE // 2, low + _CUT_SPACING + _CLEAN_PAUSE // 2)
-        level = _smoothed(soundtrack.level[around], 9)
+        level = smoothed(soundtrack.level[around], 9)
         # Voice tells where there is a pause; loudness finds the gap between words where there is none.
         loudness = (1 + (level - level.max()) / 50).clip(0)
-        costs = 0.02 + _smoothed(soundtrack.voice[around], _CLEAN_PAUSE) ** 2 * (0.3 + 0.6 * loudness)
+        costs = 0.02 + smoothed(soundtrack.voice[around], _CLEAN_PAUSE) ** 2 * (0.3 + 0.6 * loudness)
         costs = (costs + 0.1 * loudness)[_CLEAN_PAUSE // 2 :][:_CUT_SPACING]
         cut = low + int(costs.argmin())
         yield (start, cut), float(costs.min())
         start = cut
     yield (start, end), 0.0
-
-
-def _smoothed(values: NDArray[np.float32], width: int) -> NDArray[np.float64]:
-    padded = np.pad(values, (width // 2, (width - 1) // 2), "edge")
-    return np.convolve(padded, np.full(width, 1 / width), "valid")
