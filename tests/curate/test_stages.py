@@ -15,6 +15,9 @@ from tests.media import make_audio, make_video, silence
 from tests.subtitled import CUES, make_subtitled, send_out
 from toxcurate.curate import pipeline, transcription
 from toxcurate.curate.clips import ensure_clips
+from toxcurate.schemas.flags import is_held
+from toxcurate.schemas.records import Span, Word
+from toxcurate.workspace.sources import replace_transcript
 
 SAMPLE = Path(pipeline.__file__).parents[1] / "workflows" / "sample"
 MODEL = "openai/whisper-base"
@@ -248,3 +251,17 @@ def test_run_alone_finishes_what_waits_and_transcribes_nothing_again(curate, wor
     stages = [row["stage"] for row in curate(workspace, "run", "--subtitles", "--json").rows]
     assert sorted(stages) == ["cut", "cut", "transcribe"]
     assert [item["text"] for item in items(curate, workspace) if item["audio"]] == TEXTS * 2
+
+
+def test_a_voice_that_got_no_words_becomes_an_item_to_listen_to(curate, workspace, tmp_path):
+    curate(workspace, "scrape", make_audio(tmp_path / "talk.wav", silence(60)))
+    (source,) = curate(workspace, "list", "sources", "--json").rows
+    curate(workspace, "transcribe", "--model", MODEL)
+    words = [Word(1, 2, "Go", 0.9), Word(2, 3, "home", 0.4, sounds_like=("idiot",)), Word(3, 4, "now.", 0.8)]
+    doubts = [Span(4, 4.6, "missed_speech"), Span(10, 40, "missed_speech")]
+    replace_transcript(workspace, source["id"], words, [Span(1, 4), *doubts])
+    curate(configure(workspace, cut={"max_seconds": 16}), "cut", "--no-clips")
+    spoken, *wordless = items(curate, workspace)
+    assert (spoken["text"], spoken["confidence"], spoken["suspected"]) == ("Go home now.", 0.7, ["idiot"])
+    assert [(item["start"], item["end"], item["text"]) for item in wordless] == [(10, 25, ""), (25, 40, "")]
+    assert all("missed_speech" in item["flags"] and not is_held(item["flags"]) for item in wordless)

@@ -107,7 +107,8 @@ class _Layout:
         """
         if not self._speech:
             return list(groups)
-        merged, waiting = [], list(reversed(groups))
+        merged: list[_Group] = []
+        waiting = list(reversed(groups))
         while waiting:
             group = waiting.pop()
             before = self._scrap_pause(group, merged[-1]) if merged else math.inf

@@ -146,7 +146,7 @@ class Decoding:
         if not may_end:
             scores[end] -= _END_PENALTY
         close = np.flatnonzero(scores >= scores.max() - _BEAM_MARGIN)
-        grown = []
+        grown: list[_Hypothesis] = []
         for token in close[np.argsort(-scores[close], kind="stable")][:_BEAM_WIDTH].tolist():
             score = hypothesis.score + float(scores[token])
             if token == end:

@@ -114,7 +114,7 @@ class VoiceDetector:
                     block = (block * (_SECOND_HEARING_LEVEL / (block.std() + 1e-9))).clip(-1, 1)
                     heard, _ = self._judge(np.zeros(_CONTEXT, np.float32), block, _FRESH_STATE)
                     second[start:end], unclear[start:end] = heard[: end - start], True
-        share = smoothed((second > _SUNG_MARK).astype(np.float32), _SUNG_TICKS) if len(voice) else second
+        share = smoothed(np.pad(second > _SUNG_MARK, 1).astype(np.float32), _SUNG_TICKS)[1:-1]
         for start, end in runs(unclear & (share > _SUNG_EDGE_SHARE)):
             if share[start:end].max() > _SUNG_SHARE:
                 voice[start:end] = np.maximum(voice[start:end], second[start:end]).clip(_UNSURE_VOICE)

@@ -90,7 +90,7 @@ class _Job:
         return with_margins(self.speech, len(self.soundtrack.voice))
 
 
-def settings_key(model: str, prompt: str, lexicon: Lexicon) -> str:
+def settings_key(model: str, prompt: str = "", lexicon: Lexicon | None = None) -> str:
     """Changes when the same sound would be transcribed differently. Needs no network, and loads nothing."""
     folder = Path(model).expanduser()
     return digest(_POLICY_VERSION, folder_stamp(folder) if folder.is_dir() else model, prompt, repr(lexicon))
