@@ -20,8 +20,8 @@ from harness import new_parser
 
 from toxcurate.datasets.layouts import read_layout
 from toxcurate.models.base import class_numbers, texts_of
-from toxcurate.models.loop import compute_type
-from toxcurate.models.mbert import Mbert, MbertSettings, preprocess
+from toxcurate.models.text.mbert import Mbert, MbertSettings, preprocess
+from toxcurate.models.trainer.loop import compute_type
 from toxcurate.schemas.recipe_files import load_recipe
 
 RECIPE = load_recipe("dravidian-sentiment")

@@ -29,8 +29,8 @@ from tests.models.fusion.clips import SOUND_AND_PICTURE, cue_data
 from toxcurate.models.base import model_class
 from toxcurate.models.data import read_data
 from toxcurate.models.evaluation import evaluate
-from toxcurate.models.loop import Loop, compute_type
 from toxcurate.models.runs import load_run
+from toxcurate.models.trainer.loop import Loop, compute_type
 from toxcurate.models.training import train
 
 STAND_INS = {

@@ -25,8 +25,8 @@ MEDIA = ("toxcurate.curate.pipeline", "toxcurate.curate.editing", "wordfreq", "c
 WEB = (*MEDIA, "toxcurate.curate.scraping.remote", "yt_dlp.extractor.generic")
 STUDIO = (*MEDIA, "toxcurate.annotate.campaign", "httpcore")
 TABLES = (*STUDIO, "toxcurate.datasets.rehydrate", "toxcurate.workflows.report", "toxcurate.workflows.forget")
-NGRAM = (*TABLES, "toxcurate.models.training", "toxcurate.models.ngram", "sklearn.linear_model")
-TORCH = (*NGRAM, "toxcurate.models.mbert", "transformers.models.bert.modeling_bert")
+NGRAM = (*TABLES, "toxcurate.models.training", "toxcurate.models.text.ngram", "sklearn.linear_model")
+TORCH = (*NGRAM, "toxcurate.models.text.mbert", "transformers.models.bert.modeling_bert")
 WHISPER = (*MEDIA, "toxcurate.curate.speech.transcriber")
 
 

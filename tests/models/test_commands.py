@@ -16,9 +16,9 @@ from tests.command import run_curate
 from tests.models.tiny import FILLER, text_data
 from toxcurate.errors import CurateError
 from toxcurate.models.evaluation import evaluate
-from toxcurate.models.language_rule import LanguageRule
 from toxcurate.models.runs import FORMAT, load_run, load_runs
 from toxcurate.models.settings import parse_assignments
+from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.models.training import train
 
 ENGLISH = "the this song which watching thought awesome show who what should through".split()  # noqa: SIM905

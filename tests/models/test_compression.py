@@ -12,13 +12,13 @@ from scipy.special import softmax
 from tests.models.tiny import text_data
 from tests.models.tiny_speech import QUICK, make_speech_encoder, speech_data, untrained
 from toxcurate.errors import CurateError
+from toxcurate.models.compressed.export import export_onnx
+from toxcurate.models.compressed.graph import Graph, prune, to_four_bits
+from toxcurate.models.compressed.session import Session
 from toxcurate.models.compression import compress
-from toxcurate.models.onnx_export import export_onnx
-from toxcurate.models.onnx_graph import Graph, prune, to_four_bits
-from toxcurate.models.onnx_session import Session
 from toxcurate.models.runs import load_run
+from toxcurate.models.speech.waveforms import read_pieces
 from toxcurate.models.training import train
-from toxcurate.models.waveforms import read_pieces
 
 VARIANTS = ["int8", "smallest"]
 

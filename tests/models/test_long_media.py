@@ -12,9 +12,9 @@ from tests.models.tiny import CUES, text_data
 from tests.models.tiny_speech import QUICK, hum, make_speech_encoder, speech_data
 from toxcurate.datasets.reading import KIND
 from toxcurate.errors import CurateError
-from toxcurate.models.long_media import media_rows
 from toxcurate.models.prediction import predict
 from toxcurate.models.runs import Manifest, Run, load_run
+from toxcurate.models.speech.long_media import media_rows
 from toxcurate.models.training import train
 from toxcurate.schemas.recipe_files import load_recipe
 

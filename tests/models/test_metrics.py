@@ -6,9 +6,9 @@ from scipy import stats
 from scipy.special import softmax
 from sklearn import metrics as reference
 
-from toxcurate.models import metrics
 from toxcurate.models.comparing import corrected_t_test
-from toxcurate.models.decisions import decide, shifted, tune_shifts
+from toxcurate.models.scoring import metrics
+from toxcurate.models.scoring.decisions import decide, shifted, tune_shifts
 from toxcurate.schemas.recipe_files import load_recipe
 
 

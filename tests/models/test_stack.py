@@ -10,7 +10,7 @@ from tests.models.tiny import CUES, FILLER, make_text_encoder, text_data
 from toxcurate.errors import CurateError
 from toxcurate.models.prediction import predict_texts
 from toxcurate.models.runs import load_run
-from toxcurate.models.sound_alike import sound_alike
+from toxcurate.models.text.sound_alike import sound_alike
 from toxcurate.models.training import train
 
 

@@ -16,11 +16,11 @@ from safetensors.torch import load_file, save_file
 from tests.models.tiny import make_text_encoder, text_data
 from toxcurate.errors import CurateError
 from toxcurate.models.evaluation import evaluate
-from toxcurate.models.loop import CHECKPOINT, Loop, length_batches, rate_factor
-from toxcurate.models.mbert import Mbert, MbertSettings, preprocess
-from toxcurate.models.objective import Objective
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import TrainingSettings
+from toxcurate.models.text.mbert import Mbert, MbertSettings, preprocess
+from toxcurate.models.trainer.loop import CHECKPOINT, Loop, length_batches, rate_factor
+from toxcurate.models.trainer.objective import Objective
 from toxcurate.models.training import train
 
 DATA = text_data()

@@ -9,8 +9,8 @@ from tests.models.tiny_speech import QUICK, hum, make_speech_encoder, speech_dat
 from toxcurate.errors import CurateError
 from toxcurate.models.evaluation import evaluate
 from toxcurate.models.runs import load_run
+from toxcurate.models.speech.waveforms import read_pieces
 from toxcurate.models.training import train
-from toxcurate.models.waveforms import read_pieces
 
 
 @pytest.fixture(scope="module")

@@ -70,7 +70,7 @@ def untrained(encoder, recipe, **settings):
     """With a random classifier, since the usual one of zeros gives every clip the same answer."""
     import torch
 
-    from toxcurate.models.wav2vec2 import Wav2Vec2, Wav2Vec2Settings
+    from toxcurate.models.speech.wav2vec2 import Wav2Vec2, Wav2Vec2Settings
 
     model = Wav2Vec2(Wav2Vec2Settings(encoder=encoder, **settings), recipe).eval()
     torch.manual_seed(0)

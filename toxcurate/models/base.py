@@ -24,16 +24,16 @@ LEAKS = "_leaks"  # a column of the validation rows; no task can have this name
 
 # Imported on use, so that a model loads only the libraries that it needs.
 MODELS = {
-    "ngram": "toxcurate.models.ngram:Ngram",
-    "stack": "toxcurate.models.stack:Stack",
-    "mbert": "toxcurate.models.mbert:Mbert",
+    "ngram": "toxcurate.models.text.ngram:Ngram",
+    "stack": "toxcurate.models.text.stack:Stack",
+    "mbert": "toxcurate.models.text.mbert:Mbert",
     "ensemble": "toxcurate.models.ensemble:Ensemble",
-    "wav2vec2": "toxcurate.models.wav2vec2:Wav2Vec2",
-    "two-step": "toxcurate.models.two_step:TwoStep",
-    "onnx": "toxcurate.models.onnx_model:Onnx",
-    "toxvidlm": "toxcurate.models.toxvidlm:ToxVidLM",
-    "late-fusion": "toxcurate.models.late_fusion:LateFusion",
-    "prompted-clip": "toxcurate.models.prompted_clip:PromptedClip",
+    "wav2vec2": "toxcurate.models.speech.wav2vec2:Wav2Vec2",
+    "two-step": "toxcurate.models.speech.two_step:TwoStep",
+    "onnx": "toxcurate.models.compressed.model:Onnx",
+    "toxvidlm": "toxcurate.models.video.toxvidlm:ToxVidLM",
+    "late-fusion": "toxcurate.models.video.late_fusion:LateFusion",
+    "prompted-clip": "toxcurate.models.video.prompted_clip:PromptedClip",
 }
 
 

@@ -11,8 +11,8 @@ from scipy import stats
 from toxcurate.errors import CurateError
 from toxcurate.models.data import Data, rows_digest
 from toxcurate.models.evaluation import Evaluation, evaluations
-from toxcurate.models.metrics import HEADLINE, Amounts, headline, score
 from toxcurate.models.runs import Run
+from toxcurate.models.scoring.metrics import HEADLINE, Amounts, headline, score
 from toxcurate.schemas.tasks import Task
 
 _HEADINGS = ("Task", "Model", "Runs", "Accuracy", "Weighted F1", "Macro F1", "Without leaks", "p")

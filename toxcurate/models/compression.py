@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from toxcurate.errors import CurateError
+from toxcurate.models.compressed.model import GRAPH, speech_run
 from toxcurate.models.data import Data
 from toxcurate.models.evaluation import Evaluation, evaluations
-from toxcurate.models.metrics import score
-from toxcurate.models.onnx_model import GRAPH, speech_run
 from toxcurate.models.runs import MANIFEST, Run
+from toxcurate.models.scoring.metrics import score
 from toxcurate.models.settings import Settings
 from toxcurate.models.training import train
 from toxcurate.workspace.files import file_hash, write_text
@@ -169,7 +169,7 @@ def _table(
 
 def _measure(model: Path, clips: list[str], threads: int) -> dict[str, float]:
     done = subprocess.run(
-        [sys.executable, "-P", "-m", "toxcurate.models.onnx_session", str(model)],
+        [sys.executable, "-P", "-m", "toxcurate.models.compressed.session", str(model)],
         input=json.dumps(clips).encode(),
         capture_output=True,
         env=os.environ | {"OMP_NUM_THREADS": str(threads)},

@@ -16,8 +16,8 @@ from scipy.special import log_softmax, softmax
 
 from toxcurate.models.base import UNLABELLED, Chances, History, Model, held_out_numbers, model_class
 from toxcurate.models.data import Data
-from toxcurate.models.metrics import Amounts, Numbers
 from toxcurate.models.runs import Run, load_run
+from toxcurate.models.scoring.metrics import Amounts, Numbers
 from toxcurate.models.settings import CommaSeparated, Settings, make_settings
 from toxcurate.models.training import train as train_member
 from toxcurate.schemas.recipe import Recipe

@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from toxcurate.datasets.duplicates import LinkRules, Links
 from toxcurate.errors import CurateError
-from toxcurate.models import metrics
 from toxcurate.models.base import UNLABELLED, Chances, class_numbers
 from toxcurate.models.data import Data, check_inputs, read_versions
-from toxcurate.models.decisions import decide
-from toxcurate.models.metrics import HEADLINE, Amounts, Numbers, confusion, headline
 from toxcurate.models.runs import Run, load_runs
+from toxcurate.models.scoring import metrics
+from toxcurate.models.scoring.decisions import decide
+from toxcurate.models.scoring.metrics import HEADLINE, Amounts, Numbers, confusion, headline
 from toxcurate.models.training import train
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace.files import write_text
@@ -210,7 +210,7 @@ def evaluate(
         with suppress(OSError):  # a run on a read-only disk is still scored
             write_text(each.run.folder / f"scores-{quote(split, safe='')}.json", text + "\n")
     if plots is not None:
-        from toxcurate.models.plots import draw_plots
+        from toxcurate.models.scoring.plots import draw_plots
 
         draw_plots(scored, Path(plots))
     return (

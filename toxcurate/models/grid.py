@@ -16,8 +16,8 @@ from toxcurate.models.comparing import Comparison, compare
 from toxcurate.models.data import Data, read_versions
 from toxcurate.models.evaluation import evaluations
 from toxcurate.models.runs import MAX_RUNS, load_runs
-from toxcurate.models.scratch import scratch_in
 from toxcurate.models.settings import make_settings
+from toxcurate.models.trainer.scratch import scratch_in
 from toxcurate.models.training import train_repeatedly
 from toxcurate.schemas.recipe_files import parse_toml
 from toxcurate.schemas.section import Section

@@ -132,7 +132,7 @@ def _is_exported_clip(path: Path) -> bool:
 
 
 def _predict_media(run: Run, path: Path, whole: bool) -> Iterator[Prediction]:
-    from toxcurate.models.long_media import media_rows
+    from toxcurate.models.speech.long_media import media_rows
 
     with TemporaryDirectory() as scratch:
         for rows in media_rows(path, run, Path(scratch), whole=whole):

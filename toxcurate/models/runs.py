@@ -21,9 +21,9 @@ from toxcurate import __version__
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Chances, Model, chosen_tasks, model_class, texts_of
 from toxcurate.models.data import rows_digest
-from toxcurate.models.decisions import decide, shifted
-from toxcurate.models.language_rule import LanguageRule
+from toxcurate.models.scoring.decisions import decide, shifted
 from toxcurate.models.settings import Settings, make_settings
+from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace.files import atomic_path, write_text

@@ -32,9 +32,6 @@ from toxcurate.models.data import (
     rows_digest,
     split_afresh,
 )
-from toxcurate.models.decisions import decide, tune_shifts
-from toxcurate.models.language_rule import LanguageRule
-from toxcurate.models.metrics import Amounts, confusion, headline, score
 from toxcurate.models.runs import (
     FORMAT,
     MANIFEST,
@@ -47,8 +44,11 @@ from toxcurate.models.runs import (
     read_manifest,
     repeat_folder,
 )
-from toxcurate.models.scratch import SCRATCH, scratch_in
+from toxcurate.models.scoring.decisions import decide, tune_shifts
+from toxcurate.models.scoring.metrics import Amounts, confusion, headline, score
 from toxcurate.models.settings import OPERATIONAL, make_settings
+from toxcurate.models.text.language_rule import LanguageRule
+from toxcurate.models.trainer.scratch import SCRATCH, scratch_in
 from toxcurate.workspace.files import PARTIAL_PREFIX, remove, write_text
 from toxcurate.workspace.progress import say
 

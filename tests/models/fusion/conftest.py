@@ -6,7 +6,7 @@ import torch
 from tests.models.fusion.architectures import save_checkpoint
 from tests.models.fusion.clips import cue_data
 from toxcurate.models.base import model_class
-from toxcurate.models.scratch import SCRATCH, scratch_in
+from toxcurate.models.trainer.scratch import SCRATCH, scratch_in
 
 
 @pytest.fixture(autouse=True)

@@ -19,8 +19,8 @@ from toxcurate.models.encoders.context import neighbours
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import VideoEncoder, uniform_frames
 from toxcurate.models.evaluation import evaluate
-from toxcurate.models.loop import Loop
-from toxcurate.models.scratch import SCRATCH
+from toxcurate.models.trainer.loop import Loop
+from toxcurate.models.trainer.scratch import SCRATCH
 from toxcurate.models.training import train, train_repeatedly
 
 FROZEN = Tuning("frozen")

@@ -4,9 +4,9 @@ import pytest
 
 from tests.datasets.annotated import add_clips, label_clips, make_videos
 from toxcurate.errors import CurateError
-from toxcurate.models import loop
 from toxcurate.models.base import chosen_tasks, model_class
 from toxcurate.models.grid import bundled_grids, list_cells, load_grid, run_grid
+from toxcurate.models.trainer import loop
 from toxcurate.schemas.recipe_files import load_recipe
 
 QUICK = {"frames": 2, "epochs": 1, "precision": "fp32"}

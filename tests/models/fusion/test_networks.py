@@ -11,8 +11,8 @@ from toxcurate.models.base import model_class
 from toxcurate.models.encoders.video import uniform_frames
 from toxcurate.models.evaluation import evaluate
 from toxcurate.models.runs import load_run
-from toxcurate.models.toxvidlm import Gate
 from toxcurate.models.training import train
+from toxcurate.models.video.toxvidlm import Gate
 
 
 def encoders(text, audio, video):

@@ -15,7 +15,7 @@ from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
 from toxcurate.models.encoders.checkpoints import load_model, require_input
 from toxcurate.models.encoders.tuning import Tuning
-from toxcurate.models.pretrained import fetching, pretrained
+from toxcurate.models.trainer.pretrained import fetching, pretrained
 
 MAX_CLIP_SECONDS = 600
 _MIN_CLIP_SECONDS = 0.1  # shorter sound is padded, since a convolution needs a few frames

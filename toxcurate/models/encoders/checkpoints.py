@@ -7,8 +7,8 @@ from pydantic import BeforeValidator
 from transformers import AutoModel
 
 from toxcurate.errors import CurateError
-from toxcurate.models.pretrained import fetching, pretrained
 from toxcurate.models.settings import Pretrained
+from toxcurate.models.trainer.pretrained import fetching, pretrained
 from toxcurate.schemas.tasks import spelling_key
 
 CHECKPOINTS = {

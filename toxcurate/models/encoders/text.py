@@ -16,7 +16,7 @@ from toxcurate.models.encoders.cache import Cache, Tensors
 from toxcurate.models.encoders.checkpoints import load_model, require_input
 from toxcurate.models.encoders.context import neighbours
 from toxcurate.models.encoders.tuning import Tuning
-from toxcurate.models.pretrained import fetching, pretrained
+from toxcurate.models.trainer.pretrained import fetching, pretrained
 
 _RESERVED_POSITIONS = 2  # RoBERTa counts its positions from 2
 _MIN_TOKENS = 4

@@ -17,7 +17,7 @@ from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
 from toxcurate.models.encoders.checkpoints import load_model, require_input
 from toxcurate.models.encoders.tuning import Tuning
-from toxcurate.models.pretrained import fetching, pretrained
+from toxcurate.models.trainer.pretrained import fetching, pretrained
 
 
 def uniform_frames(path: Path, count: int) -> list[Image]:

@@ -12,10 +12,10 @@ import numpy as np
 from onnx import TensorProto
 
 from toxcurate.errors import CurateError
-from toxcurate.models.onnx_calibration import Channels, balancing_gains, measure_channels
-from toxcurate.models.onnx_graph import Graph, Weights, prune
-from toxcurate.models.wav2vec2 import Wav2Vec2
-from toxcurate.models.waveforms import VARIANCE_FLOOR
+from toxcurate.models.compressed.calibration import Channels, balancing_gains, measure_channels
+from toxcurate.models.compressed.graph import Graph, Weights, prune
+from toxcurate.models.speech.wav2vec2 import Wav2Vec2
+from toxcurate.models.speech.waveforms import VARIANCE_FLOOR
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace.files import atomic_path
 

@@ -14,8 +14,8 @@ from toxcurate.models.encoders.checkpoints import CHECKPOINTS, EncoderName
 from toxcurate.models.encoders.text import Reading, TextEncoder
 from toxcurate.models.encoders.tuning import Mode, Tuning
 from toxcurate.models.encoders.video import VideoEncoder
-from toxcurate.models.network import Batch, Network
 from toxcurate.models.settings import CommaSeparated, TrainingSettings
+from toxcurate.models.trainer.network import Batch, Network
 from toxcurate.schemas.recipe import Recipe
 
 MODALITIES = ("text", "audio", "video")

@@ -10,10 +10,10 @@ from scipy.special import softmax
 
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Chances, History, Model
-from toxcurate.models.onnx_session import Session
+from toxcurate.models.compressed.session import Session
 from toxcurate.models.runs import Run, load_run
 from toxcurate.models.settings import Pretrained, Settings
-from toxcurate.models.waveforms import read_pieces
+from toxcurate.models.speech.waveforms import read_pieces
 from toxcurate.workspace.progress import track
 
 GRAPH = "model.onnx"
@@ -34,7 +34,7 @@ class Onnx(Model):
         return ("audio",)
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
-        from toxcurate.models.onnx_export import export_onnx
+        from toxcurate.models.compressed.export import export_onnx
 
         source = speech_run(self.settings.source)
         source.check_can_answer(self.tasks)

@@ -32,12 +32,12 @@ from toxcurate.models.base import (
     held_out_numbers,
     texts_of,
 )
-from toxcurate.models.decisions import tune_shifts
-from toxcurate.models.language_rule import LanguageRule
-from toxcurate.models.metrics import Amounts, Numbers
-from toxcurate.models.pretrained import changed_weights
+from toxcurate.models.scoring.decisions import tune_shifts
+from toxcurate.models.scoring.metrics import Amounts, Numbers
 from toxcurate.models.settings import Pretrained, Settings
-from toxcurate.models.stack_experts import Arrays, Experts, Vectors, Views
+from toxcurate.models.text.language_rule import LanguageRule
+from toxcurate.models.text.stack_experts import Arrays, Experts, Vectors, Views
+from toxcurate.models.trainer.pretrained import changed_weights
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 
@@ -116,7 +116,7 @@ class Stack(Model):
 
     @cached_property
     def _encoder(self) -> Callable[..., Vectors]:
-        from toxcurate.models.sentence_vectors import SentenceVectors
+        from toxcurate.models.text.sentence_vectors import SentenceVectors
 
         return SentenceVectors(self.settings.encoder)
 

@@ -13,9 +13,9 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize as unit_rows
 
-from toxcurate.models.language_rule import LanguageRule
-from toxcurate.models.metrics import Amounts
-from toxcurate.models.sound_alike import sound_alike
+from toxcurate.models.scoring.metrics import Amounts
+from toxcurate.models.text.language_rule import LanguageRule
+from toxcurate.models.text.sound_alike import sound_alike
 from toxcurate.text.ngram import count_ngrams
 from toxcurate.text.normalize import normalize
 

@@ -34,8 +34,8 @@ from torch import Tensor, nn
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.base import Example
 from toxcurate.models.encoders.text import Tokens
-from toxcurate.models.multimodal import Fusion, FusionSettings
-from toxcurate.models.network import Batch, Output
+from toxcurate.models.trainer.network import Batch, Output
+from toxcurate.models.video.multimodal import Fusion, FusionSettings
 from toxcurate.schemas.recipe import Recipe
 
 _MAX_LOSS_WEIGHT = 4

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from transformers import AutoTokenizer
 
 from toxcurate.models.encoders.checkpoints import load_model, require_input
-from toxcurate.models.loop import compute_type
-from toxcurate.models.pretrained import fetching, pretrained
-from toxcurate.models.tokens import pad_tokens, tokenize
+from toxcurate.models.text.tokens import pad_tokens, tokenize
+from toxcurate.models.trainer.loop import compute_type
+from toxcurate.models.trainer.pretrained import fetching, pretrained
 from toxcurate.workspace.progress import track
 
 _MOST_TOKENS = 128

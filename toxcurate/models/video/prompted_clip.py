@@ -38,10 +38,10 @@ from toxcurate.models.encoders.cache import Cache, Tensors
 from toxcurate.models.encoders.checkpoints import CHECKPOINTS, EncoderName, load_model
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import FrameEncoder
-from toxcurate.models.multimodal import ClipSettings, Multimodal
-from toxcurate.models.network import Batch, Output
-from toxcurate.models.pretrained import fetching, pretrained
 from toxcurate.models.settings import CommaSeparated
+from toxcurate.models.trainer.network import Batch, Output
+from toxcurate.models.trainer.pretrained import fetching, pretrained
+from toxcurate.models.video.multimodal import ClipSettings, Multimodal
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
 

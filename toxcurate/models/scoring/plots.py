@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import auc, roc_curve
 
 from toxcurate.models.base import UNLABELLED, class_numbers
-from toxcurate.models.metrics import Amounts, Numbers
+from toxcurate.models.scoring.metrics import Amounts, Numbers
 from toxcurate.workspace.files import atomic_path
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from toxcurate.models.base import UNLABELLED, class_numbers
-from toxcurate.models.network import Batch, Network
 from toxcurate.models.runs import load_run
+from toxcurate.models.trainer.network import Batch, Network
 
 
 class Objective(nn.Module):

@@ -18,9 +18,9 @@ from toxcurate.curate.speech.transcriber import Failure, Recording
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Chances, History, Model, model_class
 from toxcurate.models.data import Data
-from toxcurate.models.long_media import load_transcriber
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, Settings, make_settings
+from toxcurate.models.speech.long_media import load_transcriber
 from toxcurate.models.training import train as train_reader
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.spacing import join_words

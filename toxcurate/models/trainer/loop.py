@@ -20,10 +20,10 @@ from torch.utils.data import DataLoader
 
 from toxcurate.errors import CurateError
 from toxcurate.models.base import History, held_out_numbers
-from toxcurate.models.metrics import confusion, log_loss, score
-from toxcurate.models.network import Batch, Network, read_tensors, write_tensors
-from toxcurate.models.objective import Objective
+from toxcurate.models.scoring.metrics import confusion, log_loss, score
 from toxcurate.models.settings import TrainingSettings
+from toxcurate.models.trainer.network import Batch, Network, read_tensors, write_tensors
+from toxcurate.models.trainer.objective import Objective
 from toxcurate.workspace.progress import say, track
 
 CHECKPOINT = "checkpoint.safetensors"

@@ -16,9 +16,9 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from toxcurate.models.onnx_graph import Weights
-from toxcurate.models.wav2vec2 import Wav2Vec2
-from toxcurate.models.waveforms import read_pieces
+from toxcurate.models.compressed.graph import Weights
+from toxcurate.models.speech.wav2vec2 import Wav2Vec2
+from toxcurate.models.speech.waveforms import read_pieces
 
 _SMALLEST_SHARE = 0.05  # of the mean size: a channel that was idle in these clips may not always be
 

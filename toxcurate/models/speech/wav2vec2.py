@@ -31,11 +31,11 @@ from transformers.utils import cached_file
 
 from toxcurate.errors import CurateError
 from toxcurate.models.base import texts_of
-from toxcurate.models.network import Batch, Network, Output
-from toxcurate.models.pretrained import fetching, pretrained
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, TrainingSettings
-from toxcurate.models.waveforms import VARIANCE_FLOOR, read_pieces
+from toxcurate.models.speech.waveforms import VARIANCE_FLOOR, read_pieces
+from toxcurate.models.trainer.network import Batch, Network, Output
+from toxcurate.models.trainer.pretrained import fetching, pretrained
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.files import cache_folder
 from toxcurate.workspace.progress import say, track

@@ -17,8 +17,8 @@ from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, I
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, Samples
 from toxcurate.errors import CurateError
-from toxcurate.models.onnx_graph import Graph
-from toxcurate.models.waveforms import read_pieces
+from toxcurate.models.compressed.graph import Graph
+from toxcurate.models.speech.waveforms import read_pieces
 
 onnxruntime.disable_telemetry_events()  # for Windows' own tracing, which ignores the variable
 

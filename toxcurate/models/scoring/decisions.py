@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from toxcurate.models.base import UNLABELLED, Chances
-from toxcurate.models.metrics import Amounts, Numbers, confusion, score
+from toxcurate.models.scoring.metrics import Amounts, Numbers, confusion, score
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 

@@ -25,10 +25,10 @@ from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
 from toxcurate.models.base import texts_of
-from toxcurate.models.network import Batch, Network, Output
-from toxcurate.models.pretrained import fetching, pretrained
 from toxcurate.models.settings import Pretrained, TrainingSettings
-from toxcurate.models.tokens import pad_tokens, tokenize
+from toxcurate.models.text.tokens import pad_tokens, tokenize
+from toxcurate.models.trainer.network import Batch, Network, Output
+from toxcurate.models.trainer.pretrained import fetching, pretrained
 from toxcurate.schemas.recipe import Recipe
 
 _LINKS_AND_TAGS = regex.compile(r"(?:https?://|www\.)\S+|(?<!\w)[@#]\w+", regex.IGNORECASE)

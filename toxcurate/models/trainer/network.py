@@ -17,8 +17,8 @@ from torch import Tensor, nn
 
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Chances, History, Model
-from toxcurate.models.pretrained import changed_weights
 from toxcurate.models.settings import Settings, TrainingSettings
+from toxcurate.models.trainer.pretrained import changed_weights
 from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.progress import track
 
@@ -68,7 +68,7 @@ class Network(Model, nn.Module):
         return [{"params": list(self.parameters())}]
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
-        from toxcurate.models.loop import Loop
+        from toxcurate.models.trainer.loop import Loop
 
         self.prepare(train)
         return Loop(self, train, validation, folder).run() if self.settings.epochs else []

@@ -17,8 +17,8 @@ import torch
 from pydantic import Field
 from torch import nn
 
-from toxcurate.models.multimodal import Fusion, FusionSettings
-from toxcurate.models.network import Batch, Output
+from toxcurate.models.trainer.network import Batch, Output
+from toxcurate.models.video.multimodal import Fusion, FusionSettings
 from toxcurate.schemas.recipe import Recipe
 
 

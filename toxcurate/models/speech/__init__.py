@@ -1,0 +1,1 @@
+"""The models that listen, and cutting a long recording for any model."""

@@ -1,0 +1,1 @@
+"""What every network shares: its base class, its loss, the training loop and pretrained weights."""

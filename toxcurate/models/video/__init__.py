@@ -1,0 +1,1 @@
+"""The models that read text, sound and picture together."""
