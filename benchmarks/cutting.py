@@ -18,7 +18,7 @@ from peers import cut_with_ffmpeg, cut_with_moviepy
 from toxcurate.curate.scraping import scrape
 from toxcurate.schemas.records import Item
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import add_items
+from toxcurate.workspace.queries.items import add_items
 
 CLIP_SECONDS = 6.2
 

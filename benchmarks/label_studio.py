@@ -32,8 +32,8 @@ from toxcurate.annotate.studio.pulling import COMMIT_DELAY, pull
 from toxcurate.annotate.studio.server import connect_server, running_server
 from toxcurate.schemas.records import Item, Source
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import add_items, item_id
-from toxcurate.workspace.sources import save_sources
+from toxcurate.workspace.queries.items import add_items, item_id
+from toxcurate.workspace.queries.sources import save_sources
 
 ANNOTATORS = ["scripted-1", "scripted-2", "scripted-3"]
 WORDS = ["yeh", "video", "bahut", "accha", "hai", "bhai", "kya", "baat", "really", "nahi", "मज़ा", "आया"]

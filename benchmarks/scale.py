@@ -30,8 +30,8 @@ def make_workspace(folder: Path, count: int) -> None:
 
     from toxcurate.schemas.records import Item, Source
     from toxcurate.workspace import Workspace
-    from toxcurate.workspace.items import add_items, item_id
-    from toxcurate.workspace.sources import save_sources
+    from toxcurate.workspace.queries.items import add_items, item_id
+    from toxcurate.workspace.queries.sources import save_sources
 
     rng = np.random.default_rng(1)
     videos = [f"{number:011}" for number in range(max(10, count // ITEMS_PER_VIDEO))]

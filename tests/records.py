@@ -1,7 +1,7 @@
 """Reading a workspace's records back."""
 
 from toxcurate.curate.backlog import select_sources
-from toxcurate.workspace.items import get_items
+from toxcurate.workspace.queries.items import get_items
 
 
 def all_sources(workspace):

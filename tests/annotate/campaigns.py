@@ -8,8 +8,8 @@ from toxcurate.annotate.resolving import resolve
 from toxcurate.annotate.rounds.planning import plan
 from toxcurate.annotate.state import campaign_state
 from toxcurate.schemas.records import Item, Source
-from toxcurate.workspace.items import add_items
-from toxcurate.workspace.sources import save_sources
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.sources import save_sources
 
 SENTIMENTS = ("positive", "neutral", "negative")
 TEAM = ("a", "b", "c")

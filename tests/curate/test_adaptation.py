@@ -25,8 +25,8 @@ from toxcurate.curate.speech.checkpoint import find_checkpoint
 from toxcurate.curate.speech.features import log_mel
 from toxcurate.curate.speech.runtime import load_runtime
 from toxcurate.schemas.records import Item, Source, Word
-from toxcurate.workspace.items import add_items
-from toxcurate.workspace.sources import replace_transcript, save_sources
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.sources import replace_transcript, save_sources
 
 TINY = "openai/whisper-tiny"
 # Said in the ordinary way, and spelt as no stock model would.

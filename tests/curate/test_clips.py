@@ -5,7 +5,7 @@ from toxcurate.curate.clips import ensure_clips, source_files
 from toxcurate.curate.scraping import scrape
 from toxcurate.schemas.records import Item
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import add_items, get_items
+from toxcurate.workspace.queries.items import add_items, get_items
 
 
 def items_from(workspace, path, spans):

@@ -9,13 +9,13 @@ from tests.command import configure
 from tests.media import make_audio, speech
 from tests.subtitled import make_subtitled
 from toxcurate.curate.speech.transcriber import settings_key
-from toxcurate.curate.timed_words import timed_words
 from toxcurate.curate.transcription import TranscriptionStage, transcribe
+from toxcurate.curate.transcripts.timed_words import timed_words
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Word
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.stages import TRANSCRIBE, finished_key
+from toxcurate.workspace.queries.stage_runs import TRANSCRIBE, finished_key
 
 TINY = "openai/whisper-tiny"
 WHISPER = {

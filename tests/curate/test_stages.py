@@ -17,7 +17,7 @@ from toxcurate.curate import pipeline, transcription
 from toxcurate.curate.clips import ensure_clips
 from toxcurate.schemas.flags import is_held
 from toxcurate.schemas.records import Span, Word
-from toxcurate.workspace.sources import replace_transcript
+from toxcurate.workspace.queries.sources import replace_transcript
 
 SAMPLE = Path(pipeline.__file__).parents[1] / "workflows" / "sample"
 MODEL = "openai/whisper-base"

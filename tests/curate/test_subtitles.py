@@ -1,7 +1,7 @@
 import pytest
 
 from tests.subtitled import make_subtitled
-from toxcurate.curate.subtitles import read_subtitles
+from toxcurate.curate.transcripts.subtitles import read_subtitles
 from toxcurate.errors import CurateError
 from toxcurate.text.spacing import join_words
 

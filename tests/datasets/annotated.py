@@ -10,7 +10,7 @@ from tests.media import make_video
 from toxcurate.annotate.people import enrol
 from toxcurate.curate.scraping import ScrapeOptions, scrape
 from toxcurate.schemas.records import Item
-from toxcurate.workspace.items import add_items
+from toxcurate.workspace.queries.items import add_items
 
 NAMES = ("first-realname", "second-realname", "third-realname")
 CLIP_SECONDS = 1.0

@@ -4,8 +4,8 @@ import json
 import random
 
 from toxcurate.schemas.records import Item, Source
-from toxcurate.workspace.items import add_items
-from toxcurate.workspace.sources import save_sources
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.sources import save_sources
 
 TOXCMM_LABELS = [
     {"toxicity": "toxic" if severity != "0" else "non-toxic", "severity": severity, "sentiment": sentiment}

@@ -14,7 +14,7 @@ from toxcurate.datasets.rows import labelled_rows
 from toxcurate.datasets.splitting import repeated_splits, split_workspace
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
-from toxcurate.workspace.items import add_items
+from toxcurate.workspace.queries.items import add_items
 
 CALM = TOXCMM_LABELS[0]
 SENTIMENTS = [{"sentiment": name} for name in ("positive", "positive", "negative", "mixed")]

@@ -26,7 +26,7 @@ from toxcurate.annotate.people import enrol
 from toxcurate.annotate.studio.answers import AnnotationReader, Answer, to_annotation
 from toxcurate.curate.media.encoding import write_clip
 from toxcurate.curate.scraping import pacing
-from toxcurate.curate.subtitles import read_subtitles
+from toxcurate.curate.transcripts.subtitles import read_subtitles
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.workspace import Workspace

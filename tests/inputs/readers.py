@@ -25,7 +25,7 @@ from toxcurate.curate.media.encoding import write_clip
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.scraping import scrape
 from toxcurate.curate.scraping.lists import read_list
-from toxcurate.curate.subtitles import read_subtitles
+from toxcurate.curate.transcripts.subtitles import read_subtitles
 from toxcurate.datasets.audit_inputs import audit, audit_files
 from toxcurate.datasets.exporting import ExportOptions, export
 from toxcurate.datasets.exporting.columns import read_label_details, typed_table
@@ -36,7 +36,7 @@ from toxcurate.errors import CurateError
 from toxcurate.models.prediction import predict
 from toxcurate.schemas.recipe_files import BUILT_IN_FOLDER, load_recipe
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.tables import read_table
+from toxcurate.workspace.spreadsheets.tables import read_table
 
 
 @dataclass

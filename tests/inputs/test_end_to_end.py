@@ -18,7 +18,7 @@ from toxcurate.annotate.training.gold_sources import list_gold
 from toxcurate.curate.media.audio import read_audio
 from toxcurate.curate.media.probe import probe
 from toxcurate.datasets.reading import read_dataset
-from toxcurate.workspace.items import item_id
+from toxcurate.workspace.queries.items import item_id
 
 TEXTS = [
     '=HYPERLINK("x","click here") now',

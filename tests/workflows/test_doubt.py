@@ -13,8 +13,8 @@ from toxcurate.datasets.exporting.options import FORMATS
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.schemas.records import Item, Source
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import add_items
-from toxcurate.workspace.sources import save_sources
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.sources import save_sources
 
 
 def listed(curate, workspace, key, records="items"):

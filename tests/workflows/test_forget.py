@@ -14,7 +14,7 @@ from toxcurate.curate.items import add_correction
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.schemas.records import Word
 from toxcurate.workflows import forget as forgetting
-from toxcurate.workspace.sources import replace_transcript
+from toxcurate.workspace.queries.sources import replace_transcript
 
 PEOPLE = ("first", "second", "third")
 

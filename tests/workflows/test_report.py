@@ -10,9 +10,9 @@ from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.workflows.report import render_report, write_report
 from toxcurate.workflows.report_funnel import funnel
 from toxcurate.workflows.report_tasks import class_balance, task_reports
-from toxcurate.workspace.items import add_items
-from toxcurate.workspace.sources import save_sources
-from toxcurate.workspace.stages import TRANSCRIBE, record_run
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.sources import save_sources
+from toxcurate.workspace.queries.stage_runs import TRANSCRIBE, record_run
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

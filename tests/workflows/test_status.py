@@ -5,7 +5,7 @@ from toxcurate.curate.items import add_correction
 from toxcurate.datasets.exporting import export
 from toxcurate.schemas.records import Source
 from toxcurate.workflows.status import status
-from toxcurate.workspace.sources import save_sources
+from toxcurate.workspace.queries.sources import save_sources
 
 EXPORT, TRAIN = "curate export DIR", "curate train MODEL DATASET --out RUN"
 

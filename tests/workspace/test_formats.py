@@ -10,7 +10,7 @@ import pytest
 
 from toxcurate.annotate.rounds.planning import plan
 from toxcurate.workspace import Workspace, database
-from toxcurate.workspace.sources import transcript_origin
+from toxcurate.workspace.queries.sources import transcript_origin
 from toxcurate.workspace.tallies import recount
 
 FORMATS = Path(__file__).parent / "formats"

@@ -10,8 +10,8 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item, Source, Word
 from toxcurate.workspace import Workspace, database
 from toxcurate.workspace.files import atomic_path
-from toxcurate.workspace.items import add_items, get_items
-from toxcurate.workspace.sources import get_source, replace_transcript, save_sources, words_of
+from toxcurate.workspace.queries.items import add_items, get_items
+from toxcurate.workspace.queries.sources import get_source, replace_transcript, save_sources, words_of
 
 
 def add_judged_item(workspace):

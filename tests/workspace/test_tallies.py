@@ -14,8 +14,8 @@ from toxcurate.schemas.flags import is_held
 from toxcurate.schemas.records import Item, Source
 from toxcurate.workflows.status import status
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.items import add_items
-from toxcurate.workspace.sources import save_sources
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.sources import save_sources
 from toxcurate.workspace.tallies import recount
 
 WRITES = [

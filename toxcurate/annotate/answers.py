@@ -11,7 +11,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import among, tuples
+from toxcurate.workspace.queries.rows import among, tuples
 
 _COLUMNS = (
     "judgments.id, item, annotator, round, reason, outcome, answers, text, rationale, seconds, submitted_at, "

@@ -18,9 +18,9 @@ from toxcurate.annotate.training.gold import gold_items
 from toxcurate.annotate.training.gold_sources import sample_gold
 from toxcurate.annotate.training.qualification import standings
 from toxcurate.errors import CurateError
+from toxcurate.progress import say
 from toxcurate.schemas.records import Role
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import say
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from toxcurate.annotate.panels import Panel
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import among
+from toxcurate.workspace.queries.rows import among
 
 RESTORED = "restored"  # the author of a correction that puts the earlier text back
 

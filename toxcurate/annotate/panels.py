@@ -15,7 +15,7 @@ from toxcurate.annotate.assignments import (
     stuck_items,
 )
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import among, tuples
+from toxcurate.workspace.queries.rows import among, tuples
 
 _RECENT_ASSIGNMENTS = 30_000
 _TRIES = 2  # someone whose answer was invalid is asked again, but not for ever

@@ -12,7 +12,7 @@ from toxcurate.annotate.training.gold import usable_gold
 from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import tuples
+from toxcurate.workspace.queries.rows import tuples
 
 _QUICKEST_SECONDS = 1.0  # nobody reads an item and answers in less
 _SHARE_TO_HEAR = 0.5  # of a clip; an answer that comes sooner was given without hearing most of it

@@ -20,7 +20,7 @@ from toxcurate.schemas.annotation_settings import Method
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import among, tuples
+from toxcurate.workspace.queries.rows import among, tuples
 
 _OUR_METHODS = ("majority", "dawid-skene", "expert", "gold")
 

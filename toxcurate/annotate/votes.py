@@ -11,7 +11,7 @@ from toxcurate.annotate.assignments import FIRST_ROUND, in_rounds, made_for
 from toxcurate.annotate.statistics.ratings import Indices, Numbering, Ratings
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import tuples
+from toxcurate.workspace.queries.rows import tuples
 
 _ROWS_AT_ONCE = 20_000
 

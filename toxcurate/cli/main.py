@@ -127,7 +127,7 @@ def main() -> None:
 
 
 def _stop(threads_at_start: int) -> NoReturn:
-    from toxcurate.workspace.progress import clear_bars, say
+    from toxcurate.progress import clear_bars, say
 
     clear_bars()
     say("Stopped. Finished work is kept: run the same command to go on.")

@@ -13,9 +13,9 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.rows import among, from_row
-from toxcurate.workspace.sources import require_sources
-from toxcurate.workspace.stages import TRANSCRIBE, finished_key
+from toxcurate.workspace.queries.rows import among, from_row
+from toxcurate.workspace.queries.sources import require_sources
+from toxcurate.workspace.queries.stage_runs import TRANSCRIBE, finished_key
 
 HAS_MEDIA = "state = 'ready' AND kind = 'media' AND media IS NOT NULL"
 # A table or an import has fixed this source's items.

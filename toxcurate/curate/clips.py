@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from toxcurate.curate.clip_pool import Cut, Encoded, encode_cuts, is_there
+from toxcurate.curate.media.clip_pool import Cut, Encoded, encode_cuts, is_there
 from toxcurate.curate.media.recording import MediaError
+from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.items import get_items
-from toxcurate.workspace.progress import track
-from toxcurate.workspace.sources import get_source
+from toxcurate.workspace.queries.items import get_items
+from toxcurate.workspace.queries.sources import get_source
 from toxcurate.workspace.store import CLIPS_FOLDER, SOURCES_FOLDER
 
 _SUFFIXES = {"video": ".mp4", "audio": ".wav"}

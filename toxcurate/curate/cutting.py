@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from toxcurate.curate.backlog import HAS_MEDIA, awaits_cutting, can_be_cut, select_source_ids, select_sources
-from toxcurate.curate.clip_pool import encode_cuts
 from toxcurate.curate.clips import Encoder, make_clips
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
+from toxcurate.curate.media.clip_pool import encode_cuts
+from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import track
-from toxcurate.workspace.rows import among
-from toxcurate.workspace.stages import CUT, record_run
+from toxcurate.workspace.queries.rows import among
+from toxcurate.workspace.queries.stage_runs import CUT, record_run
 
 CLIPS = "clips"
 _NOT_TRANSCRIBED = "not-transcribed"

@@ -28,9 +28,9 @@ from toxcurate.text.cleanup import cleanup_flags
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import add_items, get_items, span_item_id
-from toxcurate.workspace.rows import among, from_row, snapshot
-from toxcurate.workspace.sources import get_source, require_sources, words_of
+from toxcurate.workspace.queries.items import add_items, get_items, span_item_id
+from toxcurate.workspace.queries.rows import among, from_row, snapshot
+from toxcurate.workspace.queries.sources import get_source, require_sources, words_of
 
 AUTHOR = "curator"
 MIN_SPAN_SECONDS = 0.05

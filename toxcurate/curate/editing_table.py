@@ -9,9 +9,9 @@ from pathlib import Path
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
 from toxcurate.text.lexicon import Lexicon
-from toxcurate.workspace.cells import parse_seconds
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.tables import Row, read_table, write_table
+from toxcurate.workspace.spreadsheets.cells import parse_seconds
+from toxcurate.workspace.spreadsheets.tables import Row, read_table, write_table
 
 COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
 _READ_ONLY = ("confidence", "suspected")

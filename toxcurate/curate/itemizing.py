@@ -16,10 +16,10 @@ from toxcurate.text.lexicon import Lexicon, load_lexicon
 from toxcurate.text.mixing import measure_mixing
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import add_items, span_item_id
-from toxcurate.workspace.rows import from_row
-from toxcurate.workspace.sources import spans_of, transcript_origin, words_of
-from toxcurate.workspace.stages import CUT, finished_key, record_run
+from toxcurate.workspace.queries.items import add_items, span_item_id
+from toxcurate.workspace.queries.rows import from_row
+from toxcurate.workspace.queries.sources import spans_of, transcript_origin, words_of
+from toxcurate.workspace.queries.stage_runs import CUT, finished_key, record_run
 
 # A last window may fall short by this much: containers round their length to a frame.
 _WINDOW_SLACK_SECONDS = 0.1

@@ -12,7 +12,7 @@ from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
 from toxcurate.curate.transcription import TranscriptionStage
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.sources import get_source
+from toxcurate.workspace.queries.sources import get_source
 
 STAGES = ("scrape", "transcribe", "cut")
 

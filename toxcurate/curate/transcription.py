@@ -15,19 +15,19 @@ from toxcurate.curate.backlog import (
 )
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
-from toxcurate.curate.overrides import choose_language, last_overrides, remember_overrides
-from toxcurate.curate.recognisers import Recogniser, check_recogniser, recognise
-from toxcurate.curate.subtitles import read_subtitles
-from toxcurate.curate.timed_words import TimedWords, read_timed_words
+from toxcurate.curate.transcripts.overrides import choose_language, last_overrides, remember_overrides
+from toxcurate.curate.transcripts.recognisers import Recogniser, check_recogniser, recognise
+from toxcurate.curate.transcripts.subtitles import read_subtitles
+from toxcurate.curate.transcripts.timed_words import TimedWords, read_timed_words
 from toxcurate.errors import CurateError
+from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import language_code
 from toxcurate.schemas.records import Outcome, Source, Span, Word
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
-from toxcurate.workspace.progress import say, track
-from toxcurate.workspace.sources import TranscriptOrigin, get_source, replace_transcript
-from toxcurate.workspace.stages import TRANSCRIBE, record_run
+from toxcurate.workspace.queries.sources import TranscriptOrigin, get_source, replace_transcript
+from toxcurate.workspace.queries.stage_runs import TRANSCRIBE, record_run
 
 if TYPE_CHECKING:
     from toxcurate.curate.cluster.jobs import Cluster

@@ -30,7 +30,7 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.schemas.tasks import loose_key
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.tables import MissingColumns, heading_key, name_columns, read_table
+from toxcurate.workspace.spreadsheets.tables import MissingColumns, heading_key, name_columns, read_table
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
 _GROUP_HEADINGS = ("recording", "video_id", "youtube_id", "group", "group_id", "source_id")

@@ -24,8 +24,8 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import LAYOUT_FIELDS, LayoutColumn, NamePattern
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
-from toxcurate.workspace.cells import parse_seconds
-from toxcurate.workspace.tables import Table, guard_cell, read_table
+from toxcurate.workspace.spreadsheets.cells import parse_seconds
+from toxcurate.workspace.spreadsheets.tables import Table, guard_cell, read_table
 
 # Headings that any table may use, beside those of its layout.
 COMMON_HEADINGS = {

@@ -22,15 +22,15 @@ from toxcurate.datasets.exporting.pipeline import INHERITED_KEY, SYNTHETIC_KEY
 from toxcurate.datasets.reading import split_order
 from toxcurate.datasets.rehydrate_inputs import Wanted, read_wanted, workspace_for
 from toxcurate.errors import CurateError
+from toxcurate.progress import track
 from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.schemas.records import Item, Outcome
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.spacing import join_words
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import add_items, get_items
-from toxcurate.workspace.progress import track
-from toxcurate.workspace.sources import get_source, spans_of, words_of
+from toxcurate.workspace.queries.items import add_items, get_items
+from toxcurate.workspace.queries.sources import get_source, spans_of, words_of
 
 __all__ = ["Loss", "Rehydration", "rehydrate", "workspace_for"]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from toxcurate.progress import track
 from toxcurate.wording import counted
-from toxcurate.workspace.progress import track
 
 
 class Release:

@@ -14,7 +14,7 @@ from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.text.masking import mask_personal
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import snapshot, tuples
+from toxcurate.workspace.queries.rows import snapshot, tuples
 
 COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),

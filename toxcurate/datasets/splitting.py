@@ -16,11 +16,11 @@ from toxcurate.datasets.split_notes import shortfalls, target_shares
 from toxcurate.datasets.split_store import clear_latest, load_places, save_latest, save_places
 from toxcurate.datasets.stratify import Amounts
 from toxcurate.errors import CurateError
+from toxcurate.progress import say
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import say
 
 MAX_RUNS = 100
 _MOST_CORPORA = 20  # the rest share one stratum

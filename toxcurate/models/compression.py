@@ -19,8 +19,8 @@ from toxcurate.models.runs import MANIFEST, Run
 from toxcurate.models.scoring.metrics import score
 from toxcurate.models.settings import Settings
 from toxcurate.models.training import train
+from toxcurate.progress import say
 from toxcurate.workspace.files import file_hash, write_text
-from toxcurate.workspace.progress import say
 
 BASELINE = "fp32"
 VARIANTS = (

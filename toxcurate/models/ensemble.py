@@ -20,9 +20,9 @@ from toxcurate.models.runs import Run, load_run
 from toxcurate.models.scoring.metrics import Amounts, Numbers
 from toxcurate.models.settings import CommaSeparated, Settings, make_settings
 from toxcurate.models.training import train as train_member
+from toxcurate.progress import say
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.files import write_text
-from toxcurate.workspace.progress import say
 
 BLEND = "blend.json"
 Label = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]

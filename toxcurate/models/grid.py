@@ -19,12 +19,12 @@ from toxcurate.models.runs import MAX_RUNS, load_runs
 from toxcurate.models.settings import make_settings
 from toxcurate.models.trainer.scratch import scratch_in
 from toxcurate.models.training import train_repeatedly
+from toxcurate.progress import say
 from toxcurate.schemas.recipe_files import parse_toml
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.files import write_text
-from toxcurate.workspace.progress import say
-from toxcurate.workspace.tables import read_text
+from toxcurate.workspace.spreadsheets.tables import read_text
 
 BUNDLED_FOLDER = Path(__file__).parent / "grids"
 TABLE = "table.md"

@@ -49,8 +49,8 @@ from toxcurate.models.scoring.metrics import Amounts, confusion, headline, score
 from toxcurate.models.settings import OPERATIONAL, make_settings
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.models.trainer.scratch import SCRATCH, scratch_in
+from toxcurate.progress import say
 from toxcurate.workspace.files import PARTIAL_PREFIX, remove, write_text
-from toxcurate.workspace.progress import say
 
 _LOCK = ".lock"
 _EMPTYING = ""  # in place of the digest, while an earlier run's files are deleted

@@ -14,14 +14,14 @@ from toxcurate.curate.pipeline import run
 from toxcurate.datasets.exporting import export
 from toxcurate.datasets.exporting.pipeline import SYNTHETIC_KEY
 from toxcurate.errors import CurateError
+from toxcurate.progress import say
 from toxcurate.schemas.records import Outcome
 from toxcurate.text.normalize import normalize
 from toxcurate.workflows.report import write_report
 from toxcurate.workflows.status import status
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import get_items
-from toxcurate.workspace.progress import say
-from toxcurate.workspace.tables import read_table
+from toxcurate.workspace.queries.items import get_items
+from toxcurate.workspace.spreadsheets.tables import read_table
 
 DEFAULT_FOLDER = "toxcurate-demo"
 DEFAULT_MODEL = "openai/whisper-base"

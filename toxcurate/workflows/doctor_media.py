@@ -9,9 +9,9 @@ from toxcurate.curate.cutting import CLIPS, clear_clip_failures
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.scraping.ledger import SAME_LENGTH_SECONDS, has_media
+from toxcurate.progress import track
 from toxcurate.workflows.findings import Finding
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import track
 
 _WAV_HEADER_BYTES = 44
 

@@ -11,13 +11,13 @@ from toxcurate.curate.media.audio import SAMPLE_RATE, stream_audio
 from toxcurate.curate.speech.checkpoint import cached_folder
 from toxcurate.curate.transcription import recipe_model
 from toxcurate.errors import CurateError
+from toxcurate.progress import say
 from toxcurate.schemas.recipe import TranscriptionSettings
 from toxcurate.text.normalize import normalize
 from toxcurate.text.spacing import join_words
 from toxcurate.workflows.findings import Finding
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import say
-from toxcurate.workspace.tables import read_table
+from toxcurate.workspace.spreadsheets.tables import read_table
 
 _SAMPLE = Path(__file__).parent / "sample"
 _STOCK_MODELS = tuple(f"openai/whisper-{size}" for size in ("base", "tiny", "small", "large-v3-turbo"))

@@ -17,7 +17,7 @@ from toxcurate.errors import CurateError
 from toxcurate.workflows.takedowns import UNFINISHED, unfinished_takedowns
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import file_hash
-from toxcurate.workspace.stages import CUT, TRANSCRIBE
+from toxcurate.workspace.queries.stage_runs import CUT, TRANSCRIBE
 
 # These would write the source's files again, or copy them.
 _ACTIVITIES = ("forget", "scrape", TRANSCRIBE, CUT, "import", "export")

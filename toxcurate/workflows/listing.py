@@ -6,7 +6,7 @@ from typing import Any
 
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.sources import require_sources
+from toxcurate.workspace.queries.sources import require_sources
 
 Rows = Iterator[dict[str, Any]]
 

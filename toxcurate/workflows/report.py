@@ -22,9 +22,9 @@ from toxcurate.workflows.report_tasks import class_balance, task_reports
 from toxcurate.workflows.status import status
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import write_text
-from toxcurate.workspace.items import get_items
-from toxcurate.workspace.rows import snapshot
-from toxcurate.workspace.sources import get_source
+from toxcurate.workspace.queries.items import get_items
+from toxcurate.workspace.queries.rows import snapshot
+from toxcurate.workspace.queries.sources import get_source
 
 REPORT_FILE = "report.html"
 MOST_DISPUTES = 20

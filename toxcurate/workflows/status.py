@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from toxcurate.annotate.state import CampaignState, campaign_state, export_step
 from toxcurate.annotate.studio.connection import saved_connection
 from toxcurate.curate.backlog import Backlog, backlog
-from toxcurate.curate.overrides import transcribe_command
+from toxcurate.curate.transcripts.overrides import transcribe_command
 from toxcurate.workflows.takedowns import unfinished_takedowns
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import snapshot
+from toxcurate.workspace.queries.rows import snapshot
 from toxcurate.workspace.store import SOURCES_FOLDER
 from toxcurate.workspace.tallies import count_held, tally
 

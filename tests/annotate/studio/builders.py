@@ -7,8 +7,8 @@ from tests.media import make_video
 from toxcurate.annotate.studio.client import open_client
 from toxcurate.annotate.studio.projects import find_projects
 from toxcurate.schemas.records import Item, Source
-from toxcurate.workspace.items import add_items, item_id
-from toxcurate.workspace.sources import save_sources
+from toxcurate.workspace.queries.items import add_items, item_id
+from toxcurate.workspace.queries.sources import save_sources
 
 
 def make_items(workspace, texts, source="source", seconds=1):

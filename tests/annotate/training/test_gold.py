@@ -7,7 +7,7 @@ from toxcurate.annotate.agreement import agreement
 from toxcurate.annotate.people import enrol
 from toxcurate.annotate.training.gold import usable_gold
 from toxcurate.annotate.training.gold_sources import read_gold, sample_gold
-from toxcurate.workspace.tables import write_table
+from toxcurate.workspace.spreadsheets.tables import write_table
 
 
 def test_experts_label_blind_then_see_their_differences_and_the_curator_settles_the_rest(workspace, curate):

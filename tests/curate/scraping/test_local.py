@@ -3,7 +3,7 @@ import shutil
 from tests.media import babble, make_audio, make_video
 from tests.records import all_sources
 from toxcurate.curate.scraping import same_recordings, scrape
-from toxcurate.workspace.sources import get_source
+from toxcurate.workspace.queries.sources import get_source
 
 
 def test_a_folder_is_copied_once_whatever_its_files_are_called(curate, make_workspace, tmp_path, videos):

@@ -29,7 +29,7 @@ from toxcurate.datasets.exporting.options import FORMATS, TABLE_FORMATS
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.schemas.records import Item
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import add_items
+from toxcurate.workspace.queries.items import add_items
 
 SIZES = {"train": 8, "validation": 2, "test": 2}
 AWKWARD = [

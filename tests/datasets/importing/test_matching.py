@@ -11,8 +11,8 @@ from toxcurate.curate.scraping import scrape
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.schemas.records import Item, Source
-from toxcurate.workspace.items import add_items
-from toxcurate.workspace.sources import save_sources
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.sources import save_sources
 
 COMMENTS = "author,text\nOne Person,super\ntwo,super\nthree,@One Person bad film\nfour,so so\n"
 

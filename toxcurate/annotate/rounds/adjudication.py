@@ -9,7 +9,7 @@ from toxcurate.annotate.people import active
 from toxcurate.annotate.rounds.allocation import Workload
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import among
+from toxcurate.workspace.queries.rows import among
 
 
 def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Assignment]:

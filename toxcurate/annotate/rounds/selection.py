@@ -17,7 +17,7 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.rows import among
+from toxcurate.workspace.queries.rows import among
 
 _UNCERTAIN_SHARE = 0.2  # of the ranked items; they teach the classifier most
 # Everyone works through a batch's blocks in the same order, so the best-ranked items come first, and labels
@@ -159,7 +159,7 @@ def _seed_words(workspace: Workspace) -> list[str]:
     if (name := workspace.recipe.annotation.seed_words) is None:
         return []
     from toxcurate.text.romanize import romanize
-    from toxcurate.workspace.tables import read_text
+    from toxcurate.workspace.spreadsheets.tables import read_text
 
     if not workspace.path(name).is_file():
         raise CurateError(

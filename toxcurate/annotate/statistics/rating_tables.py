@@ -9,7 +9,7 @@ from pathlib import Path
 from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import spelling_key
-from toxcurate.workspace.tables import Table, heading_key, read_table
+from toxcurate.workspace.spreadsheets.tables import Table, heading_key, read_table
 
 MAX_CLASSES = 100
 _KEYS = {

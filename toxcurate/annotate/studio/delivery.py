@@ -19,11 +19,11 @@ from toxcurate.annotate.studio.projects import (
 )
 from toxcurate.annotate.studio.pulling import Pull, pull_project
 from toxcurate.annotate.studio.uploads import store_project, upload_clips
+from toxcurate.progress import track
 from toxcurate.schemas.flags import is_doubted
 from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import track
 
 TASKS_PER_IMPORT = 5000
 # CROSS keeps SQLite from starting at the assignments, of which few are open in a long campaign.

@@ -13,10 +13,10 @@ from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.annotate.studio.client import Client, open_client, task_filter
 from toxcurate.annotate.studio.projects import Project, find_projects
 from toxcurate.annotate.studio.tasks import task_key
+from toxcurate.progress import say, track
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import say, track
-from toxcurate.workspace.rows import among
+from toxcurate.workspace.queries.rows import among
 
 # A stock server stamps an annotation before it commits it, so each pull looks back this far.
 COMMIT_DELAY = timedelta(seconds=30)

@@ -8,8 +8,8 @@ from toxcurate.annotate.studio.projects import find_projects
 from toxcurate.annotate.studio.server import client_even_if_stopped
 from toxcurate.annotate.studio.tasks import delete_tasks, task_key
 from toxcurate.annotate.studio.uploads import delete_uploads
+from toxcurate.progress import say
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import say
 
 
 def purge_items(workspace: Workspace, item_ids: Iterable[str]) -> int:

@@ -7,8 +7,8 @@ from typing import Any
 from toxcurate.annotate.studio.client import Client, StudioError
 from toxcurate.annotate.studio.projects import list_projects
 from toxcurate.annotate.studio.users import scoped_key
+from toxcurate.progress import track
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import track
 
 # Label Studio takes 100 files and 250 MB in a request.
 FILES_PER_UPLOAD = 50

@@ -10,7 +10,7 @@ from toxcurate.annotate.training.gold import GoldItem
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text
-from toxcurate.workspace.items import get_items
+from toxcurate.workspace.queries.items import get_items
 
 FEEDBACK_FOLDER = "feedback"
 

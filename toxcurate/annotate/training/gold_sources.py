@@ -14,8 +14,8 @@ from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import get_items
-from toxcurate.workspace.tables import Row, read_table, write_table
+from toxcurate.workspace.queries.items import get_items
+from toxcurate.workspace.spreadsheets.tables import Row, read_table, write_table
 
 _PROBLEMS_SHOWN = 10
 

@@ -16,10 +16,10 @@ from toxcurate.curate.adaptation.truth import REASONS, true_utterances
 from toxcurate.curate.speech.checkpoint import Checkpoint, find_checkpoint, folder_stamp
 from toxcurate.curate.speech.transcriber import Transcriber, settings_key
 from toxcurate.errors import CurateError
+from toxcurate.progress import say
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, remove, write_text
-from toxcurate.workspace.progress import say
 
 _METHOD_VERSION = 1  # raise it when unfinished work can no longer be taken up
 _MOST_SHIFT_SECONDS = 0.04  # two of the encoder's frames

@@ -13,9 +13,9 @@ from toxcurate.curate.adaptation.truth import is_romanized
 from toxcurate.curate.media.audio import SAMPLE_RATE
 from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
 from toxcurate.errors import CurateError
+from toxcurate.progress import track
 from toxcurate.text.normalize import normalize
 from toxcurate.text.romanize import romanize
-from toxcurate.workspace.progress import track
 
 Heard = dict[str, list[tuple[float, float, str]]]  # by language: each word's start, end and text
 

@@ -12,8 +12,8 @@ from toxcurate.curate.adaptation.targets import Targets
 from toxcurate.curate.speech.checkpoint import Checkpoint
 from toxcurate.curate.speech.features import log_mel
 from toxcurate.curate.speech.runtime import load_runtime
+from toxcurate.progress import say, track
 from toxcurate.workspace.files import atomic_path
-from toxcurate.workspace.progress import say, track
 
 if TYPE_CHECKING:
     from toxcurate.curate.adaptation.learning import Learner

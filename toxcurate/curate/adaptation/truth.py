@@ -18,7 +18,7 @@ from toxcurate.text.mixing import measure_mixing
 from toxcurate.text.normalize import normalize
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.sources import words_of
+from toxcurate.workspace.queries.sources import words_of
 
 # Why a true transcript is left out, as the end of a sentence that starts with their number.
 REASONS = {

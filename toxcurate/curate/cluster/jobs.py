@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from toxcurate.curate.clip_pool import Cut, Encoded, is_there
 from toxcurate.curate.cluster.link import Link
 from toxcurate.curate.cluster.pool import Lost, Pool
 from toxcurate.curate.cluster.worker import Model
+from toxcurate.curate.media.clip_pool import Cut, Encoded, is_there
 from toxcurate.curate.media.recording import MediaError, open_recording
 from toxcurate.curate.speech.checkpoint import checkpoint_files, find_checkpoint, folder_stamp
 from toxcurate.text.lexicon import Lexicon

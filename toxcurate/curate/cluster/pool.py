@@ -16,7 +16,7 @@ from ray.exceptions import RayError
 from toxcurate.curate.cluster.link import Link
 from toxcurate.curate.cluster.placement import Place, places_on
 from toxcurate.errors import CurateError
-from toxcurate.workspace.progress import say
+from toxcurate.progress import say
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

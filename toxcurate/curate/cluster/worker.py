@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from toxcurate import __version__
-from toxcurate.curate.clip_pool import Cut, Encoded, encode_cuts
+from toxcurate.curate.media.clip_pool import Cut, Encoded, encode_cuts
 from toxcurate.curate.speech.checkpoint import folder_stamp
 from toxcurate.curate.speech.runtime import has_gpu
 from toxcurate.text.lexicon import Lexicon

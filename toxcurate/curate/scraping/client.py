@@ -20,10 +20,10 @@ from toxcurate.curate.scraping.identity import hide_secrets
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.scraping.parameters import secrets_in, ytdlp_parameters
 from toxcurate.errors import CurateError
+from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.failures import NO_ROOM
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.progress import say, track
 
 Info = dict[str, Any]  # yt-dlp's description of a video or a playlist
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping import ledger
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
+from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.text.masking import MENTION, mask_mentions
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
-from toxcurate.workspace.items import add_items, get_items, item_id
-from toxcurate.workspace.progress import track
-from toxcurate.workspace.sources import get_source, save_sources
-from toxcurate.workspace.tables import Table
+from toxcurate.workspace.queries.items import add_items, get_items, item_id
+from toxcurate.workspace.queries.sources import get_source, save_sources
+from toxcurate.workspace.spreadsheets.tables import Table
 
 COMMENT_COLUMNS = {
     "text": (

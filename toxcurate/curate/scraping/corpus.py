@@ -9,14 +9,14 @@ from pathlib import Path
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.local import add_file
 from toxcurate.curate.scraping.options import ScrapeOptions
+from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.cells import parse_seconds
-from toxcurate.workspace.items import add_items, span_item_id
-from toxcurate.workspace.progress import track
-from toxcurate.workspace.sources import get_source
-from toxcurate.workspace.tables import Row, Table
+from toxcurate.workspace.queries.items import add_items, span_item_id
+from toxcurate.workspace.queries.sources import get_source
+from toxcurate.workspace.spreadsheets.cells import parse_seconds
+from toxcurate.workspace.spreadsheets.tables import Row, Table
 
 CORPUS_COLUMNS = {
     "file": ("path", "file_name", "file_path", "audio_filepath", "audio_path", "audio_file", "audio", "wav"),

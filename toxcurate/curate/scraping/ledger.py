@@ -14,7 +14,7 @@ from toxcurate.curate.media.recording import MediaError
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path
-from toxcurate.workspace.sources import get_source, save_sources
+from toxcurate.workspace.queries.sources import get_source, save_sources
 from toxcurate.workspace.store import SOURCES_FOLDER
 
 SAME_LENGTH_SECONDS = 0.5

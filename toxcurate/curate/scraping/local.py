@@ -13,14 +13,14 @@ from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping import ledger
 from toxcurate.curate.scraping.options import ScrapeOptions
-from toxcurate.curate.subtitles import MAX_SUBTITLE_BYTES
-from toxcurate.curate.timed_words import transcript_kind
+from toxcurate.curate.transcripts.subtitles import MAX_SUBTITLE_BYTES
+from toxcurate.curate.transcripts.timed_words import transcript_kind
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path, file_hash
-from toxcurate.workspace.sources import get_source, save_sources
-from toxcurate.workspace.tables import read_text
+from toxcurate.workspace.queries.sources import get_source, save_sources
+from toxcurate.workspace.spreadsheets.tables import read_text
 
 _SUBTITLE_SUFFIXES = (".srt", ".vtt")
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from toxcurate.curate.scraping.failures import FetchError
 from toxcurate.curate.scraping.identity import YOUTUBE
-from toxcurate.workspace.progress import say
+from toxcurate.progress import say
 
 # YouTube is reported to allow a guest about 300 videos an hour.
 YOUTUBE_PAUSE_SECONDS, OTHER_PAUSE_SECONDS = 15.0, 2.0

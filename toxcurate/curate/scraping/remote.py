@@ -18,8 +18,8 @@ from toxcurate.curate.scraping.pacing import Pacer
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import file_hash
-from toxcurate.workspace.sources import get_source
-from toxcurate.workspace.stages import finished_key, record_run
+from toxcurate.workspace.queries.sources import get_source
+from toxcurate.workspace.queries.stage_runs import finished_key, record_run
 
 MAX_NESTING = 5  # a channel holds tabs, which hold playlists, which hold videos
 

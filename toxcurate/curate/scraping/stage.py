@@ -13,9 +13,9 @@ from toxcurate.curate.scraping.lists import LIST_SUFFIXES, Entry, Rows, read_lis
 from toxcurate.curate.scraping.local import add_file, media_files
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.errors import CurateError
+from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import track
 
 if TYPE_CHECKING:
     from toxcurate.curate.scraping.remote import Fetcher

@@ -9,11 +9,11 @@ import pandas as pd
 
 from toxcurate.datasets.exporting.privacy import map_distinct
 from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA
+from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.items import get_items
-from toxcurate.workspace.progress import track
+from toxcurate.workspace.queries.items import get_items
 
 
 class Clips:

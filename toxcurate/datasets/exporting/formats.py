@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from toxcurate.datasets.reading import MEDIA
-from toxcurate.workspace.tables import write_table
+from toxcurate.workspace.spreadsheets.tables import write_table
 
 DATA_FOLDER = "data"
 INDEX_FOLDER = "index"

@@ -28,11 +28,11 @@ from toxcurate.datasets.selection import few_shot
 from toxcurate.datasets.split_store import clear_latest, save_latest
 from toxcurate.datasets.splitting import Splitting, repeated_splits, split_workspace
 from toxcurate.errors import CurateError
+from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text
-from toxcurate.workspace.progress import track
 
 # Keys of the workspace's meta table, whose values head the card.
 SYNTHETIC_KEY = "synthetic"  # a sentence on what was made up

@@ -16,7 +16,7 @@ from toxcurate.annotate.votes import independent_votes, standing_votes
 from toxcurate.datasets.exporting.privacy import annotator_pseudonym, map_distinct, shareable_url
 from toxcurate.datasets.rows import read_frame
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.tables import write_table
+from toxcurate.workspace.spreadsheets.tables import write_table
 
 SOURCES_FILE = "provenance/sources.csv"
 JUDGMENTS_FILE = "provenance/judgments.csv"

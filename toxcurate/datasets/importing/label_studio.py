@@ -25,8 +25,8 @@ from toxcurate.schemas.tasks import look_up, spelling_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.items import item_id
-from toxcurate.workspace.tables import heading_key, name_columns, read_text
+from toxcurate.workspace.queries.items import item_id
+from toxcurate.workspace.spreadsheets.tables import heading_key, name_columns, read_text
 
 _DATA_KEYS = {
     "item": ("item_id", "item", "key"),

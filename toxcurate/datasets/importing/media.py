@@ -10,17 +10,17 @@ from pathlib import Path, PurePath, PurePosixPath
 
 import pandas as pd
 
-from toxcurate.curate.clip_pool import Cut, encode_cuts, in_threads
 from toxcurate.curate.clips import clip_files
+from toxcurate.curate.media.clip_pool import Cut, encode_cuts, in_threads
 from toxcurate.curate.media.copies import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
 from toxcurate.datasets.importing.frames import as_records
 from toxcurate.errors import CurateError
+from toxcurate.progress import track
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.progress import track
 
 _ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
 # A file as long as a row's span, to within this, has been cut already. Published times are rounded.

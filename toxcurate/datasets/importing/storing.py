@@ -14,14 +14,14 @@ from toxcurate.datasets.clip_lists import listed_id
 from toxcurate.datasets.importing.frames import as_records
 from toxcurate.datasets.importing.matching import match_items
 from toxcurate.datasets.rows import read_frame
+from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Item, Source
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.items import add_items
-from toxcurate.workspace.progress import track
-from toxcurate.workspace.rows import columns, insert_statement, to_row
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.rows import columns, insert_statement, to_row
 
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
 

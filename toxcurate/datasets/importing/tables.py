@@ -15,9 +15,9 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.cells import check_letters_survive
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.items import item_id
+from toxcurate.workspace.queries.items import item_id
+from toxcurate.workspace.spreadsheets.cells import check_letters_survive
 
 _IDENTITY = ["corpus", "name", "video_id", "start", "end", "text"]
 _ROWS_TO_RECOGNISE = 500

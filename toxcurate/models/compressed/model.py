@@ -14,7 +14,7 @@ from toxcurate.models.compressed.session import Session
 from toxcurate.models.runs import Run, load_run
 from toxcurate.models.settings import Pretrained, Settings
 from toxcurate.models.speech.waveforms import read_pieces
-from toxcurate.workspace.progress import track
+from toxcurate.progress import track
 
 GRAPH = "model.onnx"
 _CALIBRATION_CLIPS = 16

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from toxcurate.models.encoders.cache import Cache, Tensors
+from toxcurate.progress import say, track
 from toxcurate.workspace.files import digest, file_hash
-from toxcurate.workspace.progress import say, track
 
 _CACHE_FORMAT = 1  # raise it whenever `read` or `encode` gives other values than before
 _PLACE_AND_VERSION = ("_name_or_path", "transformers_version")

@@ -22,10 +22,10 @@ from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, Settings, make_settings
 from toxcurate.models.speech.long_media import load_transcriber
 from toxcurate.models.training import train as train_reader
+from toxcurate.progress import track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace.files import file_hash, write_text
-from toxcurate.workspace.progress import track
 
 READER, TRANSCRIPTS = "text-model", "transcripts.json"
 _CLIPS_BETWEEN_SAVES = 500

@@ -36,9 +36,9 @@ from toxcurate.models.settings import Pretrained, TrainingSettings
 from toxcurate.models.speech.waveforms import VARIANCE_FLOOR, read_pieces
 from toxcurate.models.trainer.network import Batch, Network, Output
 from toxcurate.models.trainer.pretrained import fetching, pretrained
+from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.files import cache_folder
-from toxcurate.workspace.progress import say, track
 
 _WORD_GAP = "|"
 _LETTERS = ("<blank>", _WORD_GAP, "'", *string.ascii_lowercase)  # for an encoder that never transcribed

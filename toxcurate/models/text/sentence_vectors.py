@@ -11,7 +11,7 @@ from toxcurate.models.encoders.checkpoints import load_model, require_input
 from toxcurate.models.text.tokens import pad_tokens, tokenize
 from toxcurate.models.trainer.loop import compute_type
 from toxcurate.models.trainer.pretrained import fetching, pretrained
-from toxcurate.workspace.progress import track
+from toxcurate.progress import track
 
 _MOST_TOKENS = 128
 _BATCH = 48

@@ -24,7 +24,7 @@ from toxcurate.models.scoring.metrics import confusion, log_loss, score
 from toxcurate.models.settings import TrainingSettings
 from toxcurate.models.trainer.network import Batch, Network, read_tensors, write_tensors
 from toxcurate.models.trainer.objective import Objective
-from toxcurate.workspace.progress import say, track
+from toxcurate.progress import say, track
 
 CHECKPOINT = "checkpoint.safetensors"
 _BATCHES_PER_POOL = 50  # a larger pool pads less, and mixes the rows less

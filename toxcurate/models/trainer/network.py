@@ -19,8 +19,8 @@ from toxcurate.errors import CurateError
 from toxcurate.models.base import Chances, History, Model
 from toxcurate.models.settings import Settings, TrainingSettings
 from toxcurate.models.trainer.pretrained import changed_weights
+from toxcurate.progress import track
 from toxcurate.workspace.files import atomic_path
-from toxcurate.workspace.progress import track
 
 WEIGHTS = "weights.safetensors"
 Batch = dict[str, Any]  # tensors, which may be nested, and anything else

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
-from toxcurate.curate.subtitles import MAX_LINE_CHARACTERS, MAX_SUBTITLE_BYTES, spread_words
+from toxcurate.curate.transcripts.subtitles import MAX_LINE_CHARACTERS, MAX_SUBTITLE_BYTES, spread_words
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Span, Word
 from toxcurate.text.spacing import is_unspaced, split_words
-from toxcurate.workspace.tables import read_text
+from toxcurate.workspace.spreadsheets.tables import read_text
 
 _OVERRUN_SECONDS = 30  # Whisper pads its last window, and may write into the padding
 _LOW_CONFIDENCE = 0.25

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
 
-from toxcurate.curate.timed_words import TimedWords, timed_words
+from toxcurate.curate.transcripts.timed_words import TimedWords, timed_words
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Word
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source, Span, Word
-from toxcurate.workspace.rows import columns, from_row, insert_statement, to_row
+from toxcurate.workspace.queries.rows import columns, from_row, insert_statement, to_row
 from toxcurate.workspace.store import Workspace
 
 TranscriptOrigin = Literal["speech", "subtitles"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from toxcurate.schemas.records import Item
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.rows import columns, from_row, insert_statement, to_row
+from toxcurate.workspace.queries.rows import columns, from_row, insert_statement, to_row
 from toxcurate.workspace.store import Workspace
 
 

@@ -1,0 +1,1 @@
+"""Where a source's words come from, other than Whisper with the recipe's settings."""
