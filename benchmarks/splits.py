@@ -19,12 +19,12 @@ from rapidfuzz.process import cdist
 from sklearn.model_selection import StratifiedGroupKFold
 
 from toxcurate.datasets.audit import audit_frame
+from toxcurate.datasets.audit.near_duplicates import NearIndex
 from toxcurate.datasets.audit_inputs import audit_files
 from toxcurate.datasets.importing import import_files
-from toxcurate.datasets.near_duplicates import NearIndex
 from toxcurate.datasets.rows import labelled_rows
-from toxcurate.datasets.split_notes import target_shares
 from toxcurate.datasets.splitting import repeated_splits
+from toxcurate.datasets.splitting.notes import target_shares
 from toxcurate.schemas.records import SPLITS
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace

@@ -18,7 +18,7 @@ import torch
 import transformers
 from harness import new_parser
 
-from toxcurate.datasets.layouts import read_layout
+from toxcurate.datasets.layouts.tables import read_layout
 from toxcurate.models.base import class_numbers, texts_of
 from toxcurate.models.text.mbert import Mbert, MbertSettings, preprocess
 from toxcurate.models.trainer.loop import compute_type

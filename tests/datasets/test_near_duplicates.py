@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.datasets.synthetic import sentence
-from toxcurate.datasets.duplicates import LinkRules, Links
-from toxcurate.datasets.near_duplicates import NearIndex
+from toxcurate.datasets.audit.links import LinkRules, Links
+from toxcurate.datasets.audit.near_duplicates import NearIndex
 
 
 def near_pairs(texts, wanted=lambda left, right: left != right):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from toxcurate.datasets.layouts import read_layout
+from toxcurate.datasets.layouts.tables import read_layout
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe_files import parse_recipe
 

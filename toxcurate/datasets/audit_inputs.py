@@ -12,9 +12,11 @@ import pandas as pd
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping.identity import as_url, youtube_id
 from toxcurate.datasets.audit import Audit, audit_frame, audit_rows
-from toxcurate.datasets.clip_lists import listed_id
-from toxcurate.datasets.duplicates import LinkRules
-from toxcurate.datasets.layouts import (
+from toxcurate.datasets.audit.links import LinkRules
+from toxcurate.datasets.layouts.clip_lists import listed_id
+from toxcurate.datasets.layouts.file_names import files_in, split_of_file
+from toxcurate.datasets.layouts.record_files import read_records
+from toxcurate.datasets.layouts.tables import (
     COMMON_HEADINGS,
     LABEL_HEADINGS,
     read_layout,
@@ -22,9 +24,7 @@ from toxcurate.datasets.layouts import (
     table_frame,
 )
 from toxcurate.datasets.reading import is_export, read_dataset
-from toxcurate.datasets.record_files import read_records
 from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows, read_frame
-from toxcurate.datasets.split_files import files_in, split_of_file
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe

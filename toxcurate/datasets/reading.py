@@ -14,7 +14,7 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet as pq
 
-from toxcurate.datasets.record_files import MAX_ROWS, read_parquet
+from toxcurate.datasets.layouts.record_files import MAX_ROWS, read_parquet
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe

@@ -7,16 +7,15 @@ import numpy as np
 import pandas as pd
 import xxhash
 
-from toxcurate.datasets.duplicates import column_keys
-from toxcurate.datasets.near_duplicates import Indices, Mask
-from toxcurate.datasets.split_notes import TOLERANCE
-from toxcurate.datasets.stratify import Amounts
+from toxcurate.datasets.audit.links import column_keys
+from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import TriggerSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.normalize import normalize
 from toxcurate.wording import counted
 
+TOLERANCE = 0.02  # how far a split or a class may miss its share before a note says so
 # A trigger term is in at least this many harmful texts, and this much likelier there than in harmless ones.
 _TERM_TEXTS, _TERM_LIFT, _MOST_TERMS = 5, 4.0, 200
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from toxcurate.datasets.duplicates import LinkRules, Links
+from toxcurate.datasets.audit.links import LinkRules, Links
 from toxcurate.datasets.reading import read_dataset, read_manifest
 from toxcurate.errors import CurateError
 from toxcurate.models.base import LEAKS
@@ -85,9 +85,9 @@ def rows_digest(rows: pd.DataFrame, tasks: Sequence[str], media: Sequence[str] =
 
 def split_afresh(data: Data, seeds: Sequence[int]) -> list[Data]:
     """The rows of train, validation and test, dealt again for each seed as `export` would."""
-    from toxcurate.datasets.placing import NEW
     from toxcurate.datasets.rows import LabelledRows
-    from toxcurate.datasets.splitting import Splitter
+    from toxcurate.datasets.splitting.pipeline import Splitter
+    from toxcurate.datasets.splitting.placing import NEW
 
     dealt = data.rows["split"].isin(["train", "validation", "test"])
     pool = data.rows[dealt].drop(columns="split").reset_index(drop=True)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from toxcurate.datasets.duplicates import LinkRules, Links
+from toxcurate.datasets.audit.links import LinkRules, Links
 from toxcurate.errors import CurateError
 from toxcurate.models.base import UNLABELLED, Chances, class_numbers
 from toxcurate.models.data import Data, check_inputs, read_versions

@@ -7,7 +7,7 @@ import pytest
 from tests.command import configure
 from tests.datasets.importing.tables import DETOXY, MOB, rows
 from toxcurate.datasets.importing import import_files
-from toxcurate.datasets.layouts import render_layout
+from toxcurate.datasets.layouts.tables import render_layout
 from toxcurate.datasets.reading import KIND
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.datasets.splitting import split_workspace

@@ -21,12 +21,12 @@ from toxcurate.datasets.exporting.croissant import CROISSANT_FILE, croissant
 from toxcurate.datasets.exporting.folder import CARD_FILE, hash_files, replacing, write_checksums
 from toxcurate.datasets.exporting.options import TABLE_FORMATS, ExportOptions
 from toxcurate.datasets.exporting.privacy import public_recipe, public_rows
+from toxcurate.datasets.exporting.release import Release
 from toxcurate.datasets.exporting.statistics import dataset_statistics
-from toxcurate.datasets.layouts import render_layout
-from toxcurate.datasets.release import Release
+from toxcurate.datasets.layouts.tables import render_layout
 from toxcurate.datasets.selection import few_shot
-from toxcurate.datasets.split_store import clear_latest, save_latest
 from toxcurate.datasets.splitting import Splitting, repeated_splits, split_workspace
+from toxcurate.datasets.splitting.placements import clear_latest, save_latest
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome

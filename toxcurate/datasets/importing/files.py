@@ -9,8 +9,8 @@ import pandas as pd
 from toxcurate.datasets.importing.label_studio import import_annotations
 from toxcurate.datasets.importing.media import MediaRoot, join_media
 from toxcurate.datasets.importing.tables import import_table
-from toxcurate.datasets.label_cells import LabelHints, check_hints
-from toxcurate.datasets.split_files import files_in, split_named, split_of_file
+from toxcurate.datasets.layouts.file_names import files_in, split_named, split_of_file
+from toxcurate.datasets.layouts.label_cells import LabelHints, check_hints
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe

@@ -16,8 +16,13 @@ from toxcurate.annotate.resolving import resolve
 from toxcurate.annotate.studio import form
 from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.datasets.importing.storing import store_items
-from toxcurate.datasets.label_cells import SKIP, LabelHints, spellings_of, unknown_labels
-from toxcurate.datasets.layouts import COMMON_HEADINGS, LABEL_HEADINGS, MAX_TEXT_CHARACTERS, with_all_fields
+from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints, spellings_of, unknown_labels
+from toxcurate.datasets.layouts.tables import (
+    COMMON_HEADINGS,
+    LABEL_HEADINGS,
+    MAX_TEXT_CHARACTERS,
+    with_all_fields,
+)
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome

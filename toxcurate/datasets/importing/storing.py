@@ -10,9 +10,9 @@ from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.comments import Authors, Comment
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url, watch_url
 from toxcurate.curate.scraping.ledger import storable
-from toxcurate.datasets.clip_lists import listed_id
 from toxcurate.datasets.importing.frames import as_records
 from toxcurate.datasets.importing.matching import match_items
+from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.rows import read_frame
 from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from toxcurate.datasets.clip_lists import listed_id
 from toxcurate.datasets.importing.frames import as_records
 from toxcurate.datasets.importing.storing import store_items
-from toxcurate.datasets.label_cells import SKIP, LabelHints
-from toxcurate.datasets.layouts import read_layout
+from toxcurate.datasets.layouts.clip_lists import listed_id
+from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints
+from toxcurate.datasets.layouts.tables import read_layout
 from toxcurate.datasets.rows import read_frame
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe

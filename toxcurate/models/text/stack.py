@@ -21,7 +21,7 @@ from pydantic import Field
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from toxcurate.datasets.duplicates import LinkRules, Links, Ties, column_keys
+from toxcurate.datasets.audit.links import LinkRules, Links, Ties, column_keys
 from toxcurate.errors import CurateError
 from toxcurate.models.base import (
     UNLABELLED,

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
-from toxcurate.datasets.clip_lists import is_clip_list, read_clip_list, render_clip_list
-from toxcurate.datasets.label_cells import LabelHints, decode_labels, encode_labels
-from toxcurate.datasets.reading import is_export
-from toxcurate.datasets.split_files import (
+from toxcurate.datasets.layouts.clip_lists import is_clip_list, read_clip_list, render_clip_list
+from toxcurate.datasets.layouts.file_names import (
     language_prefix,
     languages_of_file,
     split_named,
     split_of_file,
     splits_named,
 )
+from toxcurate.datasets.layouts.label_cells import LabelHints, decode_labels, encode_labels
+from toxcurate.datasets.reading import is_export
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import LAYOUT_FIELDS, LayoutColumn, NamePattern
 from toxcurate.schemas.recipe import Recipe

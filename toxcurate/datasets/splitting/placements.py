@@ -6,10 +6,10 @@ from itertools import repeat
 import numpy as np
 import pandas as pd
 
-from toxcurate.datasets.near_duplicates import Indices
-from toxcurate.datasets.placing import NEW, PLACES
+from toxcurate.datasets.audit.near_duplicates import Indices
 from toxcurate.datasets.rows import read_frame
-from toxcurate.datasets.split_notes import target_shares
+from toxcurate.datasets.splitting.notes import target_shares
+from toxcurate.datasets.splitting.placing import NEW, PLACES
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.workspace import Workspace
 

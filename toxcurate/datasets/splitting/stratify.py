@@ -3,11 +3,8 @@
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
-from toxcurate.datasets.near_duplicates import Indices
-
-Amounts = NDArray[np.float64]
+from toxcurate.datasets.audit.near_duplicates import Amounts, Indices
 
 _POOL = 96  # groups of one split that one step may move: half the heaviest, half the next in turn
 _MOST_STEPS = 400

@@ -16,6 +16,7 @@ from rapidfuzz.process import cpdist
 
 Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Amounts = NDArray[np.float64]
 
 _BANDS, _BAND_ROWS = 32, 3  # texts that share half of their trigrams meet in a band 98.6% of the time
 _HASHES = _BANDS * _BAND_ROWS

@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from toxcurate.datasets.near_duplicates import Indices
+from toxcurate.datasets.audit.near_duplicates import Indices
+from toxcurate.datasets.selection import TOLERANCE
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import SPLITS
 from toxcurate.wording import counted
-
-TOLERANCE = 0.02
 
 
 def target_shares(settings: SplitSettings) -> dict[str, float]:

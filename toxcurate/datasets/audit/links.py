@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from toxcurate.datasets.near_duplicates import Indices, Mask, NearIndex
+from toxcurate.datasets.audit.near_duplicates import Indices, Mask, NearIndex
 from toxcurate.schemas.dataset_settings import GroupBy, SplitSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.normalize import normalize

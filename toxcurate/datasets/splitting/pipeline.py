@@ -8,13 +8,21 @@ import pandas as pd
 from pydantic import ValidationError
 
 from toxcurate.datasets import selection
-from toxcurate.datasets.duplicates import ABSENT, LinkRules, Links, Ties, column_keys
-from toxcurate.datasets.near_duplicates import Indices, Mask
-from toxcurate.datasets.placing import NEW, PLACES, TEST, TRIGGER, WITHHELD, Problem, SetAside, place_rows
+from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
+from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
 from toxcurate.datasets.rows import LabelledRows, labelled_rows
-from toxcurate.datasets.split_notes import shortfalls, target_shares
-from toxcurate.datasets.split_store import clear_latest, load_places, save_latest, save_places
-from toxcurate.datasets.stratify import Amounts
+from toxcurate.datasets.splitting.notes import shortfalls, target_shares
+from toxcurate.datasets.splitting.placements import clear_latest, load_places, save_latest, save_places
+from toxcurate.datasets.splitting.placing import (
+    NEW,
+    PLACES,
+    TEST,
+    TRIGGER,
+    WITHHELD,
+    Problem,
+    SetAside,
+    place_rows,
+)
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.schemas.dataset_settings import SplitSettings

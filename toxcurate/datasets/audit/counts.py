@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from toxcurate.datasets.duplicates import ABSENT, LinkRules, Links, Ties, column_keys
-from toxcurate.datasets.near_duplicates import Indices
+from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
+from toxcurate.datasets.audit.near_duplicates import Indices
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import SPLITS

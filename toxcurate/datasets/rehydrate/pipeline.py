@@ -20,7 +20,7 @@ from toxcurate.curate.scraping.ledger import resolve_alias
 from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.exporting.pipeline import INHERITED_KEY, SYNTHETIC_KEY
 from toxcurate.datasets.reading import split_order
-from toxcurate.datasets.rehydrate_inputs import Wanted, read_wanted, workspace_for
+from toxcurate.datasets.rehydrate.inputs import Wanted, read_wanted
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.flags import DOUBT_FLAGS
@@ -31,8 +31,6 @@ from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items, get_items
 from toxcurate.workspace.queries.sources import get_source, spans_of, words_of
-
-__all__ = ["Loss", "Rehydration", "rehydrate", "workspace_for"]
 
 CHANGED_CLIP = "changed_clip"
 

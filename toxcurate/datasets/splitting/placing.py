@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toxcurate.datasets.duplicates import Ties
-from toxcurate.datasets.near_duplicates import Indices, Mask
-from toxcurate.datasets.stratify import Amounts, stratify
+from toxcurate.datasets.audit.links import Ties
+from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
+from toxcurate.datasets.splitting.stratify import stratify
 from toxcurate.schemas.dataset_settings import TRIGGER_SPLIT
 
 # In the order in which they are filled when there are too few groups for all.
