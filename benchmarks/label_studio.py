@@ -22,8 +22,8 @@ from harness import new_parser
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.studio import stock_server
-from toxcurate.annotate.assignments import Assignment, assign
 from toxcurate.annotate.campaign import add_people, sync
+from toxcurate.annotate.rounds.assignments import Assignment, assign
 from toxcurate.annotate.studio.answers import Answer, to_annotation
 from toxcurate.annotate.studio.client import open_client
 from toxcurate.annotate.studio.delivery import deliver

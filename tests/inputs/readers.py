@@ -17,9 +17,9 @@ from tests.datasets.annotated import add_clips, label_clips, make_videos
 from tests.media import make_audio, make_video
 from tests.subtitled import make_subtitled
 from toxcurate.annotate.agreement import agreement, load_ratings
+from toxcurate.annotate.gold_set.sources import read_gold
 from toxcurate.annotate.statistics.consensus import find_consensus
 from toxcurate.annotate.studio.answers import AnnotationReader, Answer, to_annotation
-from toxcurate.annotate.training.gold_sources import read_gold
 from toxcurate.curate.editing import apply_edits, export_edits
 from toxcurate.curate.media.encoding import write_clip
 from toxcurate.curate.media.probe import probe

@@ -14,7 +14,7 @@ from tests.command import configure
 from tests.datasets.annotated import HARMLESS, TOXIC, answer, contents
 from tests.inputs.odd_media import make_odd_files, make_wav, make_ycgco_video
 from tests.media import babble, decode_sound, make_audio
-from toxcurate.annotate.training.gold_sources import list_gold
+from toxcurate.annotate.gold_set.sources import list_gold
 from toxcurate.curate.media.audio import read_audio
 from toxcurate.curate.media.probe import probe
 from toxcurate.datasets.reading import read_dataset

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from sys import intern
 
-from toxcurate.annotate.assignments import FIRST_ROUND, made_for
+from toxcurate.annotate.rounds.assignments import FIRST_ROUND, made_for
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from toxcurate.annotate import people
-from toxcurate.annotate.assignments import mark_stuck, stuck_items
+from toxcurate.annotate.gold_set.qualification import standings
+from toxcurate.annotate.gold_set.settling import gold_items
+from toxcurate.annotate.gold_set.sources import sample_gold
 from toxcurate.annotate.resolving import resolve_changes
+from toxcurate.annotate.rounds.assignments import mark_stuck, stuck_items
 from toxcurate.annotate.rounds.gates import release_gate
 from toxcurate.annotate.rounds.planning import Plan, plan
 from toxcurate.annotate.state import CampaignState, Gate, campaign_state
@@ -14,9 +17,6 @@ from toxcurate.annotate.studio.accounts import Login, create_account
 from toxcurate.annotate.studio.client import open_client
 from toxcurate.annotate.studio.delivery import Delivery, deliver
 from toxcurate.annotate.studio.pulling import Pull, pull
-from toxcurate.annotate.training.gold import gold_items
-from toxcurate.annotate.training.gold_sources import sample_gold
-from toxcurate.annotate.training.qualification import standings
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.schemas.records import Role

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from toxcurate.annotate.answers import Answer
-from toxcurate.annotate.panels import Panel
+from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace

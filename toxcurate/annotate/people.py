@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from toxcurate.annotate.assignments import withdraw
+from toxcurate.annotate.rounds.assignments import withdraw
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Role
 from toxcurate.workspace import Workspace

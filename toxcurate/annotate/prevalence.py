@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.annotate.assignments import FIRST_ROUND, NO_ROUND, lot
+from toxcurate.annotate.rounds.assignments import FIRST_ROUND, NO_ROUND, lot
 from toxcurate.workspace import Workspace
 
 _Z = 1.959964  # for a 95% interval

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from statistics import fmean, median
 
 from toxcurate.annotate.answers import Answer, standing_answers
-from toxcurate.annotate.assignments import FIRST_ROUND, open_counts
+from toxcurate.annotate.gold_set.settling import usable_gold
 from toxcurate.annotate.people import everyone
-from toxcurate.annotate.training.gold import usable_gold
+from toxcurate.annotate.rounds.assignments import FIRST_ROUND, open_counts
 from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace

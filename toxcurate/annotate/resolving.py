@@ -8,14 +8,14 @@ from typing import Any, cast
 
 from toxcurate.annotate import corrections
 from toxcurate.annotate.changes import METHOD_KEY, changed_items, drop_outdated_mark
-from toxcurate.annotate.panels import Panel, load_panels, running_items
+from toxcurate.annotate.gold_set.settling import settle_gold
 from toxcurate.annotate.people import active
 from toxcurate.annotate.rounds.gates import check_gate
+from toxcurate.annotate.rounds.panels import Panel, load_panels, running_items
 from toxcurate.annotate.state import mark_resolved
 from toxcurate.annotate.statistics.consensus import Consensus, find_consensus, majority
 from toxcurate.annotate.statistics.rating_tables import read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
-from toxcurate.annotate.training.gold import settle_gold
 from toxcurate.schemas.annotation_settings import Method
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task

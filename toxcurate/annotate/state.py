@@ -4,12 +4,11 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from toxcurate.annotate.assignments import count_unsent, open_counts
 from toxcurate.annotate.people import everyone
+from toxcurate.annotate.rounds.assignments import count_unsent, open_counts
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.tallies import tally
 
 _RESOLVED_KEY = "resolved_up_to"
 _SYNC = "curate annotate sync"
@@ -111,7 +110,7 @@ def campaign_state(workspace: Workspace) -> CampaignState:
 
     team = [person for person in everyone(workspace) if person.state == "active"]
     waiting = open_counts(workspace)
-    states = tally(workspace, "states")
+    states = dict(db.execute("SELECT state, count(*) FROM item_states GROUP BY 1").fetchall())
     disputed = count("gold CROSS JOIN item_states USING (item) WHERE state = 'needs-expert'")
     transcripts = count("item_states WHERE state = 'labelled' AND detail IS NOT NULL")
     facts: dict[str, Any] = {

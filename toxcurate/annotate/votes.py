@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toxcurate.annotate.answers import COUNTED, LATEST, class_reader
-from toxcurate.annotate.assignments import FIRST_ROUND, in_rounds, made_for
+from toxcurate.annotate.rounds.assignments import FIRST_ROUND, in_rounds, made_for
 from toxcurate.annotate.statistics.ratings import Indices, Numbering, Ratings
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace

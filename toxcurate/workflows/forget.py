@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from toxcurate.annotate.gold_set.feedback import purge_feedback
 from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.purging import held_copies, purge_copies
-from toxcurate.annotate.training.feedback import purge_feedback
 from toxcurate.curate.clips import source_files
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
 from toxcurate.curate.scraping.ledger import resolve_alias, same_recordings, storable

@@ -10,8 +10,8 @@ from tests.annotate.campaigns import Campaign, says, truth
 from tests.command import configure
 from toxcurate.annotate.agreement import agreement
 from toxcurate.annotate.answers import first_round_judgments
-from toxcurate.annotate.assignments import due_today, mark_stuck
 from toxcurate.annotate.people import dismiss, enrol
+from toxcurate.annotate.rounds.assignments import due_today, mark_stuck
 from toxcurate.annotate.rounds.gates import release_gate
 from toxcurate.annotate.rounds.planning import EVERYTHING
 from toxcurate.errors import CurateError

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from toxcurate.annotate.assignments import Assignment, open_work, withdraw
 from toxcurate.annotate.corrections import proposals
-from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.people import active
 from toxcurate.annotate.rounds.allocation import Workload
+from toxcurate.annotate.rounds.assignments import Assignment, open_work, withdraw
+from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.rows import among

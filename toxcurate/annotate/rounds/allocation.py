@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from toxcurate.annotate.assignments import Assignment, lot, made_for, open_counts
-from toxcurate.annotate.panels import Panel
-from toxcurate.annotate.training.gold import usable_gold
+from toxcurate.annotate.gold_set.settling import usable_gold
+from toxcurate.annotate.rounds.assignments import Assignment, lot, made_for, open_counts
+from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.workspace import Workspace
 
 

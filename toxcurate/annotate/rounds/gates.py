@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from toxcurate.annotate.disputes import most_disputed
-from toxcurate.annotate.panels import Panel
+from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.annotate.state import Gate, failed_gates
 from toxcurate.annotate.statistics import coefficients
 from toxcurate.annotate.statistics.coefficients import Counts

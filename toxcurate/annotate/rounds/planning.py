@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from functools import cache, partial
 from math import ceil
 
-from toxcurate.annotate.assignments import (
+from toxcurate.annotate.changes import changed_items, mark_planned
+from toxcurate.annotate.gold_set.qualification import Qualification, advance_qualification
+from toxcurate.annotate.gold_set.settling import gold_assignments
+from toxcurate.annotate.people import active
+from toxcurate.annotate.resolving import resolve_changes
+from toxcurate.annotate.rounds.adjudication import adjudications
+from toxcurate.annotate.rounds.allocation import fill_seats, hidden_checks
+from toxcurate.annotate.rounds.assignments import (
     FIRST_ROUND,
     assign,
     count_unsent,
@@ -17,17 +24,10 @@ from toxcurate.annotate.assignments import (
     sendable,
     withdraw,
 )
-from toxcurate.annotate.changes import changed_items, mark_planned
-from toxcurate.annotate.panels import Panel, load_panels, recent_panels
-from toxcurate.annotate.people import active
-from toxcurate.annotate.resolving import resolve_changes
-from toxcurate.annotate.rounds.adjudication import adjudications
-from toxcurate.annotate.rounds.allocation import fill_seats, hidden_checks
 from toxcurate.annotate.rounds.gates import has_ended
+from toxcurate.annotate.rounds.panels import Panel, load_panels, recent_panels
 from toxcurate.annotate.rounds.selection import select_batch
 from toxcurate.annotate.state import Gate, all_gates, failed_gates
-from toxcurate.annotate.training.gold import gold_assignments
-from toxcurate.annotate.training.qualification import Qualification, advance_qualification
 from toxcurate.workspace import Workspace
 
 EVERYTHING = sys.maxsize  # as a batch's size
@@ -113,8 +113,6 @@ def _next_batch(
     db, settings = workspace.db, workspace.recipe.annotation
     if size == 0 or not annotators or failed_gates(workspace):
         return []
-    if not count_unsent(workspace):
-        return []
     newest = db.execute("SELECT * FROM rounds ORDER BY number DESC LIMIT 1").fetchone()
     if newest and not has_ended(panels, newest["number"], annotators):
         number, seats, size = (
@@ -131,6 +129,8 @@ def _next_batch(
     else:
         number, seats = newest["number"] + 1 if newest else 1, settings.annotators
         room = size = size or settings.batch_size(number)
+    if not count_unsent(workspace):
+        return []
     batch = select_batch(workspace, room, recent())
     if size == EVERYTHING:
         size += len(batch.reasons) - room

@@ -8,9 +8,9 @@ from math import ceil
 import numpy as np
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.annotate.assignments import unsent_ids
-from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.prevalence import sampling_lot
+from toxcurate.annotate.rounds.assignments import unsent_ids
+from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.annotate.statistics.coefficients import Floats
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from toxcurate.annotate.assignments import due_today
+from toxcurate.annotate.rounds.assignments import due_today
 from toxcurate.annotate.studio import tasks
 from toxcurate.annotate.studio.client import Client, StudioError, changing_server, open_client
 from toxcurate.annotate.studio.form import DOUBT_NOTICE, player, shows_clip, takes_corrections

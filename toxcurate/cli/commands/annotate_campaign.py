@@ -85,7 +85,7 @@ def gold(
     Example: curate annotate gold --sample --size 150
     """
     from toxcurate.annotate import campaign
-    from toxcurate.annotate.training import gold_sources
+    from toxcurate.annotate.gold_set import sources as gold_sources
 
     if sum(map(bool, (file, sample or size, out))) > 1:
         raise CurateError("Give one of FILE, --sample and --out at a time.")
@@ -107,7 +107,7 @@ def qualify(ctx: typer.Context, as_json: JsonOption = False) -> None:
     Example: curate annotate qualify
     """
     from toxcurate.annotate import campaign
-    from toxcurate.annotate.training.qualification import standings
+    from toxcurate.annotate.gold_set.qualification import standings
 
     workspace = open_workspace(ctx)
     step = campaign.qualify(workspace)

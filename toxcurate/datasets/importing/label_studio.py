@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import pandas as pd
 from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
-from toxcurate.annotate.assignments import NO_ROUND
 from toxcurate.annotate.resolving import resolve
+from toxcurate.annotate.rounds.assignments import NO_ROUND
 from toxcurate.annotate.studio import form
 from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.datasets.importing.storing import store_items

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from toxcurate.annotate.answers import Answer, class_reader, standing_answers
-from toxcurate.annotate.assignments import NO_ROUND, Assignment, open_work, sendable
 from toxcurate.annotate.corrections import proposals
 from toxcurate.annotate.people import active
+from toxcurate.annotate.rounds.assignments import NO_ROUND, Assignment, open_work, sendable
 from toxcurate.annotate.statistics.consensus import majority
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace

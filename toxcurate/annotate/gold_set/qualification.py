@@ -6,11 +6,11 @@ from math import ceil
 from statistics import fmean
 
 from toxcurate.annotate.answers import Answer, standing_answers
-from toxcurate.annotate.assignments import NO_ROUND, Assignment, lot, open_work, stuck_items
+from toxcurate.annotate.gold_set.feedback import write_feedback
+from toxcurate.annotate.gold_set.settling import GoldItem, settle_gold, usable_gold
 from toxcurate.annotate.people import active, everyone
 from toxcurate.annotate.quality import score
-from toxcurate.annotate.training.feedback import write_feedback
-from toxcurate.annotate.training.gold import GoldItem, settle_gold, usable_gold
+from toxcurate.annotate.rounds.assignments import NO_ROUND, Assignment, lot, open_work, stuck_items
 from toxcurate.workspace import Workspace
 
 

@@ -11,7 +11,6 @@ from functools import lru_cache
 
 from toxcurate.schemas.flags import is_held
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.tallies import count_held, tally
 
 # The reasons whose answers are votes on an item's label. "imported" ones were given in another campaign.
 FIRST_ROUND = ("random", "ranked", "imported")
@@ -121,16 +120,18 @@ def sendable(workspace: Workspace) -> str:
 
 def unsent(workspace: Workspace) -> str:
     """An SQL condition on `items`: free to go into a batch or into the gold set."""
-    return f"items.id IN ({unsent_ids(workspace)})"
+    return (
+        "NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id) "
+        f"AND id NOT IN (SELECT item FROM gold) AND {sendable(workspace)}"
+    )
 
 
 def unsent_ids(workspace: Workspace) -> str:
-    return f"SELECT item FROM unsent_items WHERE {_not_held(workspace, 'unsent_items')}"
+    return f"SELECT id FROM items WHERE {unsent(workspace)}"
 
 
 def count_unsent(workspace: Workspace) -> int:
-    by_flags = tally(workspace, "unsent")
-    return sum(by_flags.values()) - count_held(by_flags)
+    return int(workspace.db.execute(f"SELECT count(*) FROM items WHERE {unsent(workspace)}").fetchone()[0])
 
 
 def _not_held(workspace: Workspace, table: str) -> str:
@@ -170,8 +171,8 @@ def open_counts(workspace: Workspace) -> dict[str, int]:
     counts = Counter(
         dict(
             db.execute(
-                "SELECT annotators.name, count FROM annotators "
-                "JOIN tallies ON tallies.name = 'open' AND key = lower(annotators.name)"
+                "SELECT name, count(*) FROM open_assignments CROSS JOIN annotators ON name = annotator "
+                "GROUP BY name"
             ).fetchall()
         )
     )

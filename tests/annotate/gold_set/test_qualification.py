@@ -1,8 +1,8 @@
 from tests.annotate.campaigns import Campaign, contrary, truth
+from toxcurate.annotate.gold_set.feedback import purge_feedback
+from toxcurate.annotate.gold_set.qualification import standings
+from toxcurate.annotate.gold_set.sources import read_gold
 from toxcurate.annotate.people import active, dismiss, enrol
-from toxcurate.annotate.training.feedback import purge_feedback
-from toxcurate.annotate.training.gold_sources import read_gold
-from toxcurate.annotate.training.qualification import standings
 
 
 def training(workspace, candidates, gold, texts=200, **settings):

@@ -6,7 +6,7 @@ from importlib.resources import files
 from urllib.parse import quote
 
 from toxcurate.annotate.answers import Answer
-from toxcurate.annotate.training.gold import GoldItem
+from toxcurate.annotate.gold_set.settling import GoldItem
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text

@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from toxcurate.annotate.assignments import lot, unsent
+from toxcurate.annotate.gold_set.settling import describe_opinion, gold_items, settle_gold
 from toxcurate.annotate.people import active
 from toxcurate.annotate.resolving import resolve
+from toxcurate.annotate.rounds.assignments import lot, unsent
 from toxcurate.annotate.statistics.rating_tables import class_key
-from toxcurate.annotate.training.gold import describe_opinion, gold_items, settle_gold
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from toxcurate.annotate.answers import Answer, standing_answers
-from toxcurate.annotate.assignments import (
+from toxcurate.annotate.rounds.assignments import (
     FIRST_ROUND,
     NO_ROUND,
     in_rounds,

@@ -4,9 +4,9 @@ import pytest
 
 from tests.annotate.campaigns import Campaign, contrary, says, truth
 from toxcurate.annotate.agreement import agreement
+from toxcurate.annotate.gold_set.settling import usable_gold
+from toxcurate.annotate.gold_set.sources import read_gold, sample_gold
 from toxcurate.annotate.people import enrol
-from toxcurate.annotate.training.gold import usable_gold
-from toxcurate.annotate.training.gold_sources import read_gold, sample_gold
 from toxcurate.workspace.spreadsheets.tables import write_table
 
 
