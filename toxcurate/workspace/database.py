@@ -52,6 +52,24 @@ def format_version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
+def find_damage(db: sqlite3.Connection) -> str | None:
+    """The first thing that is wrong with the file or with the references between its rows."""
+    try:
+        verdict: str = db.execute("PRAGMA integrity_check(1)").fetchone()[0]
+    except sqlite3.DatabaseError as error:  # the check itself cannot get past some damage
+        return str(error)
+    if verdict != "ok":
+        return verdict
+    orphan = db.execute("PRAGMA foreign_key_check").fetchone()
+    return f"A row of {orphan['table']} has lost its row in {orphan['parent']}" if orphan else None
+
+
+def erase_deleted_rows(db: sqlite3.Connection) -> bool:
+    """They stay readable in free pages and in the write-ahead log. False if a reader keeps the log in use."""
+    db.execute("VACUUM")
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
 def _migrate(db: sqlite3.Connection, path: Path, steps: list[Path]) -> None:
     def remaining() -> list[Path]:
         if (version := format_version(db)) > len(steps):

@@ -16,6 +16,7 @@ from toxcurate.schemas.recipe_files import load_recipe, parse_recipe, read_recip
 from toxcurate.workspace import database
 from toxcurate.workspace.credentials import Credentials
 from toxcurate.workspace.files import write_text
+from toxcurate.workspace.queries import meta
 
 RECIPE_FILE = "curate.toml"
 DATABASE_FILE = "curate.db"
@@ -115,11 +116,11 @@ class Workspace:
         return path.relative_to(self.root).as_posix()
 
     def get_meta(self, key: str) -> str | None:
-        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
-        return row[0] if row else None
+        return meta.get_value(self.db, key)
 
-    def set_meta(self, key: str, value: str) -> None:
-        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+    def set_meta(self, key: str, value: str | None) -> None:
+        """None deletes the key."""
+        meta.set_value(self.db, key, value)
 
     def pseudonym(self, name: str) -> str:
         """A stand-in for a name that is stable here, and cannot be linked to it without the credentials."""

@@ -1,12 +1,31 @@
 """Storing and reading items."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from toxcurate.schemas.records import Item
+from toxcurate.schemas.records import Item, Span
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.queries.rows import columns, from_row, insert_statement, to_row
+from toxcurate.workspace.queries.rows import (
+    among,
+    columns,
+    first_column,
+    first_value,
+    from_row,
+    insert_statement,
+    to_row,
+    tuples,
+    update_row,
+)
+from toxcurate.workspace.queries.stage_runs import CLIPS
 from toxcurate.workspace.store import Workspace
+
+# A condition on `items`: a table or an import gave the item, so its source is not cut.
+IS_PRECUT = "origin IN ('table', 'import')"
+_IS_SENT = "EXISTS (SELECT 1 FROM assignments WHERE item = items.id)"
+_IS_UNTOUCHED = f"""NOT superseded AND NOT {_IS_SENT}
+    AND NOT EXISTS (SELECT 1 FROM corrections WHERE item = items.id)
+    AND NOT EXISTS (SELECT 1 FROM labels WHERE item = items.id)"""
 
 
 def item_id(*identity: object) -> str:
@@ -34,3 +53,66 @@ def get_items(workspace: Workspace, ids: Iterable[str]) -> list[Item]:
         (json.dumps(list(ids)),),
     )
     return [from_row(Item, row) for row in rows]
+
+
+def update_item(workspace: Workspace, item_id: str, **values: object) -> None:
+    """Sets these fields of the record, such as `flags`, `video` or `audio`."""
+    update_row(workspace, "items", item_id, values)
+
+
+def fill_in_text(workspace: Workspace, item: Item) -> None:
+    """Stores the item's text and all that follows from it, unless the item has been sent out."""
+    if not first_value(workspace, f"SELECT {_IS_SENT} FROM items WHERE id = ?", item.id):
+        names = ("text", "roman", "hindi_share", "mixing_index", "confidence", "sounds_like", "flags")
+        update_item(workspace, item.id, **{name: getattr(item, name) for name in names})
+
+
+def raw_text(workspace: Workspace, item_id: str) -> str | None:
+    """The item's text without corrections, or None if there is no such item."""
+    text: str | None = first_value(workspace, "SELECT text FROM items WHERE id = ?", item_id)
+    return text
+
+
+def current_item_ids(workspace: Workspace, source_id: str) -> list[str]:
+    query = "SELECT id FROM items WHERE source = ? AND NOT superseded ORDER BY start"
+    return first_column(workspace, query, source_id)
+
+
+def items_to_edit(workspace: Workspace, source_id: str | None, *, flagged: bool) -> Iterator[Item]:
+    """The current items, with their corrected text. Text that a person wrote has no confidence."""
+    named, parameters = among("source", None if source_id is None else [source_id])
+    wanted = named + " AND flags != '[]'" * flagged
+    query = f"SELECT * FROM current_items WHERE {wanted} ORDER BY source, start, position"
+    for row in workspace.db.execute(query, parameters):
+        item = from_row(Item, row)
+        yield item if item.text == row["raw_text"] else replace(item, confidence=None)
+
+
+def is_precut(workspace: Workspace, source_id: str) -> bool:
+    return bool(first_value(workspace, f"SELECT 1 FROM items WHERE source = ? AND {IS_PRECUT}", source_id))
+
+
+def untouched_items_without_text(workspace: Workspace, source_id: str) -> list[Item]:
+    """Those that nobody has been given, and that have no correction and no label."""
+    query = f"SELECT * FROM items WHERE source = ? AND text = '' AND {_IS_UNTOUCHED}"
+    return [from_row(Item, row) for row in workspace.db.execute(query, (source_id,))]
+
+
+def delete_untouched_cuts(workspace: Workspace, source_id: str) -> dict[str, tuple[str | None, str | None]]:
+    """Deletes the items that cutting made and no person has worked on. Returns their clips, by id."""
+    query = f"DELETE FROM items WHERE source = ? AND origin = 'cut' AND {_IS_UNTOUCHED} RETURNING id, video, audio"
+    return {id: (video, audio) for id, video, audio in tuples(workspace.db, query, (source_id,))}
+
+
+def item_spans(workspace: Workspace, source_id: str) -> list[Span]:
+    """In order of start, and with those of superseded items."""
+    query = "SELECT start, end FROM items WHERE source = ? ORDER BY start"
+    return [Span(*row) for row in tuples(workspace.db, query, (source_id,))]
+
+
+def expected_clips(workspace: Workspace) -> list[tuple[str, str, str | None, str | None]]:
+    """Id, source, video and audio of the current items that have a clip, or whose source failed to get one."""
+    query = """SELECT id, source, video, audio FROM items WHERE NOT superseded AND (
+        coalesce(video, audio) IS NOT NULL
+        OR source IN (SELECT source FROM stage_runs WHERE stage = ? AND status = 'failed'))"""
+    return tuples(workspace.db, query, (CLIPS,)).fetchall()

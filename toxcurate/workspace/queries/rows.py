@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import lru_cache
@@ -62,6 +62,21 @@ def insert_statement(table: str, names: Iterable[str]) -> str:
     return f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
 
 
+def update_row(workspace: Workspace, table: str, id: str, values: Mapping[str, object]) -> None:
+    changes = ", ".join(f"{name} = ?" for name in values)
+    workspace.db.execute(f"UPDATE {table} SET {changes} WHERE id = ?", (*map(_encode, values.values()), id))
+
+
+def first_value(workspace: Workspace, query: str, *parameters: object) -> Any:
+    """The first column of the first row, or None if there is no row."""
+    row = workspace.db.execute(query, parameters).fetchone()
+    return row[0] if row else None
+
+
+def first_column(workspace: Workspace, query: str, *parameters: object) -> list[Any]:
+    return [row[0] for row in tuples(workspace.db, query, parameters)]
+
+
 def among(column: str, values: Iterable[str] | None) -> tuple[str, list[str]]:
     """An SQL condition, with its parameters, that keeps a column to these values. None stands for any."""
     if values is None:
@@ -69,7 +84,9 @@ def among(column: str, values: Iterable[str] | None) -> tuple[str, list[str]]:
     return f"{column} IN (SELECT value FROM json_each(?))", [json.dumps(list(values))]
 
 
-def tuples(db: sqlite3.Connection, query: str, parameters: Sequence[object] = ()) -> sqlite3.Cursor:
+def tuples(
+    db: sqlite3.Connection, query: str, parameters: Sequence[object] | Mapping[str, object] = ()
+) -> sqlite3.Cursor:
     """A query's rows as plain tuples, which come quicker than named ones."""
     cursor = db.cursor()
     cursor.row_factory = None

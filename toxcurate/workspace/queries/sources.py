@@ -6,7 +6,16 @@ from typing import Literal
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source, Span, Word
-from toxcurate.workspace.queries.rows import columns, from_row, insert_statement, to_row
+from toxcurate.workspace.queries.rows import (
+    columns,
+    first_column,
+    first_value,
+    from_row,
+    insert_statement,
+    to_row,
+    tuples,
+    update_row,
+)
 from toxcurate.workspace.store import Workspace
 
 TranscriptOrigin = Literal["speech", "subtitles"]
@@ -27,10 +36,45 @@ def get_source(workspace: Workspace, source_id: str) -> Source | None:
     return from_row(Source, row) if row else None
 
 
+def update_source(workspace: Workspace, source_id: str, **values: object) -> None:
+    """Sets these fields of the record, and leaves the others to whoever else is writing them."""
+    update_row(workspace, "sources", source_id, values)
+
+
+def source_with_content(workspace: Workspace, content_hash: str) -> Source | None:
+    query = "SELECT * FROM sources WHERE content_hash = ? AND state = 'ready' ORDER BY rowid"
+    row = workspace.db.execute(query, (content_hash,)).fetchone()
+    return from_row(Source, row) if row else None
+
+
+def source_fingerprints(workspace: Workspace) -> dict[str, str]:
+    """By the id of each source that has one, in the order of the ids."""
+    query = "SELECT id, fingerprint FROM sources WHERE fingerprint IS NOT NULL ORDER BY id"
+    return dict(tuples(workspace.db, query))
+
+
+def drop_failed_source(workspace: Workspace, source_id: str) -> None:
+    """Deletes the record of an attempt to fetch it. A source that has been here stays."""
+    workspace.db.execute("DELETE FROM sources WHERE id = ? AND state != 'ready'", (source_id,))
+
+
+def resolve_alias(workspace: Workspace, source_id: str) -> str:
+    """The id under which the source is stored, where another address has led to the same one."""
+    query = "SELECT source FROM source_aliases WHERE alias = ?"
+    return first_value(workspace, query, source_id) or source_id
+
+
+def add_alias(workspace: Workspace, alias: str, source_id: str) -> None:
+    if alias != source_id:
+        with workspace.transaction() as db:
+            db.execute("INSERT OR REPLACE INTO source_aliases VALUES (?, ?)", (alias, source_id))
+            drop_failed_source(workspace, alias)
+
+
 def require_sources(workspace: Workspace, ids: Iterable[str]) -> None:
     """Refuses ids that a user gave and that no source has."""
     query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM sources)"
-    if unknown := workspace.db.execute(query, (json.dumps(list(ids)),)).fetchone():
+    if unknown := first_column(workspace, query, json.dumps(list(ids))):
         raise CurateError(f"There is no source {unknown[0]!r}. `curate list sources` shows their ids.")
 
 
@@ -42,7 +86,7 @@ def replace_transcript(
     made_from: TranscriptOrigin = "speech",
 ) -> None:
     with workspace.transaction() as db:
-        db.execute("UPDATE sources SET transcribed_from = ? WHERE id = ?", (made_from, source_id))
+        update_source(workspace, source_id, transcribed_from=made_from)
         db.execute("DELETE FROM words WHERE source = ?", (source_id,))
         db.execute("DELETE FROM spans WHERE source = ?", (source_id,))
         db.executemany(
@@ -56,8 +100,9 @@ def replace_transcript(
 
 
 def transcript_origin(workspace: Workspace, source_id: str) -> TranscriptOrigin | None:
-    row = workspace.db.execute("SELECT transcribed_from FROM sources WHERE id = ?", (source_id,)).fetchone()
-    return row[0] if row else None
+    query = "SELECT transcribed_from FROM sources WHERE id = ?"
+    origin: TranscriptOrigin | None = first_value(workspace, query, source_id)
+    return origin
 
 
 def words_of(workspace: Workspace, source_id: str) -> list[Word]:
