@@ -1,7 +1,106 @@
-"""Turn YouTube videos into labelled toxicity datasets."""
+"""Turn YouTube videos into labelled toxicity datasets.
+
+After `import toxcurate as tc`, each command is a function: `tc.scrape(workspace, url)`,
+`tc.annotate.sync(workspace)`. `curate import` is `tc.import_`, and `curate list items` is `tc.list_items`.
+"""
 
 import os
 import sys
+from typing import TYPE_CHECKING
+
+from toxcurate.lazy import load_names_lazily
+
+if TYPE_CHECKING:
+    from toxcurate import annotate, models, text
+    from toxcurate.curate.adaptation import adapt
+    from toxcurate.curate.cutting import cut
+    from toxcurate.curate.editing import edit
+    from toxcurate.curate.pipeline import run
+    from toxcurate.curate.scraping import ScrapeOptions, scrape
+    from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
+    from toxcurate.curate.transcription import transcribe
+    from toxcurate.datasets.audit_inputs import Columns, audit, audit_files
+    from toxcurate.datasets.exporting import ExportOptions, export
+    from toxcurate.datasets.importing import import_files as import_
+    from toxcurate.datasets.reading import read_dataset
+    from toxcurate.datasets.rehydrate import rehydrate, workspace_for
+    from toxcurate.errors import CurateError
+    from toxcurate.models.base import list_models, presets
+    from toxcurate.models.comparing import compare
+    from toxcurate.models.compression import compress
+    from toxcurate.models.evaluation import evaluate
+    from toxcurate.models.grid import run_grid as grid
+    from toxcurate.models.prediction import predict, predict_texts
+    from toxcurate.models.runs import Run
+    from toxcurate.models.training import train, train_repeatedly
+    from toxcurate.schemas.recipe import Recipe
+    from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
+    from toxcurate.workflows.backup import backup
+    from toxcurate.workflows.demo import demo
+    from toxcurate.workflows.doctor import doctor
+    from toxcurate.workflows.forget import forget
+    from toxcurate.workflows.listing import list_items, list_judgments, list_labels, list_sources, list_words
+    from toxcurate.workflows.report import write_report as report
+    from toxcurate.workflows.status import Status, status
+    from toxcurate.workspace import Workspace, init
+
+__all__ = [
+    "Columns",
+    "CurateError",
+    "ExportOptions",
+    "Failure",
+    "Item",
+    "Outcome",
+    "Recipe",
+    "Recording",
+    "Run",
+    "ScrapeOptions",
+    "Source",
+    "Span",
+    "Status",
+    "Transcriber",
+    "Word",
+    "Workspace",
+    "adapt",
+    "annotate",
+    "audit",
+    "audit_files",
+    "backup",
+    "compare",
+    "compress",
+    "cut",
+    "demo",
+    "doctor",
+    "edit",
+    "evaluate",
+    "export",
+    "forget",
+    "grid",
+    "import_",
+    "init",
+    "list_items",
+    "list_judgments",
+    "list_labels",
+    "list_models",
+    "list_sources",
+    "list_words",
+    "models",
+    "predict",
+    "predict_texts",
+    "presets",
+    "read_dataset",
+    "rehydrate",
+    "report",
+    "run",
+    "scrape",
+    "status",
+    "text",
+    "train",
+    "train_repeatedly",
+    "transcribe",
+    "workspace_for",
+]
+load_names_lazily(__name__)
 
 __version__ = "0.2.0"
 

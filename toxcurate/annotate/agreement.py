@@ -9,6 +9,8 @@ from toxcurate.annotate.statistics.coefficients import Counts, Level
 from toxcurate.annotate.statistics.rating_tables import read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.annotate.votes import Votes, independent_votes
+from toxcurate.arguments import one_or_many
+from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
@@ -48,6 +50,7 @@ def load_ratings(
     ordinal: Mapping[str, Sequence[str]] | None = None,
 ) -> list[Ratings]:
     """The ratings in a table, or a workspace's independent ones. `tasks` narrows them."""
+    tasks = list(one_or_many(tasks))
     if not isinstance(source, Workspace):
         return read_ratings(Path(source), tasks, ordinal)
     if ordinal:
@@ -65,16 +68,19 @@ def _recipe_tasks(workspace: Workspace, tasks: Sequence[str]) -> list[Task]:
     return [task for task in workspace.recipe.tasks if not tasks or task.name in tasks]
 
 
+@tabular
 def agreement(
     source: Workspace | str | Path,
     tasks: Sequence[str] = (),
     ordinal: Mapping[str, Sequence[str]] | None = None,
 ) -> list[TaskAgreement]:
+    """Fleiss' kappa and Krippendorff's alpha for each task of a workspace, or of a table of ratings."""
     return [measure(ratings) for ratings in load_ratings(source, tasks, ordinal)]
 
 
+@tabular
 def agreement_by_round(workspace: Workspace, tasks: Sequence[str] = ()) -> list[TaskAgreement]:
-    wanted = _recipe_tasks(workspace, tasks)
+    wanted = _recipe_tasks(workspace, list(one_or_many(tasks)))
     return measure_rounds(independent_votes(workspace), wanted)
 
 

@@ -17,6 +17,8 @@ from toxcurate.annotate.studio.accounts import Login, create_account
 from toxcurate.annotate.studio.client import open_client
 from toxcurate.annotate.studio.delivery import Delivery, deliver
 from toxcurate.annotate.studio.pulling import Pull, pull
+from toxcurate.arguments import one_or_many
+from toxcurate.display import Record, tabular
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.schemas.records import Role
@@ -24,7 +26,7 @@ from toxcurate.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Record):
     """What one push or sync did, and where that leaves the campaign."""
 
     pulled: Pull
@@ -43,6 +45,7 @@ class Step:
         return self.pulled == Pull() and not (any(done) or self.delivery.added or self.delivery.removed)
 
 
+@tabular
 def add_people(
     workspace: Workspace,
     names: Iterable[str],
@@ -53,13 +56,13 @@ def add_people(
 ) -> list[Login]:
     """Makes each person's account, or gives their login again. `reset` sets new passwords."""
     _require_server(workspace)
-    enrolled = people.enrol(workspace, names, role, scripted=scripted)
+    enrolled = people.enrol(workspace, one_or_many(names), role, scripted=scripted)
     return [create_account(workspace, person.name, reset=reset) for person in enrolled]
 
 
 def remove_people(workspace: Workspace, names: Iterable[str], *, discard: bool = False) -> Step:
     """Fetches their last answers, closes their accounts, and gives their open work to the others."""
-    leaving = [person.name for person in people.find_people(workspace, names)]
+    leaving = [person.name for person in people.find_people(workspace, one_or_many(names))]
     pulled = pull(workspace)
     people.dismiss(workspace, leaving, discard=discard)
     return _hand_out(workspace, pulled, size=0)
@@ -123,6 +126,7 @@ def qualify(workspace: Workspace) -> Step:
     return _hand_out(workspace, pull(workspace), next_phase=True)
 
 
+@tabular
 def release(workspace: Workspace, note: str | None = None, *, adjudicate: bool = False) -> list[Gate]:
     """Lets the next round start after a failed gate. See `release_gate`."""
     with workspace.transaction():

@@ -11,6 +11,7 @@ from math import sqrt
 
 from toxcurate.annotate.answers import class_reader
 from toxcurate.annotate.rounds.assignments import FIRST_ROUND, NO_ROUND, lot
+from toxcurate.display import tabular
 from toxcurate.workspace import Workspace
 
 _Z = 1.959964  # for a 95% interval
@@ -31,6 +32,7 @@ def sampling_lot(seed: int, item: str) -> float:
     return lot(seed, "sample", item)
 
 
+@tabular
 def prevalence(workspace: Workspace) -> list[Prevalence]:
     """A row per class, as of the newest round that has ended. Empty until one has."""
     db, read = workspace.db, class_reader(workspace.recipe)

@@ -10,6 +10,7 @@ from toxcurate.annotate.gold_set.settling import usable_gold
 from toxcurate.annotate.people import everyone
 from toxcurate.annotate.rounds.assignments import FIRST_ROUND, open_counts
 from toxcurate.annotate.votes import Votes, independent_votes
+from toxcurate.display import tabular
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.rows import tuples
@@ -50,6 +51,7 @@ def score(recipe: Recipe, answer: Answer, truth: Mapping[str, str]) -> float:
     )
 
 
+@tabular
 def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[Quality]:
     """`votes` are the workspace's independent ones, for a caller that has read them already."""
     recipe, db = workspace.recipe, workspace.db

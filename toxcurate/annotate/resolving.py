@@ -16,6 +16,8 @@ from toxcurate.annotate.state import mark_resolved
 from toxcurate.annotate.statistics.consensus import Consensus, find_consensus, majority
 from toxcurate.annotate.statistics.rating_tables import read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
+from toxcurate.arguments import one_or_many
+from toxcurate.display import tabular
 from toxcurate.schemas.annotation_settings import Method
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
@@ -39,10 +41,12 @@ class Resolution:
     detail: str | None = None  # why an expert is needed
 
 
+@tabular
 def resolve_table(
     path: str | Path, method: Method = "majority", tasks: Sequence[str] = ()
 ) -> list[Resolution]:
     """A class per task for each item of a table, in the table's order."""
+    tasks = list(one_or_many(tasks))
     by_task = {ratings.task: find_consensus(ratings, method) for ratings in read_ratings(Path(path), tasks)}
     resolutions = []
     for item in next(iter(by_task.values())):
@@ -53,6 +57,7 @@ def resolve_table(
     return resolutions
 
 
+@tabular
 def resolve(
     workspace: Workspace, method: Method | None = None, *, keep_method: bool = False
 ) -> list[Resolution]:

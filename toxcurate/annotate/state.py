@@ -6,6 +6,7 @@ from typing import Any
 
 from toxcurate.annotate.people import everyone
 from toxcurate.annotate.rounds.assignments import count_unsent, open_counts
+from toxcurate.display import tabular
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
@@ -73,6 +74,7 @@ class CampaignState:
     next_command: str | None
 
 
+@tabular
 def all_gates(workspace: Workspace, condition: str = "1") -> list[Gate]:
     """Every verdict so far, by round and task."""
     rows = workspace.db.execute(

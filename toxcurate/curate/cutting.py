@@ -5,11 +5,13 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from toxcurate.arguments import one_or_many
 from toxcurate.curate.backlog import HAS_MEDIA, awaits_cutting, can_be_cut, select_source_ids, select_sources
 from toxcurate.curate.clips import Encoder, make_clips
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
 from toxcurate.curate.media.clip_pool import encode_cuts
+from toxcurate.display import tabular
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.wording import counted
@@ -27,6 +29,7 @@ _ITEMS_PER_BATCH = 64
 _ITEMS_PER_WORKER = 2000
 
 
+@tabular
 def cut(
     workspace: Workspace, sources: Iterable[str] | None = None, *, clips: bool = True, ray: RayChoice = False
 ) -> list[Outcome]:
@@ -34,7 +37,7 @@ def cut(
 
     `ray` is True or a cluster's address, to encode on Ray.
     """
-    return list(iter_cut(workspace, sources, clips=clips, ray=ray))
+    return list(iter_cut(workspace, sources and one_or_many(sources), clips=clips, ray=ray))
 
 
 def iter_cut(

@@ -47,6 +47,22 @@ class EditSummary:
     superseded: int  # the items that those replace
 
 
+def edit(
+    workspace: Workspace,
+    *,
+    out: str | Path | None = None,
+    apply: str | Path | None = None,
+    source: str | None = None,
+    flagged: bool = False,
+) -> int | EditSummary:
+    """Writes the items to the table `out` and returns how many, or reads the edited table `apply` back in."""
+    if out is not None and apply is None:
+        return export_edits(workspace, out, source=source, flagged=flagged)
+    if apply is not None and out is None:
+        return apply_edits(workspace, apply)
+    raise CurateError("Give either `out`, a table to write, or `apply`, an edited table to read.")
+
+
 def export_edits(
     workspace: Workspace, path: str | Path, *, source: str | None = None, flagged: bool = False
 ) -> int:

@@ -4,12 +4,14 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from queue import SimpleQueue
+from typing import Any
 
 from toxcurate.curate.backlog import awaits_cutting, awaits_transcription, select_source_ids
 from toxcurate.curate.cluster import RayChoice
 from toxcurate.curate.cutting import iter_cut
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
 from toxcurate.curate.transcription import TranscriptionStage
+from toxcurate.display import tabular
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.sources import get_source
@@ -19,27 +21,30 @@ STAGES = ("scrape", "transcribe", "cut")
 _Inbox = SimpleQueue[str | None]  # ids of sources that a stage may take up; None ends them
 
 
+@tabular
 def run(
     workspace: Workspace,
-    sources: Iterable[str | Path] = (),
+    sources: str | Path | Iterable[str | Path] = (),
     options: ScrapeOptions | None = None,
     *,
     model: str | None = None,
     subtitles: bool | None = None,
     clips: bool = True,
     ray: RayChoice = False,
+    **settings: Any,
 ) -> list[tuple[str, Outcome]]:
     """`scrape`, `transcribe` and `cut`, overlapped. Returns each outcome with the name of its stage.
 
     It also finishes what earlier commands left waiting. `model` and `subtitles` redo only the named sources.
-    `ray` is True or a cluster's address, to transcribe and encode on Ray.
+    `ray` is True or a cluster's address, to transcribe and encode on Ray. `settings` are those of `scrape`.
     """
+    options = ScrapeOptions.of(options, **settings)
     return list(iter_run(workspace, sources, options, model=model, subtitles=subtitles, clips=clips, ray=ray))
 
 
 def iter_run(
     workspace: Workspace,
-    sources: Iterable[str | Path] = (),
+    sources: str | Path | Iterable[str | Path] = (),
     options: ScrapeOptions | None = None,
     *,
     model: str | None = None,

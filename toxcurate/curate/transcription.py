@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from toxcurate.arguments import one_or_many
 from toxcurate.curate.backlog import (
     needs_words,
     restamp_transcript,
@@ -19,6 +20,7 @@ from toxcurate.curate.transcripts.overrides import choose_language, last_overrid
 from toxcurate.curate.transcripts.recognisers import Recogniser, check_recogniser, recognise
 from toxcurate.curate.transcripts.subtitles import read_subtitles
 from toxcurate.curate.transcripts.timed_words import TimedWords, read_timed_words
+from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import language_code
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from toxcurate.curate.speech.transcriber import Transcriber
 
 
+@tabular
 def transcribe(
     workspace: Workspace,
     sources: Iterable[str] | None = None,
@@ -50,6 +53,7 @@ def transcribe(
     for transcription, ask for something else. `ray` is True or a cluster's address, to run the model on Ray.
     `transcriber` takes the model's place. `language` is these sources' from now on; "auto" is the recipe's.
     """
+    sources = sources and one_or_many(sources)
     return list(TranscriptionStage(workspace, model, subtitles, transcriber).run(sources, ray, language))
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 
+from toxcurate.arguments import one_or_many
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping.identity import as_url, youtube_id
 from toxcurate.datasets.audit import Audit, audit_frame, audit_rows
@@ -54,8 +55,15 @@ class Columns:
     labels: Sequence[str] = ()
 
 
-def audit(dataset: str | Path, columns: Columns | None = None) -> Audit:
-    """Audits an export, a folder of files named after their splits, or a table with a `split` column."""
+def audit(
+    dataset: Workspace | str | Path, columns: Columns | None = None, *, published: bool = False
+) -> Audit:
+    """Audits a workspace, an export, a folder of files named after their splits, or a table with `split`.
+
+    `published` asks for a workspace's imported splits, not its own.
+    """
+    if isinstance(dataset, Workspace):
+        return audit_workspace(dataset, published=published)
     path = Path(dataset)
     if path.is_dir() and is_export(path):
         return _audit_export(path, columns or Columns())
@@ -70,9 +78,13 @@ def audit(dataset: str | Path, columns: Columns | None = None) -> Audit:
     return _audit_files([(file, None) for file in paths], columns)
 
 
-def audit_files(files: Mapping[str, Sequence[str | Path]], columns: Columns | None = None) -> Audit:
+def audit_files(
+    files: Mapping[str, str | Path | Sequence[str | Path]], columns: Columns | None = None
+) -> Audit:
     """`files` has each split's files, as in {"train": ["a.tsv"], "test": ["b.tsv"]}."""
-    return _audit_files([(Path(file), split) for split in files for file in files[split]], columns)
+    return _audit_files(
+        [(Path(file), split) for split in files for file in one_or_many(files[split])], columns
+    )
 
 
 def audit_workspace(workspace: Workspace, *, published: bool = False) -> Audit:

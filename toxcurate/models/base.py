@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.models.settings import Settings
 from toxcurate.schemas.recipe import Recipe
@@ -101,7 +102,14 @@ def summary(name: str) -> str:
     return (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0].removeprefix(f"`{name}`: ")
 
 
+@tabular
+def list_models() -> list[dict[str, str]]:
+    """Each model's name and summary."""
+    return [{"model": name, "summary": summary(name)} for name in MODELS]
+
+
 def presets(name: str) -> dict[str, Any]:
+    """The model's settings, each with its default."""
     fields = model_class(name).settings_class.model_fields
     return {
         key: None if field.is_required() else field.get_default(call_default_factory=True)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from toxcurate.arguments import one_or_many
+from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.models.data import Data, rows_digest
 from toxcurate.models.evaluation import Evaluation, evaluations
@@ -35,7 +37,7 @@ _MARKDOWN = {character: f"\\{character}" for character in "\\|*_`<[]"}
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Record):
     rows: list[dict[str, Any]]  # per task: the floors, then each model in the order given
     metric: str
 
@@ -80,7 +82,7 @@ class Comparison:
 
 
 def compare(
-    runs: Mapping[str, Run | str | Path] | Sequence[str | Path],
+    runs: Mapping[str, Run | str | Path] | Sequence[str | Path] | Path,
     dataset: Data | str | Path | None = None,
     split: str = "test",
     metric: str = "macro_f1",
@@ -89,6 +91,7 @@ def compare(
     if metric not in HEADLINE:
         raise CurateError(f"Cannot compare by {metric!r}. Choose one of: {', '.join(HEADLINE)}.")
     if not isinstance(runs, Mapping):
+        runs = list(one_or_many(runs))
         names = [Path(run).resolve().name for run in runs]
         runs = dict(zip(names if len(set(names)) == len(names) else map(str, runs), runs, strict=True))
     if not runs:

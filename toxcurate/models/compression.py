@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from toxcurate.arguments import one_or_many
+from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.models.compressed.model import GRAPH, speech_run
 from toxcurate.models.data import Data
@@ -74,6 +76,7 @@ class Compressed:
     run: str
 
 
+@tabular
 def compress(
     run: Run | str | Path,
     dataset: Data | str | Path | None = None,
@@ -91,7 +94,10 @@ def compress(
 
     `student` changes the settings of distillation. What is made already is kept, and only timed again.
     """
-    source, wanted = speech_run(run), [Variant.named(name) for name in dict.fromkeys([BASELINE, *variants])]
+    source, wanted = (
+        speech_run(run),
+        [Variant.named(name) for name in dict.fromkeys([BASELINE, *one_or_many(variants)])],
+    )
     if not 0 < sparsity < 1 or min(timed_clips, threads) < 1:
         raise CurateError("The sparsity must lie between 0 and 1, and the clips and threads be at least 1.")
     folder = Path(out) if out else source.folder / "compressed"

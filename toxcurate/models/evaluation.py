@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toxcurate.datasets.audit.links import LinkRules, Links
+from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.models.base import UNLABELLED, Chances, class_numbers
 from toxcurate.models.data import Data, check_inputs, read_versions
@@ -193,6 +194,7 @@ def evaluations(run: Run | str | Path, dataset: Data | str | Path | None, split:
     return [Evaluation(each, data, split) for each, data in zip(runs, versions, strict=False)]
 
 
+@tabular
 def evaluate(
     run: Run | str | Path,
     dataset: Data | str | Path | None = None,

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
+from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.models.base import is_main_process, model_class
 from toxcurate.models.comparing import Comparison, compare
@@ -130,7 +131,7 @@ def run_grid(
     `discard_weights` keeps a finished cell's answers on the test split, and deletes its weights.
     """
     grid, out = grid if isinstance(grid, Grid) else load_grid(grid), Path(out)
-    cells, runs = list_cells(grid, settings, swaps, only), grid.runs if runs is None else runs
+    cells, runs = list_cells(grid, settings, swaps, [*one_or_many(only)]), grid.runs if runs is None else runs
     for cell in cells:  # a slip in the last cell must not wait for days to be found
         make_settings(model_class(cell.model).settings_class, cell.settings, f"{cell.model} ({cell.name})")
     first = read_versions(dataset)[0]

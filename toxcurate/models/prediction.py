@@ -10,8 +10,10 @@ from typing import Any
 
 import pandas as pd
 
+from toxcurate.arguments import one_or_many
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.datasets.reading import CLIPS_FOLDER, is_export
+from toxcurate.display import streamed
 from toxcurate.errors import CurateError
 from toxcurate.models.runs import Run, load_run
 from toxcurate.workspace.spreadsheets.tables import read_table, read_text
@@ -22,6 +24,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv")
 _TABLE_COLUMNS = {"text": ("comment", "comments", "transcript", "sentence"), "id": ("item",)}
 
 
+@streamed
 def predict(
     run: Run | str | Path,
     inputs: Iterable[str | Path] | str | Path,
@@ -42,7 +45,7 @@ def predict(
         recipe = recipe.model_copy(update={"transcription": settings})
         loaded = Run(loaded.folder, loaded.manifest.model_copy(update={"recipe": recipe}))
     _ = loaded.model  # a run that does not load is one error, not one for each input
-    for are_texts, group in groupby([inputs] if isinstance(inputs, str | Path) else inputs, _is_text):
+    for are_texts, group in groupby(one_or_many(inputs), _is_text):
         if are_texts and loaded.manifest.inputs == ("text",):
             yield from predict_texts(loaded, map(str, group))
             continue
@@ -54,9 +57,10 @@ def predict(
                     yield {"input": str(path), "error": str(error)}
 
 
+@streamed
 def predict_texts(run: Run | str | Path, texts: Iterable[str]) -> Iterator[Prediction]:
     """For strangers' texts: unlike `predict`, it never takes one for the name of a file."""
-    return _predict_records(load_run(run), ({"text": text} for text in texts))
+    return _predict_records(load_run(run), ({"text": text} for text in one_or_many(texts)))
 
 
 def _is_known_file(path: Path) -> bool:

@@ -46,12 +46,13 @@ _CHAT_SHARE = 1e-4  # of running text, for each word in a `chat_` list
 _CERTAIN = {HINDI: (1.0, 0.0, 0.0), ENGLISH: (0.0, 1.0, 1.0)}
 
 
-def tag_words(words: Sequence[str]) -> list[str]:
+def tag_words(words: str | Sequence[str]) -> list[str]:
     """Return a tag for each word of one text: `hi`, `en`, another script's language, or `univ`.
 
     A word such as "to" or "main" is told by its neighbours, so pass a whole sentence at a time.
     A number in Western digits is `en`, as in HingLID, and says nothing about its neighbours.
     """
+    words = words.split() if isinstance(words, str) else words
     tags = [_script_tag(word) for word in words]
     if HINDI in tags:
         for place, english in enumerate(english_spellings(list(map(_devanagari_part, words)))):

@@ -13,6 +13,7 @@ from toxcurate.annotate.studio.server import running_server
 from toxcurate.curate.pipeline import run
 from toxcurate.datasets.exporting import export
 from toxcurate.datasets.exporting.pipeline import SYNTHETIC_KEY
+from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.schemas.records import Outcome
@@ -35,7 +36,7 @@ _DISSENT = {"severity": {"0": "1", "1": "2", "2": "1"}, "sentiment": {"neutral":
 
 
 @dataclass(frozen=True)
-class Demo:
+class Demo(Record):
     workspace: Path
     dataset: Path
     report: Path

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import av
 
+from toxcurate.display import tabular
 from toxcurate.workflows.doctor_media import check_media
 from toxcurate.workflows.doctor_speech import check_speech
 from toxcurate.workflows.findings import Finding
@@ -25,6 +26,7 @@ _STALE_DOWNLOADER_DAYS = 90  # the age at which yt-dlp itself starts to warn
 _LOW_SPACE_BYTES = 1_000_000_000
 
 
+@tabular
 def doctor(workspace: Workspace | None = None, *, speech: bool = True) -> list[Finding]:
     """Checks the installation, and the workspace if one is given. Contacts nothing.
 

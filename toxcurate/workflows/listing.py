@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from toxcurate.display import streamed
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.sources import require_sources
@@ -13,6 +14,7 @@ Rows = Iterator[dict[str, Any]]
 _JSON_COLUMNS = ("flags", "answers", "classes", "votes", "doubts", "sounds_like")
 
 
+@streamed
 def list_sources(workspace: Workspace, source: str | None = None) -> Rows:
     """`doubts` are the stretches whose transcript may be wrong or missing, each with its reason."""
     query = """
@@ -27,13 +29,16 @@ def list_sources(workspace: Workspace, source: str | None = None) -> Rows:
     return _select(workspace, query, "id", source)
 
 
+@streamed
 def list_words(workspace: Workspace, source: str | None = None) -> Rows:
+    """Every transcribed word, with its times in seconds and its confidence."""
     query = """
         SELECT source, start, end, text AS word, confidence, words.flags, sounds_like
         FROM sources CROSS JOIN words ON source = sources.id WHERE {} ORDER BY sources.rowid, position"""
     return _with_suspected(workspace, _select(workspace, query, "source", source), "word")
 
 
+@streamed
 def list_items(workspace: Workspace, source: str | None = None) -> Rows:
     """`text` has any accepted correction, and `raw_text` does not. A person's text has no `confidence`."""
     query = """
@@ -45,6 +50,7 @@ def list_items(workspace: Workspace, source: str | None = None) -> Rows:
     return _with_suspected(workspace, _select(workspace, query, "source", source), "text")
 
 
+@streamed
 def list_judgments(workspace: Workspace, source: str | None = None) -> Rows:
     """Every answer ever pulled. `current` is false for one that its annotator has since changed."""
     query = """
@@ -65,6 +71,7 @@ def list_judgments(workspace: Workspace, source: str | None = None) -> Rows:
         )
 
 
+@streamed
 def list_labels(workspace: Workspace, source: str | None = None) -> Rows:
     """`split` is the latest export's (None if it left the item out), or else the published one."""
     query = """

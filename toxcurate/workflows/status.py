@@ -8,6 +8,7 @@ from toxcurate.annotate.state import CampaignState, campaign_state, export_step
 from toxcurate.annotate.studio.connection import saved_connection
 from toxcurate.curate.backlog import Backlog, backlog
 from toxcurate.curate.transcripts.overrides import transcribe_command
+from toxcurate.display import Record
 from toxcurate.workflows.takedowns import unfinished_takedowns
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.rows import snapshot
@@ -27,7 +28,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Status:
+class Status(Record):
     recipe: str
     language: str | None
     sources: dict[str, int]  # by state

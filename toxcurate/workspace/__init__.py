@@ -2,4 +2,6 @@
 
 from toxcurate.workspace.store import Workspace
 
-__all__ = ["Workspace"]
+init = Workspace.create
+
+__all__ = ["Workspace", "init"]

@@ -9,6 +9,7 @@ from toxcurate.annotate.people import active
 from toxcurate.annotate.resolving import resolve
 from toxcurate.annotate.rounds.assignments import lot, unsent
 from toxcurate.annotate.statistics.rating_tables import class_key
+from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up
@@ -107,6 +108,7 @@ def _classes(recipe: Recipe, row: Row) -> dict[str, str]:
     return recipe.complete(given)
 
 
+@tabular
 def list_gold(workspace: Workspace) -> list[dict[str, str | None]]:
     """A row per gold item. One that is not settled has the experts' opinions in place of classes."""
     recipe = workspace.recipe

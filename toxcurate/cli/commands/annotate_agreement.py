@@ -46,7 +46,7 @@ def agreement(
 
     Example: curate annotate agreement ratings.csv --ordinal severity
     """
-    from toxcurate.annotate import agreement as measures
+    from toxcurate.annotate.agreement import agreement, agreement_by_round, load_ratings
     from toxcurate.annotate.pairs import pair_agreement
 
     orders = {
@@ -57,16 +57,16 @@ def agreement(
         raise CurateError("A table has no rounds. Leave out FILE to use the workspace, or leave out --by.")
     source = file or open_workspace(ctx)
     if by == "pair":
-        ratings = measures.load_ratings(source, tasks or (), orders)
+        ratings = load_ratings(source, tasks or (), orders)
         print_rows(
             (asdict(pair) for task in ratings for pair in pair_agreement(task)), as_json, _PAIR_COLUMNS
         )
         return
     if by == "round" and not isinstance(source, Path):
-        results = measures.agreement_by_round(source, tasks or ())
+        results = agreement_by_round(source, tasks or ())
         print_rows(map(asdict, results), as_json, ["round", *_TASK_COLUMNS])
         return
-    results = measures.agreement(source, tasks or (), orders)
+    results = agreement(source, tasks or (), orders)
     if by == "class":
         print_rows(
             (_class_row(task.task, asdict(entry)) for task in results for entry in task.classes), as_json

@@ -15,6 +15,7 @@ from toxcurate.curate.adaptation.training import train
 from toxcurate.curate.adaptation.truth import REASONS, true_utterances
 from toxcurate.curate.speech.checkpoint import Checkpoint, find_checkpoint, folder_stamp
 from toxcurate.curate.speech.transcriber import Transcriber, settings_key
+from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.wording import counted
@@ -27,7 +28,7 @@ _MOST_LOSS_IN_A_LANGUAGE = 0.01  # of CER
 
 
 @dataclass(frozen=True)
-class Adaptation:
+class Adaptation(Record):
     """Error rates are shares, on the held-out speech."""
 
     model: str  # the folder

@@ -1,10 +1,13 @@
 """What to scrape and how, and the filters that follow from it."""
 
 import math
-from dataclasses import dataclass, field
-from datetime import date
+import shlex
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from pathlib import Path
+from typing import Any, Self
 
+from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source
 
@@ -28,6 +31,22 @@ class ScrapeOptions:
     cookies_from_browser: str | None = None
     proxy: str | None = field(default=None, repr=False)
     ytdlp: tuple[str, ...] = field(default=(), repr=False)  # words of a yt-dlp command line
+
+    @classmethod
+    def of(cls, options: Self | None = None, **given: Any) -> Self:
+        """`options` with these fields changed, each of which may be given as on the command line."""
+        for name in given.keys() & {"search", "from_file"}:
+            given[name] = tuple(one_or_many(given[name] or ()))
+        if given.get("cookies"):
+            given["cookies"] = Path(given["cookies"])
+        for name in given.keys() & {"after", "before"}:
+            given[name] = given[name] and _day(name, given[name])
+        if isinstance(given.get("ytdlp"), str):
+            try:
+                given["ytdlp"] = tuple(shlex.split(given["ytdlp"]))
+            except ValueError as error:
+                raise CurateError(f"--ytdlp: {error}. Quote the options as you would in a shell.") from None
+        return replace(options or cls(), **given)
 
     def __post_init__(self) -> None:
         for name in ("limit", "height", "max_comments", "min_duration", "max_duration", "pause"):
@@ -63,6 +82,13 @@ class ScrapeOptions:
             if day is None or not (self.after or date.min) <= day <= (self.before or date.max):
                 return "date", f"Its date is {day or 'not stated'}, not within --after and --before."
         return self.length_objection(video.duration)
+
+
+def _day(option: str, given: str | date) -> date:
+    try:
+        return datetime.fromisoformat(str(given)).date()
+    except ValueError:
+        raise CurateError(f"--{option} must be a day, written as YYYY-MM-DD, not {given!r}.") from None
 
 
 def _is_creative_commons(licence: str) -> bool:

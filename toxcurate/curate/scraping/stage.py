@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from toxcurate.arguments import one_or_many
 from toxcurate.curate.scraping.comments import add_comment_table
 from toxcurate.curate.scraping.corpus import add_corpus_table, locate
 from toxcurate.curate.scraping.identity import as_url, hide_secrets
 from toxcurate.curate.scraping.lists import LIST_SUFFIXES, Entry, Rows, read_list
 from toxcurate.curate.scraping.local import add_file, media_files
 from toxcurate.curate.scraping.options import ScrapeOptions
+from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
@@ -24,19 +26,28 @@ DEFAULT_SEARCH_RESULTS = 20
 _RESULTS_READ_PER_RESULT_WANTED = 10  # filters turn many away
 
 
+@tabular
 def scrape(
-    workspace: Workspace, sources: Iterable[str | Path] = (), options: ScrapeOptions | None = None
+    workspace: Workspace,
+    sources: str | Path | Iterable[str | Path] = (),
+    options: ScrapeOptions | None = None,
+    **settings: Any,
 ) -> list[Outcome]:
-    """Stores what the addresses, files, folders and tables hold. A failed input never stops the others."""
-    return list(iter_scrape(workspace, sources, options))
+    """Stores what the addresses, files, folders and tables hold. A failed input never stops the others.
+
+    `settings` are fields of `ScrapeOptions`, as in `search="hindi roast", limit=50, after="2024-01-01"`.
+    """
+    return list(iter_scrape(workspace, sources, ScrapeOptions.of(options, **settings)))
 
 
 def iter_scrape(
-    workspace: Workspace, sources: Iterable[str | Path] = (), options: ScrapeOptions | None = None
+    workspace: Workspace,
+    sources: str | Path | Iterable[str | Path] = (),
+    options: ScrapeOptions | None = None,
 ) -> Iterator[Outcome]:
     """Yields each outcome as its source is stored. Its subject is the source's id, where there is one."""
     options = options or ScrapeOptions()
-    sources = [sources] if isinstance(sources, str | Path) else list(sources)
+    sources = list(one_or_many(sources))
     if not (sources or options.search or options.from_file):
         raise CurateError("Nothing to scrape. Give an address, a file or a folder, --search or --from-file.")
     with workspace.exclusive("scrape"), ExitStack() as cleanup, track("Sources") as advance:

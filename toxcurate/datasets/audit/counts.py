@@ -8,6 +8,7 @@ import pandas as pd
 
 from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
 from toxcurate.datasets.audit.near_duplicates import Indices
+from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import SPLITS
@@ -45,7 +46,7 @@ class SplitAudit:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Record):
     splits: list[SplitAudit]  # every split but the first: validation, test, then any others
     compared: list[str]  # the columns that had anything to compare: text, and what the rows are grouped by
 

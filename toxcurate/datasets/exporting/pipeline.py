@@ -27,6 +27,7 @@ from toxcurate.datasets.layouts.tables import render_layout
 from toxcurate.datasets.selection import few_shot
 from toxcurate.datasets.splitting import Splitting, repeated_splits, split_workspace
 from toxcurate.datasets.splitting.placements import clear_latest, save_latest
+from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
@@ -51,9 +52,15 @@ class Export:
     failures: list[Outcome]  # clips that could not be made
 
 
-def export(workspace: Workspace, out: str | Path, options: ExportOptions | None = None) -> list[Export]:
-    """Writes the labelled items to the folder `out`. One result per run, each a dataset of its own."""
-    options, out = options or ExportOptions(), Path(out).expanduser().resolve()
+@tabular
+def export(
+    workspace: Workspace, out: str | Path, options: ExportOptions | None = None, **changes: Any
+) -> list[Export]:
+    """Writes the labelled items to the folder `out`. One result per run, each a dataset of its own.
+
+    `changes` are fields of `ExportOptions`, as in `format="csv", seed=1`.
+    """
+    options, out = replace(options or ExportOptions(), **changes), Path(out).expanduser().resolve()
     if workspace.root.is_relative_to(out) or out.is_relative_to(workspace.path("media")):
         raise CurateError(f"{out} holds the workspace's own files. Name a new folder for the export.")
     if options.shots_task not in (None, *workspace.recipe.task_names):

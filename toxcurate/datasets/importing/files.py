@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from toxcurate.arguments import one_or_many
 from toxcurate.datasets.importing.label_studio import import_annotations
 from toxcurate.datasets.importing.media import MediaRoot, join_media
 from toxcurate.datasets.importing.tables import import_table
 from toxcurate.datasets.layouts.file_names import files_in, split_named, split_of_file
 from toxcurate.datasets.layouts.label_cells import LabelHints, check_hints
+from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
@@ -21,10 +23,11 @@ from toxcurate.workspace import Workspace
 LABEL_STUDIO = "label-studio"
 
 
+@tabular
 def import_files(
     workspace: Workspace,
     file_format: str,
-    paths: Iterable[str | Path],
+    paths: str | Path | Iterable[str | Path],
     *,
     media_root: str | Path | None = None,
     label_map: Mapping[str, str] | None = None,
@@ -54,7 +57,7 @@ def import_files(
 
     outcomes = []
     with workspace.exclusive("import"):
-        for given in map(Path, paths):
+        for given in map(Path, one_or_many(paths)):
             files = _files_of(given, is_studio)
             if not files:
                 outcomes.append(Outcome(str(given), "failed", "no-files", "It holds no file to import."))

@@ -21,6 +21,7 @@ from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.exporting.pipeline import INHERITED_KEY, SYNTHETIC_KEY
 from toxcurate.datasets.reading import split_order
 from toxcurate.datasets.rehydrate.inputs import Wanted, read_wanted
+from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.flags import DOUBT_FLAGS
@@ -54,7 +55,7 @@ class Loss:
 
 
 @dataclass(frozen=True)
-class Rehydration:
+class Rehydration(Record):
     items: int
     rebuilt: int
     unchecked: int  # rebuilt, but the release has no fingerprint to check them against
@@ -69,12 +70,14 @@ def rehydrate(
     options: ScrapeOptions | None = None,
     *,
     transcribe: bool = True,
+    **settings: Any,
 ) -> Rehydration:
     """Gives the release's label and split to each item that can still be had as it was labelled.
 
     A release holds no text, so where the recipe needs some, the sources are transcribed afresh.
+    `settings` are those of `scrape`.
     """
-    options = options or ScrapeOptions()
+    options = ScrapeOptions.of(options, **settings)
     if options.search or options.from_file or options.dry_run or options.limit:
         raise CurateError("--search, --from-file, --limit and --dry-run are for `curate scrape` alone.")
     wanted, manifest = read_wanted(workspace, Path(release))
