@@ -22,7 +22,7 @@ from harness import new_parser, print_table
 from toxcurate.curate.cluster import open_cluster
 from toxcurate.curate.cutting import cut
 from toxcurate.curate.scraping import scrape
-from toxcurate.curate.transcription import TranscriptionStage
+from toxcurate.curate.transcripts.stage import TranscriptionStage
 from toxcurate.workspace import Workspace
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))

@@ -89,9 +89,9 @@ def transcripts(folder, videos):
     import numpy as np
     import tomlkit
 
-    from toxcurate.curate.backlog import transcription_settings
     from toxcurate.workspace import Workspace
     from toxcurate.workspace.files import digest
+    from toxcurate.workspace.queries.stage_runs import transcription_settings
 
     Workspace.create(folder / "videos", "toxcmm").close()
     settings = tomlkit.parse((folder / "videos/curate.toml").read_text(encoding="utf-8"))
@@ -113,7 +113,8 @@ def transcripts(folder, videos):
             ((name, f"r1:{seconds}:{base64.b64encode(rng.bytes(256 * 6)).decode()}") for name in names),
         )
         db.executemany(
-            "INSERT INTO words VALUES ('youtube-' || ?1, ?2, ?3, ?3 + 0.3, ?4, 0.9, '[]')",
+            "INSERT INTO words (source, position, start, end, text, confidence) "
+            "VALUES ('youtube-' || ?1, ?2, ?3, ?3 + 0.3, ?4, 0.9)",
             ((name, *timed, next(words)) for name in sorted(names) for timed in enumerate(starts)),
         )
         db.execute(

@@ -1,11 +1,13 @@
 """Reading a workspace's records back."""
 
-from toxcurate.curate.backlog import select_sources
 from toxcurate.workspace.queries.items import get_items
+from toxcurate.workspace.queries.sources import get_source
 
 
 def all_sources(workspace):
-    return select_sources(workspace, "true")
+    return [
+        get_source(workspace, id) for (id,) in workspace.db.execute("SELECT id FROM sources ORDER BY rowid")
+    ]
 
 
 def items_of(workspace, source_id):

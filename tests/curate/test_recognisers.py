@@ -9,7 +9,8 @@ from tests.command import configure
 from tests.media import make_audio, speech
 from tests.subtitled import make_subtitled
 from toxcurate.curate.speech.transcriber import settings_key
-from toxcurate.curate.transcription import TranscriptionStage, transcribe
+from toxcurate.curate.transcription import transcribe, with_items
+from toxcurate.curate.transcripts.stage import TranscriptionStage
 from toxcurate.curate.transcripts.timed_words import timed_words
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Word
@@ -171,7 +172,7 @@ def test_a_chosen_language_outlasts_an_interruption_and_the_recipe(curate, works
     own = Scripted()
     transcribe(workspace, transcriber=own)
     with closing(TranscriptionStage(workspace, recogniser=own).run(ids[:2], language="en-IN")) as running:
-        next(running)
+        next(with_items(workspace, running))
     assert waiting() == 1
     assert statuses(transcribe(workspace, transcriber=own)) == ["skipped"] * 3 + ["done"]
     assert (own.languages[4:], waiting()) == (["en", "en"], 0)

@@ -201,7 +201,7 @@ def test_status_advises_the_model_of_the_command_that_did_not_finish(curate, wor
     assert advice() == "curate transcribe"
 
 
-def test_words_are_never_stored_without_their_items(curate, workspace, tmp_path, monkeypatch):
+def test_a_rerun_cuts_the_words_that_were_left_without_items(curate, workspace, tmp_path, monkeypatch):
     def full_disk(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -209,8 +209,13 @@ def test_words_are_never_stored_without_their_items(curate, workspace, tmp_path,
     with monkeypatch.context() as patched:
         patched.setattr(transcription, "update_items", full_disk)
         curate(workspace, "transcribe", "--subtitles", ok=False)
-    curate(workspace, "transcribe", "--subtitles")
+    [status] = curate(workspace, "status", "--json").rows
+    assert (status["transcribed"], status["items"], status["next_command"]) == (1, 0, "curate cut")
+    [mended] = curate(workspace, "transcribe", "--subtitles", "--json").rows
+    assert (mended["status"], mended["counts"]) == ("done", {"items": len(TEXTS)})
     assert [item["text"] for item in items(curate, workspace)] == TEXTS
+    configure(workspace, cut={"max_seconds": 9})  # new settings are for `cut` to apply
+    assert curate(workspace, "transcribe", "--subtitles", "--json").rows[0]["status"] == "skipped"
 
 
 def test_a_failure_to_encode_is_forgotten_once_the_clips_are_there(curate, workspace, tmp_path):

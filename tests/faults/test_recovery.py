@@ -99,13 +99,6 @@ def test_doctor_names_a_source_that_was_cut_short_and_keeps_what_is_left(curate,
     assert media(filled) == files
 
 
-def test_doctor_repairs_the_counts(curate, filled):
-    counts = curate(filled, "status", "--json").rows
-    filled.db.execute("DELETE FROM tallies")
-    assert troubles(curate(filled, "doctor", "--no-speech", "--json")) == {"counts": "repaired"}
-    assert curate(filled, "status", "--json").rows == counts
-
-
 def test_only_a_dead_writers_partials_are_deleted(curate, workspace):
     code = """import pathlib, sys, toxcurate.workspace.files as files
 with files.atomic_path(pathlib.Path(sys.argv[1])) as partial:

@@ -11,9 +11,10 @@ import pytest
 from toxcurate.annotate.rounds.planning import plan
 from toxcurate.workspace import Workspace, database
 from toxcurate.workspace.queries.sources import transcript_origin
-from toxcurate.workspace.tallies import recount
 
 FORMATS = Path(__file__).parent / "formats"
+# Format 2 kept counts in these, all of which follow from its other tables.
+DERIVED = {"tallies", "progress_tallies", "source_progress", "unsent_items"}
 FACTS = {
     "1": {
         "counts": [6, 157, 24, 72, 24],
@@ -48,7 +49,7 @@ def test_a_released_workspace_opens_whole(stored, curate, tmp_path, workspace):
             "SELECT m.name, group_concat(c.name) FROM sqlite_master AS m, pragma_table_info(m.name) AS c "
             "WHERE m.type = 'table' GROUP BY 1"
         )
-        queries = [f"SELECT {columns} FROM {table}" for table, columns in tables]
+        queries = [f"SELECT {columns} FROM {table}" for table, columns in tables if table not in DERIVED]
         before = [Counter(db.execute(query)) for query in queries]
         [status] = curate("-w", folder, "status", "--json").rows
         assert [Counter(db.execute(query)) for query in queries] == before
@@ -67,7 +68,6 @@ def test_a_released_workspace_opens_whole(stored, curate, tmp_path, workspace):
     kappa = curate("-w", folder, "annotate", "agreement", "--json").rows[0]["fleiss_kappa"]
     assert kappa == pytest.approx(facts["kappa"], abs=0.005)
     with Workspace(folder) as opened:
-        assert not recount(opened)
         assert plan(opened).assigned == {}
     assert curate("-w", folder, "list", "labels", "--json").rows == records["labels"]
 

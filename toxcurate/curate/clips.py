@@ -12,7 +12,7 @@ from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.queries.items import get_items
+from toxcurate.workspace.queries.items import get_items, update_item
 from toxcurate.workspace.queries.sources import get_source
 from toxcurate.workspace.store import CLIPS_FOLDER, SOURCES_FOLDER
 
@@ -30,7 +30,7 @@ def ensure_clips(workspace: Workspace, item_ids: Iterable[str], workers: int | N
 
 
 def make_clips(workspace: Workspace, item_ids: Iterable[str], encode: Encoder) -> list[Outcome]:
-    """The same, with whatever encodes. Only this thread writes rows."""
+    """Has `encode` make the items' missing clips, and stores their paths from this thread alone."""
     wanted = list(dict.fromkeys(item_ids))
     outcomes = {id: Outcome(id, "failed", "unknown-item", "No item has this id.") for id in wanted}
     by_source: dict[str, list[Item]] = defaultdict(list)
@@ -90,6 +90,5 @@ def _plan(workspace: Workspace, source: Source, item: Item) -> Cut | Outcome:
 def _record(workspace: Workspace, cut: Cut, error: MediaError | None) -> Outcome:
     if error is not None:
         return Outcome(cut.key, "failed", error.reason, str(error))
-    for kind, path in cut.files.items():
-        workspace.db.execute(f"UPDATE items SET {kind} = ? WHERE id = ?", (workspace.relative(path), cut.key))
+    update_item(workspace, cut.key, **{kind: workspace.relative(path) for kind, path in cut.files.items()})
     return Outcome(cut.key, "done")

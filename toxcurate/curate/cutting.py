@@ -4,22 +4,22 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from toxcurate.arguments import one_or_many
-from toxcurate.curate.backlog import HAS_MEDIA, awaits_cutting, can_be_cut, select_source_ids, select_sources
 from toxcurate.curate.clips import Encoder, make_clips
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
 from toxcurate.curate.media.clip_pool import encode_cuts
 from toxcurate.display import tabular
 from toxcurate.progress import track
-from toxcurate.schemas.records import Outcome, Source
+from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rows import among
-from toxcurate.workspace.queries.stage_runs import CUT, record_run
+from toxcurate.workspace.queries.backlog import Progress, progress_of
+from toxcurate.workspace.queries.items import current_item_ids
+from toxcurate.workspace.queries.stage_runs import CLIPS, CUT, clear_clip_failures, record_run
 
-CLIPS = "clips"
 _NOT_TRANSCRIBED = "not-transcribed"
 # Sources share a commit for this long. Other writers wait meanwhile.
 _TRANSACTION_SECONDS = 0.1
@@ -44,7 +44,9 @@ def iter_cut(
     workspace: Workspace, sources: Iterable[str] | None = None, *, clips: bool = True, ray: RayChoice = False
 ) -> Iterator[Outcome]:
     """Yields each outcome as its source is finished."""
-    with_media = select_sources(workspace, HAS_MEDIA, sources)
+    with_media = {
+        id: progress for id, progress in progress_of(workspace, sources).items() if progress.has_media
+    }
     with (
         workspace.exclusive(CUT),
         open_cluster(ray, gpus=False) as cluster,
@@ -58,8 +60,7 @@ def iter_cut(
             if not clips or outcome.reason == _NOT_TRANSCRIBED:
                 yield outcome
                 continue
-            rows = workspace.db.execute("SELECT id FROM current_items WHERE source = ?", (outcome.subject,))
-            items = [row[0] for row in rows]
+            items = current_item_ids(workspace, outcome.subject)
             batch.append((outcome, items))
             size += len(items) + 1
             if size >= (_ITEMS_PER_WORKER * cluster.workers if cluster else _ITEMS_PER_BATCH):
@@ -69,34 +70,27 @@ def iter_cut(
             yield from _with_clips(workspace, batch, encode)
 
 
-def clear_clip_failures(workspace: Workspace, source_ids: list[str]) -> None:
-    """Only a failure has a row: whether a clip is there is told by its file."""
-    named, parameters = among("source", source_ids)
-    workspace.db.execute(f"DELETE FROM stage_runs WHERE stage = ? AND {named}", (CLIPS, *parameters))
-
-
-def _with_items(workspace: Workspace, sources: list[Source]) -> Iterator[Outcome]:
+def _with_items(workspace: Workspace, sources: dict[str, Progress]) -> Iterator[Outcome]:
     """One outcome for each source, in order."""
-    ids = [source.id for source in sources]
-    ready, waiting = (
-        set(select_source_ids(workspace, condition(workspace.recipe), ids))
-        for condition in (can_be_cut, awaits_cutting)
-    )
-    remaining = deque(sources)
-    while remaining:
-        if remaining[0].id in waiting:
-            outcomes: list[Outcome] = []
-            until = time.monotonic() + _TRANSACTION_SECONDS
-            with workspace.transaction():
-                while (
-                    remaining and remaining[0].id in waiting and not (outcomes and time.monotonic() > until)
-                ):
-                    outcomes.append(update_items(workspace, remaining.popleft()))
-            yield from outcomes
-        elif (id := remaining.popleft().id) in ready:
-            yield Outcome(id, "skipped")
-        else:
-            yield Outcome(id, "skipped", _NOT_TRANSCRIBED, "Run `curate transcribe` first.")
+    for is_waiting, run in groupby(sources, key=lambda id: sources[id].awaits_cutting):
+        if is_waiting:
+            yield from _in_shared_commits(workspace, deque(run))
+            continue
+        for id in run:
+            if sources[id].can_be_cut:
+                yield Outcome(id, "skipped")
+            else:
+                yield Outcome(id, "skipped", _NOT_TRANSCRIBED, "Run `curate transcribe` first.")
+
+
+def _in_shared_commits(workspace: Workspace, waiting: deque[str]) -> Iterator[Outcome]:
+    while waiting:
+        until = time.monotonic() + _TRANSACTION_SECONDS
+        with workspace.transaction():
+            outcomes = [update_items(workspace, waiting.popleft())]
+            while waiting and time.monotonic() < until:
+                outcomes.append(update_items(workspace, waiting.popleft()))
+        yield from outcomes
 
 
 def _with_clips(

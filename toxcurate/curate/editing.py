@@ -1,13 +1,10 @@
 """Mending items through a table: text, spans and flags, and splitting, merging and adding items."""
 
-import json
-import sqlite3
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from toxcurate.curate.editing_history import EditHistory, current_revision
 from toxcurate.curate.editing_table import (
     EditRow,
     field_check,
@@ -28,8 +25,11 @@ from toxcurate.text.cleanup import cleanup_flags
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.items import add_items, get_items, span_item_id
-from toxcurate.workspace.queries.rows import among, from_row, snapshot
+from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries import edits
+from toxcurate.workspace.queries.corrections import latest_author
+from toxcurate.workspace.queries.items import add_items, get_items, items_to_edit, span_item_id
+from toxcurate.workspace.queries.rows import snapshot
 from toxcurate.workspace.queries.sources import get_source, require_sources, words_of
 
 AUTHOR = "curator"
@@ -74,18 +74,10 @@ def export_edits(
         raise CurateError(f"{path} exists, and may hold edits. Choose another name, or delete it first.")
     if source is not None:
         require_sources(workspace, [source])
-    named, parameters = among("source", None if source is None else [source])
-    wanted = f"current_items WHERE {named}" + " AND flags != '[]'" * flagged
     lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
     with snapshot(workspace):
-        rows = workspace.db.execute(f"SELECT * FROM {wanted} ORDER BY source, start, position", parameters)
-        write_edit_table(path, map(_as_shown, rows), lexicon, current_revision(workspace))
-        return int(workspace.db.execute(f"SELECT count(*) FROM {wanted}", parameters).fetchone()[0])
-
-
-def _as_shown(row: sqlite3.Row) -> Item:
-    item = from_row(Item, row)
-    return item if item.text == row["raw_text"] else replace(item, confidence=None)
+        items = items_to_edit(workspace, source, flagged=flagged)
+        return write_edit_table(path, items, lexicon, edits.current_revision(workspace))
 
 
 def apply_edits(workspace: Workspace, path: str | Path) -> EditSummary:
@@ -97,17 +89,47 @@ def apply_edits(workspace: Workspace, path: str | Path) -> EditSummary:
         return editor.store()
 
 
+class _History:
+    """Which rows of one table have been applied before, since curators go on working in the same file.
+
+    A table without check cells has no history, and all its cells are applied.
+    """
+
+    def __init__(self, workspace: Workspace, rows: list[EditRow]) -> None:
+        self._workspace = workspace
+        self._revision = max((row.revision for row in rows if row.revision is not None), default=None)
+        self._as_written = {row.line: row for row in rows}
+        # An edit raises the revision, so no row of a table that has the current one was applied.
+        self._is_empty = self._revision is None or self._revision >= edits.current_revision(workspace)
+
+    def rebased(self, row: EditRow) -> EditRow:
+        """A row that was applied before now stands for the item that it became."""
+        if self._is_empty or not (earlier := edits.applied_edits(self._workspace, self._key(row))):
+            return row
+        applied = frozenset(cell for _, text, flags in earlier for cell in (("text", text), ("flags", flags)))
+        return replace(row, items=[earlier[0][0]], start=None, end=None, applied=applied)
+
+    def record(self, row: EditRow, item_id: str) -> None:
+        if self._revision is not None:
+            cells = field_check(row.text), field_check(sorted(row.flags or ()))
+            edits.record_edit(self._workspace, self._key(row), item_id, *cells)
+
+    def _key(self, row: EditRow) -> str:
+        row = self._as_written[row.line]
+        return digest(self._revision, row.items or row.source, span_value(row.start, row.end))
+
+
 class _Editor:
     """Works out what each row asks for, before anything is stored."""
 
     def __init__(self, workspace: Workspace, rows: list[EditRow]) -> None:
         self.workspace = workspace
-        self.history = EditHistory(workspace, rows)
+        self.history = _History(workspace, rows)
         self.rows = rows = list(map(self.history.rebased, rows))
         self.words = lru_cache(maxsize=8)(partial(words_of, workspace))
         named = dict.fromkeys(item for row in rows for item in row.items)
         self.stored = {item.id: item for item in get_items(workspace, named)}
-        self.superseded = {row[0] for row in workspace.db.execute("SELECT id FROM items WHERE superseded")}
+        self.superseded = edits.superseded_ids(workspace)
         self.uses = Counter(item for row in rows for item in row.items)
         self.merged = {item for row in rows if len(row.items) > 1 for item in row.items}
         self.wanted: dict[str, tuple[Item, list[str]]] = {}  # by id: the item, and those that it comes from
@@ -130,8 +152,7 @@ class _Editor:
         item = (self._mended(row, olds[0], edited) if edited else olds[0]) if mends else None
         item = item or self._reshaped(row, olds, edited)
         if replaced := [old.id for old in olds if old.id in self.superseded]:
-            query = "SELECT 1 FROM successions WHERE predecessor = ? AND successor = ?"
-            if not self.workspace.db.execute(query, (replaced[0], item.id)).fetchone():
+            if not edits.is_succession(self.workspace, replaced[0], item.id):
                 raise ValueError(f"an earlier edit has replaced {replaced[0]}; export a new table")
             if item.id in self.superseded:
                 return
@@ -169,8 +190,7 @@ class _Editor:
         return edited
 
     def _annotators_corrected(self, item: Item) -> bool:
-        query = "SELECT author != ? FROM corrections WHERE item = ? ORDER BY id DESC LIMIT 1"
-        return any(row[0] for row in self.workspace.db.execute(query, (AUTHOR, item.id)))
+        return latest_author(self.workspace, item.id) not in (None, AUTHOR)
 
     def _mended(self, row: EditRow, old: Item, edited: set[str]) -> Item:
         text = (row.text or "") if "text" in edited else old.text
@@ -265,7 +285,7 @@ class _Editor:
         return tuple(dict.fromkeys(flags))
 
     def store(self) -> EditSummary:
-        workspace, db = self.workspace, self.workspace.db
+        workspace = self.workspace
         lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
         counts: Counter[str] = Counter()
         changes = {name: made for name, made in self.wanted.items() if made[0] is not self.stored.get(name)}
@@ -279,16 +299,9 @@ class _Editor:
                 counts["corrected"] += 1
             counts["reflagged"] += old is not None and set(old.flags) != set(item.flags)
             if old and (old.flags != item.flags or predecessors != [item.id]):
-                # Its origin keeps cutting again from undoing the edit.
-                db.execute(
-                    "UPDATE items SET flags = ?, superseded = 0, "
-                    "origin = iif(origin = 'cut', 'edit', origin) WHERE id = ?",
-                    (json.dumps(item.flags), item.id),
-                )
+                edits.mark_edited(workspace, item)
             for predecessor in (name for name in predecessors if name not in self.wanted):
-                db.execute("INSERT OR IGNORE INTO successions VALUES (?, ?)", (predecessor, item.id))
-                retire = "UPDATE items SET superseded = 1 WHERE id = ? AND NOT superseded"
-                counts["superseded"] += db.execute(retire, (predecessor,)).rowcount
+                counts["superseded"] += edits.supersede(workspace, predecessor, item.id)
         for row, item_id in self.edits:
             self.history.record(row, item_id)
         return EditSummary(

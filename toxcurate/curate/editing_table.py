@@ -59,8 +59,13 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def write_edit_table(path: Path, items: Iterable[Item], lexicon: Lexicon, revision: int = 0) -> None:
+def write_edit_table(path: Path, items: Iterable[Item], lexicon: Lexicon, revision: int = 0) -> int:
+    """Returns the number of rows."""
+    written = 0
+
     def row(item: Item) -> list[object]:
+        nonlocal written
+        written += 1
         check = "c" + "".join(map(field_check, field_values(item).values())) + str(revision)
         text = tidy(item.text)
         text = f"'{text}" if _REWRITABLE.fullmatch(text) else text
@@ -69,6 +74,7 @@ def write_edit_table(path: Path, items: Iterable[Item], lexicon: Lexicon, revisi
         return [*editable, check, item.confidence, suspected]
 
     write_table(path, (*COLUMNS, *_READ_ONLY), map(row, items))
+    return written
 
 
 def read_edit_table(path: Path) -> tuple[list[EditRow], dict[int, str]]:

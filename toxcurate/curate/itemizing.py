@@ -1,13 +1,11 @@
 """Turning a source into items, without disturbing the items that people have worked on."""
 
-import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from math import ceil
 
-from toxcurate.curate.backlog import IS_PRECUT, cut_settings, transcript_key
 from toxcurate.curate.items import describe, with_words
 from toxcurate.curate.segmenting import SENTENCE_ENDS, find_utterances, flags_of
 from toxcurate.schemas.recipe import CutSettings, Recipe
@@ -16,10 +14,24 @@ from toxcurate.text.lexicon import Lexicon, load_lexicon
 from toxcurate.text.mixing import measure_mixing
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.items import add_items, span_item_id
-from toxcurate.workspace.queries.rows import from_row
-from toxcurate.workspace.queries.sources import spans_of, transcript_origin, words_of
-from toxcurate.workspace.queries.stage_runs import CUT, finished_key, record_run
+from toxcurate.workspace.queries.items import (
+    add_items,
+    current_item_ids,
+    delete_untouched_cuts,
+    fill_in_text,
+    is_precut,
+    item_spans,
+    span_item_id,
+    untouched_items_without_text,
+)
+from toxcurate.workspace.queries.sources import (
+    get_source,
+    spans_of,
+    transcript_origin,
+    update_source,
+    words_of,
+)
+from toxcurate.workspace.queries.stage_runs import CUT, cut_settings, finished_key, record_run, transcript_key
 
 # A last window may fall short by this much: containers round their length to a frame.
 _WINDOW_SLACK_SECONDS = 0.1
@@ -28,12 +40,6 @@ _STOPS_PER_CUE = 0.2
 # A shorter voice without words is too often a breath or a laugh to be an item of its own.
 _WORDLESS_SECONDS = 0.8
 
-_UNTOUCHED = """
-    NOT superseded
-    AND NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)
-    AND NOT EXISTS (SELECT 1 FROM corrections WHERE item = items.id)
-    AND NOT EXISTS (SELECT 1 FROM labels WHERE item = items.id)
-"""
 _EXPLANATIONS = {
     "no_audio": "it has no sound",
     "no_video": "it has no picture, so its clips are sound only",
@@ -45,27 +51,25 @@ _EXPLANATIONS = {
 }
 
 
-def update_items(workspace: Workspace, source: Source) -> Outcome:
+def update_items(workspace: Workspace, source_id: str) -> Outcome:
     """Brings a source's items in line with its transcript and the recipe. Encodes no clips."""
-    key = f"{cut_settings(workspace.recipe)}:{transcript_key(workspace, source.id)[1]}"
-    if finished_key(workspace, CUT, source.id) == key:
-        return Outcome(source.id, "skipped")
-    words = words_of(workspace, source.id)
     lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
-    with workspace.transaction() as db:
-        if db.execute(f"SELECT 1 FROM sources WHERE id = ? AND {IS_PRECUT}", (source.id,)).fetchone():
+    with workspace.transaction():
+        key = f"{cut_settings(workspace.recipe)}:{transcript_key(workspace, source_id)[1]}"
+        source = get_source(workspace, source_id)
+        if source is None or finished_key(workspace, CUT, source_id) == key:
+            return Outcome(source_id, "skipped")
+        words = words_of(workspace, source_id)
+        if is_precut(workspace, source_id):
             _fill_in_text(workspace, source, words, lexicon)
         else:
             source = _assess(source, words, workspace.recipe)
-            db.execute(
-                "UPDATE sources SET flags = ?, hindi_share = ?, mixing_index = ? WHERE id = ?",
-                (json.dumps(source.flags), source.hindi_share, source.mixing_index, source.id),
-            )
+            mixing = {"hindi_share": source.hindi_share, "mixing_index": source.mixing_index}
+            update_source(workspace, source_id, flags=source.flags, **mixing)
             # Before the commit, so that a kill leaves none behind. One that is still wanted is made again.
             for clip in _replace_items(workspace, source, words, lexicon):
                 workspace.path(clip).unlink(missing_ok=True)
-        query = "SELECT count(*) FROM items WHERE source = ? AND NOT superseded"
-        counts = {"items": db.execute(query, (source.id,)).fetchone()[0]}
+        counts = {"items": len(current_item_ids(workspace, source_id))}
         detail = "; ".join(_EXPLANATIONS.get(flag, flag) for flag in source.flags) or None
         reason = source.flags[0].replace("_", "-") if source.flags else None
         return record_run(workspace, CUT, key, Outcome(source.id, "done", reason, detail, counts))
@@ -97,33 +101,22 @@ def _assess(source: Source, words: list[Word], recipe: Recipe) -> Source:
 
 def _fill_in_text(workspace: Workspace, source: Source, words: list[Word], lexicon: Lexicon) -> None:
     """A table has fixed this source's items. Those that came without text get the transcript's."""
-    query = f"SELECT * FROM items WHERE source = ? AND text = '' AND {_UNTOUCHED}"
-    for row in workspace.db.execute(query, (source.id,)).fetchall() if words else []:
-        item = from_row(Item, row)
+    for item in untouched_items_without_text(workspace, source.id) if words else []:
         said = words_between(words, item.start or 0, item.end or float("inf"))
         item = replace(item, text=join_words(said), flags=(*item.flags, *flags_of(said)))
-        workspace.db.execute("DELETE FROM items WHERE id = ?", (item.id,))
-        add_items(workspace, [with_words(describe(item, lexicon), said)])
+        fill_in_text(workspace, with_words(describe(item, lexicon), said))
 
 
 def _replace_items(workspace: Workspace, source: Source, words: list[Word], lexicon: Lexicon) -> list[str]:
     """Returns the clips that no item needs any more."""
-    db = workspace.db
-    replaced = db.execute(
-        f"DELETE FROM items WHERE source = ? AND origin = 'cut' AND {_UNTOUCHED} RETURNING id, video, audio",
-        (source.id,),
-    )
-    clips = {row["id"]: (row["video"], row["audio"]) for row in replaced.fetchall()}
+    clips = delete_untouched_cuts(workspace, source.id)
     # Superseded items count too: what a curator trimmed away must not come back as a new item.
-    rows = db.execute("SELECT start, end FROM items WHERE source = ? ORDER BY start", (source.id,))
-    kept = [Span(*row) for row in rows]
+    kept = item_spans(workspace, source.id)
     gaps = list(_gaps(kept, source.duration or 0))
     spans = spans_of(workspace, source.id)
     doubts = [span for span in spans if span.reason != "speech"]
     speech = [span for span in spans if span.reason == "speech"]
-    if (
-        transcript_origin(workspace, source.id) == "subtitles"
-    ):  # whose spans are cues, and not detected speech
+    if transcript_origin(workspace, source.id) == "subtitles":  # its spans are cues, not detected speech
         unpunctuated = sum(word.text.endswith(SENTENCE_ENDS) for word in words) < _STOPS_PER_CUE * len(speech)
         if unpunctuated and workspace.recipe.unit != "window":
             gaps = list(_between_cues(gaps, speech))

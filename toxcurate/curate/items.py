@@ -10,6 +10,7 @@ from toxcurate.text.lexicon import Lexicon
 from toxcurate.text.mixing import measure_mixing
 from toxcurate.text.romanize import romanize
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.corrections import store_correction
 
 
 def with_words(item: Item, words: Sequence[Word]) -> Item:
@@ -41,8 +42,5 @@ def add_correction(
 ) -> None:
     """Makes `text` the item's transcript. The raw transcript and earlier corrections stay stored."""
     mixing = measure_mixing(text)
-    workspace.db.execute(
-        "INSERT INTO corrections (item, text, roman, hindi_share, mixing_index, author) "
-        "VALUES (?, ?, ?, ?, ?, ?)",
-        (item_id, text, romanize(text, lexicon), mixing.hindi_share, mixing.mixing_index, author),
-    )
+    shares = mixing.hindi_share, mixing.mixing_index
+    store_correction(workspace, item_id, text, romanize(text, lexicon), shares, author)

@@ -6,14 +6,15 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from toxcurate.curate.backlog import awaits_cutting, awaits_transcription, select_source_ids
 from toxcurate.curate.cluster import RayChoice
 from toxcurate.curate.cutting import iter_cut
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
-from toxcurate.curate.transcription import TranscriptionStage
+from toxcurate.curate.transcription import with_items
+from toxcurate.curate.transcripts.stage import TranscriptionStage
 from toxcurate.display import tabular
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.backlog import progress_of
 from toxcurate.workspace.queries.sources import get_source
 
 STAGES = ("scrape", "transcribe", "cut")
@@ -67,19 +68,14 @@ def iter_run(
             if outcome.status != "failed" and get_source(workspace, outcome.subject):
                 named.add(outcome.subject)
                 to_transcribe.put(outcome.subject)
-        untranscribed, uncut = awaits_transcription(workspace.recipe), awaits_cutting(workspace.recipe)
-        for inbox, condition in (
-            (to_transcribe, untranscribed),
-            (to_cut, f"{uncut} AND NOT ({untranscribed})"),
-        ):
-            for source_id in select_source_ids(workspace, condition):
-                if source_id not in named:
-                    inbox.put(source_id)
+        for source_id, progress in progress_of(workspace).items():
+            if source_id not in named and (progress.awaits_transcription or progress.awaits_cutting):
+                (to_transcribe if progress.awaits_transcription else to_cut).put(source_id)
 
     def transcribing() -> Iterator[Outcome]:
         for batch in _batches(to_transcribe):
             wordless = dict.fromkeys(batch)
-            for outcome in transcription.run(batch, cluster):
+            for outcome in with_items(workspace, transcription.run(batch, cluster)):
                 yield outcome
                 del wordless[outcome.subject]
                 if outcome.status != "failed":

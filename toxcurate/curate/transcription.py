@@ -1,39 +1,17 @@
-"""The transcribe stage: storing each source's words, and the items that follow from them."""
+"""`curate transcribe`: the transcribe stage, and after it the cutting of each new transcript into items."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
-from functools import cached_property, partial
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from toxcurate.arguments import one_or_many
-from toxcurate.curate.backlog import (
-    needs_words,
-    restamp_transcript,
-    select_sources,
-    transcript_key,
-    transcription_settings,
-)
-from toxcurate.curate.cluster import RayChoice, open_cluster
+from toxcurate.curate.cluster import RayChoice
 from toxcurate.curate.itemizing import update_items
-from toxcurate.curate.transcripts.overrides import choose_language, last_overrides, remember_overrides
-from toxcurate.curate.transcripts.recognisers import Recogniser, check_recogniser, recognise
-from toxcurate.curate.transcripts.subtitles import read_subtitles
-from toxcurate.curate.transcripts.timed_words import TimedWords, read_timed_words
+from toxcurate.curate.transcripts.recognisers import Recogniser
+from toxcurate.curate.transcripts.stage import TranscriptionStage
 from toxcurate.display import tabular
-from toxcurate.errors import CurateError
-from toxcurate.progress import say, track
-from toxcurate.schemas.recipe import language_code
-from toxcurate.schemas.records import Outcome, Source, Span, Word
-from toxcurate.text.lexicon import load_lexicon
+from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest, file_hash
-from toxcurate.workspace.queries.sources import TranscriptOrigin, get_source, replace_transcript
-from toxcurate.workspace.queries.stage_runs import TRANSCRIBE, record_run
-
-if TYPE_CHECKING:
-    from toxcurate.curate.cluster.jobs import Cluster
-    from toxcurate.curate.speech.transcriber import Transcriber
+from toxcurate.workspace.queries.stage_runs import has_uncut_transcript
 
 
 @tabular
@@ -54,196 +32,14 @@ def transcribe(
     `transcriber` takes the model's place. `language` is these sources' from now on; "auto" is the recipe's.
     """
     sources = sources and one_or_many(sources)
-    return list(TranscriptionStage(workspace, model, subtitles, transcriber).run(sources, ray, language))
+    stage = TranscriptionStage(workspace, model, subtitles, transcriber)
+    return list(with_items(workspace, stage.run(sources, ray, language)))
 
 
-def recipe_model(workspace: Workspace) -> str:
-    """A folder named in curate.toml is relative to the workspace, wherever the command is run."""
-    beside = workspace.path(workspace.recipe.transcription.model)
-    return str(beside) if beside.is_dir() else workspace.recipe.transcription.model
-
-
-class TranscriptionStage:
-    """Keeps the model loaded from one `run` to the next."""
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        model: str | None = None,
-        subtitles: bool | None = None,
-        recogniser: Recogniser | None = None,
-    ) -> None:
-        if recogniser is not None:
-            check_recogniser(recogniser)
-            if model is not None:
-                raise CurateError("Give a model or a transcriber, not both.")
-        self._recogniser = recogniser
-        recipe = workspace.recipe
-        self._workspace = workspace
-        self._settings = transcription_settings(recipe)
-        self._overrides = model, subtitles
-        self._overridden = any(choice is not None for choice in (model, subtitles, recogniser))
-        self._subtitles = recipe.transcription.subtitles if subtitles is None else subtitles
-        self._model = model or recipe_model(workspace)
-        self._lexicon = load_lexicon(recipe.lexicon, workspace.root)
-
-    def open_cluster(self, ray: RayChoice) -> AbstractContextManager["Cluster | None"]:
-        if ray and self._recogniser is not None:
-            raise CurateError("A transcriber of your own runs in this process. Leave out `ray`.")
-        return open_cluster(ray, gpus=self._workspace.recipe.transcription.runtime != "openvino")
-
-    def remember_overrides(self) -> None:
-        """For `status`, should this command not get to the end."""
-        if self._overridden:
-            remember_overrides(self._workspace, *self._overrides)
-
-    def run(
-        self, sources: Iterable[str] | None = None, ray: RayChoice = False, language: str | None = None
-    ) -> Iterator[Outcome]:
-        """Yields each outcome as its source is stored."""
-        workspace = self._workspace
-        with workspace.exclusive(TRANSCRIBE), self.open_cluster(ray) as cluster:
-            if language is not None:
-                sources = choose_language(workspace, sources, language)
-            self.remember_overrides()
-            for_model = []
-            for source in select_sources(workspace, needs_words(workspace.recipe), sources):
-                settings, transcript = transcript_key(workspace, source.id)
-                same_settings = settings == self._settings
-                stands = same_settings and not (self._overridden or self._subtitled(source))
-                if stands or transcript == self._method(source):
-                    yield self._keep(source, same_settings)
-                elif self._subtitled(source):
-                    yield self._from_subtitles(source)
-                else:
-                    for_model.append(source)
-            if for_model:
-                if not self._overridden and (last := last_overrides(workspace)):
-                    say(f"Using {self._model}, from curate.toml. An earlier command had {' '.join(last)}.")
-                    remember_overrides(workspace, None, None)
-                with track("Transcribing", sum(source.duration or 0 for source in for_model)) as advance:
-                    if self._recogniser is None:
-                        yield from self._from_speech(for_model, advance, cluster)
-                    else:
-                        for source in for_model:
-                            yield self._from_recogniser(source, self._recogniser)
-                            advance(source.duration or 0)
-
-    def _language(self, source: Source) -> str | None:
-        return source.chosen_language or self._workspace.recipe.language
-
-    def _subtitled(self, source: Source) -> bool:
-        return self._subtitles and source.subtitles is not None
-
-    def _method(self, source: Source) -> str:
-        if not self._subtitled(source):
-            return digest(self._model_key, self._language(source))
-        path = self._workspace.path(source.subtitles or "")
-        return digest(
-            "subtitles", path.is_file() and file_hash(path), *filter(None, [source.chosen_language])
-        )
-
-    @cached_property
-    def _model_key(self) -> str:
-        if self._recogniser is not None:
-            return digest("recogniser", self._recogniser.name)
-        from toxcurate.curate.speech.transcriber import settings_key
-
-        return settings_key(self._model, self._workspace.recipe.transcription.prompt, self._lexicon)
-
-    @cached_property
-    def _transcriber(self) -> "Transcriber":
-        from toxcurate.curate.speech.transcriber import Transcriber
-
-        settings = self._workspace.recipe.transcription
-        return Transcriber(
-            self._model, runtime=settings.runtime, prompt=settings.prompt, lexicon=self._lexicon
-        )
-
-    def _keep(self, source: Source, same_settings: bool) -> Outcome:
-        if not same_settings:
-            restamp_transcript(self._workspace, source.id, self._settings)
-        return Outcome(source.id, "skipped")
-
-    def _from_subtitles(self, source: Source) -> Outcome:
-        path, duration = self._workspace.path(source.subtitles or ""), source.duration or 0
-        try:
-            if path.suffix == ".json":
-                found, name = read_timed_words(path, duration)
-            else:
-                found, name = TimedWords(*read_subtitles(path, duration), None, by_word=False), "subtitles"
-        except CurateError as error:
-            return self._fail(source, "bad-subtitles", str(error))
-        return self._store_given(source, found, name)
-
-    def _from_recogniser(self, source: Source, recogniser: Recogniser) -> Outcome:
-        path = self._workspace.path(source.media or "")
-        try:
-            found = recognise(recogniser, path, self._language(source), source.duration or 0)
-        except CurateError as error:
-            return self._fail(source, "transcriber-failed", str(error))
-        return self._store_given(source, found, recogniser.name)
-
-    def _store_given(self, source: Source, found: TimedWords, name: str) -> Outcome:
-        language = self._language(source)
-        with suppress(ValueError):  # Whisper also takes, and then writes, a language's whole name
-            language = language or language_code(found.language or "")
-        origin: TranscriptOrigin = "speech" if found.by_word else "subtitles"
-        return self._store(source, found.words, found.speech, language, name, origin)
-
-    def _from_speech(
-        self, sources: list[Source], advance: Callable[[float], None], cluster: "Cluster | None"
-    ) -> Iterator[Outcome]:
-        from toxcurate.curate.speech.transcriber import Failure, Recording
-
-        workspace = self._workspace
-        by_id = {source.id: source for source in sources}
-        recordings = (Recording(s.id, workspace.path(s.media or ""), self._language(s)) for s in sources)
-        settings = workspace.recipe.transcription
-        hear = (
-            partial(
-                cluster.transcribe,
-                model=self._model,
-                runtime=settings.runtime,
-                prompt=settings.prompt,
-                lexicon=self._lexicon,
-            )
-            if cluster
-            else self._transcriber.transcribe
-        )
-        folder = Path(self._model).expanduser()
-        name = folder.resolve().name if folder.is_dir() else self._model  # exports name it, so not its path
-        for result in hear(recordings, advance):
-            if isinstance(result, Failure):
-                yield self._fail(by_id[result.key], result.reason, result.detail)
-            else:
-                spans = [*result.speech, *result.doubts]
-                yield self._store(by_id[result.key], result.words, spans, result.language, name, "speech")
-
-    def _store(
-        self,
-        source: Source,
-        words: Sequence[Word],
-        spans: list[Span],
-        language: str | None,
-        recogniser: str,
-        origin: TranscriptOrigin,
-    ) -> Outcome:
-        workspace = self._workspace
-        counts = {"words": len(words), "doubts": sum(span.reason != "speech" for span in spans)}
-        with workspace.transaction() as db:
-            if get_source(workspace, source.id) is None:
-                return Outcome(source.id, "skipped", "forgotten")
-            replace_transcript(workspace, source.id, words, spans, origin)
-            db.execute(
-                "UPDATE sources SET language = coalesce(?, language), recogniser = ? WHERE id = ?",
-                (language, recogniser, source.id),
-            )
-            key = f"{self._settings}:{self._method(source)}"
-            record_run(workspace, TRANSCRIBE, key, Outcome(source.id, "done", counts=counts))
-            cut = update_items(workspace, source)
-        return Outcome(source.id, "done", cut.reason, cut.detail, counts | cut.counts)
-
-    def _fail(self, source: Source, reason: str, detail: str) -> Outcome:
-        outcome = Outcome(source.id, "failed", reason, detail)
-        return record_run(self._workspace, TRANSCRIBE, "", outcome)
+def with_items(workspace: Workspace, transcribed: Iterable[Outcome]) -> Iterator[Outcome]:
+    """Cuts each transcript that has not been cut, which includes one that a killed command left behind."""
+    for outcome in transcribed:
+        if outcome.status != "failed" and has_uncut_transcript(workspace, outcome.subject):
+            cut = update_items(workspace, outcome.subject)
+            outcome = replace(cut, status="done", counts=outcome.counts | cut.counts)
+        yield outcome

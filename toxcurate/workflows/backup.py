@@ -13,6 +13,7 @@ from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import BUSY_SECONDS
 from toxcurate.workspace.files import atomic_path
+from toxcurate.workspace.queries.counts import count_corrections, count_judgments
 from toxcurate.workspace.store import CREDENTIALS_FILE, DATABASE_FILE, RECIPE_FILE
 
 _STUDIO_DATABASE = f"{DATA_FOLDER}/{environment.DATABASE_FILE}"
@@ -57,9 +58,7 @@ def _copy_workspace(workspace: Workspace, copy: Path) -> tuple[int, int]:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, target)
     with Workspace(copy) as copied:
-        query = "SELECT (SELECT count(*) FROM judgments), (SELECT count(*) FROM corrections)"
-        judgments, corrections = copied.db.execute(query).fetchone()
-    return judgments, corrections
+        return count_judgments(copied), count_corrections(copied)
 
 
 def _copy_database(source: Path, target: Path) -> None:

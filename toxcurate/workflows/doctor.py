@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sqlite3
 import stat
 import tempfile
 from collections.abc import Iterator
@@ -16,11 +15,11 @@ from toxcurate.display import tabular
 from toxcurate.workflows.doctor_media import check_media
 from toxcurate.workflows.doctor_speech import check_speech
 from toxcurate.workflows.findings import Finding
-from toxcurate.workflows.takedowns import unfinished_takedowns
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.database import find_damage
 from toxcurate.workspace.failures import explain
 from toxcurate.workspace.files import PARTIAL_PREFIX, cache_folder, remove_abandoned
-from toxcurate.workspace.tallies import recount
+from toxcurate.workspace.queries.tombstones import unfinished_takedowns
 
 _STALE_DOWNLOADER_DAYS = 90  # the age at which yt-dlp itself starts to warn
 _LOW_SPACE_BYTES = 1_000_000_000
@@ -34,13 +33,11 @@ def doctor(workspace: Workspace | None = None, *, speech: bool = True) -> list[F
     """
     findings = [_encoders(), _downloader(), _space("cache", cache_folder())]
     if workspace is not None:
-        findings += [_space("workspace", workspace.root), database := _database(workspace)]
-        if database.status == "ok":
-            if recount(workspace):
-                findings.append(
-                    Finding("counts", "repaired", "The counts behind `curate status` were wrong.")
-                )
-            findings += _files(workspace)
+        findings.append(_space("workspace", workspace.root))
+        if damage := find_damage(workspace.db):
+            findings.append(Finding("database", "failed", f"{damage}. Restore curate.db from a backup."))
+        else:
+            findings += [Finding("database", "ok"), *_files(workspace)]
     if speech:
         findings.append(check_speech(workspace))
     return findings
@@ -73,18 +70,6 @@ def _space(name: str, folder: Path) -> Finding:
     if free < _LOW_SPACE_BYTES:
         return Finding(name, "warning", f"Only {detail}. Free some space.")
     return Finding(name, "ok", detail)
-
-
-def _database(workspace: Workspace) -> Finding:
-    try:
-        verdict = workspace.db.execute("PRAGMA integrity_check(1)").fetchone()[0]
-    except sqlite3.DatabaseError as error:  # the check itself cannot get past some damage
-        verdict = str(error)
-    if verdict == "ok" and (orphan := workspace.db.execute("PRAGMA foreign_key_check").fetchone()):
-        verdict = f"A row of {orphan['table']} has lost its row in {orphan['parent']}"
-    if verdict != "ok":
-        return Finding("database", "failed", f"{verdict}. Restore curate.db from a backup.")
-    return Finding("database", "ok")
 
 
 def _files(workspace: Workspace) -> Iterator[Finding]:

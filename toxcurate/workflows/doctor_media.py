@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from toxcurate.curate.backlog import HAS_MEDIA, select_sources
 from toxcurate.curate.clips import ensure_clips
-from toxcurate.curate.cutting import CLIPS, clear_clip_failures
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.scraping.ledger import SAME_LENGTH_SECONDS, has_media
 from toxcurate.progress import track
 from toxcurate.workflows.findings import Finding
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.backlog import progress_of
+from toxcurate.workspace.queries.items import expected_clips
+from toxcurate.workspace.queries.sources import get_source
+from toxcurate.workspace.queries.stage_runs import clear_clip_failures
 
 _WAV_HEADER_BYTES = 44
 
@@ -19,9 +21,11 @@ _WAV_HEADER_BYTES = 44
 def check_media(workspace: Workspace) -> Iterator[Finding]:
     """Clips are encoded again. A source's file cannot be, so a damaged one is named and left alone."""
     lost, damaged, whole = [], [], set()
-    sources = select_sources(workspace, HAS_MEDIA)
+    sources = [
+        get_source(workspace, id) for id, progress in progress_of(workspace).items() if progress.has_media
+    ]
     with track("Checking sources", len(sources)) as advance:
-        for source in sources:
+        for source in filter(None, sources):
             if not has_media(workspace, source):
                 lost.append(source.url or source.title or source.id)
             elif _is_shorter(workspace.path(source.media or ""), source.duration or 0):
@@ -41,11 +45,7 @@ def check_media(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _mend_clips(workspace: Workspace, whole_sources: set[str]) -> Iterator[Finding]:
-    items = workspace.db.execute(
-        """SELECT id, source, video, audio FROM current_items WHERE coalesce(video, audio) IS NOT NULL
-        OR source IN (SELECT source FROM stage_runs WHERE stage = ? AND status = 'failed')""",
-        (CLIPS,),
-    ).fetchall()
+    items = expected_clips(workspace)
     kept = []
     with track("Checking clips", len(items)) as advance:
         for _, source, video, audio in items:
@@ -57,12 +57,13 @@ def _mend_clips(workspace: Workspace, whole_sources: set[str]) -> Iterator[Findi
                 else:  # What is left of it may be all there is.
                     kept.append(clip)
             advance(1)
-    outcomes = ensure_clips(workspace, [item["id"] for item in items])
-    failing = {item["source"] for item, done in zip(items, outcomes, strict=True) if done.status == "failed"}
-    clear_clip_failures(workspace, list({item["source"] for item in items} - failing))
+    source_of = {item: source for item, source, *_ in items}
+    outcomes = ensure_clips(workspace, source_of)
+    failures = [outcome for outcome in outcomes if outcome.status == "failed"]
+    clear_clip_failures(workspace, list({*source_of.values()} - {source_of[f.subject] for f in failures}))
     if remade := sum(outcome.status == "done" for outcome in outcomes):
         yield Finding("clips", "repaired", f"Missing or damaged clips encoded again: {remade:,}.")
-    if failures := [outcome for outcome in outcomes if outcome.status == "failed"]:
+    if failures:
         yield Finding("clips", "failed", f"Missing clips: {len(failures):,}. The first: {failures[0].detail}")
     for clip in kept:
         detail = f"{clip} is damaged. Delete it, and scrape its source or import it with --media-root again."

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, stream_audio
 from toxcurate.curate.speech.checkpoint import cached_folder
-from toxcurate.curate.transcription import recipe_model
+from toxcurate.curate.transcripts.stage import recipe_model
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.schemas.recipe import TranscriptionSettings

@@ -12,19 +12,24 @@ from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.purging import held_copies, purge_copies
 from toxcurate.curate.clips import source_files
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
-from toxcurate.curate.scraping.ledger import resolve_alias, same_recordings, storable
+from toxcurate.curate.scraping.ledger import same_recordings, storable
 from toxcurate.errors import CurateError
-from toxcurate.workflows.takedowns import UNFINISHED, unfinished_takedowns
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.database import erase_deleted_rows
 from toxcurate.workspace.files import file_hash
+from toxcurate.workspace.queries.sources import get_source, resolve_alias
 from toxcurate.workspace.queries.stage_runs import CUT, TRANSCRIBE
+from toxcurate.workspace.queries.tombstones import (
+    UNFINISHED,
+    clips_by_item,
+    count_source_judgments,
+    delete_source,
+    find_source_or_tombstone,
+    unfinished_takedowns,
+)
 
 # These would write the source's files again, or copy them.
 _ACTIVITIES = ("forget", "scrape", TRANSCRIBE, CUT, "import", "export")
-_COUNTS = """
-SELECT count(DISTINCT items.id), count(judgments.id) FROM items
-LEFT JOIN assignments ON item = items.id LEFT JOIN judgments ON assignment = assignments.id WHERE source = ?
-"""
 
 
 @dataclass(frozen=True)
@@ -67,19 +72,15 @@ def forget(
 
 
 def plan_takedown(workspace: Workspace, source: str | Path) -> Takedown:
-    source_id, db = _find(workspace, str(source)), workspace.db
-    if not (row := db.execute("SELECT title FROM sources WHERE id = ?", (source_id,)).fetchone()):
+    source_id = _find(workspace, str(source))
+    if (stored := get_source(workspace, source_id)) is None:
         return Takedown(source_id, already_forgotten=True)
-    items, judgments = db.execute(_COUNTS, (source_id,)).fetchone()
+    items, judgments = len(clips_by_item(workspace, source_id)), count_source_judgments(workspace, source_id)
     group = next((group for group in same_recordings(workspace) if source_id in group), [])
-    return Takedown(
-        source_id, row["title"], items, judgments, [other for other in group if other != source_id]
-    )
+    return Takedown(source_id, stored.title, items, judgments, [id for id in group if id != source_id])
 
 
 def _find(workspace: Workspace, text: str) -> str:
-    query = """SELECT id FROM sources WHERE id = ?1 OR content_hash = ?2
-        UNION ALL SELECT source FROM tombstones WHERE source = ?1 OR content_hash = ?2"""
     candidates: list[tuple[str, str | None]] = [(storable(text) or "", None)]
     if url := as_url(text.strip(), is_id=True):
         candidates.append((source_id_for_url(url), None))
@@ -87,8 +88,8 @@ def _find(workspace: Workspace, text: str) -> str:
         content_hash = file_hash(Path(text))
         candidates.append((f"table-{content_hash[:16]}", content_hash))
     for source_id, known_hash in candidates:
-        if row := workspace.db.execute(query, (resolve_alias(workspace, source_id), known_hash)).fetchone():
-            return str(row[0])
+        if found := find_source_or_tombstone(workspace, resolve_alias(workspace, source_id), known_hash):
+            return found
     raise CurateError(
         f"This workspace has no source {hide_secrets(text)!r}. Give its address, its file, or an id from "
         "`curate list sources`."
@@ -97,24 +98,16 @@ def _find(workspace: Workspace, text: str) -> str:
 
 def _delete_records(workspace: Workspace, source_id: str, reason: str | None) -> None:
     """One transaction, which also notes the work that follows, so that a kill after it loses none."""
-    with workspace.transaction() as db:
-        items = [row[0] for row in db.execute("SELECT id FROM items WHERE source = ?", (source_id,))]
-        # An item that an import moved here still has its clip in its first source's folder.
-        clips = db.execute("SELECT video, audio FROM items WHERE source = ?", (source_id,))
+    with workspace.transaction():
+        items = clips_by_item(workspace, source_id)
         work = {
-            "items": items,
-            "clips": [clip for pair in clips for clip in pair if clip],
-            "studio": held_copies(workspace, items),
+            "items": list(items),
+            # An item that an import moved here still has its clip in its first source's folder.
+            "clips": [clip for clips in items.values() for clip in clips],
+            "studio": held_copies(workspace, list(items)),
         }
         workspace.set_meta(UNFINISHED + source_id, json.dumps(work))
-        db.execute(
-            "INSERT OR REPLACE INTO tombstones (source, content_hash, reason) "
-            "SELECT id, content_hash, ? FROM sources WHERE id = ?",
-            (reason, source_id),
-        )
-        workspace.set_meta("forgetting", source_id)  # lifts the guard on human work
-        db.execute("DELETE FROM sources WHERE id = ?", (source_id,))
-        db.execute("DELETE FROM meta WHERE key = 'forgetting'")
+        delete_source(workspace, source_id, reason)
 
 
 def _finish(workspace: Workspace) -> tuple[int, list[str]]:
@@ -131,19 +124,15 @@ def _finish(workspace: Workspace) -> tuple[int, list[str]]:
         for clip in work["clips"]:
             workspace.path(clip).unlink(missing_ok=True)
         purge_feedback(workspace, work["items"])
-    problems, deleted = _erase_old_pages(workspace), 0
+    problems, deleted = [], 0
+    if not erase_deleted_rows(workspace.db):
+        problems += ["Another program is reading the database, so old text remains in its files. Close it."]
     try:
         copies = {item: keys for work in pending.values() for item, keys in work["studio"].items()}
         deleted = purge_copies(workspace, copies) if copies else 0
     except CurateError as error:
         problems.append(f"Label Studio still holds its copies. {error}")
     if not problems:
-        workspace.db.executemany("DELETE FROM meta WHERE key = ?", ([UNFINISHED + id] for id in pending))
+        for source_id in pending:
+            workspace.set_meta(UNFINISHED + source_id, None)
     return deleted, problems
-
-
-def _erase_old_pages(workspace: Workspace) -> list[str]:
-    """Deleted rows stay readable in the database's free pages and in its write-ahead log."""
-    workspace.db.execute("VACUUM")
-    is_busy = workspace.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-    return ["Another program is reading the database, so old text remains in its files. Close it."] * is_busy

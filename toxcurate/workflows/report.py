@@ -22,6 +22,7 @@ from toxcurate.workflows.report_tasks import class_balance, task_reports
 from toxcurate.workflows.status import status
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import write_text
+from toxcurate.workspace.queries.counts import answers_by_day, label_groups, scripted_annotators, stored_label
 from toxcurate.workspace.queries.items import get_items
 from toxcurate.workspace.queries.rows import snapshot
 from toxcurate.workspace.queries.sources import get_source
@@ -74,8 +75,10 @@ def render_report(workspace: Workspace) -> str:
 
 
 def _gather(workspace: Workspace) -> dict[str, Any]:
-    db, votes = workspace.db, independent_votes(workspace)
-    methods = "SELECT method, count(*) FROM labels JOIN items ON id = item WHERE NOT superseded GROUP BY 1"
+    votes, labels = independent_votes(workspace), label_groups(workspace)
+    methods: Counter[str] = Counter()
+    for _, method, count in labels:
+        methods[method] += count
     return {
         "name": workspace.root.name.encode(errors="surrogateescape").decode(errors="replace"),
         "recipe": workspace.recipe,
@@ -83,11 +86,11 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         "made": datetime.now(UTC),
         "status": status(workspace),
         "funnel": funnel(workspace),
-        "methods": Counter(dict(db.execute(methods).fetchall())).most_common(),
-        "balance": class_balance(workspace),
+        "methods": methods.most_common(),
+        "balance": class_balance(workspace, labels),
         "tasks": task_reports(workspace, votes),
         "people": annotator_quality(workspace, votes),
-        "scripted": [row[0] for row in db.execute("SELECT name FROM annotators WHERE scripted")],
+        "scripted": scripted_annotators(workspace),
         "days": _answers_by_day(workspace),
         "disputes": _disputes(workspace),
     }
@@ -95,11 +98,7 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
 
 def _answers_by_day(workspace: Workspace) -> list[tuple[date, int]]:
     """The last `MOST_DAYS` days (UTC) up to the newest answer, idle ones included."""
-    rows = workspace.db.execute(
-        "SELECT date(submitted_at), count(*) FROM latest_judgments "
-        "WHERE outcome = 'answered' AND reason != 'imported' GROUP BY 1"
-    )
-    counts = {date.fromisoformat(day): count for day, count in rows if day}
+    counts = {date.fromisoformat(day): count for day, count in answers_by_day(workspace).items()}
     if not counts:
         return []
     last = max(counts)
@@ -112,9 +111,7 @@ def _disputes(workspace: Workspace) -> list[DisputedItem]:
     shown = []
     for dispute, item in zip(disputes, get_items(workspace, (d.item for d in disputes)), strict=True):
         source = get_source(workspace, item.source)
-        label = workspace.db.execute(
-            "SELECT classes, method FROM labels WHERE item = ?", (item.id,)
-        ).fetchone()
-        classes, method = (read(label["classes"]), label["method"]) if label else ({}, None)
+        label = stored_label(workspace, item.id)
+        classes, method = (read(label[0]), label[1]) if label else ({}, None)
         shown.append(DisputedItem(dispute, item, (source and source.title) or item.source, classes, method))
     return shown

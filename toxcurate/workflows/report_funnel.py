@@ -4,9 +4,11 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 
-from toxcurate.curate.backlog import awaits_cutting, awaits_transcription
 from toxcurate.schemas.flags import is_held
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.backlog import progress_of
+from toxcurate.workspace.queries.counts import count_labels, sources_without_items, unlabelled_item_groups
+from toxcurate.workspace.queries.rows import snapshot
 
 _SENT_STATES = {
     "open": "with annotators",
@@ -35,14 +37,15 @@ class Stage:
 
 # Keyed by the stage after which something left (None: it reached the end), the reason, and `waiting`.
 _Exits = Counter[tuple[int | None, str, bool]]
+_REACHED_THE_END = (None, "", False)
 
 
 def funnel(workspace: Workspace) -> list[Stage]:
+    with snapshot(workspace):
+        sources, items = _source_exits(workspace), _item_exits(workspace)
     return [
-        *_stages(
-            "sources", ("Sources found", "Sources stored", "Sources with items"), _source_exits(workspace)
-        ),
-        *_stages("items", ("Items", "Sent out or imported", "Labelled"), _item_exits(workspace)),
+        *_stages("sources", ("Sources found", "Sources stored", "Sources with items"), sources),
+        *_stages("items", ("Items", "Sent out or imported", "Labelled"), items),
     ]
 
 
@@ -56,46 +59,29 @@ def _stages(unit: str, names: tuple[str, ...], exits: _Exits) -> list[Stage]:
 
 
 def _source_exits(workspace: Workspace) -> _Exits:
-    rows = workspace.db.execute(
-        f"""SELECT state, reason, flags,
-            EXISTS (SELECT 1 FROM items WHERE source = sources.id AND NOT superseded) AS has_items,
-            (SELECT stage || ' failed' || coalesce(': ' || stage_runs.reason, '') FROM stage_runs
-                WHERE source = sources.id AND status = 'failed') AS failure,
-            {awaits_transcription(workspace.recipe)} AS to_transcribe,
-            {awaits_cutting(workspace.recipe)} AS to_cut
-        FROM sources"""
-    )
-    exits: _Exits = Counter()
-    for row in rows:
-        if row["has_items"]:
-            exits[None, "", False] += 1
-        elif row["state"] != "ready":
-            exits[0, _joined(row["state"], row["reason"]), False] += 1
-        elif row["failure"]:
-            exits[1, row["failure"], False] += 1
-        elif row["to_transcribe"] or row["to_cut"]:
-            exits[1, f"not {'transcribed' if row['to_transcribe'] else 'cut'} yet", True] += 1
+    progress, without_items = progress_of(workspace), sources_without_items(workspace)
+    exits: _Exits = Counter({_REACHED_THE_END: len(progress) - len(without_items)})
+    for source, state, reason, flags, failure in without_items:
+        if state != "ready":
+            exits[0, _joined(state, reason), False] += 1
+        elif failure:
+            exits[1, failure, False] += 1
+        elif progress[source].awaits_transcription:
+            exits[1, "not transcribed yet", True] += 1
+        elif progress[source].awaits_cutting:
+            exits[1, "not cut yet", True] += 1
         else:
-            exits[1, _joined("gave no item", ", ".join(json.loads(row["flags"]))), False] += 1
+            exits[1, _joined("gave no item", ", ".join(json.loads(flags))), False] += 1
     return exits
 
 
 def _item_exits(workspace: Workspace) -> _Exits:
-    rows = workspace.db.execute(
-        """SELECT id IN (SELECT item FROM labels) AS labelled,
-            EXISTS (SELECT 1 FROM assignments WHERE item = items.id) OR id IN (SELECT item FROM gold) AS sent,
-            flags, state, detail, count(*)
-        FROM items LEFT JOIN item_states ON item = id WHERE NOT superseded GROUP BY 1, 2, 3, 4, 5"""
-    )
-    exits: _Exits = Counter()
-    for labelled, sent, flags, state, detail, count in rows:
+    exits: _Exits = Counter({_REACHED_THE_END: count_labels(workspace)})
+    for sent, flags, state, detail, count in unlabelled_item_groups(workspace):
         holding = ", ".join(sorted(flag for flag in json.loads(flags) if is_held([flag])))
-        if labelled:
-            exits[None, "", False] += count
-        elif sent:
-            reason = _joined(
-                _SENT_STATES.get(state, _SENT_STATES["open"]), holding if state == "held" else detail
-            )
+        if sent:
+            where = _SENT_STATES.get(state or "", _SENT_STATES["open"])
+            reason = _joined(where, holding if state == "held" else detail)
             exits[1, reason, state not in ("bad-clip", "held")] += count
         else:
             exits[0, f"flagged: {holding}" if holding else "not sent out yet", not holding] += count

@@ -34,12 +34,11 @@ class TaskReport:
     pair_count: int
 
 
-def class_balance(workspace: Workspace) -> dict[str, dict[str, int]]:
-    """Labels by task or feature, and by class, with the classes that no label has."""
+def class_balance(workspace: Workspace, labels: list[tuple[str, str, int]]) -> dict[str, dict[str, int]]:
+    """The `label_groups` by task or feature, and by class, with the classes that no label has."""
     read = class_reader(workspace.recipe)
     found: Counter[tuple[str, str]] = Counter()
-    query = "SELECT classes, count(*) FROM labels JOIN items ON id = item WHERE NOT superseded GROUP BY 1"
-    for stored, count in workspace.db.execute(query):
+    for stored, _, count in labels:
         found.update(dict.fromkeys(read(stored).items(), count))
     allowed = workspace.recipe.allowed_answers
     return {question: {name: found[question, name] for name in allowed[question]} for question in allowed}

@@ -57,10 +57,12 @@ def transcribe(
 
     Example: curate transcribe --model openai/whisper-small
     """
-    from toxcurate.curate.transcription import TranscriptionStage
+    from toxcurate.curate.transcription import with_items
+    from toxcurate.curate.transcripts.stage import TranscriptionStage
 
-    stage = TranscriptionStage(open_workspace(ctx), model, subtitles)
-    print_outcomes(stage.run(sources, ray_choice(ray), language), as_json)
+    workspace = open_workspace(ctx)
+    transcribed = TranscriptionStage(workspace, model, subtitles).run(sources, ray_choice(ray), language)
+    print_outcomes(with_items(workspace, transcribed), as_json)
 
 
 @app.command(cls=CommandWithRay)

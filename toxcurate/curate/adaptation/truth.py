@@ -18,6 +18,7 @@ from toxcurate.text.mixing import measure_mixing
 from toxcurate.text.normalize import normalize
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.corrections import tested_spans, written_transcripts
 from toxcurate.workspace.queries.sources import words_of
 
 # Why a true transcript is left out, as the end of a sentence that starts with their number.
@@ -32,25 +33,6 @@ REASONS = {
 }
 _ROMAN_HINDI_SHARE = 0.2  # of the words: with less, a text in Roman letters is English
 
-# A correction that only puts the earlier text back confirms nothing, and a scripted annotator is a program.
-_CANDIDATES = """
-    SELECT item.*, item.text != item.raw_text AS rewritten, media, transcribed_from,
-        coalesce(chosen_language, language) AS language
-    FROM current_items AS item JOIN sources ON sources.id = item.source
-    WHERE item.text != '' AND kind != 'comments' AND (rewritten OR origin IN ('table', 'import'))
-    AND NOT (rewritten AND EXISTS (
-        SELECT 1 FROM corrections JOIN annotators ON name = author AND scripted
-        WHERE corrections.id = (SELECT max(id) FROM corrections WHERE corrections.item = item.id)
-    ))
-    ORDER BY item.position
-"""
-# Also items that an edit has replaced, and earlier exports' splits: what was once test stays out of training.
-_TESTED = """
-    SELECT id, source, start, end FROM items
-    WHERE id IN (SELECT item FROM splits WHERE split = 'test')
-        OR id IN (SELECT item FROM placements WHERE split = 'test')
-"""
-
 
 def true_utterances(workspace: Workspace, targets: Targets) -> tuple[list[Utterance], Counter[str]]:
     """Those that can be used, and the number left out for each of `REASONS`."""
@@ -58,7 +40,7 @@ def true_utterances(workspace: Workspace, targets: Targets) -> tuple[list[Uttera
     utterances: list[Utterance] = []
     left_out: Counter[str] = Counter()
     source, words = None, list[Word]()
-    for row in workspace.db.execute(_CANDIDATES).fetchall():
+    for row in written_transcripts(workspace):
         if not row["rewritten"] and row["transcribed_from"]:
             if source != row["source"]:
                 source, words = row["source"], words_of(workspace, row["source"])
@@ -87,8 +69,9 @@ def _was_filled_in(row: sqlite3.Row, words: list[Word]) -> bool:
 
 
 def _test_split(workspace: Workspace) -> Callable[[sqlite3.Row], bool]:
+    """What was once test stays out of training, even if an edit or a later export has replaced it."""
     by_source: dict[str, list[sqlite3.Row]] = {}
-    for row in workspace.db.execute(_TESTED):
+    for row in tested_spans(workspace):
         by_source.setdefault(row["source"], []).append(row)
 
     def overlap(a: sqlite3.Row, b: sqlite3.Row) -> bool:

@@ -13,7 +13,7 @@ from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.items import add_items, span_item_id
+from toxcurate.workspace.queries.items import add_items, raw_text, span_item_id
 from toxcurate.workspace.queries.sources import get_source
 from toxcurate.workspace.spreadsheets.cells import parse_seconds
 from toxcurate.workspace.spreadsheets.tables import Row, Table
@@ -70,8 +70,8 @@ def _add_rows(
         for row in spoken:
             try:
                 item = _item(source, row)
-                stored = workspace.db.execute("SELECT text FROM items WHERE id = ?", (item.id,)).fetchone()
-                if (stored[0] if stored else items.setdefault(item.id, item).text) != item.text:
+                stored = raw_text(workspace, item.id)
+                if (items.setdefault(item.id, item).text if stored is None else stored) != item.text:
                     raise ValueError("This stretch is here already with another text. Use `curate edit`")
             except ValueError as error:
                 yield _bad_row(table, row, f"{error}.")

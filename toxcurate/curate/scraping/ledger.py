@@ -14,35 +14,17 @@ from toxcurate.curate.media.recording import MediaError
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path
-from toxcurate.workspace.queries.sources import get_source, save_sources
+from toxcurate.workspace.queries.sources import get_source, save_sources, source_fingerprints
+from toxcurate.workspace.queries.tombstones import find_tombstone
 from toxcurate.workspace.store import SOURCES_FOLDER
 
 SAME_LENGTH_SECONDS = 0.5
 
 
-def resolve_alias(workspace: Workspace, source_id: str) -> str:
-    row = workspace.db.execute("SELECT source FROM source_aliases WHERE alias = ?", (source_id,)).fetchone()
-    return str(row[0]) if row else source_id
-
-
-def add_alias(workspace: Workspace, alias: str, source_id: str) -> None:
-    if alias != source_id:
-        with workspace.transaction() as db:
-            db.execute("INSERT OR REPLACE INTO source_aliases VALUES (?, ?)", (alias, source_id))
-            # An earlier attempt may have left its failure under the alias.
-            db.execute("DELETE FROM sources WHERE id = ? AND state != 'ready'", (alias,))
-
-
 def if_forgotten(workspace: Workspace, source_id: str, content_hash: str | None = None) -> Outcome | None:
-    query = "SELECT source FROM tombstones WHERE source = ? OR content_hash = ?"
-    row = workspace.db.execute(query, (source_id, content_hash)).fetchone()
-    return row and Outcome(row[0], "skipped", "forgotten", "It was purged by `curate forget`, and stays out.")
-
-
-def with_content(workspace: Workspace, content_hash: str) -> Source | None:
-    query = "SELECT id FROM sources WHERE content_hash = ? AND state = 'ready' ORDER BY rowid"
-    row = workspace.db.execute(query, (content_hash,)).fetchone()
-    return get_source(workspace, row[0]) if row else None
+    if forgotten := find_tombstone(workspace, source_id, content_hash):
+        return Outcome(forgotten, "skipped", "forgotten", "It was purged by `curate forget`, and stays out.")
+    return None
 
 
 def has_media(workspace: Workspace, source: Source) -> bool:
@@ -137,11 +119,12 @@ def same_recordings(workspace: Workspace) -> list[list[str]]:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    rows = workspace.db.execute("SELECT id, fingerprint FROM sources WHERE fingerprint NOT NULL").fetchall()
-    pairs = np.array(find_copies([row["fingerprint"] for row in rows]), int).reshape(-1, 2)
-    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(rows), len(rows)))
+    fingerprints = source_fingerprints(workspace)
+    ids = list(fingerprints)
+    pairs = np.array(find_copies(list(fingerprints.values())), int).reshape(-1, 2)
+    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(ids), len(ids)))
     _, component = connected_components(links, directed=False)
     groups: dict[int, list[str]] = {}
     for index in np.unique(pairs):
-        groups.setdefault(component[index], []).append(rows[index]["id"])
+        groups.setdefault(component[index], []).append(ids[index])
     return sorted(map(sorted, groups.values()))

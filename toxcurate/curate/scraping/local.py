@@ -19,7 +19,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path, file_hash
-from toxcurate.workspace.queries.sources import get_source, save_sources
+from toxcurate.workspace.queries.sources import get_source, save_sources, source_with_content, update_source
 from toxcurate.workspace.spreadsheets.tables import read_text
 
 _SUBTITLE_SUFFIXES = (".srt", ".vtt")
@@ -54,7 +54,7 @@ def add_file(
     source = Source(f"file-{content_hash[:16]}", title=name, content_hash=content_hash)
     if forgotten := ledger.if_forgotten(workspace, source.id, content_hash):
         return forgotten
-    if known := ledger.with_content(workspace, content_hash):
+    if known := source_with_content(workspace, content_hash):
         source = replace(source, id=known.id)
     source = replace(source, corpus=corpus, channel=channel)
     if known and ledger.has_media(workspace, known):
@@ -99,8 +99,7 @@ def _complete(workspace: Workspace, source: Source, path: Path) -> None:
         with atomic_path(target) as partial:
             shutil.copyfile(subtitles, partial)
         if stored.subtitles != (name := workspace.relative(target)):
-            with workspace.transaction() as db:
-                db.execute("UPDATE sources SET subtitles = ? WHERE id = ?", (name, source.id))
+            update_source(workspace, source.id, subtitles=name)
 
 
 def _subtitles_beside(path: Path, language: str | None) -> Path | None:

@@ -18,7 +18,13 @@ from toxcurate.curate.scraping.pacing import Pacer
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import file_hash
-from toxcurate.workspace.queries.sources import get_source
+from toxcurate.workspace.queries.sources import (
+    add_alias,
+    drop_failed_source,
+    get_source,
+    resolve_alias,
+    source_with_content,
+)
 from toxcurate.workspace.queries.stage_runs import finished_key, record_run
 
 MAX_NESTING = 5  # a channel holds tabs, which hold playlists, which hold videos
@@ -77,7 +83,7 @@ class Fetcher:
             )
         elif not self.options.dry_run:
             # An earlier run may have recorded the list itself as a failure.
-            self.workspace.db.execute("DELETE FROM sources WHERE id = ? AND state != 'ready'", parents[-1:])
+            drop_failed_source(self.workspace, parents[-1])
 
     def _failed(self, source: Source, error: FetchError) -> Outcome:
         if error.reason == "not-tried":
@@ -93,7 +99,7 @@ class Fetcher:
 
     def _without_asking(self, listed: Source) -> Outcome | None:
         """What the ledger, or a playlist's own line about the video, already settles."""
-        id = ledger.resolve_alias(self.workspace, listed.id)
+        id = resolve_alias(self.workspace, listed.id)
         if forgotten := ledger.if_forgotten(self.workspace, id):
             return forgotten
         known = get_source(self.workspace, id)
@@ -140,7 +146,7 @@ class Fetcher:
         source = _source(info, url if info.get("extractor") == "generic" else info.get("webpage_url") or url)
         outcome = (source.id != listed.id and self._without_asking(source)) or self._store(source, info)
         if not self.options.dry_run:
-            ledger.add_alias(self.workspace, listed.id, outcome.subject)
+            add_alias(self.workspace, listed.id, outcome.subject)
         return outcome
 
     def _store(self, source: Source, video: Info) -> Outcome:
@@ -162,7 +168,7 @@ class Fetcher:
         try:
             file = self.client.download(video, ledger.download_folder(self.workspace, asked_for))
             info, content_hash = probe(file), file_hash(file)
-            twin = ledger.with_content(self.workspace, content_hash)
+            twin = source_with_content(self.workspace, content_hash)
             source = replace(source, id=twin.id if twin else source.id, content_hash=content_hash)
             if forgotten := ledger.if_forgotten(self.workspace, source.id, content_hash):
                 outcome = forgotten

@@ -8,11 +8,13 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-from toxcurate.curate.backlog import needs_words, restamp_transcript, select_sources, transcription_settings
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries.backlog import progress_of
+from toxcurate.workspace.queries.sources import get_source, update_source
+from toxcurate.workspace.queries.stage_runs import restamp_transcript, transcription_settings
 
 _KEY = "transcribe_overrides"
 
@@ -29,17 +31,16 @@ def choose_language(workspace: Workspace, sources: Iterable[str] | None, languag
         code = None if language.strip().lower() == "auto" else language_code(language)
     except ValueError as error:
         raise CurateError(f"{error}, or auto.") from None
-    with workspace.transaction() as db:
-        found = select_sources(workspace, needs_words(workspace.recipe), ids)
-        if others := set(ids) - {source.id for source in found}:
-            raise CurateError(
-                f"{min(others)} is not transcribed: it has no sound here, or its items need no transcript. "
-                "Leave it out."
-            )
-        for source in found:
-            db.execute("UPDATE sources SET chosen_language = ? WHERE id = ?", (code, source.id))
+    with workspace.transaction():
+        for source_id, progress in progress_of(workspace, ids).items():
+            if not (progress.needs_words and (source := get_source(workspace, source_id))):
+                raise CurateError(
+                    f"{source_id} is not transcribed: it has no sound here, or its items need no transcript. "
+                    "Leave it out."
+                )
             if code != source.chosen_language:
-                restamp_transcript(workspace, source.id, digest("another language"))
+                update_source(workspace, source_id, chosen_language=code)
+                restamp_transcript(workspace, source_id, digest("another language"))
     return ids
 
 

@@ -16,7 +16,6 @@ from toxcurate.curate.items import describe, with_words
 from toxcurate.curate.media.fingerprint import fingerprint, same_clip
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
-from toxcurate.curate.scraping.ledger import resolve_alias
 from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.exporting.pipeline import INHERITED_KEY, SYNTHETIC_KEY
 from toxcurate.datasets.reading import split_order
@@ -31,7 +30,7 @@ from toxcurate.text.spacing import join_words
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items, get_items
-from toxcurate.workspace.queries.sources import get_source, spans_of, words_of
+from toxcurate.workspace.queries.sources import get_source, resolve_alias, spans_of, words_of
 
 CHANGED_CLIP = "changed_clip"
 

@@ -19,8 +19,7 @@ class Progress(NamedTuple):
     is_transcribed: bool
     transcript_is_current: bool  # made under the recipe's settings
     transcription_failed: bool
-    is_cut: bool  # from the transcript that it has now
-    cut_is_current: bool  # and under the recipe's settings
+    cut_is_current: bool  # made from the transcript that it has now, under the recipe's settings
 
     @property
     def awaits_transcription(self) -> bool:
@@ -47,8 +46,6 @@ class SourceGroup(NamedTuple):
 
 
 _HAS_MEDIA = "state = 'ready' AND kind = 'media' AND media IS NOT NULL"
-# Each half of a key has 16 digits.
-_TRANSCRIPT = "iif(heard.status != 'failed', substr(heard.key, 18), '')"
 _SOURCES_AND_RUNS = f"""sources
     LEFT JOIN stage_runs AS heard ON heard.source = id AND heard.stage = '{TRANSCRIBE}'
     LEFT JOIN stage_runs AS cut ON cut.source = id AND cut.stage = '{CUT}' AND cut.status != 'failed'"""
@@ -68,7 +65,7 @@ def source_groups(workspace: Workspace) -> list[SourceGroup]:
     query = f"""SELECT state, flags, {_progress_columns(workspace.recipe)}, count(*),
             total(iif(media IS NULL, 0, duration)),
             total(iif(heard.status = 'done', json_extract(heard.counts, '$.words'), 0))
-        FROM {_SOURCES_AND_RUNS} GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9"""
+        FROM {_SOURCES_AND_RUNS} GROUP BY 1, 2, 3, 4, 5, 6, 7, 8"""
     return [
         SourceGroup(state, json.loads(flags), _progress(*facts), count, seconds, int(words))
         for state, flags, *facts, count, seconds, words in tuples(workspace.db, query)
@@ -81,7 +78,7 @@ def _progress(*columns: int | None) -> Progress:
 
 
 def _progress_columns(recipe: Recipe) -> str:
-    """The fields of `Progress`, in order."""
+    """The fields of `Progress`, in order. Each half of a key has 16 digits."""
     uses_words = recipe.unit == "utterance" or (recipe.unit == "window" and "text" in recipe.modalities)
     return f"""{_HAS_MEDIA},
         CASE
@@ -93,5 +90,4 @@ def _progress_columns(recipe: Recipe) -> str:
         heard.status != 'failed',
         heard.status != 'failed' AND substr(heard.key, 1, 16) = '{transcription_settings(recipe)}',
         heard.status = 'failed',
-        substr(cut.key, 18) = {_TRANSCRIPT},
-        cut.key = '{cut_settings(recipe)}:' || {_TRANSCRIPT}"""
+        cut.key = '{cut_settings(recipe)}:' || iif(heard.status != 'failed', substr(heard.key, 18), '')"""

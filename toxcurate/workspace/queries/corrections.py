@@ -2,7 +2,6 @@
 
 import sqlite3
 
-from toxcurate.schemas.records import Item
 from toxcurate.workspace.queries.items import IS_PRECUT
 from toxcurate.workspace.queries.rows import first_value
 from toxcurate.workspace.store import Workspace
@@ -10,18 +9,14 @@ from toxcurate.workspace.store import Workspace
 _LATEST_AUTHOR = "SELECT author FROM corrections WHERE corrections.item = {} ORDER BY id DESC LIMIT 1"
 
 
-def store_correction(workspace: Workspace, corrected: Item, author: str) -> None:
+def store_correction(
+    workspace: Workspace, item_id: str, text: str, roman: str, mixing: tuple[float, float], author: str
+) -> None:
+    """`mixing` is the text's Hindi share and its mixing index."""
     workspace.db.execute(
         "INSERT INTO corrections (item, text, roman, hindi_share, mixing_index, author) "
         "VALUES (?, ?, ?, ?, ?, ?)",
-        (
-            corrected.id,
-            corrected.text,
-            corrected.roman,
-            corrected.hindi_share,
-            corrected.mixing_index,
-            author,
-        ),
+        (item_id, text, roman, *mixing, author),
     )
 
 
@@ -31,7 +26,7 @@ def latest_author(workspace: Workspace, item_id: str) -> str | None:
 
 
 def written_transcripts(workspace: Workspace) -> list[sqlite3.Row]:
-    """Spoken items that a person has `rewritten`, or that a table gave, with their source's media and language.
+    """Spoken items that a person has `rewritten` or a table gave, with their source's media and language.
 
     A correction that only puts the earlier text back confirms nothing, and a scripted annotator is a program.
     """

@@ -26,7 +26,8 @@ def is_succession(workspace: Workspace, predecessor: str, successor: str) -> boo
 def mark_edited(workspace: Workspace, item: Item) -> None:
     """Stores its flags and makes it current. Its new origin keeps cutting again from undoing the edit."""
     workspace.db.execute(
-        "UPDATE items SET flags = ?, superseded = 0, origin = iif(origin = 'cut', 'edit', origin) WHERE id = ?",
+        "UPDATE items SET flags = ?, superseded = 0, origin = iif(origin = 'cut', 'edit', origin) "
+        "WHERE id = ?",
         (json.dumps(item.flags), item.id),
     )
 

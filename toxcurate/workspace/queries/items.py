@@ -100,7 +100,8 @@ def untouched_items_without_text(workspace: Workspace, source_id: str) -> list[I
 
 def delete_untouched_cuts(workspace: Workspace, source_id: str) -> dict[str, tuple[str | None, str | None]]:
     """Deletes the items that cutting made and no person has worked on. Returns their clips, by id."""
-    query = f"DELETE FROM items WHERE source = ? AND origin = 'cut' AND {_IS_UNTOUCHED} RETURNING id, video, audio"
+    query = f"""DELETE FROM items WHERE source = ? AND origin = 'cut' AND {_IS_UNTOUCHED}
+        RETURNING id, video, audio"""
     return {id: (video, audio) for id, video, audio in tuples(workspace.db, query, (source_id,))}
 
 
@@ -111,7 +112,7 @@ def item_spans(workspace: Workspace, source_id: str) -> list[Span]:
 
 
 def expected_clips(workspace: Workspace) -> list[tuple[str, str, str | None, str | None]]:
-    """Id, source, video and audio of the current items that have a clip, or whose source failed to get one."""
+    """Id, source, video and audio of current items that have a clip, or whose source failed to get one."""
     query = """SELECT id, source, video, audio FROM items WHERE NOT superseded AND (
         coalesce(video, audio) IS NOT NULL
         OR source IN (SELECT source FROM stage_runs WHERE stage = ? AND status = 'failed'))"""

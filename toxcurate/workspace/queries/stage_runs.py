@@ -36,6 +36,12 @@ def transcript_key(workspace: Workspace, source_id: str) -> tuple[str, str]:
     return settings, transcript
 
 
+def has_uncut_transcript(workspace: Workspace, source_id: str) -> bool:
+    """Whether its items, if it has any, come from other words than those that it has now."""
+    cut_from = (finished_key(workspace, CUT, source_id) or "").partition(":")[2]
+    return cut_from != transcript_key(workspace, source_id)[1]
+
+
 def restamp_transcript(workspace: Workspace, source_id: str, settings: str) -> None:
     """Changes the first half of the key. Unless that is the recipe's, the source awaits transcription."""
     workspace.db.execute(

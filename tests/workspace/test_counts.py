@@ -1,4 +1,4 @@
-"""Whatever is written, in whatever order, the kept counts equal those made directly from the records."""
+"""Whatever is written, in whatever order, `status` gives the counts that plain Python makes."""
 
 import json
 import random
@@ -8,15 +8,11 @@ from contextlib import suppress
 
 import pytest
 
-from tests.effort import database_steps
-from toxcurate.curate import backlog
 from toxcurate.schemas.flags import is_held
-from toxcurate.schemas.records import Item, Source
 from toxcurate.workflows.status import status
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.queries.items import add_items
-from toxcurate.workspace.queries.sources import save_sources
-from toxcurate.workspace.tallies import recount
+from toxcurate.workspace.queries.backlog import progress_of
+from toxcurate.workspace.queries.stage_runs import cut_settings, transcription_settings
 
 WRITES = [
     *["INSERT INTO sources (id, state, media, has_audio, duration) VALUES (:s, :state, :file, 1, :time)"] * 3,
@@ -58,7 +54,7 @@ WRITES = [
 
 def values(rng, recipe):
     stage = rng.choice(["transcribe", "cut", "clips"])
-    settings = (backlog.cut_settings if stage == "cut" else backlog.transcription_settings)(recipe)
+    settings = (cut_settings if stage == "cut" else transcription_settings)(recipe)
     transcript = rng.choice([digest(1), digest(1), digest(2), *[""] * (stage == "cut")])
     choices = {
         "s": ["s1", "s2", "s3"],
@@ -94,17 +90,15 @@ def counted_directly(workspace):
     recipe, sources, items = workspace.recipe, rows("sources"), rows("current_items")
     runs = {(run["source"], run["stage"]): run for run in rows("stage_runs WHERE status != 'failed'")}
     to_transcribe, to_cut = set(), set()
-    for source in rows(f"sources WHERE {backlog.HAS_MEDIA}"):
+    for source in rows("sources WHERE state = 'ready' AND kind = 'media' AND media IS NOT NULL"):
         heard, cut = (runs.get((source["id"], stage)) for stage in ("transcribe", "cut"))
         settings, _, transcript = (heard["key"] if heard else "").partition(":")
         precut = any(i["source"] == source["id"] and i["origin"] != "cut" for i in rows("items"))
         lacks_text = any(i["source"] == source["id"] and not i["text"] for i in items)
         needs_words = source["has_audio"] and (heard or not precut or lacks_text)
-        if needs_words and settings != backlog.transcription_settings(recipe):
+        if needs_words and settings != transcription_settings(recipe):
             to_transcribe.add(source["id"])
-        if (heard or not needs_words) and (
-            cut and cut["key"]
-        ) != f"{backlog.cut_settings(recipe)}:{transcript}":
+        if (heard or not needs_words) and (cut and cut["key"]) != f"{cut_settings(recipe)}:{transcript}":
             to_cut.add(source["id"])
     transcripts = [run for (_, stage), run in runs.items() if stage == "transcribe"]
     free = [item["id"] for item in items if not is_held(json.loads(item["flags"]))]
@@ -152,33 +146,8 @@ def test_status_equals_direct_counts_after_every_write(workspace, seed):
             db.execute(write, values(rng, workspace.recipe))
         found, (expected, waiting) = status(workspace), counted_directly(workspace)
         assert {name: (vars(found.campaign) | vars(found))[name] for name in expected} == expected, write
-        for condition, ids in zip(
-            (backlog.awaits_transcription, backlog.awaits_cutting), waiting, strict=True
-        ):
-            assert {s.id for s in backlog.select_sources(workspace, condition(workspace.recipe))} == ids
-        assert not recount(workspace), write
+        progress = progress_of(workspace)
+        assert {id for id in progress if progress[id].awaits_transcription} == waiting[0], write
+        assert {id for id in progress if progress[id].awaits_cutting} == waiting[1], write
         seen.update(name for name, value in expected.items() if value)
     assert seen == expected.keys()
-
-
-def test_a_recount_mends_what_a_write_from_outside_has_spoilt(workspace):
-    workspace.db.executescript(
-        """INSERT INTO sources (id) VALUES ('s');
-        INSERT INTO items (id, source, origin) VALUES ('i', 's', 'cut');
-        INSERT OR REPLACE INTO items (id, source, origin) VALUES ('i', 's', 'edit');"""
-    )
-    assert (recount(workspace), recount(workspace), status(workspace).items) == (True, False, 1)
-
-
-@pytest.mark.parametrize(("origin", "text"), [("cut", ""), ("table", ""), ("table", "words")])
-def test_keeping_the_counts_costs_each_item_the_same_in_a_long_source(workspace, origin, text):
-    def steps_per_item(count):
-        def write(workspace):
-            save_sources(workspace, [Source("s", media="a.wav", has_audio=True)])
-            add_items(workspace, (Item(str(n), "s", origin, n, n + 1, text) for n in range(count)))
-            workspace.db.execute("DELETE FROM items WHERE origin = 'cut'")
-            workspace.db.execute("DELETE FROM sources")
-
-        return database_steps(workspace, write) / count
-
-    assert steps_per_item(400) < 1.1 * steps_per_item(40)
