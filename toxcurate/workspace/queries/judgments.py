@@ -1,0 +1,79 @@
+"""Annotators' answers. They are append-only: the view `latest_judgments` says which one stands."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+
+from toxcurate.workspace.queries.assignments import FIRST_ROUND, in_rounds, made_for
+from toxcurate.workspace.queries.rows import among, tuples
+from toxcurate.workspace.store import Workspace
+
+_IS_COUNTED = "annotator NOT IN (SELECT name FROM annotators WHERE state = 'discarded')"
+_IS_RATING = f"outcome = 'answered' AND {made_for(FIRST_ROUND)}"
+# Someone who was asked about an item twice has one vote on it, their first.
+_IS_VOTE = f"""({_IS_RATING} AND NOT EXISTS (
+    SELECT 1 FROM latest_judgments AS earlier WHERE (item, annotator) = (latest.item, latest.annotator)
+        AND earlier.assignment < latest.assignment AND {_IS_RATING}))"""
+_VERDICT = "outcome, answers, text, rationale, problem"
+
+
+def add_judgments(workspace: Workspace, rows: Iterable[Sequence[object]]) -> None:
+    """From rows of assignment, the five fields of a verdict, seconds, guideline version and time."""
+    workspace.db.executemany(
+        f"INSERT INTO judgments (assignment, {_VERDICT}, seconds, guideline_version, submitted_at) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        rows,
+    )
+
+
+def latest_verdicts(workspace: Workspace, items: Iterable[str], annotator: str) -> list[sqlite3.Row]:
+    """Assignment, time and the five fields of the verdict, for each answer of someone's to these items."""
+    wanted, parameters = among("item", items)
+    query = (
+        f"SELECT assignment, submitted_at, {_VERDICT} FROM latest_judgments WHERE {wanted} AND annotator = ?"
+    )
+    return workspace.db.execute(query, (*parameters, annotator)).fetchall()
+
+
+def answer_rows(
+    workspace: Workspace, reasons: Sequence[str] | None, items: Iterable[str] | None, *, discarded: bool
+) -> sqlite3.Cursor:
+    """The fields of `annotate.answers.Answer` for each judgment that stands, oldest assignment first."""
+    wanted, parameters = among("item", items)
+    query = f"""SELECT id, item, annotator, round, reason, outcome, answers, text, rationale, seconds,
+            submitted_at, guideline_version, {_IS_VOTE}
+        FROM latest_judgments AS latest
+        WHERE outcome != 'withdrawn' AND {made_for(reasons) if reasons else "true"} AND {wanted}
+            AND {"true" if discarded else _IS_COUNTED}
+        ORDER BY assignment"""
+    return tuples(workspace.db, query, parameters)
+
+
+def vote_rows(workspace: Workspace) -> sqlite3.Cursor:
+    """Item, annotator, answers (JSON) and round of each vote on a label, oldest assignment first."""
+    query = f"""SELECT item, annotator, answers, round FROM latest_judgments AS latest
+        WHERE {_IS_COUNTED} AND {_IS_VOTE} ORDER BY assignment"""
+    return tuples(workspace.db, query)
+
+
+def independent_vote_rows(workspace: Workspace, rounds: Iterable[int] | None) -> sqlite3.Cursor:
+    """Item, annotator, answers (JSON) and round of each first-round answer that agreement rests on.
+
+    A failed gate shows the curator what was disputed, and annotators then hear of it. So in such a round an
+    answer counts as it stood at the failure, although a later change still reaches the label.
+    """
+    query = f"""SELECT item, annotator, answers, round
+        FROM (SELECT id AS latest, assignment AS asked, item, annotator, round, reason FROM latest_judgments)
+        LEFT JOIN rounds ON number = round
+        CROSS JOIN judgments ON id = iif(frozen_at IS NULL, latest, coalesce(
+            (SELECT max(id) FROM judgments WHERE assignment = asked AND id <= frozen_at), latest))
+        WHERE {_IS_COUNTED} AND {_IS_RATING} AND {"true" if rounds is None else in_rounds(rounds)}
+            AND item NOT IN (SELECT item FROM gold) AND item NOT IN (SELECT item FROM short_panels)
+        ORDER BY asked"""
+    return tuples(workspace.db, query)
+
+
+def timing_rows(workspace: Workspace) -> sqlite3.Cursor:
+    """Annotator, outcome, seconds taken and the item's length in seconds, of each judgment that stands."""
+    query = """SELECT annotator, outcome, seconds, (SELECT end - start FROM items WHERE id = item)
+        FROM latest_judgments WHERE outcome != 'withdrawn'"""
+    return tuples(workspace.db, query)

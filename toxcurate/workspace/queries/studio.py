@@ -1,0 +1,128 @@
+"""What the workspace knows of Label Studio: each person's project, and the task of each assignment."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from toxcurate.workspace.queries.assignments import OPEN
+from toxcurate.workspace.queries.rows import among, first_value
+from toxcurate.workspace.store import Workspace
+
+_OPEN_TASKS = f"{OPEN} LEFT JOIN studio_tasks ON assignment = assignments.id"
+_SENT = "assignments CROSS JOIN studio_tasks ON assignment = assignments.id"
+
+
+class KnownProject(NamedTuple):
+    """Ids are the server's. The table's definition describes each field."""
+
+    project: int
+    created_at: str
+    owner: int
+    admitted: bool | None
+    task_count: int | None
+    form: str | None
+    guideline_version: int | None
+    cursor: str | None
+
+
+def known_projects(workspace: Workspace) -> dict[str, KnownProject]:
+    """By annotator."""
+    query = f"""SELECT name, {", ".join(KnownProject._fields)}
+        FROM annotators JOIN studio_projects ON annotator = name"""
+    return {name: KnownProject(*fields) for name, *fields in workspace.db.execute(query)}
+
+
+def record_project(workspace: Workspace, name: str, project: int, created_at: str, owner: int) -> None:
+    """Forgets all that was known of the person's earlier project."""
+    statement = "REPLACE INTO studio_projects (annotator, project, created_at, owner) VALUES (?, ?, ?, ?)"
+    workspace.db.execute(statement, (name, project, created_at, owner))
+
+
+def update_project(workspace: Workspace, name: str, **values: object) -> None:
+    changes = ", ".join(f"{column} = ?" for column in values)
+    workspace.db.execute(
+        f"UPDATE studio_projects SET {changes} WHERE annotator = ?", (*values.values(), name)
+    )
+
+
+def record_tasks(workspace: Workspace, rows: Iterable[tuple[int, str, str]]) -> None:
+    """From rows of assignment, key and the text shown, before the server is given them."""
+    workspace.db.executemany(
+        "INSERT INTO studio_tasks (assignment, key, text) VALUES (?, ?, ?) "
+        "ON CONFLICT (assignment) DO UPDATE SET text = excluded.text",
+        rows,
+    )
+
+
+def set_task_ids(workspace: Workspace, ids: Mapping[int, int | None]) -> None:
+    """By assignment. None means that the server does not hold its task."""
+    workspace.db.executemany("UPDATE studio_tasks SET task = ?2 WHERE assignment = ?1", ids.items())
+
+
+def set_answer_times(workspace: Workspace, times: Mapping[int, str]) -> None:
+    workspace.db.executemany("UPDATE studio_tasks SET answered_at = ?2 WHERE assignment = ?1", times.items())
+
+
+def tasks_of(workspace: Workspace, name: str) -> list[sqlite3.Row]:
+    """The assignment, item, key and task of all that was ever sent to someone, in the server's order."""
+    query = f"SELECT assignment, item, key, task FROM {_SENT} WHERE annotator = ? ORDER BY task"
+    return workspace.db.execute(query, (name,)).fetchall()
+
+
+def tasks_with_keys(workspace: Workspace, keys: Iterable[str]) -> list[sqlite3.Row]:
+    """The key, assignment, item, annotator, text and answered_at of those that this workspace sent."""
+    wanted, parameters = among("key", keys)
+    query = f"""SELECT key, assignment, item, annotator, text, answered_at
+        FROM studio_tasks CROSS JOIN assignments ON assignment = id WHERE {wanted}"""
+    return workspace.db.execute(query, parameters).fetchall()
+
+
+def has_sent_tasks(workspace: Workspace) -> bool:
+    return bool(first_value(workspace, "SELECT 1 FROM studio_tasks"))
+
+
+def unanswered_tasks(workspace: Workspace, name: str, *, withdrawn_only: bool) -> dict[int, int]:
+    """By assignment, someone's tasks on the server to which no answer has been pulled."""
+    which = "AND withdrawn" if withdrawn_only else ""  # spelt out, since it has an index
+    query = f"""SELECT id, task FROM {_SENT}
+        WHERE annotator = ? {which} AND task IS NOT NULL AND answered_at IS NULL"""
+    return dict(workspace.db.execute(query, (name,)).fetchall())
+
+
+def count_waiting(workspace: Workspace) -> int:
+    return int(first_value(workspace, f"SELECT count(task) FROM {_OPEN_TASKS}"))
+
+
+def tasks_to_send(workspace: Workspace) -> list[sqlite3.Row]:
+    """The open assignments that the server lacks, in order, with no more than the form may show of each.
+
+    Why an item was chosen, its suspected words and any model's score are left out, so none can leak.
+    """
+    return workspace.db.execute(
+        f"""SELECT assignments.id, annotator, key, item, items.text, roman, flags,
+            iif(reason IN ('adjudication', 'gold-setting'), note, NULL) AS note, {_clip(workspace)} AS clip
+        FROM {_OPEN_TASKS} CROSS JOIN corrected_items AS items ON items.id = item
+        WHERE task IS NULL ORDER BY round, assignments.position, assignments.id"""
+    ).fetchall()
+
+
+def waiting_clips(workspace: Workspace) -> dict[str, str | None]:
+    """By item, the clip of each task on the server that has no answer yet."""
+    waiting = f"SELECT item FROM {_OPEN_TASKS} WHERE task IS NOT NULL"
+    query = f"SELECT id, {_clip(workspace)} FROM items WHERE id IN ({waiting})"
+    return dict(workspace.db.execute(query).fetchall())
+
+
+def _clip(workspace: Workspace) -> str:
+    return "coalesce(video, audio)" if "video" in workspace.recipe.modalities else "audio"
+
+
+def keys_by_item(workspace: Workspace, items: Iterable[str]) -> dict[str, list[str]]:
+    """The task keys of each of the items that may have reached the server.
+
+    An item may have none, if a push was killed after it uploaded the clip.
+    """
+    wanted, parameters = among("item", items)
+    query = f"""SELECT item, group_concat(key, ' ') FROM assignments JOIN studio_projects USING (annotator)
+        LEFT JOIN studio_tasks ON assignment = id WHERE {wanted} GROUP BY item"""
+    return {item: (keys or "").split() for item, keys in workspace.db.execute(query, parameters)}
