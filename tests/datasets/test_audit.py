@@ -217,7 +217,7 @@ def test_the_workspace_shows_the_splits_of_the_latest_export(curate, comments, t
     def refuse(*_):
         raise CurateError("The disk is full.")
 
-    monkeypatch.setattr("toxcurate.datasets.exporting.pipeline.write_checksums", refuse)
+    monkeypatch.setattr("toxcurate.datasets.exporting.writing.write_checksums", refuse)
     for options in (["--keep-splits"], ["--seed", "1"]):
         curate(comments, "export", tmp_path / "out", *options, ok=False)
         assert listed() == ours

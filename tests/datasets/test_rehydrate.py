@@ -8,9 +8,9 @@ from tests.datasets.annotated import add_clips, contents, label_clips, load_with
 from tests.media import babble, make_video
 from tests.web import PRIVATE, REMOVED, serve_site, stand_in_youtube
 from toxcurate.curate.scraping import scrape
-from toxcurate.datasets import rehydrate as rebuilding
 from toxcurate.datasets.exporting import ExportOptions, export
 from toxcurate.datasets.reading import read_dataset
+from toxcurate.datasets.rehydrate import pipeline as rebuilding
 from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.workspace import Workspace
 

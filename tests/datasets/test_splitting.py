@@ -197,7 +197,7 @@ def test_any_growth_is_stable_clean_and_accounted_for(make_workspace, waves):
 
 
 def test_items_without_a_fitting_label_are_counted(workspace):
-    add_video(workspace, "v", [("one", CALM), ("two", CALM | {"sentiment": "bored"})])
+    add_video(workspace, "v", [("one", CALM), ("two", {"toxicity": CALM["toxicity"]})])
     add_items(workspace, [Item("waiting", "v", "cut"), Item("tied", "v", "cut")])
     workspace.db.execute("INSERT INTO annotators (name) VALUES ('a')")
     workspace.db.execute("INSERT INTO assignments (item, annotator) VALUES ('tied', 'a')")
@@ -209,6 +209,12 @@ def test_items_without_a_fitting_label_are_counted(workspace):
         1,
         3,
     )
+
+
+def test_a_class_that_the_recipe_lacks_is_refused(workspace):
+    add_video(workspace, "v", [("one", CALM), ("two", CALM | {"sentiment": "bored"})])
+    with pytest.raises(CurateError, match=r"'bored'.*aliases"):
+        split_workspace(workspace)
 
 
 def test_refusals_name_the_cause(workspace):

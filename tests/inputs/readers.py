@@ -28,7 +28,7 @@ from toxcurate.curate.scraping.lists import read_list
 from toxcurate.curate.transcripts.subtitles import read_subtitles
 from toxcurate.datasets.audit_inputs import audit, audit_files
 from toxcurate.datasets.exporting import ExportOptions, export
-from toxcurate.datasets.exporting.columns import read_label_details, typed_table
+from toxcurate.datasets.exporting.columns import typed_table
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.rehydrate import rehydrate
 from toxcurate.datasets.rows import labelled_rows
@@ -221,7 +221,7 @@ def releases(make_workspace, folder):
     def read(_):
         rehydrate(workspace, folder / "jsonl", transcribe=False)
         if len(frame := labelled_rows(workspace).frame):
-            typed_table(frame.join(read_label_details(workspace), on="id"), workspace.recipe)
+            typed_table(frame, workspace.recipe)
 
     return Case(files, read, workspace, 25)
 

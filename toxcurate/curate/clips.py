@@ -46,13 +46,22 @@ def make_clips(workspace: Workspace, item_ids: Iterable[str], encode: Encoder) -
                 outcomes[item.id] = plan
             else:
                 cuts[workspace.path(source.media or "")].append(plan)
+    outcomes.update((done.subject, done) for done in encode_clips(workspace, cuts, encode))
+    return list(outcomes.values())
+
+
+def encode_clips(
+    workspace: Workspace, cuts: Mapping[Path, list[Cut]], encode: Encoder = encode_cuts
+) -> list[Outcome]:
+    """Encodes each media file's cuts, whose keys are items' ids, and stores the clips' paths."""
+    outcomes: list[Outcome] = []
     if cuts:
         with track("Encoding clips", sum(map(len, cuts.values()))) as advance:
             for encoded in encode(cuts):
                 with workspace.transaction():
-                    outcomes.update((cut.key, _record(workspace, cut, error)) for cut, error in encoded)
+                    outcomes += [_record(workspace, cut, error) for cut, error in encoded]
                 advance(len(encoded))
-    return list(outcomes.values())
+    return outcomes
 
 
 def safe_name(id: str) -> str:

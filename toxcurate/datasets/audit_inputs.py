@@ -14,6 +14,7 @@ from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping.identity import as_url, youtube_id
 from toxcurate.datasets.audit import Audit, audit_frame, audit_rows
 from toxcurate.datasets.audit.links import LinkRules
+from toxcurate.datasets.frames import map_distinct
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.file_names import files_in, split_of_file
 from toxcurate.datasets.layouts.record_files import read_records
@@ -25,12 +26,15 @@ from toxcurate.datasets.layouts.tables import (
     table_frame,
 )
 from toxcurate.datasets.reading import is_export, read_dataset
-from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows, read_frame
+from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows
+from toxcurate.datasets.splitting.pipeline import with_split_settings
+from toxcurate.datasets.splitting.placements import GROUP_BY_KEY
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.schemas.tasks import loose_key
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.splits import latest_splits
 from toxcurate.workspace.spreadsheets.tables import MissingColumns, heading_key, name_columns, read_table
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
@@ -89,11 +93,9 @@ def audit_files(
 
 def audit_workspace(workspace: Workspace, *, published: bool = False) -> Audit:
     """Audits the splits of the latest export; or the imported ones, if asked or if there has been none."""
-    ours = read_frame(workspace.db, "SELECT item AS id, split FROM splits WHERE origin = 'ours'")
-    if not published and not ours.empty:
-        rows, recipe = labelled_rows(workspace), workspace.recipe
-        group_by = workspace.get_meta("split_group_by") or recipe.split.group_by
-        recipe = recipe.model_copy(update={"split": recipe.split.model_copy(update={"group_by": group_by})})
+    if not published and not (ours := latest_splits(workspace)).empty:
+        rows = labelled_rows(workspace)
+        recipe = with_split_settings(workspace.recipe, None, workspace.get_meta(GROUP_BY_KEY))
         return audit_frame(rows.frame.merge(ours, on="id"), recipe, rows.copies)
     rows = labelled_rows(workspace, masked=False)
     if rows.frame["published_split"].isna().all():
@@ -143,11 +145,7 @@ def _audit_files(files: Sequence[tuple[Path, str | None]], columns: Columns | No
         raise CurateError(
             "The files have no text or group column in common. Name one with --text or --group."
         )
-    tasks = (
-        recipe.task_names
-        if recipe
-        else [name for name in rows if name not in (*COMMON_HEADINGS, "recording")]
-    )
+    tasks = recipe.task_names if recipe else [name for name in rows if name not in COMMON_HEADINGS]
     for task in () if recipe else tasks:
         keys = {label: loose_key(label) for label in rows[task].dropna().unique()}
         first_spelt = {key: label for label, key in reversed(keys.items())}
@@ -217,7 +215,7 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
         # train/ and test/ may each hold a 1.wav of their own.
         are_files = not columns.group and heading_key(heading) in map(heading_key, _FILE_HEADINGS)
         folder = path.absolute().parent if are_files else None
-        frame["recording"] = _groups_of(frame["recording"], folder)
+        frame["recording"] = map_distinct(frame["recording"], lambda cell: _group_of(cell, folder))
         frame.attrs["group_heading"] = heading
     return frame
 
@@ -233,7 +231,7 @@ def _with_source_as_group(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
         cells = frame.pop(_SOURCE) if _SOURCE in frame else None
         outranked = heading_key(frame.attrs.get("group_heading", "")) in map(heading_key, _GROUP_HEADINGS)
         if cells is not None and is_group and not outranked:
-            frame["recording"], frame.attrs["group_heading"] = _groups_of(cells, None), "source"
+            frame["recording"], frame.attrs["group_heading"] = map_distinct(cells, _group_of), "source"
     return frames
 
 
@@ -245,11 +243,7 @@ def _names_a_recording(value: str) -> bool:
     )
 
 
-def _groups_of(cells: pd.Series, folder: Path | None) -> pd.Series:
-    return cells.map({cell: _group_of(cell, folder) for cell in cells.dropna().unique()}).astype("str")
-
-
-def _group_of(cell: str, folder: Path | None) -> str | None:
+def _group_of(cell: str, folder: Path | None = None) -> str | None:
     """One name for every spelling of a video's address or a file's path.
 
     Our source for comments of unknown videos is no group.

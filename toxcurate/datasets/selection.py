@@ -20,7 +20,7 @@ TOLERANCE = 0.02  # how far a split or a class may miss its share before a note 
 _TERM_TEXTS, _TERM_LIFT, _MOST_TERMS = 5, 4.0, 200
 
 
-def draw_lots(ids: pd.Series, seed: int, purpose: str) -> Amounts:
+def random_sort_keys(ids: pd.Series, seed: int, purpose: str) -> Amounts:
     """A random number below 1 per row, which depends on its id and on no other row."""
     salt = xxhash.xxh3_64_intdigest(purpose.encode(), seed)
     hashes = (xxhash.xxh3_64_intdigest(item.encode(), salt) for item in ids.tolist())
@@ -35,7 +35,7 @@ def agreeing(frame: pd.DataFrame, tasks: Sequence[str]) -> Mask:
     return agree
 
 
-def balanced(frame: pd.DataFrame, recipe: Recipe, lots: Amounts) -> tuple[Mask, list[str]]:
+def balanced(frame: pd.DataFrame, recipe: Recipe, sort_keys: Amounts) -> tuple[Mask, list[str]]:
     """The rows that leave each corpus in the recipe's balance, and notes on corpora that fall short.
 
     The class with the fewest parts is the scarce one, and sets the size. Each split gives up the same share.
@@ -54,7 +54,7 @@ def balanced(frame: pd.DataFrame, recipe: Recipe, lots: Amounts) -> tuple[Mask, 
     if not recipe.export.exact_balance or not unit.any():
         short, unit = short | (unit == 0), unit.replace(0, np.inf)
 
-    within_split = pd.Series(lots, rows.index).groupby([rows[column] for column in rows])
+    within_split = pd.Series(sort_keys, rows.index).groupby([rows[column] for column in rows])
     turn = (within_split.rank(method="first") - 1) / within_split.transform("size")
     place = turn.groupby([rows["corpus"], rows["label"]]).rank(method="first")
     quota = np.floor(rows["corpus"].map(unit) * rows["label"].map(parts).fillna(np.inf) + 1e-9)
@@ -100,18 +100,18 @@ def _find_terms(texts: Sequence[str], harmless: Mask) -> list[str]:
 
 
 def trigger_groups(
-    groups: Indices, candidates: Mask, harmless: Mask, lots: Amounts, wanted: float, may_lose: float
+    groups: Indices, candidates: Mask, harmless: Mask, sort_keys: Amounts, wanted: float, may_lose: float
 ) -> Indices:
-    """The groups to set aside for the trigger test, given a group per row and a lot per group.
+    """The groups to set aside for the trigger test, given a group per row and a random sort key per group.
 
     Their other rows can be in no split, so groups are taken in order of waste, until they hold `wanted`
     candidates or would waste over `may_lose` rows. A harmful row, being scarce, counts as several.
     """
     harmful_cost = max(1.0, harmless.sum() / max((~harmless).sum(), 1))
-    gains = np.bincount(groups, candidates, len(lots))
-    losses = np.bincount(groups, np.where(harmless, ~candidates, harmful_cost), len(lots))
+    gains = np.bincount(groups, candidates, len(sort_keys))
+    losses = np.bincount(groups, np.where(harmless, ~candidates, harmful_cost), len(sort_keys))
     order = np.flatnonzero(gains)
-    order = order[np.lexsort((lots[order], losses[order] / gains[order]))]
+    order = order[np.lexsort((sort_keys[order], losses[order] / gains[order]))]
     order = order[(gains[order] <= wanted) & (losses[order] <= may_lose)]
     return order[(np.cumsum(gains[order]) <= wanted) & (np.cumsum(losses[order]) <= may_lose)]
 
@@ -141,9 +141,9 @@ def few_shot(frame: pd.DataFrame, task: str, shots: int, seed: int = 0) -> pd.Se
         {
             "label": train[task],
             "recording": np.where(recordings < 0, -1 - np.arange(len(train)), recordings),
-            "lot": draw_lots(train["id"], seed, "few-shot"),
+            "sort_key": random_sort_keys(train["id"], seed, "few-shot"),
         }
-    ).sort_values("lot")
+    ).sort_values("sort_key")
     drawn["turn"] = drawn.groupby(["label", "recording"]).cumcount()
-    chosen = drawn.sort_values(["turn", "lot"]).groupby("label").head(shots)
+    chosen = drawn.sort_values(["turn", "sort_key"]).groupby("label").head(shots)
     return pd.Series(frame.index.isin(chosen.index), frame.index)

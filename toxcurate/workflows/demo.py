@@ -12,7 +12,7 @@ from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.annotate.studio.server import running_server
 from toxcurate.curate.pipeline import run
 from toxcurate.datasets.exporting import export
-from toxcurate.datasets.exporting.pipeline import SYNTHETIC_KEY
+from toxcurate.datasets.exporting.writing import SYNTHETIC_KEY
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.progress import say

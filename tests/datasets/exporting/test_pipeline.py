@@ -19,7 +19,7 @@ from tests.datasets.annotated import (
 )
 from tests.datasets.synthetic import add_video, add_videos, sentence
 from toxcurate.annotate.resolving import resolve
-from toxcurate.datasets.exporting import ExportOptions, export, pipeline
+from toxcurate.datasets.exporting import ExportOptions, export, pipeline, writing
 from toxcurate.datasets.exporting.folder import replacing
 from toxcurate.datasets.reading import read_dataset, read_manifest
 from toxcurate.errors import CurateError
@@ -62,7 +62,7 @@ def test_a_failed_export_leaves_the_earlier_one(comments, out, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(pipeline, "write_checksums", full_disk)
+    monkeypatch.setattr(writing, "write_checksums", full_disk)
     with pytest.raises(OSError, match="No space"):
         export(comments, out, ExportOptions(seed=1))
     assert contents(out) == before

@@ -37,17 +37,17 @@ def rehydrate(
     """
     from toxcurate.datasets import rehydrate as rebuilding
 
-    with rebuilding.workspace_for(workspace_root(ctx), release) as workspace:
-        result = rebuilding.rehydrate(workspace, release, options, transcribe=transcribe)
+    root = workspace_root(ctx)
+    result = rebuilding.rehydrate(root, release, options, transcribe=transcribe)
     print_rows(({**asdict(loss), "lost_share": loss.lost / loss.items} for loss in result.losses), as_json)
     lines = [f"failed  {failure.subject}: {failure.detail or failure.reason}" for failure in result.failures]
-    lines.append(f"Rebuilt {result.rebuilt:,} of {counted(result.items, 'item')} in {workspace.root}.")
+    lines.append(f"Rebuilt {result.rebuilt:,} of {counted(result.items, 'item')} in {root.resolve()}.")
     lines += [f"Lost {count:,}: {reason}." for reason, count in result.reasons.items()]
     if result.unchecked:
         lines.append(f"{counted(result.unchecked, 'clip')} had no fingerprint to be checked against.")
     if result.rebuilt:
         keep = " --keep-splits" * any(loss.split for loss in result.losses)
-        lines.append(f"Next: curate -w {shlex.quote(str(workspace_root(ctx)))} export DATASET{keep}")
+        lines.append(f"Next: curate -w {shlex.quote(str(root))} export DATASET{keep}")
     print("\n".join(map(printable, lines)), file=sys.stderr)
     if result.failures:
         raise typer.Exit(1)

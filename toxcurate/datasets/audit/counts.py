@@ -122,8 +122,7 @@ def _audit_task(
     in_train, in_own = (np.bincount(labels[rows], minlength=len(classes)) for rows in (train, own))
 
     texts = Ties.of(np.where(known & (ranks <= rank), lookups[0], ABSENT))
-    differs = texts.lowest(labels, texts.key_count) != -texts.lowest(-labels, texts.key_count)
-    conflicts = int(own[texts.rows[differs[texts.keys]]].sum())
+    conflicts = int(own[texts.rows[texts.disagree(labels)]].sum())
 
     majority = lookup = None
     if train.any() and own.any():

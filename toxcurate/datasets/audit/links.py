@@ -83,7 +83,13 @@ class Ties:
         found[present.rows[present.lowest(ranks, self.key_count)[present.keys] < ranks[present.rows]]] = True
         return found
 
+    def disagree(self, values: Indices) -> Mask:
+        """Per tie: whether the rows that share its key have more than one value."""
+        lowest, highest = self.lowest(values, self.key_count), -self.lowest(-values, self.key_count)
+        return np.asarray((lowest != highest)[self.keys])
+
     def lowest(self, ranks: Indices, key_count: int) -> Indices:
+        """Per key, the lowest rank among its rows."""
         lowest = np.full(key_count, _NEVER)
         np.minimum.at(lowest, self.keys, ranks[self.rows])
         return lowest

@@ -186,7 +186,7 @@ def _splits(manifest: Manifest, recipe: Recipe) -> list[str]:
         f"{settings.seed}. Each {settings.group_by}, re-upload and repeated text stays in one split."
     )
     counted = ["rows", "exact_duplicates", "near_duplicates", "shared_groups", "stock_phrases"]
-    floors = [
+    baselines = [
         [split["split"], task, f"{scores['majority_accuracy']:.1%}", f"{scores['lookup_accuracy']:.1%}"]
         for split in manifest["audit"]
         for task, scores in split["tasks"].items()
@@ -202,7 +202,9 @@ def _splits(manifest: Manifest, recipe: Recipe) -> list[str]:
             ["Split", *(name.replace("_", " ").capitalize() for name in counted)],
             ([split["split"], *(split[name] for name in counted)] for split in manifest["audit"]),
         ),
-        _table(["Split", "Task", "Accuracy of the majority class", "Accuracy of a lookup in train"], floors),
+        _table(
+            ["Split", "Task", "Accuracy of the majority class", "Accuracy of a lookup in train"], baselines
+        ),
     ]
 
 

@@ -1,17 +1,18 @@
 """The columns of an export: what each holds, and the typed table of them."""
 
 import json
+from collections import Counter
+from collections.abc import Callable
 
 import pandas as pd
 import pyarrow as pa
 
+from toxcurate.annotate.answers import class_reader
 from toxcurate.datasets.reading import COLUMN_TYPES, OPTIONAL_COLUMNS, doubt_columns
-from toxcurate.datasets.rows import read_frame
 from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import is_doubted
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
-from toxcurate.workspace import Workspace
 
 _MEANINGS = {
     "id": "The item's id, the same in every export",
@@ -66,15 +67,10 @@ def doubtful_texts(frame: pd.DataFrame) -> pd.Series:
     return frame["flags"].isin(doubted) & (frame["_corrected"] == 0)
 
 
-def read_label_details(workspace: Workspace) -> pd.DataFrame:
-    """`votes` (JSON) and `method`, by item id."""
-    return read_frame(workspace.db, "SELECT item, votes, method FROM labels").set_index("item")
-
-
 def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
     """Types are fixed here and never inferred, so a column that is empty in one split loads all the same."""
-    columns = {}
-    for name in ("id", "method", *recipe.allowed_answers, *OPTIONAL_COLUMNS):
+    columns = {"method": pa.array(frame["_method"]).cast(pa.string())}
+    for name in ("id", *recipe.allowed_answers, *OPTIONAL_COLUMNS):
         if name in frame and (frame[name].notna() & (frame[name] != "")).any():
             kind = pa.float64() if name in ("start", "end") else pa.string()
             columns[name] = pa.array(frame[name], from_pandas=True).cast(kind)
@@ -88,7 +84,7 @@ def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
         if (marks := doubtful_texts(frame)).any() or "text" in columns:
             columns[doubtful] = pa.array(["no", "yes"]).take(marks.to_numpy(int))
     for task in recipe.tasks:
-        columns |= _vote_columns(frame, task)
+        columns |= _vote_columns(frame, task, class_reader(recipe))
     return pa.table({name: columns[name] for name in column_meanings(recipe) if name in columns})
 
 
@@ -99,14 +95,18 @@ def type_names(schema: pa.Schema) -> dict[str, str]:
     }
 
 
-def _vote_columns(frame: pd.DataFrame, task: Task) -> dict[str, pa.Array]:
-    """Nothing, if no row was voted on."""
-    codes, distinct = pd.MultiIndex.from_arrays([frame["votes"], frame[task.name]]).factorize()
+def _vote_columns(
+    frame: pd.DataFrame, task: Task, read_classes: Callable[[str], dict[str, str]]
+) -> dict[str, pa.Array]:
+    """A task's columns of votes and of soft labels, or neither if no row was voted on."""
+    codes, distinct = pd.MultiIndex.from_arrays([frame["_votes"], frame[task.name]]).factorize()
     votes: list[list[int] | None] = []
     shares = []
     for stored, label in distinct:
-        counted = json.loads(stored).get(task.name, {})
-        counts = [counted.get(name, 0) for name in task.class_names]
+        counted: Counter[str] = Counter()
+        for name, count in json.loads(stored).get(task.name, {}).items():
+            counted[read_classes(json.dumps({task.name: name}))[task.name]] += count
+        counts = [counted[name] for name in task.class_names]
         votes.append(counts if any(counts) else None)
         weights = votes[-1] or [name == label for name in task.class_names]
         shares.append([weight / sum(weights) for weight in weights])

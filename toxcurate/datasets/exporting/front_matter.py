@@ -57,7 +57,7 @@ def _reader_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _shard_features(columns: Mapping[str, str]) -> dict[str, Any]:
-    """The same for WebDataset, whose reader takes its types from `dataset_info` alone."""
+    """The types of a WebDataset sample, which its reader takes from `dataset_info` alone."""
     row = [_feature(name, kind) for name, kind in columns.items() if name not in MEDIA]
     # As bytes: called audio, they would need torchcodec merely to be listed.
     clips = [_feature(member, "binary") for kind, member in _MEMBERS.items() if kind in columns]

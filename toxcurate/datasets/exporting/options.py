@@ -27,7 +27,5 @@ class ExportOptions:
             raise CurateError(f"There is no format {self.format!r}. Choose one of: {', '.join(FORMATS)}.")
         if self.release and self.format not in TABLE_FORMATS:
             raise CurateError(f"A release is a table alone. Choose one of: {', '.join(TABLE_FORMATS)}.")
-        if self.keep_splits and self.runs != 1:
-            raise CurateError("The published splits are the same in every run. Drop --runs or --keep-splits.")
         if self.shots_task and self.shots is None:
             raise CurateError("--shots-task needs --shots, the number of training items per class.")

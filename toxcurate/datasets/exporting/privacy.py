@@ -1,7 +1,6 @@
 """Keeping names, paths on this machine and credentials in addresses out of an export."""
 
 import re
-from collections.abc import Callable
 from pathlib import PureWindowsPath
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
@@ -9,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 import pandas as pd
 import tomlkit
 
+from toxcurate.datasets.frames import map_distinct
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 
@@ -57,12 +57,6 @@ def public_recipe(recipe: Recipe) -> str:
     for table in _SETTINGS_WITH_PATHS:
         settings[table] = _without_paths(settings[table])
     return tomlkit.dumps(settings)
-
-
-def map_distinct(values: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
-    codes, distinct = pd.factorize(values)
-    changed = pd.array([change(value) for value in distinct.tolist()], dtype="str")
-    return pd.Series(changed.take(codes, allow_fill=True), values.index)
 
 
 def _without_paths(value: Any) -> Any:

@@ -13,25 +13,16 @@ from toxcurate.annotate.agreement import measure
 from toxcurate.annotate.state import all_gates
 from toxcurate.annotate.statistics.ratings import Indices
 from toxcurate.annotate.votes import independent_votes, standing_votes
-from toxcurate.datasets.exporting.privacy import annotator_pseudonym, map_distinct, shareable_url
-from toxcurate.datasets.rows import read_frame
+from toxcurate.datasets.exporting.privacy import annotator_pseudonym, shareable_url
+from toxcurate.datasets.frames import as_records, map_distinct
+from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.annotators import contributors
 from toxcurate.workspace.spreadsheets.tables import write_table
 
 SOURCES_FILE = "provenance/sources.csv"
 JUDGMENTS_FILE = "provenance/judgments.csv"
 NO_LICENCE = "not stated"
-
-# A local file's title is its name on the curator's disk, which is nobody else's business.
-_SOURCES = """
-SELECT id AS source, url, iif(url IS NULL, NULL, title) AS title, channel, published, licence FROM sources
-"""
-_WHO_ANSWERED = """
-SELECT name, scripted, role = 'expert' AS expert FROM annotators WHERE state != 'discarded' AND EXISTS (
-    SELECT 1 FROM assignments JOIN judgments ON assignment = assignments.id
-    WHERE annotator = name AND reason != 'qualification' AND outcome = 'answered'
-)
-"""
 
 
 @dataclass(frozen=True)
@@ -44,11 +35,8 @@ class Annotation:
 
 def read_annotation(workspace: Workspace) -> Annotation:
     """Items that were left out count too: kappa on the settled ones alone would flatter."""
-    people = workspace.db.execute(_WHO_ANSWERED).fetchall()
-    pseudonyms = {
-        person["name"].lower(): annotator_pseudonym(workspace, person["name"], scripted=person["scripted"])
-        for person in people
-    }
+    people = contributors(workspace)
+    pseudonyms = {p.name.lower(): annotator_pseudonym(workspace, p.name, scripted=p.scripted) for p in people}
     questions = list(workspace.recipe.allowed_answers)
     votes = standing_votes(workspace)
     names = [pseudonyms[name.lower()] for name in votes.annotators]
@@ -63,7 +51,7 @@ def read_annotation(workspace: Workspace) -> Annotation:
     ]
     rated = map(independent_votes(workspace).ratings, workspace.recipe.tasks) if judgments else ()
     kinds = Counter(
-        "scripted" if p["scripted"] else "experts" if p["expert"] else "annotators" for p in people
+        "scripted" if p.scripted else "experts" if p.role == "expert" else "annotators" for p in people
     )
     summary = {
         **{kind: kinds[kind] for kind in ("annotators", "experts", "scripted")},
@@ -78,22 +66,20 @@ def _ranks(names: Sequence[str]) -> Indices:
     return np.argsort(np.array(sorted(range(len(names)), key=names.__getitem__), np.int64))
 
 
-def write_judgments(folder: Path, workspace: Workspace, annotation: Annotation) -> None:
-    if annotation.judgments:
-        headings = ["item", "annotator", *workspace.recipe.allowed_answers]
-        write_table(folder / JUDGMENTS_FILE, headings, annotation.judgments)
-
-
-def credited_sources(workspace: Workspace, frame: pd.DataFrame, *, titles: bool) -> pd.DataFrame:
+def credited_sources(sources: pd.DataFrame, frame: pd.DataFrame, *, titles: bool) -> pd.DataFrame:
     """A row per source that has an item in `frame`, those with the most first."""
     used = frame.groupby("source").agg(corpus=("corpus", "first"), items=("id", "size"))
-    sources = read_frame(workspace.db, _SOURCES).merge(used, on="source")
+    sources = sources[["source", "url", "title", "channel", "published", "licence"]].merge(used, on="source")
+    # A local file's title is its name on the curator's disk, which is nobody else's business.
+    sources["title"] = sources["title"].where(sources["url"].notna())
     sources["url"] = map_distinct(sources["url"], shareable_url)
     sources["licence"] = sources["licence"].fillna(NO_LICENCE)
     sources = sources.sort_values(["items", "source"], ascending=[False, True], ignore_index=True)
     return sources if titles else sources.drop(columns="title")
 
 
-def write_sources(folder: Path, sources: pd.DataFrame) -> None:
-    cells = sources.astype(object).where(sources.notna(), None)
-    write_table(folder / SOURCES_FILE, list(sources), cells.itertuples(index=False))
+def write_provenance(folder: Path, sources: pd.DataFrame, annotation: Annotation, recipe: Recipe) -> None:
+    write_table(folder / SOURCES_FILE, list(sources), as_records(sources.astype("str")))
+    if annotation.judgments:
+        headings = ["item", "annotator", *recipe.allowed_answers]
+        write_table(folder / JUDGMENTS_FILE, headings, annotation.judgments)

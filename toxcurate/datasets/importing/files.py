@@ -1,10 +1,7 @@
 """Import files one by one. Each comes in whole or not at all."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
-
-import pandas as pd
 
 from toxcurate.arguments import one_or_many
 from toxcurate.datasets.importing.label_studio import import_annotations
@@ -17,7 +14,6 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.schemas.records import Outcome
-from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 
 LABEL_STUDIO = "label-studio"
@@ -48,12 +44,11 @@ def import_files(
     root = MediaRoot(Path(media_root)) if media_root is not None else None
 
     def import_one(path: Path) -> Outcome:
-        rows: pd.DataFrame
         if is_studio or path.suffix.lower() == ".json":
             rows, outcome = import_annotations(workspace, path, hints)
         else:
             rows, outcome = import_table(workspace, path, recipe, hints, split and split_named(split))
-        return outcome if recipe.modalities == ("text",) else _with_media(workspace, rows, root, outcome)
+        return outcome if recipe.modalities == ("text",) else join_media(workspace, rows, root, outcome)
 
     outcomes = []
     with workspace.exclusive("import"):
@@ -99,21 +94,3 @@ def _reading_recipe(own: Recipe, file_format: str) -> Recipe:
         )
     layout = other.layout.model_copy(update={"label_map": own.layout.label_map})
     return other.model_copy(update={"layout": layout, "modalities": own.modalities})
-
-
-def _with_media(
-    workspace: Workspace, rows: pd.DataFrame, root: MediaRoot | None, outcome: Outcome
-) -> Outcome:
-    joined = join_media(workspace, rows, root)
-    counts = {"clips_made": joined.made, "missing_media": joined.missing}
-    problems = joined.problems[:1] and [
-        f"{counted(len(joined.problems), 'row has', 'rows have')} a file that cannot be used. "
-        f"The first: {joined.problems[0]}"
-    ]
-    return replace(
-        outcome,
-        status="failed" if problems else "done" if joined.made else outcome.status,
-        reason="unusable-media" if problems else outcome.reason,
-        counts=outcome.counts | {name: count for name, count in counts.items() if count},
-        detail=" ".join(filter(None, [outcome.detail, *problems])) or None,
-    )

@@ -12,7 +12,6 @@ import pandas as pd
 from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from toxcurate.annotate.resolving import resolve
-from toxcurate.annotate.rounds.assignments import NO_ROUND
 from toxcurate.annotate.studio import form
 from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.datasets.importing.storing import store_items
@@ -30,7 +29,10 @@ from toxcurate.schemas.tasks import look_up, spelling_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries.assignments import add_imported_assignment
 from toxcurate.workspace.queries.items import item_id
+from toxcurate.workspace.queries.judgments import add_judgments, latest_verdicts
+from toxcurate.workspace.queries.studio import tasks_with_keys
 from toxcurate.workspace.spreadsheets.tables import heading_key, name_columns, read_text
 
 _DATA_KEYS = {
@@ -151,12 +153,8 @@ def _task_rows(workspace: Workspace, tasks: list[_Task], path: Path) -> pd.DataF
         row["id"] = item_id("label-studio", *(row.get(name) for name in ("item", "text", "video", "audio")))
         rows.append(row)
     frame = pd.DataFrame(rows, dtype="str")
-    if "item" in frame:
-        query = "SELECT 1 FROM json_each(?) JOIN studio_tasks ON studio_tasks.key = value"
-        if workspace.db.execute(query, [json.dumps(frame["item"].dropna().tolist())]).fetchone():
-            raise CurateError(
-                f"{path} holds tasks that this workspace sent. Run `curate annotate pull` instead."
-            )
+    if "item" in frame and tasks_with_keys(workspace, frame["item"].dropna()):
+        raise CurateError(f"{path} holds tasks that this workspace sent. Run `curate annotate pull` instead.")
     frame = with_all_fields(frame, workspace.recipe).assign(id=frame["id"])
     return frame.assign(name=frame["video"].fillna(frame["audio"]))
 
@@ -220,29 +218,16 @@ def _listed(value: object) -> list[Any]:
 
 def _store_judgments(workspace: Workspace, answers: list[tuple[str, _Annotation, Verdict]]) -> int:
     """Appends the answers that are later than the one that stands, and differ from it."""
-    db, new = workspace.db, 0
-    query = """SELECT assignment, submitted_at, outcome, answers, text, rationale, problem
-        FROM latest_judgments WHERE item = ? AND annotator = ?"""
+    new = 0
     for item, annotation, verdict in sorted(answers, key=lambda answer: answer[1].updated_at):
-        annotator, submitted_at = (
-            f"studio-user-{annotation.user}",
-            f"{annotation.updated_at.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
-        )
-        if standing := db.execute(query, (item, annotator)).fetchone():
-            assignment = standing[0]
-            if submitted_at < standing[1] or Verdict(*standing[2:]) == verdict:
+        annotator = f"studio-user-{annotation.user}"
+        submitted_at = f"{annotation.updated_at.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+        if standing := latest_verdicts(workspace, [item], annotator):
+            assignment, its_time, *its_verdict = standing[0]
+            if submitted_at < its_time or Verdict(*its_verdict) == verdict:
                 continue
         else:
-            db.execute("INSERT OR IGNORE INTO annotators (name, state) VALUES (?, 'left')", [annotator])
-            statement = (
-                "INSERT INTO assignments (item, annotator, round, reason) VALUES (?, ?, ?, 'imported')"
-            )
-            assignment = db.execute(statement, (item, annotator, NO_ROUND)).lastrowid
-        db.execute(
-            "INSERT INTO judgments "
-            "(assignment, outcome, answers, text, rationale, problem, seconds, submitted_at) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (assignment, *verdict, annotation.lead_time, submitted_at),
-        )
+            assignment = add_imported_assignment(workspace, item, annotator)
+        add_judgments(workspace, [(assignment, *verdict, annotation.lead_time, None, submitted_at)])
         new += 1
     return new

@@ -1,30 +1,23 @@
 """Finding the imported rows that are items already: scraped, cut, or named by their id."""
 
-import json
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import pandas as pd
 
 from toxcurate.curate.scraping.comments import Authors, Comment
-from toxcurate.datasets.importing.frames import as_records
+from toxcurate.datasets.frames import as_records
 from toxcurate.datasets.importing.media import recording_name
-from toxcurate.datasets.rows import read_frame
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.text.masking import mask_personal
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries import imports
 
 _SAME_END_SECONDS = 0.05
 _OVERRUN_SECONDS = 0.5  # a row may end this far past its file, where the item was clipped
-
-_FREE_ITEMS = """
-SELECT item.id, source, text, speaker, start, end, title, corpus, duration
-FROM current_items AS item JOIN sources ON sources.id = source
-WHERE origin != 'import' AND item.id NOT IN (SELECT item FROM imported_rows) ORDER BY position
-"""
 
 
 class _Stretch(NamedTuple):
@@ -37,28 +30,38 @@ class _Stretch(NamedTuple):
     corpus: str | None
     duration: float | None
 
+    def fits(self, end: float | None, text: str, corpus: str | None) -> bool:
+        """Whether a row that starts where this item does is this item."""
+        if corpus and self.corpus and spelling_key(corpus) != spelling_key(self.corpus):
+            return False
+        runs_to_the_end = abs(self.end - (self.duration or 0)) <= _SAME_END_SECONDS
+        if end is None:  # Two corpora may each have a 1.wav, and only the words can tell them apart.
+            return runs_to_the_end and (not (text and self.text) or normalize(text) == normalize(self.text))
+        overrun = _OVERRUN_SECONDS if runs_to_the_end else _SAME_END_SECONDS
+        return -_SAME_END_SECONDS <= end - self.end <= overrun
 
-def match_items(workspace: Workspace, frame: pd.DataFrame, *, unsent_only: bool = False) -> dict[str, str]:
-    """By the row's `id`, the item that it is. Rows that were matched by an earlier import stay matched."""
-    db = workspace.db
-    query = "SELECT row, item FROM json_each(?) JOIN imported_rows ON row = value"
-    found: dict[str, str] = dict(db.execute(query, [json.dumps(frame["id"].tolist())]).fetchall())
-    ids = read_frame(db, "SELECT id, superseded FROM items")
-    rows = frame[~frame["id"].isin(ids["id"]) & ~frame["id"].isin(found)].drop_duplicates("id")
-    if ids.empty or rows.empty:
+
+def match_items(
+    workspace: Workspace, frame: pd.DataFrame, stored: pd.Index, current: pd.Index
+) -> dict[str, str]:
+    """By the row's `id`, the item that it is. Rows that were matched by an earlier import stay matched.
+
+    `stored` has the id of every item, and `current` of those that a row may be.
+    """
+    found = imports.matched_items(workspace, frame["id"].tolist())
+    rows = frame[~frame["id"].isin(stored) & ~frame["id"].isin(found)].drop_duplicates("id")
+    if current.empty or rows.empty:
         return found
-    sent = set(read_frame(db, "SELECT item FROM assignments")["item"]) if unsent_only else set()
-    current = ids.loc[(ids["superseded"] == "0") & ~ids["id"].isin(sent), "id"]
     # A clip's file is named after its item.
     for named in (rows["item"], rows["name"].str.extract(r"([^/\\.]+)(?:\.\w+)?$", expand=False)):
         is_item = named.isin(current)
         found = dict(zip(rows["id"][is_item], named[is_item], strict=True)) | found
     rows = rows[~rows["id"].isin(found)]
-    items = read_frame(db, _FREE_ITEMS, numeric=("start", "end", "duration"))
+    items = imports.unmatched_items(workspace)
     items = items[items["id"].isin(current) & ~items["id"].isin(set(found.values()))]
     if len(items) and len(rows):
-        match = _match_comments if workspace.recipe.unit == "comment" else _match_stretches
-        found |= match(workspace, rows, items)
+        is_comment = workspace.recipe.unit == "comment"
+        found |= _match_comments(workspace, rows, items) if is_comment else _match_stretches(rows, items)
     return found
 
 
@@ -94,7 +97,7 @@ def _pair(rows: pd.DataFrame, items: pd.DataFrame, key: list[str]) -> dict[str, 
     return found
 
 
-def _match_stretches(_: Workspace, rows: pd.DataFrame, items: pd.DataFrame) -> dict[str, str]:
+def _match_stretches(rows: pd.DataFrame, items: pd.DataFrame) -> dict[str, str]:
     """A row is the one item that has its times, in its video or in a file of its name."""
     starting: dict[tuple[str, int], list[_Stretch]] = defaultdict(list)
     for title, start, *fields in as_records(items[["title", "start", *_Stretch._fields]]):
@@ -105,12 +108,11 @@ def _match_stretches(_: Workspace, rows: pd.DataFrame, items: pd.DataFrame) -> d
     taken = set()
     fields = ["id", "start", "end", "text", "corpus", "source", "name", "recording", "video_id"]
     for row, start, end, text, corpus, *names in as_records(rows[fields]):
-        fits = _fitting(end, text, corpus)
         candidates = {
             stretch.id: stretch
             for name in _spellings(names)
             for stretch in starting.get((name, round((start or 0) * 1000)), ())
-            if stretch.id not in taken and fits(stretch)
+            if stretch.id not in taken and stretch.fits(end, text, corpus)
         }
         if len(candidates) > 1:  # files of one name, from different folders
             candidates = {id: stretch for id, stretch in candidates.items() if text and stretch.text == text}
@@ -124,18 +126,3 @@ def _spellings(names: list[str | None]) -> Iterator[str]:
     for name in filter(None, names):
         path = PurePosixPath(name.replace("\\", "/"))
         yield from (path.name, recording_name(path))
-
-
-def _fitting(end: float | None, text: str, corpus: str | None) -> Callable[[_Stretch], bool]:
-    def fits(stretch: _Stretch) -> bool:
-        if corpus and stretch.corpus and spelling_key(corpus) != spelling_key(stretch.corpus):
-            return False
-        runs_to_the_end = abs(stretch.end - (stretch.duration or 0)) <= _SAME_END_SECONDS
-        if end is None:  # Two corpora may each have a 1.wav, and only the words can tell them apart.
-            return runs_to_the_end and (
-                not (text and stretch.text) or normalize(text) == normalize(stretch.text)
-            )
-        overrun = _OVERRUN_SECONDS if runs_to_the_end else _SAME_END_SECONDS
-        return -_SAME_END_SECONDS <= end - stretch.end <= overrun
-
-    return fits

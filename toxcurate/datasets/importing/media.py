@@ -1,26 +1,28 @@
 """Join imported rows to the corpora that a researcher holds."""
 
-import json
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath, PurePosixPath
 
 import pandas as pd
 
-from toxcurate.curate.clips import clip_files
-from toxcurate.curate.media.clip_pool import Cut, encode_cuts, in_threads
+from toxcurate.curate.clips import clip_files, encode_clips
+from toxcurate.curate.media.clip_pool import Cut, in_threads
 from toxcurate.curate.media.copies import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
-from toxcurate.datasets.importing.frames import as_records
+from toxcurate.datasets.frames import as_records
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
+from toxcurate.schemas.records import Outcome
 from toxcurate.schemas.tasks import spelling_key
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries import imports
 
 _ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
 # A file as long as a row's span, to within this, has been cut already. Published times are rounded.
@@ -74,13 +76,6 @@ class MediaRoot:
         return best
 
 
-@dataclass
-class Joined:
-    made: int = 0
-    missing: int = 0
-    problems: list[str] = field(default_factory=list)  # one per row whose file was found, but is of no use
-
-
 @dataclass(frozen=True)
 class _Clip:
     item: str
@@ -90,43 +85,41 @@ class _Clip:
     may_be_cut: bool  # the file is named after the row, not after its recording
 
 
-def join_media(workspace: Workspace, rows: pd.DataFrame, root: MediaRoot | None) -> Joined:
-    """Cuts a clip for each row that has none and whose file is under `root`. The others stay marked."""
-    query = """SELECT items.id, coalesce(video, audio), media FROM json_each(?)
-        JOIN items ON items.id = value JOIN sources ON sources.id = source"""
-    stored = workspace.db.execute(query, [json.dumps(rows["id"].tolist())])
+def join_media(workspace: Workspace, rows: pd.DataFrame, root: MediaRoot | None, outcome: Outcome) -> Outcome:
+    """Cuts a clip for each row that has none and whose file is under `root`. Adds that to `outcome`."""
     lacking = [
-        item for item, clip, media in stored if not media and not (clip and workspace.path(clip).is_file())
+        item
+        for item, *clips in imports.clips_without_media(workspace, rows["id"].tolist())
+        if not any(clip and workspace.path(clip).is_file() for clip in clips)
     ]
-    joined = Joined()
-    by_file = _find_files(workspace, rows[rows["id"].isin(lacking)], root, joined) if root else {}
+    problems: list[str] = []  # one per row whose file was found, but is of no use
+    by_file = _find_files(workspace, rows[rows["id"].isin(lacking)], root, problems) if root else {}
     cuts: dict[Path, list[Cut]] = {}
-    fingerprints: dict[str, str | None] = {}  # by item, of the file that it is cut from
+    described = []
     with track("Reading media", len(by_file)) as advance:
         for path, found in in_threads(lambda path, _: (path, _inspect(path)), by_file):
             if isinstance(found, MediaError):
-                joined.problems += [str(found)] * len(by_file[path])
+                problems += [str(found)] * len(by_file[path])
             else:
                 cuts[path] = [_cut(workspace, found[0], clip) for clip in by_file[path]]
-                fingerprints |= {clip.item: found[1] for clip in by_file[path]}
+                described += [(cut.key, found[1], "video" in cut.files) for cut in cuts[path]]
             advance(1)
-    with track("Encoding clips", len(fingerprints)) as advance:
-        for results in encode_cuts(cuts):
-            with workspace.transaction():
-                for cut, error in results:
-                    if error:
-                        joined.problems.append(str(error))
-                    else:
-                        _record(workspace, cut, fingerprints[cut.key])
-                        joined.made += 1
-            advance(len(results))
-    joined.problems.sort()  # threads finish in any order
-    joined.missing = len(lacking) - joined.made
-    return joined
+    # Before the clips, since a row that has its clip is not looked at again after a kill.
+    imports.describe_sources(workspace, described)
+    encoded = encode_clips(workspace, cuts)
+    problems += [str(done.detail) for done in encoded if done.status == "failed"]
+    made = sum(done.status == "done" for done in encoded)
+    counts = {"clips_made": made, "missing_media": len(lacking) - made}
+    outcome = replace(outcome, counts=outcome.counts | {name: n for name, n in counts.items() if n})
+    if not problems:
+        return replace(outcome, status="done") if made else outcome
+    have = counted(len(problems), "row has", "rows have")
+    detail = f"{outcome.detail or ''} {have} a file that cannot be used. The first: {min(problems)}"
+    return replace(outcome, status="failed", reason="unusable-media", detail=detail.lstrip())
 
 
 def _find_files(
-    workspace: Workspace, rows: pd.DataFrame, root: MediaRoot, joined: Joined
+    workspace: Workspace, rows: pd.DataFrame, root: MediaRoot, problems: list[str]
 ) -> dict[Path, list[_Clip]]:
     wants_video = "video" in workspace.recipe.modalities
     by_file: dict[Path, list[_Clip]] = defaultdict(list)
@@ -140,7 +133,7 @@ def _find_files(
                     by_file[path].append(_Clip(item, source, start, end, may_be_cut=place < 3))
                     break
         except CurateError as error:
-            joined.problems.append(str(error))
+            problems.append(str(error))
     return by_file
 
 
@@ -164,17 +157,3 @@ def _cut(workspace: Workspace, info: MediaInfo, clip: _Clip) -> Cut:
     for file in files.values():
         file.unlink(missing_ok=True)  # a killed import may have cut it from another media root
     return Cut(clip.item, start, min(end, duration), files)
-
-
-def _record(workspace: Workspace, cut: Cut, fingerprint: str | None) -> None:
-    files = {kind: workspace.relative(path) for kind, path in cut.files.items()}
-    workspace.db.execute(
-        "UPDATE items SET video = ?, audio = ? WHERE id = ?",
-        (files.get("video"), files.get("audio"), cut.key),
-    )
-    # A source's clips may come from several files. It gets the same one's, in whatever order they finish.
-    workspace.db.execute(
-        "UPDATE sources SET fingerprint = coalesce(max(fingerprint, ?1), fingerprint, ?1), has_video = ?2, "
-        "has_audio = 1 WHERE id = (SELECT source FROM items WHERE id = ?3)",
-        (fingerprint, "video" in files, cut.key),
-    )

@@ -1,7 +1,7 @@
 """Store imported rows as items, each under the source that it will be grouped by."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -10,18 +10,18 @@ from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.comments import Authors, Comment
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url, watch_url
 from toxcurate.curate.scraping.ledger import storable
-from toxcurate.datasets.importing.frames import as_records
+from toxcurate.datasets.frames import as_records, map_distinct
 from toxcurate.datasets.importing.matching import match_items
 from toxcurate.datasets.layouts.clip_lists import listed_id
-from toxcurate.datasets.rows import read_frame
 from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Item, Source
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.items import add_items
-from toxcurate.workspace.queries.rows import columns, insert_statement, to_row
+from toxcurate.workspace.queries.tombstones import forgotten_sources
 
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
 
@@ -40,32 +40,30 @@ def store_items(
     The rows gain `source` and `is_matched`. Those of a source that was forgotten are left out. A row that
     is an item already takes that item's id; with `unsent_only`, not if the item has been sent out.
     """
-    db = workspace.db
     frame = frame.assign(url=_urls(workspace, frame["video_id"], ids_are_listed))
     frame["source"] = _source_ids(workspace, frame, table_key)
-    frame = frame[~frame["source"].isin(read_frame(db, "SELECT source FROM tombstones")["source"])]
-    matches = match_items(workspace, frame, unsent_only=unsent_only)
-    db.executemany("INSERT OR IGNORE INTO imported_rows VALUES (?, ?)", matches.items())
+    frame = frame[~frame["source"].isin(forgotten_sources(workspace))]
+    stored = imports.item_index(workspace)
+    is_closed = (stored["superseded"] == 1) | (unsent_only & (stored["sent"] == 1))
+    matches = match_items(workspace, frame, stored.index, stored.index[~is_closed])
+    imports.save_matches(workspace, matches)
     is_own = ~frame["id"].isin(matches)
     frame["id"] = frame["id"].map(matches).astype("str").fillna(frame["id"])
-    db.executemany(
-        f"{insert_statement('sources', columns(Source))} ON CONFLICT (id) DO NOTHING",
-        map(to_row, _sources(workspace, frame[is_own].drop_duplicates("source"), path)),
-    )
-    stored = read_frame(db, "SELECT id, source FROM items").set_index("id")["source"]
-    frame["source"] = frame["source"].where(is_own, frame["id"].map(stored))
+    imports.add_sources(workspace, _sources(workspace, frame[is_own].drop_duplicates("source"), path))
+    frame["source"] = frame["source"].where(is_own, frame["id"].map(stored["source"]))
     is_new = ~frame["id"].isin(stored.index)
     added = add_items(workspace, _items(workspace, frame[is_new], path))
     if not ids_are_listed:
-        _rehome(workspace, frame[is_own & ~is_new & frame["url"].notna()])
+        # Clips that came in a list go to their video, now that a table has spelt out its id.
+        known = frame[is_own & ~is_new & frame["url"].notna()]
+        imports.move_items(workspace, as_records(known[["id", "source"]]))
     return frame.assign(is_matched=~is_own), added
 
 
 def _urls(workspace: Workspace, videos: pd.Series, ids_are_listed: bool) -> pd.Series:
     urls = {video: as_url(video, is_id=True) for video in videos.dropna().unique()}
     if ids_are_listed:  # An underscore may stand for a hyphen, which only a source that we have can tell.
-        known = read_frame(workspace.db, "SELECT id FROM sources UNION SELECT source FROM tombstones")["id"]
-        spelt = known.str.extract("^youtube-(.+)", expand=False).dropna()
+        spelt = imports.youtube_ids(workspace)
         by_listed_id = dict(zip(listed_id(spelt), map(watch_url, spelt), strict=True))
         urls = {video: by_listed_id.get(video, None if "_" in video else url) for video, url in urls.items()}
     return videos.map({video: public_url(url) for video, url in urls.items() if url}).astype("str")
@@ -76,18 +74,14 @@ def _source_ids(workspace: Workspace, frame: pd.DataFrame, table_key: str) -> pd
     videos = listed_id(frame["video_id"]) if workspace.recipe.unit == "window" else frame["video_id"]
     own = videos.fillna(frame["recording"])
     if workspace.recipe.unit == "comment":
-        ids = _per_value(own, lambda video: f"video-{digest(video)}")
+        ids = map_distinct(own, lambda video: f"video-{digest(video)}")
         ids = ids.fillna(
-            _per_value(frame["corpus"].fillna(""), lambda corpus: f"table-{digest(table_key, corpus)}")
+            map_distinct(frame["corpus"].fillna(""), lambda corpus: f"table-{digest(table_key, corpus)}")
         )
     else:
         own = frame["corpus"].fillna("") + "/" + own.fillna(frame["name"]).fillna(frame["id"])
-        ids = _per_value(own, lambda recording: f"import-{digest(recording)}")
-    return _per_value(frame["url"], source_id_for_url).fillna(ids)
-
-
-def _per_value(values: pd.Series, function: Callable[[str], str]) -> pd.Series:
-    return values.map({value: function(value) for value in values.dropna().unique()}).astype("str")
+        ids = map_distinct(own, lambda recording: f"import-{digest(recording)}")
+    return map_distinct(frame["url"], source_id_for_url).fillna(ids)
 
 
 def _sources(workspace: Workspace, firsts: pd.DataFrame, path: Path) -> Iterator[Source]:
@@ -110,8 +104,8 @@ def _items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> Iterator[It
     frame = frame.assign(video_id=frame["video_id"].where(frame["url"].isna()))
     if recipe.unit == "comment" and len(names := frame["speaker"].dropna().unique()):
         authors = Authors(Comment("", name) for name in names)
-        frame["text"] = _per_value(frame["text"], authors.strike)
-        frame["speaker"] = _per_value(frame["speaker"], workspace.pseudonym)
+        frame["text"] = map_distinct(frame["text"], authors.strike)
+        frame["speaker"] = map_distinct(frame["speaker"], workspace.pseudonym)
     lexicon = load_lexicon(recipe.lexicon, workspace.root)
     fields = ["id", "source", "start", "end", "text", "speaker", "name", "video_id"]
     with track(f"Importing {storable(path.name)}", len(frame)) as advance:
@@ -120,17 +114,3 @@ def _items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> Iterator[It
             item = Item(item_id, source, "import", start, end, text, text, speaker, flags=flags, extra=extra)
             yield describe(item, lexicon) if is_hindi or _DEVANAGARI.search(text) else item
             advance(1)
-
-
-def _rehome(workspace: Workspace, frame: pd.DataFrame) -> None:
-    """Moves clips that came in a list to their video, now that a table has spelt out its id."""
-    moved = workspace.db.executemany(
-        "UPDATE items SET source = ?1, extra = json_remove(extra, '$.video_id') "
-        "WHERE id = ?2 AND source != ?1 AND NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)",
-        as_records(frame[["source", "id"]]),
-    ).rowcount
-    if moved > 0:
-        workspace.db.execute(
-            "DELETE FROM sources WHERE kind = 'imported' "
-            "AND NOT EXISTS (SELECT 1 FROM items WHERE source = sources.id)"
-        )

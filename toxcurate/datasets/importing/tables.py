@@ -5,38 +5,24 @@ from pathlib import Path
 
 import pandas as pd
 
-from toxcurate.datasets.importing.frames import as_records
+from toxcurate.datasets.frames import as_records
 from toxcurate.datasets.importing.storing import store_items
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints
 from toxcurate.datasets.layouts.tables import read_layout
-from toxcurate.datasets.rows import read_frame
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.items import item_id
+from toxcurate.workspace.queries.labels import merge_imported_labels
+from toxcurate.workspace.queries.splits import save_published
 from toxcurate.workspace.spreadsheets.cells import check_letters_survive
 
 _IDENTITY = ["corpus", "name", "video_id", "start", "end", "text"]
 _ROWS_TO_RECOGNISE = 500
-
-_WITH_ANNOTATORS = """
-SELECT item FROM assignments WHERE NOT withdrawn UNION SELECT item FROM gold
-UNION SELECT item FROM labels WHERE method != 'imported'
-EXCEPT SELECT item FROM labels WHERE method = 'imported'
-"""
-# A list of clips names no features, so it is merged into the label that is there.
-_SAVE_LABEL = """
-INSERT INTO labels (item, classes, method) VALUES (?, ?, 'imported')
-ON CONFLICT (item) DO UPDATE SET classes = json_patch(classes, excluded.classes)
-WHERE json_patch(classes, excluded.classes) != json(classes)
-"""
-_SAVE_SPLIT = """
-INSERT INTO splits VALUES (?, 'published', ?)
-ON CONFLICT DO UPDATE SET split = excluded.split WHERE split != excluded.split
-"""
 
 
 def import_table(
@@ -51,21 +37,18 @@ def import_table(
     frame["name"] = frame["name"].fillna(frame["video"]).fillna(frame["audio"])
     skipped = (frame[list(recipe.allowed_answers)] == SKIP).any(axis=1)
     frame["classes"] = _classes(frame[~skipped], recipe, path)
-    with workspace.transaction() as db:
+    with workspace.transaction():
         table_key = _identify(workspace, frame, by_clip=recipe.layout.lists is not None)
         frame, added = store_items(workspace, frame[~skipped], table_key, path, ids_are_listed=is_list)
         if is_list:
             _check_list(workspace, frame, path)
         _check_repeats(frame, path)
         # An imported label would end the annotators' say, even on an item that they have not settled yet.
-        is_theirs = frame["id"].isin(read_frame(db, _WITH_ANNOTATORS)["item"])
-        changed = 0
-        for statement, rows, column in (
-            (_SAVE_LABEL, frame[~is_theirs], "classes"),
-            (_SAVE_SPLIT, frame, "split"),
-        ):
-            known = rows.loc[rows[column].notna(), ["id", column]].sort_values("id")
-            changed += db.executemany(statement, as_records(known)).rowcount
+        is_theirs = frame["id"].isin(imports.items_with_annotators(workspace))
+        ours = frame.loc[~is_theirs, ["id", "classes"]].dropna().sort_values("id")
+        changed = merge_imported_labels(workspace, as_records(ours))
+        published = frame[["id", "split"]].dropna().sort_values("id")
+        changed += save_published(workspace, as_records(published))
     others = {
         "matched": int(frame["is_matched"].sum()),
         "left_to_annotators": int((is_theirs & frame["classes"].notna()).sum()),
@@ -74,10 +57,9 @@ def import_table(
         "forgotten": row_count - int(skipped.sum()) - len(frame),
     }
     counts = {"rows": row_count, "added": added} | {name: count for name, count in others.items() if count}
-    splits = ", ".join(frame["split"].dropna().unique())
-    detail = f"Published split: {splits}." if splits else "No published split."
-    status = "done" if added or changed else "skipped"
-    return frame, Outcome(str(path), status, None, detail, counts)  # type: ignore[arg-type]
+    named = ", ".join(frame["split"].dropna().unique())
+    detail = f"Published split: {named}." if named else "No published split."
+    return frame, Outcome(str(path), "done" if added or changed else "skipped", None, detail, counts)
 
 
 def _classes(frame: pd.DataFrame, recipe: Recipe, path: Path) -> pd.Series:
@@ -121,25 +103,21 @@ def _table_key(workspace: Workspace, frame: pd.DataFrame, rows: list[str]) -> st
         for column in ("split", "corpus")
     )
     sample = rows[:: max(1, len(rows) // _ROWS_TO_RECOGNISE)]
-    db = workspace.db
-    earlier = db.execute(
-        "SELECT key, rows FROM imported_tables WHERE split IS ? AND corpus IS ?", (split, corpus)
-    )
-    for key, size in earlier.fetchall():
-        ids = json.dumps([item_id(key, row) for row in sample])
-        query = """SELECT count(*) FROM json_each(?)
-            WHERE value IN (SELECT id FROM items) OR value IN (SELECT row FROM imported_rows)"""
-        if db.execute(query, [ids]).fetchone()[0] * len(rows) / len(sample) > min(size, len(rows)) / 2:
-            return str(key)
+    earlier = imports.imported_tables(workspace)
+    for key, its_split, its_corpus, size in earlier:
+        if (its_split, its_corpus) == (split, corpus):
+            known = imports.count_imported(workspace, [item_id(key, row) for row in sample])
+            if known * len(rows) / len(sample) > min(size, len(rows)) / 2:
+                return key
     rows = sorted(rows)
     # The very same rows, once with a split and once without, are one table whose split was told later.
-    query = "SELECT key, split FROM imported_tables WHERE rows = ? AND (split IS NULL) != (? IS NULL)"
-    for key, its_split in db.execute(query, (len(rows), split)).fetchall():
-        if key == digest(its_split, rows):
-            db.execute("UPDATE imported_tables SET split = coalesce(split, ?) WHERE key = ?", (split, key))
-            return str(key)
-    key = digest(split, rows)
-    db.execute("INSERT OR IGNORE INTO imported_tables VALUES (?, ?, ?, ?)", (key, split, corpus, len(rows)))
+    same = (
+        key
+        for key, its_split, _, size in earlier
+        if size == len(rows) and (its_split is None) != (split is None) and key == digest(its_split, rows)
+    )
+    key = next(same, None) or digest(split, rows)
+    imports.save_table(workspace, key, split, corpus, len(rows))
     return key
 
 
@@ -155,13 +133,10 @@ def _check_repeats(frame: pd.DataFrame, path: Path) -> None:
 
 def _check_list(workspace: Workspace, frame: pd.DataFrame, path: Path) -> None:
     """A clip is one item, so it cannot take a second class or a second split from a list."""
-    query = """SELECT json_patch(classes, ?) != json(classes), split FROM labels
-        LEFT JOIN splits ON splits.item = labels.item AND origin = 'published' WHERE labels.item = ?
-        AND method = 'imported'"""
-    for line, (item, classes, split) in zip(
-        frame.index, as_records(frame[["id", "classes", "split"]]), strict=True
-    ):
-        differs, earlier = workspace.db.execute(query, (classes, item)).fetchone() or (False, None)
+    stored = imports.imported_labels(workspace, frame["id"])
+    for line, item, classes, split in as_records(frame[["id", "classes", "split"]].reset_index()):
+        its_classes, earlier = stored.get(item, (classes, None))
+        differs = not json.loads(classes).items() <= json.loads(its_classes).items()
         if differs or (split and earlier not in (None, split)):
             clash = "with another class" if differs else f"in {earlier}"
             raise CurateError(

@@ -1,7 +1,7 @@
 """What can be rebuilt: a release of ours, or a published table of video ids such as MMOB's."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,9 +25,7 @@ _MOST_VOTES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """An item that a release lists."""
-
+class ListedItem:
     id: str
     source: str
     url: str | None
@@ -42,23 +40,57 @@ class Wanted:
     votes: dict[str, dict[str, int]]
 
 
+@dataclass(frozen=True)
+class Release:
+    items: list[ListedItem]
+    caveats: list[str] = field(default_factory=list)  # from its card, for the card of a later export
+    synthetic: str | None = None  # what in it was made up
+
+
 def workspace_for(root: str | Path, release: str | Path) -> Workspace:
     """The workspace at `root`, made with the release's recipe if there is none yet."""
-    release = Path(release)
     if (Path(root).expanduser() / RECIPE_FILE).is_file():
         return Workspace(root)
-    if reading.is_export(release):
-        dataset = _read_release(release)
-        _wanted(
-            dataset.rows, dataset.recipe, dataset.recipe
-        )  # so that a damaged one leaves no workspace behind
-        folder = dataset.folder
-        if Path(root).expanduser().resolve().is_relative_to(folder):
-            raise CurateError("A workspace cannot be inside the release. Name another with `curate -w DIR`.")
-        return _create(root, reading.file_inside(folder, reading.RECIPE_FILE))
-    name = next(name for name in built_in_recipes() if _lists_videos(load_recipe(name)))
-    _read_table(release, name)  # so that a wrong path leaves no workspace behind
-    return Workspace.create(root, name)
+    return _create(root, _recipe_for(Path(root), Path(release)))
+
+
+def read_release(path: Path, root: Path) -> Release:
+    """Checks it against the workspace at `root`, which need not exist yet."""
+    recipe_file = _recipe_for(root, path)
+    recipe = load_recipe(recipe_file)
+    if not reading.is_export(path):
+        return Release(_listed_items(_read_table(path, recipe_file), recipe, recipe))
+    dataset = reading.read_dataset(path)
+    if not dataset.manifest.get("release"):
+        raise CurateError(f"{path} is a whole dataset, with nothing to rebuild. Use it as it is.")
+    if dataset.recipe.unit != recipe.unit or set(dataset.recipe.task_names) != set(recipe.task_names):
+        raise CurateError(
+            f"The release is a {dataset.recipe.name} dataset, and this workspace has other items or tasks. "
+            "Name a new folder with `curate -w DIR rehydrate ...`."
+        )
+    try:
+        "".join(caveats(dataset.manifest)).encode()
+    except (KeyError, TypeError, ValueError) as error:
+        raise CurateError(f"{path / reading.MANIFEST_FILE} is damaged. Fetch the release again.") from error
+    # Every export measures its leaks again, and says for itself that it is synthetic.
+    inherited = caveats(dataset.manifest | {"synthetic": None, "leaks": False})
+    items = _listed_items(dataset.rows, dataset.recipe, recipe)
+    return Release(items, inherited, dataset.manifest["synthetic"])
+
+
+def _recipe_for(root: Path, release: Path) -> str | Path:
+    """The workspace's recipe; else the release's; else the built-in one whose table lists videos."""
+    root, folder = root.expanduser().resolve(), release.resolve()
+    if not release.exists():
+        raise CurateError(f"There is no release {release}. Check the path.")
+    if (root / RECIPE_FILE).is_file():
+        return root / RECIPE_FILE
+    if not reading.is_export(release):
+        return next(name for name in built_in_recipes() if load_recipe(name).layout.lists)
+    if root.is_relative_to(folder):
+        raise CurateError("A workspace cannot be inside the release. Name another with `curate -w DIR`.")
+    reading.read_manifest(folder)  # which refuses a newer format, whose recipe could not be read
+    return reading.file_inside(folder, reading.RECIPE_FILE)
 
 
 def _create(root: str | Path, recipe: str | Path) -> Workspace:
@@ -71,39 +103,8 @@ def _create(root: str | Path, recipe: str | Path) -> Workspace:
         return Workspace.create(root, Path(folder, RECIPE_FILE))
 
 
-def read_wanted(workspace: Workspace, release: Path) -> tuple[list[Wanted], dict[str, Any] | None]:
-    """The items, and the manifest if the release is one of ours."""
-    recipe = workspace.recipe
-    if not reading.is_export(release):
-        return _wanted(_read_table(release, workspace.path(RECIPE_FILE)), recipe, recipe), None
-    dataset = _read_release(release)
-    if dataset.recipe.unit != recipe.unit or set(dataset.recipe.task_names) != set(recipe.task_names):
-        raise CurateError(
-            f"The release is a {dataset.recipe.name} dataset, and this workspace has other items or tasks. "
-            "Name a new folder with `curate -w DIR rehydrate ...`."
-        )
-    return _wanted(dataset.rows, dataset.recipe, recipe), dataset.manifest
-
-
-def _read_release(folder: Path) -> reading.Dataset:
-    dataset = reading.read_dataset(folder)
-    if not dataset.manifest.get("release"):
-        raise CurateError(f"{folder} is a whole dataset, with nothing to rebuild. Use it as it is.")
-    try:
-        "".join(caveats(dataset.manifest)).encode()
-    except (KeyError, TypeError, ValueError) as error:
-        raise CurateError(f"{folder / reading.MANIFEST_FILE} is damaged. Fetch the release again.") from error
-    return dataset
-
-
-def _lists_videos(recipe: Recipe) -> bool:
-    return any(column.field == "video_id" for column in recipe.layout.columns)
-
-
 def _read_table(path: Path, recipe: str | Path) -> pd.DataFrame:
     """Through an import, which knows how the lists of a split point into the table beside them."""
-    if not path.exists():
-        raise CurateError(f"There is no release {path}. Check the path.")
     with TemporaryDirectory() as folder, _create(folder, recipe) as scratch:
         lists = scratch.recipe.layout.lists
         beside = [path.with_name(name) for name in lists.files.values()] if lists and path.is_file() else []
@@ -118,7 +119,7 @@ def _read_table(path: Path, recipe: str | Path) -> pd.DataFrame:
     return frame.assign(split=frame["published_split"], fingerprint=None)
 
 
-def _wanted(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> list[Wanted]:
+def _listed_items(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> list[ListedItem]:
     if frame["source"].isna().any():
         raise CurateError("The release lists an item without its source. Fetch it again.")
     for text in frame["fingerprint"].dropna().unique():
@@ -127,7 +128,7 @@ def _wanted(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> list[Wa
     questions = [name for name in recipe.allowed_answers if name in frame]
     voted = [task for task in written_for.tasks if f"{task.name}_votes" in frame]
     used = [*fields, *questions, *(f"{task.name}_votes" for task in voted)]
-    wanted = []
+    items = []
     # Through JSON, which turns every kind of missing value into None.
     for row in json.loads(frame[used].to_json(orient="records", double_precision=15)):
         classes = {name: row[name] for name in questions if row[name]}
@@ -142,5 +143,5 @@ def _wanted(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> list[Wa
         }
         if not all(0 < n <= _MOST_VOTES for counted in votes.values() for n in counted.values()):
             raise CurateError(f"Item {row['id']} has an impossible number of votes. Fetch the release again.")
-        wanted.append(Wanted(**{name: row[name] for name in fields}, classes=classes, votes=votes))
-    return wanted
+        items.append(ListedItem(**{name: row[name] for name in fields}, classes=classes, votes=votes))
+    return items

@@ -16,10 +16,9 @@ from toxcurate.curate.items import describe, with_words
 from toxcurate.curate.media.fingerprint import fingerprint, same_clip
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
-from toxcurate.datasets.exporting.card import caveats
-from toxcurate.datasets.exporting.pipeline import INHERITED_KEY, SYNTHETIC_KEY
+from toxcurate.datasets.exporting.writing import INHERITED_KEY, SYNTHETIC_KEY
 from toxcurate.datasets.reading import split_order
-from toxcurate.datasets.rehydrate.inputs import Wanted, read_wanted
+from toxcurate.datasets.rehydrate.inputs import ListedItem, Release, read_release, workspace_for
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
@@ -29,8 +28,10 @@ from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.spacing import join_words
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.items import add_items, get_items
+from toxcurate.workspace.queries import labels
+from toxcurate.workspace.queries.items import add_items, fill_in_text, get_items, update_item
 from toxcurate.workspace.queries.sources import get_source, resolve_alias, spans_of, words_of
+from toxcurate.workspace.queries.splits import save_published
 
 CHANGED_CLIP = "changed_clip"
 
@@ -64,7 +65,7 @@ class Rehydration(Record):
 
 
 def rehydrate(
-    workspace: Workspace,
+    workspace: Workspace | str | Path,
     release: str | Path,
     options: ScrapeOptions | None = None,
     *,
@@ -73,13 +74,21 @@ def rehydrate(
 ) -> Rehydration:
     """Gives the release's label and split to each item that can still be had as it was labelled.
 
-    A release holds no text, so where the recipe needs some, the sources are transcribed afresh.
-    `settings` are those of `scrape`.
+    `workspace` may be a folder, which is made a workspace if it is none. A release holds no text, so where
+    the recipe needs some, the sources are transcribed afresh. `settings` are those of `scrape`.
     """
     options = ScrapeOptions.of(options, **settings)
     if options.search or options.from_file or options.dry_run or options.limit:
         raise CurateError("--search, --from-file, --limit and --dry-run are for `curate scrape` alone.")
-    wanted, manifest = read_wanted(workspace, Path(release))
+    if isinstance(workspace, Workspace):
+        return _rebuild(workspace, read_release(Path(release), workspace.root), options, transcribe)
+    listed = read_release(Path(release), Path(workspace))  # first, so that a damaged one leaves no workspace
+    with workspace_for(workspace, release) as opened:
+        return _rebuild(opened, listed, options, transcribe)
+
+
+def _rebuild(workspace: Workspace, release: Release, options: ScrapeOptions, transcribe: bool) -> Rehydration:
+    wanted = release.items
     with workspace.exclusive("import"):
         sources, refusals = _fetch(workspace, wanted, options)
         if workspace.recipe.unit == "comment":
@@ -92,7 +101,7 @@ def rehydrate(
             lost |= _rebuild_clips(workspace, [row for row in wanted if row.id not in lost], sources)
         rebuilt = [row for row in wanted if row.id not in lost]
         needs_text = workspace.recipe.unit != "comment" and "text" in workspace.recipe.modalities
-        _pass_on_caveats(workspace, manifest, len(rebuilt), len(wanted), needs_text)
+        _pass_on_caveats(workspace, release, len(rebuilt), needs_text)
         untranscribed = _transcribe(workspace, rebuilt) if transcribe and needs_text else []
     by_source = Counter((row.source, *lost[row.id]) for row in wanted if row.id in lost)
     failures = [Outcome(s, "failed", reason, why, {"lost": n}) for (s, reason, why), n in by_source.items()]
@@ -107,7 +116,7 @@ def rehydrate(
 
 
 def _fetch(
-    workspace: Workspace, wanted: Sequence[Wanted], options: ScrapeOptions
+    workspace: Workspace, wanted: Sequence[ListedItem], options: ScrapeOptions
 ) -> tuple[dict[str, str], dict[str, Problem]]:
     """By the release's source ids: our id of each that is usable, and what went wrong with the others."""
     # Only web addresses: a stranger's release must not make us read a file on this machine.
@@ -133,7 +142,7 @@ def _fetch(
 
 
 def _rebuild_clips(
-    workspace: Workspace, rows: Sequence[Wanted], sources: Mapping[str, str]
+    workspace: Workspace, rows: Sequence[ListedItem], sources: Mapping[str, str]
 ) -> dict[str, Problem]:
     """Cuts and checks each clip, and returns the problems of those that cannot be used."""
     add_items(workspace, (_item(row, sources[row.source]) for row in rows))
@@ -142,9 +151,9 @@ def _rebuild_clips(
         id: (done.reason or "", done.detail or "") for id, done in outcomes.items() if done.status == "failed"
     }
     items = {item.id: item for item in get_items(workspace, outcomes)}
-    labelled = {row[0] for row in workspace.db.execute("SELECT item FROM labels")}
+    labelled = labels.labelled_items(workspace)
 
-    def matches(row: Wanted) -> bool:
+    def matches(row: ListedItem) -> bool:
         item = items[row.id]
         was_checked = row.id in labelled and outcomes[row.id].status == "skipped"
         if row.fingerprint is None or (was_checked and CHANGED_CLIP not in item.flags):
@@ -154,41 +163,34 @@ def _rebuild_clips(
     cut = [row for row in rows if row.id not in lost]
     with track("Checking clips", len(cut)) as advance, ThreadPoolExecutor() as pool:
         for row, is_same in zip(cut, pool.map(matches, cut), strict=True):
-            flags = [flag for flag in items[row.id].flags if flag != CHANGED_CLIP] + [CHANGED_CLIP] * (
-                not is_same
-            )
-            with workspace.transaction() as db:
-                db.execute("UPDATE items SET flags = ? WHERE id = ?", (json.dumps(flags), row.id))
+            flags = tuple(flag for flag in items[row.id].flags if flag != CHANGED_CLIP)
+            with workspace.transaction():
+                update_item(workspace, row.id, flags=flags if is_same else (*flags, CHANGED_CLIP))
                 if is_same:
                     _store_labels(workspace, [row])
                 else:
-                    db.execute("DELETE FROM labels WHERE item = ? AND method = 'imported'", (row.id,))
+                    labels.delete_imported_label(workspace, row.id)
                     lost[row.id] = ("changed", _CHANGED)
             advance(1)
     return lost
 
 
-def _item(row: Wanted, source: str) -> Item:
+def _item(row: ListedItem, source: str) -> Item:
     extra = {"name": row.name, "recording": row.recording if row.recording != row.source else None}
     known = {key: value for key, value in extra.items() if value}
     return Item(row.id, source, "import", row.start, row.end, speaker=row.speaker, extra=known)
 
 
-def _store_labels(workspace: Workspace, rows: Sequence[Wanted]) -> None:
+def _store_labels(workspace: Workspace, rows: Sequence[ListedItem]) -> None:
     """A label that annotators gave in this workspace stands."""
-    with workspace.transaction() as db:
-        db.executemany(
-            "INSERT INTO labels VALUES (?, ?, ?, 'imported') ON CONFLICT DO UPDATE "
-            "SET classes = excluded.classes, votes = excluded.votes WHERE method = 'imported'",
-            ((row.id, json.dumps(row.classes), json.dumps(row.votes)) for row in rows),
+    with workspace.transaction():
+        labels.save_imported_labels(
+            workspace, ((r.id, json.dumps(r.classes), json.dumps(r.votes)) for r in rows)
         )
-        db.executemany(
-            "INSERT OR REPLACE INTO splits VALUES (?, 'published', ?)",
-            ((row.id, row.split) for row in rows if row.split),
-        )
+        save_published(workspace, ((row.id, row.split) for row in rows if row.split))
 
 
-def _transcribe(workspace: Workspace, rows: Sequence[Wanted]) -> list[Outcome]:
+def _transcribe(workspace: Workspace, rows: Sequence[ListedItem]) -> list[Outcome]:
     """Gives each item that has no text the words of its span. Returns the failures."""
     by_source: dict[str, list[Item]] = defaultdict(list)
     for item in get_items(workspace, (row.id for row in rows)):
@@ -201,41 +203,29 @@ def _transcribe(workspace: Workspace, rows: Sequence[Wanted]) -> list[Outcome]:
     for source, items in by_source.items():
         words = words_of(workspace, source)
         doubts = [span for span in spans_of(workspace, source) if span.reason in DOUBT_FLAGS]
-        with workspace.transaction() as db:
+        with workspace.transaction():
             for item in items:
                 start, end = item.start or 0, item.end or math.inf
                 said = words_between(words, start, end)
                 new = with_words(describe(replace(item, text=join_words(said)), lexicon), said)
                 flags = [*item.flags, *(flag for word in said for flag in word.flags if flag in DOUBT_FLAGS)]
                 flags += [doubt.reason for doubt in doubts if doubt.start < end and start < doubt.end]
-                db.execute(
-                    "UPDATE items SET text = ?, roman = ?, hindi_share = ?, mixing_index = ?, "
-                    "confidence = ?, sounds_like = ?, flags = ? "
-                    "WHERE id = ? AND NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)",
-                    (
-                        *(new.text, new.roman, new.hindi_share, new.mixing_index, new.confidence),
-                        *(json.dumps(new.sounds_like), json.dumps(list(dict.fromkeys(flags))), item.id),
-                    ),
-                )
+                fill_in_text(workspace, replace(new, flags=tuple(dict.fromkeys(flags))))
     return [outcome for outcome in outcomes if outcome.status == "failed"]
 
 
-def _pass_on_caveats(
-    workspace: Workspace, manifest: Mapping[str, Any] | None, rebuilt: int, items: int, has_new_text: bool
-) -> None:
+def _pass_on_caveats(workspace: Workspace, release: Release, rebuilt: int, has_new_text: bool) -> None:
     """The card of a later export must say what the release's card said, and what has changed."""
-    sentences = [f"Rebuilt from a release, of whose {counted(items, 'item')} {rebuilt:,} could be had."]
+    items = counted(len(release.items), "item")
+    sentences = [f"Rebuilt from a release, of whose {items} {rebuilt:,} could be had."]
     if has_new_text:
         sentences.append("Any transcripts were made afresh, and lack the annotators' corrections.")
-    if manifest:
-        # Leaks are measured again by every export.
-        sentences += caveats({**manifest, "synthetic": None, "leaks": False})
-        if manifest["synthetic"]:
-            workspace.set_meta(SYNTHETIC_KEY, str(manifest["synthetic"]))
-    workspace.set_meta(INHERITED_KEY, json.dumps(sentences))
+    if release.synthetic:
+        workspace.set_meta(SYNTHETIC_KEY, str(release.synthetic))
+    workspace.set_meta(INHERITED_KEY, json.dumps(sentences + release.caveats))
 
 
-def _losses(workspace: Workspace, wanted: Sequence[Wanted], lost: Mapping[str, Problem]) -> list[Loss]:
+def _losses(workspace: Workspace, wanted: Sequence[ListedItem], lost: Mapping[str, Problem]) -> list[Loss]:
     tasks = workspace.recipe.tasks
     cells = Counter((row.split, t.name, row.classes[t.name], row.id in lost) for row in wanted for t in tasks)
     splits = sorted({row.split for row in wanted}, key=lambda split: split_order(split or "~"))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, colum
 from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
 from toxcurate.datasets.rows import LabelledRows, labelled_rows
 from toxcurate.datasets.splitting.notes import shortfalls, target_shares
-from toxcurate.datasets.splitting.placements import clear_latest, load_places, save_latest, save_places
+from toxcurate.datasets.splitting.placements import is_another_plan, load_places, save_latest, save_places
 from toxcurate.datasets.splitting.placing import (
     NEW,
     PLACES,
@@ -46,27 +47,9 @@ class Splitting:
     recipe: Recipe  # with the seed and grouping that were used
 
 
-def split_workspace(
-    workspace: Workspace,
-    *,
-    seed: int | None = None,
-    group_by: str | None = None,
-    keep_splits: bool = False,
-    select: bool = True,
-    as_latest: bool = True,
-) -> Splitting:
-    """Splits the labelled items, and remembers where each went.
-
-    `seed` and `group_by` default to the recipe's. `keep_splits` gives the imported splits as they were
-    published, leaks and all. Without `select`, the recipe's subsets are not taken. Without `as_latest`, the
-    workspace goes on listing and auditing the splits that it had.
-    """
-    if keep_splits:
-        splitting = _published(labelled_rows(workspace), _with_settings(workspace.recipe, seed, group_by))
-        if as_latest:
-            clear_latest(workspace)
-        return splitting
-    return repeated_splits(workspace, 1, seed=seed, group_by=group_by, select=select, as_latest=as_latest)[0]
+def split_workspace(workspace: Workspace, **settings: Any) -> Splitting:
+    """Splits the labelled items once. It takes the keywords of `repeated_splits`."""
+    return repeated_splits(workspace, 1, **settings)[0]
 
 
 def repeated_splits(
@@ -75,27 +58,44 @@ def repeated_splits(
     *,
     seed: int | None = None,
     group_by: str | None = None,
+    keep_splits: bool = False,
     select: bool = True,
     as_latest: bool = True,
 ) -> list[Splitting]:
-    """The splits of seeds `seed`, `seed + 1` and so on, each as `split_workspace` gives it."""
+    """Splits the labelled items with `seed`, `seed + 1` and so on, and remembers where each item went.
+
+    `seed` and `group_by` default to the recipe's. `keep_splits` gives the imported splits as they were
+    published, leaks and all. Without `select`, the recipe's subsets are not taken. Without `as_latest`, the
+    workspace goes on listing and auditing the splits that it had.
+    """
     if not 1 <= runs <= MAX_RUNS:
         raise CurateError(f"The number of runs must be from 1 to {MAX_RUNS}.")
-    recipe = _with_settings(workspace.recipe, seed, group_by)
+    if keep_splits and runs > 1:
+        raise CurateError("The published splits are the same in every run. Drop --runs or --keep-splits.")
+    recipe = with_split_settings(workspace.recipe, seed, group_by)
     with workspace.exclusive("split"):
-        splitter = Splitter(labelled_rows(workspace), recipe)
-        splittings = []
-        for run in range(runs):
-            seeded = _with_settings(recipe, recipe.split.seed + run, None)
-            earlier, is_another_plan = load_places(workspace, seeded.split, splitter.frame["id"])
-            places = splitter.place(seeded, earlier)
-            splittings.append(splitter.finish(seeded, places, select=select))
-            save_places(workspace, seeded.split, splitter.frame["id"][earlier == NEW], places[earlier == NEW])
-            if is_another_plan and not run:
-                # Kept out of the notes, which an export holds: its bytes must not depend on earlier ones.
-                say("The seed, ratios or grouping are new, so earlier test items may now be in train.")
+        rows = labelled_rows(workspace)
+        splittings = (
+            [_published(rows, recipe)] if keep_splits else _own(workspace, rows, recipe, runs, select)
+        )
         if as_latest:
-            save_latest(workspace, recipe.split, splittings[0].frame)
+            save_latest(workspace, recipe.split, splittings[0].frame, keep_splits)
+    return splittings
+
+
+def _own(
+    workspace: Workspace, rows: LabelledRows, recipe: Recipe, runs: int, select: bool
+) -> list[Splitting]:
+    splitter, ids, splittings = Splitter(rows, recipe), rows.frame["id"], []
+    if is_another_plan(workspace, recipe.split):
+        # Kept out of the notes, which an export holds: its bytes must not depend on earlier ones.
+        say("The seed, ratios or grouping are new, so earlier test items may now be in train.")
+    for run in range(runs):
+        seeded = with_split_settings(recipe, recipe.split.seed + run, None)
+        earlier = load_places(workspace, seeded.split, ids)
+        places = splitter.place(seeded, earlier)
+        splittings.append(splitter.finish(seeded, places, select=select))
+        save_places(workspace, seeded.split, ids[earlier == NEW], places[earlier == NEW])
     return splittings
 
 
@@ -123,6 +123,7 @@ class Splitter:
             self._candidates, self._terms = selection.trigger_candidates(self.frame, recipe.export.trigger)
 
     def place(self, recipe: Recipe, earlier: Indices) -> Indices:
+        """An index into `PLACES` per row. Only the rows that are `NEW` in `earlier` are placed afresh."""
         if not (earlier == NEW).any():
             return earlier
         shares = target_shares(recipe.split)
@@ -132,7 +133,7 @@ class Splitter:
             strata=self._strata(),
             counted=self._agreeing & ~self._repeated,
             ratios=np.array([shares[name] for name in PLACES[:TRIGGER]]),
-            lots=selection.draw_lots(self.frame["id"], recipe.split.seed, "split"),
+            sort_keys=selection.random_sort_keys(self.frame["id"], recipe.split.seed, "split"),
             set_aside=self._set_aside(earlier),
         )
         return place_rows(problem, earlier)
@@ -156,8 +157,8 @@ class Splitter:
         leave_out(places == WITHHELD, _BRIDGING)
         leave_out((places == TRIGGER) & ~self._candidates, "from a recording set aside for the trigger test")
         if select and recipe.export.balance and (pool := kept & (places != TRIGGER)).any():
-            lots = selection.draw_lots(frame["id"][pool], recipe.split.seed, "balance")
-            in_balance, notes = selection.balanced(frame[pool], recipe, lots)
+            sort_keys = selection.random_sort_keys(frame["id"][pool], recipe.split.seed, "balance")
+            in_balance, notes = selection.balanced(frame[pool], recipe, sort_keys)
             pool[pool] = ~in_balance
             leave_out(pool, "surplus to the class balance")
         # The search depends on the texts that are present, so it runs again until it finds nothing.
@@ -204,11 +205,11 @@ class Splitter:
         wanted = allowance - (aside & self._candidates).sum()
         may_lose = allowance - (aside & ~self._candidates).sum()
 
-        def choose(rows: Indices, groups: Indices, lots: Amounts) -> Indices:
+        def choose(rows: Indices, groups: Indices, sort_keys: Amounts) -> Indices:
             once = ~self._repeated[rows]
             rows, groups = rows[once], groups[once]
             return selection.trigger_groups(
-                groups, self._candidates[rows], harmless[rows], lots, wanted, may_lose
+                groups, self._candidates[rows], harmless[rows], sort_keys, wanted, may_lose
             )
 
         return choose
@@ -243,7 +244,7 @@ def _published(rows: LabelledRows, recipe: Recipe) -> Splitting:
     return Splitting(frame.assign(split=frame["published_split"]), rows.left_out | unlisted, [], recipe)
 
 
-def _with_settings(recipe: Recipe, seed: int | None, group_by: str | None) -> Recipe:
+def with_split_settings(recipe: Recipe, seed: int | None, group_by: str | None) -> Recipe:
     given = {name: value for name, value in (("seed", seed), ("group_by", group_by)) if value is not None}
     try:
         return recipe.model_copy(

@@ -16,7 +16,7 @@ TRAIN, TEST, VALIDATION, TRIGGER, WITHHELD = range(len(PLACES))
 NEW = -1
 _SIZE_ERROR_TO_MEND = 0.05
 
-# Given the rows that are free to place, their groups, and a lot per group: the groups of the trigger test.
+# Given the rows that are free to place, their groups and each group's sort key: the trigger test's groups.
 SetAside = Callable[[Indices, Indices, Amounts], Indices]
 
 
@@ -27,7 +27,7 @@ class Problem:
     strata: Indices  # kinds x rows: for each task, and the corpus, a column of `stratify`'s counts
     counted: Mask  # the rows that the ratios are about
     ratios: Amounts  # of train, test and validation
-    lots: Amounts
+    sort_keys: Amounts
     set_aside: SetAside | None = None
 
 
@@ -57,10 +57,9 @@ def _size_error(problem: Problem, places: Indices) -> float:
 
 def _mostly_copied(problem: Problem) -> Mask:
     """Per text tie: whether over half of its row's group is found in other groups too."""
-    texts, group = problem.texts, problem.groups.components(len(problem.lots))
-    first, last = texts.lowest(group, texts.key_count), -texts.lowest(-group, texts.key_count)
+    texts, group = problem.texts, problem.groups.components(len(problem.sort_keys))
     is_shared = np.zeros(len(group), dtype=bool)
-    is_shared[texts.rows[(first != last)[texts.keys]]] = True
+    is_shared[texts.rows[texts.disagree(group)]] = True
     shares = np.bincount(group, is_shared) / np.maximum(np.bincount(group), 1)
     return np.asarray(shares[group[texts.rows]] > 0.5)
 
@@ -93,18 +92,18 @@ def _place(problem: Problem, earlier: Indices, ties: Ties, binding: Mask) -> Ind
 
 def _place_free(problem: Problem, places: Indices, rows: Indices, groups: Indices) -> None:
     groups = np.unique(groups, return_inverse=True)[1]
-    lots = np.zeros(groups.max(initial=-1) + 1)
-    # The first row's lot, since the least or the mean would tell a large group from a small one.
-    lots[groups[::-1]] = problem.lots[rows[::-1]]
-    is_free = np.ones(len(lots), dtype=bool)
+    sort_keys = np.zeros(groups.max(initial=-1) + 1)
+    # The first row's sort key, since the least or the mean would tell a large group from a small one.
+    sort_keys[groups[::-1]] = problem.sort_keys[rows[::-1]]
+    is_free = np.ones(len(sort_keys), dtype=bool)
     if problem.set_aside:
-        is_free[problem.set_aside(rows, groups, lots)] = False
+        is_free[problem.set_aside(rows, groups, sort_keys)] = False
     open_splits = np.flatnonzero(problem.ratios > 0)
     settled = np.flatnonzero(places != NEW)
     placed = _count(problem, settled, places[settled], len(PLACES))[open_splits]
-    counts = _count(problem, rows, groups, len(lots))[is_free]
-    splits = np.full(len(lots), TRIGGER)
-    splits[is_free] = open_splits[stratify(counts, placed, problem.ratios[open_splits], lots[is_free])]
+    counts = _count(problem, rows, groups, len(sort_keys))[is_free]
+    splits = np.full(len(sort_keys), TRIGGER)
+    splits[is_free] = open_splits[stratify(counts, placed, problem.ratios[open_splits], sort_keys[is_free])]
     places[rows] = splits[groups]
 
 

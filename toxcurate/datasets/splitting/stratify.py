@@ -12,13 +12,13 @@ _HEAVY_SHARE = 0.005  # of any class
 _CLOSE_ENOUGH = 0.05  # chi-squared; stopping here leaves the split as random as it was dealt
 
 
-def stratify(counts: Amounts, placed: Amounts, ratios: Amounts, lots: Amounts) -> Indices:
+def stratify(counts: Amounts, placed: Amounts, ratios: Amounts, sort_keys: Amounts) -> Indices:
     """Return a split for each group.
 
     `counts` is groups x strata, with the number of rows in its first column and each class in
     another. `placed` is splits x strata, for the rows that already have a split. `ratios` sum to
-    1, and their order says which split is filled first when the groups are too few. `lots` holds
-    a random number per group, and is the only source of chance.
+    1, and their order says which split is filled first when the groups are too few. `sort_keys` holds
+    a number per group, and is the only source of randomness.
     """
     if not len(counts):
         return np.zeros(0, dtype=np.int64)
@@ -30,18 +30,18 @@ def stratify(counts: Amounts, placed: Amounts, ratios: Amounts, lots: Amounts) -
     weights = 1 / np.maximum(targets, 1e-3)
     weights[:, 0] *= max(1.0, counts.shape[1] / 4)  # size keeps its say among many classes
     shares = counts / np.maximum(totals, 1)
-    heft = shares.max(axis=1)
+    largest_share = shares.max(axis=1)
     splits, dealt = np.zeros(len(counts), dtype=np.int64), np.ones(len(counts), dtype=bool)
     attempts = []
     # The first round settles the heavy groups. The second deals the light ones into the room that is left.
     for _ in range(2):
         needs = targets - placed - _sums(counts[~dealt], splits[~dealt], len(ratios))
-        splits[dealt] = _deal(counts[dealt], shares[dealt], np.maximum(needs, 1e-9), lots[dealt])
-        _fill_empty(splits, counts[:, 0], placed[:, 0], ratios, lots)
-        _mend(splits, counts, placed, targets, weights, heft, lots)
+        splits[dealt] = _deal(counts[dealt], shares[dealt], np.maximum(needs, 1e-9), sort_keys[dealt])
+        _fill_empty(splits, counts[:, 0], placed[:, 0], ratios, sort_keys)
+        _mend(splits, counts, placed, targets, weights, largest_share, sort_keys)
         distance = (weights * (placed + _sums(counts, splits, len(ratios)) - targets) ** 2).sum()
         attempts.append((round(distance, 6), splits.copy()))
-        dealt = heft < _HEAVY_SHARE
+        dealt = largest_share < _HEAVY_SHARE
         if distance < 1 or not dealt.any():
             break
     return min(attempts, key=lambda attempt: attempt[0])[1]
@@ -51,13 +51,13 @@ def _sums(counts: Amounts, splits: Indices, split_count: int) -> Amounts:
     return np.array([counts[splits == split].sum(axis=0) for split in range(split_count)])
 
 
-def _deal(counts: Amounts, shares: Amounts, needs: Amounts, lots: Amounts) -> Indices:
+def _deal(counts: Amounts, shares: Amounts, needs: Amounts, sort_keys: Amounts) -> Indices:
     """Shuffle the groups of each stratum, and cut the line of them in proportion to need."""
     strata = shares[:, 1:].argmax(axis=1) + 1
     splits = np.zeros(len(counts), dtype=np.int64)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
-        members = members[np.argsort(lots[members], kind="stable")]
+        members = members[np.argsort(sort_keys[members], kind="stable")]
         amounts = np.maximum(counts[members, stratum], 1e-9)
         midpoints = (np.cumsum(amounts) - amounts / 2) / amounts.sum()
         cuts = np.cumsum(needs[:, stratum]) / needs[:, stratum].sum()
@@ -65,7 +65,9 @@ def _deal(counts: Amounts, shares: Amounts, needs: Amounts, lots: Amounts) -> In
     return splits
 
 
-def _fill_empty(splits: Indices, sizes: Amounts, placed: Amounts, ratios: Amounts, lots: Amounts) -> None:
+def _fill_empty(
+    splits: Indices, sizes: Amounts, placed: Amounts, ratios: Amounts, sort_keys: Amounts
+) -> None:
     """Give each empty split the smallest group that another can spare, or that a later one has."""
     for split in range(len(ratios)):
         groups = np.bincount(splits[sizes > 0], minlength=len(ratios)) + (placed > 0)
@@ -74,7 +76,7 @@ def _fill_empty(splits: Indices, sizes: Amounts, placed: Amounts, ratios: Amount
         for donors in (groups > 1, np.arange(len(ratios)) > split):
             spare = np.flatnonzero(donors[splits] & (sizes > 0))
             if len(spare):
-                splits[spare[np.lexsort((lots[spare], sizes[spare]))[0]]] = split
+                splits[spare[np.lexsort((sort_keys[spare], sizes[spare]))[0]]] = split
                 break
 
 
@@ -84,12 +86,14 @@ def _mend(
     placed: Amounts,
     targets: Amounts,
     weights: Amounts,
-    heft: Amounts,
-    lots: Amounts,
+    largest_share: Amounts,
+    sort_keys: Amounts,
 ) -> None:
     """Move or swap groups, the best step first, while that lowers the chi-squared distance."""
     sums = placed + _sums(counts, splits, len(placed))
-    queues = [_Queue(np.flatnonzero(splits == split), heft, lots) for split in range(len(placed))]
+    queues = [
+        _Queue(np.flatnonzero(splits == split), largest_share, sort_keys) for split in range(len(placed))
+    ]
     nothing = np.zeros((1, counts.shape[1]))
     idle_steps = 0
     for step in range(_MOST_STEPS):
@@ -128,9 +132,9 @@ def _mend(
 class _Queue:
     """The groups of one split that may still move: the heaviest, and a random few thousand."""
 
-    def __init__(self, groups: Indices, heft: Amounts, lots: Amounts) -> None:
-        groups = groups[np.argsort(lots[groups], kind="stable")]
-        heaviest = np.argsort(-heft[groups], kind="stable")[: _POOL // 2]
+    def __init__(self, groups: Indices, largest_share: Amounts, sort_keys: Amounts) -> None:
+        groups = groups[np.argsort(sort_keys[groups], kind="stable")]
+        heaviest = np.argsort(-largest_share[groups], kind="stable")[: _POOL // 2]
         self._heavy: list[int] = groups[heaviest].tolist()
         self._rest: list[int] = np.delete(groups, heaviest)[: _POOL * 50].tolist()
 

@@ -1,0 +1,48 @@
+"""Splits: the published ones, the latest export's, and where each plan has put each item for good.
+
+A plan is one way of splitting (a seed, the ratios and the grouping) as JSON. Rows are written through
+`items`, in case one was forgotten while its split was worked out.
+"""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from toxcurate.workspace.queries.frames import read_frame
+from toxcurate.workspace.store import Workspace
+
+ItemSplits = Iterable[tuple[str, str]]
+
+
+def save_published(workspace: Workspace, splits: ItemSplits) -> int:
+    """Returns how many items' splits are new or changed."""
+    statement = """INSERT INTO splits VALUES (?, 'published', ?)
+        ON CONFLICT DO UPDATE SET split = excluded.split WHERE split != excluded.split"""
+    return workspace.db.executemany(statement, splits).rowcount
+
+
+def latest_splits(workspace: Workspace) -> pd.DataFrame:
+    return read_frame(workspace, "SELECT item AS id, split FROM splits WHERE origin = 'ours'")
+
+
+def replace_latest(workspace: Workspace, splits: ItemSplits) -> None:
+    with workspace.transaction() as db:
+        db.execute("DELETE FROM splits WHERE origin = 'ours'")
+        db.executemany("INSERT INTO splits SELECT id, 'ours', ?2 FROM items WHERE id = ?1", splits)
+
+
+def plans(workspace: Workspace) -> list[str]:
+    return [plan for (plan,) in workspace.db.execute("SELECT settings FROM split_plans")]
+
+
+def placements(workspace: Workspace, plan: str) -> pd.Series:
+    """By item: a split's name, or "withheld"."""
+    query = "SELECT item, split FROM placements WHERE plan = (SELECT id FROM split_plans WHERE settings = ?)"
+    return read_frame(workspace, query, [plan]).set_index("item")["split"]
+
+
+def add_placements(workspace: Workspace, plan: str, splits: ItemSplits) -> None:
+    with workspace.transaction() as db:
+        db.execute("INSERT OR IGNORE INTO split_plans (settings) VALUES (?)", [plan])
+        (number,) = db.execute("SELECT id FROM split_plans WHERE settings = ?", [plan]).fetchone()
+        db.executemany(f"INSERT INTO placements SELECT id, {number:d}, ?2 FROM items WHERE id = ?1", splits)
