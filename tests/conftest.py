@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,23 @@ from toxcurate.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# Each has a costly fixture that its files share, or starts Ray, whose daemons pick their own ports.
+FOLDERS_FOR_ONE_WORKER = ("tests/journey", "tests/curate/cluster", "tests/models/fusion")
+
+
+def pytest_configure(config):
+    if config.getoption("numprocesses"):
+        # The workers inherit it. OpenMP's threads spin while they wait, on cores that another worker needs.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `-n`, a file's tests share a worker. Each worker has its own Label Studio, on a free port."""
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(next(filter(file.startswith, FOLDERS_FOR_ONE_WORKER), file)))
 
 
 @pytest.fixture(scope="session")
