@@ -4,6 +4,7 @@
 
 Each trial is INSTALLER:SOURCE:PYTHON. The installer is `pip`, `uv`, or `lowest`, which is uv taking the
 oldest release of each dependency that pyproject.toml allows. The source is `wheel` or `git`.
+It also trains the n-gram model, and gives the size of the environment before it was first used.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from uv import find_uv_bin
 REPOSITORY = Path(__file__).resolve().parents[1]
 PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 UV_OPTIONS = {"uv": [], "lowest": ["--resolution", "lowest-direct"]}
-# The demo does not reach the models, whose libraries can be too old or too new as well.
+# The demo does not reach the neural models, whose libraries can be too old or too new as well.
 IMPORT_EVERYTHING = """
 import importlib, pkgutil, toxcurate
 for module in pkgutil.walk_packages(toxcurate.__path__, "toxcurate."):
@@ -60,12 +61,13 @@ def requirement(source: str, folder: Path) -> str:
     run("git", "clone", "--quiet", REPOSITORY, "clone", folder=folder)
     run(find_uv_bin(), "build", "--quiet", "--out-dir", "dist", "clone", folder=folder)
     [wheel] = folder.glob("dist/*.whl")
-    return str(wheel)
+    return wheel.as_uri()
 
 
-def install(trial: Trial, folder: Path, first: list[str]) -> Path:
+def install(trial: Trial, folder: Path, first: list[str], train: bool) -> Path:
     """Returns the new environment's folder of programs."""
     programs, wanted = folder / "venv" / PROGRAMS, requirement(trial.source, folder)
+    wanted = f"toxcurate{'[train]' * train} @ {wanted}"
     if trial.installer == "pip":
         run(trial.python, "-m", "venv", "venv", folder=folder)
         for each in (*first, wanted):
@@ -77,7 +79,9 @@ def install(trial: Trial, folder: Path, first: list[str]) -> Path:
     return programs
 
 
-def run_demo(programs: Path, folder: Path, model: str) -> str:
+def run_demo(programs: Path, folder: Path, model: str, train: bool) -> str:
+    files = (file for file in programs.parent.rglob("*") if not file.is_symlink())
+    gigabytes = sum(file.stat().st_size for file in files) / 1e9
     variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     variables["PATH"] = str(programs)
     if shutil.which("ffmpeg", path=programs):
@@ -87,8 +91,19 @@ def run_demo(programs: Path, folder: Path, model: str) -> str:
     if not (demo["labels"] and Path(demo["report"]).is_file()):
         raise RuntimeError(f"the demo left no labels or no report: {said}")
     run(programs / "curate", "audit", demo["dataset"], folder=folder, variables=variables)
-    run(programs / "python", "-c", IMPORT_EVERYTHING, folder=folder, variables=variables)
-    return f"{demo['videos']} videos, {demo['items']} items, {demo['labels']} labels"
+    run(
+        programs / "curate",
+        "train",
+        "ngram",
+        demo["dataset"],
+        "--out",
+        "run",
+        folder=folder,
+        variables=variables,
+    )
+    if train:
+        run(programs / "python", "-c", IMPORT_EVERYTHING, folder=folder, variables=variables)
+    return f"{gigabytes:.2f} GB, {demo['videos']} videos, {demo['items']} items, {demo['labels']} labels"
 
 
 def main() -> None:
@@ -96,12 +111,14 @@ def main() -> None:
     parser.add_argument("trials", nargs="+", type=parse_trial, metavar="TRIAL")
     parser.add_argument("--model", default="openai/whisper-base", help="the demo's Whisper checkpoint")
     parser.add_argument("--first", action="append", default=[], help="a requirement, such as a CPU PyTorch")
+    parser.add_argument("--train", action="store_true", help="install the train extra, and import all")
     arguments, failed = parser.parse_args(), False
     for trial in arguments.trials:
         with tempfile.TemporaryDirectory(prefix="toxcurate-install-") as temporary:
             folder = Path(temporary)
             try:
-                result = run_demo(install(trial, folder, arguments.first), folder, arguments.model)
+                programs = install(trial, folder, arguments.first, arguments.train)
+                result = run_demo(programs, folder, arguments.model, arguments.train)
             except (subprocess.CalledProcessError, RuntimeError) as error:
                 result, failed = f"FAILED: {error}", True
             version = run(trial.python, "--version", folder=folder)

@@ -22,8 +22,8 @@ from toxcurate.curate.adaptation.targets import Targets
 from toxcurate.curate.adaptation.truth import true_utterances
 from toxcurate.curate.items import add_correction
 from toxcurate.curate.speech.checkpoint import find_checkpoint
+from toxcurate.curate.speech.devices import load_runtime
 from toxcurate.curate.speech.features import log_mel
-from toxcurate.curate.speech.runtime import load_runtime
 from toxcurate.schemas.records import Item, Source, Word
 from toxcurate.workspace.queries.items import add_items
 from toxcurate.workspace.queries.sources import replace_transcript, save_sources

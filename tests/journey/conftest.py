@@ -11,6 +11,7 @@ from tests.journey.diary import Step, read_diary
 from tests.journey.steps import WHISPER
 from toxcurate.annotate.studio.environment import server_python
 from toxcurate.curate.speech.checkpoint import find_checkpoint
+from toxcurate.curate.speech.voice_model import find_voice_model
 from toxcurate.workspace.files import cache_folder
 
 
@@ -31,6 +32,7 @@ def journey(tmp_path_factory):
     for each in (folder, home, models):
         each.mkdir()
     server_python()
+    find_voice_model()
     whisper = find_checkpoint(WHISPER).folder.parents[1]
     (models / whisper.name).symlink_to(whisper)
     variables = {

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from toxcurate.datasets.audit.links import LinkRules, Links
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
+from toxcurate.extras import require_packages
 from toxcurate.models.base import UNLABELLED, Chances, class_numbers
 from toxcurate.models.data import Data, check_inputs, read_versions
 from toxcurate.models.runs import Run, load_runs
@@ -204,6 +205,8 @@ def evaluate(
     plots: str | Path | None = None,
 ) -> list[TaskResult]:
     """A result per task, which is also stored in the run. `plots` is a folder to draw into."""
+    if plots is not None:
+        require_packages("Drawing plots", "matplotlib")
     scored, results = evaluations(run, dataset, split), []
     for each in scored:
         beside = each.floors if floors else {}

@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, stream_audio
 from toxcurate.curate.speech.checkpoint import cached_folder
+from toxcurate.curate.speech.voice_model import local_voice_model
 from toxcurate.curate.transcripts.stage import recipe_model
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
@@ -30,8 +31,9 @@ def check_speech(workspace: Workspace | None) -> Finding:
     own = recipe_model(workspace) if workspace else None
     try:
         model = next((m for m in (own, *_STOCK_MODELS) if m and _is_here(m)), None)
-        if model is None:
-            detail = "Not checked: no Whisper model is downloaded yet. Run this again after `curate demo`."
+        if model is None or local_voice_model() is None:
+            missing = "voice detector" if model else "Whisper model"
+            detail = f"Not checked: no {missing} is downloaded yet. Run this again after `curate demo`."
             return Finding("speech", "warning", detail)
         say(f"Transcribing a sample with {model}.")
         wrong = _shares_wrong(model, settings.runtime, settings.prompt if model == own else "")

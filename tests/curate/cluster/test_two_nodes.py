@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -104,6 +105,7 @@ def test_killed_workers_and_unshared_files_change_no_record_and_no_clip(
     assert "will be tried again" in said
     assert contents(workspace) == on_one_machine
     assert (cache / "checkpoints" / "elsewhere" / "model.safetensors").is_file()
+    assert find_spec("silero_vad") or list(cache.glob("silero-vad-*.onnx"))
     assert list((cache / "cluster").iterdir()) == []
 
 

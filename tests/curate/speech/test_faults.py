@@ -7,8 +7,8 @@ import pytest
 
 from tests.media import make_audio, speech
 from toxcurate.curate.speech.checkpoint import find_checkpoint
+from toxcurate.curate.speech.devices import load_runtime
 from toxcurate.curate.speech.features import log_mel
-from toxcurate.curate.speech.runtime import load_runtime
 from toxcurate.curate.speech.transcriber import Recording, Transcriber
 from toxcurate.errors import CurateError
 

@@ -5,16 +5,19 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from tests.media import make_audio, speech
-from toxcurate.curate.speech.checkpoint import find_checkpoint
+from toxcurate.curate.speech.checkpoint import find_checkpoint, weight_files
+from toxcurate.curate.speech.devices import load_runtime
 from toxcurate.curate.speech.features import log_mel
-from toxcurate.curate.speech.runtime import load_runtime
 from toxcurate.curate.speech.transcriber import Recording, Transcriber, settings_key
+from toxcurate.curate.speech.weights import read_weights
 from toxcurate.errors import CurateError
+from toxcurate.workspace.files import cache_folder
 
 SENTENCE = "Thank you for your help."
 PROMPT = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
@@ -79,7 +82,7 @@ def test_hidden_frames_get_no_attention(tiny, reference, name):
     assert heads[0].sum(1) == pytest.approx(1, abs=0.02)
 
 
-def test_an_older_processor_converts_once_and_then_needs_no_network_torch_or_telemetry(tiny, tmp_path):
+def test_an_older_processor_converts_and_transcribes_with_no_network_torch_or_telemetry(tiny, tmp_path):
     program = """
 import sys
 from toxcurate.curate.speech.transcriber import Recording, Transcriber
@@ -92,9 +95,71 @@ print(*(w.text for w in result.words), events, "torch" in sys.modules, sys.modul
     command = [sys.executable, "-c", program, make_audio(tmp_path / "a.wav", speech(SENTENCE))]
     older = {"ONEDNN_MAX_CPU_ISA": "AVX2", "OV_CPU_MAX_ISA": "AVX2"}
     environment = os.environ | older | {"TOXCURATE_CACHE": str(tmp_path / "cache")}
-    for converts in (True, False):
+    graphs = set()
+    for _ in range(2):
         output = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
-        assert output.strip() == f"{SENTENCE} [] {converts} None"
+        assert output.strip() == f"{SENTENCE} [] False None"
+        graphs |= {(file, file.stat().st_mtime_ns) for file in tmp_path.rglob("encoder.bin")}
+    assert len(graphs) == 1
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16", "bfloat16"])
+def test_sharded_weights_are_read_as_transformers_reads_them(tiny, tmp_path, precision):
+    import torch
+
+    tiny.load_model().to(getattr(torch, precision)).save_pretrained(tmp_path, max_shard_size="45MB")
+    shutil.copy(tiny.folder / "tokenizer.json", tmp_path)
+    saved = find_checkpoint(str(tmp_path))
+    assert len(weight_files(tmp_path)) > 1
+    weights = read_weights(saved)
+    for name, tensor in saved.load_model().state_dict().items():
+        assert np.array_equal(weights(name.removeprefix("model.")), tensor.float().numpy()), name
+
+
+def test_weights_in_pytorchs_own_format_need_the_train_extra(tiny, tmp_path, monkeypatch):
+    import torch
+
+    torch.save(tiny.load_model().state_dict(), tmp_path / "pytorch_model.bin")
+    for name in ("config.json", "tokenizer.json"):
+        shutil.copy(tiny.folder / name, tmp_path)
+    saved, name = find_checkpoint(str(tmp_path)), "proj_out.weight"
+    assert np.array_equal(read_weights(saved)(name), read_weights(tiny)(name))
+    monkeypatch.setitem(sys.modules, "accelerate", None)
+    with pytest.raises(CurateError, match=r"not safetensors, needs PyTorch.* pip install '\.\[train\]'"):
+        Transcriber(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("kept_bytes", "settings", "message"),
+    [
+        (0, {}, "cannot be read"),
+        (100, {}, "no whole header"),
+        (10**6, {}, "cut short"),
+        (None, {"num_mel_bins": 128}, "size that config.json gives"),
+        (None, {"tie_word_embeddings": False}, "lacks weights such as proj_out.weight"),
+    ],
+)
+def test_damaged_weights_are_explained(tiny, tmp_path, kept_bytes, settings, message):
+    with (tiny.folder / "model.safetensors").open("rb") as file:
+        (tmp_path / "model.safetensors").write_bytes(file.read(kept_bytes))
+    with pytest.raises(CurateError, match=message):
+        read_weights(replace(tiny, folder=tmp_path, config=tiny.config | settings))
+
+
+def test_an_unused_gpu_is_mentioned_once(tiny, tmp_path, monkeypatch, capsys):
+    """A script stands in for the driver's program."""
+    load_runtime(tiny, "openvino")
+    (tmp_path / "whisper").symlink_to(cache_folder() / "whisper")
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: A card'\n", encoding="utf-8")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("TOXCURATE_CACHE", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "accelerate", None)
+    for _ in range(2):
+        load_runtime(tiny)
+    assert capsys.readouterr().err.count("pip install '.[train]'") == 1
+    with pytest.raises(CurateError, match='runtime = "torch" needs PyTorch'):
+        load_runtime(tiny, "torch")
 
 
 def test_a_fine_tuned_folder_without_alignment_heads_works_in_pytorch(tiny, tmp_path):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from toxcurate.arguments import one_or_many
 from toxcurate.curate.adaptation.examples import Utterance, pack, total_seconds
 from toxcurate.curate.adaptation.folder import ModelFolder
 from toxcurate.curate.adaptation.holdout import LEAST_TO_LEARN, LEAST_TO_SCORE, Division, divide
@@ -17,6 +18,7 @@ from toxcurate.curate.speech.checkpoint import Checkpoint, find_checkpoint, fold
 from toxcurate.curate.speech.transcriber import Transcriber, settings_key
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
+from toxcurate.extras import require_train
 from toxcurate.progress import say
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
@@ -62,6 +64,7 @@ def adapt(
     `hold_out` names the speakers or sources to score on. The same call again goes on from where it stopped,
     or returns the finished result. `overwrite` allows replacing a model that was adapted to something else.
     """
+    require_train("Adapting the transcriber")
     if epochs < 1:
         raise CurateError(f"There must be at least 1 epoch, not {epochs}.")
     with workspace.exclusive("adapt"):
@@ -72,7 +75,7 @@ def adapt(
             raise CurateError(f"{folder.path} holds the model to start from. Name a new folder for --out.")
         targets = Targets(checkpoint, settings.prompt)
         utterances, left_out = true_utterances(workspace, targets)
-        division = divide(utterances, [hold_out] if isinstance(hold_out, str) else hold_out)
+        division = divide(utterances, list(one_or_many(hold_out)))
         if division is None:
             raise CurateError(_too_little(utterances, left_out))
         left_out += Counter(same_text=len(utterances) - len(division.learn) - len(division.held_out))

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from toxcurate.curate.adaptation.examples import Example
 from toxcurate.curate.adaptation.targets import Targets
 from toxcurate.curate.speech.checkpoint import Checkpoint
+from toxcurate.curate.speech.devices import load_runtime
 from toxcurate.curate.speech.features import log_mel
-from toxcurate.curate.speech.runtime import load_runtime
 from toxcurate.progress import say, track
 from toxcurate.workspace.files import atomic_path
 

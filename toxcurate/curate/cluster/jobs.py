@@ -14,6 +14,7 @@ from toxcurate.curate.cluster.worker import Model
 from toxcurate.curate.media.clip_pool import Cut, Encoded, is_there
 from toxcurate.curate.media.recording import MediaError, open_recording
 from toxcurate.curate.speech.checkpoint import checkpoint_files, find_checkpoint, folder_stamp
+from toxcurate.curate.speech.voice_model import find_voice_model
 from toxcurate.text.lexicon import Lexicon
 
 if TYPE_CHECKING:
@@ -41,11 +42,12 @@ class Cluster:
         prompt: str,
         lexicon: Lexicon,
     ) -> Iterator["Transcript | Failure"]:
-        """As `Transcriber.transcribe`, but in the order of finishing. Only the driver downloads the model."""
+        """As `Transcriber.transcribe`, but in the order of finishing. Only the driver downloads models."""
         from toxcurate.curate.speech.transcriber import Failure
 
         folder = find_checkpoint(model).folder.absolute()
-        work = partial(self._transcribe, Model(folder, folder_stamp(folder), runtime, prompt, lexicon))
+        whisper = Model(folder, folder_stamp(folder), runtime, prompt, lexicon)
+        work = partial(self._transcribe, whisper, find_voice_model().read_bytes())
         for recording, result in self._pool.map(work, recordings, speech=True):
             if isinstance(result, Lost):
                 result = MediaError(_LOST, result.detail)
@@ -64,12 +66,14 @@ class Cluster:
             yield [(cut, result) for cut in cuts] if isinstance(result, MediaError) else result
 
     def _transcribe(
-        self, model: Model, link: Link, recording: "Recording"
+        self, model: Model, voice_model: bytes, link: Link, recording: "Recording"
     ) -> "Transcript | Failure | MediaError":
         with self._model_locks[link.place.node]:
             folder = link.call("find_model", model) or link.call(
                 "keep_model", model, link.send(checkpoint_files(model.folder), "model")
             )
+            if not link.call("has_voice_model"):
+                link.call("keep_voice_model", voice_model)
         if model.runtime == "auto":  # a worker must not take a GPU that Ray has not given to it
             model = replace(model, runtime="torch" if link.on_gpu else "openvino")
         if error := _unusable(recording.path):

@@ -15,7 +15,8 @@ from filelock import FileLock, Timeout
 from toxcurate import __version__
 from toxcurate.curate.media.clip_pool import Cut, Encoded, encode_cuts
 from toxcurate.curate.speech.checkpoint import folder_stamp
-from toxcurate.curate.speech.runtime import has_gpu
+from toxcurate.curate.speech.devices import has_gpu
+from toxcurate.curate.speech.voice_model import keep_voice_model, local_voice_model
 from toxcurate.text.lexicon import Lexicon
 from toxcurate.workspace.files import cache_folder
 
@@ -104,6 +105,12 @@ class Worker:
             if not copy.is_dir():  # else a machine that shares this cache was quicker
                 raise
         return copy
+
+    def has_voice_model(self) -> bool:
+        return local_voice_model() is not None
+
+    def keep_voice_model(self, content: bytes) -> None:
+        keep_voice_model(content)
 
     def transcribe(self, model: Model, folder: Path, recording: "Recording") -> "Transcript | Failure":
         from toxcurate.curate.speech.transcriber import Transcriber

@@ -53,15 +53,21 @@ class Checkpoint:
                 self.folder, dtype="auto", local_files_only=True, output_loading_info=True
             )
         except Exception as error:  # each weight format fails in a way of its own
-            raise CurateError(
-                f"The weights of {self.name} cannot be read ({error}). Download or save the model again."
-            ) from error
+            raise self.unreadable(error) from error
         if report["missing_keys"]:
-            raise CurateError(
-                f"{self.name} lacks weights such as {min(report['missing_keys'])}. Save the whole model, "
-                "with any adapter merged into it."
-            )
+            raise self.lacking(min(report["missing_keys"]))
         return model.eval().requires_grad_(False)
+
+    def unreadable(self, cause: object) -> CurateError:
+        return CurateError(
+            f"The weights of {self.name} cannot be read ({cause}). Download or save the model again."
+        )
+
+    def lacking(self, weight: str) -> CurateError:
+        return CurateError(
+            f"{self.name} lacks weights such as {weight}. Save the whole model, "
+            "with any adapter merged into it."
+        )
 
 
 def find_checkpoint(model: str) -> Checkpoint:
@@ -99,12 +105,17 @@ def read_json(path: Path) -> dict[str, Any]:
         raise CurateError(f"{path} cannot be read ({error}). Download or save the model again.") from error
 
 
-def _has_weights(folder: Path) -> bool:
+def weight_files(folder: Path) -> list[Path]:
+    """Of the form that is preferred: its one file, or the shards that its index names."""
     for name, *shards in _WEIGHTS:
         if (folder / name).exists():
-            parts = read_json(folder / name).get("weight_map", {}).values() if shards else []
-            return all((folder / part).exists() for part in set(parts))
-    return False
+            parts = read_json(folder / name).get("weight_map", {}).values() if shards else [name]
+            return [folder / part for part in sorted(set(parts))]
+    return []
+
+
+def _has_weights(folder: Path) -> bool:
+    return bool(files := weight_files(folder)) and all(file.exists() for file in files)
 
 
 def _is_complete(folder: Path) -> bool:

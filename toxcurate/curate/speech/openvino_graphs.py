@@ -8,7 +8,6 @@ from toxcurate.curate.speech.checkpoint import Checkpoint
 from toxcurate.curate.speech.openvino_import import ops, ov
 from toxcurate.curate.speech.openvino_layers import (
     Node,
-    Weights,
     floats,
     int8_product,
     int8_weights,
@@ -21,6 +20,7 @@ from toxcurate.curate.speech.openvino_layers import (
     split_heads,
 )
 from toxcurate.curate.speech.runtime import Floats
+from toxcurate.curate.speech.weights import Weights
 
 _NORMALIZED_LIMIT = 4.2  # standard deviations: about where clipping and rounding cost the same in 8 bits
 _FAINT_ATTENTION = 1 / 64  # of the peak

@@ -1,6 +1,5 @@
 """The 8-bit building blocks of the OpenVINO graphs."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -11,7 +10,6 @@ from toxcurate.curate.speech.openvino_import import compile_for_cpu, ops, ov
 from toxcurate.curate.speech.runtime import Floats
 
 Node = Any
-Weights = Callable[[str], Floats]  # by name in the checkpoint
 
 
 def floats(values: ArrayLike) -> Node:

@@ -10,11 +10,11 @@ from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 from toxcurate.curate.speech.checkpoint import Checkpoint, folder_stamp
-from toxcurate.curate.speech.finite import require_finite
 from toxcurate.curate.speech.openvino_graphs import build_decoder, build_encoder
 from toxcurate.curate.speech.openvino_import import compile_for_cpu, ov, usable_threads
 from toxcurate.curate.speech.openvino_layers import largest_safe_weight, rotation
-from toxcurate.curate.speech.runtime import Encoding, Floats
+from toxcurate.curate.speech.runtime import Encoding, Floats, require_finite
+from toxcurate.curate.speech.weights import read_weights
 from toxcurate.errors import CurateError
 from toxcurate.workspace.files import cache_folder, digest
 
@@ -96,11 +96,7 @@ def _convert(checkpoint: Checkpoint, top: int, folder: Path) -> None:
         with FileLock(folder.with_suffix(".lock")):
             if folder.is_dir():
                 return
-            tensors = checkpoint.load_model().state_dict()
-
-            def weights(name: str) -> Floats:
-                return np.asarray(tensors[name if name in tensors else f"model.{name}"].float().numpy())
-
+            weights = read_weights(checkpoint)
             partial.mkdir(exist_ok=True)
             # BLAS rounds differently on several threads, and one weight that differs can change a word.
             with threadpool_limits(1, "blas"):

@@ -1,16 +1,11 @@
 """What the transcriber needs from whatever runs the network."""
 
-import importlib.util
-import sys
 from collections.abc import Sequence
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toxcurate.curate.speech.checkpoint import Checkpoint
 from toxcurate.errors import CurateError
 
 Floats = NDArray[np.float32]
@@ -42,30 +37,12 @@ class Runtime(Protocol):
         """Begins a batch, and ends the one before it."""
 
 
-def load_runtime(checkpoint: Checkpoint, runtime: str = "auto", threads: int | None = None) -> Runtime:
-    if runtime not in ("auto", "openvino", "torch"):
-        raise CurateError(f"There is no runtime {runtime}. Choose auto, openvino or torch.")
-    if runtime == "torch" or (runtime == "auto" and has_gpu()):
-        from toxcurate.curate.speech.torch_runtime import TorchRuntime
-
-        return TorchRuntime(checkpoint)
-    from toxcurate.curate.speech.openvino_runtime import OpenVinoRuntime
-
-    return OpenVinoRuntime(checkpoint, threads)
-
-
-def has_gpu() -> bool:
-    # Importing torch takes seconds, so rule out the common cases without it.
-    if (
-        sys.platform == "darwin"
-        or importlib.util.find_spec("torch") is None
-        or version("torch").endswith("+cpu")
-    ):
-        return False
-    if sys.platform == "linux" and not any(
-        Path("/dev", name).exists() for name in ("nvidiactl", "kfd", "dxg")
-    ):
-        return False
-    import torch
-
-    return bool(torch.cuda.is_available())
+def require_finite(values: Floats, *, other_runtime: str) -> Floats:
+    """A network whose arithmetic has failed writes no words, which must not pass for silence."""
+    if not np.isfinite(values).all():
+        raise CurateError(
+            "Whisper gave values that are not numbers, so its weights are damaged or the runtime miscomputes "
+            f'on this machine. Set runtime = "{other_runtime}" under [transcription] in curate.toml. If that '
+            "fails too, download or save the model again."
+        )
+    return values

@@ -1,9 +1,7 @@
 """A recording's sound, kept on disk, with its loudness and the chance of a voice at every tick."""
 
-import importlib.util
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -14,7 +12,7 @@ from toxcurate.curate.media.audio import SAMPLE_RATE, Samples
 from toxcurate.curate.speech.features import HOP
 from toxcurate.curate.speech.openvino_import import compile_for_cpu
 from toxcurate.curate.speech.runtime import Floats
-from toxcurate.errors import CurateError
+from toxcurate.curate.speech.voice_model import find_voice_model
 
 Ticks = tuple[int, int]  # start and end, in hundredths of a second
 
@@ -55,13 +53,10 @@ class Soundtrack:
 
 
 class VoiceDetector:
-    """Silero VAD, from the file in its package. Importing the package itself would import torch."""
+    """Silero VAD."""
 
     def __init__(self) -> None:
-        package = importlib.util.find_spec("silero_vad")
-        if package is None or package.origin is None:
-            raise CurateError("Voice detection needs the silero-vad package. Install toxcurate again.")
-        model = Path(package.origin).parent / "data" / "silero_vad_16k_sequence.onnx"
+        model = find_voice_model()
         self._request = compile_for_cpu(model, INFERENCE_PRECISION_HINT="f32", INFERENCE_NUM_THREADS=1)
 
     def listen(self, chunks: Iterable[Samples], spool: IO[bytes]) -> Soundtrack:

@@ -7,8 +7,7 @@ import torch
 from torch.nn.functional import gelu, scaled_dot_product_attention
 
 from toxcurate.curate.speech.checkpoint import Checkpoint
-from toxcurate.curate.speech.finite import require_finite
-from toxcurate.curate.speech.runtime import Encoding, Floats
+from toxcurate.curate.speech.runtime import Encoding, Floats, require_finite
 
 _MAX_BATCH = 32
 

@@ -20,6 +20,7 @@ from toxcurate.curate.speech.checkpoint import find_checkpoint, folder_stamp
 from toxcurate.curate.speech.confidence import calibrate
 from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered, wholly_wordless, with_voice
 from toxcurate.curate.speech.decoding import Decoded, Decoding, Request
+from toxcurate.curate.speech.devices import load_runtime
 from toxcurate.curate.speech.features import log_mel
 from toxcurate.curate.speech.languages import (
     Guess,
@@ -29,7 +30,7 @@ from toxcurate.curate.speech.languages import (
     window_capacity,
 )
 from toxcurate.curate.speech.review import COUNTABLE_TICKS, Review, review
-from toxcurate.curate.speech.runtime import Encoding, load_runtime
+from toxcurate.curate.speech.runtime import Encoding
 from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, VoiceDetector, joined
 from toxcurate.curate.speech.swearing import SwearingCheck
 from toxcurate.curate.speech.vocabulary import Vocabulary
