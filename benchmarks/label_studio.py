@@ -22,11 +22,10 @@ from harness import new_parser
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.studio import stock_server
-from toxcurate.annotate.campaign import add_people, sync
+from toxcurate.annotate.campaign import add_people, send, sync
 from toxcurate.annotate.rounds.assignments import Assignment, assign
 from toxcurate.annotate.studio.answers import Answer, to_annotation
 from toxcurate.annotate.studio.client import open_client
-from toxcurate.annotate.studio.delivery import deliver
 from toxcurate.annotate.studio.projects import find_projects
 from toxcurate.annotate.studio.pulling import COMMIT_DELAY, pull
 from toxcurate.annotate.studio.server import connect_server, running_server
@@ -72,7 +71,7 @@ def answered(workspace, project, data):
 def measure(workspace, count, server):
     fill(workspace, count)
     total = count * len(ANNOTATORS)
-    push, delivery = timed(lambda: deliver(workspace))
+    push, delivery = timed(lambda: send(workspace))
     assert delivery.added == total
     bare_push = bare_pull = 0.0
     with open_client(workspace) as client:

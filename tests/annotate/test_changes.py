@@ -7,13 +7,14 @@ import pytest
 from tests.annotate.campaigns import Campaign, contrary, says, truth
 from tests.effort import database_steps
 from toxcurate.annotate.gold_set.sources import read_gold
-from toxcurate.annotate.people import dismiss, enrol, everyone
+from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds import panels, selection
-from toxcurate.annotate.rounds.assignments import count_unsent, mark_stuck
 from toxcurate.annotate.rounds.gates import release_gate
 from toxcurate.annotate.rounds.planning import plan
 from toxcurate.curate.items import add_correction
+from toxcurate.workspace.queries.annotators import everyone
+from toxcurate.workspace.queries.assignments import count_unsent, mark_stuck
 
 RECORDS = (
     "SELECT item, annotator, round, reason, note, withdrawn FROM assignments ORDER BY id",
@@ -89,7 +90,7 @@ def test_reading_only_the_changes_gives_the_same_campaign(make_workspace, seed):
         for _ in range(90):
             do_something(campaign, rng)
             if afresh:
-                campaign.db.execute("DELETE FROM meta WHERE key = 'planned_up_to'")
+                campaign.db.execute("DELETE FROM meta WHERE key GLOB 'checkpoint *'")
             if rng.random() < 0.8:
                 campaign.plan()
                 yield [list(map(tuple, campaign.db.execute(query))) for query in RECORDS]

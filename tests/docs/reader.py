@@ -10,9 +10,9 @@ from pathlib import Path
 
 from tests.command import run_curate
 from tests.docs.pages import SHELLS, shell_commands, shell_lines
-from toxcurate.annotate.people import everyone
 from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.annotators import everyone
 
 _BEYOND_LOOPBACK = re.compile(r"://(?!127\.0\.0\.1:)|--search|@\w")
 

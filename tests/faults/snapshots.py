@@ -18,8 +18,8 @@ _SERVER_MADE = {
     ("studio_projects", "owner"),
     ("studio_projects", "cursor"),
 }
-# A key of the meta table, which says only how much the next plan has to read again.
-_WATERMARK = "planned_up_to"
+# The log of changes and the checkpoints in it, which say only how much a stage has to read again.
+_CHANGE_LOG = re.compile("item_changes|checkpoint (plan|resolve|export)")
 _STUDIO_QUERIES = {
     "users": "SELECT email, is_active FROM htx_user ORDER BY 1",
     "projects": "SELECT title, label_config FROM project ORDER BY 1",
@@ -71,9 +71,13 @@ def _tables(path):
         for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
             cursor = db.execute(f"SELECT * FROM {table}")
             columns = [(table, column[0]) for column in cursor.description]
-            rows = [tuple(map(_comparable, columns, row)) for row in cursor if row[0] != _WATERMARK]
+            rows = [tuple(map(_comparable, columns, row)) for row in cursor if not _is_change_log(table, row)]
             tables[table] = sorted(rows, key=repr)
     return tables
+
+
+def _is_change_log(table, row):
+    return _CHANGE_LOG.fullmatch(row[0] if table in ("meta", "sqlite_sequence") else table)
 
 
 def _comparable(column, value):

@@ -16,10 +16,10 @@ import pytest
 from tests.annotate.studio.builders import assign, make_items
 from tests.subtitled import make_subtitled, send_out
 from tests.web import serve_site
+from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.client import changing_server, open_client
 from toxcurate.annotate.studio.connection import save_connection, saved_connection
-from toxcurate.annotate.studio.delivery import deliver
 from toxcurate.annotate.studio.projects import create_project
 from toxcurate.annotate.studio.scripted import annotator_session
 from toxcurate.workflows import demo
@@ -229,7 +229,7 @@ def answered(studio, make_workspace):
     """Two answers that wait on the server."""
     workspace = studio.attach(make_workspace("dravidian-sentiment"))
     assign(workspace, "one", make_items(workspace, 2))
-    deliver(workspace)
+    send(workspace)
     studio.answer(workspace, "one", {"sentiment": "mixed"})
     return workspace
 
@@ -267,7 +267,7 @@ def test_the_start_page_passes_over_the_empty_project_of_a_killed_command(studio
     with open_client(workspace) as client:
         create_project(workspace, client, "one")
         used = create_project(workspace, client, "one")
-    deliver(workspace)
+    send(workspace)
     with annotator_session(workspace, "one") as session:
         assert f"/projects/{used.id}/" in session.send("GET", "/").text
 

@@ -14,7 +14,14 @@ from toxcurate.workspace.queries.sources import transcript_origin
 
 FORMATS = Path(__file__).parent / "formats"
 # Format 2 kept counts in these, all of which follow from its other tables.
-DERIVED = {"tallies", "progress_tallies", "source_progress", "unsent_items"}
+DERIVED = {
+    "changed_items",
+    "current_export",
+    "tallies",
+    "progress_tallies",
+    "source_progress",
+    "unsent_items",
+}
 FACTS = {
     "1": {
         "counts": [6, 157, 24, 72, 24],

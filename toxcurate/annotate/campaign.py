@@ -2,20 +2,19 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toxcurate.annotate import people
 from toxcurate.annotate.gold_set.qualification import standings
 from toxcurate.annotate.gold_set.settling import gold_items
 from toxcurate.annotate.gold_set.sources import sample_gold
 from toxcurate.annotate.resolving import resolve_changes
-from toxcurate.annotate.rounds.assignments import mark_stuck, stuck_items
 from toxcurate.annotate.rounds.gates import release_gate
 from toxcurate.annotate.rounds.planning import Plan, plan
 from toxcurate.annotate.state import CampaignState, Gate, campaign_state
 from toxcurate.annotate.studio.accounts import Login, create_account
-from toxcurate.annotate.studio.client import open_client
-from toxcurate.annotate.studio.delivery import Delivery, deliver
+from toxcurate.annotate.studio.client import changing_server, open_client
+from toxcurate.annotate.studio.delivery import Delivery, deliver, items_without_clips
 from toxcurate.annotate.studio.pulling import Pull, pull
 from toxcurate.arguments import one_or_many
 from toxcurate.display import Record, tabular
@@ -23,6 +22,8 @@ from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.schemas.records import Role
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.annotators import everyone
+from toxcurate.workspace.queries.assignments import mark_stuck, stuck_items
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def remove_people(workspace: Workspace, names: Iterable[str], *, discard: bool =
 
 def push(workspace: Workspace, size: int | None = None) -> Step:
     """Hands out what is next. `size` replaces the round's planned size; `planning.EVERYTHING` sends all."""
-    if not any(person.state == "active" for person in people.everyone(workspace)):
+    if not any(person.state == "active" for person in everyone(workspace)):
         raise CurateError("There is nobody to hand work to. Add people with `curate annotate add NAME...`.")
     _require_server(workspace)
     return _hand_out(workspace, Pull(), size)
@@ -135,6 +136,17 @@ def release(workspace: Workspace, note: str | None = None, *, adjudicate: bool =
     return gates
 
 
+def send(workspace: Workspace) -> Delivery:
+    """Encodes the clips that the open assignments lack, and then delivers them."""
+    failures = []
+    with changing_server(workspace):  # so that `forget` cannot come between the two
+        if lacking := items_without_clips(workspace):
+            from toxcurate.curate.clips import ensure_clips  # PyAV is slow to import, and rarely needed here.
+
+            failures = [outcome for outcome in ensure_clips(workspace, lacking) if outcome.status == "failed"]
+        return replace(deliver(workspace), failures=failures)
+
+
 def _require_server(workspace: Workspace) -> None:
     """Fails before anything is recorded that could not be sent."""
     with open_client(workspace):
@@ -145,7 +157,7 @@ def _hand_out(
     workspace: Workspace, pulled: Pull, size: int | None = None, *, next_phase: bool = False
 ) -> Step:
     planned = plan(workspace, size, next_phase=next_phase)
-    delivery = deliver(workspace)
+    delivery = send(workspace)
     failed = {failure.subject for failure in delivery.failures}
     # Delivering pulls before it takes a task back, and so can bring answers of its own.
     if failed != stuck_items(workspace) or delivery.pulled != Pull():

@@ -8,7 +8,11 @@ from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rows import among
+from toxcurate.workspace.queries.labels import (
+    accept_newest_correction,
+    corrected_by_annotators,
+    transcript_history,
+)
 
 RESTORED = "restored"  # the author of a correction that puts the earlier text back
 
@@ -27,7 +31,7 @@ def winning_proposal(panel: Panel) -> Answer | None:
     if panel.ruling and proposals([panel.ruling]):
         return panel.ruling
     groups = proposals(panel.votes.values())
-    if len(groups) == 1 or (groups and 2 * len(groups[0]) > max(panel.seats, len(panel.votes))):
+    if len(groups) == 1 or (groups and 2 * len(groups[0]) > max(panel.slots, len(panel.votes))):
         return groups[0][0]
     return None
 
@@ -36,37 +40,24 @@ def is_in_conflict(panel: Panel) -> bool:
     return not panel.ruling and bool(proposals(panel.votes.values())) and not winning_proposal(panel)
 
 
-def apply_proposals(workspace: Workspace, winners: dict[str, Answer], scope: Iterable[str] | None) -> int:
-    """Gives each item its winning transcript, and returns how many texts changed.
+def apply_proposals(workspace: Workspace, winners: dict[str, Answer], scope: Iterable[str] | None) -> None:
+    """Gives each item its winning transcript.
 
     An item in `scope` (None: any) whose accepted proposal no longer wins gets its earlier text back. What the
     curator wrote after a proposal was made stands over it.
     """
-    db, (wanted, parameters) = workspace.db, among("item", scope)
-    accepted = db.execute(
-        "SELECT DISTINCT item FROM corrections CROSS JOIN accepted_corrections ON id = correction "
-        f"WHERE {wanted}",
-        parameters,
-    )
-    changed, lexicon = 0, None
-    for item in dict.fromkeys([*winners, *(row[0] for row in accepted.fetchall())]):
-        current, raw, superseded = db.execute(
-            "SELECT text, raw_text, superseded FROM corrected_items WHERE id = ?", (item,)
-        ).fetchone()
-        own_text, own_time = db.execute(
-            "SELECT text, created_at FROM corrections WHERE item = ? "
-            "AND id NOT IN (SELECT correction FROM accepted_corrections) ORDER BY id DESC",
-            (item,),
-        ).fetchone() or (raw, "")
+    lexicon = None
+    for item in dict.fromkeys([*winners, *corrected_by_annotators(workspace, scope)]):
+        if (history := transcript_history(workspace, item)) is None:
+            continue
+        current, own_text, own_time = history
         text, author = own_text, RESTORED
         if (winner := winners.get(item)) and winner.text and winner.submitted_at > own_time:
             text, author = winner.text.strip(), winner.annotator
-        if text != current and not superseded:
+        if text != current:
             # Romanising loads word lists, which a sync with nothing new should not wait for.
             from toxcurate.curate.items import add_correction
 
             lexicon = lexicon or load_lexicon(workspace.recipe.lexicon, workspace.root)
             add_correction(workspace, item, text, author, lexicon)
-            db.execute("INSERT INTO accepted_corrections SELECT max(id) FROM corrections")
-            changed += 1
-    return changed
+            accept_newest_correction(workspace)

@@ -1,53 +1,32 @@
 """Who takes part, in which role, and what happens when they leave."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 
-from toxcurate.annotate.rounds.assignments import withdraw
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Role
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.annotators import Person, everyone, save_person
+from toxcurate.workspace.queries.assignments import withdraw_from
 
 MAX_NAME_LENGTH = 60
-
-
-@dataclass(frozen=True)
-class Person:
-    name: str
-    role: str
-    state: str  # active, left, discarded (left, and their answers do not count) or not-chosen
-
-
-def everyone(workspace: Workspace) -> list[Person]:
-    return [
-        Person(*row)
-        for row in workspace.db.execute("SELECT name, role, state FROM annotators ORDER BY rowid")
-    ]
-
-
-def active(workspace: Workspace, role: Role) -> list[str]:
-    return [person.name for person in everyone(workspace) if (person.role, person.state) == (role, "active")]
 
 
 def enrol(
     workspace: Workspace, names: Iterable[str], role: Role | None = None, *, scripted: bool = False
 ) -> list[Person]:
     """Records people, or brings them back. Without `role`, new ones are annotators and others keep theirs."""
-    with workspace.transaction() as db:
+    with workspace.transaction():
         known = {person.name.casefold(): person for person in everyone(workspace)}
         enrolled = {}
         for name in map(_checked, names):
-            before = known.get(name.casefold()) or Person(name, role or "annotator", "active")
+            before = known.get(name.casefold()) or Person(name, role or "annotator", "active", scripted)
             # Someone who was passed over has no phase left, so adding them again can only mean to the team.
             usual = "annotator" if before.state == "not-chosen" else before.role
-            person = Person(before.name, role or usual, "active")
+            person = replace(before, role=role or usual, state="active")
             if person.role != before.role:
-                _take_back_work(workspace, person.name)
-            db.execute(
-                "INSERT INTO annotators (name, role, scripted) VALUES (?, ?, ?) "
-                "ON CONFLICT (name) DO UPDATE SET role = excluded.role, state = 'active'",
-                (person.name, person.role, scripted),
-            )
+                withdraw_from(workspace, person.name)
+            save_person(workspace, person)
             known[name.casefold()] = enrolled[person.name] = person
     return list(enrolled.values())
 
@@ -57,12 +36,12 @@ def dismiss(workspace: Workspace, names: Iterable[str], *, discard: bool = False
 
     Their answers stay stored. With `discard` they no longer count, so other people are asked in their place.
     """
-    with workspace.transaction() as db:
+    with workspace.transaction():
         given_back = {}
         for person in find_people(workspace, names):
             state = "discarded" if discard or person.state == "discarded" else "left"
-            db.execute("UPDATE annotators SET state = ? WHERE name = ?", (state, person.name))
-            given_back[person.name] = _take_back_work(workspace, person.name)
+            save_person(workspace, replace(person, state=state))
+            given_back[person.name] = withdraw_from(workspace, person.name)
     return given_back
 
 
@@ -75,11 +54,6 @@ def find_people(workspace: Workspace, names: Iterable[str]) -> list[Person]:
             raise CurateError(f"Nobody here is called {name!r}. The campaign has: {listed}.")
         found.append(person)
     return list(dict.fromkeys(found))
-
-
-def _take_back_work(workspace: Workspace, name: str) -> int:
-    rows = workspace.db.execute("SELECT id FROM open_assignments WHERE annotator = ?", (name,))
-    return withdraw(workspace, [row[0] for row in rows])
 
 
 def _checked(name: str) -> str:

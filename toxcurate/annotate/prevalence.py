@@ -1,7 +1,7 @@
 """How common each class is among all items, although ranked selection labels the likely ones first.
 
-Every item draws a lot, and a round's random share takes the lowest lots still unsent. So the items below
-some lot have all been sent, by either route, and they are a simple random sample of the pool. The items
+Every item has a random key, and a round's random share takes the lowest keys still unsent. So the items below
+some key have all been sent, by either route, and they are a simple random sample of the pool. The items
 marked "random" alone are not: ranking has already taken its pick from around them.
 """
 
@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from math import sqrt
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.annotate.rounds.assignments import FIRST_ROUND, NO_ROUND, lot
+from toxcurate.annotate.rounds.assignments import random_key
 from toxcurate.display import tabular
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.labels import sampled_labels
+from toxcurate.workspace.queries.rounds import all_rounds
 
 _Z = 1.959964  # for a 95% interval
 
@@ -28,31 +30,22 @@ class Prevalence:
     labelled_share: float  # among everything labelled, which ranking skews
 
 
-def sampling_lot(seed: int, item: str) -> float:
-    return lot(seed, "sample", item)
+def sampling_key(seed: int, item: str) -> float:
+    return random_key(seed, "sample", item)
 
 
 @tabular
 def prevalence(workspace: Workspace) -> list[Prevalence]:
     """A row per class, as of the newest round that has ended. Empty until one has."""
-    db, read = workspace.db, class_reader(workspace.recipe)
-    ended = db.execute(
-        "SELECT newest_item, lot_cutoff, seed FROM rounds WHERE checked IS NOT NULL "
-        "ORDER BY number DESC LIMIT 1"
-    ).fetchone()
+    ended = next((batch for batch in reversed(all_rounds(workspace)) if batch.has_ended), None)
     if ended is None:
         return []
-    rows = db.execute(
-        "SELECT item, items.rowid, classes FROM item_states JOIN items ON items.id = item "
-        "LEFT JOIN labels USING (item) WHERE state NOT IN ('bad-clip', 'held') AND NOT EXISTS "
-        f"(SELECT 1 FROM assignments WHERE item = items.id AND round = {NO_ROUND} "
-        f"AND reason IN {FIRST_ROUND!r})"
-    ).fetchall()
+    rows, read = sampled_labels(workspace), class_reader(workspace.recipe)
     labelled = [read(stored) for *_, stored in rows if stored]
     drawn = [
         stored
         for item, position, stored in rows
-        if position <= ended["newest_item"] and sampling_lot(ended["seed"], item) < ended["lot_cutoff"]
+        if position <= ended.newest_item and sampling_key(ended.seed, item) < ended.cutoff
     ]
     sample = [read(stored) for stored in drawn if stored]
     estimates = []

@@ -7,13 +7,13 @@ from statistics import fmean, median
 
 from toxcurate.annotate.answers import Answer, standing_answers
 from toxcurate.annotate.gold_set.settling import usable_gold
-from toxcurate.annotate.people import everyone
-from toxcurate.annotate.rounds.assignments import FIRST_ROUND, open_counts
 from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.display import tabular
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rows import tuples
+from toxcurate.workspace.queries.annotators import everyone, overall_accuracy, phase_scores
+from toxcurate.workspace.queries.assignments import FIRST_ROUND, open_counts
+from toxcurate.workspace.queries.judgments import clip_seconds, timing_rows
 
 _QUICKEST_SECONDS = 1.0  # nobody reads an item and answers in less
 _SHARE_TO_HEAR = 0.5  # of a clip; an answer that comes sooner was given without hearing most of it
@@ -54,7 +54,7 @@ def score(recipe: Recipe, answer: Answer, truth: Mapping[str, str]) -> float:
 @tabular
 def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[Quality]:
     """`votes` are the workspace's independent ones, for a caller that has read them already."""
-    recipe, db = workspace.recipe, workspace.db
+    recipe = workspace.recipe
     checks: dict[str, list[Answer]] = defaultdict(list)
     for answer in standing_answers(workspace, ["gold", "repeat"], discarded=True):
         if answer.outcome == "answered":
@@ -62,16 +62,11 @@ def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[
     repeated = {a.item for answers in checks.values() for a in answers if a.reason == "repeat"}
     first: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
     for answer in standing_answers(workspace, FIRST_ROUND, repeated, discarded=True):
-        if answer.outcome == "answered":
+        if answer.is_vote:
             first[answer.annotator][answer.item] = answer.classes
     paces = _paces(workspace)
     gold = {item: entry.classes or {} for item, entry in usable_gold(workspace).items()}
     waiting = open_counts(workspace)
-    qualified = dict(
-        db.execute(
-            "SELECT annotator, sum(accuracy * items) / sum(items) FROM phase_scores GROUP BY 1"
-        ).fetchall()
-    )
     peers: dict[str, list[float]] = defaultdict(list)
     votes = votes or independent_votes(workspace)
     for task, ratings in zip(recipe.tasks, map(votes.ratings, recipe.tasks), strict=True):
@@ -95,7 +90,7 @@ def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[
                 skipped=outcomes["skipped"],
                 bad_clips=outcomes["bad-clip"],
                 invalid=outcomes["invalid"],
-                qualification_accuracy=qualified.get(person.name),
+                qualification_accuracy=overall_accuracy(phase_scores(workspace, person.name)),
                 gold_accuracy=_mean(on_gold),
                 gold_items=len(on_gold),
                 self_consistency=_mean(on_repeats),
@@ -119,12 +114,9 @@ class _Pace:
 
 
 def _paces(workspace: Workspace) -> dict[str, _Pace]:
-    lengths: dict[str, float] = {}
-    if workspace.recipe.modalities != ("text",):
-        lengths = dict(tuples(workspace.db, "SELECT id, end - start FROM items WHERE end > start"))
+    lengths = {} if workspace.recipe.modalities == ("text",) else clip_seconds(workspace)
     paces: dict[str, _Pace] = defaultdict(_Pace)
-    query = "SELECT annotator, item, outcome, seconds FROM latest_judgments"
-    for name, item, outcome, seconds in tuples(workspace.db, f"{query} WHERE outcome != 'withdrawn'"):
+    for name, item, outcome, seconds in timing_rows(workspace):
         pace = paces[name]
         pace.outcomes[outcome] += 1
         pace.total_seconds += seconds or 0

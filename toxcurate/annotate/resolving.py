@@ -1,18 +1,15 @@
 """From answers to labels. Each is worked out afresh, so a changed answer changes or withdraws it."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from toxcurate.annotate import corrections
-from toxcurate.annotate.changes import METHOD_KEY, changed_items, drop_outdated_mark
 from toxcurate.annotate.gold_set.settling import settle_gold
-from toxcurate.annotate.people import active
 from toxcurate.annotate.rounds.gates import check_gate
-from toxcurate.annotate.rounds.panels import Panel, load_panels, running_items
-from toxcurate.annotate.state import mark_resolved
+from toxcurate.annotate.rounds.panels import Panel, load_panels
 from toxcurate.annotate.statistics.consensus import Consensus, find_consensus, majority
 from toxcurate.annotate.statistics.rating_tables import read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
@@ -22,9 +19,11 @@ from toxcurate.schemas.annotation_settings import Method
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rows import among, tuples
-
-_OUR_METHODS = ("majority", "dawid-skene", "expert", "gold")
+from toxcurate.workspace.queries.annotators import active
+from toxcurate.workspace.queries.assignments import running_items
+from toxcurate.workspace.queries.changes import METHOD_KEY, Stage, changed_items, checkpoint, save_checkpoint
+from toxcurate.workspace.queries.labels import store_resolutions
+from toxcurate.workspace.queries.rounds import all_rounds
 
 Estimates = Mapping[str, Mapping[str, Consensus]]  # task -> item -> Dawid-Skene's class
 
@@ -71,13 +70,13 @@ def resolve(
         return _resolve_panels(workspace, load_panels(workspace), None)
 
 
-def resolve_changes(workspace: Workspace) -> dict[str, Panel]:
-    """`resolve` with the method in force, for the items that may have changed since the last plan.
+def resolve_changes(workspace: Workspace, *since: Stage) -> dict[str, Panel]:
+    """Brings up to date the items that have changed since they were resolved, or since the stages named.
 
-    Returns their panels, and those of the running items.
+    Returns their panels, and those of the running items. The method last used stays in force.
     """
     with workspace.transaction():
-        changed = changed_items(workspace)
+        changed = changed_items(workspace, "resolve", *since)
         # With Dawid-Skene, each answer bears on every label.
         everything = changed is None or (changed and _method(workspace) == "dawid-skene")
         scope = None if everything else running_items(workspace).union(changed or ())
@@ -105,11 +104,10 @@ def _resolve_panels(
 ) -> list[Resolution]:
     """`panels` are those of the items in `scope`, which None leaves open. Gold is always included."""
     recipe, annotators = workspace.recipe, active(workspace, "annotator")
-    drop_outdated_mark(workspace)
     estimates = None
     if _method(workspace) == "dawid-skene":
         estimates = {t.name: find_consensus(_ratings(t, panels), "dawid-skene") for t in recipe.tasks}
-    reviewed = {row[0] for row in workspace.db.execute("SELECT number FROM rounds WHERE adjudicate_all")}
+    reviewed = {batch.number for batch in all_rounds(workspace) if batch.adjudicate_all}
     resolutions, transcripts = [], {}
     alike: dict[tuple[int, ...], Resolution] = {}
     for panel in panels.values():
@@ -136,7 +134,7 @@ def _resolve_panels(
     _store(workspace, resolutions, scope)
     corrections.apply_proposals(workspace, transcripts, scope)
     check_gate(workspace, panels, annotators)
-    mark_resolved(workspace)
+    save_checkpoint(workspace, "resolve", checkpoint(workspace))
     return resolutions
 
 
@@ -145,7 +143,7 @@ def _resolve_item(
 ) -> Resolution:
     """With `strict`, only a unanimous panel settles an item without an expert."""
     tasks = panel.tasks
-    votes = {name: panel.tally(name) for name in (*tasks, *(box.name for box in recipe.features))}
+    votes = {name: panel.count(name) for name in (*tasks, *(box.name for box in recipe.features))}
     unsettled = dict.fromkeys(tasks)
     if panel.is_bad_clip:
         return Resolution(panel.item, unsettled, votes, "bad-clip")
@@ -155,9 +153,9 @@ def _resolve_item(
 
     complete = panel.is_complete(annotators)
     unanimous = all(len(votes[task]) == 1 for task in tasks)
-    classes = {task: majority(votes[task], panel.seats) for task in tasks}
+    classes = {task: majority(votes[task], panel.slots) for task in tasks}
     method = "majority"
-    if estimates is not None and complete and 2 * len(panel.votes) > panel.seats:
+    if estimates is not None and complete and 2 * len(panel.votes) > panel.slots:
         classes, method = {task: estimates[task][panel.item].label for task in tasks}, "dawid-skene"
     problem = None
     if missing := [task for task, name in classes.items() if name is None]:
@@ -179,47 +177,19 @@ def _resolve_item(
     if not panel.sendable:
         return Resolution(panel.item, classes, votes, "held")
     # A lone opinion is no dispute: while the team is short of people, the item waits for them.
-    alone = len(annotators) < panel.seats and len(panel.votes) + len(panel.declined) < min(2, panel.seats)
+    alone = len(annotators) < panel.slots and len(panel.votes) + len(panel.declined) < min(2, panel.slots)
     if not complete or alone:
         return Resolution(panel.item, classes, votes, "held" if panel.stuck else "open")
     return Resolution(panel.item, classes, votes, "needs-expert", None, problem)
 
 
 def _store(workspace: Workspace, resolutions: list[Resolution], scope: Collection[str] | None) -> None:
-    db, (wanted, parameters) = workspace.db, among("item", scope)
-    ours = f"method IN {_OUR_METHODS!r}"
-    kept = {
-        item for (item,) in db.execute(f"SELECT item FROM labels WHERE NOT {ours} AND {wanted}", parameters)
-    }
     shared = {id(part): part for r in resolutions for part in (r.classes, r.votes)}
     encoded = {key: json.dumps(part) for key, part in shared.items()}
     labels = {
         r.item: (r.item, encoded[id(r.classes)], encoded[id(r.votes)], r.method)
         for r in resolutions
-        if r.state == "labelled" and r.item not in kept
+        if r.state == "labelled"
     }
-    # A label on an item that was never sent out is not the campaign's to withdraw.
-    stored = (
-        f"SELECT item, classes, votes, method FROM labels WHERE {ours} AND {wanted} AND (item IN "
-        "(SELECT item FROM item_states) OR EXISTS (SELECT 1 FROM assignments WHERE item = labels.item))"
-    )
-    _replace(workspace, "labels", tuples(db, stored, parameters), labels)
-    states = {r.item: (r.item, r.state, r.detail) for r in resolutions if r.item not in kept}
-    _replace(
-        workspace, "item_states", tuples(db, f"SELECT * FROM item_states WHERE {wanted}", parameters), states
-    )
-
-
-def _replace(
-    workspace: Workspace, table: str, stored: Iterable[tuple[Any, ...]], wanted: dict[str, tuple[Any, ...]]
-) -> None:
-    """Makes `stored` rows into `wanted` ones, touching only those that differ. It uses `wanted` up."""
-    outdated = []
-    for row in stored:
-        if wanted.get(row[0]) == row:
-            del wanted[row[0]]
-        else:
-            outdated.append(row[:1])
-    workspace.db.executemany(f"DELETE FROM {table} WHERE item = ?", outdated)
-    if rows := sorted(wanted.values()):  # in the order of the key, which is quicker to insert
-        workspace.db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+    states = {r.item: (r.item, r.state, r.detail) for r in resolutions}
+    store_resolutions(workspace, labels, states, scope)

@@ -1,17 +1,18 @@
 """Where the campaign stands, and what to do next. Only a few quick queries: `status` calls this."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from toxcurate.annotate.people import everyone
-from toxcurate.annotate.rounds.assignments import count_unsent, open_counts
 from toxcurate.display import tabular
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries.annotators import everyone
+from toxcurate.workspace.queries.assignments import count_unsent, open_counts
+from toxcurate.workspace.queries.changes import checkpoint, saved_checkpoint
+from toxcurate.workspace.queries.gold import count_gold
+from toxcurate.workspace.queries.labels import count_states, count_transcript_conflicts
+from toxcurate.workspace.queries.rounds import all_rounds, stored_gates
 
-_RESOLVED_KEY = "resolved_up_to"
 _SYNC = "curate annotate sync"
 
 
@@ -75,60 +76,35 @@ class CampaignState:
 
 
 @tabular
-def all_gates(workspace: Workspace, condition: str = "1") -> list[Gate]:
-    """Every verdict so far, by round and task."""
-    rows = workspace.db.execute(
-        f"SELECT gates.* FROM gates JOIN rounds ON number = round WHERE {condition} "
-        "ORDER BY round, gates.rowid"
-    )
-    return [Gate(**{**row, "causes": json.loads(row["causes"])}) for row in rows]
+def all_gates(workspace: Workspace, since: int = 0) -> list[Gate]:
+    """Every verdict, or those from round `since` on, by round and task."""
+    return [Gate(**row) for row in stored_gates(workspace, since=since)]
 
 
 def failed_gates(workspace: Workspace) -> list[Gate]:
-    return all_gates(workspace, "verdict = 'failed' AND released_at IS NULL")
-
-
-def mark_resolved(workspace: Workspace) -> None:
-    workspace.set_meta(_RESOLVED_KEY, _basis_of_labels(workspace))
-
-
-def _basis_of_labels(workspace: Workspace) -> str:
-    """Changes with each new answer, and with the settings by which answers become labels."""
-    newest = workspace.db.execute("SELECT max(id) FROM judgments").fetchone()[0]
-    return "0" if newest is None else digest(newest, labelling_rules(workspace))
-
-
-def labelling_rules(workspace: Workspace) -> dict[str, Any]:
-    return workspace.recipe.model_dump(
-        mode="json", include={"tasks", "features", "constraints", "annotation"}
-    )
+    return [Gate(**row) for row in stored_gates(workspace, holding=True)]
 
 
 def campaign_state(workspace: Workspace) -> CampaignState:
-    db = workspace.db
-
-    def count(query: str) -> int:
-        return int(db.execute(f"SELECT count(*) FROM {query}").fetchone()[0])
-
     team = [person for person in everyone(workspace) if person.state == "active"]
-    waiting = open_counts(workspace)
-    states = dict(db.execute("SELECT state, count(*) FROM item_states GROUP BY 1").fetchall())
-    disputed = count("gold CROSS JOIN item_states USING (item) WHERE state = 'needs-expert'")
-    transcripts = count("item_states WHERE state = 'labelled' AND detail IS NOT NULL")
+    waiting, states, (gold, disputed) = open_counts(workspace), count_states(workspace), count_gold(workspace)
+    now, resolved = checkpoint(workspace), saved_checkpoint(workspace, "resolve")
     facts: dict[str, Any] = {
         "people": {role: sum(p.role == role for p in team) for role in ("candidate", "annotator", "expert")},
         "open_assignments": {person.name: waiting.get(person.name, 0) for person in team},
-        "round": db.execute("SELECT max(number) FROM rounds").fetchone()[0],
+        "round": len(all_rounds(workspace)) or None,
         "failed_gates": failed_gates(workspace),
         "unsent": count_unsent(workspace),
         "labelled": states.get("labelled", 0),
         "in_progress": states.get("open", 0),
-        "waiting_for_expert": states.get("needs-expert", 0) - disputed + transcripts,
+        "waiting_for_expert": states.get("needs-expert", 0)
+        - disputed
+        + count_transcript_conflicts(workspace),
         "bad_clips": states.get("bad-clip", 0),
         "unresolved": sum(states.values()) - states.get("labelled", 0),
-        "gold": count("gold WHERE classes IS NOT NULL"),
+        "gold": gold,
         "gold_disputed": disputed,
-        "stale": (workspace.get_meta(_RESOLVED_KEY) or "0") != _basis_of_labels(workspace),
+        "stale": now.judgment != resolved.judgment or (now.judgment > 0 and now.rules != resolved.rules),
     }
     step, command = _next_step(workspace, CampaignState(**facts, next_step="", next_command=None))
     return CampaignState(**facts, next_step=step, next_command=command)
@@ -188,7 +164,7 @@ def _next_step(workspace: Workspace, state: CampaignState) -> tuple[str, str | N
 
 def export_step(workspace: Workspace, situation: str) -> tuple[str, str]:
     """The advice once there is nothing left to label."""
-    if workspace.db.execute("SELECT 1 FROM current_export WHERE stage = 'finished'").fetchone():
+    if saved_checkpoint(workspace, "export") == checkpoint(workspace):
         return (
             f"{situation} Nothing has changed since the last export.",
             "curate train MODEL DATASET --out RUN",

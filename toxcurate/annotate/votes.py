@@ -1,17 +1,17 @@
 """A workspace's votes as arrays, since a large campaign has millions."""
 
+import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toxcurate.annotate.answers import COUNTED, LATEST, class_reader
-from toxcurate.annotate.rounds.assignments import FIRST_ROUND, in_rounds, made_for
+from toxcurate.annotate.answers import class_reader
 from toxcurate.annotate.statistics.ratings import Indices, Numbering, Ratings
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rows import tuples
+from toxcurate.workspace.queries.judgments import independent_vote_rows, vote_rows
 
 _ROWS_AT_ONCE = 20_000
 
@@ -52,33 +52,16 @@ class Votes:
 
 
 def standing_votes(workspace: Workspace) -> Votes:
-    """Those of `answers.first_round_judgments`."""
-    votes = _read(workspace, LATEST, "true")
-    pairs = votes.rows[:, 0] * len(votes.annotators) + votes.rows[:, 1]
-    return votes.where(np.sort(np.unique(pairs, return_index=True)[1]))
+    """The votes behind the labels."""
+    return _read(workspace, vote_rows(workspace))
 
 
 def independent_votes(workspace: Workspace, rounds: Iterable[int] | None = None) -> Votes:
-    """The votes that agreement rests on.
-
-    A failed gate shows the curator what was disputed, and annotators then hear of it. So in such a round an
-    answer counts as it stood at the failure, although a later change still reaches the label.
-    """
-    frozen = "(SELECT frozen_at FROM rounds WHERE number = round)"
-    at_failure = f"(SELECT max(id) FROM judgments WHERE assignment = assignments.id AND id <= {frozen})"
-    has_failed = "round IN (SELECT number FROM rounds WHERE frozen_at)"
-    standing = f"coalesce(iif({has_failed}, {at_failure}, NULL), {LATEST})"
-    condition = "item NOT IN (SELECT item FROM gold) AND item NOT IN (SELECT item FROM short_panels)"
-    return _read(workspace, standing, condition if rounds is None else f"{condition} AND {in_rounds(rounds)}")
+    """The votes that agreement rests on: of full panels, and as they stood before a failed gate."""
+    return _read(workspace, independent_vote_rows(workspace, rounds))
 
 
-def _read(workspace: Workspace, standing: str, condition: str) -> Votes:
-    cursor = tuples(
-        workspace.db,
-        f"SELECT item, annotator, answers, round FROM assignments CROSS JOIN judgments "
-        f"ON judgments.id = {standing} WHERE {made_for(FIRST_ROUND)} AND outcome = 'answered' AND {COUNTED} "
-        f"AND {condition} ORDER BY assignments.id",
-    )
+def _read(workspace: Workspace, cursor: sqlite3.Cursor) -> Votes:
     items, annotators, answers = Numbering(), Numbering(), Numbering()
     parts = [np.empty((0, 4), np.int64)]
     while rows := cursor.fetchmany(_ROWS_AT_ONCE):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from toxcurate.annotate.gold_set.feedback import purge_feedback
 from toxcurate.annotate.studio.client import changing_server
-from toxcurate.annotate.studio.purging import held_copies, purge_copies
+from toxcurate.annotate.studio.purging import purge_copies
 from toxcurate.curate.clips import source_files
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
 from toxcurate.curate.scraping.ledger import same_recordings, storable
@@ -19,6 +19,7 @@ from toxcurate.workspace.database import erase_deleted_rows
 from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.queries.sources import get_source, resolve_alias
 from toxcurate.workspace.queries.stage_runs import CUT, TRANSCRIBE
+from toxcurate.workspace.queries.studio import held_copies
 from toxcurate.workspace.queries.tombstones import (
     UNFINISHED,
     clips_by_item,

@@ -2,7 +2,8 @@ from tests.annotate.campaigns import Campaign, contrary, truth
 from toxcurate.annotate.gold_set.feedback import purge_feedback
 from toxcurate.annotate.gold_set.qualification import standings
 from toxcurate.annotate.gold_set.sources import read_gold
-from toxcurate.annotate.people import active, dismiss, enrol
+from toxcurate.annotate.people import dismiss, enrol
+from toxcurate.workspace.queries.annotators import active
 
 
 def training(workspace, candidates, gold, texts=200, **settings):

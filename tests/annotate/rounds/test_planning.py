@@ -11,10 +11,10 @@ from tests.command import configure
 from toxcurate.annotate.agreement import agreement
 from toxcurate.annotate.answers import first_round_judgments
 from toxcurate.annotate.people import dismiss, enrol
-from toxcurate.annotate.rounds.assignments import due_today, mark_stuck
 from toxcurate.annotate.rounds.gates import release_gate
 from toxcurate.annotate.rounds.planning import EVERYTHING
 from toxcurate.errors import CurateError
+from toxcurate.workspace.queries.assignments import due_today, mark_stuck
 
 
 def test_batches_grow_from_100_to_500_and_each_waits_for_the_last(workspace):

@@ -11,8 +11,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.annotate.studio.builders import assign, judgments, make_items
+from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio.accounts import create_account
-from toxcurate.annotate.studio.delivery import deliver
 from toxcurate.annotate.studio.pulling import pull
 from toxcurate.datasets.reading import read_dataset
 
@@ -92,7 +92,7 @@ def test_three_annotators_label_by_keyboard_and_the_labels_are_exported(studio, 
     keys = {"first": ["1 e", "2 e", "1 q"], "second": ["1 e", "2 e", "1 q"], "third": ["1 w", "3 e", "1 q"]}
     for name in keys:
         assign(workspace, name, items)
-    deliver(workspace)
+    send(workspace)
     for name, presses in keys.items():
         with labelling(browser, create_account(workspace, name)) as page:
             for text, two_keys in zip(texts, presses, strict=True):
@@ -120,7 +120,7 @@ def test_an_expert_reaches_everything_by_keyboard(studio, browser, make_workspac
     texts = ["you are a full", "static", "no idea", "last"]
     items = make_items(workspace, texts, seconds=3)
     assign(workspace, "expert", items, "expert", "adjudication", note="toxic 1, <i>non-toxic</i> 1")
-    deliver(workspace)
+    send(workspace)
     with labelling(browser, create_account(workspace, "expert")) as page:
         expect(page.locator(".toxcurate-note")).to_have_text("toxic 1, <i>non-toxic</i> 1")
         page.wait_for_function("document.querySelector('audio').ended")
@@ -172,7 +172,7 @@ def test_every_feature_key_works_on_a_stock_server_with_uploaded_clips(stock_stu
     workspace = stock_studio.attach(make_workspace("mmob"))
     (item,) = make_items(workspace, [""], seconds=3)
     assign(workspace, "viewer", [item])
-    deliver(workspace)
+    send(workspace)
     features = workspace.recipe.features
     with labelling(browser, create_account(workspace, "viewer")) as page:
         page.wait_for_function(PLAYED)
@@ -203,7 +203,7 @@ def test_a_users_own_comment_recipe_gets_keys_and_keeps_its_text(studio, browser
     comment = "Padam vera level 🔥 <img src=x onerror=alert(1)> படம் அருமை"
     (item,) = make_items(workspace, [comment])
     assign(workspace, "reader", [item])
-    deliver(workspace)
+    send(workspace)
     with labelling(browser, create_account(workspace, "reader")) as page:
         ready(page, comment)
         expect(page.get_by_text(re.compile('Is it "<b>" & .[$].dear'))).to_be_visible()

@@ -12,6 +12,7 @@ from tests.annotate.studio.builders import (
     shown_texts,
 )
 from tests.command import configure
+from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio import tasks
 from toxcurate.annotate.studio.client import Client, StudioError, open_client
 from toxcurate.annotate.studio.delivery import deliver
@@ -40,7 +41,7 @@ def test_each_person_gets_their_own_order_once(any_studio, make_workspace):
     items = make_items(workspace, ["a", "b", "c"])
     assign(workspace, "one", items, positions=[2, 0, 1])
     assign(workspace, "two", [*items, items[0]])
-    assert (deliver(workspace).added, deliver(workspace).added, deliver(workspace).waiting) == (7, 0, 7)
+    assert (send(workspace).added, send(workspace).added, send(workspace).waiting) == (7, 0, 7)
     assert shown_texts(workspace, "one") == ["b", "c", "a"]
     assert shown_texts(workspace, "two") == ["a", "b", "c", "a"]
 
@@ -50,7 +51,7 @@ def test_tasks_do_not_tell_why_an_item_was_chosen(comments):
     comments.db.execute("""UPDATE items SET flags = '["doubtful"]', extra = '{"score": 0.987}'""")
     for item, reason in zip(items, ["gold", "repeat", "ranked", "qualification"], strict=True):
         assign(comments, "one", [item], reason=reason, note="the answer is positive")
-    deliver(comments)
+    send(comments)
     sent = server_tasks(comments, "one")
     assert {tuple(task["data"]) for task in sent} == {("key", "player", "text", "roman", "note")}
     for secret in ("gold", "repeat", "ranked", "qualification", "doubtful", "0.987", "the answer"):
@@ -65,7 +66,7 @@ def test_a_doubtful_transcript_has_a_notice_that_tells_nothing_else(studio, work
     add_correction(workspace, gold, "corrected", "expert")
     assign(workspace, "one", [sure, doubtful, wordless], reason="ranked")
     assign(workspace, "one", [gold], reason="gold", positions=[3])
-    deliver(workspace)
+    send(workspace)
     sent = server_tasks(workspace, "one")
     assert [task["data"]["note"] for task in sent] == ["", *[DOUBT_NOTICE] * 3]
     assert shown_texts(workspace, "one") == ["a", "b", "", "corrected"]
@@ -84,7 +85,7 @@ def test_a_push_killed_before_it_hears_back_resumes_without_duplicates(comments,
     items = make_items(comments, ["a", "b", "c"])
     assign(comments, "one", items)
     if "actions" in path:
-        deliver(comments)
+        send(comments)
     comments.db.execute("UPDATE assignments SET withdrawn = 1 WHERE item = ?", (items[2],))
     post = Client.post
 
@@ -96,8 +97,8 @@ def test_a_push_killed_before_it_hears_back_resumes_without_duplicates(comments,
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(Client, "post", post_and_die)
-        deliver(comments)
-    assert deliver(comments).waiting == 2
+        send(comments)
+    assert send(comments).waiting == 2
     assert shown_texts(comments, "one") == ["a", "b"]
     with open_client(comments) as client:
         descriptions = [project["description"] for project in list_projects(client)]
@@ -113,8 +114,8 @@ def test_an_import_that_drops_tasks_is_noticed_and_mended(comments, monkeypatch)
 
     with monkeypatch.context() as patch, pytest.raises(StudioError, match="confirmed 1 of the 2"):
         patch.setattr(Client, "post", lossy_post)
-        deliver(comments)
-    assert deliver(comments).added == 1
+        send(comments)
+    assert send(comments).added == 1
     assert shown_texts(comments, "one") == ["a", "b"]
 
 
@@ -122,20 +123,20 @@ def test_deleted_and_duplicated_tasks_and_a_deleted_project_are_put_right(any_st
     workspace = any_studio.attach(make_workspace("dravidian-sentiment"))
     items = make_items(workspace, ["a", "b", "c"])
     assign(workspace, "one", items)
-    deliver(workspace)
+    send(workspace)
     any_studio.answer(workspace, "one", {items[0]: POSITIVE}.get)
     pull(workspace)
     first, second, _ = server_tasks(workspace, "one")
     project = project_of(workspace, "one")
     with open_client(workspace) as client:
         client.call("DELETE", f"/api/tasks/{second['id']}/")
-        assert deliver(workspace).added == 1
+        assert send(workspace).added == 1
         client.post(f"/api/projects/{project}/import", [{"data": first["data"]}])
-        assert deliver(workspace).added == 0
+        assert send(workspace).added == 0
         assert shown_texts(workspace, "one") == ["a", "c", "b"]
         client.call("DELETE", f"/api/projects/{project}/")
     assert pull(workspace).answers == 0
-    assert deliver(workspace).added == 2
+    assert send(workspace).added == 2
     assert shown_texts(workspace, "one") == ["b", "c"]
     any_studio.answer(workspace, "one", POSITIVE)
     assert pull(workspace).answers == 2
@@ -146,32 +147,32 @@ def test_a_withdrawn_task_goes_unless_it_is_answered(any_studio, make_workspace)
     workspace = any_studio.attach(make_workspace("dravidian-sentiment"))
     items = make_items(workspace, ["a", "b"])
     assign(workspace, "one", items)
-    deliver(workspace)
+    send(workspace)
     any_studio.answer(workspace, "one", {items[0]: POSITIVE}.get)
     withdraw(workspace)
-    delivery = deliver(workspace)
+    delivery = send(workspace)
     assert (delivery.removed, delivery.waiting, delivery.pulled.answers) == (1, 0, 1)
     assert shown_texts(workspace, "one") == ["a"]
 
 
 def test_an_answer_given_during_the_removal_survives(studio, comments):
     assign(comments, "one", make_items(comments, ["a"]))
-    deliver(comments)
+    send(comments)
     studio.answer(comments, "one", POSITIVE)
     sent = dict(comments.db.execute("SELECT assignment, task FROM studio_tasks").fetchall())
     with open_client(comments) as client:
         assert tasks.remove_unanswered(comments, client, find_projects(comments, client)["one"], sent) == 0
-    assert (deliver(comments).added, pull(comments).answers) == (0, 1)
+    assert (send(comments).added, pull(comments).answers) == (0, 1)
 
 
 def test_a_page_left_open_on_a_removed_task_cannot_answer_another_item(comments):
     old, new = make_items(comments, ["old", "new"])
     assign(comments, "one", [old])
-    deliver(comments)
+    send(comments)
     (stale,) = server_tasks(comments, "one")
     withdraw(comments)
     assign(comments, "one", [new])
-    deliver(comments)
+    send(comments)
     assert shown_texts(comments, "one") == ["new"]
     with annotator_session(comments, "one") as session:
         assert session.send("POST", f"/api/tasks/{stale['id']}/annotations/", json={}).status_code == 403
@@ -181,11 +182,11 @@ def test_judgments_record_the_guidelines_that_were_on_show(studio, comments):
     items = make_items(comments, 2)
     assign(comments, "one", items)
     comments.db.execute("INSERT INTO guidelines (version, text) VALUES (1, ?)", (comments.recipe.guidelines,))
-    deliver(comments)
+    send(comments)
     studio.answer(comments, "one", {items[0]: POSITIVE}.get)
     configure(comments, guidelines="**New** rules")
     comments.db.execute("INSERT INTO guidelines (version, text) VALUES (2, '**New** rules')")
-    deliver(comments)
+    send(comments)
     studio.answer(comments, "one", POSITIVE)
     pull(comments)
     assert [row["guideline_version"] for row in judgments(comments, "one").values()] == [1, 2]
@@ -195,11 +196,11 @@ def test_judgments_record_the_guidelines_that_were_on_show(studio, comments):
 
 def test_the_form_follows_the_recipe_and_the_role_after_answers_exist(studio, comments):
     assign(comments, "one", make_items(comments, 1))
-    deliver(comments)
+    send(comments)
     studio.answer(comments, "one", POSITIVE)
     configure(comments, features=[{"name": "spam", "question": "Spam"}])
     comments.db.execute("UPDATE annotators SET role = 'expert'")
-    assert deliver(comments).pulled.answers == 1
+    assert send(comments).pulled.answers == 1
     with open_client(comments) as client:
         config = find_projects(comments, client)["one"].label_config
     assert 'alias="spam"' in config
@@ -211,37 +212,39 @@ def test_an_item_without_a_clip_does_not_stop_the_rest(studio, workspace):
     good, bad = make_items(workspace, ["good"], "kept") + make_items(workspace, ["bad"], "lost")
     workspace.path("media/sources/lost/a.mp4").unlink()
     assign(workspace, "one", [bad, good])
-    assert [failure.subject for failure in deliver(workspace).failures] == [bad]
+    unencoded = deliver(workspace)
+    assert ([failure.subject for failure in unencoded.failures], unencoded.added) == ([bad, good], 0)
+    assert [failure.subject for failure in send(workspace).failures] == [bad]
     assert shown_texts(workspace, "one") == ["good"]
 
 
 def test_clips_are_uploaded_once_and_again_if_their_project_is_deleted(stock_studio, workspace):
     items = make_items(stock_studio.attach(workspace), 1)
     assign(workspace, "one", items)
-    deliver(workspace)
+    send(workspace)
     assign(workspace, "one", items, reason="repeat")
-    deliver(workspace)
+    send(workspace)
     assert len({clip_url(task) for task in server_tasks(workspace, "one")}) == 1
     with open_client(workspace) as client:
         client.call("DELETE", f"/api/projects/{store_project(workspace, client)['id']}/")
-        assert deliver(workspace).added == 2
+        assert send(workspace).added == 2
         clip = client.send("GET", clip_url(server_tasks(workspace, "one")[0]))
     assert clip.content[4:8] == b"ftyp"
 
 
 def test_a_clip_that_goes_missing_under_a_waiting_task_is_made_again(studio):
     assign(studio.workspace, "patient", make_items(studio.workspace, 1, "swept"))
-    deliver(studio.workspace)
+    send(studio.workspace)
     (clip,) = studio.workspace.root.glob("media/clips/swept/*.mp4")
     clip.unlink()
-    assert deliver(studio.workspace).added == 0
+    assert send(studio.workspace).added == 0
     assert clip.exists()
 
 
 def test_the_daily_cap_holds_back_the_rest(comments):
     configure(comments, annotation={"daily_cap": 2})
     assign(comments, "one", make_items(comments, ["a", "b", "c"]))
-    deliver(comments)
+    send(comments)
     assert shown_texts(comments, "one") == ["a", "b"]
 
 
@@ -250,7 +253,7 @@ def test_purging_leaves_no_trace_on_the_server(studio, workspace):
     gone, kept = make_items(workspace, ["takedown-needle", "harmless"])
     for name in ("one", "two"):
         assign(workspace, name, [gone, kept])
-    deliver(workspace)
+    send(workspace)
     studio.answer(workspace, "one", {"severity": "0", "sentiment": "neutral"})
     data = studio.workspace.root / "studio"
     with open_client(workspace) as client:
@@ -273,7 +276,7 @@ def test_purging_on_a_stock_server_says_what_is_left_to_do(stock_studio, workspa
     stock_studio.attach(workspace)
     (item,) = make_items(workspace, 1)
     assign(workspace, "one", [item])
-    deliver(workspace)
+    send(workspace)
     assert purge_items(workspace, [item]) == 1
     assert "cannot erase files" in capsys.readouterr().err
     with open_client(workspace) as client:

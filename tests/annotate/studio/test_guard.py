@@ -7,9 +7,9 @@ import httpx
 import pytest
 
 from tests.annotate.studio.builders import assign, clip_url, make_items, project_of, server_tasks
+from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.client import Session, open_client
-from toxcurate.annotate.studio.delivery import deliver
 from toxcurate.annotate.studio.scripted import annotator_session
 from toxcurate.annotate.studio.server import connect_server
 from toxcurate.annotate.studio.users import Account, log_in
@@ -26,7 +26,7 @@ def pair(studio, tmp_path_factory):
         ids = {}
         for name, item in zip(("own", "other"), make_items(workspace, ["mine", "theirs"]), strict=True):
             assign(workspace, name, [item])
-            deliver(workspace)
+            send(workspace)
             studio.answer(workspace, name, ANSWER)
             (task,) = server_tasks(workspace, name)
             ids[name] = SimpleNamespace(
@@ -136,7 +136,7 @@ def test_workspace_clips_are_served_only_to_those_who_have_them(studio):
     mine, theirs = make_items(workspace, 2, "guarded")
     assign(workspace, "watcher", [mine])
     assign(workspace, "colleague", [theirs])
-    deliver(workspace)
+    send(workspace)
     own, other = (clip_url(server_tasks(workspace, name)[0]) for name in ("watcher", "colleague"))
     with annotator_session(workspace, "watcher") as session:
         part = session.send("GET", own, headers={"Range": "bytes=4-7"})
@@ -176,8 +176,8 @@ def test_a_reset_or_leaving_ends_open_sessions(studio, make_workspace):
         assert not log_in(session, Account(old.email, old.password))
         assert log_in(session, Account(new.email, new.password))
         workspace.db.execute("UPDATE annotators SET state = 'left'")
-        deliver(workspace)
+        send(workspace)
         assert not is_in(session)
         workspace.db.execute("UPDATE annotators SET state = 'active'")
-        deliver(workspace)
+        send(workspace)
         assert is_in(session)

@@ -3,9 +3,9 @@ import sqlite3
 import pytest
 
 from tests.annotate.studio.builders import assign, judgments, make_items, server_tasks
+from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio.answers import Answer, to_annotation
 from toxcurate.annotate.studio.client import open_client
-from toxcurate.annotate.studio.delivery import deliver
 from toxcurate.annotate.studio.pulling import Pull, pull
 
 POSITIVE, NEGATIVE = {"sentiment": "positive"}, {"sentiment": "negative"}
@@ -14,7 +14,7 @@ POSITIVE, NEGATIVE = {"sentiment": "positive"}, {"sentiment": "negative"}
 def pushed(studio, workspace, count):
     items = make_items(studio.attach(workspace), count)
     assign(workspace, "one", items)
-    deliver(workspace)
+    send(workspace)
     return items
 
 

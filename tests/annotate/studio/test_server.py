@@ -11,10 +11,10 @@ import httpx
 import pytest
 
 from tests.annotate.studio.builders import assign, clip_url, make_items, server_tasks
+from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio import environment
 from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.client import StudioError
-from toxcurate.annotate.studio.delivery import deliver
 from toxcurate.annotate.studio.pulling import pull
 from toxcurate.annotate.studio.purging import purge_items
 from toxcurate.annotate.studio.scripted import Answer, annotator_session, answer_as
@@ -46,13 +46,13 @@ def test_answers_survive_a_killed_server_and_a_moved_workspace(workspace, curate
         try:
             url = json.loads(serving.stdout.readline())["url"]
             login = create_account(workspace, "one")
-            deliver(workspace)
+            send(workspace)
             answer_as(workspace, "one", {items[0]: Answer({"severity": "0", "sentiment": "neutral"})}.get)
             assert "Another command" in curate(workspace, "annotate", "serve", ok=False).stderr
             workspace.close()
             with Workspace(shutil.copytree(workspace.root, tmp_path / "copy")) as copy:  # noqa: SIM117
                 with pytest.raises(StudioError, match="was started for"):
-                    deliver(copy)
+                    send(copy)
         finally:
             serving.kill()
     while is_listening(url):  # The server follows its parent.
@@ -65,7 +65,7 @@ def test_answers_survive_a_killed_server_and_a_moved_workspace(workspace, curate
     with Workspace(workspace.root.rename(tmp_path / "moved é")) as moved:
         with running_server(moved, urlsplit(url).port, public_url="https://label.example.org/") as server:
             assert server.url == url
-            assert (pull(moved).answers, deliver(moved).added) == (1, 0)
+            assert (pull(moved).answers, send(moved).added) == (1, 0)
             remote = create_account(moved, "one")
             assert (remote.url, remote.password) == ("https://label.example.org/user/login/", login.password)
             with annotator_session(moved, "one") as session:
@@ -117,12 +117,12 @@ def test_changing_server_is_deliberate_and_rebuilds_the_projects(
 ):
     workspace = stock_studio.attach(make_workspace("dravidian-sentiment"))
     assign(workspace, "one", make_items(workspace, 2))
-    deliver(workspace)
+    send(workspace)
     connect = [workspace, "annotate", "connect", studio.url, "--token", studio.token]
     assert "--replace" in curate(*connect, ok=False).stderr
     assert "--replace" in curate(workspace, "annotate", "serve", ok=False).stderr
     curate(*connect, "--replace")
-    assert deliver(workspace).added == 2
+    assert send(workspace).added == 2
     assert studio.answer(workspace, "one", {"sentiment": "mixed"}) == pull(workspace).answers == 2
 
 

@@ -19,7 +19,7 @@ def write_feedback(
     workspace: Workspace, name: str, phase: int, pairs: Sequence[tuple[Answer, GoldItem]], accuracy: float
 ) -> str:
     """Returns the page's path, relative to the workspace."""
-    from jinja2 import Environment
+    from jinja2 import Template
 
     tasks = [task for task in workspace.recipe.tasks if task.asked]
     titles = {(task.name, entry.name): entry.title or entry.name for task in tasks for entry in task.classes}
@@ -38,27 +38,11 @@ def write_feedback(
         if wrong:
             item = items[gold.item]
             clip = item.video or item.audio
-            mistakes.append(
-                {
-                    "item": item,
-                    "wrong": wrong,
-                    "rationale": gold.rationale,
-                    "clip": clip and f"../{quote(clip)}",
-                }
-            )
+            link = clip and f"../{quote(clip)}"
+            mistakes.append({"item": item, "wrong": wrong, "rationale": gold.rationale, "clip": link})
     template = files(__package__).joinpath("feedback.html").read_text(encoding="utf-8")
-    page = (
-        Environment(autoescape=True)
-        .from_string(template)
-        .render(
-            recipe=workspace.recipe,
-            name=name,
-            phase=phase,
-            accuracy=accuracy,
-            total=counted(len(pairs), "item"),
-            mistakes=mistakes,
-        )
-    )
+    facts = {"name": name, "phase": phase, "accuracy": accuracy, "total": counted(len(pairs), "item")}
+    page = Template(template, autoescape=True).render(facts, recipe=workspace.recipe, mistakes=mistakes)
     # Two names can come to the same letters, so any name that had to change gets a digest too.
     stem = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")
     stem = stem if stem == name else f"{stem}-{digest(name)[:6]}".lstrip("-")

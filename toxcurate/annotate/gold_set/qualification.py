@@ -8,10 +8,20 @@ from statistics import fmean
 from toxcurate.annotate.answers import Answer, standing_answers
 from toxcurate.annotate.gold_set.feedback import write_feedback
 from toxcurate.annotate.gold_set.settling import GoldItem, settle_gold, usable_gold
-from toxcurate.annotate.people import active, everyone
 from toxcurate.annotate.quality import score
-from toxcurate.annotate.rounds.assignments import NO_ROUND, Assignment, lot, open_work, stuck_items
+from toxcurate.annotate.rounds.assignments import Assignment, random_key
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.annotators import (
+    PhaseScore,
+    active,
+    add_phase_score,
+    everyone,
+    overall_accuracy,
+    phase_scores,
+    save_person,
+)
+from toxcurate.workspace.queries.assignments import NO_ROUND, open_work, stuck_items
+from toxcurate.workspace.queries.gold import set_phase
 
 
 @dataclass(frozen=True)
@@ -77,14 +87,14 @@ def _open_phase(workspace: Workspace, gold: dict[str, GoldItem], phase: int) -> 
     settings = workspace.recipe.annotation
     unused = sorted(
         (item for item, entry in gold.items() if entry.phase is None),
-        key=lambda item: lot(settings.seed, "phase", item),
+        key=lambda item: random_key(settings.seed, "phase", item),
     )
     items = unused[
         : min(settings.phase_items, ceil(len(unused) / (settings.qualification_phases - phase + 1)))
     ]
-    workspace.db.executemany("UPDATE gold SET phase = ? WHERE item = ?", ((phase, item) for item in items))
+    set_phase(workspace, items, phase)
     for item in items:
-        gold[item] = replace(gold[item], phase=phase)
+        gold[item].phase = phase
     return items
 
 
@@ -92,14 +102,11 @@ def _score_phase(
     workspace: Workspace, name: str, phase: int, pairs: list[tuple[Answer, GoldItem]]
 ) -> list[str]:
     """Scored once only: after the feedback, a candidate could mend their answers."""
-    query = "SELECT 1 FROM phase_scores WHERE annotator = ? AND phase = ?"
-    if workspace.db.execute(query, (name, phase)).fetchone():
+    if any(scored.phase == phase for scored in phase_scores(workspace, name)):
         return []
     accuracy = fmean(score(workspace.recipe, answer, gold.classes or {}) for answer, gold in pairs)
     page = write_feedback(workspace, name, phase, pairs, accuracy)
-    workspace.db.execute(
-        "INSERT INTO phase_scores VALUES (?, ?, ?, ?, ?)", (name, phase, len(pairs), accuracy, page)
-    )
+    add_phase_score(workspace, name, PhaseScore(phase, len(pairs), accuracy, page))
     return [page]
 
 
@@ -115,9 +122,10 @@ def _choose(workspace: Workspace) -> list[str]:
         return []
     keep = settings.qualify_keep or max(1, settings.annotators - len(active(workspace, "annotator")))
     bar = sorted(ranks.values(), reverse=True)[:keep][-1]
-    for name, rank in ranks.items():
-        change = "role = 'annotator'" if rank >= bar else "state = 'not-chosen'"
-        workspace.db.execute(f"UPDATE annotators SET {change} WHERE name = ?", (name,))
+    for person in everyone(workspace):
+        if rank := ranks.get(person.name):
+            chosen, passed_over = replace(person, role="annotator"), replace(person, state="not-chosen")
+            save_person(workspace, chosen if rank >= bar else passed_over)
     return [name for name, rank in ranks.items() if rank >= bar]
 
 
@@ -126,16 +134,14 @@ def standings(workspace: Workspace) -> list[Standing]:
     waiting = [work["annotator"] for work in open_work(workspace, ["qualification"])]
     listed = []
     for person in everyone(workspace):
-        query = "SELECT * FROM phase_scores WHERE annotator = ? ORDER BY phase"
-        phases = workspace.db.execute(query, (person.name,)).fetchall()
+        phases = phase_scores(workspace, person.name)
         if not phases and person.role != "candidate":
             continue
         if person.state == "active":
             state = "in-training" if person.role == "candidate" else "chosen"
         else:
             state = "not-chosen" if person.state == "not-chosen" else "left"
-        scores = [phase["accuracy"] for phase in phases]
-        overall = fmean(scores, [phase["items"] for phase in phases]) if phases else None
-        page = phases[-1]["feedback"] if phases else None
+        scores, overall = [phase.accuracy for phase in phases], overall_accuracy(phases)
+        page = phases[-1].feedback if phases else None
         listed.append(Standing(person.name, state, scores, overall, waiting.count(person.name), page))
     return sorted(listed, key=lambda standing: -(standing.accuracy or 0))

@@ -1,17 +1,18 @@
 """The gold set: items whose classes, and the reasons for them, experts have settled."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from toxcurate.annotate.answers import Answer, class_reader, standing_answers
 from toxcurate.annotate.corrections import proposals
-from toxcurate.annotate.people import active
-from toxcurate.annotate.rounds.assignments import NO_ROUND, Assignment, open_work, sendable
+from toxcurate.annotate.rounds.assignments import Assignment
 from toxcurate.annotate.statistics.consensus import majority
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.annotators import active
+from toxcurate.workspace.queries.assignments import NO_ROUND, open_work
+from toxcurate.workspace.queries.gold import gold_rows, save_gold
 
 _LOOKS = 2  # an expert answers blind, and once more with the others' answers and reasons in view
 
@@ -32,13 +33,9 @@ class GoldItem:
 
 def gold_items(workspace: Workspace) -> list[GoldItem]:
     read = class_reader(workspace.recipe)
-    rows = workspace.db.execute(
-        f"SELECT item, classes, rationale, gold.origin, phase, {sendable(workspace)} "
-        "FROM gold JOIN items ON items.id = item WHERE NOT superseded ORDER BY gold.rowid"
-    )
     return [
         GoldItem(item, read(stored) if stored else None, rationale, origin, phase, bool(free))
-        for item, stored, rationale, origin, phase, free in rows
+        for item, stored, rationale, origin, phase, free in gold_rows(workspace)
     ]
 
 
@@ -63,10 +60,7 @@ def settle_gold(workspace: Workspace) -> list[GoldItem]:
             before = gold.classes, gold.rationale
             _settle(workspace.recipe, gold, answers[gold.item], waiting[gold.item], experts)
             if (gold.classes, gold.rationale) != before:
-                workspace.db.execute(
-                    "UPDATE gold SET classes = ?, rationale = ? WHERE item = ?",
-                    (gold.classes and json.dumps(gold.classes), gold.rationale, gold.item),
-                )
+                save_gold(workspace, gold.item, gold.classes, gold.rationale, gold.origin)
     return items
 
 

@@ -1,13 +1,11 @@
 """Where gold comes from: a random sample for the experts, or a table."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
 from toxcurate.annotate.gold_set.settling import describe_opinion, gold_items, settle_gold
-from toxcurate.annotate.people import active
-from toxcurate.annotate.resolving import resolve
-from toxcurate.annotate.rounds.assignments import lot, unsent
+from toxcurate.annotate.resolving import resolve_changes
+from toxcurate.annotate.rounds.assignments import random_key
 from toxcurate.annotate.statistics.rating_tables import class_key
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
@@ -15,6 +13,9 @@ from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.annotators import active
+from toxcurate.workspace.queries.assignments import unsent_items
+from toxcurate.workspace.queries.gold import gold_candidate, save_gold
 from toxcurate.workspace.queries.items import get_items
 from toxcurate.workspace.spreadsheets.tables import Row, read_table, write_table
 
@@ -28,18 +29,19 @@ def sample_gold(workspace: Workspace, size: int | None = None) -> int:
     """
     settings = workspace.recipe.annotation
     size = size or (settings.qualification_phases + 1) * settings.phase_items
-    with workspace.transaction() as db:
+    with workspace.transaction():
         if not active(workspace, "expert"):
             raise CurateError(
                 "Gold is labelled by experts. Add them with `curate annotate add NAME --role expert`."
             )
         present = sum(gold.state not in ("bad-clip", "held") for gold in settle_gold(workspace))
-        pool = [row[0] for row in db.execute(f"SELECT id FROM items WHERE {unsent(workspace)}")]
+        pool = unsent_items(workspace)
         if not pool and not present:
             raise CurateError("There is no unsent item to make gold of. `curate status` says what is next.")
-        pool.sort(key=lambda item: lot(settings.seed, "gold sample", item))
+        pool.sort(key=lambda item: random_key(settings.seed, "gold sample", item))
         drawn = pool[: max(0, size - present)]
-        db.executemany("INSERT INTO gold (item, origin) VALUES (?, 'experts')", zip(drawn))
+        for item in drawn:
+            save_gold(workspace, item, None, "", "experts")
     return len(drawn)
 
 
@@ -50,10 +52,10 @@ def read_gold(workspace: Workspace, path: str | Path) -> int:
     """
     recipe, path = workspace.recipe, Path(path)
     columns = {"item": ("id", "item_id"), "rationale": ("reason", "explanation", "why")} | dict.fromkeys(
-        _questions(recipe), ()
+        recipe.allowed_answers, ()
     )
     table = read_table(path, columns, ["item", recipe.task_names])
-    with workspace.transaction() as db:
+    with workspace.transaction():
         before = {gold.item: (gold.classes, gold.rationale) for gold in gold_items(workspace)}
         found: dict[str, tuple[dict[str, str], str]] = {}
         problems = []
@@ -76,19 +78,14 @@ def read_gold(workspace: Workspace, path: str | Path) -> int:
         if not found:
             raise CurateError(f"{path} gives no item a class. Fill in {', '.join(recipe.task_names)}.")
         changed = {item: entry for item, entry in found.items() if before.get(item) != entry}
-        db.executemany(
-            "INSERT INTO gold (item, classes, rationale, origin) VALUES (?, ?, ?, 'table') "
-            "ON CONFLICT DO UPDATE SET classes = excluded.classes, "
-            "rationale = excluded.rationale, origin = 'table'",
-            ((item, json.dumps(classes), rationale) for item, (classes, rationale) in changed.items()),
-        )
-        resolve(workspace, keep_method=True)
+        for item, (classes, rationale) in changed.items():
+            save_gold(workspace, item, classes, rationale, "table")
+        resolve_changes(workspace)
     return len(changed)
 
 
 def _check_item(workspace: Workspace, item: str) -> None:
-    query = "SELECT superseded, method FROM items LEFT JOIN labels ON item = id WHERE id = ?"
-    if (row := workspace.db.execute(query, (item,)).fetchone()) is None:
+    if (row := gold_candidate(workspace, item)) is None:
         raise InvalidAnswers(f"there is no item {item!r}; `curate list items` gives the ids")
     if row["superseded"]:
         raise InvalidAnswers(f"an edit has replaced {item}; `curate list items` gives its successor")
@@ -117,7 +114,7 @@ def list_gold(workspace: Workspace) -> list[dict[str, str | None]]:
     return [
         {
             "item": gold.item,
-            **{name: (gold.classes or {}).get(name) for name in _questions(recipe)},
+            **{name: (gold.classes or {}).get(name) for name in recipe.allowed_answers},
             "text": item.text,
             "rationale": gold.rationale,
             "expert_opinions": " | ".join(
@@ -135,7 +132,3 @@ def write_gold(workspace: Workspace, path: str | Path) -> int:
         raise CurateError("There is no gold yet. Start with `curate annotate gold --sample`.")
     write_table(Path(path), list(rows[0]), (list(row.values()) for row in rows))
     return len(rows)
-
-
-def _questions(recipe: Recipe) -> list[str]:
-    return [*recipe.task_names, *(box.name for box in recipe.features)]

@@ -3,20 +3,19 @@
 from collections.abc import Mapping
 
 from toxcurate.annotate.corrections import proposals
-from toxcurate.annotate.people import active
 from toxcurate.annotate.rounds.allocation import Workload
-from toxcurate.annotate.rounds.assignments import Assignment, open_work, withdraw
+from toxcurate.annotate.rounds.assignments import Assignment
 from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rows import among
+from toxcurate.workspace.queries.annotators import active
+from toxcurate.workspace.queries.assignments import open_work, withdraw
+from toxcurate.workspace.queries.labels import expert_problems
 
 
 def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Assignment]:
     """The new assignments that experts need. Those that were settled otherwise, or are out of date, go."""
-    wanted, parameters = among("item", panels)
-    query = f"SELECT item, detail FROM item_states WHERE detail IS NOT NULL AND {wanted} ORDER BY item"
-    disputes = workspace.db.execute(query, parameters)
+    disputes = expert_problems(workspace, panels).items()
     notes = {item: expert_note(workspace.recipe, panels[item], problem) for item, problem in disputes}
     outdated = []
     for work in open_work(workspace, ["adjudication"]):
@@ -36,12 +35,12 @@ def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Ass
 def expert_note(recipe: Recipe, panel: Panel, problem: str) -> str:
     lines = [f"To settle: {problem}."]
     for task in recipe.tasks:
-        if (votes := panel.tally(task.name)) and task.asked:
+        if (votes := panel.count(task.name)) and task.asked:
             cast = (f"{votes[c.name]} for {c.title or c.name}" for c in task.classes if c.name in votes)
             lines.append(f"{task.name}: {'; '.join(cast)}")
     for box in recipe.features:
-        if ticks := panel.tally(box.name).get("yes"):
-            lines.append(f"{box.name}: {ticks} of {len(panel.votes)} ticked it")
+        if count := panel.count(box.name).get("yes"):
+            lines.append(f"{box.name}: {count} of {len(panel.votes)} ticked it")
     for outcome, said in (("bad-clip", "flagged a bad clip"), ("skipped", "skipped it")):
         if count := panel.count_declined(outcome):
             lines.append(f"{count} {said}")

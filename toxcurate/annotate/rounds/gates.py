@@ -1,6 +1,5 @@
 """The kappa gate: a batch on which annotators agree too little holds the next one."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
@@ -18,7 +17,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import Task
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries.rounds import all_rounds, end_round, last_decided, release_round
 
 # Where nearly every rating is one class, kappa is low however careful the annotators are, and ranked
 # selection leaves the last batches like that.
@@ -40,58 +39,26 @@ def has_ended(panels: Mapping[str, Panel], number: int, annotators: Sequence[str
 
 
 def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Sequence[str]) -> None:
-    """Judges the newest round if it has ended, and again whenever what it was judged on changes."""
-    db, recipe = workspace.db, workspace.recipe
-    newest = db.execute("SELECT number, checked FROM rounds ORDER BY number DESC LIMIT 1").fetchone()
-    if newest is None:
+    """Judges the newest round if it has ended, in place of any earlier verdict on it."""
+    recipe, rounds = workspace.recipe, all_rounds(workspace)
+    if not (rounds and has_ended(panels, number := rounds[-1].number, annotators)):
         return
-    number = newest["number"]
-    if not has_ended(panels, number, annotators):
-        return
-    batch = [panel for panel in panels.values() if panel.round == number]
-    thresholds = [(task.name, task.min_kappa) for task in recipe.tasks]
-    votes = [answer.judgment for panel in batch for answer in panel.votes.values()]
-    checked = digest(votes, thresholds, recipe.annotation.gate_min_items)
-    if checked == newest["checked"]:
-        return
-    db.execute("DELETE FROM gates WHERE round = ?", (number,))
     # Rounds that were too small to judge are judged along with this one, so small batches evade nothing.
-    judged = dict(
-        db.execute("SELECT task, max(round) FROM gates WHERE verdict != 'undecided' GROUP BY task").fetchall()
-    )
+    judged = last_decided(workspace, number)
     since = min(judged.get(name, 0) for name in recipe.task_names)
-    # With one seat no gate is ever decided, and such rounds would pile up here.
-    paired = db.execute("SELECT number FROM rounds WHERE number > ? AND seats > 1", (since,)).fetchall()
-    unjudged = independent_votes(workspace, (row[0] for row in paired))
+    # With one slot no gate is ever decided, and such rounds would pile up here.
+    unjudged = independent_votes(workspace, (r.number for r in rounds if r.number > since and r.slots > 1))
     every_round = cache(lambda: independent_votes(workspace, range(1, number + 1)))
 
     def class_counts(task: Task) -> Counts:
         return np.bincount(every_round().ratings(task).label, minlength=len(task.classes))
 
+    gates = []
     for task in recipe.tasks:
         ratings = unjudged.where(unjudged.rounds > judged.get(task.name, 0)).ratings(task)
         so_far = partial(class_counts, task)
-        gate = judge(ratings, so_far, number, task.min_kappa, recipe.annotation.gate_min_items)
-        db.execute(
-            "INSERT INTO gates VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                number,
-                task.name,
-                gate.verdict,
-                gate.kappa,
-                gate.threshold,
-                gate.items,
-                gate.reason,
-                json.dumps(gate.causes),
-            ),
-        )
-        if gate.verdict == "failed":
-            db.execute(
-                "UPDATE rounds SET frozen_at = coalesce(frozen_at, (SELECT max(id) FROM judgments)) "
-                "WHERE number = ?",
-                (number,),
-            )
-    db.execute("UPDATE rounds SET checked = ? WHERE number = ?", (checked, number))
+        gates.append(judge(ratings, so_far, number, task.min_kappa, recipe.annotation.gate_min_items))
+    end_round(workspace, number, map(vars, gates))
 
 
 def judge(
@@ -175,13 +142,8 @@ def release_gate(workspace: Workspace, note: str | None = None, *, adjudicate: b
     With `adjudicate`, every item of that round on which annotators differ loses its label and goes to an
     expert, at the next `resolve` or `sync`.
     """
-    with workspace.transaction() as db:
+    with workspace.transaction():
         if not (gates := failed_gates(workspace)):
             raise CurateError("No failed gate is holding the campaign. `curate status` says what is next.")
-        db.execute(
-            "UPDATE rounds SET released_at = strftime('%Y-%m-%dT%H:%M:%fZ'), release_note = ?, "
-            "adjudicate_all = ? "
-            "WHERE number = ?",
-            (note, adjudicate, gates[0].round),
-        )
+        release_round(workspace, gates[0].round, note, adjudicate_all=adjudicate)
     return gates

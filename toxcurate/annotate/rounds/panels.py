@@ -5,17 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from toxcurate.annotate.answers import Answer, standing_answers
-from toxcurate.annotate.rounds.assignments import (
-    FIRST_ROUND,
-    NO_ROUND,
-    in_rounds,
-    made_for,
-    open_work,
-    sendable,
-    stuck_items,
-)
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rows import among, tuples
+from toxcurate.workspace.queries.assignments import FIRST_ROUND, NO_ROUND, open_work, sent_items, stuck_items
+from toxcurate.workspace.queries.rounds import panel_rows
 
 _RECENT_ASSIGNMENTS = 30_000
 _TRIES = 2  # someone whose answer was invalid is asked again, but not for ever
@@ -26,8 +18,8 @@ class Panel:
     item: str
     round: int
     reason: str
-    seats: int
-    short: bool  # the last seats are filled only on disagreement
+    slots: int
+    short: bool  # the last slots are filled only on disagreement
     sendable: bool
     tasks: Sequence[str]
     votes: dict[str, Answer] = field(default_factory=dict)  # by annotator
@@ -37,7 +29,7 @@ class Panel:
     block: int = 0  # where in its round a new item goes
     stuck: bool = False  # its clip cannot be made
 
-    def tally(self, name: str) -> dict[str, int]:
+    def count(self, name: str) -> dict[str, int]:
         counts: dict[str, int] = {}
         for answer in self.votes.values():
             if (value := answer.classes.get(name)) is not None:
@@ -51,27 +43,27 @@ class Panel:
     def is_bad_clip(self) -> bool:
         if self.ruling:
             return self.ruling.outcome == "bad-clip"
-        return bool(self.declined) and 2 * self.count_declined("bad-clip") > self.seats >= 2 * len(self.votes)
+        return bool(self.declined) and 2 * self.count_declined("bad-clip") > self.slots >= 2 * len(self.votes)
 
     @property
     def is_plain(self) -> bool:
-        """Every seat has voted, and the classes that they gave are all there is to know."""
+        """Every slot has voted, and the classes that they gave are all there is to know."""
         if self.waiting or self.declined or self.ruling or not self.sendable:
             return False
-        return len(self.votes) == self.seats and not any(answer.text for answer in self.votes.values())
+        return len(self.votes) == self.slots and not any(answer.text for answer in self.votes.values())
 
-    def empty_seats(self) -> int:
+    def empty_slots(self) -> int:
         """How many more annotators to ask now."""
-        if len(self.votes) >= self.seats or not self.sendable or self.ruling or self.is_bad_clip:
+        if len(self.votes) >= self.slots or not self.sendable or self.ruling or self.is_bad_clip:
             return 0
         if self.round == NO_ROUND:
             return 0
-        if self.count_declined("skipped") >= self.seats:
+        if self.count_declined("skipped") >= self.slots:
             return 0  # passing it round a large team would only show more people what others could not face
-        wanted = self.seats
+        wanted = self.slots
         if self.short:
-            leading = min(max(self.tally(task).values(), default=0) for task in self.tasks)
-            wanted = min(self.seats, len(self.votes) + self.seats // 2 + 1 - leading)
+            leading = min(max(self.count(task).values(), default=0) for task in self.tasks)
+            wanted = min(self.slots, len(self.votes) + self.slots // 2 + 1 - leading)
         return max(0, wanted - len(self.votes) - len(self.waiting))
 
     def can_ask(self, people: Iterable[str]) -> list[str]:
@@ -87,44 +79,26 @@ class Panel:
 
     def is_complete(self, annotators: Sequence[str]) -> bool:
         """No further vote is on its way, or can be asked of these annotators."""
-        return not self.waiting and not (self.empty_seats() and self.can_ask(annotators))
+        return not self.waiting and not (self.empty_slots() and self.can_ask(annotators))
 
 
 def load_panels(workspace: Workspace, items: Collection[str] | None = None) -> dict[str, Panel]:
     """A panel for each of `items` (default: all) that is current, is in a round, and has not become gold."""
     recipe = workspace.recipe
     most, tasks = recipe.annotation.annotators, recipe.task_names
-    wanted, parameters = among("item", items)
-    rows = tuples(
-        workspace.db,
-        f"""
-        SELECT sent.item, round, reason, coalesce(rounds.seats, ?), short_panels.item IS NOT NULL,
-            {sendable(workspace)}
-        FROM (
-            SELECT item, round, reason, min(id) FROM assignments
-            WHERE {made_for(FIRST_ROUND)} AND {wanted} GROUP BY item
-        ) AS sent
-        CROSS JOIN items ON items.id = sent.item
-        LEFT JOIN rounds ON number = round
-        LEFT JOIN short_panels ON short_panels.item = sent.item
-        WHERE NOT superseded AND sent.item NOT IN (SELECT item FROM gold)
-        ORDER BY items.rowid
-        """,
-        (most, *parameters),
-    )
-    # Lowering the setting frees every round from the seats above it; raising it leaves old rounds alone.
+    # Lowering the setting frees every round from the slots above it; raising it leaves old rounds alone.
     panels = {
-        item: Panel(item, number, reason, min(seats, most), bool(short), bool(free), tasks)
-        for item, number, reason, seats, short, free in rows
+        item: Panel(item, number, reason, min(slots or most, most), bool(short), bool(free), tasks)
+        for item, number, reason, slots, short, free in panel_rows(workspace, items)
     }
     for answer in standing_answers(workspace, (*FIRST_ROUND, "adjudication"), items):
         if (panel := panels.get(answer.item)) is None:
             continue
         if answer.reason == "adjudication" and answer.outcome in ("answered", "bad-clip"):
             panel.ruling = answer
-        elif answer.outcome == "answered":
-            panel.votes.setdefault(answer.annotator, answer)
-        else:
+        elif answer.is_vote:
+            panel.votes[answer.annotator] = answer
+        elif answer.outcome != "answered":
             panel.declined.append(answer)
     for assignment, item, annotator, _ in open_work(workspace, FIRST_ROUND):
         if item in panels:
@@ -133,23 +107,10 @@ def load_panels(workspace: Workspace, items: Collection[str] | None = None) -> d
         panels[item].stuck = True
     for panel in panels.values():
         if panel.round == NO_ROUND:  # imported from another campaign, whose panel it keeps
-            panel.seats = len(panel.votes) + panel.count_declined("bad-clip")
+            panel.slots = len(panel.votes) + panel.count_declined("bad-clip")
     return panels
-
-
-def running_items(workspace: Workspace) -> set[str]:
-    """Those of the newest round, and any other that someone is yet to answer."""
-    (newest,) = workspace.db.execute("SELECT coalesce(max(number), -1) FROM rounds").fetchone()
-    rows = workspace.db.execute(
-        f"SELECT item FROM assignments WHERE {in_rounds([newest])} "
-        "UNION ALL SELECT item FROM open_assignments CROSS JOIN assignments USING (id)"
-    )
-    return {item for (item,) in rows}
 
 
 def recent_panels(workspace: Workspace) -> dict[str, Panel]:
     """Enough of the campaign to learn a ranking from, and to draw repeats from."""
-    rows = workspace.db.execute(
-        "SELECT item FROM assignments ORDER BY id DESC LIMIT ?", (_RECENT_ASSIGNMENTS,)
-    )
-    return load_panels(workspace, {item for (item,) in rows})
+    return load_panels(workspace, sent_items(workspace, _RECENT_ASSIGNMENTS))

@@ -8,8 +8,7 @@ from math import ceil
 import numpy as np
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.annotate.prevalence import sampling_lot
-from toxcurate.annotate.rounds.assignments import unsent_ids
+from toxcurate.annotate.prevalence import sampling_key
 from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.annotate.statistics.coefficients import Floats
 from toxcurate.errors import CurateError
@@ -17,7 +16,8 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rows import among
+from toxcurate.workspace.queries.assignments import ranking_texts, unsent_items
+from toxcurate.workspace.queries.labels import newest_labels
 
 _UNCERTAIN_SHARE = 0.2  # of the ranked items; they teach the classifier most
 # Everyone works through a batch's blocks in the same order, so the best-ranked items come first, and labels
@@ -31,24 +31,22 @@ _STRENGTH = 10.0  # a weak penalty: the few examples of a rare class must count
 # Unlabelled texts, as faint negatives, tell the classifier which n-grams are common everywhere.
 _BACKGROUND_TEXTS = 3000
 _BACKGROUND_WEIGHT = 0.02
-_SEED_BONUS = 0.25  # added to the chance of a text that holds a seed word
-# The same for a word of the lexicon, at most. One that the sound only suggests is less sure.
+_SEED_BONUS = 0.25  # added to the probability of a text that holds a seed word
+# The most that is added for a word of the lexicon. One that the sound only suggests is less sure.
 _WRITTEN_BONUS, _SUGGESTED_BONUS = 0.25, 0.2
-_TEXT = "iif(roman = '', text, roman)"  # one spelling, whichever script the transcript came in
 
 
 @dataclass(frozen=True)
 class Batch:
     reasons: dict[str, str]  # by item: random or ranked
     blocks: dict[str, int]  # by item: the part of the batch that it lies in, from 0
-    lot_cutoff: float  # every item with a lower lot has now been sent
+    cutoff: float  # every item with a lower sampling key has now been sent
 
 
 def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -> Batch:
     settings = workspace.recipe.annotation
-    rows = workspace.db.execute(unsent_ids(workspace))
-    lots = {item: sampling_lot(settings.seed, item) for (item,) in rows}
-    pool = sorted(lots, key=lots.__getitem__)
+    keys = {item: sampling_key(settings.seed, item) for item in unsent_items(workspace)}
+    pool = sorted(keys, key=keys.__getitem__)
     drawn = min(size, ceil(size * settings.random_share))
     ranked = []
     if settings.selection == "ranked" and drawn < size < len(pool):
@@ -60,7 +58,7 @@ def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -
     reasons |= dict.fromkeys(random, "random")
     count = ceil(len(reasons) / _BLOCK_ITEMS)
     blocks = {item: at * count // len(part) for part in (ranked, random) for at, item in enumerate(part)}
-    return Batch(reasons, blocks, lots[left[0]] if left else 1.0)
+    return Batch(reasons, blocks, keys[left[0]] if left else 1.0)
 
 
 def _ranked(workspace: Workspace, pool: list[str], count: int, panels: Mapping[str, Panel]) -> list[str]:
@@ -84,10 +82,8 @@ def _ranked(workspace: Workspace, pool: list[str], count: int, panels: Mapping[s
 def _read_candidates(workspace: Workspace, items: list[str]) -> tuple[dict[str, str], dict[str, float]]:
     """By item: its text, followed by what its sound suggests, and a bonus if it has a suspected word."""
     lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
-    wanted, parameters = among("id", items)
-    query = f"SELECT id, text, {_TEXT}, sounds_like FROM current_items WHERE {wanted}"
     texts, bonuses = {}, {}
-    for item, text, roman, stored in workspace.db.execute(query, parameters):
+    for item, text, roman, stored in ranking_texts(workspace, items):
         suggested = [] if stored == "[]" else lexicon.suspected("", json.loads(stored))
         if text or suggested:
             texts[item] = " ".join([roman, *suggested])
@@ -141,8 +137,7 @@ def _holds_any(texts: Sequence[str], phrases: Sequence[str]) -> Floats:
 def _interest(workspace: Workspace, panels: Mapping[str, Panel]) -> dict[str, float]:
     """For each item with a recent label or votes, the share of them that are of interest."""
     recipe, read = workspace.recipe, class_reader(workspace.recipe)
-    query = "SELECT item, classes FROM labels ORDER BY rowid DESC LIMIT ?"
-    labels = reversed(workspace.db.execute(query, (_MOST_EXAMPLES,)).fetchall())
+    labels = newest_labels(workspace, _MOST_EXAMPLES).items()
     shares = {item: float(_is_of_interest(recipe, read(stored))) for item, stored in labels}
     for panel in panels.values():
         if panel.votes and not panel.ruling:

@@ -24,23 +24,25 @@ class Consensus:
     confidence: float | None  # the label's share of the votes, or its Dawid-Skene probability
 
 
-def majority(votes: Mapping[str, int], seats: int = 0) -> str | None:
-    """The class with more than half of the votes, counting as against it any of `seats` yet to vote."""
-    total = max(seats, sum(votes.values()))
+def majority(votes: Mapping[str, int], slots: int = 0) -> str | None:
+    """The class with more than half of the votes, counting as against it any of `slots` yet to vote."""
+    total = max(slots, sum(votes.values()))
     return next((name for name, count in votes.items() if 2 * count > total), None)
 
 
 def find_consensus(ratings: Ratings, method: Method = "majority") -> dict[str, Consensus]:
-    chances = dawid_skene(ratings).tolist() if method == "dawid-skene" else None
+    probabilities = dawid_skene(ratings).tolist() if method == "dawid-skene" else None
     outcomes = {}
     for index, row in enumerate(ratings.counts().tolist()):
         votes = {name: count for name, count in zip(ratings.classes, row, strict=True) if count}
-        if chances is None or not votes:
+        if probabilities is None or not votes:
             label = majority(votes)
             confidence = None if label is None else votes[label] / sum(row)
         else:
-            best = max(chances[index])
-            leaders = [at for at, chance in enumerate(chances[index]) if chance >= best - _TIE]
+            best = max(probabilities[index])
+            leaders = [
+                at for at, probability in enumerate(probabilities[index]) if probability >= best - _TIE
+            ]
             label, confidence = (ratings.classes[leaders[0]], best) if len(leaders) == 1 else (None, None)
         outcomes[ratings.items[index]] = Consensus(label, votes, confidence)
     return outcomes
@@ -69,12 +71,12 @@ def dawid_skene(ratings: Ratings) -> Floats:
 
 
 def _error_rates(ratings: Ratings, probabilities: Floats) -> Floats:
-    """Annotators x given class x true class: the chance of giving one when the other is true."""
+    """Annotators x given class x true class: the probability of giving one when the other is true."""
     people, classes = len(ratings.annotators), len(ratings.classes)
     cells = ratings.annotator * classes + ratings.label
-    tallies = _sum_rows(probabilities[ratings.item], cells, people * classes)
-    tallies = tallies.reshape(people, classes, classes) + _PSEUDO_COUNT
-    rates: Floats = tallies / tallies.sum(axis=1, keepdims=True)
+    counts = _sum_rows(probabilities[ratings.item], cells, people * classes)
+    counts = counts.reshape(people, classes, classes) + _PSEUDO_COUNT
+    rates: Floats = counts / counts.sum(axis=1, keepdims=True)
     return rates
 
 

@@ -69,7 +69,7 @@ class Ratings:
         *,
         ordinal: bool = False,
     ) -> "Ratings":
-        """The same from names with an index per rating. A label of -1 is none. Unused names are dropped."""
+        """From names, each with an index per rating. A label of -1 is none. Unused names are dropped."""
         given = label >= 0
         item_names, item = _renumbered(*items)
         people, annotator = _renumbered(annotators[0], annotators[1][given])

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
+from toxcurate.annotate.people import find_people
 from toxcurate.annotate.studio.client import changing_server, open_client
 from toxcurate.annotate.studio.projects import create_project, find_projects, update_access, update_form
-from toxcurate.annotate.studio.tasks import expected_count, recount
+from toxcurate.annotate.studio.tasks import recount
 from toxcurate.annotate.studio.users import account_of, ensure_user
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.studio import known_project
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ def create_account(workspace: Workspace, name: str, *, reset: bool = False) -> L
 
     `reset` sets a new password, which also logs the person out everywhere.
     """
-    name = registered_name(workspace, name)
+    name = find_people(workspace, [name])[0].name
     with changing_server(workspace), open_client(workspace) as client:
         account = account_of(workspace, name, new_password=reset and client.guarded)
         if reset and not client.guarded:
@@ -34,7 +36,7 @@ def create_account(workspace: Workspace, name: str, *, reset: bool = False) -> L
             )
         if project := find_projects(workspace, client).get(name):
             ensure_user(client, account)
-            if not project.task_count and expected_count(workspace, project) is None:
+            if not project.task_count and known_project(workspace, name).task_count is None:
                 # A killed command made it. With no tasks it has no answers, so its form is safe to set.
                 update_form(workspace, client, project)
                 recount(workspace, client, project)
@@ -45,11 +47,3 @@ def create_account(workspace: Workspace, name: str, *, reset: bool = False) -> L
         if not client.guarded:
             url += "?" + urlencode({"next": f"/projects/{project.id}/data?labeling=1"})
     return Login(name, url, account.email, account.password)
-
-
-def registered_name(workspace: Workspace, name: str) -> str:
-    """The name in the letter case that it was added in."""
-    row = workspace.db.execute("SELECT name FROM annotators WHERE name = ?", (name,)).fetchone()
-    if row is None:
-        raise CurateError(f"Nobody here is called {name!r}. Add them with `curate annotate add`.")
-    return str(row[0])

@@ -9,6 +9,15 @@ from toxcurate.annotate.studio.form import instructions, label_config
 from toxcurate.annotate.studio.users import account_of, ensure_user, person_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries.annotators import everyone
+from toxcurate.workspace.queries.assignments import guideline_version
+from toxcurate.workspace.queries.studio import (
+    known_project,
+    record_project,
+    set_task_ids,
+    tasks_of,
+    update_project,
+)
 
 _TITLE_CHARACTERS = 50
 
@@ -41,14 +50,13 @@ def find_projects(workspace: Workspace, client: Client) -> dict[str, Project]:
     by_identity = {(entry["id"], entry["created_at"]): entry for entry in listed}
     by_marker = {(entry["description"] or "").rpartition(":")[0]: entry for entry in listed}
     found = {}
-    people = """SELECT name, project, created_at, owner
-        FROM annotators LEFT JOIN studio_projects ON annotator = name"""
-    for name, project, created_at, owner in workspace.db.execute(people).fetchall():
-        entry = by_identity.get((project, created_at))
+    for name in (person.name for person in everyone(workspace)):
+        known = known_project(workspace, name)
+        entry, owner = by_identity.get((known.project, known.created_at)), known.owner
         if entry is None and (entry := by_marker.get(_marker(workspace, name))):
             # Made by a command that was killed before it could record that.
             owner = int(entry["description"].rpartition(":")[2])
-            _record(workspace, name, entry, owner)
+            record_project(workspace, name, entry["id"], entry["created_at"], owner)
         if entry:
             found[name] = Project(name, entry["id"], owner, entry["task_number"], entry["label_config"])
     return found
@@ -64,23 +72,17 @@ def create_project(workspace: Workspace, client: Client, name: str) -> Project:
     naming["description"] = f"{_marker(workspace, name)}:{owner}"
     entry = client.post("/api/projects/", settings | naming)
     with workspace.transaction():
-        _record(workspace, name, entry, owner)
+        record_project(workspace, name, entry["id"], entry["created_at"], owner)
         _record_form(workspace, name, settings)
-        workspace.db.execute("UPDATE studio_projects SET task_count = 0 WHERE annotator = ?", (name,))
-        workspace.db.execute(
-            "UPDATE studio_tasks SET task = NULL "
-            "WHERE assignment IN (SELECT id FROM assignments WHERE annotator = ?)",
-            (name,),
-        )
+        update_project(workspace, name, task_count=0)
+        set_task_ids(workspace, {row["assignment"]: None for row in tasks_of(workspace, name)})
     return Project(name, entry["id"], owner, 0, entry["label_config"])
 
 
 def form_is_current(workspace: Workspace, client: Client, project: Project) -> bool:
     settings = _settings(workspace, client, project.annotator)
-    recorded = workspace.db.execute(
-        "SELECT form, guideline_version FROM studio_projects WHERE annotator = ?", (project.annotator,)
-    ).fetchone()
-    unchanged = tuple(recorded) == (digest(settings), _guideline_version(workspace))
+    known = known_project(workspace, project.annotator)
+    unchanged = (known.form, known.guideline_version) == (digest(settings), guideline_version(workspace))
     return unchanged and project.label_config == settings["label_config"]
 
 
@@ -94,14 +96,11 @@ def update_access(workspace: Workspace, client: Client, projects: dict[str, Proj
     """Only active people can log in. A stock server has no way to say so."""
     if not client.guarded:
         return
-    query = """SELECT name, owner, state = 'active' FROM annotators JOIN studio_projects ON annotator = name
-        WHERE admitted IS NOT (state = 'active')"""
-    for name, owner, admitted in workspace.db.execute(query).fetchall():
-        if name in projects:
-            client.post(f"/toxcurate/accounts/{owner}/", {"admitted": bool(admitted)})
-            workspace.db.execute(
-                "UPDATE studio_projects SET admitted = ? WHERE annotator = ?", (admitted, name)
-            )
+    for name, project in projects.items():
+        known = known_project(workspace, name)
+        if known.admitted != (admitted := known.state == "active"):
+            client.post(f"/toxcurate/accounts/{project.owner}/", {"admitted": admitted})
+            update_project(workspace, name, admitted=admitted)
 
 
 def _marker(workspace: Workspace, name: str) -> str:
@@ -109,7 +108,7 @@ def _marker(workspace: Workspace, name: str) -> str:
 
 
 def _settings(workspace: Workspace, client: Client, name: str) -> dict[str, Any]:
-    (role,) = workspace.db.execute("SELECT role FROM annotators WHERE name = ?", (name,)).fetchone()
+    role = known_project(workspace, name).role
     return {
         "label_config": label_config(workspace.recipe, expert=role == "expert", guarded=client.guarded),
         "expert_instruction": instructions(workspace.recipe),
@@ -121,21 +120,5 @@ def _settings(workspace: Workspace, client: Client, name: str) -> dict[str, Any]
     }
 
 
-def _guideline_version(workspace: Workspace) -> int | None:
-    query = "SELECT max(version) FROM guidelines WHERE text = ?"
-    version: int | None = workspace.db.execute(query, (workspace.recipe.guidelines,)).fetchone()[0]
-    return version
-
-
-def _record(workspace: Workspace, name: str, entry: dict[str, Any], owner: int) -> None:
-    workspace.db.execute(
-        "INSERT OR REPLACE INTO studio_projects (annotator, project, created_at, owner) VALUES (?, ?, ?, ?)",
-        (name, entry["id"], entry["created_at"], owner),
-    )
-
-
 def _record_form(workspace: Workspace, name: str, settings: dict[str, Any]) -> None:
-    workspace.db.execute(
-        "UPDATE studio_projects SET form = ?, guideline_version = ? WHERE annotator = ?",
-        (digest(settings), _guideline_version(workspace), name),
-    )
+    update_project(workspace, name, form=digest(settings), guideline_version=guideline_version(workspace))

@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from toxcurate.annotate.answers import LATEST
 from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.annotate.studio.client import Client, open_client, task_filter
 from toxcurate.annotate.studio.projects import Project, find_projects
@@ -16,7 +15,13 @@ from toxcurate.annotate.studio.tasks import task_key
 from toxcurate.progress import say, track
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rows import among
+from toxcurate.workspace.queries.judgments import add_judgments, latest_verdicts
+from toxcurate.workspace.queries.studio import (
+    known_project,
+    set_answer_times,
+    tasks_with_keys,
+    update_project,
+)
 
 # A stock server stamps an annotation before it commits it, so each pull looks back this far.
 COMMIT_DELAY = timedelta(seconds=30)
@@ -52,8 +57,7 @@ def pull(workspace: Workspace) -> Pull:
 
 def pull_project(workspace: Workspace, client: Client, project: Project, pulled: Pull) -> None:
     """Adds to `pulled`. The judgments and the cursor are stored together, so a kill loses nothing."""
-    query = "SELECT cursor FROM studio_projects WHERE annotator = ?"
-    (cursor,) = workspace.db.execute(query, (project.annotator,)).fetchone()
+    cursor = known_project(workspace, project.annotator).cursor
     if client.guarded:
         reply = client.get(f"/toxcurate/projects/{project.id}/answers/", cursor=cursor or "")
         annotations, next_cursor = reply["annotations"], reply["cursor"]
@@ -61,7 +65,7 @@ def pull_project(workspace: Workspace, client: Client, project: Project, pulled:
         annotations, next_cursor = _fetch_from_stock_server(client, project, cursor)
     if next_cursor == cursor and not annotations:
         return
-    with workspace.transaction() as db:
+    with workspace.transaction():
         unknown = _store(workspace, project, annotations, pulled) if annotations else 0
         if unknown:
             say(
@@ -69,9 +73,7 @@ def pull_project(workspace: Workspace, client: Client, project: Project, pulled:
                 "workspace did not send. They stay on the server."
             )
         else:  # They are fetched again, since a workspace restored from a backup may yet send those tasks.
-            db.execute(
-                "UPDATE studio_projects SET cursor = ? WHERE annotator = ?", (next_cursor, project.annotator)
-            )
+            update_project(workspace, project.annotator, cursor=next_cursor)
 
 
 def _fetch_from_stock_server(
@@ -89,18 +91,13 @@ def _fetch_from_stock_server(
 
 def _store(workspace: Workspace, project: Project, annotations: list[dict[str, Any]], pulled: Pull) -> int:
     """Appends what is new, and returns the number of annotations whose task is not ours."""
-    db, reader = workspace.db, AnnotationReader(workspace.recipe)
-    answered, keys = among("key", (annotation["key"] for annotation in annotations))
-    query = f"""SELECT key, assignments.id, studio_tasks.text, answered_at,
-            outcome, answers, judgments.text, rationale, problem
-        FROM studio_tasks CROSS JOIN assignments ON studio_tasks.assignment = assignments.id
-        LEFT JOIN judgments ON judgments.id = {LATEST}
-        WHERE {answered} AND annotator = ?"""
-    sent = {row[0]: row[1:] for row in db.execute(query, (*keys, project.annotator))}
-    query = "SELECT guideline_version FROM studio_projects WHERE annotator = ?"
-    (guideline_version,) = db.execute(query, (project.annotator,)).fetchone()
+    name, reader = project.annotator, AnnotationReader(workspace.recipe)
+    tasks = tasks_with_keys(workspace, (annotation["key"] for annotation in annotations))
+    sent = {task["key"]: task for task in tasks if task["annotator"].lower() == name.lower()}
+    stored = latest_verdicts(workspace, (task["item"] for task in sent.values()), name)
+    standing = {assignment: Verdict(*fields) for assignment, _, *fields in stored}
+    guideline_version = known_project(workspace, name).guideline_version
 
-    standing: dict[int, Verdict] = {}
     newest: dict[int, str] = {}
     judgments, outcomes, unknown, foreign = [], Counter[str](), 0, 0
     timed = [(_in_utc(annotation["updated_at"]), annotation) for annotation in annotations]
@@ -108,11 +105,11 @@ def _store(workspace: Workspace, project: Project, annotations: list[dict[str, A
         if annotation["key"] not in sent:
             unknown += 1
             continue
-        assignment, shown_text, answered_at, *stored = sent[annotation["key"]]
+        _, assignment, _, _, shown_text, answered_at = sent[annotation["key"]]
         if submitted_at <= (answered_at or ""):
             continue
         newest[assignment] = submitted_at
-        earlier = standing.get(assignment, Verdict(*stored) if stored[0] else None)
+        earlier = standing.get(assignment)
         if others := {annotation["completed_by"], annotation["updated_by"]} - {project.owner, None}:
             foreign += 1
             if earlier:  # The annotator's own answer is safe here, and stands.
@@ -128,15 +125,8 @@ def _store(workspace: Workspace, project: Project, annotations: list[dict[str, A
             pulled.changed += earlier is not None
             pulled.corrections += verdict.text is not None
 
-    db.executemany(
-        "INSERT INTO judgments (assignment, outcome, answers, text, rationale, problem, seconds, "
-        "guideline_version, submitted_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        judgments,
-    )
-    db.executemany(
-        "UPDATE studio_tasks SET answered_at = ? WHERE assignment = ?",
-        zip(newest.values(), newest, strict=True),
-    )
+    add_judgments(workspace, judgments)
+    set_answer_times(workspace, newest)
     pulled.answers += outcomes["answered"]
     pulled.skips += outcomes["skipped"]
     pulled.bad_clips += outcomes["bad-clip"]

@@ -1,6 +1,5 @@
 """Removing Label Studio's copies of items, for a takedown."""
 
-import json
 from collections.abc import Iterable, Mapping
 
 from toxcurate.annotate.studio.client import changing_server
@@ -10,6 +9,7 @@ from toxcurate.annotate.studio.tasks import delete_tasks, task_key
 from toxcurate.annotate.studio.uploads import delete_uploads
 from toxcurate.progress import say
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.studio import held_copies
 
 
 def purge_items(workspace: Workspace, item_ids: Iterable[str]) -> int:
@@ -20,22 +20,8 @@ def purge_items(workspace: Workspace, item_ids: Iterable[str]) -> int:
     return purge_copies(workspace, held_copies(workspace, item_ids))
 
 
-def held_copies(workspace: Workspace, item_ids: Iterable[str]) -> dict[str, list[str]]:
-    """The task keys of each item that may have reached the server: all that `purge_copies` needs."""
-    assigned = workspace.db.execute(
-        "SELECT item, key FROM assignments JOIN studio_projects USING (annotator) "
-        "LEFT JOIN studio_tasks ON assignment = id WHERE item IN (SELECT value FROM json_each(?))",
-        (json.dumps(list(item_ids)),),
-    ).fetchall()
-    copies: dict[str, list[str]] = {item: [] for item, _ in assigned}
-    for item, key in assigned:
-        if key:  # Without one, a killed push may still have uploaded the clip.
-            copies[item].append(key)
-    return copies
-
-
 def purge_copies(workspace: Workspace, copies: Mapping[str, list[str]]) -> int:
-    """The rest of `purge_items`. It still works once the items have left the workspace."""
+    """Deletes tasks, given as keys by item, and the items' clips. The items may have left the workspace."""
     if not copies:
         return 0
     keys = {key for of_item in copies.values() for key in of_item}

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from toxcurate.annotate.studio.accounts import registered_name
+from toxcurate.annotate.people import find_people
 from toxcurate.annotate.studio.answers import Answer, to_annotation
 from toxcurate.annotate.studio.client import Session, StudioError, open_client
 from toxcurate.annotate.studio.tasks import is_answered
 from toxcurate.annotate.studio.users import account_of, log_in
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.studio import known_project, tasks_of
 
 __all__ = ["Answer", "annotator_session", "answer_as"]
 
@@ -16,7 +17,7 @@ __all__ = ["Answer", "annotator_session", "answer_as"]
 @contextmanager
 def annotator_session(workspace: Workspace, name: str) -> Iterator[Session]:
     """Logged in as that person, with their rights and no more."""
-    name = registered_name(workspace, name)
+    name = find_people(workspace, [name])[0].name
     with open_client(workspace) as client, Session(client.connection) as session:
         if not log_in(session, account_of(workspace, name)):
             raise StudioError(f"{name} cannot log in. Make their account with `curate annotate add`.")
@@ -30,9 +31,7 @@ def answer_as(
 
     None leaves a task as it is. With `again`, tasks that have an answer are offered instead, to change it.
     """
-    query = """SELECT task, item FROM assignments JOIN studio_tasks ON assignment = id
-        WHERE annotator = ? AND task IS NOT NULL ORDER BY task"""
-    items = dict(workspace.db.execute(query, (name,)).fetchall())
+    items = {row["task"]: row["item"] for row in tasks_of(workspace, name) if row["task"] is not None}
     if not items:
         return 0
     submitted = 0
@@ -52,8 +51,7 @@ def answer_as(
 
 def _answered_tasks(workspace: Workspace, name: str) -> set[int]:
     """By the server, since some answers may not have been pulled yet."""
-    query = "SELECT project FROM studio_projects WHERE annotator = ?"
-    (project,) = workspace.db.execute(query, (name,)).fetchone()
+    project = known_project(workspace, name).project
     with open_client(workspace) as client:
         tasks = client.tasks(project, include="id,total_annotations,cancelled_annotations")
         return {task["id"] for task in tasks if is_answered(task)}

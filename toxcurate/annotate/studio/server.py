@@ -18,6 +18,7 @@ from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path
+from toxcurate.workspace.queries.studio import has_sent_tasks
 
 DATA_FOLDER = "studio"
 LOG_FILE = "server.log"
@@ -134,7 +135,7 @@ def _checked_url(url: str) -> str:
 
 
 def _refuse_to_strand_answers(workspace: Workspace, replace: bool) -> None:
-    if not replace and workspace.db.execute("SELECT 1 FROM studio_tasks").fetchone():
+    if not replace and has_sent_tasks(workspace):
         raise CurateError(
             "This workspace has sent items to another Label Studio or database, and answers not yet pulled "
             "would stay there. Run `curate annotate pull` against it, then repeat this with --replace."

@@ -8,6 +8,13 @@ from toxcurate.annotate.studio.client import Client, StudioError, task_filter
 from toxcurate.annotate.studio.projects import Project
 from toxcurate.annotate.studio.uploads import store_project
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.studio import (
+    known_project,
+    record_tasks,
+    set_task_ids,
+    tasks_of,
+    update_project,
+)
 
 _UNANSWERED = task_filter(
     ("total_annotations", "Number", "equal", 0), ("cancelled_annotations", "Number", "equal", 0)
@@ -29,12 +36,8 @@ def add_tasks(
 ) -> None:
     """Imports a task for each (assignment, data), in order."""
     with _changing_count(workspace, project) as change:
-        with workspace.transaction() as db:
-            db.executemany(
-                "INSERT INTO studio_tasks (assignment, key, text) VALUES (?, ?, ?) "
-                "ON CONFLICT (assignment) DO UPDATE SET text = excluded.text",
-                ((assignment, data.key, data.text) for assignment, data in tasks),
-            )
+        with workspace.transaction():
+            record_tasks(workspace, ((assignment, data.key, data.text) for assignment, data in tasks))
         body = [{"data": data._asdict()} for _, data in tasks]
         path = (
             f"/toxcurate/projects/{project.id}/import/"
@@ -48,7 +51,7 @@ def add_tasks(
                 f"Label Studio confirmed {len(ids)} of the {len(tasks)} tasks sent to {project.annotator}. "
                 "Run the command again: it recounts, and sends what is missing."
             )
-        change.extend((task, assignment) for task, (assignment, _) in zip(ids, tasks, strict=True))
+        change.update(zip((assignment for assignment, _ in tasks), ids, strict=True))
 
 
 def remove_unanswered(workspace: Workspace, client: Client, project: Project, tasks: dict[int, int]) -> int:
@@ -56,7 +59,7 @@ def remove_unanswered(workspace: Workspace, client: Client, project: Project, ta
     with _changing_count(workspace, project) as change:
         removed = delete_tasks(workspace, client, project, list(tasks.values()))
         if removed == len(tasks):
-            change.extend((None, assignment) for assignment in tasks)
+            change.update(dict.fromkeys(tasks))
     if removed != len(tasks):
         recount(workspace, client, project)
     return removed
@@ -84,23 +87,10 @@ def recount(workspace: Workspace, client: Client, project: Project) -> None:
         if (key := task_key(task)) and ids.setdefault(key, task["id"]) != task["id"]:
             duplicates.append(task["id"])
     count = len(held) - delete_tasks(workspace, client, project, duplicates)
-    with workspace.transaction() as db:
-        sent = db.execute(
-            "SELECT key, assignment FROM studio_tasks JOIN assignments ON id = assignment "
-            "WHERE annotator = ?",
-            (project.annotator,),
-        ).fetchall()
-        db.executemany(
-            "UPDATE studio_tasks SET task = ? WHERE assignment = ?",
-            ((ids.get(key), assignment) for key, assignment in sent),
-        )
-        _set_count(workspace, project, count)
-
-
-def expected_count(workspace: Workspace, project: Project) -> int | None:
-    query = "SELECT task_count FROM studio_projects WHERE annotator = ?"
-    count: int | None = workspace.db.execute(query, (project.annotator,)).fetchone()[0]
-    return count
+    with workspace.transaction():
+        sent = tasks_of(workspace, project.annotator)
+        set_task_ids(workspace, {row["assignment"]: ids.get(row["key"]) for row in sent})
+        update_project(workspace, project.annotator, task_count=count)
 
 
 def is_answered(task: dict[str, Any]) -> bool:
@@ -114,17 +104,13 @@ def task_key(task: dict[str, Any]) -> str | None:
 
 
 @contextmanager
-def _changing_count(workspace: Workspace, project: Project) -> Iterator[list[tuple[int | None, int]]]:
-    """Yields a list for (task id or None if removed, assignment). Till it is stored, the count is unknown."""
-    before = expected_count(workspace, project) or 0
-    _set_count(workspace, project, None)
-    change: list[tuple[int | None, int]] = []
+def _changing_count(workspace: Workspace, project: Project) -> Iterator[dict[int, int | None]]:
+    """Yields a dict for each assignment's task id, or None if removed. Meanwhile the count is unknown."""
+    before = known_project(workspace, project.annotator).task_count or 0
+    update_project(workspace, project.annotator, task_count=None)
+    change: dict[int, int | None] = {}
     yield change
-    with workspace.transaction() as db:
-        db.executemany("UPDATE studio_tasks SET task = ? WHERE assignment = ?", change)
-        _set_count(workspace, project, before + sum(-1 if task is None else 1 for task, _ in change))
-
-
-def _set_count(workspace: Workspace, project: Project, count: int | None) -> None:
-    statement = "UPDATE studio_projects SET task_count = ? WHERE annotator = ?"
-    workspace.db.execute(statement, (count, project.annotator))
+    with workspace.transaction():
+        set_task_ids(workspace, change)
+        added = sum(-1 if task is None else 1 for task in change.values())
+        update_project(workspace, project.annotator, task_count=before + added)

@@ -22,7 +22,8 @@ class Account:
 def scoped_key(workspace: Workspace, name: str) -> str:
     """Stands for something of this workspace's, on a server that several workspaces may share."""
     if workspace.get_meta("studio_key") is None:
-        workspace.db.execute("INSERT OR IGNORE INTO meta VALUES ('studio_key', ?)", (secrets.token_hex(8),))
+        with workspace.transaction():
+            workspace.set_meta("studio_key", workspace.get_meta("studio_key") or secrets.token_hex(8))
     return digest(workspace.get_meta("studio_key"), name)
 
 

@@ -19,6 +19,8 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.changes import checkpoint, save_checkpoint
+from toxcurate.workspace.queries.judgments import has_judgments_or_gold
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,9 @@ def export(
     with workspace.exclusive("export"):
         with replacing(out) as folder:
             # Not only after new answers: a change to the recipe or the team can change labels too.
-            if workspace.db.execute("SELECT 1 FROM judgments UNION ALL SELECT 1 FROM gold").fetchone():
+            if has_judgments_or_gold(workspace):
                 resolve_changes(workspace)
-            workspace.db.execute("INSERT OR IGNORE INTO current_export VALUES ('started')")
+            exported = checkpoint(workspace)
             splittings = repeated_splits(
                 workspace,
                 options.runs,
@@ -68,10 +70,10 @@ def export(
             failures = [done for done in encoded if done.status == "failed" and done.reason != "no-media"]
             manifests = Writer(workspace, options, Clips(workspace, ids)).write_runs(folder, splittings)
         # Only now, so that an export that fails or is stopped leaves the workspace describing the last one.
-        with workspace.transaction() as db:
+        with workspace.transaction():
             save_latest(workspace, splittings[0].recipe.split, splittings[0].frame, options.keep_splits)
             if not failures:
-                db.execute("UPDATE OR REPLACE current_export SET stage = 'finished'")
+                save_checkpoint(workspace, "export", exported)
     return [
         Export(
             folder=out / run,

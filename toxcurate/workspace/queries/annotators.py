@@ -1,6 +1,7 @@
 """The people of a campaign, and the candidates' scores in qualification."""
 
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from toxcurate.workspace.queries.rows import first_column
@@ -52,6 +53,10 @@ def save_person(workspace: Workspace, person: Person) -> None:
 def phase_scores(workspace: Workspace, name: str) -> list[PhaseScore]:
     query = "SELECT phase, items, accuracy, feedback FROM phase_scores WHERE annotator = ? ORDER BY phase"
     return [PhaseScore(*row) for row in workspace.db.execute(query, (name,))]
+
+
+def overall_accuracy(scores: list[PhaseScore]) -> float | None:
+    return fmean([s.accuracy for s in scores], [s.items for s in scores]) if scores else None
 
 
 def add_phase_score(workspace: Workspace, name: str, score: PhaseScore) -> None:

@@ -16,6 +16,12 @@ def gold_rows(workspace: Workspace) -> Iterable[sqlite3.Row]:
     )
 
 
+def gold_candidate(workspace: Workspace, item: str) -> sqlite3.Row | None:
+    """Whether the item is `superseded`, and its label's `method`. None if there is no such item."""
+    query = "SELECT superseded, method FROM items LEFT JOIN labels ON item = id WHERE id = ?"
+    return next(workspace.db.execute(query, (item,)), None)
+
+
 def count_gold(workspace: Workspace) -> tuple[int, int]:
     """How many gold items are settled, and how many the experts could not agree on."""
     query = """SELECT count(classes), count(*) FILTER (WHERE state = 'needs-expert')

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 
 from toxcurate.workspace.queries.assignments import FIRST_ROUND, in_rounds, made_for
-from toxcurate.workspace.queries.rows import among, tuples
+from toxcurate.workspace.queries.rows import among, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
 _IS_COUNTED = "annotator NOT IN (SELECT name FROM annotators WHERE state = 'discarded')"
@@ -25,6 +25,10 @@ def add_judgments(workspace: Workspace, rows: Iterable[Sequence[object]]) -> Non
     )
 
 
+def has_judgments_or_gold(workspace: Workspace) -> bool:
+    return bool(first_value(workspace, "SELECT 1 FROM judgments UNION ALL SELECT 1 FROM gold"))
+
+
 def latest_verdicts(workspace: Workspace, items: Iterable[str], annotator: str) -> list[sqlite3.Row]:
     """Assignment, time and the five fields of the verdict, for each answer of someone's to these items."""
     wanted, parameters = among("item", items)
@@ -35,14 +39,14 @@ def latest_verdicts(workspace: Workspace, items: Iterable[str], annotator: str) 
 
 
 def answer_rows(
-    workspace: Workspace, reasons: Sequence[str] | None, items: Iterable[str] | None, *, discarded: bool
+    workspace: Workspace, reasons: Sequence[str], items: Iterable[str] | None, *, discarded: bool
 ) -> sqlite3.Cursor:
     """The fields of `annotate.answers.Answer` for each judgment that stands, oldest assignment first."""
     wanted, parameters = among("item", items)
     query = f"""SELECT id, item, annotator, round, reason, outcome, answers, text, rationale, seconds,
             submitted_at, guideline_version, {_IS_VOTE}
         FROM latest_judgments AS latest
-        WHERE outcome != 'withdrawn' AND {made_for(reasons) if reasons else "true"} AND {wanted}
+        WHERE outcome != 'withdrawn' AND {made_for(reasons)} AND {wanted}
             AND {"true" if discarded else _IS_COUNTED}
         ORDER BY assignment"""
     return tuples(workspace.db, query, parameters)
@@ -73,7 +77,10 @@ def independent_vote_rows(workspace: Workspace, rounds: Iterable[int] | None) ->
 
 
 def timing_rows(workspace: Workspace) -> sqlite3.Cursor:
-    """Annotator, outcome, seconds taken and the item's length in seconds, of each judgment that stands."""
-    query = """SELECT annotator, outcome, seconds, (SELECT end - start FROM items WHERE id = item)
-        FROM latest_judgments WHERE outcome != 'withdrawn'"""
+    """Annotator, item, outcome and the seconds taken, of each judgment that stands."""
+    query = "SELECT annotator, item, outcome, seconds FROM latest_judgments WHERE outcome != 'withdrawn'"
     return tuples(workspace.db, query)
+
+
+def clip_seconds(workspace: Workspace) -> dict[str, float]:
+    return dict(tuples(workspace.db, "SELECT id, end - start FROM items WHERE end > start"))

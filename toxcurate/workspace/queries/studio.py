@@ -13,8 +13,10 @@ _SENT = "assignments CROSS JOIN studio_tasks ON assignment = assignments.id"
 
 
 class KnownProject(NamedTuple):
-    """Ids are the server's. The table's definition describes each field."""
+    """Someone's role and state, and their row of `studio_projects`, all None until they have a project."""
 
+    role: str
+    state: str
     project: int
     created_at: str
     owner: int
@@ -25,11 +27,10 @@ class KnownProject(NamedTuple):
     cursor: str | None
 
 
-def known_projects(workspace: Workspace) -> dict[str, KnownProject]:
-    """By annotator."""
-    query = f"""SELECT name, {", ".join(KnownProject._fields)}
-        FROM annotators JOIN studio_projects ON annotator = name"""
-    return {name: KnownProject(*fields) for name, *fields in workspace.db.execute(query)}
+def known_project(workspace: Workspace, name: str) -> KnownProject:
+    query = f"""SELECT {", ".join(KnownProject._fields)}
+        FROM annotators LEFT JOIN studio_projects ON annotator = name WHERE name = ?"""
+    return KnownProject(*workspace.db.execute(query, (name,)).fetchone())
 
 
 def record_project(workspace: Workspace, name: str, project: int, created_at: str, owner: int) -> None:
@@ -117,7 +118,7 @@ def _clip(workspace: Workspace) -> str:
     return "coalesce(video, audio)" if "video" in workspace.recipe.modalities else "audio"
 
 
-def keys_by_item(workspace: Workspace, items: Iterable[str]) -> dict[str, list[str]]:
+def held_copies(workspace: Workspace, items: Iterable[str]) -> dict[str, list[str]]:
     """The task keys of each of the items that may have reached the server.
 
     An item may have none, if a push was killed after it uploaded the clip.

@@ -1,0 +1,63 @@
+"""What is out of date. A stage saves a checkpoint when it ends, and later asks what has changed since."""
+
+import json
+from typing import Literal, NamedTuple
+
+from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries.rows import first_column, tuples
+from toxcurate.workspace.store import Workspace
+
+Stage = Literal["resolve", "plan", "export"]
+
+METHOD_KEY = "consensus_method"  # in the meta table: the override of the recipe's method, or ""
+
+
+class Checkpoint(NamedTuple):
+    """The newest id in each of three tables, and digests of what bears on every item."""
+
+    change: int
+    assignment: int
+    judgment: int
+    rules: str  # the recipe's questions and annotation settings
+    circumstances: str  # the team, the method in force, rounds under review, and forgotten sources
+
+
+def checkpoint(workspace: Workspace) -> Checkpoint:
+    """The workspace as it is now."""
+    query = """SELECT (SELECT coalesce(max(id), 0) FROM item_changes),
+        (SELECT coalesce(max(id), 0) FROM assignments), (SELECT coalesce(max(id), 0) FROM judgments)"""
+    change, assignment, judgment = workspace.db.execute(query).fetchone()
+    rules = workspace.recipe.model_dump(
+        mode="json", include={"tasks", "features", "constraints", "annotation"}
+    )
+    queries = (
+        "SELECT name, role, state FROM annotators ORDER BY rowid",
+        "SELECT number FROM rounds WHERE adjudicate_all",
+        "SELECT count(*), max(forgotten_at) FROM tombstones",  # through Dawid-Skene and the gate
+    )
+    stored = [tuples(workspace.db, query).fetchall() for query in queries]
+    circumstances = digest(workspace.get_meta(METHOD_KEY) or "", stored)
+    return Checkpoint(change, assignment, judgment, digest(rules), circumstances)
+
+
+def saved_checkpoint(workspace: Workspace, stage: Stage) -> Checkpoint:
+    """For a stage that has never run, one that matches nothing."""
+    return Checkpoint(*json.loads(workspace.get_meta(f"checkpoint {stage}") or '[0, 0, 0, "", ""]'))
+
+
+def save_checkpoint(workspace: Workspace, stage: Stage, reached: Checkpoint) -> None:
+    if reached != saved_checkpoint(workspace, stage):  # An idle sync writes nothing.
+        workspace.set_meta(f"checkpoint {stage}", json.dumps(reached))
+
+
+def changed_items(workspace: Workspace, *stages: Stage) -> set[str] | None:
+    """The items with a new assignment, answer, flag or the like since any of these stages. None means all."""
+    query = """SELECT item FROM item_changes WHERE id > ?
+        UNION ALL SELECT item FROM assignments WHERE id > ?
+        UNION ALL SELECT item FROM judgments CROSS JOIN assignments ON assignments.id = assignment
+            WHERE judgments.id > ?"""
+    now, saved = checkpoint(workspace), [saved_checkpoint(workspace, stage) for stage in stages]
+    if any((then.rules, then.circumstances) != (now.rules, now.circumstances) for then in saved):
+        return None
+    oldest = map(min, zip(*((then.change, then.assignment, then.judgment) for then in saved), strict=True))
+    return set(first_column(workspace, query, *oldest))
