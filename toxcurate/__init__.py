@@ -25,13 +25,15 @@ if TYPE_CHECKING:
     from toxcurate.datasets.reading import read_dataset
     from toxcurate.datasets.rehydrate import rehydrate, workspace_for
     from toxcurate.errors import CurateError
-    from toxcurate.models.base import list_models, presets
+    from toxcurate.models.base import Model, list_models, presets
     from toxcurate.models.comparing import compare
     from toxcurate.models.compression import compress
+    from toxcurate.models.data import Data
     from toxcurate.models.evaluation import evaluate
     from toxcurate.models.grid import run_grid as grid
     from toxcurate.models.prediction import predict, predict_texts
     from toxcurate.models.runs import Run
+    from toxcurate.models.settings import Settings
     from toxcurate.models.training import train, train_repeatedly
     from toxcurate.schemas.recipe import Recipe
     from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
@@ -47,14 +49,17 @@ if TYPE_CHECKING:
 __all__ = [
     "Columns",
     "CurateError",
+    "Data",
     "ExportOptions",
     "Failure",
     "Item",
+    "Model",
     "Outcome",
     "Recipe",
     "Recording",
     "Run",
     "ScrapeOptions",
+    "Settings",
     "Source",
     "Span",
     "Status",
