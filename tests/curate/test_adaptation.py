@@ -69,17 +69,17 @@ def test_a_stopped_adaptation_goes_on_and_learns_the_spelling(corpus, curate, tm
     out, steps, learn = tmp_path / "ours", [], Learner.learn
     command = (corpus, "adapt", "--out", out, "--epochs", 6)
 
-    def stop_at_the_fourth(self, lesson, rate):
-        steps.append(lesson)
+    def stop_at_the_fourth(self, example, rate):
+        steps.append(example)
         if len(steps) == 4:
             raise KeyboardInterrupt
-        learn(self, lesson, rate)
+        learn(self, example, rate)
 
     monkeypatch.setattr(Learner, "learn", stop_at_the_fourth)
     monkeypatch.setattr(training, "_SAVE_EVERY_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         adapt(corpus, out, epochs=6)
-    monkeypatch.setattr(Learner, "lesson", None)  # nothing is encoded again
+    monkeypatch.setattr(Learner, "prepare", None)  # nothing is encoded again
 
     resumed = curate(*command, "--json")
     (result,) = resumed.rows

@@ -20,10 +20,10 @@ from toxcurate.curate.speech.runtime import Floats
 from toxcurate.errors import CurateError
 
 _RANK = 32
-_HOLD_WEIGHT = 1.0  # of the alignment heads' departure from the original's, against the text's loss
+_ALIGNMENT_WEIGHT = 1.0  # of the alignment heads' departure from the original's, against the text's loss
 # The output layer costs a third of a step. So a window's tokens compete only with those that the original
 # finds likeliest somewhere in that window.
-_RIVALS = 3000
+_CANDIDATES = 3000
 
 
 class Learner:
@@ -52,33 +52,33 @@ class Learner:
             for layer in (attention.q_proj, attention.k_proj):
                 layer.register_forward_hook(lambda layer, _, output: self._projected.update({layer: output}))
 
-    def lesson(self, states: Floats, prompt: list[int], text: list[int]) -> bytes:
-        """A window with what the original makes of it, so it must come before any learning.
+    def prepare(self, states: Floats, prompt: list[int], text: list[int]) -> bytes:
+        """A training example's file. It holds the original model's outputs, so call this before `learn`.
 
         `text` ends with the end token.
         """
         tokens, sound = torch.tensor(prompt + text), torch.from_numpy(states).half()
         with torch.no_grad():
-            hidden, attention = self._listen(tokens, sound)
+            hidden, attention = self._decode(tokens, sound)
             logits = hidden @ self._output.T
         likeliest = logits[len(prompt) - 1 :, : text[-1]].log_softmax(1).amax(0)
         if set(self._punctuation).isdisjoint(text):  # or it would unlearn the stops at which items are cut
             likeliest[self._punctuation] = -torch.inf
-        rivals = torch.cat([likeliest.topk(_RIVALS).indices.cpu(), torch.tensor(text)]).unique()
-        lesson = {
+        candidates = torch.cat([likeliest.topk(_CANDIDATES).indices.cpu(), torch.tensor(text)]).unique()
+        example = {
             "sound": sound,
             "tokens": tokens,
-            "rivals": rivals,
-            "answers": torch.searchsorted(rivals, torch.tensor(text)),
+            "candidates": candidates,
+            "answers": torch.searchsorted(candidates, torch.tensor(text)),
             "attention": attention.half().cpu(),
             "languages": logits[0, self._languages].softmax(0).cpu(),
         }
-        return bytes(save(lesson))
+        return bytes(save(example))
 
-    def learn(self, lesson: Path, rate: float) -> None:
-        """One step."""
-        text, listening, language = self._losses(lesson)
-        loss = text + _HOLD_WEIGHT * listening + 0.1 * language
+    def learn(self, example: Path, rate: float) -> None:
+        """One optimiser step, on a file from `prepare`."""
+        text, alignment, language = self._losses(example)
+        loss = text + _ALIGNMENT_WEIGHT * alignment + 0.1 * language
         if not loss.isfinite():
             raise CurateError(
                 f"Training {self._checkpoint.name} gave numbers that are not finite. Check the model with "
@@ -118,18 +118,18 @@ class Learner:
             ) from error
 
     def _losses(self, path: Path) -> tuple[Any, Any, Any]:
-        """For the text; for listening elsewhere than the original; for guessing another language than it."""
-        lesson = load_file(path, self._device)
-        hidden, attention = self._listen(lesson["tokens"], lesson["sound"])
-        logits = hidden[-len(lesson["answers"]) :] @ self._output[lesson["rivals"]].T
+        """For the text, and for departing from the original's alignment and its guess of the language."""
+        example = load_file(path, self._device)
+        hidden, attention = self._decode(example["tokens"], example["sound"])
+        logits = hidden[-len(example["answers"]) :] @ self._output[example["candidates"]].T
         languages = (self._output[self._languages] @ hidden[0]).log_softmax(0)
         return (
-            cross_entropy(logits, lesson["answers"]),
-            kl_div((attention + 1e-8).log(), lesson["attention"].float(), reduction="batchmean"),
-            kl_div(languages, lesson["languages"], reduction="sum"),
+            cross_entropy(logits, example["answers"]),
+            kl_div((attention + 1e-8).log(), example["attention"].float(), reduction="batchmean"),
+            kl_div(languages, example["languages"], reduction="sum"),
         )
 
-    def _listen(self, tokens: Any, sound: Any) -> tuple[Any, Any]:
+    def _decode(self, tokens: Any, sound: Any) -> tuple[Any, Any]:
         """For each token but the last: the decoder's output, and the mean of the heads that time words."""
         hidden = self._decoder(
             input_ids=tokens[None, :-1].to(self._device),

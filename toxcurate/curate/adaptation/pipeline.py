@@ -94,9 +94,9 @@ def _adapt(
 ) -> Adaptation:
     settings, learn, held_out = workspace.recipe.transcription, division.learn, division.held_out
     base = digest(_METHOD_VERSION, folder_stamp(checkpoint.folder), settings.prompt)
-    examples = pack(learn, targets.tokenize, targets.most_tokens)
-    lessons = {folder.work / f"lesson-{digest(base, example.key)}": example for example in examples}
-    trained = digest([path.name for path in lessons], epochs)
+    packed = pack(learn, targets.tokenize, targets.most_tokens)
+    examples = {folder.work / f"example-{digest(base, example.key)}": example for example in packed}
+    trained = digest([path.name for path in examples], epochs)
     scored = digest(base, [(u.item, u.text, u.language) for u in held_out])
     key = digest(trained, scored)
     if (finished := folder.finished) and finished["key"] == key:
@@ -109,7 +109,7 @@ def _adapt(
         )
     progress, model = folder.work / f"progress-{trained}", folder.work / f"model-{trained}"
     baseline = folder.work / f"before-{digest(scored, settings_key(checkpoint.name))}"
-    folder.begin({path.name for path in (*lessons, progress, model, baseline)})
+    folder.begin({path.name for path in (*examples, progress, model, baseline)})
     say(f"Learning from {_amount(learn)}, and scoring on {_amount(held_out)}.{_left_out(left_out)}")
 
     def heard_by(name: Path, activity: str) -> Heard:
@@ -122,7 +122,7 @@ def _adapt(
         train(
             checkpoint,
             targets,
-            lessons,
+            examples,
             runtime=settings.runtime,
             epochs=epochs,
             progress=progress,

@@ -26,22 +26,22 @@ _SAVE_EVERY_SECONDS = 30
 def train(
     checkpoint: Checkpoint,
     targets: Targets,
-    lessons: dict[Path, Example],
+    examples: dict[Path, Example],
     *,
     runtime: str,
     epochs: int,
     progress: Path,
     model: Path,
 ) -> None:
-    """Writes the folder `model`. Each lesson's file, and `progress`, are used if they are there already."""
+    """Writes the folder `model`. Each example's file, and `progress`, are used if they are there already."""
     from toxcurate.curate.adaptation.learning import Learner
 
     learner = Learner(checkpoint, list(targets.vocabulary.languages.values()), targets.punctuation())
-    if missing := {path: example for path, example in lessons.items() if not path.exists()}:
-        _write_lessons(learner, checkpoint, targets, missing, runtime)
+    if missing := {path: example for path, example in examples.items() if not path.exists()}:
+        _prepare(learner, checkpoint, targets, missing, runtime)
     shuffled = random.Random(0)
     _take_steps(
-        learner, [p for _ in range(epochs) for p in shuffled.sample([*lessons], len(lessons))], progress
+        learner, [p for _ in range(epochs) for p in shuffled.sample([*examples], len(examples))], progress
     )
     with atomic_path(model) as folder:
         learner.save_model(folder)
@@ -53,20 +53,20 @@ def train(
             shutil.copyfile(checkpoint.folder / generation, folder / generation)
 
 
-def _write_lessons(
-    learner: "Learner", checkpoint: Checkpoint, targets: Targets, lessons: dict[Path, Example], runtime: str
+def _prepare(
+    learner: "Learner", checkpoint: Checkpoint, targets: Targets, examples: dict[Path, Example], runtime: str
 ) -> None:
     encoder = load_runtime(checkpoint, runtime)
-    with track("Encoding the speech", len(lessons)) as advance:
-        for path, example in lessons.items():
+    with track("Encoding the speech", len(examples)) as advance:
+        for path, example in examples.items():
             encoding = encoder.encode(log_mel(example.samples(), checkpoint.config["num_mel_bins"]))
             text = [*example.tokens, targets.vocabulary.end]
-            _write(path, learner.lesson(encoder.states(encoding), targets.prompt(example.language), text))
+            _write(path, learner.prepare(encoder.states(encoding), targets.prompt(example.language), text))
             advance(1)
 
 
-def _take_steps(learner: "Learner", lessons: Sequence[Path], progress: Path) -> None:
-    done, total = learner.restore(progress) if progress.exists() else 0, len(lessons)
+def _take_steps(learner: "Learner", examples: Sequence[Path], progress: Path) -> None:
+    done, total = learner.restore(progress) if progress.exists() else 0, len(examples)
     if done:
         say(f"Going on from step {done:,} of {total:,}.")
     saved = time.monotonic()
@@ -74,7 +74,7 @@ def _take_steps(learner: "Learner", lessons: Sequence[Path], progress: Path) -> 
         advance(done)
         for step in range(done, total):
             share = min((step + 1) / _WARM_UP_STEPS, 1, 1.5 * (total - step) / total)
-            learner.learn(lessons[step], _PEAK_RATE * share)
+            learner.learn(examples[step], _PEAK_RATE * share)
             advance(1)
             if step + 1 == total or time.monotonic() - saved >= _SAVE_EVERY_SECONDS:
                 _write(progress, learner.progress(step + 1))
