@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperOption
 
 from toxcurate import __version__
 from toxcurate.cli.commands import (
@@ -81,26 +80,33 @@ def options(
     ctx.obj = folder
 
 
-def _take_workspace_anywhere(group: Any) -> None:
-    """Gives every subcommand a hidden `-w`, so that it may also follow the subcommand's name."""
+def _late_workspace_option() -> Any:
+    """`-w` again, for after a subcommand's name. Typer makes its options only from a function."""
 
-    def remember(ctx: Any, _: object, folder: str | None) -> None:
+    def remember(ctx: typer.Context, folder: Path | None) -> None:
         if folder is not None:
             ctx.find_root().obj = Path(folder)
 
+    option = typer.Option("--workspace", "-w", hidden=True, expose_value=False, callback=remember)
+
+    def holder(late_workspace: Annotated[Path | None, option] = None) -> None: ...
+
+    holding = typer.Typer(add_completion=False)
+    holding.command()(holder)
+    return typer.main.get_command(holding).params[0]
+
+
+def _take_workspace_anywhere(group: Any, option: Any) -> None:
     for command in getattr(group, "commands", {}).values():
-        names = ["--workspace", "-w"]
-        command.params.append(
-            TyperOption(param_decls=names, hidden=True, expose_value=False, callback=remember)
-        )
-        _take_workspace_anywhere(command)
+        command.params.append(option)
+        _take_workspace_anywhere(command, option)
 
 
 def main() -> None:
     use_utf8()
     gc.set_threshold(100_000)  # At the default, the collector keeps rescanning a large campaign's records.
     command = typer.main.get_command(app)
-    _take_workspace_anywhere(command)
+    _take_workspace_anywhere(command, _late_workspace_option())
     threads = threading.active_count()
     try:
         command(prog_name="curate")
