@@ -148,7 +148,7 @@ def spoken(work: Path, options: argparse.Namespace) -> None:
         models["two-step"] = ("two-step", {"transcriber": options.two_step, "text_model": "ngram"})
     for name, (model, settings) in models.items():
         curate_json("train", model, dataset, "--out", work / name, *assignments(settings))
-    print("Stand-in: DeToxy-B's sentences in synthetic voices. The ngram floor reads their true text.\n")
+    print("Stand-in: DeToxy-B's sentences in synthetic voices. The ngram baseline reads their true text.\n")
     print_scores({name: work / name for name in models}, dataset, options.split)
     pair = curate_json("compare", work / "single-task", work / "multitask", "--split", options.split)
     print("Single-task against multitask, p:", *(row["p"] for row in pair if row["p"] is not None))

@@ -93,7 +93,7 @@ def ablation(work, options):
         for seed in range(seeds):
             with tempfile.TemporaryDirectory(dir=work) as out:
                 run = train(model, data, out, settings | {"seed": seed})
-                yield f"{evaluate(run, data, floors=False)[0].accuracy:.3f}"
+                yield f"{evaluate(run, data, baselines=False)[0].accuracy:.3f}"
 
     heading("Model", "Modalities", "Test accuracy of 240, by seed", "Best possible")
     data = cue_data(work / "three", train=960, held_out=240)

@@ -83,7 +83,7 @@ def test_the_stack_learns_and_reports_the_rule(folder, tmp_path):
     (line,) = run_curate("evaluate", tmp_path, "--json").rows
     assert 0.8 < line["weighted_f1"] == line["language_rule"]["with"]["weighted_f1"]
     assert set(line["language_rule"]) == {"with", "without"}
-    (held_out,) = evaluate(tmp_path, split="validation", floors=False)
+    (held_out,) = evaluate(tmp_path, split="validation", baselines=False)
     assert held_out.leaking_rows == held_out.rows  # it was refitted on them
     assert held_out.accuracy == load_run(tmp_path).manifest.validation["sentiment"]["accuracy"] < 1
 
@@ -174,7 +174,7 @@ def test_repeated_runs_have_their_own_clean_splits_and_compare(folder, tmp_path)
     run_curate("train", "ngram", folder / "dataset", "--out", good, "--runs", 3)
     run_curate("train", "ngram", folder / "dataset", "--out", poor, "--runs", 3, "--set", "shots=1")
     assert len({frozenset(run.splits["test"]) for run in load_runs(good)}) == 3
-    singles = [evaluate(run, floors=False)[0] for run in load_runs(good)]
+    singles = [evaluate(run, baselines=False)[0] for run in load_runs(good)]
     assert [single.leaking_rows for single in singles] == [0, 0, 0]
     scores = [single.macro_f1 for single in singles]
     (line,) = run_curate("evaluate", good, folder / "dataset", "--json").rows
@@ -184,8 +184,8 @@ def test_repeated_runs_have_their_own_clean_splits_and_compare(folder, tmp_path)
 
     rows = run_curate("compare", poor, good, "--json").rows
     assert [(row["model"], row["best"], row["test"]) for row in rows] == [
-        ("majority (floor)", False, None),
-        ("ngram (floor)", False, None),
+        ("majority (baseline)", False, None),
+        ("ngram (baseline)", False, None),
         ("one_shot", False, "corrected-t"),
         ("good", True, None),
     ]
@@ -200,7 +200,7 @@ def test_an_export_of_several_splittings_gives_each_run_its_own(folder, tmp_path
     run_curate("-w", folder / "work", "export", dataset, "--runs", 2)
     assert "--runs 2" in run_curate("train", "ngram", dataset, "--out", out, ok=False).stderr
     run_curate("train", "ngram", dataset, "--out", out, "--runs", 2)
-    (result,) = evaluate(out, dataset, floors=False)
+    (result,) = evaluate(out, dataset, baselines=False)
     assert (result.runs, result.leaking_rows) == (2, 0)
     assert [run.manifest.dataset[-6:] for run in load_runs(out)] == ["run-01", "run-02"]
 
@@ -209,7 +209,7 @@ def test_rows_that_a_run_trained_on_leak_in_any_dataset(tmp_path):
     data = text_data()
     run = train("ngram", data, tmp_path)
     swapped = data.rows["split"].map({"train": "test", "test": "train", "validation": "validation"})
-    (result,) = evaluate(run, replace(data, rows=data.rows.assign(split=swapped)), floors=False)
+    (result,) = evaluate(run, replace(data, rows=data.rows.assign(split=swapped)), baselines=False)
     assert (result.leaking_rows, result.without_leaks) == (160, None)
     with pytest.raises(CurateError, match="was not trained for homophobia"):
         evaluate(run, text_data(cues={"homophobic": ["a"]}, recipe="dravidian-homophobia"))
@@ -251,6 +251,19 @@ def test_a_moved_run_predicts_without_torch(folder, tmp_path):
     (moved / "run.json").write_text(json.dumps(manifest | {"format": FORMAT + 1}))
     with pytest.raises(CurateError, match="newer toxcurate"):
         load_run(moved)
+
+
+def test_an_unknown_class_is_refused_and_an_empty_cell_is_unlabelled(tmp_path):
+    data = text_data(60)
+
+    def with_last_label(label):
+        return replace(data, rows=data.rows.assign(toxicity=[*data.rows["toxicity"][:-1], label]))
+
+    for label in ("Toxic", 1):
+        with pytest.raises(CurateError, match=f"toxicity is {label!r} in some rows, not one of non-toxic"):
+            with_last_label(label)
+    run = train("ngram", data, tmp_path)
+    assert [evaluate(run, with_last_label(label))[0].rows for label in ("toxic", None, "")] == [10, 9, 9]
 
 
 def test_a_bare_placeholder_stays_text():

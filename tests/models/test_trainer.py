@@ -46,7 +46,7 @@ def test_mbert_learns_and_reloads_the_same(quick, tmp_path, settings):
     reloaded = load_run(tmp_path)
     np.testing.assert_array_equal(reloaded.predict_proba(rows)["toxicity"], chances)
     np.testing.assert_allclose(reloaded.predict_proba(rows[:1])["toxicity"], chances[:1], atol=1e-5)
-    assert evaluate(tmp_path, DATA, floors=False)[0].macro_f1 >= 0.9
+    assert evaluate(tmp_path, DATA, baselines=False)[0].macro_f1 >= 0.9
     assert any("word_embeddings" in name for name in weights(run)) == bool(settings)
     assert {path.suffix for path in tmp_path.rglob("?*.*")} == {".json", ".safetensors", ".npz"}
 
@@ -100,7 +100,7 @@ def test_a_student_learns_from_its_teacher_alone(quick, tmp_path):
     rows.loc[rows["split"] == "train", "toxicity"] = "toxic"
     settings = quick | {"teacher": str(teacher.folder), "alpha": 1}
     student = train("mbert", replace(DATA, rows=rows), tmp_path / "student", settings)
-    assert evaluate(student, DATA, floors=False)[0].macro_f1 >= 0.9
+    assert evaluate(student, DATA, baselines=False)[0].macro_f1 >= 0.9
     with pytest.raises(CurateError, match="in its own folder"):
         train("mbert", DATA, teacher.folder, settings, overwrite=True)
 
@@ -139,8 +139,8 @@ def test_an_ensemble_trusts_the_member_that_is_right(quick, tmp_path):
     train("ensemble", DATA, tmp_path, members)
     good, bad = json.loads((tmp_path / "blend.json").read_text())["toxicity"][:2]
     assert good > 2 * bad
-    assert evaluate(tmp_path, DATA, floors=False)[0].macro_f1 == 1
-    assert evaluate(tmp_path / "members" / "untrained", DATA, floors=False)[0].macro_f1 < 0.8
+    assert evaluate(tmp_path, DATA, baselines=False)[0].macro_f1 == 1
+    assert evaluate(tmp_path / "members" / "untrained", DATA, baselines=False)[0].macro_f1 < 0.8
     with pytest.raises(CurateError, match="mbert has no setting 'epoch'"):
         train("ensemble", DATA, tmp_path / "other", {"member": {"mbert": {"epoch": 1}}})
 
@@ -171,7 +171,7 @@ def test_two_processes_train_one_model(quick, tmp_path):
         for process in processes:
             process.kill()
     assert sums[0] == sums[1]
-    assert evaluate(tmp_path / "run", DATA, floors=False)[0].macro_f1 >= 0.9
+    assert evaluate(tmp_path / "run", DATA, baselines=False)[0].macro_f1 >= 0.9
 
 
 @given(st.lists(st.integers(1, 200), max_size=300), st.integers(1, 9))

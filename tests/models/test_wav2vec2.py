@@ -28,7 +28,7 @@ def test_it_learns_and_loads_again(data, encoder, tmp_path, settings):
     run = train("wav2vec2", data, tmp_path, QUICK | settings | {"encoder": encoder})
     rows = data.split("test")[["id", "audio"]]
     assert run.predict(rows) == load_run(tmp_path).predict(rows)
-    assert evaluate(run, data, floors=False)[0].macro_f1 == 1
+    assert evaluate(run, data, baselines=False)[0].macro_f1 == 1
 
 
 @pytest.mark.parametrize("large", [False, True])

@@ -4,6 +4,7 @@ import random
 
 import pandas as pd
 
+from tests.command import run_curate
 from toxcurate.models.data import Data
 from toxcurate.schemas.recipe_files import load_recipe
 
@@ -28,6 +29,17 @@ def text_data(rows=240, seed=0, cues=CUES, recipe="detoxy"):
             | {recipe.task_names[0]: label}
         )
     return Data(pd.DataFrame(records), recipe)
+
+
+def export_texts(folder):
+    """Exports synthetic comments of two classes to `folder/dataset`."""
+    cues = {"positive": ["chennagide"], "negative": ["kettadagide"]}
+    for split, rows in text_data(120, cues=cues, recipe="dravidian-sentiment").rows.groupby("split"):
+        table = rows[["text"]].assign(category=rows["sentiment"])
+        table.to_csv(folder / f"{split}.tsv", sep="\t", index=False)
+    run_curate("init", folder / "work", "--recipe", "dravidian-sentiment")
+    run_curate("-w", folder / "work", "import", "dravidian-sentiment", *folder.glob("*.tsv"))
+    run_curate("-w", folder / "work", "export", folder / "dataset", "--keep-splits")
 
 
 def make_text_encoder(folder, words=()):

@@ -1,11 +1,17 @@
-"""What every model is, and the table that finds one by name. Nothing here imports PyTorch."""
+"""What every model is, and finding one by name. Nothing here imports PyTorch."""
 
 import ast
-import importlib.util
 import os
+import pkgutil
+import re
+import sys
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from importlib.machinery import PathFinder
+from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -13,12 +19,13 @@ from numpy.typing import NDArray
 
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
-from toxcurate.models.settings import Settings
+from toxcurate.extras import require_train
+from toxcurate.models.settings import Settings, make_settings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 
 # By task: a row per item and a column per class, in the recipe's order. Each row sums to 1.
-Chances = dict[str, NDArray[np.float64]]
+Probabilities = dict[str, NDArray[np.float64]]
 History = list[dict[str, float]]  # a line per epoch
 UNLABELLED = -1
 LEAKS = "_leaks"  # a column of the validation rows; no task can have this name
@@ -36,6 +43,9 @@ MODELS = {
     "late-fusion": "toxcurate.models.video.late_fusion:LateFusion",
     "prompted-clip": "toxcurate.models.video.prompted_clip:PromptedClip",
 }
+ENTRY_POINTS = "toxcurate.models"  # the group in which an installed package lists its own models
+_CLASS_PATH = re.compile(r"\w+(\.\w+)*:\w+")
+_trusted: set[str] = set()
 
 
 class Model(ABC):
@@ -65,11 +75,11 @@ class Model(ABC):
         """
 
     def refit(self, rows: pd.DataFrame) -> bool:
-        """Offers the training and validation rows, once every choice is made. True if it learnt from them."""
+        """Called after tuning, with the training and validation rows. True if the model learnt from them."""
         return False
 
     @abstractmethod
-    def predict_proba(self, rows: pd.DataFrame) -> Chances:
+    def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
         """The model's own probabilities, before any boundary is shifted."""
 
     @abstractmethod
@@ -80,36 +90,74 @@ class Model(ABC):
     def restore(self, folder: Path) -> None:
         """Reads what `save` wrote into a newly built model."""
 
-    @classmethod
-    def load(cls, settings: Any, recipe: Recipe, folder: Path) -> Self:
-        model = cls(settings, recipe)
-        model.restore(folder)
-        return model
+
+def installed_models() -> dict[str, str]:
+    """Each model's `module:Class`, by name. An installed package cannot replace a built-in model."""
+    added = {point.name: f"{point.module}:{point.attr}" for point in entry_points(group=ENTRY_POINTS)}
+    return MODELS | {name: path for name, path in added.items() if name not in MODELS}
+
+
+def trust_models(*names: str) -> None:
+    """Lets this process import each `module:Class`, also from the current folder. Other names are ignored.
+
+    Runs and grid files come from strangers, so pass only what the user has written.
+    """
+    for name in filter(_CLASS_PATH.fullmatch, names):
+        _trusted.add(name)
+        here, package = str(Path.cwd()), re.split("[.:]", name)[0]
+        if here not in sys.path and PathFinder.find_spec(package, [here]):
+            sys.path.append(here)
 
 
 def model_class(name: str) -> type[Model]:
-    if name not in MODELS:
-        raise CurateError(f"There is no model {name!r}. Choose one of: {', '.join(MODELS)}.")
-    module, _, attribute = MODELS[name].partition(":")
-    found: type[Model] = getattr(importlib.import_module(module), attribute)
+    """Imports a model that is built in, installed or trusted, and nothing else."""
+    installed = MODELS if name in MODELS else installed_models()
+    path = installed.get(name, name)
+    if path not in {*installed.values(), *_trusted}:
+        if _CLASS_PATH.fullmatch(name):
+            raise CurateError(
+                f"The model {name} is code that you have not named, so it was not run. If you trust it, "
+                f"add --trust {name}, or in Python call trust_models({name!r}) first."
+            )
+        raise CurateError(
+            f"There is no model {name!r}. Choose one of: {', '.join(installed)}. "
+            "Or install the package that has it, or give your own as module:Class."
+        )
+    try:
+        found = pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        if getattr(error, "name", None) in ("torch", "transformers", "accelerate"):
+            require_train(f"The model {name}")
+        raise CurateError(
+            f"Cannot import the model {name}: {error}. Check the name, and that what it needs is installed "
+            "or in the current folder."
+        ) from error
+    if not (isinstance(found, type) and issubclass(found, Model)):
+        raise CurateError(f"{name} is not a model. Make it a subclass of {__name__}.Model.")
+    if unwritten := sorted(found.__abstractmethods__):
+        raise CurateError(f"The model {name} is incomplete. Give it: {', '.join(unwritten)}.")
     return found
 
 
-def summary(name: str) -> str:
-    """The first line of the model's file, read without importing it, which for all of them takes seconds."""
-    module = importlib.util.find_spec(MODELS[name].partition(":")[0])
-    source = Path(module.origin).read_bytes() if module and module.origin else b""
-    return (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0].removeprefix(f"`{name}`: ")
+def model_settings(name: str, values: Mapping[str, Any]) -> Settings:
+    return make_settings(model_class(name).settings_class, values, name)
 
 
 @tabular
 def list_models() -> list[dict[str, str]]:
-    """Each model's name and summary."""
-    return [{"model": name, "summary": summary(name)} for name in MODELS]
+    """Each model's name, and the first line of its file. None is imported, as that may need PyTorch."""
+    found = []
+    for name, path in installed_models().items():
+        module = find_spec(path.partition(":")[0])
+        source = Path(module.origin).read_bytes() if module and module.origin else b""
+        docstring = ast.get_docstring(ast.parse(source)) or ""
+        found.append({"model": name, "summary": docstring.partition("\n")[0].removeprefix(f"`{name}`: ")})
+    return found
 
 
 def presets(name: str) -> dict[str, Any]:
-    """The model's settings, each with its default."""
+    """A model's settings, each with its default."""
+    trust_models(name)
     fields = model_class(name).settings_class.model_fields
     return {
         key: None if field.is_required() else field.get_default(call_default_factory=True)
@@ -125,13 +173,20 @@ def chosen_tasks(settings: Settings, recipe: Recipe) -> tuple[Task, ...]:
 
 
 def class_numbers(rows: pd.DataFrame, task: Task) -> NDArray[np.int64]:
-    """Each row's class as its place in the recipe, or `UNLABELLED`."""
+    """Each row's class as its place in the recipe, or `UNLABELLED` for an empty cell."""
     return np.asarray(pd.Index(task.class_names).get_indexer(rows[task.name]), dtype=np.int64)
 
 
 def held_out_numbers(rows: pd.DataFrame, task: Task) -> NDArray[np.int64]:
-    """The labels by which to make a choice: those of validation rows that `mark_leaks` marked are hidden."""
+    """The class numbers of validation rows, with `UNLABELLED` for each row that matches a training row."""
     return np.where(rows.get(LEAKS, False), UNLABELLED, class_numbers(rows, task))
+
+
+def changed_weights(run: Path) -> CurateError:
+    return CurateError(
+        f"The pretrained weights that {run} builds on have changed since it was trained. "
+        "Put the earlier ones back, or train the run again."
+    )
 
 
 def is_main_process() -> bool:

@@ -1,4 +1,4 @@
-"""`compare`: several runs in one table, with the floors, and a test of each against the best."""
+"""`compare`: several runs in one table, with the baselines, and a test of each against the best."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from toxcurate.errors import CurateError
 from toxcurate.models.data import Data, rows_digest
 from toxcurate.models.evaluation import Evaluation, evaluations
 from toxcurate.models.runs import Run
-from toxcurate.models.scoring.metrics import HEADLINE, Amounts, headline, score
+from toxcurate.models.scoring.metrics import HEADLINE, Floats, headline, score
 from toxcurate.schemas.tasks import Task
 
 _HEADINGS = ("Task", "Model", "Runs", "Accuracy", "Weighted F1", "Macro F1", "Without leaks", "p")
@@ -38,7 +38,7 @@ _MARKDOWN = {character: f"\\{character}" for character in "\\|*_`<[]"}
 
 @dataclass(frozen=True)
 class Comparison(Record):
-    rows: list[dict[str, Any]]  # per task: the floors, then each model in the order given
+    rows: list[dict[str, Any]]  # per task: the baselines, then each model in the order given
     metric: str
 
     def markdown(self) -> str:
@@ -119,8 +119,8 @@ def _check_comparable(scored: Mapping[str, list[Evaluation]]) -> None:
 
 
 def _task_rows(task: Task, entrants: Mapping[str, list[Evaluation]], metric: str) -> list[dict[str, Any]]:
-    floors = [each.floors[task.name] for each in max(entrants.values(), key=len)]
-    rows = [_row(task, f"{name} (floor)", [each[name] for each in floors]) for name in floors[0]]
+    baselines = [each.baselines[task.name] for each in max(entrants.values(), key=len)]
+    rows = [_row(task, f"{name} (baseline)", [each[name] for each in baselines]) for name in baselines[0]]
     scores = {name: [headline(each.table(task)) for each in repeats] for name, repeats in entrants.items()}
     best = max(entrants, key=lambda name: np.mean([each[metric] for each in scores[name]]))
     for name, repeats in entrants.items():
@@ -169,7 +169,7 @@ def _difference(
     return float(stats.ttest_ind_from_stats(*sides[0], *sides[1], equal_var=False).pvalue), "welch-t"
 
 
-def corrected_t_test(gaps: Amounts, test_to_train: float) -> float | None:
+def corrected_t_test(gaps: Floats, test_to_train: float) -> float | None:
     """Random splits share rows, so the plain paired test is too bold. This widens its variance.
 
     With a ratio of 0 it is the plain test. None when the gaps do not vary, since t is then undefined.

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,12 @@ import numpy as np
 from toxcurate.arguments import one_or_many
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
+from toxcurate.extras import require_train
 from toxcurate.models.compressed.model import GRAPH, speech_run
 from toxcurate.models.data import Data
 from toxcurate.models.evaluation import Evaluation, evaluations
 from toxcurate.models.runs import MANIFEST, Run
 from toxcurate.models.scoring.metrics import score
-from toxcurate.models.settings import Settings
 from toxcurate.models.training import train
 from toxcurate.progress import say
 from toxcurate.workspace.files import file_hash, write_text
@@ -34,29 +35,9 @@ VARIANTS = (
     "distilled-pruned-int8",
     "smallest",
 )
-_SMALLEST = "distilled-int4"
 _BITS = {"int8": 8, "int4": 4}
 _STUDENT_LAYERS = 5
 _ORIGIN = "origin.txt"
-
-
-@dataclass(frozen=True)
-class Variant:
-    name: str
-    distilled: bool
-    pruned: bool
-    bits: int
-
-    @classmethod
-    def named(cls, name: str) -> "Variant":
-        steps = {BASELINE: [], "smallest": _SMALLEST.split("-")}.get(name, name.split("-"))
-        bits = [_BITS[step] for step in steps if step in _BITS]
-        if set(steps) - {"distilled", "pruned", *_BITS} or len(bits) > 1 or len(set(steps)) < len(steps):
-            raise CurateError(
-                f"There is no variant {name!r}. Give fp32, smallest, or any of distilled, pruned and int8 "
-                "(or int4) joined by hyphens."
-            )
-        return cls(name, "distilled" in steps, "pruned" in steps, bits[0] if bits else 32)
 
 
 @dataclass(frozen=True)
@@ -94,24 +75,45 @@ def compress(
 
     `student` changes the settings of distillation. What is made already is kept, and only timed again.
     """
-    source, wanted = (
-        speech_run(run),
-        [Variant.named(name) for name in dict.fromkeys([BASELINE, *one_or_many(variants)])],
-    )
+    require_train("Compressing a run")
+    source, wanted = speech_run(run), {name: _steps(name) for name in (BASELINE, *one_or_many(variants))}
     if not 0 < sparsity < 1 or min(timed_clips, threads) < 1:
         raise CurateError("The sparsity must lie between 0 and 1, and the clips and threads be at least 1.")
     folder = Path(out) if out else source.folder / "compressed"
     (original,) = evaluations(source, dataset, split)
     _claim(folder, source)
-    maker = _Maker(source, original.data, folder, overwrite)
-    made = [Evaluation(maker.export(each, student or {}, sparsity), original.data, split) for each in wanted]
+
+    def make(model: str, name: str, settings: Mapping[str, Any]) -> Run:
+        say(f"Making {name}")
+        splits = source.manifest.own_splits
+        return train(model, original.data, folder / name, settings, overwrite=overwrite, own_splits=splits)
+
+    distilled = cache(lambda: make("wav2vec2", "student", _student_settings(source) | dict(student or {})))
+    made = {}
+    for name, steps in wanted.items():
+        origin = distilled() if "distilled" in steps else source
+        bits = next((_BITS[step] for step in steps if step in _BITS), 32)
+        settings = {"source": str(origin.folder), "bits": bits, "sparsity": sparsity * ("pruned" in steps)}
+        exported = make("onnx", name, origin.settings.model_dump() | settings)
+        made[name] = Evaluation(exported, original.data, split)
     places = np.unique(np.linspace(0, len(original.rows) - 1, min(timed_clips, len(original.rows))).round())
     clips = original.rows["audio"].iloc[places.astype(int)].tolist()
-    return list(_table(wanted, made, original, clips, threads))
+    return list(_table(made, original, clips, threads))
+
+
+def _steps(variant: str) -> list[str]:
+    steps = {BASELINE: [], "smallest": ["distilled", "int4"]}.get(variant, variant.split("-"))
+    known = {"distilled", "pruned", *_BITS}
+    if len(known.intersection(steps)) < len(steps) or set(_BITS) <= set(steps):
+        raise CurateError(
+            f"There is no variant {variant!r}. Give fp32, smallest, or any of distilled, pruned and int8 "
+            "(or int4) joined by hyphens."
+        )
+    return steps
 
 
 def _claim(folder: Path, source: Run) -> None:
-    """A run that was trained again keeps its path, so its models need another mark."""
+    """Marks the folder with a hash of the source's manifest, since a retrained run keeps its path."""
     origin, marker = file_hash(source.folder / MANIFEST), folder / _ORIGIN
     if folder.exists() and not marker.is_file() and (folder.is_file() or any(folder.iterdir())):
         raise CurateError(f"{folder} already holds something else. Choose a new or empty folder.")
@@ -120,54 +122,29 @@ def _claim(folder: Path, source: Run) -> None:
     write_text(marker, origin)
 
 
-class _Maker:
-    def __init__(self, source: Run, data: Data, folder: Path, overwrite: bool) -> None:
-        self.source, self.data, self.folder, self.overwrite = source, data, folder, overwrite
-        self.student: Run | None = None
-
-    def export(self, variant: Variant, student: Mapping[str, Any], sparsity: float) -> Run:
-        origin = self._distil(student) if variant.distilled else self.source
-        settings = {name: origin.manifest.settings[name] for name in Settings.model_fields}
-        settings |= {
-            "source": str(origin.folder),
-            "bits": variant.bits,
-            "sparsity": sparsity * variant.pruned,
-        }
-        return self._train("onnx", variant.name, settings)
-
-    def _distil(self, changes: Mapping[str, Any]) -> Run:
-        """The student starts as the teacher's lowest layers, and learns to give its answers from them."""
-        if self.student is None:
-            taught = self.source.manifest.settings
-            settings = taught | {"teacher": str(self.source.folder), "ctc_weight": 0, "pooled_layer": None}
-            depth = min(_STUDENT_LAYERS, taught["pooled_layer"] or taught["layers"] or _STUDENT_LAYERS)
-            settings |= {"layers": depth, "frozen_layers": 0} | dict(changes)
-            self.student = self._train("wav2vec2", "student", settings)
-        return self.student
-
-    def _train(self, model: str, name: str, settings: Mapping[str, Any]) -> Run:
-        say(f"Making {name}")
-        own_splits = self.source.manifest.own_splits
-        return train(
-            model, self.data, self.folder / name, settings, overwrite=self.overwrite, own_splits=own_splits
-        )
+def _student_settings(teacher: Run) -> dict[str, Any]:
+    """The student starts as the teacher's lowest layers, and learns to give its answers from them."""
+    taught = teacher.manifest.settings
+    depth = min(_STUDENT_LAYERS, taught["pooled_layer"] or taught["layers"] or _STUDENT_LAYERS)
+    shape = {"layers": depth, "frozen_layers": 0, "pooled_layer": None}
+    return taught | shape | {"teacher": str(teacher.folder), "ctc_weight": 0}
 
 
 def _table(
-    variants: list[Variant], made: list[Evaluation], original: Evaluation, clips: list[str], threads: int
+    made: Mapping[str, Evaluation], original: Evaluation, clips: list[str], threads: int
 ) -> Iterator[Compressed]:
-    costs = [_measure(each.run.folder / GRAPH, clips, threads) for each in made]
-    by_task = list(original.floors.values())
-    floors = {name: float(np.mean([task[name]["macro_f1"] for task in by_task])) for name in by_task[0]}
-    for variant, each, cost in zip(variants, made, costs, strict=True):
+    costs = [_measure(each.run.folder / GRAPH, clips, threads) for each in made.values()]
+    by_task = list(original.baselines.values())
+    baselines = {name: float(np.mean([task[name]["macro_f1"] for task in by_task])) for name in by_task[0]}
+    for (variant, each), cost in zip(made.items(), costs, strict=True):
         same = [np.mean(each.answers[task.name] == original.answers[task.name]) for task in each.tasks]
         yield Compressed(
-            variant=variant.name,
+            variant=variant,
             macro_f1=float(np.mean([score(each.table(task), "macro_f1") for task in each.tasks])),
             agreement=float(np.mean(same)),
             size_mb=(each.run.folder / GRAPH).stat().st_size / 1e6,
             speed_up=costs[0]["cpu_seconds"] / max(cost["cpu_seconds"], 1e-9),
-            floors=floors,
+            floors=baselines,
             run=str(each.run.folder),
             **cost,
         )

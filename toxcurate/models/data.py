@@ -26,8 +26,21 @@ class Data:
     recipe: Recipe
     folder: Path | None = None
 
+    def __post_init__(self) -> None:
+        for task in self.recipe.tasks:
+            labels = self.rows.get(task.name, pd.Series()).dropna()
+            if len(unknown := labels[~labels.isin(["", *task.class_names])].tolist()):
+                raise CurateError(
+                    f"{task.name} is {unknown[0]!r} in some rows, not one of {', '.join(task.class_names)}. "
+                    "Mend it, or leave the cell empty for a row without a label."
+                )
+
     def split(self, name: str) -> pd.DataFrame:
         return self.rows[self.rows["split"] == name].reset_index(drop=True)
+
+    def without_media(self) -> "Data":
+        """For a text model, whose training would otherwise hash every clip."""
+        return replace(self, rows=self.rows.drop(columns=["audio", "video"], errors="ignore"))
 
 
 def read_data(dataset: Data | str | Path) -> Data:
@@ -77,20 +90,20 @@ def mark_leaks(train: pd.DataFrame, validation: pd.DataFrame, recipe: Recipe) ->
 
 
 def rows_digest(rows: pd.DataFrame, tasks: Sequence[str], media: Sequence[str] = ("audio", "video")) -> str:
-    """Stands for the rows' content, wherever their folder is."""
+    """A digest of the rows and their clips' bytes, which stays the same when the dataset is moved."""
     cells = [rows[name].fillna("").tolist() for name in ("id", "split", "text", *tasks) if name in rows]
     clips = [rows[name].dropna().tolist() for name in media if name in rows]
     return digest(cells, [file_hash(Path(path)) for paths in clips for path in paths if path])
 
 
 def split_afresh(data: Data, seeds: Sequence[int]) -> list[Data]:
-    """The rows of train, validation and test, dealt again for each seed as `export` would."""
+    """The rows of train, validation and test, split again for each seed as `export` would."""
     from toxcurate.datasets.rows import LabelledRows
     from toxcurate.datasets.splitting.pipeline import Splitter
     from toxcurate.datasets.splitting.placing import NEW
 
-    dealt = data.rows["split"].isin(["train", "validation", "test"])
-    pool = data.rows[dealt].drop(columns="split").reset_index(drop=True)
+    resplit = data.rows["split"].isin(["train", "validation", "test"])
+    pool = data.rows[resplit].drop(columns="split").reset_index(drop=True)
     if "recording" not in pool and "source" in pool:
         pool["recording"] = pool["source"]
     needed = ("source", "recording", "channel", "speaker", "corpus", "name", "start", "end", "text")
@@ -102,6 +115,6 @@ def split_afresh(data: Data, seeds: Sequence[int]) -> list[Data]:
         recipe = data.recipe.model_copy(update={"split": data.recipe.split.model_copy(update={"seed": seed})})
         places = splitter.place(recipe, np.full(len(pool), NEW))
         frame = splitter.finish(recipe, places, select=False).frame
-        splits = data.rows["id"].map(frame.set_index("id")["split"]).where(dealt, data.rows["split"])
+        splits = data.rows["id"].map(frame.set_index("id")["split"]).where(resplit, data.rows["split"])
         results.append(replace(data, rows=data.rows.assign(split=splits).dropna(subset="split")))
     return results

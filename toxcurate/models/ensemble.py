@@ -14,11 +14,18 @@ from pydantic import Field, FiniteFloat, StringConstraints, TypeAdapter, model_v
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from toxcurate.models.base import UNLABELLED, Chances, History, Model, held_out_numbers, model_class
+from toxcurate.models.base import (
+    UNLABELLED,
+    History,
+    Model,
+    Probabilities,
+    held_out_numbers,
+    model_settings,
+)
 from toxcurate.models.data import Data
 from toxcurate.models.runs import Run, load_run
-from toxcurate.models.scoring.metrics import Amounts, Numbers
-from toxcurate.models.settings import CommaSeparated, Settings, make_settings
+from toxcurate.models.scoring.metrics import Floats, Integers
+from toxcurate.models.settings import CommaSeparated, Settings
 from toxcurate.models.training import train as train_member
 from toxcurate.progress import say
 from toxcurate.schemas.recipe import Recipe
@@ -42,11 +49,11 @@ class EnsembleSettings(Settings):
             raise ValueError("a member is listed twice; give the second another name, and member.NAME.model")
         if strays := self.member.keys() - set(self.members):
             raise ValueError(f"{min(strays)} has settings, but is not among the members")
-        # Now, and not when the members before it have trained for an hour.
+        # A mistake in the last member must not be found only after the others have trained.
         for model, own in map(self.of_member, self.members):
             if model == "ensemble":
                 raise ValueError("an ensemble cannot be a member; list its members here")
-            make_settings(model_class(model).settings_class, own, model)
+            model_settings(model, own)
         return self
 
     def of_member(self, label: str) -> tuple[str, dict[str, Any]]:
@@ -78,14 +85,14 @@ class Ensemble(Model):
         return []
 
     def refit(self, rows: pd.DataFrame) -> bool:
-        """A member has done so itself. The blend saw the probabilities that it kept from before."""
+        """Members refit in their own training. The blend used the probabilities they stored before that."""
         return any(member.manifest.refitted for member in self.members)
 
-    def predict_proba(self, rows: pd.DataFrame) -> Chances:
+    def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
         logs = self._logs(rows)
         return {name: softmax(_blended(logs[name], np.array(by)), axis=1) for name, by in self.blend.items()}
 
-    def _logs(self, rows: pd.DataFrame) -> dict[str, Amounts]:
+    def _logs(self, rows: pd.DataFrame) -> dict[str, Floats]:
         """By task: (rows, classes, members)."""
         found = [member.raw_proba(rows) for member in self.members]
         return {t.name: np.log(np.stack([each[t.name] for each in found], -1).clip(1e-6)) for t in self.tasks}
@@ -103,18 +110,18 @@ class Ensemble(Model):
             member.check_can_answer(self.tasks)
 
 
-def _blended(logs: Amounts, blend: Amounts) -> Amounts:
+def _blended(logs: Floats, blend: Floats) -> Floats:
     members = logs.shape[2]
     return logs @ blend[:members] + blend[members:]
 
 
-def _fit_blend(logs: Amounts, labels: Numbers) -> list[float]:
+def _fit_blend(logs: Floats, labels: Integers) -> list[float]:
     """The prior is an even mean without bias, which is also the result when there is no row."""
     known, (_, classes, members) = labels != UNLABELLED, logs.shape
     prior = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])
     logs, labels = logs[known], labels[known]
 
-    def cost(blend: Amounts) -> float:
+    def cost(blend: Floats) -> float:
         likelihood = log_softmax(_blended(logs, blend), axis=1)[np.arange(len(labels)), labels].sum()
         return float(2 * np.square(blend - prior).sum() - likelihood)
 

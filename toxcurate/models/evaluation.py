@@ -1,8 +1,8 @@
-"""`evaluate`: a run's scores on one split, beside the floors that any model should clear."""
+"""`evaluate`: a run's scores on one split, beside the baselines that any model should clear."""
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,12 +17,12 @@ from toxcurate.datasets.audit.links import LinkRules, Links
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_packages
-from toxcurate.models.base import UNLABELLED, Chances, class_numbers
+from toxcurate.models.base import UNLABELLED, class_numbers
 from toxcurate.models.data import Data, check_inputs, read_versions
 from toxcurate.models.runs import Run, load_runs
 from toxcurate.models.scoring import metrics
 from toxcurate.models.scoring.decisions import decide
-from toxcurate.models.scoring.metrics import HEADLINE, Amounts, Numbers, confusion, headline
+from toxcurate.models.scoring.metrics import HEADLINE, Floats, Integers, confusion, headline
 from toxcurate.models.training import train
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace.files import write_text
@@ -43,7 +43,7 @@ class TaskResult:
     rows: int
     leaking_rows: int  # those that match a row of an earlier split, as `audit` counts them
     without_leaks: Scores | None
-    floors: dict[str, Scores]  # of the majority class, and of `ngram` where there is text
+    floors: dict[str, Scores]  # the baselines: the majority class, and `ngram` where there is text
     language_rule: dict[str, Scores] | None  # "with" and "without"
     classes: dict[str, dict[str, float | None]]
     confusion: list[list[int]]  # a row per true class and a column per answer
@@ -52,38 +52,25 @@ class TaskResult:
     deviations: Scores | None = None
 
 
-@dataclass
 class Evaluation:
-    """One run's answers on one split."""
+    """One run's answers on one split, for the tasks that both the run and the dataset have."""
 
-    run: Run
-    data: Data
-    split: str
-    tasks: list[Task] = field(init=False)  # those of the run that the dataset has
-    rows: pd.DataFrame = field(init=False)
-    raw: Chances = field(init=False)
-    chances: Chances = field(init=False)
-    answers: dict[str, Numbers] = field(init=False)
-    groups: Numbers = field(init=False)
-    leaking: NDArray[np.bool_] = field(init=False)
-
-    def __post_init__(self) -> None:
-        run, manifest = self.run, self.run.manifest
-        own = {task.name for task in run.tasks}
-        shared = [task for task in self.data.recipe.tasks if task.name in own]
-        run.check_can_answer(shared or self.data.recipe.tasks)
-        self.tasks = shared
-        if manifest.own_splits:
-            self.data = _with_splits_of(run, self.data)
-        self.rows = self.data.split(self.split)
+    def __init__(self, run: Run, data: Data, split: str) -> None:
+        manifest, trained_for = run.manifest, {task.name for task in run.tasks}
+        self.run, self.split = run, split
+        self.tasks = [task for task in data.recipe.tasks if task.name in trained_for]
+        run.check_can_answer(self.tasks or data.recipe.tasks)
+        self.data = _with_splits_of(run, data) if manifest.own_splits else data
+        self.rows = self.data.split(split)
         if self.rows.empty:
             present = ", ".join(self.data.rows["split"].unique())
-            raise CurateError(f"The dataset has no {self.split} rows. Choose --split among: {present}.")
+            raise CurateError(f"The dataset has no {split} rows. Choose --split among: {present}.")
         check_inputs(self.rows, manifest.inputs, manifest.model)
+        self.labels = {task.name: class_numbers(self.rows, task) for task in self.tasks}
         self.raw = run.raw_proba(self.rows, keep=True)
         run.unload()  # repeated runs are scored in turn, and would fill the memory
-        self.chances = run.adjust(self.rows, self.raw, rule=manifest.rule_used)
-        self.answers = decide(self.chances, run.tasks, manifest.recipe)
+        self.probs = run.adjust(self.rows, self.raw, rule=manifest.rule_used)
+        self.answers = decide(self.probs, run.tasks, manifest.recipe)
         self._find_links()
 
     def _find_links(self) -> None:
@@ -99,41 +86,37 @@ class Evaluation:
         self.leaking = links.matches(ranks).leaking[own] | self.rows["id"].isin(trained_on).to_numpy()
         self.groups = links.groups.only(own[links.groups.rows]).components(len(own))[own]
 
-    def table(self, task: Task, kept: NDArray[np.bool_] | None = None) -> Amounts:
-        return confusion(class_numbers(self.rows, task), self.answers[task.name], len(task.classes), kept)
+    def table(self, task: Task, kept: NDArray[np.bool_] | None = None) -> Floats:
+        """The confusion matrix of all rows, or of those that are `kept`."""
+        return confusion(self.labels[task.name], self.answers[task.name], len(task.classes), kept)
 
-    def resampled(self, task: Task) -> Amounts:
-        labels = class_numbers(self.rows, task)
-        return metrics.resampled(labels, self.answers[task.name], len(task.classes), self.groups)
+    def resampled(self, task: Task) -> Floats:
+        name = task.name
+        return metrics.resampled(self.labels[name], self.answers[name], len(task.classes), self.groups)
 
     @cached_property
-    def floors(self) -> dict[str, dict[str, Scores]]:
-        """By task and floor. Both floors learn from the dataset's whole training split."""
-        rows, found = self.data.split("train"), dict[str, dict[str, Numbers]]()
+    def baselines(self) -> dict[str, dict[str, Scores]]:
+        """By task, the scores of the majority class and of `ngram`, learnt from the whole training split."""
+        rows, found = self.data.split("train"), dict[str, dict[str, Integers]]()
         if len(rows):
-            commonest = {t.name: class_numbers(rows, t) for t in self.tasks}
-            found["majority"] = {
-                name: np.full(len(self.rows), np.bincount(labels[labels != UNLABELLED], minlength=1).argmax())
-                for name, labels in commonest.items()
-            }
-        if len(rows) and "text" in rows and rows["text"].fillna("").any():
-            texts = replace(self.data, rows=self.data.rows.drop(columns=["audio", "video"], errors="ignore"))
+            found["majority"] = {t.name: np.full(len(self.rows), _commonest(rows, t)) for t in self.tasks}
+        if "text" in rows and rows["text"].fillna("").any():
             settings = {"metric": self.run.settings.metric, "tasks": [task.name for task in self.tasks]}
             with TemporaryDirectory() as scratch:
-                floor = train("ngram", texts, scratch, settings)
-                found["ngram"] = decide(floor.predict_proba(self.rows), floor.tasks, self.data.recipe)
+                ngram = train("ngram", self.data.without_media(), scratch, settings)
+                found["ngram"] = decide(ngram.predict_proba(self.rows), ngram.tasks, self.data.recipe)
         return {
             task.name: {name: self._headline(task, answers) for name, answers in found.items()}
             for task in self.tasks
         }
 
-    def _headline(self, task: Task, answers: dict[str, Numbers]) -> Scores:
-        return headline(confusion(class_numbers(self.rows, task), answers[task.name], len(task.classes)))
+    def _headline(self, task: Task, answers: dict[str, Integers]) -> Scores:
+        return headline(confusion(self.labels[task.name], answers[task.name], len(task.classes)))
 
-    def result(self, task: Task, floors: dict[str, Scores]) -> TaskResult:
-        labels, table = class_numbers(self.rows, task), self.table(task)
+    def result(self, task: Task, baselines: dict[str, Scores]) -> TaskResult:
+        labels, table = self.labels[task.name], self.table(task)
         known = labels != UNLABELLED
-        areas = metrics.class_auc(labels[known], self.chances[task.name][known])
+        areas = metrics.class_auc(labels[known], self.probs[task.name][known])
         figures = {name: values.tolist() for name, values in metrics.per_class(table).items()}
         figures |= {"support": table.sum(axis=1).astype(int).tolist(), "auc": areas}
         scores, clean = headline(table), self.table(task, ~self.leaking)
@@ -147,7 +130,7 @@ class Evaluation:
             rows=int(known.sum()),
             leaking_rows=int(self.leaking[known].sum()),
             without_leaks=headline(clean) if clean.any() else None,
-            floors=floors,
+            floors=baselines,
             language_rule=self._with_and_without_rule(task),
             classes={
                 name: {figure: values[number] for figure, values in figures.items()}
@@ -167,16 +150,15 @@ class Evaluation:
         run = self.run
         if task.name != run.manifest.rule_task:
             return None
-        sides = {"with": True, "without": False}
-        chances = {side: run.adjust(self.rows, self.raw, rule=used) for side, used in sides.items()}
-        return {
-            side: self._headline(task, decide(chances[side], run.tasks, run.manifest.recipe))
-            for side in sides
-        }
+        scores = {}
+        for side, used in (("with", True), ("without", False)):
+            answers = decide(run.adjust(self.rows, self.raw, rule=used), run.tasks, run.manifest.recipe)
+            scores[side] = self._headline(task, answers)
+        return scores
 
 
 def evaluations(run: Run | str | Path, dataset: Data | str | Path | None, split: str) -> list[Evaluation]:
-    """One for each run in the folder. With no dataset, each is scored on the one it was trained on."""
+    """Scores each run in a folder, by default on the dataset that it was trained on."""
     runs = load_runs(run)
     if dataset is None:
         places = [each.manifest.dataset for each in runs]
@@ -201,7 +183,7 @@ def evaluate(
     dataset: Data | str | Path | None = None,
     split: str = "test",
     *,
-    floors: bool = True,
+    baselines: bool = True,
     plots: str | Path | None = None,
 ) -> list[TaskResult]:
     """A result per task, which is also stored in the run. `plots` is a folder to draw into."""
@@ -209,20 +191,30 @@ def evaluate(
         require_packages("Drawing plots", "matplotlib")
     scored, results = evaluations(run, dataset, split), []
     for each in scored:
-        beside = each.floors if floors else {}
+        beside = each.baselines if baselines else {}
         results.append([each.result(task, beside.get(task.name, {})) for task in each.tasks])
         text = json.dumps([asdict(result) for result in results[-1]], indent=1)
         with suppress(OSError):  # a run on a read-only disk is still scored
             write_text(each.run.folder / f"scores-{quote(split, safe='')}.json", text + "\n")
     if plots is not None:
-        from toxcurate.models.scoring.plots import draw_plots
+        _plot(scored, Path(plots))
+    return [_pooled(repeats) for repeats in zip(*results, strict=True)]
 
-        draw_plots(scored, Path(plots))
-    return (
-        results[0]
-        if len(results) == 1
-        else [_pooled(list(repeats)) for repeats in zip(*results, strict=True)]
-    )
+
+def _plot(scored: list[Evaluation], folder: Path) -> None:
+    """Draws each task, with repeated runs pooled."""
+    from toxcurate.models.scoring.plots import draw_plots
+
+    for task in scored[0].tasks:
+        labels = np.concatenate([each.labels[task.name] for each in scored])
+        probs = np.concatenate([each.probs[task.name] for each in scored])
+        title = f"{task.name}: {scored[0].run.manifest.model}, {scored[0].split} split"
+        draw_plots(task, labels, probs, np.sum([each.table(task) for each in scored], 0), title, folder)
+
+
+def _commonest(rows: pd.DataFrame, task: Task) -> int:
+    labels = class_numbers(rows, task)
+    return int(np.bincount(labels[labels != UNLABELLED], minlength=1).argmax())
 
 
 def _with_splits_of(run: Run, data: Data) -> Data:
@@ -236,7 +228,7 @@ def _with_splits_of(run: Run, data: Data) -> Data:
 
 
 def _mean(values: list[Any]) -> Any:
-    """Of numbers, or key by key of tables of them. What is missing is left out."""
+    """The mean of numbers, or key by key of dictionaries of numbers. None is left out."""
     if not (present := [value for value in values if value is not None]):
         return None
     if isinstance(present[0], dict):
@@ -244,7 +236,9 @@ def _mean(values: list[Any]) -> Any:
     return float(np.mean(present))
 
 
-def _pooled(results: list[TaskResult]) -> TaskResult:
+def _pooled(results: tuple[TaskResult, ...]) -> TaskResult:
+    if len(results) == 1:
+        return results[0]
     fields = [asdict(result) for result in results]
     averaged = (*HEADLINE, "auc", "without_leaks", "floors", "language_rule", "classes")
     return replace(

@@ -19,7 +19,7 @@ from safetensors import SafetensorError
 
 from toxcurate import __version__
 from toxcurate.errors import CurateError
-from toxcurate.models.base import Chances, Model, chosen_tasks, model_class, texts_of
+from toxcurate.models.base import Model, Probabilities, chosen_tasks, model_class, model_settings, texts_of
 from toxcurate.models.data import rows_digest
 from toxcurate.models.scoring.decisions import decide, shifted
 from toxcurate.models.settings import Settings, make_settings
@@ -28,7 +28,7 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace.files import atomic_path, write_text
 
-FORMAT = 2  # in 1, `stack` had fewer experts
+FORMAT = 2  # in 1, `stack` had one expert fewer, which it adds on loading
 MANIFEST, SPLITS, RULE, REPEATS = "run.json", "splits.json", "language-rule.npz", "runs.json"
 MAX_RUNS = 100
 _MAX_MANIFEST_BYTES = 20_000_000
@@ -78,14 +78,15 @@ class Run:
 
     @cached_property
     def model(self) -> Model:
-        kind = model_class(self.manifest.model)
-        settings = make_settings(kind.settings_class, self.manifest.settings, self.manifest.model)
+        settings = model_settings(self.manifest.model, self.manifest.settings)
         with _reading(self.folder):
-            return kind.load(settings, self.manifest.recipe, self.folder)
+            model = model_class(self.manifest.model)(settings, self.manifest.recipe)
+            model.restore(self.folder)
+        return model
 
     @cached_property
     def settings(self) -> Settings:
-        """Those that all models have. `manifest.settings` has the rest."""
+        """The settings that all models share, read without importing the model."""
         shared = {k: v for k, v in self.manifest.settings.items() if k in Settings.model_fields}
         return make_settings(Settings, shared, self.manifest.model)
 
@@ -104,11 +105,11 @@ class Run:
         with _reading(self.folder):
             return LanguageRule.load(self.folder / RULE)
 
-    def predict_proba(self, rows: pd.DataFrame) -> Chances:
+    def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
         """The model's probabilities, with the tuned boundaries and, if it is used, the language rule."""
         return self.adjust(rows, self.model.predict_proba(rows), rule=self.manifest.rule_used)
 
-    def raw_proba(self, rows: pd.DataFrame, *, keep: bool = False) -> Chances:
+    def raw_proba(self, rows: pd.DataFrame, *, keep: bool = False) -> Probabilities:
         """The model's own probabilities. Once kept, they serve every later call about the same rows."""
         inputs = rows[["id", *self.manifest.inputs]]
         path = self.folder / "probabilities" / f"{rows_digest(inputs, ())}.npz"
@@ -124,25 +125,26 @@ class Run:
         """Frees the model's memory until it is next needed."""
         vars(self).pop("model", None)
 
-    def adjust(self, rows: pd.DataFrame, raw: Chances, *, rule: bool) -> Chances:
-        chances = raw | {name: shifted(raw[name], by) for name, by in self.manifest.shifts.items() if any(by)}
+    def adjust(self, rows: pd.DataFrame, raw: Probabilities, *, rule: bool) -> Probabilities:
+        """Applies the tuned class boundaries to `raw`, and with `rule` the language rule."""
+        probs = raw | {name: shifted(raw[name], by) for name, by in self.manifest.shifts.items() if any(by)}
         if rule and (name := self.manifest.rule_task):
             foreign = self.manifest.recipe.task(name).class_names.index(self.settings.foreign_class)
-            chances[name] = self.rule.overrule(texts_of(rows), chances[name], foreign)
-        return chances
+            probs[name] = self.rule.overrule(texts_of(rows), probs[name], foreign)
+        return probs
 
     def predict(self, rows: pd.DataFrame) -> list[dict[str, Any]]:
         """Per row, each task's class, and under `scores` each class's probability by task."""
         if rows.empty:
             return []
-        chances = self.predict_proba(rows)
-        answers = decide(chances, self.tasks, self.manifest.recipe)
+        probs = self.predict_proba(rows)
+        answers = decide(probs, self.tasks, self.manifest.recipe)
         classes = {task.name: task.class_names for task in self.tasks}
         return [
             {task: names[answers[task][row]] for task, names in classes.items()}
             | {
                 "scores": {
-                    task: dict(zip(names, chances[task][row].round(6).tolist(), strict=True))
+                    task: dict(zip(names, probs[task][row].round(6).tolist(), strict=True))
                     for task, names in classes.items()
                 }
             }

@@ -16,12 +16,13 @@ from toxcurate.datasets.selection import few_shot
 from toxcurate.errors import CurateError
 from toxcurate.models.base import (
     LEAKS,
-    Chances,
     chosen_tasks,
     held_out_numbers,
     is_main_process,
     model_class,
+    model_settings,
     texts_of,
+    trust_models,
 )
 from toxcurate.models.data import (
     Data,
@@ -45,8 +46,8 @@ from toxcurate.models.runs import (
     repeat_folder,
 )
 from toxcurate.models.scoring.decisions import decide, tune_shifts
-from toxcurate.models.scoring.metrics import Amounts, confusion, headline, score
-from toxcurate.models.settings import OPERATIONAL, make_settings
+from toxcurate.models.scoring.metrics import Floats, confusion, headline, score
+from toxcurate.models.settings import OPERATIONAL
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.models.trainer.scratch import SCRATCH, scratch_in
 from toxcurate.progress import say
@@ -67,11 +68,12 @@ def train(
 ) -> Run:
     """Trains `model` into the folder `out`, with `settings` in place of its presets. It reads no test row.
 
+    `model` is a name that `curate models` lists, or your own `module:Class`.
     The same call again resumes an unfinished run, and returns a finished one as it is. With `own_splits`,
     `evaluate` uses the splits given here in place of the dataset's.
     """
-    kind = model_class(model)
-    chosen = make_settings(kind.settings_class, settings or {}, model)
+    trust_models(model)
+    chosen = model_settings(model, settings or {})
     data = read_data(dataset)
     tasks = [task.name for task in chosen_tasks(chosen, data.recipe)]
     rows, validation = data.split("train"), data.split("validation")
@@ -101,7 +103,7 @@ def train(
             _drop_checkpoint(run.folder)
             return Run(run.folder, earlier)
         _seed(chosen.seed)
-        run.model = kind(chosen, data.recipe)
+        run.model = model_class(model)(chosen, data.recipe)
         check_inputs(seen, run.model.inputs, model)
         if is_main_process():
             if not earlier:
@@ -133,7 +135,8 @@ def train_repeatedly(
     """
     if not 1 <= runs <= MAX_RUNS:
         raise CurateError(f"The number of runs must be from 1 to {MAX_RUNS}.")
-    first = make_settings(model_class(model).settings_class, settings or {}, model).seed
+    trust_models(model)
+    first = model_settings(model, settings or {}).seed
     versions, seeds, folder = read_versions(dataset), range(first, first + runs), Path(out)
     _check_folder(folder, REPEATS)
     if not overwrite:
@@ -158,7 +161,7 @@ def train_repeatedly(
 
 
 def _check_one_format(repeats: list[Path]) -> None:
-    """A model of another format may be another model, and their scores would be averaged."""
+    """Refuses to add repeats to those of an older format: the model has changed, and scores are averaged."""
     earlier = [read_manifest(folder) for folder in repeats if (folder / MANIFEST).exists()]
     older = [manifest for manifest in earlier if manifest.format != FORMAT]
     if older and sum(manifest.finished for manifest in older) < len(repeats):
@@ -209,7 +212,7 @@ def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
     if earlier.model != wanted.model:
         return f"the model {earlier.model}"
     # A setting that is newer than the run was at its preset.
-    before = make_settings(model_class(earlier.model).settings_class, earlier.settings, earlier.model)
+    before = model_settings(earlier.model, earlier.settings)
     for name, value in before.model_dump(mode="json").items():
         if name not in OPERATIONAL and wanted.settings[name] != value:
             return f"{name}={value}"
@@ -250,9 +253,8 @@ def _settle_decisions(run: Run, rows: pd.DataFrame, validation: pd.DataFrame) ->
     if settings.tune:
         manifest.shifts = {name: tune_shifts(labels[name], raw[name], settings.metric) for name in labels}
 
-    def tables(*, rule: bool) -> dict[str, Amounts]:
-        chances: Chances = run.adjust(validation, raw, rule=rule)
-        answers = decide(chances, run.tasks, manifest.recipe)
+    def tables(*, rule: bool) -> dict[str, Floats]:
+        answers = decide(run.adjust(validation, raw, rule=rule), run.tasks, manifest.recipe)
         return {name: confusion(labels[name], answers[name], raw[name].shape[1]) for name in labels}
 
     if manifest.rule_task and settings.language_rule == "auto":

@@ -14,8 +14,8 @@ from tests.models.fusion.architectures import save_checkpoint
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.audio import AudioEncoder
 from toxcurate.models.encoders.cache import Cache
-from toxcurate.models.encoders.checkpoints import load_model
 from toxcurate.models.encoders.context import neighbours
+from toxcurate.models.encoders.pretrained import load_model
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import VideoEncoder, uniform_frames
 from toxcurate.models.evaluation import evaluate
@@ -128,7 +128,7 @@ def test_the_cache_spares_decoding_and_changes_nothing(
 
 
 def test_no_frame_outlasts_training(settings_for, clips, tmp_path, monkeypatch):
-    out, held, judge = tmp_path / "runs", [], Loop._judge_epoch
+    out, held, judge = tmp_path / "runs", [], Loop._finish_epoch
     monkeypatch.setenv("TOXCURATE_CACHE", str(tmp_path / "user"))
     monkeypatch.chdir(tmp_path)
 
@@ -141,14 +141,14 @@ def test_no_frame_outlasts_training(settings_for, clips, tmp_path, monkeypatch):
     def files():
         return [path.name for path in tmp_path.rglob("*.safetensors")]
 
-    monkeypatch.setattr(Loop, "_judge_epoch", judge_or_stop)
+    monkeypatch.setattr(Loop, "_finish_epoch", judge_or_stop)
     settings = settings_for("late-fusion", modalities="video", epochs=1)
     with pytest.raises(KeyboardInterrupt):
         train_repeatedly("late-fusion", clips, out, 2, settings, keep_splits=True)
     assert held[0] == held[1] > 0 and files() == ["weights.safetensors"]
     run = train("late-fusion", clips, tmp_path / "single", settings)
     run.predict(clips.rows)
-    evaluate(run.folder, clips, floors=False)
+    evaluate(run.folder, clips, baselines=False)
     assert files() == ["weights.safetensors"] * 2
 
 

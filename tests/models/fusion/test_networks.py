@@ -196,7 +196,7 @@ def test_toxvidlm_learns_a_label_that_needs_all_three(settings_for, tmp_path):
     changes = {"tuning": "frozen", "text_tuning": "full", "epochs": 20, "batch_size": 8, "residual": True}
     settings = settings_for("toxvidlm", tasks="toxicity", new_learning_rate=2e-3, **changes)
     run = train("toxvidlm", data, tmp_path / "run", settings)
-    assert evaluate(run, data, floors=False)[0].accuracy >= 0.9
+    assert evaluate(run, data, baselines=False)[0].accuracy >= 0.9
 
 
 def test_prompted_clip_needs_its_sound(settings_for, tmp_path):
@@ -210,7 +210,7 @@ def test_prompted_clip_needs_its_sound(settings_for, tmp_path):
             "learning_rate": 0.01,
         }
         run = train("prompted-clip", data, tmp_path / modalities, settings_for("prompted-clip", **changes))
-        accuracy[modalities] = evaluate(run, data, floors=False)[0].accuracy
+        accuracy[modalities] = evaluate(run, data, baselines=False)[0].accuracy
     assert accuracy["audio,video"] >= 0.9 > 0.8 >= accuracy["video"]
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from toxcurate.cli.commands.models import TrustOption, trust_named
 from toxcurate.cli.common import JsonOption, print_json, print_rows, printable
 from toxcurate.errors import CurateError
 
@@ -35,6 +36,7 @@ def grid(
     ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Train every cell afresh.")] = False,
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX in place of Markdown.")] = False,
+    trust: TrustOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train every cell of a paper's table, or of your own, and print it.
@@ -61,6 +63,7 @@ def grid(
         return
     if dataset is None or out is None:
         raise CurateError("Give a dataset and --out DIR, or add --list to see the cells.")
+    trust_named(trust, assignments)
     result = grids.run_grid(
         file,
         dataset,

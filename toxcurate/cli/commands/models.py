@@ -18,11 +18,22 @@ app = typer.Typer()
 
 RunArgument = Annotated[Path, typer.Argument(help="A folder that `curate train` wrote.")]
 SplitOption = Annotated[str, typer.Option(metavar="NAME", help="The split to score.")]
+TrustOption = Annotated[
+    list[str] | None,
+    typer.Option("--trust", metavar="MODULE:CLASS", help="Let a run or grid import this model. Repeatable."),
+]
+
+
+def trust_named(trusted: list[str] | None, assignments: list[str] | None = None) -> None:
+    """Trusts the models that the command names, with --trust or as a value of --set."""
+    from toxcurate.models.base import trust_models
+
+    trust_models(*(trusted or ()), *(text.partition("=")[2].strip() for text in assignments or ()))
 
 
 @app.command()
 def train(
-    model: Annotated[str, typer.Argument(help="ngram, mbert, wav2vec2, toxvidlm... See `curate models`.")],
+    model: Annotated[str, typer.Argument(help="A name from `curate models`, or your own module:Class.")],
     dataset: Annotated[Path, typer.Argument(help="A folder that `curate export` wrote.")],
     out: Annotated[Path, typer.Option(metavar="RUN", help="The folder to train into.")],
     assignments: Annotated[
@@ -35,6 +46,7 @@ def train(
         bool, typer.Option("--keep-splits", help="With --runs, vary only the seed.")
     ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the run that is in RUN.")] = False,
+    trust: TrustOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train a model, and show its scores on the validation split.
@@ -47,6 +59,7 @@ def train(
     from toxcurate.models.base import is_main_process
     from toxcurate.models.settings import parse_assignments
 
+    trust_named(trust, assignments)
     short = {name: value for name, value in (("epochs", epochs), ("seed", seed)) if value is not None}
     settings = parse_assignments(assignments or ()) | short
     if runs is None:
@@ -81,10 +94,10 @@ def models(
 
     Example: curate models mbert
     """
-    from toxcurate.models.base import MODELS, presets, summary
+    from toxcurate.models.base import list_models, presets
 
     if model is None:
-        print_rows(({"model": name, "summary": summary(name)} for name in MODELS), as_json)
+        print_rows(list_models(), as_json)
     else:
         print_rows(({"setting": name, "preset": value} for name, value in presets(model).items()), as_json)
 
@@ -97,14 +110,16 @@ def evaluate(
     plots: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw confusion matrices and ROC curves there.")
     ] = None,
+    trust: TrustOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score a run on the test split, beside the floors.
+    """Score a run on the test split, beside the baselines.
 
     Example: curate evaluate runs/mbert dataset --plots figures
     """
     from toxcurate.models import evaluation
 
+    trust_named(trust)
     results = evaluation.evaluate(run, dataset, split, plots=plots)
     if as_json:
         print_rows(map(asdict, results), as_json)
@@ -128,7 +143,7 @@ def _score_lines(result: "TaskResult") -> Iterator[dict[str, Any]]:
             result.without_leaks or dict.fromkeys(own)
         )
     lines |= {f"{side} the language rule": scores for side, scores in (result.language_rule or {}).items()}
-    lines |= {f"{name} floor": scores for name, scores in result.floors.items()}
+    lines |= {f"{name} baseline": scores for name, scores in result.floors.items()}
     return ({"task": result.task, "score of": name} | scores for name, scores in lines.items() if scores)
 
 
@@ -146,6 +161,7 @@ def predict(
         str | None, typer.Option(metavar="ID", help="A Whisper checkpoint. Default: the recipe's.")
     ] = None,
     whole: Annotated[bool, typer.Option("--whole", help="One answer for each recording, uncut.")] = False,
+    trust: TrustOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Classify texts, or each stretch of a recording.
@@ -154,6 +170,7 @@ def predict(
     """
     from toxcurate.models import prediction
 
+    trust_named(trust)
     failures = []
 
     def lines() -> Iterator[dict[str, Any]]:
@@ -196,14 +213,16 @@ def compare(
         str, typer.Option(metavar="NAME", help="macro_f1, weighted_f1 or accuracy.")
     ] = "macro_f1",
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX in place of Markdown.")] = False,
+    trust: TrustOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Put runs in one table, with the floors and a test of each against the best.
+    """Put runs in one table, with the baselines and a test of each against the best.
 
     Example: curate compare runs/mbert runs/ensemble --metric weighted_f1 --latex
     """
     from toxcurate.models import comparing
 
+    trust_named(trust)
     table = comparing.compare(runs, dataset, split, metric)
     if as_json:
         print_rows(table.rows, as_json)

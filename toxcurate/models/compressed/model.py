@@ -9,8 +9,8 @@ from pydantic import Field
 from scipy.special import softmax
 
 from toxcurate.errors import CurateError
-from toxcurate.models.base import Chances, History, Model
-from toxcurate.models.compressed.session import Session
+from toxcurate.extras import require_packages, require_train
+from toxcurate.models.base import History, Model, Probabilities
 from toxcurate.models.runs import Run, load_run
 from toxcurate.models.settings import Pretrained, Settings
 from toxcurate.models.speech.waveforms import read_pieces
@@ -28,43 +28,36 @@ class OnnxSettings(Settings):
 
 class Onnx(Model):
     settings_class = OnnxSettings
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("audio",)
+    inputs = ("audio",)
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
+        require_train("Exporting to ONNX")
         from toxcurate.models.compressed.export import export_onnx
 
         source = speech_run(self.settings.source)
         source.check_can_answer(self.tasks)
         clips = train["audio"].sample(min(_CALIBRATION_CLIPS, len(train)), random_state=self.settings.seed)
-        export_onnx(
-            source.model,
-            self.tasks,
-            folder / GRAPH,
-            clips.tolist(),
-            self.settings.bits,
-            self.settings.sparsity,
-        )
+        bits, sparsity = self.settings.bits, self.settings.sparsity
+        export_onnx(source.model, self.tasks, folder / GRAPH, clips.tolist(), bits, sparsity)
         self.restore(folder)
         return []
 
-    def predict_proba(self, rows: pd.DataFrame) -> Chances:
-        chances = {task.name: np.zeros((len(rows), len(task.classes))) for task in self.tasks}
+    def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
+        probs = {task.name: np.zeros((len(rows), len(task.classes))) for task in self.tasks}
         with track("Predicting", len(rows)) as advance:
             for row, path in enumerate(rows["audio"]):
-                for table, logits in zip(
-                    chances.values(), self.session.logits(read_pieces(path)), strict=True
-                ):
-                    table[row] = softmax(logits)
+                for task, logits in zip(self.tasks, self.session.logits(read_pieces(path)), strict=True):
+                    probs[task.name][row] = softmax(logits)
                 advance(1)
-        return chances
+        return probs
 
     def save(self, folder: Path) -> None:
         """`fit` has written the graph, since the choices on validation are made with it."""
 
     def restore(self, folder: Path) -> None:
+        require_packages("A compressed run", "onnx", "onnxruntime")
+        from toxcurate.models.compressed.session import Session
+
         self.session = Session(folder / GRAPH)
 
 

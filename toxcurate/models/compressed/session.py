@@ -25,7 +25,7 @@ onnxruntime.disable_telemetry_events()  # for Windows' own tracing, which ignore
 
 @cache
 def _byte_products_overflow() -> bool:
-    """They do on x86 without VNNI. The exact kernel is half as fast, so it is asked for only there."""
+    """True on x86 without VNNI, which needs the exact 8-bit kernel. That kernel is half as fast."""
     graph, options = Graph(), onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     ones = np.ones((64, 64), np.float32)
@@ -49,7 +49,7 @@ class Session:
             raise CurateError(f"{path} is missing or damaged. Copy it, or compress the run again.") from error
 
     def logits(self, pieces: Samples) -> list[NDArray[np.float64]]:
-        """For each task. The classifier is linear, so the pieces' mean is that of their pooled frames."""
+        """Each task's logits. The classifier is linear, so averaging the pieces equals pooling them."""
         found = [self._session.run(None, {"sound": piece}) for piece in pieces]
         return [np.concatenate(task).mean(axis=0, dtype=np.float64) for task in zip(*found, strict=True)]
 

@@ -13,9 +13,8 @@ from toxcurate.curate.media.probe import probe
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.checkpoints import load_model, require_input
+from toxcurate.models.encoders.pretrained import load_model, pretrained, require_input
 from toxcurate.models.encoders.tuning import Tuning
-from toxcurate.models.trainer.pretrained import fetching, pretrained
 
 MAX_CLIP_SECONDS = 600
 _MIN_CLIP_SECONDS = 0.1  # shorter sound is padded, since a convolution needs a few frames
@@ -36,8 +35,7 @@ class AudioEncoder(Encoder):
         tuning.apply(model, name)
         super().__init__(model, positions, cache)
         self.width = model.config.hidden_size
-        with fetching(name):
-            self.extractor = pretrained(AutoFeatureExtractor, name)
+        self.extractor = pretrained(AutoFeatureExtractor, name)
         self.rate = self.extractor.sampling_rate
         self.window = round(self.rate * self._window_seconds())  # in samples
 

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 import pandas as pd
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from transformers import AutoTokenizer
 
@@ -13,23 +14,22 @@ from toxcurate.errors import CurateError
 from toxcurate.models.base import texts_of
 from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.checkpoints import load_model, require_input
 from toxcurate.models.encoders.context import neighbours
+from toxcurate.models.encoders.pretrained import load_model, pretrained, require_input
 from toxcurate.models.encoders.tuning import Tuning
-from toxcurate.models.trainer.pretrained import fetching, pretrained
+from toxcurate.schemas.section import Section
 
 _RESERVED_POSITIONS = 2  # RoBERTa counts its positions from 2
 _MIN_TOKENS = 4
 
 
-@dataclass(frozen=True)
-class Reading:
-    """How a transcript becomes tokens."""
+class Reading(Section):
+    """The settings by which a transcript becomes tokens."""
 
-    max_tokens: int
-    romanize: bool | None  # None: for the HingBERT family, which knows only Roman script
-    context: int  # utterances on each side
-    context_seconds: float
+    max_tokens: int = Field(default=128, ge=4)
+    romanize: bool | None = None  # none: only for the HingBERT family, which knows no other script
+    context: int = Field(default=0, ge=0, le=100)  # utterances on each side
+    context_seconds: float = Field(default=30, ge=0)  # one that is further off is no neighbour
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,7 @@ class TextEncoder(Encoder):
         super().__init__(model, 1, cache)
         # IndicBERT's tokenizer drops vowel signs unless it is told not to.
         options = {"keep_accents": True} if model.config.model_type == "albert" else {}
-        with fetching(name):
-            self.tokenizer = tokenizer = pretrained(AutoTokenizer, name, **options)
+        self.tokenizer = tokenizer = pretrained(AutoTokenizer, name, **options)
         self.width, self.reading = model.config.hidden_size, reading
         self.roman = PurePath(name).name in ("hing-roberta", "hing-gpt", "hing-mbert", "hing-bert")
         self.roman = self.roman if reading.romanize is None else reading.romanize

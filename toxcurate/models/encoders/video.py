@@ -15,9 +15,8 @@ from toxcurate.curate.media.probe import probe
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.checkpoints import load_model, require_input
+from toxcurate.models.encoders.pretrained import load_model, pretrained, require_input
 from toxcurate.models.encoders.tuning import Tuning
-from toxcurate.models.trainer.pretrained import fetching, pretrained
 
 
 def uniform_frames(path: Path, count: int) -> list[Image]:
@@ -36,9 +35,8 @@ class FrameEncoder(Encoder):
     def __init__(self, model: Any, name: str, frames: int, positions: int, cache: Cache) -> None:
         super().__init__(model, positions, cache)
         self.frames = frames
-        with fetching(name):
-            # Named, so that results do not depend on whether torchvision is installed.
-            self.processor = pretrained(AutoImageProcessor, name, backend="pil")
+        # Named, so that results do not depend on whether torchvision is installed.
+        self.processor = pretrained(AutoImageProcessor, name, backend="pil")
 
     def preprocessing(self) -> object:
         return self.frames, self.processor.to_json_string()
@@ -62,8 +60,7 @@ class FrameEncoder(Encoder):
 
 class VideoEncoder(FrameEncoder):
     def __init__(self, name: str, tuning: Tuning, frames: int, positions: int, cache: Cache) -> None:
-        with fetching(name):
-            config = pretrained(AutoConfig, name)
+        config = pretrained(AutoConfig, name)
         is_videomae = config.model_type == "videomae"
         if is_videomae and frames % config.tubelet_size:
             raise CurateError(

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 from scipy.special import softmax
 
-from toxcurate.models.base import UNLABELLED, Chances
-from toxcurate.models.scoring.metrics import Amounts, Numbers, confusion, score
+from toxcurate.models.base import UNLABELLED, Probabilities
+from toxcurate.models.scoring.metrics import Floats, Integers, confusion, score
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 
@@ -19,14 +19,14 @@ _FEWEST_ROWS = 50
 _ROWS_PER_CHUNK = 1000
 
 
-def shifted(chances: Amounts, shifts: Sequence[float] | Amounts) -> Amounts:
-    return np.asarray(softmax(np.log(chances.clip(1e-300)) + shifts, axis=1))
+def shifted(probs: Floats, shifts: Sequence[float] | Floats) -> Floats:
+    return np.asarray(softmax(np.log(probs.clip(1e-300)) + shifts, axis=1))
 
 
-def tune_shifts(labels: Numbers, chances: Amounts, metric: str) -> list[float]:
+def tune_shifts(labels: Integers, probs: Floats, metric: str) -> list[float]:
     """What to add to each class's log-probability: zeros, unless held-out folds of these rows gain by it."""
     known = labels != UNLABELLED
-    labels, logs, classes = labels[known], np.log(chances[known].clip(1e-12)), chances.shape[1]
+    labels, logs, classes = labels[known], np.log(probs[known].clip(1e-12)), probs.shape[1]
     if len(labels) < _FEWEST_ROWS:
         return [0.0] * classes
     folds = np.argsort(np.argsort(labels, kind="stable")) % _FOLDS
@@ -36,7 +36,7 @@ def tune_shifts(labels: Numbers, chances: Amounts, metric: str) -> list[float]:
     return [round(float(shift), 4) if gains else 0.0 for shift in found.mean(axis=0)]
 
 
-def _search(labels: Numbers, logs: Amounts, metric: str) -> Amounts:
+def _search(labels: Integers, logs: Floats, metric: str) -> Floats:
     """Coordinate ascent on a smoothed score. A class without a row here keeps its place."""
     truth, shifts = np.eye(logs.shape[1])[labels], np.zeros(logs.shape[1])
     present = truth.any(axis=0)
@@ -49,9 +49,9 @@ def _search(labels: Numbers, logs: Amounts, metric: str) -> Amounts:
     return shifts
 
 
-def decide(chances: Chances, tasks: Sequence[Task], recipe: Recipe) -> dict[str, Numbers]:
+def decide(probs: Probabilities, tasks: Sequence[Task], recipe: Recipe) -> dict[str, Integers]:
     """Each task's class numbers: the likeliest combination that breaks none of the recipe's constraints."""
-    answers = {task.name: chances[task.name].argmax(axis=1) for task in tasks}
+    answers = {task.name: probs[task.name].argmax(axis=1) for task in tasks}
     named = {name for rule in recipe.constraints for name in (*rule.when, *rule.then)}
     linked = [task for task in tasks if task.name in named]
     if len(linked) < 2:
@@ -67,7 +67,7 @@ def decide(chances: Chances, tasks: Sequence[Task], recipe: Recipe) -> dict[str,
     )
     for start in range(0, len(answers[linked[0].name]), _ROWS_PER_CHUNK):
         rows = slice(start, start + _ROWS_PER_CHUNK)
-        logs = [np.log(chances[t.name][rows].clip(1e-300))[:, allowed[:, k]] for k, t in enumerate(linked)]
+        logs = [np.log(probs[t.name][rows].clip(1e-300))[:, allowed[:, k]] for k, t in enumerate(linked)]
         for task, numbers in zip(linked, allowed[np.sum(logs, axis=0).argmax(axis=1)].T, strict=True):
             answers[task.name][rows] = numbers
     return answers

@@ -16,10 +16,10 @@ from pydantic import Field, model_validator
 
 from toxcurate.curate.speech.transcriber import Failure, Recording
 from toxcurate.errors import CurateError
-from toxcurate.models.base import Chances, History, Model, model_class
+from toxcurate.models.base import History, Model, Probabilities, model_settings
 from toxcurate.models.data import Data
 from toxcurate.models.runs import load_run
-from toxcurate.models.settings import Pretrained, Settings, make_settings
+from toxcurate.models.settings import Pretrained, Settings
 from toxcurate.models.speech.long_media import load_transcriber
 from toxcurate.models.training import train as train_reader
 from toxcurate.progress import track
@@ -40,7 +40,7 @@ class TwoStepSettings(Settings):
 
     @model_validator(mode="after")
     def _check_text_model(self) -> Self:
-        make_settings(model_class(self.text_model).settings_class, self.of_text_model(), self.text_model)
+        model_settings(self.text_model, self.of_text_model())
         return self
 
     def of_text_model(self) -> Mapping[str, Any]:
@@ -49,39 +49,36 @@ class TwoStepSettings(Settings):
 
 class TwoStep(Model):
     settings_class = TwoStepSettings
+    inputs = ("audio",)
 
     def __init__(self, settings: TwoStepSettings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)
-        self.heard: dict[str, str] = {}  # by the clip's hash
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("audio",)
+        self.transcripts: dict[str, str] = {}  # by the clip's hash
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         store = folder / TRANSCRIPTS
         if store.is_file():
-            self.heard = json.loads(store.read_bytes())
+            self.transcripts = json.loads(store.read_bytes())
         rows = pd.concat([train, validation], ignore_index=True)
         rows["text"] = rows["text"].fillna("") if "text" in rows else ""
         unread = (rows.index >= len(train)) | (rows["text"] == "") | (self.settings.train_on == "transcripts")
         rows.loc[unread, "text"] = self._transcribe(rows.loc[unread, "audio"].tolist(), store)
-        texts = Data(rows.drop(columns=["audio", "video"], errors="ignore"), self.recipe)
-        self.reader = train_reader(
-            self.settings.text_model, texts, folder / READER, self.settings.of_text_model()
-        )
+        texts, settings = Data(rows, self.recipe).without_media(), self.settings.of_text_model()
+        self.reader = train_reader(self.settings.text_model, texts, folder / READER, settings)
         return self.reader.manifest.history
 
     def refit(self, rows: pd.DataFrame) -> bool:
-        """The text model may have done so itself. It kept its probabilities from before."""
+        """The text model refits in its own training, after storing its probabilities on validation."""
         return self.reader.manifest.refitted
 
-    def predict_proba(self, rows: pd.DataFrame) -> Chances:
+    def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
         return self.reader.raw_proba(rows[["id"]].assign(text=self._transcribe(rows["audio"].tolist())))
 
     def _transcribe(self, clips: list[str], store: Path | None = None) -> list[str]:
         keys = [file_hash(Path(clip)) for clip in clips]
-        if new := {key: Path(clip) for key, clip in zip(keys, clips, strict=True) if key not in self.heard}:
+        if new := {
+            key: Path(clip) for key, clip in zip(keys, clips, strict=True) if key not in self.transcripts
+        }:
             usual = self.recipe.transcription
             model, prompt = (
                 (self.settings.transcriber, "") if self.settings.transcriber else (usual.model, usual.prompt)
@@ -92,11 +89,11 @@ class TwoStep(Model):
                 for count, result in enumerate(results, 1):
                     if isinstance(result, Failure):
                         raise CurateError(f"Cannot transcribe {new[result.key]}. {result.detail}")
-                    self.heard[result.key] = join_words(result.words)
+                    self.transcripts[result.key] = join_words(result.words)
                     if store and count % _CLIPS_BETWEEN_SAVES in (0, len(new) % _CLIPS_BETWEEN_SAVES):
-                        write_text(store, json.dumps(self.heard))
+                        write_text(store, json.dumps(self.transcripts))
                     advance(1)
-        return [self.heard[key] for key in keys]
+        return [self.transcripts[key] for key in keys]
 
     def save(self, folder: Path) -> None:
         """The text model is saved already. The transcripts were for resuming, and must not travel with it."""

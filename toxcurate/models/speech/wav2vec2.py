@@ -16,7 +16,6 @@ import json
 import string
 import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,15 +26,15 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoConfig, Wav2Vec2ForCTC
-from transformers.utils import cached_file
 
 from toxcurate.errors import CurateError
 from toxcurate.models.base import texts_of
+from toxcurate.models.encoders.pretrained import pretrained, pretrained_file
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, TrainingSettings
 from toxcurate.models.speech.waveforms import VARIANCE_FLOOR, read_pieces
-from toxcurate.models.trainer.network import Batch, Network, Output
-from toxcurate.models.trainer.pretrained import fetching, pretrained
+from toxcurate.models.trainer.network import Network
+from toxcurate.models.trainer.trainable import Batch, Output
 from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.files import cache_folder
@@ -67,24 +66,19 @@ class Clip:
 
 class Wav2Vec2(Network):
     settings_class = Wav2Vec2Settings
+    inputs = ("audio",)
 
     def __init__(self, settings: Wav2Vec2Settings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)
-        with fetching(settings.encoder):
-            config = pretrained(AutoConfig, settings.encoder)
-            self.pooled_layer = _check_depth(settings, config)
-            config.num_hidden_layers = settings.layers or config.num_hidden_layers
-            if not settings.ctc_weight:
-                config.num_hidden_layers = self.pooled_layer
-            config.mask_time_prob = config.mask_feature_prob = 0.0
-            self.alphabet = _alphabet(settings.encoder, config)
-            loaded = pretrained(
-                Wav2Vec2ForCTC,
-                settings.encoder,
-                config=config,
-                dtype=torch.float32,
-                attn_implementation="sdpa",
-            )
+        config = pretrained(AutoConfig, settings.encoder)
+        self.pooled_layer = _check_depth(settings, config)
+        config.num_hidden_layers = settings.layers or config.num_hidden_layers
+        if not settings.ctc_weight:
+            config.num_hidden_layers = self.pooled_layer
+        config.mask_time_prob = config.mask_feature_prob = 0.0
+        self.alphabet = _alphabet(settings.encoder, config)
+        options = {"config": config, "dtype": torch.float32, "attn_implementation": "sdpa"}
+        loaded = pretrained(Wav2Vec2ForCTC, settings.encoder, **options)
         self.config, self.encoder = config, loaded.wav2vec2.requires_grad_(False)
         self.layers[settings.frozen_layers :].requires_grad_(True)
         self.transcriber = loaded.lm_head if settings.ctc_weight else None
@@ -92,10 +86,6 @@ class Wav2Vec2(Network):
         self.heads = nn.ModuleList(nn.Linear(config.hidden_size, len(task.classes)) for task in self.tasks)
         for parameter in self.heads.parameters():
             nn.init.zeros_(parameter)
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("audio",)
 
     @property
     def layers(self) -> Any:
@@ -119,7 +109,7 @@ class Wav2Vec2(Network):
         ]
 
     def spell(self, text: str) -> list[int]:
-        """In the encoder's alphabet, romanised where that lacks the script. Other signs are left out."""
+        """The CTC targets of a text, which is romanised if the encoder's alphabet lacks its script."""
         known = self.alphabet
         if any(sign.isalpha() and sign not in known for sign in text.lower()):
             from toxcurate.text.romanize import romanize
@@ -169,30 +159,30 @@ class Wav2Vec2(Network):
         states = nn.utils.rnn.pad_sequence(pieces, batch_first=True)
         return {
             "states": states,
-            "heard": torch.arange(states.shape[1]) < torch.tensor([len(piece) for piece in pieces])[:, None],
+            "mask": torch.arange(states.shape[1]) < torch.tensor([len(piece) for piece in pieces])[:, None],
             "pieces": [len(clip.states) for clip in examples],
             "spellings": [torch.tensor(clip.spelling) for clip in examples],
         }
 
     def forward(self, batch: Batch) -> Output:
-        heard = batch["heard"]  # (pieces, frames)
+        mask = batch["mask"]  # (pieces, frames)
         states = self._run(
-            batch["states"], heard, self.layers[self.settings.frozen_layers : self.pooled_layer]
+            batch["states"], mask, self.layers[self.settings.frozen_layers : self.pooled_layer]
         )
-        means = (self._finish(states).float() * heard[..., None]).sum(1) / heard.sum(1, keepdim=True)
+        means = (self._finish(states).float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         pooled = torch.stack([own.mean(0) for own in means.split(batch["pieces"])])  # (batch, width)
         pooled = self.dropout(pooled)
         output = Output({task.name: head(pooled) for task, head in zip(self.tasks, self.heads, strict=True)})
         if self.training and self.transcriber and any(map(len, batch["spellings"])):
-            states = self._finish(self._run(states, heard, self.layers[self.pooled_layer :]))
+            states = self._finish(self._run(states, mask, self.layers[self.pooled_layer :]))
             letters = self.transcriber(states).float().log_softmax(-1)  # (pieces, frames, alphabet)
             output.losses["ctc"] = self.settings.ctc_weight * self._ctc_loss(letters, batch)
         return output
 
-    def _run(self, states: Tensor, heard: Tensor, layers: Any) -> Tensor:
-        mask = None if heard.all() else heard[:, None, None, :]
+    def _run(self, states: Tensor, mask: Tensor, layers: Any) -> Tensor:
+        attended = None if mask.all() else mask[:, None, None, :]
         for layer in layers:
-            states = layer(states, attention_mask=mask)
+            states = layer(states, attention_mask=attended)
         return states
 
     def _finish(self, states: Tensor) -> Tensor:
@@ -200,13 +190,13 @@ class Wav2Vec2(Network):
         return self.encoder.encoder.layer_norm(states) if self.config.do_stable_layer_norm else states
 
     def _ctc_loss(self, letters: Tensor, batch: Batch) -> Tensor:
-        """Per letter. A row without a transcript adds nothing: it is not known to be silent."""
+        """The CTC loss per letter. A row without a transcript adds none: it is not known to be silent."""
         counts, losses = batch["pieces"], []
-        for own, heard, spelling in zip(
-            letters.split(counts), batch["heard"].split(counts), batch["spellings"], strict=True
+        for own, mask, spelling in zip(
+            letters.split(counts), batch["mask"].split(counts), batch["spellings"], strict=True
         ):
             if len(spelling):
-                frames = own[heard]  # (frames, alphabet), the pieces end to end
+                frames = own[mask]  # (frames, alphabet), the pieces end to end
                 sizes, blank = ((len(frames),), (len(spelling),)), self.config.pad_token_id
                 losses.append(
                     functional.ctc_loss(frames[:, None], spelling[None], *sizes, blank, zero_infinity=True)
@@ -219,7 +209,7 @@ def _transcripts(rows: pd.DataFrame) -> list[str]:
 
 
 def _check_depth(settings: Wav2Vec2Settings, config: Any) -> int:
-    """Returns the pooled layer."""
+    """Checks that the settings fit the encoder, and returns the number of the pooled layer."""
     if config.model_type != "wav2vec2" or config.add_adapter or config.adapter_attn_dim:
         raise CurateError(f"{settings.encoder} is not a wav2vec 2.0 encoder without adapters. Choose one.")
     depth: int = settings.layers or config.num_hidden_layers
@@ -237,9 +227,5 @@ def _alphabet(encoder: str, config: Any) -> dict[str, int]:
     if "Wav2Vec2ForCTC" not in (config.architectures or ()):
         config.vocab_size, config.pad_token_id = len(_LETTERS), 0
         return {sign: number for number, sign in enumerate(_LETTERS)}
-    try:
-        vocabulary = cached_file(encoder, "vocab.json", local_files_only=True)
-    except OSError:
-        vocabulary = cached_file(encoder, "vocab.json")
-    signs = json.loads(Path(vocabulary).read_bytes())
+    signs = json.loads(pretrained_file(encoder, "vocab.json").read_bytes())
     return {sign.lower(): number for sign, number in signs.items() if len(sign) == 1}

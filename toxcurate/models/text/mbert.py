@@ -25,10 +25,11 @@ from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
 from toxcurate.models.base import texts_of
+from toxcurate.models.encoders.pretrained import pretrained
 from toxcurate.models.settings import Pretrained, TrainingSettings
 from toxcurate.models.text.tokens import pad_tokens, tokenize
-from toxcurate.models.trainer.network import Batch, Network, Output
-from toxcurate.models.trainer.pretrained import fetching, pretrained
+from toxcurate.models.trainer.network import Network
+from toxcurate.models.trainer.trainable import Batch, Output
 from toxcurate.schemas.recipe import Recipe
 
 _LINKS_AND_TAGS = regex.compile(r"(?:https?://|www\.)\S+|(?<!\w)[@#]\w+", regex.IGNORECASE)
@@ -59,12 +60,12 @@ class MbertSettings(TrainingSettings):
 
 class Mbert(Network):
     settings_class = MbertSettings
+    inputs = ("text",)
 
     def __init__(self, settings: MbertSettings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)
-        with fetching(settings.encoder):
-            self.tokenizer = pretrained(AutoTokenizer, settings.encoder)
-            self.encoder = pretrained(AutoModel, settings.encoder, dtype=torch.float32)
+        self.tokenizer = pretrained(AutoTokenizer, settings.encoder)
+        self.encoder = pretrained(AutoModel, settings.encoder, dtype=torch.float32)
         if getattr(self.encoder, "pooler", None) is not None and self.encoder.config.model_type != "albert":
             self.encoder.pooler = None
         if settings.freeze_embeddings:
@@ -72,10 +73,6 @@ class Mbert(Network):
         self.dropout = nn.Dropout(settings.dropout)
         width = self.encoder.config.hidden_size
         self.heads = nn.ModuleList(nn.Linear(width, len(task.classes)) for task in self.tasks)
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("text",)
 
     def examples(self, rows: pd.DataFrame) -> list[list[int]]:
         texts = [preprocess(text) if self.settings.preprocess else text for text in texts_of(rows)]

@@ -1,6 +1,6 @@
 """`ngram`: TF-IDF over character 1- to 5-grams with logistic regression, one classifier a task.
 
-It is the classifier that ranks items for annotation, and the floor of every results table.
+It is the classifier that ranks items for annotation, and the baseline of every results table.
 """
 
 from pathlib import Path
@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from toxcurate.errors import CurateError
-from toxcurate.models.base import UNLABELLED, Chances, History, Model, class_numbers, texts_of
+from toxcurate.models.base import UNLABELLED, History, Model, Probabilities, class_numbers, texts_of
 from toxcurate.models.settings import Settings
 from toxcurate.text.ngram import NgramClassifier, count_ngrams
 
@@ -21,11 +21,8 @@ class NgramSettings(Settings):
 
 class Ngram(Model):
     settings_class = NgramSettings
+    inputs = ("text",)
     classifiers: dict[str, NgramClassifier]
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("text",)
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         counts, self.classifiers = count_ngrams(texts_of(train)), {}
@@ -33,17 +30,16 @@ class Ngram(Model):
             labels = class_numbers(train, task)
             if not (known := labels != UNLABELLED).any():
                 raise CurateError(f"No training row has a label for {task.name}. Leave it out with tasks=.")
-            self.classifiers[task.name] = NgramClassifier(self.settings.strength).fit(
-                counts[known], labels[known]
-            )
+            classifier = NgramClassifier(self.settings.strength)
+            self.classifiers[task.name] = classifier.fit(counts[known], labels[known])
         return []
 
-    def predict_proba(self, rows: pd.DataFrame) -> Chances:
+    def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
         counts = count_ngrams(texts_of(rows))
-        chances = {task.name: np.zeros((len(rows), len(task.classes))) for task in self.tasks}
+        probs = {task.name: np.zeros((len(rows), len(task.classes))) for task in self.tasks}
         for name, classifier in self.classifiers.items():
-            chances[name][:, classifier.classes_] = classifier.predict_proba(counts)
-        return chances
+            probs[name][:, classifier.classes_] = classifier.predict_proba(counts)
+        return probs
 
     def save(self, folder: Path) -> None:
         for name, classifier in self.classifiers.items():

@@ -14,30 +14,32 @@ five folds.
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from toxcurate.datasets.audit.links import LinkRules, Links, Ties, column_keys
 from toxcurate.errors import CurateError
+from toxcurate.extras import require_train
 from toxcurate.models.base import (
     UNLABELLED,
-    Chances,
     History,
     Model,
+    Probabilities,
+    changed_weights,
     class_numbers,
     held_out_numbers,
     texts_of,
 )
 from toxcurate.models.scoring.decisions import tune_shifts
-from toxcurate.models.scoring.metrics import Amounts, Numbers
+from toxcurate.models.scoring.metrics import Floats, Integers
 from toxcurate.models.settings import Pretrained, Settings
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.models.text.stack_experts import Arrays, Experts, Vectors, Views
-from toxcurate.models.trainer.pretrained import changed_weights
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 
@@ -52,20 +54,23 @@ class StackSettings(Settings):
     tune: bool = False  # the boundaries are already tuned, on the far more numerous training rows
     refit: bool = True  # once every choice is made, it learns from the validation rows too
 
+    @model_validator(mode="after")
+    def _check_installed(self) -> Self:
+        if self.encoder:
+            require_train("stack with an encoder")
+        return self
+
 
 class Stack(Model):
     settings_class = StackSettings
+    inputs = ("text",)
 
     def __init__(self, settings: StackSettings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)
         self.experts: dict[str, Experts] = {}  # by task, as are the next two
         self.joins: dict[str, Arrays] = {}
-        self._unseen: dict[str, list[tuple[Amounts, Numbers]]] = {}  # evidence on held-out rows, and labels
+        self._unseen: dict[str, list[tuple[Floats, Integers]]] = {}  # evidence on held-out rows, and labels
         self._vectors: dict[str, Vectors] = {}  # by text, from `fit` until `save`
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return ("text",)
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         for task in self.tasks:
@@ -78,11 +83,8 @@ class Stack(Model):
         if self.settings.encoder:
             texts = texts_of(train) + texts_of(validation)
             self._vectors = dict(zip(texts, self._encoder(texts, "auto"), strict=True))
-        views, held_out, groupings = (
-            self._views(train),
-            self._views(validation),
-            _groupings(train, self.recipe),
-        )
+        views, held_out = self._views(train), self._views(validation)
+        groupings = _groupings(train, self.recipe)
         for task in self.tasks:
             labels, unseen = class_numbers(train, task), []
             folds = _folds(groupings, labels, self.settings.seed)
@@ -91,10 +93,8 @@ class Stack(Model):
                 unseen.append((experts.evidence(views[folds == fold]), labels[folds == fold]))
             self.joins[task.name] = self._fit_join(task, unseen)
             self.experts[task.name] = experts = self._learn(task, views, labels)
-            self._unseen[task.name] = [
-                *unseen,
-                (experts.evidence(held_out), held_out_numbers(validation, task)),
-            ]
+            unseen.append((experts.evidence(held_out), held_out_numbers(validation, task)))
+            self._unseen[task.name] = unseen
         return []
 
     def refit(self, rows: pd.DataFrame) -> bool:
@@ -105,7 +105,7 @@ class Stack(Model):
                 self.experts[task.name] = self._learn(task, views, class_numbers(rows, task))
         return bool(self.settings.refit)
 
-    def predict_proba(self, rows: pd.DataFrame) -> Chances:
+    def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
         views = self._views(rows)
         return {
             name: softmax(
@@ -127,20 +127,17 @@ class Stack(Model):
             vectors = np.array([self._vectors[text] for text in texts]) if known else self._encoder(texts)
         return Views.of(texts, vectors)
 
-    def _learn(self, task: Task, views: Views, labels: Numbers) -> Experts:
+    def _learn(self, task: Task, views: Views, labels: Integers) -> Experts:
         known, names, foreign = labels != UNLABELLED, task.class_names, self.settings.foreign_class
         truth = np.eye(len(names))[labels[known]]
         return Experts.learn(
             views[known], truth, self.settings.strength, names.index(foreign) if foreign in names else None
         )
 
-    def _fit_join(self, task: Task, unseen: list[tuple[Amounts, Numbers]]) -> Arrays:
+    def _fit_join(self, task: Task, unseen: list[tuple[Floats, Integers]]) -> Arrays:
         evidence, labels = (np.concatenate(parts) for parts in zip(*unseen, strict=True))
-        evidence, labels, classes = (
-            evidence[labels != UNLABELLED],
-            labels[labels != UNLABELLED],
-            len(task.classes),
-        )
+        known, classes = labels != UNLABELLED, len(task.classes)
+        evidence, labels = evidence[known], labels[known]
         centre, spread = evidence.mean(axis=0), evidence.std(axis=0)
         spread[spread < 1e-6] = np.inf  # what never varied in training must not count later
         solver = LogisticRegression(C=0.05, max_iter=1000).fit((evidence - centre) / spread, labels)
@@ -164,7 +161,7 @@ class Stack(Model):
     def restore(self, folder: Path) -> None:
         for name in (task.name for task in self.tasks):
             with np.load(folder / f"stack-{name}.npz") as stored:
-                arrays = dict(stored)
+                arrays = _upgraded(dict(stored))
             self.joins[name] = {key: arrays.pop(key) for key in ("join_weights", "join_biases")}
             tagger = LanguageRule.load(folder / f"tagger-{name}.npz") if arrays.pop("tagged") else None
             self.experts[name] = Experts(arrays, tagger)
@@ -174,8 +171,22 @@ class Stack(Model):
                 raise changed_weights(folder)
 
 
-def _groupings(rows: pd.DataFrame, recipe: Recipe) -> list[Numbers]:
-    """What should stay in one fold, from the most to the least that could be asked.
+def _upgraded(arrays: Arrays) -> Arrays:
+    """Runs of format 1 lack the expert that reads by sound. They get one that has no weight in the join."""
+    if "sound_ids" in arrays:
+        return arrays
+    classes = len(arrays["join_biases"])
+    return arrays | {
+        "sound_ids": np.zeros(1, np.int64),
+        "sound_idf": np.ones(1),
+        "sound_scales": np.ones((1, classes)),
+        "sound_weights": np.zeros((2, classes)),
+        "join_weights": np.vstack([arrays["join_weights"], np.zeros((classes, classes))]),
+    }
+
+
+def _groupings(rows: pd.DataFrame, recipe: Recipe) -> list[Integers]:
+    """The groups of rows to keep in one fold: by recording and copied text, then by copied text alone.
 
     Were a text's copy in another fold, the join would learn to trust the expert that memorises best.
     """
@@ -184,8 +195,8 @@ def _groupings(rows: pd.DataFrame, recipe: Recipe) -> list[Numbers]:
     return [both.components(len(rows)), copies.components(len(rows))]
 
 
-def _folds(groupings: list[Numbers], labels: Numbers, seed: int) -> Numbers:
-    """By the first grouping in which no fold takes half of the labelled rows, or else row by row."""
+def _folds(groupings: list[Integers], labels: Integers, seed: int) -> Integers:
+    """Each row's fold, by the first grouping that gives no fold half of the labels, or else row by row."""
     random, known = np.random.default_rng(seed), labels != UNLABELLED
     for grouping in groupings:
         groups = np.unique(grouping, return_inverse=True)[1]

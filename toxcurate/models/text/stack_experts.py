@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize as unit_rows
 
-from toxcurate.models.scoring.metrics import Amounts
+from toxcurate.models.scoring.metrics import Floats
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.models.text.sound_alike import sound_alike
 from toxcurate.text.ngram import count_ngrams
@@ -58,7 +58,7 @@ class Experts:
     tagger: LanguageRule | None
 
     @classmethod
-    def learn(cls, views: Views, truth: Amounts, strength: float, foreign: int | None) -> Self:
+    def learn(cls, views: Views, truth: Floats, strength: float, foreign: int | None) -> Self:
         """`truth` is (rows, classes), and `foreign` the class of texts in another language."""
         arrays: Arrays = {}
         for view, fewest in (("character", 2), ("sound", 2), ("word", 1)):
@@ -79,32 +79,31 @@ class Experts:
             arrays, None if foreign is None else LanguageRule.learn(views.texts, truth[:, foreign] > 0)
         )
 
-    def evidence(self, views: Views) -> Amounts:
+    def evidence(self, views: Views) -> Floats:
         """A row a text: each expert's score of each class, and the tagger's figures."""
         arrays, by_word = self.arrays, self.arrays["word_weights"]
         characters = _tf_idf(views, "character", arrays)
-        words = self.tagger.foreign_chances(views.texts) if self.tagger else [np.zeros(0)] * len(views.texts)
+        words = self.tagger.word_probs(views.texts) if self.tagger else [np.zeros(0)] * len(views.texts)
         parts = [
             self._scaled_scores(characters, "character"),
             characters @ arrays["bayes_weights"],
             _tf_idf(views, "word", arrays) @ by_word[:-1] + by_word[-1],
-            np.reshape([_language_figures(chances) for chances in words], (-1, 6)),
+            np.reshape([_language_figures(probs) for probs in words], (-1, 6)),
+            self._scaled_scores(_tf_idf(views, "sound", arrays), "sound"),
         ]
-        if "sound_ids" in arrays:  # runs of format 1 have none
-            parts.append(self._scaled_scores(_tf_idf(views, "sound", arrays), "sound"))
         if "meaning" in views.matrices:
             points, known = _points(views.matrices["meaning"], arrays), arrays["points"].astype(np.float32)
             chunks = np.array_split(points, len(points) // _ROWS_PER_CHUNK + 1)
             parts.append(np.vstack([_kernel(chunk, known) @ arrays["point_weights"] for chunk in chunks]))
         return np.hstack(parts)
 
-    def _scaled_scores(self, features: Any, view: str) -> Amounts:
+    def _scaled_scores(self, features: Any, view: str) -> Floats:
         scales, weights = self.arrays[_SCALES[view]], self.arrays[f"{view}_weights"]
         lengths = np.sqrt(features.power(2) @ scales**2).clip(1e-12)
         return np.asarray(features @ (scales * weights[:-1]) / lengths + weights[-1])
 
 
-def _vocabulary(counts: Any, fewest: int) -> tuple[NDArray[np.int64], Amounts]:
+def _vocabulary(counts: Any, fewest: int) -> tuple[NDArray[np.int64], Floats]:
     """The columns that at least `fewest` rows use, and their inverse document frequencies."""
     rows_with = np.bincount(counts.indices, minlength=counts.shape[1])
     used = rows_with >= fewest
@@ -122,7 +121,7 @@ def _unit(matrix: Any) -> Any:
     return unit_rows(matrix, copy=False) if matrix.shape[0] else matrix
 
 
-def _bayes_scales(features: Any, truth: Amounts) -> Vectors:
+def _bayes_scales(features: Any, truth: Floats) -> Vectors:
     """(n-grams, classes): the root of naive Bayes' log-count ratio."""
     holding = (features > 0).T @ truth  # how many rows of the class have the n-gram
     inside, outside = holding + 0.5, holding.sum(axis=1, keepdims=True) - holding + 0.5
@@ -130,7 +129,7 @@ def _bayes_scales(features: Any, truth: Amounts) -> Vectors:
     return np.asarray(np.sqrt(np.abs(ratios)), np.float32)
 
 
-def _one_against_rest(features: Iterable[Any], truth: Amounts, strength: float) -> Vectors:
+def _one_against_rest(features: Iterable[Any], truth: Floats, strength: float) -> Vectors:
     """(features + 1, classes), the biases last. Rare classes weigh more, by the root of their rarity."""
     weights, columns = truth @ truth.sum(axis=0).clip(1) ** -0.5, []
     solver = LogisticRegression(
@@ -145,7 +144,7 @@ def _one_against_rest(features: Iterable[Any], truth: Amounts, strength: float) 
     return np.array(columns, dtype=np.float32).T
 
 
-def _fit_kernel(views: Views, truth: Amounts) -> Arrays:
+def _fit_kernel(views: Views, truth: Floats) -> Arrays:
     """Kernel ridge regression. A text that is repeated counts once, with the mean of its labels."""
     by_text = pd.DataFrame(truth).assign(row=np.arange(len(truth))).groupby(np.array(views.texts, object))
     chosen = np.random.default_rng(0).permutation(by_text.ngroups)[:_MOST_KERNEL_TEXTS]
@@ -168,8 +167,8 @@ def _kernel(points: Vectors, known: Vectors) -> Vectors:
     return np.asarray(np.exp(_SHARPNESS * (points @ known.T - 1)))
 
 
-def _language_figures(chances: Amounts) -> list[float]:
-    """Of how foreign a text's words are: four quantiles, the number of words, and of plainly native ones."""
-    ranked = sorted(chances.tolist()) or [0.5]
+def _language_figures(probs: Floats) -> list[float]:
+    """From each word's probability of being foreign: four quantiles, and counts of all and native words."""
+    ranked = sorted(probs.tolist()) or [0.5]
     quantiles = [ranked[(len(ranked) - 1) * quarter // 4] for quarter in (0, 1, 2, 4)]
-    return [*quantiles, math.log1p(len(chances)), math.log1p(sum(chance < 0.3 for chance in ranked))]
+    return [*quantiles, math.log1p(len(probs)), math.log1p(sum(prob < 0.3 for prob in ranked))]

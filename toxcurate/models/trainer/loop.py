@@ -6,6 +6,8 @@ import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +24,8 @@ from toxcurate.errors import CurateError
 from toxcurate.models.base import History, held_out_numbers
 from toxcurate.models.scoring.metrics import confusion, log_loss, score
 from toxcurate.models.settings import TrainingSettings
-from toxcurate.models.trainer.network import Batch, Network, read_tensors, write_tensors
 from toxcurate.models.trainer.objective import Objective
+from toxcurate.models.trainer.trainable import Batch, Trainable, read_tensors, write_tensors
 from toxcurate.progress import say, track
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -45,9 +47,8 @@ def rate_factor(settings: TrainingSettings, step: int, steps: int) -> float:
     if step < warm:
         return (step + 1) / warm
     done = (step - warm) / (steps - warm)
-    return {"constant": 1, "linear": 1 - done, "cosine": (1 + math.cos(math.pi * done)) / 2}[
-        settings.schedule
-    ]
+    factors = {"constant": 1, "linear": 1 - done, "cosine": (1 + math.cos(math.pi * done)) / 2}
+    return factors[settings.schedule]
 
 
 def compute_type(precision: str, device: Any) -> Any:
@@ -69,18 +70,8 @@ class Progress:
     best_epoch: int = 0
 
 
-class _Batches:
-    """Collates a list of row numbers, here or in a worker process."""
-
-    def __init__(self, network: Network, examples: Sequence[Any]) -> None:
-        self.network, self.examples = network, examples
-
-    def __getitem__(self, rows: list[int]) -> tuple[Batch, list[int]]:
-        return self.network.collate([self.examples[row] for row in rows]), rows
-
-
-def _unchanged(batch: Any) -> Any:
-    return batch
+def _collate(network: Trainable, examples: Sequence[Any], rows: list[int]) -> tuple[Batch, list[int]]:
+    return network.collate([examples[row] for row in rows]), rows
 
 
 class Loop:
@@ -89,8 +80,8 @@ class Loop:
     Each step's randomness comes from the seed and the step's number, so a resumed run repeats it exactly.
     """
 
-    def __init__(self, network: Network, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> None:
-        self.network, self.validation, self.checkpoint = network, validation, folder / CHECKPOINT
+    def __init__(self, network: Trainable, train: pd.DataFrame, validation: pd.DataFrame, run: Path) -> None:
+        self.network, self.validation, self.checkpoint = network, validation, run / CHECKPOINT
         self.settings: TrainingSettings = network.settings
         # Layer drop and absent modalities leave parameters without a gradient.
         unused = DistributedDataParallelKwargs(find_unused_parameters=True)
@@ -118,7 +109,7 @@ class Loop:
         history, patience = self.progress.history, self.settings.patience or math.inf
         while len(history) < self.settings.epochs and len(history) - self.progress.best_epoch < patience:
             self._train_epoch(len(history))
-            self._judge_epoch()
+            self._finish_epoch()
         if self.best:
             self.network.load_learnt_state(self.best)
         self.network.eval()
@@ -142,32 +133,28 @@ class Loop:
 
     def _train_epoch(self, epoch: int) -> None:
         settings, progress = self.settings, self.progress
-        batches = length_batches(
-            self.lengths, settings.batch_size, np.random.default_rng([settings.seed, epoch])
-        )
+        random = np.random.default_rng([settings.seed, epoch])
+        batches = length_batches(self.lengths, settings.batch_size, random)
         # Every process must take as many batches as the others, so the first few may come round again.
         turns = math.ceil(len(batches) / self.processes)
         own = [batches[(turn * self.processes + self.rank) % len(batches)] for turn in range(turns)]
         own = own[(progress.step - epoch * self.steps_an_epoch) * settings.accumulate :]
         self.objective.train()
         self._reseed()
-        loader = iter(
-            DataLoader(
-                _Batches(self.network, self.examples),
-                batch_size=None,
-                sampler=own,
-                collate_fn=_unchanged,
-                num_workers=settings.workers,
-                generator=torch.Generator().manual_seed(settings.seed + epoch),
-            )
+        loader = DataLoader(
+            range(len(self.examples)),
+            batch_sampler=own,
+            collate_fn=partial(_collate, self.network, self.examples),
+            num_workers=settings.workers,
+            generator=torch.Generator().manual_seed(settings.seed + epoch),
         )
+        loaded = iter(loader)
         with track(f"Epoch {epoch + 1} of {settings.epochs}", len(own)) as advance:
-            for start in range(0, len(own), settings.accumulate):
-                count = min(settings.accumulate, len(own) - start)
-                self._step([next(loader) for _ in range(count)])
+            while step := list(islice(loaded, settings.accumulate)):
+                self._step(step)
                 self._reseed()
                 self._save_if_due()
-                advance(count)
+                advance(len(step))
 
     def _reseed(self) -> None:
         entropy = np.random.SeedSequence([self.settings.seed, self.progress.step, self.rank])
@@ -193,7 +180,7 @@ class Loop:
         self.optimizer.zero_grad()
         self.progress.step += 1
 
-    def _judge_epoch(self) -> None:
+    def _finish_epoch(self) -> None:
         progress = self.progress
         line = {"epoch": len(progress.history) + 1, "loss": progress.loss / self.steps_an_epoch}
         progress.history.append(line | self._validate())
@@ -215,11 +202,11 @@ class Loop:
             own = self.network.predict_examples([self.held_out[row] for row in shares[self.rank].tolist()])
         parts, scores, losses = gather_object([own]), [], []
         for task in self.network.tasks:
-            chances = np.concatenate([part[task.name] for part in parts])
+            probs = np.concatenate([part[task.name] for part in parts])
             labels = held_out_numbers(self.validation, task)
-            table = confusion(labels, chances.argmax(axis=1), len(task.classes))
+            table = confusion(labels, probs.argmax(axis=1), len(task.classes))
             scores.append(score(table, self.settings.metric))
-            losses.append(log_loss(labels, chances))
+            losses.append(log_loss(labels, probs))
         return {"validation": float(np.mean(scores)), "validation_loss": float(np.mean(losses))}
 
     def _save_if_due(self) -> None:

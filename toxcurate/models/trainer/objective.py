@@ -8,13 +8,13 @@ from torch.nn import functional
 
 from toxcurate.models.base import UNLABELLED, class_numbers
 from toxcurate.models.runs import load_run
-from toxcurate.models.trainer.network import Batch, Network
+from toxcurate.models.trainer.trainable import Batch, Trainable
 
 
 class Objective(nn.Module):
     """A network with its loss. As one module, learnt loss weights are kept in step across devices too."""
 
-    def __init__(self, network: Network, train: pd.DataFrame) -> None:
+    def __init__(self, network: Trainable, train: pd.DataFrame) -> None:
         super().__init__()
         self.network = network
         self.labels, self.weights, self.taught = {}, {}, {}
@@ -29,8 +29,8 @@ class Objective(nn.Module):
         if network.settings.teacher:
             teacher = load_run(network.settings.teacher)
             teacher.check_can_answer(network.tasks)
-            for name, chances in teacher.model.predict_proba(train).items():
-                self.taught[name] = torch.from_numpy(np.log(chances.clip(1e-30))).float()
+            for name, probs in teacher.model.predict_proba(train).items():
+                self.taught[name] = torch.from_numpy(np.log(probs.clip(1e-30))).float()
 
     def forward(self, batch: Batch, rows: list[int]) -> Tensor:
         output, settings, losses = self.network(batch), self.network.settings, {}

@@ -10,12 +10,13 @@ from torch import nn
 from toxcurate.models.encoders.audio import AudioEncoder
 from toxcurate.models.encoders.base import Encoder, Example
 from toxcurate.models.encoders.cache import Cache
-from toxcurate.models.encoders.checkpoints import CHECKPOINTS, EncoderName
+from toxcurate.models.encoders.pretrained import CHECKPOINTS, EncoderName
 from toxcurate.models.encoders.text import Reading, TextEncoder
 from toxcurate.models.encoders.tuning import Mode, Tuning
 from toxcurate.models.encoders.video import VideoEncoder
 from toxcurate.models.settings import CommaSeparated, TrainingSettings
-from toxcurate.models.trainer.network import Batch, Network
+from toxcurate.models.trainer.network import Network
+from toxcurate.models.trainer.trainable import Batch
 from toxcurate.schemas.recipe import Recipe
 
 MODALITIES = ("text", "audio", "video")
@@ -28,7 +29,7 @@ class ClipSettings(TrainingSettings):
     cache_gigabytes: float = Field(default=20, ge=0)  # 0: no cache
 
 
-class FusionSettings(ClipSettings):
+class FusionSettings(Reading, ClipSettings):
     """The presets are those of Maity et al. (2024), for both ToxVidLM and its baseline."""
 
     modalities: Annotated[tuple[Literal["text", "audio", "video"], ...], CommaSeparated] = ()  # the recipe's
@@ -42,10 +43,6 @@ class FusionSettings(ClipSettings):
     lora_rank: int = Field(default=8, ge=1, le=1024)
     lora_alpha: float = Field(default=16, gt=0)
     freeze_embeddings: bool = True
-    max_tokens: int = Field(default=128, ge=4)
-    romanize: bool | None = None  # none: for the HingBERT family only
-    context: int = Field(default=0, ge=0, le=100)  # utterances on each side
-    context_seconds: float = Field(default=30, ge=0)  # one that is further off is no neighbour
     dropout: float = Field(default=0.1, ge=0, lt=1)
     epochs: int = Field(default=30, ge=0, le=10_000)
     batch_size: int = Field(default=2, ge=1)
@@ -101,8 +98,7 @@ class Fusion(Multimodal):
 
     def add_text_encoder(self, spare: int = 0) -> TextEncoder:
         settings = self.settings
-        reading = Reading(settings.max_tokens, settings.romanize, settings.context, settings.context_seconds)
-        encoder = TextEncoder(settings.text_encoder, settings.tuning_of("text"), reading, self.cache, spare)
+        encoder = TextEncoder(settings.text_encoder, settings.tuning_of("text"), settings, self.cache, spare)
         if settings.freeze_embeddings:
             encoder.model.get_input_embeddings().requires_grad_(False)
         self.encoders["text"] = encoder

@@ -35,12 +35,11 @@ from transformers import AutoTokenizer
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.audio import AudioEncoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.checkpoints import CHECKPOINTS, EncoderName, load_model
+from toxcurate.models.encoders.pretrained import CHECKPOINTS, EncoderName, load_model, pretrained
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import FrameEncoder
 from toxcurate.models.settings import CommaSeparated
-from toxcurate.models.trainer.network import Batch, Output
-from toxcurate.models.trainer.pretrained import fetching, pretrained
+from toxcurate.models.trainer.trainable import Batch, Output
 from toxcurate.models.video.multimodal import ClipSettings, Multimodal
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
@@ -119,8 +118,7 @@ class TextBranch(nn.Module):
         super().__init__()
         self.model, self.projection = clip.text_model, clip.text_projection
         self.prompts = make_prompts(self.model, settings.text_depth, settings.text_tokens)
-        with fetching(settings.clip):
-            tokens = pretrained(AutoTokenizer, settings.clip)(texts, verbose=False)["input_ids"]
+        tokens = pretrained(AutoTokenizer, settings.clip)(texts, verbose=False)["input_ids"]
         ends = torch.tensor([len(ids) - 1 for ids in tokens]) + self.prompts.shape[1]
         if ends.max() >= (room := self.model.config.max_position_embeddings):
             raise CurateError(f"CLIP reads {room} tokens. Lower text_tokens, or shorten the classes' texts.")
