@@ -8,6 +8,7 @@ from pathlib import Path
 
 from toxcurate.curate.media.clip_pool import Cut, Encoded, encode_cuts, is_there
 from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.media.suffixes import CLIP_SUFFIXES
 from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.workspace import Workspace
@@ -15,8 +16,6 @@ from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.items import get_items, update_item
 from toxcurate.workspace.queries.sources import get_source
 from toxcurate.workspace.store import CLIPS_FOLDER, SOURCES_FOLDER
-
-_SUFFIXES = {"video": ".mp4", "audio": ".wav"}
 
 Encoder = Callable[[Mapping[Path, list[Cut]]], Iterator[Encoded]]
 
@@ -72,7 +71,7 @@ def safe_name(id: str) -> str:
 def clip_files(workspace: Workspace, source_id: str, item_id: str, kinds: Iterable[str]) -> dict[str, Path]:
     """Where an item's clips go, by "video" and "audio"."""
     stem = workspace.path(CLIPS_FOLDER) / safe_name(source_id) / safe_name(item_id)
-    return {kind: stem.with_suffix(_SUFFIXES[kind]) for kind in kinds}
+    return {kind: stem.with_suffix(CLIP_SUFFIXES[kind]) for kind in kinds}
 
 
 def source_files(workspace: Workspace, source_id: str) -> list[Path]:
@@ -82,7 +81,7 @@ def source_files(workspace: Workspace, source_id: str) -> list[Path]:
 
 
 def _plan(workspace: Workspace, source: Source, item: Item) -> Cut | Outcome:
-    kinds = [kind for kind in _SUFFIXES if kind in workspace.recipe.modalities]
+    kinds = [kind for kind in CLIP_SUFFIXES if kind in workspace.recipe.modalities]
     if "video" in kinds and not source.has_video and (source.media or item.audio) and not item.video:
         kinds = ["audio"]
     stored = {"video": item.video, "audio": item.audio}

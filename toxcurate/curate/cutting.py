@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from toxcurate.arguments import one_or_many
 from toxcurate.curate.clips import Encoder, make_clips
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
@@ -37,7 +36,7 @@ def cut(
 
     `ray` is True or a cluster's address, to encode on Ray.
     """
-    return list(iter_cut(workspace, sources and one_or_many(sources), clips=clips, ray=ray))
+    return list(iter_cut(workspace, sources, clips=clips, ray=ray))
 
 
 def iter_cut(

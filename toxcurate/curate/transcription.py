@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from toxcurate.arguments import one_or_many
 from toxcurate.curate.cluster import RayChoice
 from toxcurate.curate.itemizing import update_items
 from toxcurate.curate.transcripts.recognisers import Recogniser
@@ -31,7 +30,6 @@ def transcribe(
     for transcription, ask for something else. `ray` is True or a cluster's address, to run the model on Ray.
     `transcriber` takes the model's place. `language` is these sources' from now on; "auto" is the recipe's.
     """
-    sources = sources and one_or_many(sources)
     stage = TranscriptionStage(workspace, model, subtitles, transcriber)
     return list(with_items(workspace, stage.run(sources, ray, language)))
 

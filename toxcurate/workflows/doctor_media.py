@@ -6,7 +6,7 @@ from pathlib import Path
 from toxcurate.curate.clips import ensure_clips
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
-from toxcurate.curate.scraping.ledger import SAME_LENGTH_SECONDS, has_media
+from toxcurate.curate.scraping.intake import SAME_LENGTH_SECONDS, has_media
 from toxcurate.progress import track
 from toxcurate.workflows.findings import Finding
 from toxcurate.workspace import Workspace

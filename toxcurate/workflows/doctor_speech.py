@@ -1,13 +1,12 @@
 """The doctor's check of the transcriber, on speech whose words are known."""
 
 import tempfile
-import wave
 from pathlib import Path
 
-import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from toxcurate.curate.media.audio import SAMPLE_RATE, stream_audio
+from toxcurate.curate.media.audio import stream_audio
+from toxcurate.curate.media.encoding import write_wav
 from toxcurate.curate.speech.checkpoint import cached_folder
 from toxcurate.curate.speech.voice_model import local_voice_model
 from toxcurate.curate.transcripts.stage import recipe_model
@@ -63,19 +62,12 @@ def _shares_wrong(model: str, runtime: str, prompt: str) -> list[float]:
     transcriber = Transcriber(model, runtime=runtime, prompt=prompt)
     shares = []
     with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "sample.wav")
         for videos in ([first], rest):
-            path = _joined(videos, Path(folder, "sample.wav"))
+            write_wav(path, (chunk for video in videos for chunk in stream_audio(_SAMPLE / f"{video}.mp4")))
             (result,) = transcriber.transcribe([Recording("sample", path, "en")])
             if isinstance(result, Failure):
                 raise CurateError(result.detail)
             said = normalize(" ".join(line["text"] for line in script if line["video"] in videos)).split()
             shares.append(Levenshtein.normalized_distance(said, normalize(join_words(result.words)).split()))
     return shares
-
-
-def _joined(videos: list[str], path: Path) -> Path:
-    sound = np.concatenate([chunk for video in videos for chunk in stream_audio(_SAMPLE / f"{video}.mp4")])
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, SAMPLE_RATE, len(sound), "NONE", ""))
-        file.writeframes((sound.clip(-1, 1) * 32767).astype(np.int16).tobytes())
-    return path

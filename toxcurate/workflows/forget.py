@@ -12,7 +12,7 @@ from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.purging import purge_copies
 from toxcurate.curate.clips import source_files
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
-from toxcurate.curate.scraping.ledger import same_recordings, storable
+from toxcurate.curate.scraping.intake import same_recordings, storable
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import erase_deleted_rows

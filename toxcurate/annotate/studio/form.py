@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from toxcurate.curate.media.suffixes import AUDIO_SUFFIXES
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY
 
@@ -13,7 +14,6 @@ BAD_CLIP = "bad-clip"
 SUBJECT = "_subject"  # the object that every answer is attached to
 DOUBT_NOTICE = "The machine was unsure of this transcript. Please listen, and correct it where it is wrong."
 
-_AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a")
 _KEYS = "1234567890qwertyuiopasdfghjklzxcvbnm"
 _STYLE = """
 .toxcurate-form { display: flex; flex-wrap: wrap; gap: 8px 32px; }
@@ -41,7 +41,7 @@ def takes_corrections(recipe: Recipe) -> bool:
 
 def player(url: str) -> str:
     """Label Studio's own players cannot start by themselves. No text of a user's may enter this HTML."""
-    tag = "audio" if url.lower().endswith(_AUDIO_SUFFIXES) else "video"
+    tag = "audio" if url.lower().endswith(tuple(AUDIO_SUFFIXES)) else "video"
     return f'<{tag} src="{html.escape(url)}" autoplay controls playsinline></{tag}>'
 
 

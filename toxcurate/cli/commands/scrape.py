@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import shlex
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from toxcurate.cli.common import JsonOption, open_workspace, print_outcomes
-from toxcurate.errors import CurateError
 
 if TYPE_CHECKING:
     from toxcurate.curate.scraping import ScrapeOptions
@@ -66,43 +64,22 @@ def _scrape_options(
     ytdlp: Annotated[
         list[str] | None, _option("OPTIONS", 'Other options for yt-dlp, as in --ytdlp "--limit-rate 2M".')
     ] = None,
-) -> "ScrapeOptions":
-    from toxcurate.curate.scraping import ScrapeOptions
-
-    try:
-        ytdlp_words = tuple(word for text in ytdlp or () for word in shlex.split(text))
-    except ValueError as error:
-        raise CurateError(f"--ytdlp: {error}. Quote the options as you would in a shell.") from None
-    return ScrapeOptions(
-        search=tuple(search or ()),
-        from_file=tuple(from_file or ()),
-        limit=limit,
-        min_duration=min_duration,
-        max_duration=max_duration,
-        after=after.date() if after else None,
-        before=before.date() if before else None,
-        creative_commons=creative_commons,
-        height=height,
-        max_comments=max_comments,
-        dry_run=dry_run,
-        retry=retry,
-        pause=pause,
-        cookies=cookies,
-        cookies_from_browser=cookies_from_browser,
-        proxy=proxy,
-        ytdlp=ytdlp_words,
-    )
+) -> None:
+    """Only its signature is used: an option for each field of `ScrapeOptions`."""
 
 
 def with_scrape_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options above, passed to its parameter `options` as one `ScrapeOptions`."""
+    """Gives a command the options of `curate scrape`, as one `ScrapeOptions` in its parameter `options`."""
     shared = inspect.signature(_scrape_options).parameters
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "options"]
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        options = _scrape_options(**{name: given.pop(name) for name in shared})
+        from toxcurate.curate.scraping import ScrapeOptions
+
+        given["ytdlp"] = " ".join(given["ytdlp"] or ())
+        options = ScrapeOptions.of(**{name: given.pop(name) for name in shared})
         command(options=options, **given)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -1,6 +1,5 @@
 """What the real transcriber makes of the held-out speech, before and after."""
 
-import wave
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from toxcurate.curate.adaptation.examples import PAUSE_SECONDS, Utterance, total_seconds
 from toxcurate.curate.adaptation.truth import is_romanized
-from toxcurate.curate.media.audio import SAMPLE_RATE
+from toxcurate.curate.media.encoding import write_wav
 from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
@@ -34,11 +33,7 @@ def hear(transcriber: Transcriber, utterances: Sequence[Utterance], scratch: Pat
     heard: Heard = {}
     with track(activity, total_seconds(utterances) + PAUSE_SECONDS * len(utterances)) as advance:
         for language in sorted({utterance.language for utterance in utterances}):
-            with wave.open(str(scratch), "wb") as file:
-                file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-                for utterance in utterances:
-                    if utterance.language == language:
-                        file.writeframes((utterance.samples() * (2**15 - 1)).astype(np.int16).tobytes())
+            write_wav(scratch, (each.samples() for each in utterances if each.language == language))
             (result,) = transcriber.transcribe([Recording(language, scratch, language)], advance)
             if isinstance(result, Failure):
                 raise CurateError(f"The held-out speech could not be transcribed. {result.detail}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toxcurate.curate.cluster.link import Link
-from toxcurate.curate.cluster.pool import Lost, Pool
+from toxcurate.curate.cluster.pool import Pool
 from toxcurate.curate.cluster.worker import Model
 from toxcurate.curate.media.clip_pool import Cut, Encoded, is_there
 from toxcurate.curate.media.recording import MediaError, open_recording
@@ -19,8 +19,6 @@ from toxcurate.text.lexicon import Lexicon
 
 if TYPE_CHECKING:
     from toxcurate.curate.speech.transcriber import Failure, Recording, Transcript
-
-_LOST = "worker-failed"
 
 
 class Cluster:
@@ -42,15 +40,13 @@ class Cluster:
         prompt: str,
         lexicon: Lexicon,
     ) -> Iterator["Transcript | Failure"]:
-        """As `Transcriber.transcribe`, but in the order of finishing. Only the driver downloads models."""
+        """Each recording's transcript, in the order of finishing. Only the driver downloads models."""
         from toxcurate.curate.speech.transcriber import Failure
 
         folder = find_checkpoint(model).folder.absolute()
         whisper = Model(folder, folder_stamp(folder), runtime, prompt, lexicon)
         work = partial(self._transcribe, whisper, find_voice_model().read_bytes())
         for recording, result in self._pool.map(work, recordings, speech=True):
-            if isinstance(result, Lost):
-                result = MediaError(_LOST, result.detail)
             if isinstance(result, MediaError):
                 result = Failure(recording.key, result.reason, str(result))
             if not isinstance(result, Failure):
@@ -58,11 +54,9 @@ class Cluster:
             yield result
 
     def encode_cuts(self, by_media: Mapping[Path, list[Cut]]) -> Iterator[Encoded]:
-        """As `clip_pool.encode_cuts`. The longest sources go first, so that the workers end together."""
+        """Yields each source's cuts once encoded. The longest go first, so that the workers end together."""
         jobs = sorted(by_media.items(), key=lambda job: sum(cut.start - cut.end for cut in job[1]))
         for (_, cuts), result in self._pool.map(lambda link, job: _encode(link, *job), jobs, speech=False):
-            if isinstance(result, Lost):
-                result = MediaError(_LOST, result.detail)
             yield [(cut, result) for cut in cuts] if isinstance(result, MediaError) else result
 
     def _transcribe(

@@ -15,6 +15,7 @@ from ray.exceptions import RayError
 
 from toxcurate.curate.cluster.link import Link
 from toxcurate.curate.cluster.placement import Place, places_on
+from toxcurate.curate.media.recording import MediaError
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 
@@ -26,13 +27,6 @@ _SURVEY_SECONDS = 5
 _LONGEST_REST_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Lost:
-    """Stands for the result of a task that no worker came through."""
-
-    detail: str
-
-
 @dataclass
 class _Task:
     run: Callable[[Link], Any]
@@ -42,7 +36,7 @@ class _Task:
 
 
 @dataclass(eq=False)
-class _Seat:
+class _Slot:
     place: Place
     on_gpu: bool  # hoped for, until the worker has said
     failures: int = 0  # of tasks, in a row
@@ -57,7 +51,7 @@ class Pool:
         self._closed = threading.Event()
         self._speech: deque[_Task] = deque()
         self._clips: deque[_Task] = deque()
-        self._seats: list[_Seat] = []
+        self._slots: list[_Slot] = []
         self._nodes: set[str] = set()
         self._threads: list[threading.Thread] = []
         self._why_empty = "none of its machines offers a core. Add one with `ray start --address HOST:PORT`."
@@ -66,12 +60,15 @@ class Pool:
 
     @property
     def size(self) -> int:
-        return max(1, len(self._seats))
+        return max(1, len(self._slots))
 
     def map(
         self, work: Callable[[Link, Job], Result], jobs: Iterable[Job], *, speech: bool
-    ) -> Iterator[tuple[Job, Result | Lost]]:
-        """Results as they are finished. Jobs are taken only as fast as results are."""
+    ) -> Iterator[tuple[Job, Result | MediaError]]:
+        """Results as they are finished, and an error for a job that every attempt lost its worker on.
+
+        Jobs are taken only as fast as results are.
+        """
         waiting = iter(jobs)
         running: dict[Future[Any], Job] = {}
         try:
@@ -112,8 +109,8 @@ class Pool:
             for node in joined:
                 self._nodes.add(node["NodeID"])
                 for place in places_on(node, self._gpus):
-                    self._seats.append(seat := _Seat(place, place.gpu))
-                    self._spawn(partial(self._serve, seat))
+                    self._slots.append(slot := _Slot(place, place.gpu))
+                    self._spawn(partial(self._serve, slot))
 
     def _enqueue(self, task: _Task) -> None:
         with self._changed:
@@ -121,54 +118,54 @@ class Pool:
             self._announce()
 
     def _announce(self) -> None:
-        """Called with the lock held, after any change to the queues or the seats."""
+        """Called with the lock held, after any change to the queues or the slots."""
         for queue in (self._speech, self._clips):
-            while queue and not self._seats:
+            while queue and not self._slots:
                 error = CurateError(f"The Ray cluster has no workers: {self._why_empty}")
                 queue.popleft().future.set_exception(error)
         self._changed.notify_all()
 
-    def _queue_for(self, seat: _Seat) -> deque[_Task] | None:
+    def _queue_for(self, slot: _Slot) -> deque[_Task] | None:
         """Waits for work. A GPU writes slightly other words than a CPU, so only one kind transcribes."""
         with self._changed:
             while not self._closed.is_set():
-                if self._speech and (seat.on_gpu or not any(other.on_gpu for other in self._seats)):
+                if self._speech and (slot.on_gpu or not any(other.on_gpu for other in self._slots)):
                     return self._speech
                 if self._clips:
                     return self._clips
                 self._changed.wait()
             return None
 
-    def _serve(self, seat: _Seat) -> None:
+    def _serve(self, slot: _Slot) -> None:
         bad_starts, cause = 0, "it stopped"
         try:
-            while bad_starts < ATTEMPTS and self._queue_for(seat) is not None:
-                with closing(Link(seat.place, self._closed)) as link:
+            while bad_starts < ATTEMPTS and self._queue_for(slot) is not None:
+                with closing(Link(slot.place, self._closed)) as link:
                     try:
                         link.wait_until_ready()
                     except (RayError, CurateError) as error:
                         bad_starts, cause = bad_starts + 1, _cause(error)
                         continue
                     with self._changed:
-                        bad_starts, seat.on_gpu = 0, link.on_gpu
+                        bad_starts, slot.on_gpu = 0, link.on_gpu
                         self._announce()
-                    self._work(seat, link)
+                    self._work(slot, link)
                 # Healthy workers get the retries, and one that fails at once cannot empty the queue.
-                self._closed.wait(min(2 ** (seat.failures - 1), _LONGEST_REST_SECONDS))
+                self._closed.wait(min(2 ** (slot.failures - 1), _LONGEST_REST_SECONDS))
         finally:
-            problem = f"a worker cannot start on {seat.place.host} ({cause})."
+            problem = f"a worker cannot start on {slot.place.host} ({cause})."
             with self._changed:
-                self._seats.remove(seat)
+                self._slots.remove(slot)
                 self._why_empty = f"{problem} Install the same toxcurate[ray] on every machine."
                 self._announce()
-            if self._seats and not self._closed.is_set():
+            if self._slots and not self._closed.is_set():
                 say(f"Going on with the other workers: {problem}")
 
-    def _work(self, seat: _Seat, link: Link) -> None:
+    def _work(self, slot: _Slot, link: Link) -> None:
         """Until the worker is lost, or the pool is closed."""
         while True:
             with self._changed:
-                if (queue := self._queue_for(seat)) is None:
+                if (queue := self._queue_for(slot)) is None:
                     return
                 task = queue.popleft()
             try:
@@ -177,14 +174,14 @@ class Pool:
                 finally:
                     link.call("clear")
             except RayError as error:
-                seat.failures += 1
+                slot.failures += 1
                 self._retry(task, f"{link.place.host} ({_cause(error)})")
                 link.sweep()
                 return
             except Exception as error:
                 task.future.set_exception(error)
             else:
-                seat.failures = 0
+                slot.failures = 0
                 task.future.set_result(result)
 
     def _retry(self, task: _Task, where: str) -> None:
@@ -194,7 +191,7 @@ class Pool:
             self._enqueue(task)
         else:
             detail = f"{ATTEMPTS} workers failed on it, the last on {where}. Try it without --ray."
-            task.future.set_result(Lost(detail))
+            task.future.set_result(MediaError("worker-failed", detail))
 
 
 def _cause(error: Exception) -> str:

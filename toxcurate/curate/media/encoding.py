@@ -5,6 +5,7 @@ give the same bytes.
 """
 
 import wave
+from collections.abc import Iterable
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
@@ -49,18 +50,17 @@ class ClipWriter:
 
     def write_audio(self, start: float, end: float, path: Path) -> None:
         """A source without sound gives silence."""
-        samples = np.rint(self._sound(start, end, SAMPLE_RATE) * 32768).clip(-32768, 32767).astype(np.int16)
-        with atomic_path(path) as partial, wave.open(str(partial), "wb") as file:
-            file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
-            file.writeframes(samples.tobytes())
+        samples = self._sound(start, end, SAMPLE_RATE)
+        with atomic_path(path) as partial:
+            write_wav(partial, [samples])
 
     def write_video(self, start: float, end: float, path: Path) -> None:
         samples = self._sound(start, end, _AAC_RATE)
         if self._pictures is None:
             self._pictures = self._open.enter_context(Pictures(self.source))
-        pictures, tick = self._pictures, 1 / self._pictures.rate
+        pictures, period = self._pictures, 1 / self._pictures.rate
         # Each new frame takes the picture at its middle, so none is more than half a frame early or late.
-        times = [start + (index + 0.5) * tick for index in range(max(1, round((end - start) / tick)))]
+        times = [start + (index + 0.5) * period for index in range(max(1, round((end - start) / period)))]
         first = pictures.at(times[0])
         shape = BrowserShape(first, pictures.pixel_aspect)
         with (
@@ -71,9 +71,9 @@ class ClipWriter:
             sound = _encode_sound(output, samples)[::-1]
             for index, time in enumerate(times):
                 frame = shape(pictures.at(time))
-                frame.pts, frame.time_base, frame.pict_type = index, tick, PictureType.NONE
+                frame.pts, frame.time_base, frame.pict_type = index, period, PictureType.NONE
                 output.mux(video.encode(frame))
-                while sound and (sound[-1].pts or 0) <= index * tick * _AAC_RATE:
+                while sound and (sound[-1].pts or 0) <= index * period * _AAC_RATE:
                     output.mux(sound.pop())
             output.mux([*video.encode(None), *reversed(sound)])
 
@@ -87,6 +87,14 @@ class ClipWriter:
         if self.info.has_audio:
             return read_audio(self.source, start, end, rate)
         return np.zeros(round(end * rate) - round(start * rate), np.float32)
+
+
+def write_wav(path: Path, pieces: Iterable[Samples]) -> None:
+    """The pieces one after the other, as 16-bit mono at `SAMPLE_RATE`."""
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        for samples in pieces:
+            file.writeframes(np.rint(samples * 32768).clip(-32768, 32767).astype(np.int16).tobytes())
 
 
 def write_clip(

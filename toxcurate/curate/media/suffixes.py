@@ -1,7 +1,8 @@
-"""Which files in a folder are taken for media. What a file holds is then told from its content."""
+"""The suffixes of clips, and of files that are taken for media. Only its content tells what one holds."""
 
 from pathlib import PurePath
 
+CLIP_SUFFIXES = {"video": ".mp4", "audio": ".wav"}
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".dv", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"}
     | {".mts", ".mxf", ".ogv", ".rm", ".ts", ".vob", ".webm", ".wmv"}

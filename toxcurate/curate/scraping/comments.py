@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from toxcurate.curate.items import describe
-from toxcurate.curate.scraping import ledger
+from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
 from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
@@ -78,15 +78,15 @@ def store_comments(
             advance(_BATCH)
     with workspace.transaction():
         if new or source.url:
-            save_sources(workspace, [ledger.merged(get_source(workspace, source.id), source)])
+            save_sources(workspace, [intake.merged(get_source(workspace, source.id), source)])
         return add_items(workspace, new)
 
 
 def _items(workspace: Workspace, source: Source, comments: list[Comment], authors: Authors) -> Iterator[Item]:
     seen: Counter[tuple[str | None, str]] = Counter()
     for comment in comments:
-        if text := ledger.storable(comment.text.strip()):
-            name = ledger.storable(comment.author_id or comment.author)
+        if text := intake.storable(comment.text.strip()):
+            name = intake.storable(comment.author_id or comment.author)
             speaker = workspace.pseudonym(name) if name else None
             # A site's own comment id would lead back to the author. This id is the same in every workspace,
             # and does not change when a table without videos is saved again with more rows.
@@ -117,7 +117,7 @@ def add_comment_table(workspace: Workspace, table: Table, *, dry_run: bool = Fal
     authors = Authors(comment for comments in by_video.values() for comment in comments)
     for video, comments in by_video.items():
         source = _source(table, video)
-        if forgotten := ledger.if_forgotten(workspace, source.id):
+        if forgotten := intake.if_forgotten(workspace, source.id):
             yield forgotten
         elif dry_run:
             yield Outcome(source.id, "skipped", "dry-run", f"Would read {counted(len(comments), 'comment')}.")
@@ -130,7 +130,7 @@ def add_comment_table(workspace: Workspace, table: Table, *, dry_run: bool = Fal
 def _source(table: Table, video: str) -> Source:
     if not video:
         return Source(
-            f"table-{file_hash(table.path)[:16]}", "comments", title=ledger.storable(table.path.name)
+            f"table-{file_hash(table.path)[:16]}", "comments", title=intake.storable(table.path.name)
         )
     if as_url(video):
         return Source(source_id_for_url(video), "comments", url=video)

@@ -11,7 +11,7 @@ from pathlib import Path
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import is_media_name
-from toxcurate.curate.scraping import ledger
+from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.transcripts.subtitles import MAX_SUBTITLE_BYTES
 from toxcurate.curate.transcripts.timed_words import transcript_kind
@@ -44,7 +44,7 @@ def add_file(
     channel: str | None = None,
 ) -> Outcome:
     """Stores one file, unless its content is here already. The outcome's subject is its source's id."""
-    options, name = options or ScrapeOptions(), ledger.storable(path.name)
+    options, name = options or ScrapeOptions(), intake.storable(path.name)
     try:
         if not path.is_file():
             return Outcome(str(path), "failed", "not-found", "There is no such file. Check the path.")
@@ -52,12 +52,12 @@ def add_file(
     except OSError as error:
         return Outcome(str(path), "failed", "unreadable", f"{error.strerror}. Check the file's permissions.")
     source = Source(f"file-{content_hash[:16]}", title=name, content_hash=content_hash)
-    if forgotten := ledger.if_forgotten(workspace, source.id, content_hash):
+    if forgotten := intake.if_forgotten(workspace, source.id, content_hash):
         return forgotten
     if known := source_with_content(workspace, content_hash):
         source = replace(source, id=known.id)
     source = replace(source, corpus=corpus, channel=channel)
-    if known and ledger.has_media(workspace, known):
+    if known and intake.has_media(workspace, known):
         other_name = f"{name} is the same file as {known.title}." if name != known.title else None
         outcome = Outcome(known.id, "skipped", "already-scraped", other_name)
     else:
@@ -67,7 +67,7 @@ def add_file(
             _complete(workspace, source, path)
         except CurateError as error:
             notes = filter(None, [outcome.detail, f"Its subtitles were left out. {error}"])
-            return replace(outcome, detail=ledger.storable(" ".join(notes)))
+            return replace(outcome, detail=intake.storable(" ".join(notes)))
     return outcome
 
 
@@ -76,13 +76,13 @@ def _store(workspace: Workspace, source: Source, path: Path, options: ScrapeOpti
         info = probe(path)
         if objection := options.length_objection(info.duration):
             source = replace(source, duration=info.duration)
-            return ledger.set_aside(workspace, source, "filtered", *objection, dry_run=options.dry_run)
+            return intake.set_aside(workspace, source, "filtered", *objection, dry_run=options.dry_run)
         if options.dry_run:
             return Outcome(source.id, "skipped", "dry-run", f"Would copy {source.title}.")
-        return ledger.store_media(workspace, source, path, info, move=False)
+        return intake.store_media(workspace, source, path, info, move=False)
     except MediaError as error:
-        detail = ledger.storable(error) or ""
-        return ledger.set_aside(workspace, source, "failed", error.reason, detail, dry_run=options.dry_run)
+        detail = intake.storable(error) or ""
+        return intake.set_aside(workspace, source, "failed", error.reason, detail, dry_run=options.dry_run)
 
 
 def _complete(workspace: Workspace, source: Source, path: Path) -> None:
@@ -91,11 +91,11 @@ def _complete(workspace: Workspace, source: Source, path: Path) -> None:
         stored = get_source(workspace, source.id)
         if stored is None or stored.state != "ready":
             return
-        if (completed := ledger.merged(stored, source)) != stored:
+        if (completed := intake.merged(stored, source)) != stored:
             save_sources(workspace, [completed])
     if subtitles := _subtitles_beside(path, stored.chosen_language or workspace.recipe.language):
         read_text(subtitles, MAX_SUBTITLE_BYTES)  # what cannot be read must not replace the ones stored
-        target = ledger.source_folder(workspace, source.id) / f"subtitles{subtitles.suffix.lower()}"
+        target = intake.source_folder(workspace, source.id) / f"subtitles{subtitles.suffix.lower()}"
         with atomic_path(target) as partial:
             shutil.copyfile(subtitles, partial)
         if stored.subtitles != (name := workspace.relative(target)):

@@ -74,7 +74,7 @@ class ScrapeOptions:
         return None
 
     def objection(self, video: Source) -> tuple[str, str] | None:
-        """The same for all the filters. A video that states no date or licence does not pass one on it."""
+        """A reason code and a sentence, if a filter turns the video away, as one on an unstated fact does."""
         if self.creative_commons and not _is_creative_commons(video.licence or ""):
             return "licence", f"Its licence is {video.licence or 'not stated'}, not Creative Commons."
         if self.after or self.before:

@@ -56,7 +56,7 @@ def ytdlp_parameters(recipe: Recipe, options: ScrapeOptions) -> dict[str, Any]:
         youtube["max_comments"] = [str(options.max_comments)]
     if parameters.get("cookiefile"):
         parameters["cookiefile"] = _cookie_copy(Path(parameters["cookiefile"]).expanduser())
-    # A skipped fragment would leave a hole in the video, and a failure must reach our ledger.
+    # A skipped fragment would leave a hole in the video, and a failure must be recorded.
     return parameters | {"skip_unavailable_fragments": False, "ignoreerrors": False, "noprogress": True}
 
 

@@ -8,7 +8,7 @@ from yt_dlp.utils import strftime_or_none, unsmuggle_url
 
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
-from toxcurate.curate.scraping import ledger
+from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.client import Client, Info
 from toxcurate.curate.scraping.comments import Authors, Comment, store_comments
 from toxcurate.curate.scraping.failures import FetchError
@@ -95,17 +95,17 @@ class Fetcher:
 
     def _set_aside(self, source: Source, state: SourceState, reason: str, detail: str) -> Outcome:
         source = replace(source, kind="comments" if self._wants_comments else "media")
-        return ledger.set_aside(self.workspace, source, state, reason, detail, dry_run=self.options.dry_run)
+        return intake.set_aside(self.workspace, source, state, reason, detail, dry_run=self.options.dry_run)
 
     def _without_asking(self, listed: Source) -> Outcome | None:
-        """What the ledger, or a playlist's own line about the video, already settles."""
+        """What the workspace, or a playlist's own line about the video, already settles."""
         id = resolve_alias(self.workspace, listed.id)
-        if forgotten := ledger.if_forgotten(self.workspace, id):
+        if forgotten := intake.if_forgotten(self.workspace, id):
             return forgotten
         known = get_source(self.workspace, id)
         if known and self._is_complete(known):
             if not self.options.dry_run:  # a command may have been killed just after it stored the file
-                ledger.clear_download(self.workspace, id)
+                intake.clear_download(self.workspace, id)
             return Outcome(id, "skipped", "already-scraped")
         if known and not self.options.retry:
             if known.reason in ("date", "licence") and (objection := self.options.objection(known)):
@@ -121,7 +121,7 @@ class Fetcher:
 
     def _is_complete(self, source: Source) -> bool:
         if not self._wants_comments:
-            return ledger.has_media(self.workspace, source)
+            return intake.has_media(self.workspace, source)
         asked_for = finished_key(self.workspace, "comments", source.id)
         return asked_for is not None and float(asked_for) >= (self.options.max_comments or float("inf"))
 
@@ -166,21 +166,21 @@ class Fetcher:
     def _store_media(self, source: Source, video: Info) -> Outcome:
         asked_for = source.id
         try:
-            file = self.client.download(video, ledger.download_folder(self.workspace, asked_for))
+            file = self.client.download(video, intake.download_folder(self.workspace, asked_for))
             info, content_hash = probe(file), file_hash(file)
             twin = source_with_content(self.workspace, content_hash)
             source = replace(source, id=twin.id if twin else source.id, content_hash=content_hash)
-            if forgotten := ledger.if_forgotten(self.workspace, source.id, content_hash):
+            if forgotten := intake.if_forgotten(self.workspace, source.id, content_hash):
                 outcome = forgotten
-            elif twin and ledger.has_media(self.workspace, twin):
+            elif twin and intake.has_media(self.workspace, twin):
                 outcome = Outcome(twin.id, "skipped", "already-scraped", f"{source.url} is the same file.")
             elif objection := self.options.length_objection(info.duration):
                 outcome = self._set_aside(replace(source, duration=info.duration), "filtered", *objection)
             else:
-                outcome = ledger.store_media(self.workspace, source, file, info, move=True)
+                outcome = intake.store_media(self.workspace, source, file, info, move=True)
         except MediaError as error:
             outcome = self._set_aside(source, "failed", error.reason, str(error))
-        ledger.clear_download(self.workspace, asked_for)
+        intake.clear_download(self.workspace, asked_for)
         return outcome
 
     def _store_comments(self, source: Source, video: Info) -> Outcome:
@@ -221,12 +221,12 @@ def _source(info: Info, url: str) -> Source:
     when = None if info.get("direct") else info.get("upload_date") or info.get("timestamp")
     return Source(
         source_id_for_url(url),
-        url=ledger.storable(public_url(url)),
-        title=ledger.storable(info.get("title")),
-        channel=ledger.storable(info.get("channel") or info.get("uploader")),
-        channel_id=ledger.storable(info.get("channel_id") or info.get("uploader_id")),
+        url=intake.storable(public_url(url)),
+        title=intake.storable(info.get("title")),
+        channel=intake.storable(info.get("channel") or info.get("uploader")),
+        channel_id=intake.storable(info.get("channel_id") or info.get("uploader_id")),
         published=strftime_or_none(when, "%Y-%m-%d"),
-        licence=ledger.storable(info.get("license")),
+        licence=intake.storable(info.get("license")),
         duration=info.get("duration"),
     )
 

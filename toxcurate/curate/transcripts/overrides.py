@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
+from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
 from toxcurate.workspace import Workspace
@@ -26,7 +27,7 @@ def choose_language(workspace: Workspace, sources: Iterable[str] | None, languag
     """
     if sources is None:
         raise CurateError("Name the sources with --source. For all of them, set `language` in curate.toml.")
-    ids = [sources] if isinstance(sources, str) else list(sources)
+    ids = list(one_or_many(sources))
     try:
         code = None if language.strip().lower() == "auto" else language_code(language)
     except ValueError as error:

@@ -138,8 +138,8 @@ def _words(segment: _Segment) -> list[Word]:
         unspaced = bool(words) and is_unspaced(words[-1].text[-1] + text[0])
         if touches and not (unspaced and any(map(str.isalnum, text))):
             last = words[-1]
-            chance = min((w.confidence for w in (last, word) if w.confidence is not None), default=None)
-            words[-1] = Word(last.start, max(last.end, word.end), last.text + text, chance)
+            confidence = min((w.confidence for w in (last, word) if w.confidence is not None), default=None)
+            words[-1] = Word(last.start, max(last.end, word.end), last.text + text, confidence)
         else:
             words.append(replace(word, text=" " * (spaced and unspaced) + text))
     return words
@@ -151,8 +151,8 @@ def _with_times(pieces: Sequence[_Word], segment: _Segment) -> Iterator[Word]:
     for index, run in enumerate(runs):
         if run[0].start is not None and run[0].end is not None:
             for word in run:
-                chance = None if word.confidence is None else min(round(word.confidence, 3), 1)
-                yield Word(round(word.start or 0, 3), round(word.end or 0, 3), word.text, chance)
+                confidence = None if word.confidence is None else min(round(word.confidence, 3), 1)
+                yield Word(round(word.start or 0, 3), round(word.end or 0, 3), word.text, confidence)
             continue
         start = runs[index - 1][-1].end if index else segment.start
         end = runs[index + 1][0].start if index + 1 < len(runs) else segment.end

@@ -9,7 +9,7 @@ import pandas as pd
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.comments import Authors, Comment
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url, watch_url
-from toxcurate.curate.scraping.ledger import storable
+from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.frames import as_records, map_distinct
 from toxcurate.datasets.importing.matching import match_items
 from toxcurate.datasets.layouts.clip_lists import listed_id

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
+from toxcurate.arguments import one_or_many
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.queries.items import IS_PRECUT
 from toxcurate.workspace.queries.rows import among, tuples
@@ -53,7 +54,7 @@ _SOURCES_AND_RUNS = f"""sources
 
 def progress_of(workspace: Workspace, ids: Iterable[str] | None = None) -> dict[str, Progress]:
     """By id, in the order of scraping. `ids` are a user's choice of sources, and None stands for all."""
-    wanted = [ids] if isinstance(ids, str) else None if ids is None else list(ids)
+    wanted = None if ids is None else list(one_or_many(ids))
     require_sources(workspace, wanted or ())
     named, parameters = among("id", wanted)
     columns = _progress_columns(workspace.recipe)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from toxcurate.curate.clips import safe_name
+from toxcurate.curate.media.clip_pool import is_there
 from toxcurate.curate.media.copies import find_copies, recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo
 from toxcurate.curate.media.recording import MediaError
@@ -28,8 +29,7 @@ def if_forgotten(workspace: Workspace, source_id: str, content_hash: str | None 
 
 
 def has_media(workspace: Workspace, source: Source) -> bool:
-    path = workspace.path(source.media) if source.media else None
-    return path is not None and path.is_file() and path.stat().st_size > 0
+    return bool(source.media and is_there(workspace.path(source.media)))
 
 
 def source_folder(workspace: Workspace, source_id: str) -> Path:
