@@ -212,7 +212,7 @@ def test_a_rerun_cuts_the_words_that_were_left_without_items(curate, workspace, 
     [status] = curate(workspace, "status", "--json").rows
     assert (status["transcribed"], status["items"], status["next_command"]) == (1, 0, "curate cut")
     [mended] = curate(workspace, "transcribe", "--subtitles", "--json").rows
-    assert (mended["status"], mended["counts"]) == ("done", {"items": len(TEXTS)})
+    assert (mended["status"], mended["items"]) == ("done", len(TEXTS))
     assert [item["text"] for item in items(curate, workspace)] == TEXTS
     configure(workspace, cut={"max_seconds": 9})  # new settings are for `cut` to apply
     assert curate(workspace, "transcribe", "--subtitles", "--json").rows[0]["status"] == "skipped"

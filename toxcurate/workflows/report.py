@@ -22,7 +22,8 @@ from toxcurate.workflows.report_tasks import class_balance, task_reports
 from toxcurate.workflows.status import status
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import write_text
-from toxcurate.workspace.queries.counts import answers_by_day, label_groups, scripted_annotators, stored_label
+from toxcurate.workspace.queries.annotators import everyone
+from toxcurate.workspace.queries.counts import answers_by_day, count_labels_by, stored_label
 from toxcurate.workspace.queries.items import get_items
 from toxcurate.workspace.queries.rows import snapshot
 from toxcurate.workspace.queries.sources import get_source
@@ -75,10 +76,7 @@ def render_report(workspace: Workspace) -> str:
 
 
 def _gather(workspace: Workspace) -> dict[str, Any]:
-    votes, labels = independent_votes(workspace), label_groups(workspace)
-    methods: Counter[str] = Counter()
-    for _, method, count in labels:
-        methods[method] += count
+    votes = independent_votes(workspace)
     return {
         "name": workspace.root.name.encode(errors="surrogateescape").decode(errors="replace"),
         "recipe": workspace.recipe,
@@ -86,11 +84,11 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         "made": datetime.now(UTC),
         "status": status(workspace),
         "funnel": funnel(workspace),
-        "methods": methods.most_common(),
-        "balance": class_balance(workspace, labels),
+        "methods": Counter(count_labels_by(workspace, "method")).most_common(),
+        "balance": class_balance(workspace),
         "tasks": task_reports(workspace, votes),
         "people": annotator_quality(workspace, votes),
-        "scripted": scripted_annotators(workspace),
+        "scripted": [person.name for person in everyone(workspace) if person.scripted],
         "days": _answers_by_day(workspace),
         "disputes": _disputes(workspace),
     }

@@ -13,6 +13,7 @@ from toxcurate.annotate.state import Gate, all_gates
 from toxcurate.annotate.votes import Votes
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.counts import count_labels_by
 
 MOST_PAIRS = 10
 
@@ -34,11 +35,11 @@ class TaskReport:
     pair_count: int
 
 
-def class_balance(workspace: Workspace, labels: list[tuple[str, str, int]]) -> dict[str, dict[str, int]]:
-    """The `label_groups` by task or feature, and by class, with the classes that no label has."""
+def class_balance(workspace: Workspace) -> dict[str, dict[str, int]]:
+    """Labels by task or feature, and by class, with the classes that no label has."""
     read = class_reader(workspace.recipe)
     found: Counter[tuple[str, str]] = Counter()
-    for stored, _, count in labels:
+    for stored, count in count_labels_by(workspace, "classes").items():
         found.update(dict.fromkeys(read(stored).items(), count))
     allowed = workspace.recipe.allowed_answers
     return {question: {name: found[question, name] for name in allowed[question]} for question in allowed}

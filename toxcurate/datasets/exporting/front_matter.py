@@ -6,11 +6,11 @@ from typing import Any
 
 import yaml
 
+from toxcurate.curate.media.suffixes import CLIP_SUFFIXES
 from toxcurate.datasets.reading import MEDIA
 from toxcurate.schemas.recipe import Recipe
 
 _TASK_CATEGORIES = {kind: f"{kind}-classification" for kind in (*MEDIA, "text")}
-_MEMBERS = {"video": "mp4", "audio": "wav"}
 
 
 def front_matter(manifest: Mapping[str, Any], recipe: Recipe) -> str:
@@ -60,7 +60,7 @@ def _shard_features(columns: Mapping[str, str]) -> dict[str, Any]:
     """The types of a WebDataset sample, which its reader takes from `dataset_info` alone."""
     row = [_feature(name, kind) for name, kind in columns.items() if name not in MEDIA]
     # As bytes: called audio, they would need torchcodec merely to be listed.
-    clips = [_feature(member, "binary") for kind, member in _MEMBERS.items() if kind in columns]
+    clips = [_feature(suffix[1:], "binary") for kind, suffix in CLIP_SUFFIXES.items() if kind in columns]
     keys = [_feature(name, "string") for name in ("__key__", "__url__")]
     return {"features": [{"name": "json", "struct": row}, *clips, *keys]}
 

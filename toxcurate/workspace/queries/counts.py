@@ -1,9 +1,9 @@
 """The counts that `status`, the report and a backup give."""
 
 import json
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from toxcurate.workspace.queries.rows import first_column, first_value, tuples
+from toxcurate.workspace.queries.rows import first_value, tuples
 from toxcurate.workspace.store import SOURCES_FOLDER, Workspace
 
 
@@ -35,11 +35,10 @@ def count_labels(workspace: Workspace) -> int:
     return int(first_value(workspace, query))
 
 
-def label_groups(workspace: Workspace) -> list[tuple[str, str, int]]:
-    """Stored classes, method, and how many current items have such a label."""
-    query = """SELECT classes, method, count(*) FROM labels JOIN items ON id = item
-        WHERE NOT superseded GROUP BY 1, 2"""
-    return tuples(workspace.db, query).fetchall()
+def count_labels_by(workspace: Workspace, column: Literal["classes", "method"]) -> dict[str, int]:
+    """The labels of current items, by their stored classes or by their method."""
+    query = f"SELECT {column}, count(*) FROM labels JOIN items ON id = item WHERE NOT superseded GROUP BY 1"
+    return dict(tuples(workspace.db, query))
 
 
 def stored_label(workspace: Workspace, item_id: str) -> tuple[str, str] | None:
@@ -51,10 +50,6 @@ def stored_label(workspace: Workspace, item_id: str) -> tuple[str, str] | None:
 def split_sizes(workspace: Workspace) -> dict[str, int]:
     """Those of the latest export."""
     return dict(tuples(workspace.db, "SELECT split, count(*) FROM splits WHERE origin = 'ours' GROUP BY 1"))
-
-
-def scripted_annotators(workspace: Workspace) -> list[str]:
-    return first_column(workspace, "SELECT name FROM annotators WHERE scripted")
 
 
 def answers_by_day(workspace: Workspace) -> dict[str, int]:

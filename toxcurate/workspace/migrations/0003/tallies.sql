@@ -39,3 +39,6 @@ DROP TABLE tallies;
 DROP TABLE unsent_items;
 DROP TABLE source_progress;
 DROP TABLE progress_tallies;
+
+-- What `status` reads of a source. The table itself is mostly fingerprints, of 2 kB each.
+CREATE INDEX sources_in_brief ON sources (id, state, kind, media, has_audio, duration, flags);
