@@ -2,12 +2,12 @@
 
 import ast
 import inspect
-import pkgutil
 import re
-from functools import cache
+from functools import cache, reduce
 
 import typer
 
+import toxcurate as tc
 from toxcurate.cli.main import app
 
 
@@ -65,21 +65,12 @@ def check_command(arguments):
 
 
 def check_python(code):
-    """What the code takes from toxcurate exists, and each call of it fits the signature."""
-    tree, known = ast.parse(code), {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("toxcurate"):
-            known |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
-    for name in known.values():
-        pkgutil.resolve_name(name)
-    known["toxcurate"] = "toxcurate"
-    for node in ast.walk(tree):
-        named = (
-            node.func if isinstance(node, ast.Call) else node.value if isinstance(node, ast.Expr) else None
-        )
-        dotted = re.fullmatch(r"(\w+)([\w.]*)", ast.unparse(named)) if named else None
-        if dotted and dotted[1] in known:
-            found = pkgutil.resolve_name(known[dotted[1]] + dotted[2])
+    """The code reaches toxcurate through `tc` alone, each name exists, and each call fits its signature."""
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Import | ast.ImportFrom) and "toxcurate" in ast.unparse(node):
+            assert ast.unparse(node) == "import toxcurate as tc", "only `import toxcurate as tc` is shown"
+        named = node.func if isinstance(node, ast.Call) else node
+        if isinstance(named, ast.Attribute) and re.fullmatch(r"tc\.[\w.]+", dotted := ast.unparse(named)):
+            found = reduce(getattr, dotted.split(".")[1:], tc)
             if isinstance(node, ast.Call):
-                keywords = {keyword.arg: None for keyword in node.keywords}
-                inspect.signature(found).bind(*node.args, **keywords)
+                inspect.signature(found).bind(*node.args, **{keyword.arg: None for keyword in node.keywords})

@@ -75,7 +75,7 @@ def publish():
 
 
 def test_the_readme(site, encoder):
-    install, *flow = read_page(ROOT / "README.md").blocks
+    install, *flow = (block for block in read_page(ROOT / "README.md").blocks if block.language == "sh")
     assert "curate demo" in install.code  # which has a test of its own
     swaps = SHELL_SWAPS | {
         "URL_OR_FILE...": " ".join(hosted(site, "kitchen", "office", "garden")),
@@ -122,7 +122,7 @@ def test_the_curators_guide_in_python():
     swaps = {
         'language="hi"': 'language="en"',
         "clips=False": f"clips=False, model={WHISPER!r}",
-        "running_server(workspace)": "running_server(workspace, port=0)",
+        "serve(workspace)": "serve(workspace, port=0)",
     }
     Reader(swaps, agreed).follow(blocks("curators.md", python=True))
     rows = read_dataset("roasts-dataset").rows
@@ -156,6 +156,20 @@ def test_the_researchers_guide_in_python(encoder, capsys):
     assert capsys.readouterr().out.startswith("True\n")
     assert r"sentiment & \textbf{stack} & 1 &" in Path("table.tex").read_text(encoding="utf-8")
     assert len(read_dataset("release").rows) == 240
+
+
+def test_the_example_of_a_model_of_ones_own(curate):
+    publish()
+    curate("init", "study", "--recipe", "dravidian-sentiment")
+    curate("-w", "study", "import", "dravidian-sentiment", "published")
+    curate("-w", "study", "export", "dataset")
+    model, commands, _ = (
+        block for block in read_page(DOCS / "models.md").blocks if block.heading == "Your own model"
+    )
+    Path("shares.py").write_text(model.code, encoding="utf-8")
+    Reader({}).follow([commands])
+    [scores] = curate("evaluate", "runs/shares", "--trust", "shares:Shares", "--json").rows
+    assert scores["accuracy"] == 0.5  # the two classes are equally common
 
 
 def test_the_annotators_guide_has_the_keys_of_the_form():

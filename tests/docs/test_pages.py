@@ -47,7 +47,8 @@ def test_commands_parse(path):
 @each_page
 def test_python_and_toml_are_valid(path):
     page = read_page(path)
-    calls = [span for span in page.spans if span.startswith("toxcurate.")]
+    calls = [span for span in page.spans if span.startswith("tc.")]
+    assert path.name == "CHANGELOG.md" or not [span for span in page.spans if span.startswith("toxcurate.")]
     for code in [*calls, *(block.code for block in page.blocks if block.language == "python")]:
         with naming(code):
             check_python(code)
@@ -78,8 +79,13 @@ def test_the_readme_lists_every_page():
     assert set(DOCS.glob("*.md")) <= linked
 
 
+def test_the_manual_stays_short():
+    written = [path for path in PAGES if path.name != "commands.md"]  # which is generated
+    assert sum(len(path.read_text(encoding="utf-8").split()) for path in written) < 20_000
+
+
 def test_every_command_has_a_python_call():
-    rows = [row for row in read_page(DOCS / "python.md").rows if row[1].startswith("`toxcurate.")]
+    rows = [row for row in read_page(DOCS / "python.md").rows if row[1].startswith("`tc.")]
     assert {find_command(row[0].strip("`").split())[1] for row in rows} == set(all_commands())
     for row in rows:
         check_mention(row[0].strip("`").split())
@@ -113,7 +119,7 @@ def test_the_stated_format_versions_are_current(workspace):
     from toxcurate.datasets.reading import FORMAT_VERSION
     from toxcurate.models.runs import FORMAT
 
-    stated = {row[0]: int(row[1]) for row in read_page(DOCS / "formats.md").rows if row[1].isdigit()}
+    stated = {row[0]: int(row[1]) for row in read_page(DOCS / "workspace.md").rows if row[1].isdigit()}
     with closing(sqlite3.connect(workspace.path("curate.db"))) as db:
         [user_version] = db.execute("PRAGMA user_version").fetchone()
     assert stated == {"Workspace": user_version, "Export": FORMAT_VERSION, "Training run": FORMAT}
@@ -127,13 +133,10 @@ def test_the_stated_format_versions_are_current(workspace):
         (check_command, ["annotate", "push", "--everything"], "--everything"),
         (check_mention, ["annotate", "shove"], "no command shove"),
         (check_mention, ["export", "--releases"], "no option --releases"),
-        (check_python, "from toxcurate.workspace import Folder", "Folder"),
-        (
-            check_python,
-            "from toxcurate.workspace import Workspace\nWorkspace.create('a', 'b', lang=1)",
-            "lang",
-        ),
-        (check_python, "toxcurate.workflows.backup.backup(workspace)", "folder"),
+        (check_python, "from toxcurate.workspace import Workspace", "import toxcurate as tc"),
+        (check_python, "tc.annotate.shove", "shove"),
+        (check_python, "tc.init('a', 'b', lang=1)", "lang"),
+        (check_python, "tc.backup(workspace)", "folder"),
     ],
 )
 def test_the_checks_notice_a_stale_page(check, stale, complaint):

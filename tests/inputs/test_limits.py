@@ -15,7 +15,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_every_limit_in_the_manual_has_a_case():
-    lines = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8").splitlines()
+    _, sizes, *_ = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8").split("\n## ")
+    lines = sizes.splitlines()
     assert [line.split("|")[1].strip() for line in lines if line.startswith("| ")][1:] == list(CASES)
 
 
