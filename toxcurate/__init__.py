@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from toxcurate.datasets.reading import read_dataset
     from toxcurate.datasets.rehydrate import rehydrate, workspace_for
     from toxcurate.errors import CurateError
-    from toxcurate.models.base import Model, list_models, presets
+    from toxcurate.models.base import Model, list_models, presets, trust_models
     from toxcurate.models.comparing import compare
     from toxcurate.models.compression import compress
     from toxcurate.models.data import Data
@@ -103,6 +103,7 @@ __all__ = [
     "train",
     "train_repeatedly",
     "transcribe",
+    "trust_models",
     "workspace_for",
 ]
 load_names_lazily(__name__)
