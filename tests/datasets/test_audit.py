@@ -4,9 +4,8 @@ import random
 import pandas as pd
 import pytest
 
+import toxcurate as tc
 from tests.datasets.synthetic import add_videos, sentence
-from toxcurate.datasets.audit_inputs import audit_files
-from toxcurate.datasets.reading import read_dataset
 from toxcurate.datasets.splitting import split_workspace
 from toxcurate.errors import CurateError
 
@@ -133,7 +132,7 @@ def test_what_cannot_be_audited_is_refused(curate, folder):
     ],
 )
 def test_the_published_leaks(shared_data, train, test, expected):
-    (split,) = audit_files(
+    (split,) = tc.audit_files(
         {"train": list(shared_data.glob(train)), "test": list(shared_data.glob(test))}
     ).splits
     assert (split.rows, split.exact_duplicates, split.shared_groups) == expected
@@ -207,7 +206,7 @@ def test_the_workspace_shows_the_splits_of_the_latest_export(curate, comments, t
     published = listed()
     curate(comments, "export", tmp_path / "out")
     ours = listed()
-    assert ours == read_dataset(tmp_path / "out").rows.set_index("id")["split"].to_dict() != published
+    assert ours == tc.read_dataset(tmp_path / "out").rows.set_index("id")["split"].to_dict() != published
     curate(comments, "export", tmp_path / "out", "--keep-splits")
     assert listed() == published
     assert counts(curate(comments, "audit", "--json", ok=False)) == [("test", 6, 1, 0, 0)]

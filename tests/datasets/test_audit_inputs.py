@@ -1,6 +1,6 @@
 import pytest
 
-from toxcurate.datasets.audit_inputs import Columns, audit_files
+import toxcurate as tc
 
 
 def audited(folder, sources, columns=None):
@@ -9,7 +9,7 @@ def audited(folder, sources, columns=None):
     for split, (path,) in files.items():
         rows = [f"{split[1] * (number + 1)},{source}\n" for number, source in enumerate(sources)]
         path.write_text("".join(["text,Source\n", *rows]), encoding="utf-8")
-    return audit_files(files, columns)
+    return tc.audit_files(files, columns)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def audited(folder, sources, columns=None):
 def test_a_source_that_is_a_corpus_or_platform_is_no_group(tmp_path, sources):
     result = audited(tmp_path, sources)
     assert (result.leaks, result.compared) == (False, ["text"])
-    assert audited(tmp_path, sources, Columns(group="source")).splits[0].shared_groups == len(sources)
+    assert audited(tmp_path, sources, tc.Columns(group="source")).splits[0].shared_groups == len(sources)
 
 
 @pytest.mark.parametrize(

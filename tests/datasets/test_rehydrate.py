@@ -3,12 +3,13 @@ import json
 import pandas as pd
 import pytest
 
+import toxcurate as tc
 from tests.command import configure
 from tests.datasets.annotated import add_clips, contents, label_clips, load_with_huggingface, make_videos
 from tests.media import babble, make_video
 from tests.web import PRIVATE, REMOVED, serve_site, stand_in_youtube
 from toxcurate.curate.scraping import scrape
-from toxcurate.datasets.exporting import ExportOptions, export
+from toxcurate.datasets import reading
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.datasets.rehydrate import pipeline as rebuilding
 from toxcurate.schemas.recipe_files import load_recipe
@@ -56,7 +57,7 @@ def lost(result, task):
 @pytest.mark.parametrize("name", ["huggingface", "csv"])
 def test_a_release_holds_no_text_and_no_media(workspace, release, tmp_path, curate, name):
     curate(workspace, "export", release, "--release", "--format", name)
-    rows, files = read_dataset(release).rows, contents(release)
+    rows, files = tc.read_dataset(release).rows, contents(release)
     assert not [file for file in files if file.endswith((".mp4", ".wav"))]
     assert sum(map(len, files.values())) < 150_000
     everything = b"".join(files.values()) + rows.to_csv().encode()
@@ -71,7 +72,7 @@ def test_rebuilding_gives_the_same_rows_and_clips_once(workspace, release, rebui
     assert not lost(curate("-w", rebuilt, "rehydrate", release, *QUICK), "toxicity")
     curate("-w", rebuilt, "export", tmp_path / "again", "--keep-splits")
     curate(workspace, "export", tmp_path / "original")
-    pd.testing.assert_frame_equal(*(read_dataset(tmp_path / n).rows[KEPT] for n in ("again", "original")))
+    pd.testing.assert_frame_equal(*(tc.read_dataset(tmp_path / n).rows[KEPT] for n in ("again", "original")))
     assert contents(tmp_path / "again" / "clips") == contents(tmp_path / "original" / "clips")
     card = (tmp_path / "again" / "README.md").read_text(encoding="utf-8")
     assert "of whose 6 items 6 could be had" in card
@@ -84,10 +85,17 @@ def test_rebuilding_gives_the_same_rows_and_clips_once(workspace, release, rebui
     assert not site.requests
 
 
+def test_a_folder_becomes_a_workspace_after_one_reading(release, rebuilt, monkeypatch):
+    readings = []
+    monkeypatch.setattr(reading, "read_dataset", lambda path: readings.append(path) or read_dataset(path))
+    assert tc.rehydrate(rebuilt, release, transcribe=False, pause=0).rebuilt == 6
+    assert readings == [release]
+
+
 def test_loss_is_reported_per_class_and_split_and_made_good_later(
     release, rebuilt, site, videos, tmp_path, curate
 ):
-    split_of = dict(read_dataset(release).rows[["id", "split"]].to_numpy())
+    split_of = dict(tc.read_dataset(release).rows[["id", "split"]].to_numpy())
     del site.pages["/video0.mp4"]
     # The uploader dubbed the second half, which is the toxic clip.
     dubbed = [*babble(2, seed=1)[:16_000], *babble(1, seed=9)]
@@ -98,7 +106,7 @@ def test_loss_is_reported_per_class_and_split_and_made_good_later(
     assert lost(result, "toxicity") == changed | {(split_of["i0clip0"], c): 1 for c in ("toxic", "non-toxic")}
     assert "Lost 1: changed." in result.stderr
     curate("-w", rebuilt, "export", tmp_path / "partial", "--keep-splits")
-    assert set(read_dataset(tmp_path / "partial").rows["id"]) == {"i1clip0", "i2clip0", "i2clip1"}
+    assert set(tc.read_dataset(tmp_path / "partial").rows["id"]) == {"i1clip0", "i2clip0", "i2clip1"}
 
     site.add("/video0.mp4", videos[0])
     site.requests.clear()
@@ -148,13 +156,13 @@ def test_comments_come_back_unless_deleted_or_edited(make_workspace, rebuilt, tm
         scrape(workspace, [youtube.add("abcdefghijk", pages=comments)])
         positive = json.dumps({"sentiment": "positive"})
         workspace.db.execute("INSERT INTO labels SELECT id, ?, '{}', 'imported' FROM items", [positive])
-        export(workspace, tmp_path / "release", ExportOptions("jsonl", release=True))
+        tc.export(workspace, tmp_path / "release", tc.ExportOptions("jsonl", release=True))
         youtube.add("abcdefghijk", pages=[*comments[:2], comments[2] | {"text": "edited"}])
         result = curate("-w", rebuilt, "rehydrate", tmp_path / "release", "--json", ok=False)
     assert b"padam" not in b"".join(contents(tmp_path / "release").values())
     assert lost(result, "sentiment") == {("train", "positive"): 2}
     curate("-w", rebuilt, "export", tmp_path / "again", "--keep-splits")
-    assert sorted(read_dataset(tmp_path / "again").rows["text"]) == ["padam number 0", "padam number 1"]
+    assert sorted(tc.read_dataset(tmp_path / "again").rows["text"]) == ["padam number 0", "padam number 1"]
 
 
 def test_mob_csv_is_rebuilt_with_the_lists_beside_it(rebuilt, tmp_path, curate):
@@ -177,7 +185,7 @@ def test_mob_csv_is_rebuilt_with_the_lists_beside_it(rebuilt, tmp_path, curate):
     for line in ("Lost 1: removed.", "Lost 1: private.", "Lost 1: bad-span.", "1 clip had no fingerprint"):
         assert line in result.stderr
     with Workspace(rebuilt) as workspace:
-        (done,) = export(workspace, tmp_path / "out", ExportOptions(keep_splits=True))
+        (done,) = tc.export(workspace, tmp_path / "out", tc.ExportOptions(keep_splits=True))
     assert (done.splits, done.missing_media) == ({"train": 1}, 0)
 
 

@@ -27,8 +27,7 @@ from toxcurate.datasets.layouts.tables import (
 )
 from toxcurate.datasets.reading import is_export, read_dataset
 from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows
-from toxcurate.datasets.splitting.pipeline import with_split_settings
-from toxcurate.datasets.splitting.placements import GROUP_BY_KEY
+from toxcurate.datasets.splitting.pipeline import GROUP_BY_KEY, with_split_settings
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe

@@ -14,7 +14,7 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet as pq
 
-from toxcurate.datasets.layouts.record_files import MAX_ROWS, read_parquet
+from toxcurate.datasets.layouts.record_files import MAX_ROWS, READ_ERRORS, read_parquet
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe
@@ -232,7 +232,7 @@ def _read_table(path: Path, schema: pa.Schema) -> pd.DataFrame:
         table = {".csv": _read_csv, ".jsonl": _read_jsonl}.get(path.suffix, _read_parquet)(path, schema)
         table = table.select(schema.names).cast(schema)
         table.validate(full=True)
-    except (pa.ArrowException, ValueError, KeyError, OSError, OverflowError, RecursionError) as error:
+    except READ_ERRORS as error:
         raise CurateError(
             f"{path} is not as `curate export` wrote it ({str(error)[:200]}). Fetch or export it again, or "
             "give it to `curate import`, which reads tables that a spreadsheet has saved."
@@ -257,7 +257,7 @@ def _read_jsonl(path: Path, schema: pa.Schema) -> pa.Table:
 
 
 def _read_csv(path: Path, schema: pa.Schema) -> pa.Table:
-    """Exact, where `workspace.tables` is forgiving: the spaces around a text are part of it."""
+    """Exact, where `read_table` is forgiving: the spaces around a text are part of it."""
     table = pyarrow.csv.read_csv(
         path,
         pyarrow.csv.ReadOptions(block_size=_BLOCK_BYTES),

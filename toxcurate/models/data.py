@@ -99,8 +99,8 @@ def rows_digest(rows: pd.DataFrame, tasks: Sequence[str], media: Sequence[str] =
 def split_afresh(data: Data, seeds: Sequence[int]) -> list[Data]:
     """The rows of train, validation and test, split again for each seed as `export` would."""
     from toxcurate.datasets.rows import LabelledRows
-    from toxcurate.datasets.splitting.pipeline import Splitter
     from toxcurate.datasets.splitting.placing import NEW
+    from toxcurate.datasets.splitting.splitter import Splitter
 
     resplit = data.rows["split"].isin(["train", "validation", "test"])
     pool = data.rows[resplit].drop(columns="split").reset_index(drop=True)

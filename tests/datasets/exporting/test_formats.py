@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import toxcurate as tc
 from tests.command import configure, run_curate
 from tests.datasets.annotated import (
     HARMLESS,
@@ -24,9 +25,8 @@ from tests.datasets.annotated import (
     make_videos,
 )
 from tests.datasets.synthetic import add_video, add_videos
-from toxcurate.datasets.exporting import ExportOptions, export, formats
+from toxcurate.datasets.exporting import formats
 from toxcurate.datasets.exporting.options import FORMATS, TABLE_FORMATS
-from toxcurate.datasets.reading import read_dataset
 from toxcurate.schemas.records import Item
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items
@@ -71,7 +71,7 @@ def exports(labelled):
 def test_plain_export_resolves_and_counts_what_it_leaves_out(labelled, tmp_path, curate):
     (row,) = curate(labelled, "export", tmp_path / "out", "--json").rows
     assert (row["splits"], row["left_out"]) == (SIZES, {"unresolved": 1})
-    assert read_dataset(tmp_path / "out").manifest["format"] == "huggingface"
+    assert tc.read_dataset(tmp_path / "out").manifest["format"] == "huggingface"
 
 
 def test_huggingface_gives_each_row_both_clips(exports, tmp_path):
@@ -91,7 +91,7 @@ def test_huggingface_gives_each_row_both_clips(exports, tmp_path):
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_loads_reads_back_and_passes_the_audit(exports, name, tmp_path, curate):
     assert load_with_huggingface(exports[name], tmp_path).num_rows == SIZES
-    rows, expected = read_dataset(exports[name]).rows, read_dataset(exports["huggingface"]).rows
+    rows, expected = tc.read_dataset(exports[name]).rows, tc.read_dataset(exports["huggingface"]).rows
     pd.testing.assert_frame_equal(
         rows.drop(columns=["video", "audio"]), expected.drop(columns=["video", "audio"]), check_like=True
     )
@@ -101,7 +101,7 @@ def test_every_format_loads_reads_back_and_passes_the_audit(exports, name, tmp_p
 
 
 def test_votes_and_soft_labels_follow_the_order_of_classes(exports):
-    rows = read_dataset(exports["csv"]).rows.set_index("id")
+    rows = tc.read_dataset(exports["csv"]).rows.set_index("id")
     assert rows.loc["i0clip1", "severity_votes"] == [1, 0, 2]
     assert rows.loc["i0clip1", "toxicity_soft"] == [1 / 3, 2 / 3]
     assert rows.loc["i0clip0", "toxicity_soft"] == [1, 0]
@@ -109,8 +109,8 @@ def test_votes_and_soft_labels_follow_the_order_of_classes(exports):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_same_workspace_and_seed_give_the_same_bytes(labelled, exports, name, tmp_path):
-    export(labelled, tmp_path / "between", ExportOptions("jsonl", seed=5))
-    export(labelled, tmp_path / "again", ExportOptions(name))
+    tc.export(labelled, tmp_path / "between", tc.ExportOptions("jsonl", seed=5))
+    tc.export(labelled, tmp_path / "again", tc.ExportOptions(name))
     assert contents(tmp_path / "again") == contents(exports[name])
 
 
@@ -124,7 +124,7 @@ def test_checksums_cover_every_file_and_none_names_a_person_or_path(labelled, ex
     files = contents(exports[name])
     listed = files.pop("SHA256SUMS").decode()
     assert listed == "".join(f"{hashlib.sha256(files[n]).hexdigest()}  {n}\n" for n in sorted(files))
-    rows = read_dataset(exports[name]).rows.drop(columns=["video", "audio"])
+    rows = tc.read_dataset(exports[name]).rows.drop(columns=["video", "audio"])
     everything = b"".join(files.values()) + rows.to_csv().encode()
     for secret in (*NAMES, labelled.root.parent.name, "video0", labelled.credentials.get("pseudonym_key")):
         assert secret.encode() not in everything
@@ -135,7 +135,7 @@ def test_mlcroissant_validates_and_reads_the_rows(exports, name):
     import mlcroissant
 
     records = list(mlcroissant.Dataset(exports[name] / "croissant.json").records("test"))
-    rows = read_dataset(exports[name]).rows.query("split == 'test'")
+    rows = tc.read_dataset(exports[name]).rows.query("split == 'test'")
     assert [(r["test/id"].decode(), r["test/toxicity"].decode(), r["test/end"]) for r in records] == list(
         zip(rows["id"], rows["toxicity"], rows["end"], strict=True)
     )
@@ -158,9 +158,9 @@ def test_large_splits_are_cut_into_shards(labelled, exports, tmp_path, monkeypat
 
     monkeypatch.setattr(formats, "SHARD_BYTES", 150_000)
     monkeypatch.setattr(formats, "ROW_GROUP_BYTES", 50_000)
-    export(labelled, tmp_path / "parquet")
-    export(labelled, tmp_path / "tar", ExportOptions("webdataset"))
-    ids = list(read_dataset(exports["jsonl"]).rows.query("split == 'train'")["id"])
+    tc.export(labelled, tmp_path / "parquet")
+    tc.export(labelled, tmp_path / "tar", tc.ExportOptions("webdataset"))
+    ids = list(tc.read_dataset(exports["jsonl"]).rows.query("split == 'train'")["id"])
     assert len(list((tmp_path / "parquet" / "data").glob("train-*"))) > 1
     assert list(load_with_huggingface(tmp_path / "parquet", tmp_path / "cache")["train"]["id"]) == ids
     records = mlcroissant.Dataset(tmp_path / "parquet" / "croissant.json").records("train")
@@ -189,20 +189,20 @@ def test_the_loader_does_not_answer_with_an_earlier_export(make_workspace, tmp_p
     workspace = make_workspace("dravidian-sentiment")
     for prefix in "ab":
         add_videos(workspace, 10, [{"sentiment": "mixed"}], prefix=prefix)
-        (result,) = export(workspace, tmp_path / "out")
+        (result,) = tc.export(workspace, tmp_path / "out")
         assert load_with_huggingface(tmp_path / "out", tmp_path / "cache").num_rows == result.splits
 
 
 def test_no_csv_cell_is_a_formula_and_the_loader_keeps_texts_such_as_na(make_workspace, tmp_path):
     workspace = configure(make_workspace("dravidian-sentiment"), export={"mask_personal": False})
     add_video(workspace, "video", [(text, {"sentiment": "mixed"}) for text in AWKWARD], title="=TITLE()")
-    export(workspace, tmp_path / "out", ExportOptions("csv"))
+    tc.export(workspace, tmp_path / "out", tc.ExportOptions("csv"))
     for path in (tmp_path / "out").rglob("*.csv"):
         with path.open(encoding="utf-8-sig", newline="") as file:
             assert not [
                 cell for row in csv.reader(file) for cell in row if cell.startswith(tuple("=+-@\t\r"))
             ]
-    assert sorted(read_dataset(tmp_path / "out").rows["text"]) == sorted(AWKWARD)
+    assert sorted(tc.read_dataset(tmp_path / "out").rows["text"]) == sorted(AWKWARD)
     assert {"NA", "null"} < set(load_with_huggingface(tmp_path / "out", tmp_path / "cache")["train"]["text"])
 
 
@@ -214,18 +214,18 @@ def test_no_csv_cell_is_a_formula_and_the_loader_keeps_texts_such_as_na(make_wor
 def test_any_text_reads_back_the_same(make_workspace, texts, name):
     workspace = configure(make_workspace("dravidian-sentiment"), export={"mask_personal": False})
     add_video(workspace, "video", [(text, {"sentiment": "mixed"}) for text in texts])
-    export(workspace, workspace.root / "out", ExportOptions(name))
-    rows = read_dataset(workspace.root / "out").rows
+    tc.export(workspace, workspace.root / "out", tc.ExportOptions(name))
+    rows = tc.read_dataset(workspace.root / "out").rows
     assert dict(zip(rows["id"], rows["text"], strict=True)) == {f"video-{n}": t for n, t in enumerate(texts)}
 
 
 def test_the_papers_layout_imports_back_with_its_clips(exports, make_workspace, tmp_path, curate):
     other = make_workspace()
     curate(other, "import", "toxcmm", exports["paper"], "--media-root", exports["paper"])
-    (result,) = export(other, tmp_path / "back", ExportOptions("jsonl", keep_splits=True))
+    (result,) = tc.export(other, tmp_path / "back", tc.ExportOptions("jsonl", keep_splits=True))
     assert (result.splits, result.missing_media) == (SIZES, 0)
     compared = ["text", "split", "toxicity", "severity", "sentiment"]
-    ours, back = (read_dataset(folder).rows[compared] for folder in (exports["paper"], tmp_path / "back"))
+    ours, back = (tc.read_dataset(folder).rows[compared] for folder in (exports["paper"], tmp_path / "back"))
     assert sorted(back.to_numpy().tolist()) == sorted(ours.to_numpy().tolist())
 
 
@@ -233,13 +233,27 @@ def test_the_papers_layout_imports_back_with_its_clips(exports, make_workspace, 
 def test_columns_that_are_empty_in_train_still_load(make_workspace, tmp_path, name):
     workspace = make_workspace("dravidian-sentiment")
     add_videos(workspace, 20, [{"sentiment": "mixed"}])
-    export(workspace, tmp_path / "out", ExportOptions("jsonl"))
+    tc.export(workspace, tmp_path / "out", tc.ExportOptions("jsonl"))
     in_test = "(SELECT item FROM splits WHERE split = 'test')"
     workspace.db.execute(f"UPDATE items SET speaker = 'x', flags = '[\"stammer\"]' WHERE id IN {in_test}")
     votes = json.dumps({"sentiment": {"mixed": 3}})
     workspace.db.execute(f"UPDATE labels SET votes = ? WHERE item IN {in_test}", [votes])
-    (result,) = export(workspace, tmp_path / "out", ExportOptions(name))
+    (result,) = tc.export(workspace, tmp_path / "out", tc.ExportOptions(name))
     assert load_with_huggingface(tmp_path / "out", tmp_path / "cache").num_rows == result.splits
-    rows = read_dataset(tmp_path / "out").rows
+    rows = tc.read_dataset(tmp_path / "out").rows
     assert list(rows["sentiment_votes"].notna()) == list(rows["split"] == "test")
     assert list(rows["sentiment_soft"]) == [[0, 0, 1, 0, 0]] * len(rows)
+
+
+def test_votes_follow_a_renamed_class_and_none_is_dropped(make_workspace, tmp_path):
+    workspace = make_workspace("dravidian-sentiment")
+    add_videos(workspace, 5, [{"sentiment": "mixed"}])
+    (alias, *_) = workspace.recipe.task("sentiment").classes[2].aliases
+    workspace.db.execute(
+        "UPDATE labels SET votes = ?", [json.dumps({"sentiment": {alias: 2, "positive": 1}})]
+    )
+    tc.export(workspace, tmp_path / "out")
+    assert tc.read_dataset(tmp_path / "out").rows["sentiment_votes"][0] == [1, 0, 2, 0, 0]
+    workspace.db.execute("UPDATE labels SET votes = ?", [json.dumps({"sentiment": {"mixed": 2, "bored": 1}})])
+    with pytest.raises(tc.CurateError, match="'bored'"):
+        tc.export(workspace, tmp_path / "out")

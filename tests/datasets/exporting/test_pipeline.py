@@ -7,6 +7,7 @@ import sys
 import pytest
 import yaml
 
+import toxcurate as tc
 from tests.command import configure
 from tests.datasets.annotated import (
     HARMLESS,
@@ -19,9 +20,9 @@ from tests.datasets.annotated import (
 )
 from tests.datasets.synthetic import add_video, add_videos, sentence
 from toxcurate.annotate.resolving import resolve
-from toxcurate.datasets.exporting import ExportOptions, export, pipeline, writing
+from toxcurate.datasets.exporting import pipeline, writing
 from toxcurate.datasets.exporting.folder import replacing
-from toxcurate.datasets.reading import read_dataset, read_manifest
+from toxcurate.datasets.reading import read_manifest
 from toxcurate.errors import CurateError
 
 SENTIMENTS = [{"sentiment": "positive"}, {"sentiment": "negative"}]
@@ -44,8 +45,8 @@ def card_of(folder):
 
 
 def test_an_export_replaces_an_earlier_one_entirely(comments, out):
-    export(comments, out, ExportOptions("csv", runs=2))
-    export(comments, out, ExportOptions("jsonl"))
+    tc.export(comments, out, tc.ExportOptions("csv", runs=2))
+    tc.export(comments, out, tc.ExportOptions("jsonl"))
     assert sorted(path.name for path in (out / "data").iterdir()) == [
         "test.jsonl",
         "train.jsonl",
@@ -56,7 +57,7 @@ def test_an_export_replaces_an_earlier_one_entirely(comments, out):
 
 
 def test_a_failed_export_leaves_the_earlier_one(comments, out, monkeypatch):
-    export(comments, out)
+    tc.export(comments, out)
     before = contents(out)
 
     def full_disk(*_):
@@ -64,13 +65,13 @@ def test_a_failed_export_leaves_the_earlier_one(comments, out, monkeypatch):
 
     monkeypatch.setattr(writing, "write_checksums", full_disk)
     with pytest.raises(OSError, match="No space"):
-        export(comments, out, ExportOptions(seed=1))
+        tc.export(comments, out, tc.ExportOptions(seed=1))
     assert contents(out) == before
     assert list(out.parent.iterdir()) == [out]
 
 
 def test_a_kill_between_the_renames_loses_nothing(comments, out):
-    export(comments, out)
+    tc.export(comments, out)
     before = contents(out)
     killed = f"""
 import os, pathlib
@@ -82,13 +83,13 @@ with replacing(pathlib.Path({str(out)!r})) as folder:
 """
     assert subprocess.run([sys.executable, "-c", killed], check=False).returncode == 9
     with pytest.raises(CurateError, match="Cannot draw"):
-        export(comments, out, ExportOptions(shots=10_000))
+        tc.export(comments, out, tc.ExportOptions(shots=10_000))
     assert contents(out) == before
 
 
 def test_two_commands_cannot_write_one_folder(comments, out):
     with replacing(out), pytest.raises(CurateError, match="Another command is exporting"):
-        export(comments, out)
+        tc.export(comments, out)
 
 
 @pytest.mark.parametrize("own_file", ["notes.txt", "manifest.json", "data/train.csv"])
@@ -101,22 +102,22 @@ def test_a_folder_that_is_no_export_is_left_alone(comments, out, curate, own_fil
 
 @pytest.mark.parametrize("name", ["results/scores.txt", "README.md"])
 def test_work_added_to_an_export_is_not_thrown_away(comments, out, name):
-    export(comments, out)
+    tc.export(comments, out)
     (out / name).parent.mkdir(exist_ok=True)
     (out / name).write_bytes(b"my own")
     with pytest.raises(CurateError, match="Move it away"):
-        export(comments, out)
+        tc.export(comments, out)
     assert (out / name).read_bytes() == b"my own"
 
 
 def test_the_workspace_and_the_current_folder_are_refused(comments, out, monkeypatch):
     for folder in (comments.root, comments.root.parent, comments.root / "media" / "clips"):
         with pytest.raises(CurateError, match="workspace's own files"):
-            export(comments, folder)
+            tc.export(comments, folder)
     out.mkdir(parents=True)
     monkeypatch.chdir(out)
     with pytest.raises(CurateError, match="this command runs in"):
-        export(comments, ".")
+        tc.export(comments, ".")
 
 
 def test_an_empty_workspace_says_what_to_do_and_leaves_nothing(workspace, out, curate):
@@ -151,25 +152,25 @@ def test_a_fresh_split_that_leaks_is_refused(comments, out, monkeypatch):
 
     monkeypatch.setattr(pipeline, "repeated_splits", leaky)
     with pytest.raises(CurateError, match="validation would leak"):
-        export(comments, out)
+        tc.export(comments, out)
     assert not out.exists()
 
 
 def test_runs_are_the_exports_of_consecutive_seeds(comments, out, tmp_path, curate):
     assert len(curate(comments, "export", out, "--runs", 3, "--seed", 4, "--json").rows) == 3
-    export(comments, tmp_path / "single", ExportOptions(seed=5))
+    tc.export(comments, tmp_path / "single", tc.ExportOptions(seed=5))
     assert read_manifest(out)["runs"] == ["run-01", "run-02", "run-03"]
     assert contents(out / "run-02") == contents(tmp_path / "single") != contents(out / "run-01")
-    assert read_dataset(out / "run-03").recipe.split.seed == 6
+    assert tc.read_dataset(out / "run-03").recipe.split.seed == 6
     with pytest.raises(CurateError, match="Name one"):
-        read_dataset(out)
+        tc.read_dataset(out)
 
 
 def test_shots_thin_train_alone(comments, out):
-    (whole,) = export(comments, out)
-    (few,) = export(comments, out, ExportOptions(shots=4))
+    (whole,) = tc.export(comments, out)
+    (few,) = tc.export(comments, out, tc.ExportOptions(shots=4))
     assert few.splits == whole.splits | {"train": 8}
-    assert list(read_dataset(out).rows.query("split == 'train'")["sentiment"].value_counts()) == [4, 4]
+    assert list(tc.read_dataset(out).rows.query("split == 'train'")["sentiment"].value_counts()) == [4, 4]
 
 
 def test_the_trigger_test_is_a_split_of_its_own(make_workspace, out, tmp_path):
@@ -177,7 +178,7 @@ def test_the_trigger_test_is_a_split_of_its_own(make_workspace, out, tmp_path):
     workspace = configure(make_workspace("detoxy"), export={"trigger": trigger})
     add_videos(workspace, 40, [{"toxicity": "toxic"}, *[{"toxicity": "non-toxic"}] * 3])
     add_video(workspace, "party", [("that was a killer song to end with", {"toxicity": "non-toxic"})])
-    (result,) = export(workspace, out)
+    (result,) = tc.export(workspace, out)
     assert result.splits["trigger_test"] == 1
     assert load_with_huggingface(out, tmp_path / "cache").num_rows == result.splits
 
@@ -187,8 +188,8 @@ def test_labels_follow_late_answers_by_the_method_last_chosen(workspace, tmp_pat
     label_clips(workspace, items[:3])
     resolve(workspace, "dawid-skene")
     answer(workspace, items[3].id, [HARMLESS] * 3)
-    export(workspace, out)
-    assert list(read_dataset(out).rows["method"]) == ["dawid-skene"] * 4
+    tc.export(workspace, out)
+    assert list(tc.read_dataset(out).rows["method"]) == ["dawid-skene"] * 4
 
 
 def test_a_lost_source_is_reported_and_the_rest_is_exported(workspace, tmp_path, out, curate):
@@ -196,7 +197,7 @@ def test_a_lost_source_is_reported_and_the_rest_is_exported(workspace, tmp_path,
     label_clips(workspace, items)
     shutil.rmtree(workspace.path("media/sources") / items[0].source)
     assert "2 clips could not be made" in curate(workspace, "export", out, ok=False).stderr
-    rows = read_dataset(out).rows.sort_values("id")
+    rows = tc.read_dataset(out).rows.sort_values("id")
     assert list(rows["video"].isna()) == [True, True, False, False]
     assert list(rows["flags"]) == [["missing_media"]] * 2 + [[]] * 2
     assert sum(load_with_huggingface(out, tmp_path / "cache").num_rows.values()) == 4
@@ -204,7 +205,7 @@ def test_a_lost_source_is_reported_and_the_rest_is_exported(workspace, tmp_path,
 
 def test_runs_share_their_clips_but_not_with_the_workspace(workspace, tmp_path, out):
     label_clips(workspace, add_clips(workspace, make_videos(tmp_path, 1)))
-    export(workspace, out, ExportOptions("jsonl", runs=2))
+    tc.export(workspace, out, tc.ExportOptions("jsonl", runs=2))
     first, second = (out / run / "clips" / "i0clip0.mp4" for run in ("run-01", "run-02"))
     assert first.samefile(second)
     assert not first.samefile(next(workspace.root.rglob("i0clip0.mp4")))
@@ -227,8 +228,8 @@ def test_secrets_names_and_paths_stay_behind(make_workspace, out, name):
     workspace.db.execute(
         "UPDATE items SET extra = ? WHERE source = 'file'", [json.dumps({"name": "/secret/a.wav"})]
     )
-    export(workspace, out, ExportOptions(name))
-    rows = read_dataset(out).rows
+    tc.export(workspace, out, tc.ExportOptions(name))
+    rows = tc.read_dataset(out).rows
     assert b"secret" not in (b"".join(contents(out).values()) + rows.to_csv().encode()).lower()
     assert set(rows["url"].dropna()) == {"https://example.org/v.mp4?id=7"}
     assert set(rows["name"].dropna()) == {"a.wav"}

@@ -1,7 +1,7 @@
 import json
 
+import toxcurate as tc
 from tests.datasets.importing.tables import rows
-from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.rows import labelled_rows
 
 
@@ -48,7 +48,7 @@ def test_label_studios_export_becomes_judgments_and_labels(curate, make_workspac
 
 def test_the_real_label_studio_export(workspace, shared_data):
     label_map = {"low": "1", "medium": "1", "high": "2"}
-    import_files(workspace, "label-studio", [shared_data / "label-studio-export.json"], label_map=label_map)
+    tc.import_(workspace, "label-studio", [shared_data / "label-studio-export.json"], label_map=label_map)
     assert rows(workspace, "severity", "sentiment") == [
         ("0", "neutral"),
         ("0", "positive"),

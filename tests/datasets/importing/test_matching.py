@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+import toxcurate as tc
 from tests.command import configure
 from tests.datasets.annotated import answer
 from tests.media import make_audio, make_video
 from toxcurate.curate.scraping import scrape
-from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.schemas.records import Item, Source
 from toxcurate.workspace.queries.items import add_items
@@ -18,7 +18,7 @@ COMMENTS = "author,text\nOne Person,super\ntwo,super\nthree,@One Person bad film
 
 
 def imported(workspace, path):
-    (outcome,) = import_files(workspace, workspace.recipe.name, [path])
+    (outcome,) = tc.import_(workspace, workspace.recipe.name, [path])
     assert outcome.status != "failed", outcome.detail
     return outcome.counts["added"], outcome.counts.get("matched", 0)
 

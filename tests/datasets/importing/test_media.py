@@ -3,12 +3,11 @@ import wave
 
 import pytest
 
+import toxcurate as tc
 from tests.datasets.importing.tables import DETOXY, rows
 from tests.media import make_audio, make_video
 from tests.web import serve_site
 from toxcurate.curate.media.probe import probe
-from toxcurate.datasets.importing import import_files
-from toxcurate.datasets.reading import read_dataset
 
 
 def test_media_is_joined_by_name_and_what_is_missing_is_marked(curate, make_workspace, write, tmp_path):
@@ -37,16 +36,16 @@ def test_media_is_joined_by_name_and_what_is_missing_is_marked(curate, make_work
         ("Oh, café\nclosed", 1, None, "[]", 1),
         ("not held here", None, "LJ", '["missing_media"]', None),
     ]
-    assert import_files(workspace, "detoxy", [path], media_root=root)[0].status == "skipped"
+    assert tc.import_(workspace, "detoxy", [path], media_root=root)[0].status == "skipped"
     (root / "LJ040-0151.wav").write_bytes(b"not sound")
-    (outcome,) = import_files(workspace, "detoxy", [path], media_root=root)
+    (outcome,) = tc.import_(workspace, "detoxy", [path], media_root=root)
     assert (outcome.status, "LJ040-0151.wav" in outcome.detail) == ("failed", True)
 
 
 def test_a_row_reaches_no_file_outside_the_media_root(make_workspace, write, tmp_path):
     secret = make_audio(tmp_path / "private.wav")
     path = write("train.csv", f"file,label\n../private.wav,0\n{secret},1\n")
-    (outcome,) = import_files(make_workspace("detoxy"), "detoxy", [path], media_root=path.parent)
+    (outcome,) = tc.import_(make_workspace("detoxy"), "detoxy", [path], media_root=path.parent)
     assert outcome.counts["missing_media"] == 2
 
 
@@ -58,7 +57,7 @@ def test_windows_are_cut_from_downloads_and_reach_the_export(curate, make_worksp
     make_video(path.with_name("A title [-bcdefghi_0].mp4"), 3)
     curate(workspace, "import", "mmob", path, "--media-root", path.parent)
     curate(workspace, "export", tmp_path / "out")
-    exported = read_dataset(tmp_path / "out").rows.set_index("video_id")
+    exported = tc.read_dataset(tmp_path / "out").rows.set_index("video_id")
     assert probe(exported.loc["-bcdefghi_0", "video"]).duration == pytest.approx(1, abs=0.1)
     assert exported[["video", "audio"]].notna().sum().tolist() == [1, 1]
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import toxcurate as tc
 from tests.command import configure
 from tests.datasets.importing.tables import DETOXY, MOB, rows
-from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.layouts.tables import render_layout
 from toxcurate.datasets.reading import KIND
 from toxcurate.datasets.rows import labelled_rows
@@ -33,7 +33,7 @@ def test_repeats_stay_apart_and_a_second_import_adds_nothing(make_workspace, wri
     table = "text,category\nsuper,Positive\nsuper,Positive\nbad,Negative\nso so,mixed\n"
 
     def added(name, text):
-        (outcome,) = import_files(workspace, "dravidian-sentiment", [write(name, text)])
+        (outcome,) = tc.import_(workspace, "dravidian-sentiment", [write(name, text)])
         return outcome.status, outcome.counts["added"]
 
     assert added("a/train.csv", table) == ("done", 4)
@@ -73,7 +73,7 @@ def test_lists_point_into_the_table_in_either_order(make_workspace, write, lists
         write("test_list.txt", "benign/Abcdefghij0_1/2\r\n"),
     ]
     paths = [*lists, write("mob.csv", MOB)] if lists_first else [write("mob.csv", MOB), *lists]
-    assert {outcome.status for outcome in import_files(workspace, "mmob", paths)} == {"done"}
+    assert {outcome.status for outcome in tc.import_(workspace, "mmob", paths)} == {"done"}
     assert rows(workspace, "video_id", "start", "video_class", "loud", "published_split") == [
         ("-bcdefghi_0", 0, "malicious", "yes", "train"),
         ("-bcdefghi_0", 30, "benign", "not-sure", None),
@@ -83,13 +83,13 @@ def test_lists_point_into_the_table_in_either_order(make_workspace, write, lists
         "youtube--bcdefghi_0",
         "youtube-Abcdefghij0",
     ]
-    assert {outcome.status for outcome in import_files(workspace, "mmob", paths)} == {"skipped"}
+    assert {outcome.status for outcome in tc.import_(workspace, "mmob", paths)} == {"skipped"}
     for line, problem in [
         ("benign/Abcdefghij0_1/2", "before, in test"),
         ("benign/_bcdefghi_0_0/2", "with another class"),
         ("benign/Zbcdefghij0_1/1", "unknown class"),
     ]:
-        assert problem in import_files(workspace, "mmob", [write("val.txt", line)])[0].detail
+        assert problem in tc.import_(workspace, "mmob", [write("val.txt", line)])[0].detail
 
 
 def one_hot_table(kinds):
@@ -109,7 +109,7 @@ def test_one_hot_order_follows_from_the_papers_counts(workspace, write):
         (834, [1, 0], [0, 1, 0], [1, 0, 0]),
         (863, [1.0, 0.0], [1, 0, 0], [1, 0, 0]),
     ]
-    import_files(workspace, "toxcmm", [write("final.csv", one_hot_table(kinds))])
+    tc.import_(workspace, "toxcmm", [write("final.csv", one_hot_table(kinds))])
     assert labelled_rows(workspace).frame.value_counts(["toxicity", "severity", "sentiment"]).to_dict() == {
         ("non-toxic", "0", "positive"): 469,
         ("non-toxic", "0", "neutral"): 1401,
@@ -134,7 +134,7 @@ def test_comments_keep_their_video_and_lose_their_author(make_workspace, write):
     table = """id,name,url,comment,label
         Ugx1,Some Name,youtu.be/Abcdefghij0,hi,positive
         Ugx2,b,,@Some Name no,negative"""
-    import_files(workspace, "dravidian-sentiment", [write("all.csv", table)])
+    tc.import_(workspace, "dravidian-sentiment", [write("all.csv", table)])
     assert rows(workspace, "text", "recording", "speaker") == [
         ("@user no", None, workspace.pseudonym("b")),
         ("hi", "youtube-Abcdefghij0", workspace.pseudonym("Some Name")),
@@ -147,7 +147,7 @@ def test_a_forgotten_video_does_not_come_back(make_workspace, write):
     workspace = make_workspace("mmob")
     workspace.db.execute("INSERT INTO tombstones (source) VALUES ('youtube--bcdefghi_0')")
     paths = [write("mob.csv", MOB), write("train_list.txt", "malicious/_bcdefghi_0_0/1\n")]
-    assert [outcome.counts["forgotten"] for outcome in import_files(workspace, "mmob", paths)] == [2, 1]
+    assert [outcome.counts["forgotten"] for outcome in tc.import_(workspace, "mmob", paths)] == [2, 1]
     assert rows(workspace, "video_id") == [("Abcdefghij0",)]
 
 
@@ -169,7 +169,7 @@ def test_a_forgotten_video_does_not_come_back(make_workspace, write):
 )
 def test_a_bad_file_is_refused_whole(make_workspace, write, name, text, message):
     workspace = make_workspace("detoxy")
-    (outcome,) = import_files(workspace, "detoxy", [write(name, text)])
+    (outcome,) = tc.import_(workspace, "detoxy", [write(name, text)])
     assert (outcome.status, message in outcome.detail) == ("failed", True), outcome.detail
     assert workspace.db.execute("SELECT count(*) FROM sources").fetchone()[0] == 0
 
@@ -201,11 +201,11 @@ def test_a_format_must_fit_the_workspace(curate, workspace, write):
 )
 def test_each_layout_imports_back_to_the_same_rows(make_workspace, write, recipe, table, columns):
     first, second = make_workspace(recipe), make_workspace(recipe)
-    import_files(first, first.recipe.name, [write("given/all.csv", table)])
+    tc.import_(first, first.recipe.name, [write("given/all.csv", table)])
     frame = split_workspace(first).frame
     paths = [write(f"out/{name}", text) for name, text in render_layout(frame, first.recipe)]
     write("out/manifest.json", json.dumps({"kind": KIND}))
-    assert {outcome.status for outcome in import_files(second, first.recipe.name, [paths[0].parent])} == {
+    assert {outcome.status for outcome in tc.import_(second, first.recipe.name, [paths[0].parent])} == {
         "done"
     }
     columns = [*columns, "split", *first.recipe.allowed_answers]
@@ -228,7 +228,7 @@ def test_the_published_files_come_in_whole_and_split_on_target(
     make_workspace, shared_data, recipe, folder, counts
 ):
     workspace = make_workspace(recipe)
-    outcomes = import_files(workspace, recipe, [shared_data / folder])
+    outcomes = tc.import_(workspace, recipe, [shared_data / folder])
     assert sorted(outcome.counts["rows"] for outcome in outcomes) == sorted(counts)
     splitting = split_workspace(workspace)
     assert len(splitting.frame) + sum(splitting.left_out.values()) == (

@@ -8,10 +8,10 @@ import pandas as pd
 
 from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
 from toxcurate.datasets.audit.near_duplicates import Indices
+from toxcurate.datasets.reading import split_order
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.records import SPLITS
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,9 @@ def audit_rows(
     frame: pd.DataFrame, rules: LinkRules, tasks: Sequence[str], copies: Sequence[tuple[str, str]] = ()
 ) -> Audit:
     frame = frame[frame["split"].notna()].reset_index(drop=True)
-    present = set(frame["split"].unique())
-    if not present:
+    if frame.empty:
         raise CurateError("There is nothing to audit: no row is in a split.")
-    order = [*(name for name in SPLITS if name in present or name == "train"), *sorted(present - set(SPLITS))]
+    order = sorted({"train", *frame["split"].unique()}, key=split_order)
     ranks = pd.Index(order).get_indexer(frame["split"]).astype(np.int64)
     links = Links(frame, rules, copies)
     matches = links.matches(ranks)

@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from toxcurate.datasets.audit.near_duplicates import Indices, Mask, NearIndex
-from toxcurate.schemas.dataset_settings import GroupBy, SplitSettings
+from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.normalize import normalize
 
@@ -29,18 +29,12 @@ class LinkRules:
     @classmethod
     def of(cls, recipe: Recipe) -> Self:
         settings, spoken = recipe.split, recipe.unit != "comment"
-        return cls(
-            group_columns(settings.group_by, spoken=spoken),
-            settings.stock_phrase_words if spoken else 0,
-            settings.near_similarity,
-        )
-
-
-def group_columns(group_by: GroupBy, *, spoken: bool) -> tuple[str, ...]:
-    """Commenters roam from video to video, so keeping both whole would join everything."""
-    if group_by == "video":
-        return ("recording",)
-    return ("speaker",) if group_by == "speaker" and not spoken else ("recording", group_by)
+        groups: tuple[str, ...] = ("recording", settings.group_by)
+        if settings.group_by == "video":
+            groups = ("recording",)
+        elif settings.group_by == "speaker" and not spoken:
+            groups = ("speaker",)  # Commenters roam, so keeping videos whole too would join everything.
+        return cls(groups, settings.stock_phrase_words if spoken else 0, settings.near_similarity)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from toxcurate.datasets.exporting.options import ExportOptions
 from toxcurate.datasets.exporting.writing import Writer
 from toxcurate.datasets.selection import few_shot
 from toxcurate.datasets.splitting import Splitting, repeated_splits
-from toxcurate.datasets.splitting.placements import save_latest
+from toxcurate.datasets.splitting.pipeline import save_latest
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome

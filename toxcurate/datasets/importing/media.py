@@ -3,7 +3,6 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath, PurePosixPath
 
@@ -27,6 +26,7 @@ from toxcurate.workspace.queries import imports
 _ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
 # A file as long as a row's span, to within this, has been cut already. Published times are rounded.
 _CUT_SLACK_SECONDS = 1.0
+_NAMES_OF_CLIPS = ("name", "video", "audio")  # the columns that name a row's own file
 
 
 def recording_name(file: PurePath) -> str:
@@ -123,14 +123,14 @@ def _find_files(
 ) -> dict[Path, list[_Clip]]:
     wants_video = "video" in workspace.recipe.modalities
     by_file: dict[Path, list[_Clip]] = defaultdict(list)
-    fields = ["id", "source", "start", "end", "corpus", "name", "video", "audio", "recording", "video_id"]
+    fields = ["id", "source", "start", "end", "corpus", *_NAMES_OF_CLIPS, "recording", "video_id"]
     for item, source, start, end, corpus, *names in as_records(rows[fields].drop_duplicates("id")):
-        # A whole recording is of use only to a row that says where in it to cut.
-        tried: Iterator[tuple[int, str]] = ((i, n) for i, n in enumerate(names) if n and (i < 3 or end))
         try:
-            for place, name in tried:
-                if path := root.find(name, corpus, wants_video=wants_video):
-                    by_file[path].append(_Clip(item, source, start, end, may_be_cut=place < 3))
+            for place, name in enumerate(names):
+                is_clip = place < len(_NAMES_OF_CLIPS)
+                # A whole recording is of use only to a row that says where in it to cut.
+                if name and (is_clip or end) and (path := root.find(name, corpus, wants_video=wants_video)):
+                    by_file[path].append(_Clip(item, source, start, end, may_be_cut=is_clip))
                     break
         except CurateError as error:
             problems.append(str(error))

@@ -13,6 +13,8 @@ from toxcurate.errors import CurateError
 from toxcurate.workspace.spreadsheets.tables import MAX_CELLS, MAX_TABLE_BYTES, Table, name_columns, read_text
 
 MAX_ROWS = 10_000_000
+# What pyarrow and json raise on a damaged file.
+READ_ERRORS = (pa.ArrowException, ValueError, TypeError, KeyError, OSError, OverflowError, RecursionError)
 
 
 def read_parquet(path: Path, columns: Sequence[str]) -> pa.Table:
@@ -66,15 +68,7 @@ def read_records(path: Path, wanted: Mapping[str, Sequence[str]]) -> Table:
             headings = list(dict.fromkeys(str(key) for record in records for key in record))
             used = _used(path, headings, wanted)
             columns = [[record.get(heading) for record in records] for heading in used]
-    except (
-        pa.ArrowException,
-        ValueError,
-        TypeError,
-        KeyError,
-        OSError,
-        OverflowError,
-        RecursionError,
-    ) as error:
+    except READ_ERRORS as error:
         raise CurateError(f"Cannot read {path} as {path.suffix[1:]}: {str(error)[:200]}.") from error
     rows = [[_as_text(value) for value in row] for row in zip(*columns, strict=True)]
     # The columns that are read come first, as `names` and `headings` go by position.

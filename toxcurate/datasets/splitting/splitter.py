@@ -1,0 +1,216 @@
+"""Splitting a frame of labelled rows, taking the recipe's subsets, and saying where targets are missed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from toxcurate.datasets import selection
+from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
+from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
+from toxcurate.datasets.rows import LabelledRows
+from toxcurate.datasets.selection import TOLERANCE
+from toxcurate.datasets.splitting.placing import (
+    NEW,
+    PLACES,
+    TEST,
+    TRIGGER,
+    WITHHELD,
+    Problem,
+    SetAside,
+    place_rows,
+)
+from toxcurate.errors import CurateError
+from toxcurate.schemas.dataset_settings import SplitSettings
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.records import SPLITS
+from toxcurate.wording import counted
+
+_MOST_CORPORA = 20  # the rest share one stratum
+_TERMS_NAMED = 20
+_BRIDGING = "withheld, since they would link two splits"
+# When placed rows turn out to match, after a correction say, the one of higher rank gives way.
+_RANK_OF_PLACE = np.array([3, 0, 2, 1, ABSENT])
+
+
+@dataclass(frozen=True)
+class Splitting:
+    frame: pd.DataFrame  # the columns of `labelled_rows`, and `split`
+    left_out: dict[str, int]  # items that are in no split, by reason
+    notes: list[str]  # where the result is not what the settings ask for, and why
+    recipe: Recipe  # with the seed and grouping that were used
+
+
+class Splitter:
+    """What every seed's split of some rows has in common."""
+
+    def __init__(self, rows: LabelledRows, recipe: Recipe) -> None:
+        if rows.frame.empty:
+            counts = "".join(
+                f" {counted(n, 'item is', 'items are')} {reason}." for reason, n in rows.left_out.items()
+            )
+            raise CurateError(
+                f"There is no labelled item to split.{counts} Label some with `curate annotate`, "
+                "or bring some in with `curate import`."
+            )
+        self.frame, self._left_out, self._recipe = rows.frame, rows.left_out, recipe
+        group_by = recipe.split.group_by
+        if group_by != "video" and self.frame[group_by].isna().all():
+            raise CurateError(f"No labelled item has a known {group_by}. Group by video instead.")
+        self._links = Links(self.frame, LinkRules.of(recipe), rows.copies)
+        self._agreeing = selection.agreeing(self.frame, recipe.export.agreeing_tasks)
+        self._repeated = selection.repeated_clips(self.frame) & (recipe.unit != "comment")
+        self._candidates, self._terms = np.zeros(len(self.frame), dtype=bool), list[str]()
+        if recipe.export.trigger:
+            self._candidates, self._terms = selection.trigger_candidates(self.frame, recipe.export.trigger)
+
+    def place(self, recipe: Recipe, earlier: Indices) -> Indices:
+        """An index into `PLACES` per row. Only the rows that are `NEW` in `earlier` are placed afresh."""
+        if not (earlier == NEW).any():
+            return earlier
+        shares = target_shares(recipe.split)
+        problem = Problem(
+            groups=self._links.groups,
+            texts=self._text_clusters,
+            strata=self._strata(),
+            counted=self._agreeing & ~self._repeated,
+            ratios=np.array([shares[name] for name in PLACES[:TRIGGER]]),
+            sort_keys=selection.random_sort_keys(self.frame["id"], recipe.split.seed, "split"),
+            set_aside=self._set_aside(earlier),
+        )
+        return place_rows(problem, earlier)
+
+    def finish(self, recipe: Recipe, places: Indices, *, select: bool) -> Splitting:
+        """Takes the recipe's subsets, then whatever an audit of the result would still find."""
+        left_out, notes = dict(self._left_out), list[str]()
+        kept = np.ones(len(places), dtype=bool)
+
+        def leave_out(rows: Mask, reason: str) -> None:
+            if count := int((rows & kept).sum()):
+                left_out[reason] = left_out.get(reason, 0) + count
+                kept[rows] = False
+
+        if not select:
+            places = np.where(places == TRIGGER, TEST, places)
+        frame = self.frame.assign(split=pd.array(PLACES, dtype="str").take(places))
+        leave_out(self._repeated, "listed twice")
+        if select:
+            leave_out(~self._agreeing, f"different in {' and '.join(recipe.export.agreeing_tasks)}")
+        leave_out(places == WITHHELD, _BRIDGING)
+        leave_out((places == TRIGGER) & ~self._candidates, "from a recording set aside for the trigger test")
+        if select and recipe.export.balance and (pool := kept & (places != TRIGGER)).any():
+            sort_keys = selection.random_sort_keys(frame["id"][pool], recipe.split.seed, "balance")
+            in_balance, notes = selection.balanced(frame[pool], recipe, sort_keys)
+            pool[pool] = ~in_balance
+            leave_out(pool, "surplus to the class balance")
+        # The search depends on the texts that are present, so it runs again until it finds nothing.
+        while (leaking := self._links.matches(np.where(kept, _RANK_OF_PLACE[places], ABSENT)).leaking).any():
+            leave_out(leaking, _BRIDGING)
+        if not kept.any():
+            counts = "; ".join(
+                f"{counted(count, 'is', 'are')} {reason}" for reason, count in left_out.items()
+            )
+            raise CurateError(f"The recipe's selection leaves no item: {counts}. Export with --all.")
+        if select and recipe.export.trigger:
+            notes.append(_trigger_note(self._terms, int((kept & (places == TRIGGER)).sum())))
+        frame = frame[kept].reset_index(drop=True)
+        notes += _shortfalls(frame, recipe, lambda: self._group_sizes(kept))
+        return Splitting(frame, left_out, notes, recipe)
+
+    @cached_property
+    def _text_clusters(self) -> Ties:
+        return self._links.text_clusters()
+
+    def _group_sizes(self, kept: Mask) -> Indices:
+        ties = Ties.join([self._links.groups, self._text_clusters])
+        sizes = np.bincount(ties.only(kept[ties.rows]).components(len(kept))[kept])
+        return sizes[sizes > 0]
+
+    def _strata(self) -> Indices:
+        kinds = [pd.factorize(self.frame[task], sort=True)[0] for task in self._recipe.task_names]
+        corpus = column_keys(self.frame, "corpus") + 1
+        if corpus.min() < corpus.max():
+            by_size = np.argsort(np.argsort(-np.bincount(corpus), kind="stable"))
+            task = self._recipe.export.balanced_task(self._recipe.allowed_answers)
+            classes = kinds[self._recipe.task_names.index(task)] if task else 0
+            cells = np.minimum(by_size[corpus], _MOST_CORPORA) + classes * (_MOST_CORPORA + 1)
+            kinds.append(np.unique(cells, return_inverse=True)[1])
+        offsets = np.cumsum([1, *(kind.max() + 1 for kind in kinds[:-1])])
+        return np.asarray(np.array(kinds) + offsets[:, None], dtype=np.int64)
+
+    def _set_aside(self, earlier: Indices) -> SetAside | None:
+        if not (trigger := self._recipe.export.trigger) or not self._candidates.any():
+            return None
+        harmless = (self.frame[trigger.task] == trigger.harmless).to_numpy()
+        allowance = trigger.share * (~self._repeated).sum()
+        aside = (earlier == TRIGGER) & ~self._repeated
+        wanted = allowance - (aside & self._candidates).sum()
+        may_lose = allowance - (aside & ~self._candidates).sum()
+
+        def choose(rows: Indices, groups: Indices, sort_keys: Amounts) -> Indices:
+            once = ~self._repeated[rows]
+            rows, groups = rows[once], groups[once]
+            return selection.trigger_groups(
+                groups, self._candidates[rows], harmless[rows], sort_keys, wanted, may_lose
+            )
+
+        return choose
+
+
+def _trigger_note(terms: list[str], size: int) -> str:
+    if size:
+        more = f" and {len(terms) - _TERMS_NAMED} more" if len(terms) > _TERMS_NAMED else ""
+        named = ", ".join(terms[:_TERMS_NAMED])
+        return (
+            f"The trigger test holds {counted(size, 'harmless item')} with one of these terms: {named}{more}."
+        )
+    if not terms:
+        return (
+            "There is no trigger test: no word stands out in the labels. List some in export.trigger.terms."
+        )
+    return (
+        "There is no trigger test: no harmless item with a trigger term could be set aside with its "
+        "recording. Raise export.trigger.share, or list other terms."
+    )
+
+
+def target_shares(settings: SplitSettings) -> dict[str, float]:
+    return {name: ratio / sum(settings.ratios) for name, ratio in zip(SPLITS, settings.ratios, strict=True)}
+
+
+def _shortfalls(frame: pd.DataFrame, recipe: Recipe, group_sizes: Callable[[], Indices]) -> list[str]:
+    """A sentence for sizes, and one per task for class shares, that are over 2 points from the target."""
+    frame = frame.loc[frame["split"].isin(SPLITS), ["split", *recipe.task_names]]
+    if frame.empty:
+        return []
+    targets = pd.Series(target_shares(recipe.split))
+    sizes = frame["split"].value_counts().reindex(SPLITS, fill_value=0)
+    empty = sizes.index[(sizes == 0) & (targets > 0)]
+    notes = []
+    if len(empty) or (sizes / len(frame) - targets).abs().max() > TOLERANCE + 1e-9:
+        groups = group_sizes()
+        notes.append(
+            f"The ratio {_percentages(targets)} is impossible with these groups: the splits are "
+            f"{_percentages(sizes / len(frame))}{''.join(f', {name} is empty' for name in empty)}. "
+            f"Items stay together when they share a {recipe.split.group_by} or nearly the same text, and "
+            f"where an earlier export put them. That makes {counted(len(groups), 'group')}, the largest "
+            f"with {counted(int(groups.max()), 'item')}. Label items from more videos."
+        )
+    for task in recipe.task_names:
+        counts = pd.crosstab(frame["split"], frame[task])
+        overall = counts.sum() / len(frame)
+        shares = counts.div(counts.sum(axis=1), axis=0)
+        misses = (shares - overall).abs().mask(counts == 0, 1.0).stack()
+        if misses.max() > TOLERANCE + 1e-9:
+            split, label = misses.idxmax()
+            notes.append(
+                f"The groups do not allow equal shares of {task} in every split: {label} is "
+                f"{shares.loc[split, label]:.1%} of {split}, and {overall[label]:.1%} of all items."
+            )
+    return notes
+
+
+def _percentages(shares: pd.Series) -> str:
+    return "/".join(f"{share * 100:.0f}" for share in shares)
