@@ -1,15 +1,14 @@
 import shutil
 
+import toxcurate as tc
 from tests.media import make_audio, make_video
 from toxcurate.curate.clips import ensure_clips, source_files
-from toxcurate.curate.scraping import scrape
 from toxcurate.schemas.records import Item
-from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items, get_items
 
 
 def items_from(workspace, path, spans):
-    source = scrape(workspace, [path])[0].subject
+    source = tc.scrape(workspace, [path])[0].subject
     items = [Item(f"item-{path.stem}-{n}", source, "cut", *span) for n, span in enumerate(spans)]
     add_items(workspace, items)
     return [item.id for item in items]
@@ -27,7 +26,7 @@ def test_a_deleted_clip_comes_back_the_same_in_a_moved_workspace(workspace, tmp_
     ]
     before = clips(workspace, ids)
     workspace.close()
-    with Workspace(shutil.move(workspace.root, tmp_path / "moved")) as moved:
+    with tc.Workspace(shutil.move(workspace.root, tmp_path / "moved")) as moved:
         items = get_items(moved, ids)
         moved.path(items[3].video).unlink()
         moved.path(items[4].audio).write_bytes(b"")
@@ -57,7 +56,7 @@ def test_each_failure_is_its_own_items(workspace, tmp_path):
 
 
 def test_an_id_cannot_name_a_path(workspace, tmp_path):
-    source = scrape(workspace, [make_video(tmp_path / "a.mp4")])[0].subject
+    source = tc.scrape(workspace, [make_video(tmp_path / "a.mp4")])[0].subject
     ids = ["../../../out", "CON", "-a.b"]
     add_items(workspace, [Item(id, source, "import", 0, 0.5) for id in ids])
     ensure_clips(workspace, ids)

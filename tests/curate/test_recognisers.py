@@ -5,11 +5,12 @@ from contextlib import closing
 
 import pytest
 
+import toxcurate as tc
 from tests.command import configure
 from tests.media import make_audio, speech
 from tests.subtitled import make_subtitled
 from toxcurate.curate.speech.transcriber import settings_key
-from toxcurate.curate.transcription import transcribe, with_items
+from toxcurate.curate.transcription import with_items
 from toxcurate.curate.transcripts.stage import TranscriptionStage
 from toxcurate.curate.transcripts.timed_words import timed_words
 from toxcurate.errors import CurateError
@@ -78,7 +79,7 @@ def test_timed_words_beside_a_file_come_before_its_subtitles(
     assert text == content["segments"][0]["text"].strip()
     assert ("low_confidence" in flags) == (content is WHISPER)
     assert listed(curate, workspace, "sources", "recogniser") == [(name,)]
-    assert statuses(transcribe(workspace, subtitles=True)) == ["skipped"]
+    assert statuses(tc.transcribe(workspace, subtitles=True)) == ["skipped"]
 
 
 @pytest.mark.parametrize(
@@ -146,22 +147,22 @@ def ids(curate, workspace, tmp_path):
 
 def test_a_transcriber_object_works_once_and_fails_one_source_at_a_time(curate, workspace, ids):
     own = Scripted(OSError("no reply"), "plain text", [{"start": 1, "end": 2, "word": "Hi."}], WHISPER)
-    outcomes = transcribe(workspace, transcriber=own)
+    outcomes = tc.transcribe(workspace, transcriber=own)
     assert statuses(outcomes) == ["failed", "failed", "done", "done"]
     assert "no reply" in outcomes[0].detail and "cannot be used" in outcomes[1].detail
     assert listed(curate, workspace, "items", "text") == [("Hi.",), ("Go away, you half-wit.",)]
-    assert statuses(transcribe(workspace, transcriber=own)) == ["skipped", "skipped", "done", "done"]
-    assert statuses(transcribe(workspace)) == ["skipped"] * 4
+    assert statuses(tc.transcribe(workspace, transcriber=own)) == ["skipped", "skipped", "done", "done"]
+    assert statuses(tc.transcribe(workspace)) == ["skipped"] * 4
     assert listed(curate, workspace, "sources", "recogniser") == [("scripted-1",)] * 4
     own.name = "scripted-2"
-    assert statuses(transcribe(workspace, transcriber=own)) == ["done"] * 4
+    assert statuses(tc.transcribe(workspace, transcriber=own)) == ["done"] * 4
     for wrong in (
         {"transcriber": len},
         {"transcriber": own, "model": TINY},
         {"transcriber": own, "ray": True},
     ):
         with pytest.raises(CurateError, match="transcriber"):
-            transcribe(workspace, **wrong)
+            tc.transcribe(workspace, **wrong)
 
 
 def test_a_chosen_language_outlasts_an_interruption_and_the_recipe(curate, workspace, ids):
@@ -170,18 +171,18 @@ def test_a_chosen_language_outlasts_an_interruption_and_the_recipe(curate, works
 
     configure(workspace, language="hi", cut={"min_hindi_share": 0.5})
     own = Scripted()
-    transcribe(workspace, transcriber=own)
+    tc.transcribe(workspace, transcriber=own)
     with closing(TranscriptionStage(workspace, recogniser=own).run(ids[:2], language="en-IN")) as running:
         next(with_items(workspace, running))
     assert waiting() == 1
-    assert statuses(transcribe(workspace, transcriber=own)) == ["skipped"] * 3 + ["done"]
+    assert statuses(tc.transcribe(workspace, transcriber=own)) == ["skipped"] * 3 + ["done"]
     assert (own.languages[4:], waiting()) == (["en", "en"], 0)
     held = ["mostly_english" in flags for (flags,) in listed(curate, workspace, "sources", "flags")]
     assert held == [False, False, True, True]
 
     configure(workspace, language="ta")
-    assert statuses(transcribe(workspace, transcriber=own)) == ["skipped", "skipped", "done", "done"]
-    assert statuses(transcribe(workspace, ids[:1], language="auto", transcriber=own)) == ["done"]
+    assert statuses(tc.transcribe(workspace, transcriber=own)) == ["skipped", "skipped", "done", "done"]
+    assert statuses(tc.transcribe(workspace, ids[:1], language="auto", transcriber=own)) == ["done"]
     languages = listed(curate, workspace, "sources", "language", "chosen_language")
     assert (languages, waiting()) == ([("ta", None), ("en", "en"), ("ta", None), ("ta", None)], 0)
 

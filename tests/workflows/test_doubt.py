@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import toxcurate as tc
 from tests.command import configure
 from tests.curate.test_editing import Sheet
 from tests.datasets.annotated import add_clips, label_clips, load_with_huggingface, make_videos
@@ -12,7 +13,6 @@ from toxcurate.curate.items import add_correction
 from toxcurate.datasets.exporting.options import FORMATS
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.schemas.records import Item, Source
-from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items
 from toxcurate.workspace.queries.sources import save_sources
 
@@ -110,5 +110,5 @@ def test_a_release_has_no_text_to_doubt_and_names_no_lexicon_file(curate, doubte
     assert str(tmp_path) not in (release / "recipe.toml").read_text(encoding="utf-8")
     assert "doubtful_text" not in json.loads((release / "manifest.json").read_bytes())["columns"]
     curate("-w", root, "rehydrate", release, "--no-transcribe", ok=False)
-    with Workspace(root) as rebuilt:
+    with tc.Workspace(root) as rebuilt:
         assert rebuilt.recipe.lexicon.file is None

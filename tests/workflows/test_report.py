@@ -3,11 +3,12 @@ import shutil
 
 import pytest
 
+import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, says, truth
 from toxcurate.annotate.people import enrol
 from toxcurate.annotate.votes import independent_votes
 from toxcurate.schemas.records import Item, Outcome, Source
-from toxcurate.workflows.report import render_report, write_report
+from toxcurate.workflows.report import render_report
 from toxcurate.workflows.report_funnel import funnel
 from toxcurate.workflows.report_tasks import class_balance, task_reports
 from toxcurate.workspace.queries.items import add_items
@@ -115,7 +116,7 @@ def test_scripted_annotators_are_declared(workspace):
 def test_out_is_a_page_or_a_folder_and_never_replaces_other_files(workspace, curate, tmp_path):
     curate(workspace, "report", "--out", tmp_path / "new" / "Week 1.HTML")
     assert (tmp_path / "new" / "Week 1.HTML").is_file()
-    assert write_report(workspace, tmp_path) == tmp_path / "report.html"
+    assert tc.report(workspace, tmp_path) == tmp_path / "report.html"
     recipe = workspace.root / "curate.toml"
     before = recipe.read_bytes()
     assert ".html" in curate(workspace, "report", "--out", recipe, ok=False).stderr
@@ -127,7 +128,7 @@ def test_in_a_browser_it_loads_nothing_and_text_stays_text(campaign):
 
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("Chromium is not installed")
-    address, requested = write_report(campaign.workspace).as_uri(), []
+    address, requested = tc.report(campaign.workspace).as_uri(), []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(
             viewport={"width": 400, "height": 800}

@@ -1,8 +1,8 @@
+import toxcurate as tc
 from tests.annotate.campaigns import Campaign, says
 from tests.datasets.synthetic import add_videos
 from tests.effort import database_steps
 from toxcurate.curate.items import add_correction
-from toxcurate.datasets.exporting import export
 from toxcurate.schemas.records import Source
 from toxcurate.workflows.status import status
 from toxcurate.workspace.queries.sources import save_sources
@@ -35,11 +35,11 @@ def test_status_advises_an_export_only_while_the_last_one_is_out_of_date(workspa
         lambda: workspace.db.execute("UPDATE items SET superseded = 1 WHERE id = ?", [item]),
         lambda: workspace.db.execute("DELETE FROM labels WHERE item = ?", [item]),
     ):
-        assert status(workspace).next_command == EXPORT
-        export(workspace, tmp_path / "out")
-        assert status(workspace).next_command == TRAIN
+        assert tc.status(workspace).next_command == EXPORT
+        tc.export(workspace, tmp_path / "out")
+        assert tc.status(workspace).next_command == TRAIN
         change()
-    assert status(workspace).next_command == EXPORT
+    assert tc.status(workspace).next_command == EXPORT
 
 
 def test_an_idle_sync_leaves_the_export_current_and_a_changed_answer_does_not(workspace, tmp_path):
@@ -47,7 +47,7 @@ def test_an_idle_sync_leaves_the_export_current_and_a_changed_answer_does_not(wo
     campaign.run()
     add_videos(workspace, 30)
     workspace.db.execute("UPDATE labels SET method = 'imported' WHERE item NOT GLOB 'i000?'")
-    export(workspace, tmp_path / "out")
+    tc.export(workspace, tmp_path / "out")
     campaign.plan()
     campaign.resolve()
     assert campaign.state.next_command == TRAIN

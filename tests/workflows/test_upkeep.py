@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+import toxcurate as tc
 from tests.command import configure
 from tests.subtitled import make_subtitled, send_out
 from toxcurate.annotate.campaign import add_people, push
@@ -11,7 +12,6 @@ from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.annotate.studio.server import running_server
 from toxcurate.curate.speech.checkpoint import find_checkpoint
 from toxcurate.curate.speech.openvino_runtime import OpenVinoRuntime
-from toxcurate.workspace import Workspace
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_a_backup_becomes_whole_again_once_its_media_is_scraped(curate, filled, 
     pseudonym = filled.pseudonym("name")
     assert curate(filled, "backup", tmp_path / "copy", "--json").rows[0]["judgments"] == 1
     assert "never replaces" in curate(filled, "backup", tmp_path / "copy", ok=False).stderr
-    with Workspace(tmp_path / "copy") as copy:
+    with tc.Workspace(tmp_path / "copy") as copy:
         assert copy.pseudonym("name") == pseudonym
         assert troubles(curate(copy, "doctor", "--no-speech", "--json", ok=False)) == [
             ("media", "failed"),
@@ -95,11 +95,11 @@ def test_a_backup_becomes_whole_again_once_its_media_is_scraped(curate, filled, 
 
 def test_a_backup_keeps_answers_that_were_not_pulled_yet(curate, filled, tmp_path):
     with running_server(filled, port=0):
-        add_people(filled, "abc", scripted=True)
+        add_people(filled, ["a", "b", "c"], scripted=True)
         push(filled)
         answer_as(filled, "a", lambda _: Answer({"toxicity": "toxic"}))
         assert curate(filled, "backup", tmp_path / "copy", "--json").rows[0]["judgments"] == 0
     filled.close()
     shutil.rmtree(filled.root)
-    with Workspace(tmp_path / "copy") as copy, running_server(copy, port=0):
+    with tc.Workspace(tmp_path / "copy") as copy, running_server(copy, port=0):
         assert pull(copy).answers == 3

@@ -9,12 +9,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import toxcurate as tc
 from tests.annotate.campaigns import says
 from tests.command import run_curate
 from tests.subtitled import make_subtitled
 from toxcurate.annotate.people import enrol
 from toxcurate.annotate.rounds.planning import plan
-from toxcurate.workspace import Workspace, database
+from toxcurate.workspace import database
 
 HEADING = "-- Synthetic recordings and scripted answers, as format {} stores them. Never edit this.\n"
 
@@ -51,7 +52,7 @@ def fill(workspace, scratch):
 def main():
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Workspace.create(Path(scratch, "w"), "toxcmm", "en") as workspace,
+        tc.Workspace.create(Path(scratch, "w"), "toxcmm", "en") as workspace,
     ):
         fill(workspace, Path(scratch))
         version = database.format_version(workspace.db)

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pytest
 
+import toxcurate as tc
 from toxcurate.schemas.flags import is_held
-from toxcurate.workflows.status import status
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.backlog import progress_of
 from toxcurate.workspace.queries.stage_runs import cut_settings, transcription_settings
@@ -144,7 +144,7 @@ def test_status_equals_direct_counts_after_every_write(workspace, seed):
         write = rng.choice(WRITES)
         with suppress(sqlite3.IntegrityError):
             db.execute(write, values(rng, workspace.recipe))
-        found, (expected, waiting) = status(workspace), counted_directly(workspace)
+        found, (expected, waiting) = tc.status(workspace), counted_directly(workspace)
         assert {name: (vars(found.campaign) | vars(found))[name] for name in expected} == expected, write
         progress = progress_of(workspace)
         assert {id for id in progress if progress[id].awaits_transcription} == waiting[0], write

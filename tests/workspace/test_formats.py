@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+import toxcurate as tc
 from toxcurate.annotate.rounds.planning import plan
-from toxcurate.workspace import Workspace, database
+from toxcurate.workspace import database
 from toxcurate.workspace.queries.sources import transcript_origin
 
 FORMATS = Path(__file__).parent / "formats"
@@ -74,7 +75,7 @@ def test_a_released_workspace_opens_whole(stored, curate, tmp_path, workspace):
     assert (status["splits"]["test"], status["to_transcribe"], status["to_cut"]) == (facts["test"], 0, 0)
     kappa = curate("-w", folder, "annotate", "agreement", "--json").rows[0]["fleiss_kappa"]
     assert kappa == pytest.approx(facts["kappa"], abs=0.005)
-    with Workspace(folder) as opened:
+    with tc.Workspace(folder) as opened:
         assert plan(opened).assigned == {}
     assert curate("-w", folder, "list", "labels", "--json").rows == records["labels"]
 
@@ -86,6 +87,6 @@ def test_format_1_learns_how_each_transcript_was_made(tmp_path):
         )
         db.execute("UPDATE words SET confidence = NULL WHERE source = ?", [subtitled])
         db.execute("DELETE FROM words WHERE source = ?", [wordless])
-    with Workspace(tmp_path / "old") as opened:
+    with tc.Workspace(tmp_path / "old") as opened:
         origins = [transcript_origin(opened, source) for source in (spoken, subtitled, wordless)]
     assert origins == ["speech", "subtitles", None]

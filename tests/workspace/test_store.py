@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import toxcurate as tc
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item, Source, Word
-from toxcurate.workspace import Workspace, database
+from toxcurate.workspace import database
 from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.queries.items import add_items, get_items
 from toxcurate.workspace.queries.sources import get_source, replace_transcript, save_sources, words_of
@@ -31,7 +32,7 @@ def test_init_twice_changes_nothing_and_never_overwrites(curate, tmp_path):
         [row] = curate("init", folder, "--recipe", "toxcmm", "--language", "HI-in", "--json").rows
         assert (row["recipe"], row["language"]) == ("toxcmm", "hi")
     assert "already a workspace" in curate("init", folder, "--recipe", "mmob", ok=False).stderr
-    with Workspace(folder) as workspace:
+    with tc.Workspace(folder) as workspace:
         assert workspace.recipe.name == "toxcmm"
 
 
@@ -60,7 +61,7 @@ def test_records_come_back_whole_after_a_move(workspace, tmp_path):
     add_items(workspace, [item])
     save_sources(workspace, [source])
     workspace.close()
-    with Workspace(shutil.move(workspace.root, tmp_path / "moved")) as moved:
+    with tc.Workspace(shutil.move(workspace.root, tmp_path / "moved")) as moved:
         assert get_source(moved, source.id) == source
         assert (get_items(moved, ["i"]), words_of(moved, source.id)) == ([item], words)
 
@@ -133,7 +134,7 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
 def test_pseudonyms_are_stable_private_and_differ_between_workspaces(make_workspace):
     first, second = make_workspace(), make_workspace()
     pseudonym = first.pseudonym("name")
-    with Workspace(first.root) as reopened:
+    with tc.Workspace(first.root) as reopened:
         assert reopened.pseudonym("name") == pseudonym != second.pseudonym("name")
     if os.name == "posix":
         assert stat.S_IMODE(first.credentials.path.stat().st_mode) == 0o600

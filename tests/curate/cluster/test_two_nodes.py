@@ -14,11 +14,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+import toxcurate as tc
 from tests.cluster import loopback_cluster, ray_environment
 from tests.command import run_curate
 from tests.subtitled import make_subtitled
 from toxcurate.curate import pipeline
-from toxcurate.workspace import Workspace
 
 pytest.importorskip("ray")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray supports several nodes on Linux only")
@@ -48,7 +48,7 @@ def nodes(cache):
 
 @pytest.fixture(scope="module")
 def on_one_machine(tmp_path_factory):
-    with Workspace.create(tmp_path_factory.mktemp("local"), "toxcmm") as workspace:
+    with tc.Workspace.create(tmp_path_factory.mktemp("local"), "toxcmm") as workspace:
         run_curate(workspace, "run", *VIDEOS, *MODEL)
         found = contents(workspace)
     assert len(found["clips"]) == 2 * len(found["items"]) >= 20

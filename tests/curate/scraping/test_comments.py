@@ -1,7 +1,7 @@
 import pytest
 
+import toxcurate as tc
 from tests.records import all_sources, items_of
-from toxcurate.curate.scraping import ScrapeOptions, scrape
 
 VIDEO = "abcdefghijk"
 COMMENTS = [
@@ -30,10 +30,10 @@ def test_comments_become_items_and_names_are_not_stored(
     assert [item.text for item in items] == ["padam semma", "padam semma", "@user, @user illa"]
     assert items[0].speaker == items[2].speaker != items[1].speaker
     assert not any(name in stored_bytes(workspace).lower() for name in (b"kavi", b"meena"))
-    assert scrape(workspace, [url])[0].status == "skipped"
+    assert tc.scrape(workspace, [url])[0].status == "skipped"
     assert [path for path, _ in youtube.site.requests] == [f"/info/{VIDEO}"]
     elsewhere = make_workspace("dravidian-sentiment")
-    scrape(elsewhere, [url])
+    tc.scrape(elsewhere, [url])
     again = items_of(elsewhere, row["source"])
     assert [item.id for item in again] == [item.id for item in items] and again[0].speaker != items[0].speaker
 
@@ -43,21 +43,21 @@ def test_comments_become_items_and_names_are_not_stored(
 )
 def test_a_short_list_is_noticed_kept_and_completed(workspace, youtube, sign):
     url = youtube.add(VIDEO, pages=COMMENTS[:1], **sign)
-    [outcome] = scrape(workspace, [url])
+    [outcome] = tc.scrape(workspace, [url])
     assert (outcome.status, outcome.reason, len(texts(workspace))) == ("failed", "incomplete-comments", 1)
     youtube.add(VIDEO, pages=COMMENTS)
-    assert scrape(workspace, [url])[0].counts == {"comments": 2}
+    assert tc.scrape(workspace, [url])[0].counts == {"comments": 2}
 
 
 def test_a_cap_is_not_a_short_list_and_can_be_raised(workspace, youtube):
     url = youtube.add(VIDEO, pages=COMMENTS, comment_count=40)
-    outcomes = [scrape(workspace, [url], ScrapeOptions(max_comments=most))[0] for most in (2, 1, 3)]
+    outcomes = [tc.scrape(workspace, [url], tc.ScrapeOptions(max_comments=most))[0] for most in (2, 1, 3)]
     assert [outcome.counts.get("comments") for outcome in outcomes] == [2, None, 1]
     assert "failed" not in [outcome.status for outcome in outcomes]
 
 
 def test_what_has_no_comments_says_so(workspace, youtube, videos):
-    outcomes = scrape(workspace, [youtube.add(VIDEO), videos[0]])
+    outcomes = tc.scrape(workspace, [youtube.add(VIDEO), videos[0]])
     assert [outcome.reason for outcome in outcomes] == ["no-comments", "not-comments"]
 
 
@@ -67,22 +67,26 @@ def test_a_table_gives_a_source_for_each_video_and_may_grow(workspace, tmp_path,
         f'Video ID;Author;Comment;Profile\n{VIDEO};Kavi;"two\nlines";/kavi\n;Meena;@Kavi semma;\n;Ravi;NA;\n'
     )
     table.write_text(rows)
-    outcomes = scrape(workspace, [table])
+    outcomes = tc.scrape(workspace, [table])
     assert (outcomes[0].subject, [o.counts["comments"] for o in outcomes]) == (f"youtube-{VIDEO}", [1, 2])
     table.write_text(rows + ";Ravi;NA;\n;Ravi;one;two;three\n")
-    assert [outcome.reason for outcome in scrape(workspace, [table])] == ["bad-row", "already-scraped", None]
+    assert [outcome.reason for outcome in tc.scrape(workspace, [table])] == [
+        "bad-row",
+        "already-scraped",
+        None,
+    ]
     assert texts(workspace) == ["two\nlines", "@user semma", "NA", "NA"]
     assert b"kavi" not in stored_bytes(workspace).lower()
 
 
 def test_a_list_that_counts_comments_is_still_a_list(workspace, youtube, tmp_path):
     (tmp_path / "videos.csv").write_text(f"url,comments\n{youtube.add(VIDEO, pages=COMMENTS[:1])},1\n")
-    scrape(workspace, [tmp_path / "videos.csv"])
+    tc.scrape(workspace, [tmp_path / "videos.csv"])
     assert texts(workspace) == ["padam semma"]
 
 
 @pytest.mark.parametrize("text", [f"video,text\n{VIDEO},\n", f"video,author,review\n{VIDEO},Kavi,semma\n"])
 def test_comments_without_their_text_are_not_taken_for_a_list(workspace, youtube, tmp_path, text):
     (tmp_path / "comments.csv").write_text(text)
-    assert "column called text" in scrape(workspace, [tmp_path / "comments.csv"])[0].detail
+    assert "column called text" in tc.scrape(workspace, [tmp_path / "comments.csv"])[0].detail
     assert youtube.site.requests == []

@@ -1,9 +1,9 @@
 import pytest
 
+import toxcurate as tc
 from tests.media import decode_sound, make_audio
 from tests.records import all_sources, items_of
 from toxcurate.curate.clips import ensure_clips
-from toxcurate.curate.scraping import scrape
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_rows_with_text_or_times_become_items(curate, workspace, tmp_path):
         (0, 4, "whole file", "s3", "table"),
     ]
     assert [(s.corpus, s.channel) for s in sources] == [("calls", None), ("plays", None), ("plays", "s4")]
-    assert [outcome.status for outcome in scrape(workspace, [table])] == ["skipped"] * 3
+    assert [outcome.status for outcome in tc.scrape(workspace, [table])] == ["skipped"] * 3
     ensure_clips(workspace, [items[0].id])
     clip = decode_sound(workspace.path(items_of(workspace, sources[0].id)[0].audio))
     assert (clip == decode_sound(tmp_path / "wav/a.wav")[8000:32_000]).all()
@@ -37,7 +37,7 @@ def test_rows_with_text_or_times_become_items(curate, workspace, tmp_path):
 
 def test_half_a_span_is_not_guessed(workspace, tmp_path):
     (tmp_path / "corpus.csv").write_text("file,start,end\nwav/a.wav,,2\n")
-    assert "only one of start and end" in scrape(workspace, [tmp_path / "corpus.csv"])[0].detail
+    assert "only one of start and end" in tc.scrape(workspace, [tmp_path / "corpus.csv"])[0].detail
 
 
 def test_each_bad_row_is_named(workspace, tmp_path):
@@ -46,7 +46,7 @@ def test_each_bad_row_is_named(workspace, tmp_path):
         "file,start,end,text\n,0,1,no file\nwav/a.wav,0,1,one, two\nwav/a.wav,500,1500,milliseconds\n"
         "wav/a.wav,soon,1,x\nwav/a.wav,0,1,good\nwav/a.wav,0,1,other\nwav/z.wav,0,1,absent\n"
     )
-    outcomes = scrape(workspace, [table])
+    outcomes = tc.scrape(workspace, [table])
     assert [o.subject[-6:] for o in outcomes if o.reason == "bad-row"] == [
         f"line {n}" for n in (2, 3, 4, 5, 7)
     ]

@@ -1,8 +1,9 @@
 import shutil
 
+import toxcurate as tc
 from tests.media import babble, make_audio, make_video
 from tests.records import all_sources
-from toxcurate.curate.scraping import same_recordings, scrape
+from toxcurate.curate.scraping import same_recordings
 from toxcurate.workspace.queries.sources import get_source
 
 
@@ -15,7 +16,7 @@ def test_a_folder_is_copied_once_whatever_its_files_are_called(curate, make_work
     (folder / "notes.txt").write_text("not media")
     rows = curate(workspace, "scrape", folder, "--json").rows
     assert [row["status"] for row in rows] == ["done", "done", "skipped", "done"]
-    assert [outcome.status for outcome in scrape(workspace, [folder])] == ["skipped"] * 4
+    assert [outcome.status for outcome in tc.scrape(workspace, [folder])] == ["skipped"] * 4
     (folder / names[0]).write_bytes(b"changed afterwards")
     sources = all_sources(workspace)
     assert [source.title for source in sources] == ["-dash.MP4", "100%d 'q'.mp4", "हिंदी.mp4"]
@@ -43,7 +44,7 @@ def test_subtitles_in_the_right_language_come_along(make_workspace, tmp_path, vi
     for name in (None, "a.talk.en.srt", "a.talk.VTT", "a.talk.hi-IN.srt"):
         if name:
             (tmp_path / name).write_text(name)
-        scrape(workspace, [video])
+        tc.scrape(workspace, [video])
         stored = all_sources(workspace)[0].subtitles
         expected = None if name == "a.talk.en.srt" else name
         assert (stored and workspace.path(stored).read_text()) == expected
@@ -51,7 +52,7 @@ def test_subtitles_in_the_right_language_come_along(make_workspace, tmp_path, vi
 
 def test_adding_subtitles_keeps_what_another_command_wrote_meanwhile(workspace, tmp_path, monkeypatch):
     path, copy = make_audio(tmp_path / "a.wav"), shutil.copyfile
-    scrape(workspace, [path])
+    tc.scrape(workspace, [path])
     path.with_suffix(".srt").write_text("cues")
 
     def copy_beside_a_transcription(*files):
@@ -59,7 +60,7 @@ def test_adding_subtitles_keeps_what_another_command_wrote_meanwhile(workspace, 
         return copy(*files)
 
     monkeypatch.setattr(shutil, "copyfile", copy_beside_a_transcription)
-    scrape(workspace, [path])
+    tc.scrape(workspace, [path])
     (source,) = all_sources(workspace)
     assert source.language == "ta" and source.subtitles
 
@@ -71,5 +72,5 @@ def test_a_reupload_is_grouped_with_its_original(workspace, tmp_path):
         make_audio(tmp_path / "other.wav", babble(10, 2)),
         make_video(tmp_path / "a.mp4", sound=babble(10, 1)[12_345:]),
     ]
-    first, _, copy = (outcome.subject for outcome in scrape(workspace, files))
+    first, _, copy = (outcome.subject for outcome in tc.scrape(workspace, files))
     assert same_recordings(workspace) == [sorted([first, copy])]

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import toxcurate as tc
 from tests.media import beeps, decode_sound, first_beep, first_flash, make_audio, make_flash_and_beep
 from tests.records import all_sources
 from tests.web import BROKEN
-from toxcurate.curate.scraping import ScrapeOptions, scrape
 
 
 def summary(outcomes):
@@ -25,17 +25,17 @@ def test_a_plain_file_is_fetched_once(curate, workspace, site, videos):
     assert workspace.path(source.media).read_bytes() == videos[0].read_bytes()
     assert [p for p in workspace.path("media").rglob("*") if p.is_file()] == [workspace.path(source.media)]
     site.requests.clear()
-    assert summary(scrape(workspace, [f"{url}?utm_source=x#t=1"])) == [("skipped", "already-scraped")]
+    assert summary(tc.scrape(workspace, [f"{url}?utm_source=x#t=1"])) == [("skipped", "already-scraped")]
     assert site.requests == []
 
 
 def test_one_file_at_two_addresses_and_on_disk_is_one_source(workspace, site, videos):
     inputs = [site.add("/a.mp4", videos[0]), site.add("/b.mp4", videos[0]), videos[0]]
-    outcomes = scrape(workspace, inputs)
+    outcomes = tc.scrape(workspace, inputs)
     assert len({outcome.subject for outcome in outcomes}) == len(all_sources(workspace)) == 1
     assert len(list(workspace.path("media/sources").iterdir())) == 1
     site.requests.clear()
-    scrape(workspace, inputs)
+    tc.scrape(workspace, inputs)
     assert site.requests == []
 
 
@@ -55,7 +55,7 @@ def test_separate_streams_are_joined_in_step_without_ffmpeg(
         <AdaptationSet mimeType="audio/mp4"><Representation id="a" codecs="mp4a.40.2"
             bandwidth="9000"><BaseURL>{sound}</BaseURL></Representation></AdaptationSet></Period></MPD>"""
     monkeypatch.setenv("PATH", "")
-    assert summary(scrape(workspace, [site.add("/m.mpd", manifest, "application/dash+xml")])) == [
+    assert summary(tc.scrape(workspace, [site.add("/m.mpd", manifest, "application/dash+xml")])) == [
         ("done", None)
     ]
     joined = workspace.path(all_sources(workspace)[0].media)
@@ -71,9 +71,9 @@ def test_a_missing_fragment_fails_the_video_and_leaves_no_hole(workspace, site, 
     url = site.add(
         "/v.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n0.ts\n#EXTINF:2,\n1.ts\n#EXT-X-ENDLIST"
     )
-    assert scrape(workspace, [url])[0].status == "failed"
+    assert tc.scrape(workspace, [url])[0].status == "failed"
     site.add("/1.ts", stream[half:])
-    assert summary(scrape(workspace, [url])) == [("done", None)]
+    assert summary(tc.scrape(workspace, [url])) == [("done", None)]
     assert all_sources(workspace)[0].duration == pytest.approx(4, abs=0.1)
 
 
@@ -90,13 +90,13 @@ def test_a_playlist_goes_on_past_a_removed_video(curate, workspace, site, videos
 
 def test_a_playlist_goes_on_past_an_entry_that_is_no_address(workspace, site, videos):
     playlist = site.add_playlist("/list", ["http://[", site.add("/a.mp4", videos[0])])
-    assert [outcome.status for outcome in scrape(workspace, [playlist])] == ["failed", "done"]
+    assert [outcome.status for outcome in tc.scrape(workspace, [playlist])] == ["failed", "done"]
 
 
 def test_each_video_in_a_page_is_a_source(workspace, site, videos):
     tags = "".join(f'<video src="{site.add(f"/{n}.mp4", videos[n])}"></video>' for n in range(2))
     page = site.add("/page.html", f"<html><title>Two</title><body>{tags}</body></html>")
-    assert summary(scrape(workspace, [page])) == [("done", None)] * 2
+    assert summary(tc.scrape(workspace, [page])) == [("done", None)] * 2
     assert [source.duration for source in all_sources(workspace)] == [2, 3]
 
 
@@ -115,23 +115,23 @@ def test_a_429_stops_the_site_and_a_second_run_goes_on(curate, workspace, site, 
 
 @pytest.mark.parametrize("faults", [[503, 500], [None, BROKEN, BROKEN], [None, 403]])
 def test_passing_faults_are_retried(workspace, site, videos, faults):
-    assert summary(scrape(workspace, [site.add("/a.mp4", videos[3], faults=faults)])) == [("done", None)]
+    assert summary(tc.scrape(workspace, [site.add("/a.mp4", videos[3], faults=faults)])) == [("done", None)]
     assert workspace.path(all_sources(workspace)[0].media).read_bytes() == videos[3].read_bytes()
 
 
 def test_a_broken_transfer_is_not_stored_and_is_resumed(workspace, site, videos):
     url = site.add("/a.mp4", videos[5], faults=[None, BROKEN, *[503] * 20])
-    assert summary(scrape(workspace, [url])) == [("failed", "network")]
+    assert summary(tc.scrape(workspace, [url])) == [("failed", "network")]
     assert all_sources(workspace)[0].media is None
     site.add("/a.mp4", videos[5])
-    assert summary(scrape(workspace, [url])) == [("done", None)]
+    assert summary(tc.scrape(workspace, [url])) == [("done", None)]
     assert site.requests[-1][1]["Range"] not in (None, "bytes=0-")
     assert workspace.path(all_sources(workspace)[0].media).read_bytes() == videos[5].read_bytes()
 
 
 def test_a_site_that_keeps_failing_is_left_alone(workspace, site, videos):
     urls = [site.add(f"/{n}.mp4", videos[0], faults=[503] * 3) for n in range(6)]
-    assert [outcome.reason for outcome in scrape(workspace, urls)] == ["network"] * 5 + ["not-tried"]
+    assert [outcome.reason for outcome in tc.scrape(workspace, urls)] == ["network"] * 5 + ["not-tried"]
 
 
 def test_what_is_not_whole_media_is_refused(workspace, site, videos):
@@ -141,7 +141,7 @@ def test_what_is_not_whole_media_is_refused(workspace, site, videos):
         site.add("/page.html", "<html><body>Nothing here</body></html>"),
         site.add_playlist("/empty", []),
     ]
-    reasons = [outcome.reason for outcome in scrape(workspace, urls)]
+    reasons = [outcome.reason for outcome in tc.scrape(workspace, urls)]
     assert reasons == ["truncated", "unreadable", "unsupported", "no-videos"]
     assert not [path for path in workspace.path("media").rglob("*") if path.is_file()]
 
@@ -149,18 +149,18 @@ def test_what_is_not_whole_media_is_refused(workspace, site, videos):
 def test_lists_that_hold_themselves_or_nest_for_ever_end(workspace, site, videos):
     loop = site.add_playlist("/loop", [site.url("/loop"), site.add("/a.mp4", videos[0])])
     deep = [site.add_playlist(f"/{n}", [site.url(f"/{n + 1}")]) for n in range(9)]
-    assert summary(scrape(workspace, [loop, deep[0]])) == [("done", None), ("failed", "too-deep")]
+    assert summary(tc.scrape(workspace, [loop, deep[0]])) == [("done", None), ("failed", "too-deep")]
 
 
 def test_a_lost_file_is_fetched_again_unless_it_has_changed(workspace, site, videos):
     url = site.add("/a.mp4", videos[0])
-    scrape(workspace, [url])
+    tc.scrape(workspace, [url])
     before = all_sources(workspace)
     shutil.rmtree(workspace.path("media"))
     site.add("/a.mp4", videos[1])
-    assert summary(scrape(workspace, [url])) == [("failed", "changed")]
+    assert summary(tc.scrape(workspace, [url])) == [("failed", "changed")]
     site.add("/a.mp4", videos[0])
-    assert summary(scrape(workspace, [url])) == [("done", None)]
+    assert summary(tc.scrape(workspace, [url])) == [("done", None)]
     assert all_sources(workspace) == before and workspace.path(before[0].media).is_file()
 
 
@@ -209,6 +209,6 @@ def test_bad_options_are_refused_before_any_request(curate, workspace, site, arg
 
 def test_it_runs_in_another_thread(workspace, site, videos):
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(scrape, workspace, [site.add("/a.mp4", videos[0])], ScrapeOptions()).result()
+        pool.submit(tc.scrape, workspace, [site.add("/a.mp4", videos[0])], tc.ScrapeOptions()).result()
         pool.submit(workspace.close).result()
     assert all_sources(workspace)[0].state == "ready"

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import toxcurate as tc
 from tests import web
 from tests.records import all_sources
-from toxcurate.curate.scraping import ScrapeOptions, pacing, scrape
+from toxcurate.curate.scraping import pacing
 from toxcurate.curate.scraping.client import Client
 from toxcurate.curate.scraping.failures import FetchError, classify
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url, youtube_id
@@ -50,7 +51,7 @@ def test_metadata_is_kept_and_a_second_spelling_costs_no_request(workspace, yout
     youtube.add(
         IDS[0], videos[0], title="रोस्ट", channel="A", channel_id="UC1", upload_date="20240131", license=CC
     )
-    scrape(workspace, [f"https://youtu.be/{IDS[0]}?si=1", f"youtube.com/shorts/{IDS[0]}"])
+    tc.scrape(workspace, [f"https://youtu.be/{IDS[0]}?si=1", f"youtube.com/shorts/{IDS[0]}"])
     [s] = all_sources(workspace)
     assert (s.title, s.channel, s.channel_id, s.published, s.licence) == (
         "रोस्ट",
@@ -77,7 +78,7 @@ def test_refusals_are_told_apart_and_a_block_stops_the_list(
 ):
     youtube.refuse(IDS[0], message)
     youtube.add(IDS[1], videos[1])
-    outcomes = scrape(workspace, [youtube.add_list("list", IDS[:2])])
+    outcomes = tc.scrape(workspace, [youtube.add_list("list", IDS[:2])])
     assert [o.reason for o in outcomes] == [reason, "not-tried" if stops else None]
     assert (all_sources(workspace)[0].reason, youtube.asked(IDS[1])) == (reason, 0 if stops else 1)
 
@@ -105,7 +106,7 @@ def test_a_block_that_was_only_warned_of_is_a_block():
 
 def test_a_removed_video_is_asked_for_again_only_on_request(curate, workspace, youtube, videos):
     url = youtube.refuse(IDS[0], web.REMOVED)
-    scrape(workspace, [url])
+    tc.scrape(workspace, [url])
     youtube.add(IDS[0], videos[0])
     assert "--retry" in curate(workspace, "scrape", url, ok=False).stdout
     curate(workspace, "scrape", url, "--retry")
@@ -126,7 +127,7 @@ def test_filters_give_reasons_are_remembered_and_can_be_lifted(curate, workspace
         rows = curate(workspace, "scrape", "@someone", *filters, "--json").rows
         assert [row["reason"] for row in rows] == ["too-short", "too-long", "date", "licence", "live", last]
     assert [youtube.asked(id) for id in IDS] == [1, 1, 1, 1, 2, 1]
-    assert [o.status for o in scrape(workspace, [channel])] == ["done"] * 4 + ["skipped"] * 2
+    assert [o.status for o in tc.scrape(workspace, [channel])] == ["done"] * 4 + ["skipped"] * 2
 
 
 def test_a_limit_counts_what_passes_and_what_is_here(curate, workspace, youtube, videos):
@@ -147,11 +148,11 @@ def test_a_dry_run_stores_nothing(curate, workspace, youtube, videos):
 
 def test_a_forgotten_video_stays_out_under_any_name(workspace, youtube, videos):
     url = youtube.add(IDS[0], videos[0])
-    scrape(workspace, [url])
+    tc.scrape(workspace, [url])
     workspace.db.execute("INSERT INTO tombstones (source, content_hash) SELECT id, content_hash FROM sources")
     workspace.db.execute("DELETE FROM sources")
     for _ in range(2):
-        outcomes = scrape(workspace, [url, youtube.add(IDS[1], videos[0]), videos[0]])
+        outcomes = tc.scrape(workspace, [url, youtube.add(IDS[1], videos[0]), videos[0]])
         assert [outcome.reason for outcome in outcomes] == ["forgotten"] * 3
     assert (all_sources(workspace), youtube.asked(IDS[0]), youtube.asked(IDS[1])) == ([], 1, 1)
 
@@ -177,7 +178,7 @@ def test_a_bad_line_is_named_and_the_rest_are_fetched(workspace, youtube, videos
     youtube.add(IDS[0], videos[0])
     (tmp_path / "a.csv").write_text(f"video_id\n#NAME?\n{IDS[0]}\n")
     (tmp_path / "b.csv").write_text("title,views\nx,1\n")
-    bad, good, useless = scrape(workspace, [tmp_path / "a.csv", tmp_path / "b.csv"])
+    bad, good, useless = tc.scrape(workspace, [tmp_path / "a.csv", tmp_path / "b.csv"])
     assert (bad.status, good.status) == ("failed", "done") and bad.subject.endswith("line 2")
     assert "column called url" in useless.detail
 
@@ -193,7 +194,7 @@ def test_videos_are_paced_by_default(monkeypatch):
 
 
 def choose(workspace, info, **options):
-    with closing(Client(workspace.recipe, ScrapeOptions(**options))) as client:
+    with closing(Client(workspace.recipe, tc.ScrapeOptions(**options))) as client:
         return client.choose_formats({"id": "x", "title": "x", "extractor": "youtube"} | info)
 
 
