@@ -12,14 +12,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import toxcurate as tc
 from tests.command import run_curate
 from tests.models.tiny import FILLER, text_data
 from toxcurate.errors import CurateError
-from toxcurate.models.evaluation import evaluate
 from toxcurate.models.runs import FORMAT, load_run, load_runs
 from toxcurate.models.settings import parse_assignments
 from toxcurate.models.text.language_rule import LanguageRule
-from toxcurate.models.training import train
 
 ENGLISH = "the this song which watching thought awesome show who what should through".split()  # noqa: SIM905
 CUES = {"Positive": "chennagide", "Negative": "kettadagide", "Mixed_feelings": "parvagilla"}
@@ -83,7 +82,7 @@ def test_the_stack_learns_and_reports_the_rule(folder, tmp_path):
     (line,) = run_curate("evaluate", tmp_path, "--json").rows
     assert 0.8 < line["weighted_f1"] == line["language_rule"]["with"]["weighted_f1"]
     assert set(line["language_rule"]) == {"with", "without"}
-    (held_out,) = evaluate(tmp_path, split="validation", baselines=False)
+    (held_out,) = tc.evaluate(tmp_path, split="validation", baselines=False)
     assert held_out.leaking_rows == held_out.rows  # it was refitted on them
     assert held_out.accuracy == load_run(tmp_path).manifest.validation["sentiment"]["accuracy"] < 1
 
@@ -92,7 +91,7 @@ def test_the_stack_learns_and_reports_the_rule(folder, tmp_path):
 def test_the_stack_takes_two_classes_and_empty_texts(tmp_path, texts):
     data = text_data()
     data = replace(data, rows=data.rows.assign(text=texts or data.rows["text"]))
-    train("stack", data, tmp_path)
+    tc.train("stack", data, tmp_path)
     answers = load_run(tmp_path).predict(data.split("test"))
     assert np.mean([row["toxicity"] for row in answers] == data.split("test")["toxicity"]) == (
         0.5 if texts else 1
@@ -123,17 +122,17 @@ def test_training_twice_does_the_work_once_and_never_replaces_a_run_unasked(fold
 
 def test_an_overwrite_that_is_killed_leaves_nothing_of_the_old_run_in_use(tmp_path, monkeypatch):
     data = text_data(60)
-    train("ngram", data, tmp_path)
+    tc.train("ngram", data, tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr("shutil.rmtree", Mock(side_effect=KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
-            train("ngram", data, tmp_path, {"strength": 0.001}, overwrite=True)
+            tc.train("ngram", data, tmp_path, {"strength": 0.001}, overwrite=True)
     with pytest.raises(CurateError, match="has not finished"):
         load_run(tmp_path)
-    run, rows = train("ngram", data, tmp_path, {"strength": 0.001}), data.split("validation")
+    run, rows = tc.train("ngram", data, tmp_path, {"strength": 0.001}), data.split("validation")
     assert run.raw_proba(rows)["toxicity"].max() < 0.51  # not the old run's stored answers
     (tmp_path / "checkpoint.safetensors").touch()
-    train("ngram", data, tmp_path, {"strength": 0.001})
+    tc.train("ngram", data, tmp_path, {"strength": 0.001})
     assert not (tmp_path / "checkpoint.safetensors").exists()
 
 
@@ -174,7 +173,7 @@ def test_repeated_runs_have_their_own_clean_splits_and_compare(folder, tmp_path)
     run_curate("train", "ngram", folder / "dataset", "--out", good, "--runs", 3)
     run_curate("train", "ngram", folder / "dataset", "--out", poor, "--runs", 3, "--set", "shots=1")
     assert len({frozenset(run.splits["test"]) for run in load_runs(good)}) == 3
-    singles = [evaluate(run, baselines=False)[0] for run in load_runs(good)]
+    singles = [tc.evaluate(run, baselines=False)[0] for run in load_runs(good)]
     assert [single.leaking_rows for single in singles] == [0, 0, 0]
     scores = [single.macro_f1 for single in singles]
     (line,) = run_curate("evaluate", good, folder / "dataset", "--json").rows
@@ -200,21 +199,21 @@ def test_an_export_of_several_splittings_gives_each_run_its_own(folder, tmp_path
     run_curate("-w", folder / "work", "export", dataset, "--runs", 2)
     assert "--runs 2" in run_curate("train", "ngram", dataset, "--out", out, ok=False).stderr
     run_curate("train", "ngram", dataset, "--out", out, "--runs", 2)
-    (result,) = evaluate(out, dataset, baselines=False)
+    (result,) = tc.evaluate(out, dataset, baselines=False)
     assert (result.runs, result.leaking_rows) == (2, 0)
     assert [run.manifest.dataset[-6:] for run in load_runs(out)] == ["run-01", "run-02"]
 
 
 def test_rows_that_a_run_trained_on_leak_in_any_dataset(tmp_path):
     data = text_data()
-    run = train("ngram", data, tmp_path)
+    run = tc.train("ngram", data, tmp_path)
     swapped = data.rows["split"].map({"train": "test", "test": "train", "validation": "validation"})
-    (result,) = evaluate(run, replace(data, rows=data.rows.assign(split=swapped)), baselines=False)
+    (result,) = tc.evaluate(run, replace(data, rows=data.rows.assign(split=swapped)), baselines=False)
     assert (result.leaking_rows, result.without_leaks) == (160, None)
     with pytest.raises(CurateError, match="was not trained for homophobia"):
-        evaluate(run, text_data(cues={"homophobic": ["a"]}, recipe="dravidian-homophobia"))
+        tc.evaluate(run, text_data(cues={"homophobic": ["a"]}, recipe="dravidian-homophobia"))
     with pytest.raises(CurateError, match="ngram reads text"):
-        train("ngram", replace(data, rows=data.rows.assign(text="")), tmp_path / "silent")
+        tc.train("ngram", replace(data, rows=data.rows.assign(text="")), tmp_path / "silent")
 
 
 def test_predict_takes_texts_files_and_stdin_and_goes_on_after_a_failure(folder, tmp_path):
@@ -262,8 +261,8 @@ def test_an_unknown_class_is_refused_and_an_empty_cell_is_unlabelled(tmp_path):
     for label in ("Toxic", 1):
         with pytest.raises(CurateError, match=f"toxicity is {label!r} in some rows, not one of non-toxic"):
             with_last_label(label)
-    run = train("ngram", data, tmp_path)
-    assert [evaluate(run, with_last_label(label))[0].rows for label in ("toxic", None, "")] == [10, 9, 9]
+    run = tc.train("ngram", data, tmp_path)
+    assert [tc.evaluate(run, with_last_label(label))[0].rows for label in ("toxic", None, "")] == [10, 9, 9]
 
 
 def test_a_bare_placeholder_stays_text():
@@ -276,13 +275,15 @@ def test_validation_rows_that_leak_count_in_no_choice(tmp_path):
     copies = data.split("train").query("toxicity == 'toxic'")
     copies = copies.assign(id="copy" + copies["id"], split="validation", toxicity="non-toxic")
     members = {"members": "ngram"}
-    clean = train("ensemble", data, tmp_path / "clean", members)
-    leaky = train("ensemble", replace(data, rows=pd.concat([data.rows, copies])), tmp_path / "leaky", members)
+    clean = tc.train("ensemble", data, tmp_path / "clean", members)
+    leaky = tc.train(
+        "ensemble", replace(data, rows=pd.concat([data.rows, copies])), tmp_path / "leaky", members
+    )
     assert (clean.manifest.validation_leaks, leaky.manifest.validation_leaks) == (0, 120)
     assert leaky.manifest.validation == clean.manifest.validation
     assert leaky.predict(data.rows) == clean.predict(data.rows)
     only_copies = replace(data, rows=pd.concat([data.split("train"), copies]))
-    assert train("ngram", only_copies, tmp_path / "copies").manifest.validation_leaks == 0
+    assert tc.train("ngram", only_copies, tmp_path / "copies").manifest.validation_leaks == 0
 
 
 def test_training_without_validation_rows_prints_no_empty_table(tmp_path, curate, monkeypatch):

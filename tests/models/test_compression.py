@@ -9,16 +9,15 @@ import onnx
 import pytest
 from scipy.special import softmax
 
+import toxcurate as tc
 from tests.models.tiny import text_data
 from tests.models.tiny_speech import QUICK, make_speech_encoder, speech_data, untrained
 from toxcurate.errors import CurateError
 from toxcurate.models.compressed.export import export_onnx
 from toxcurate.models.compressed.graph import Graph, prune, to_four_bits
 from toxcurate.models.compressed.session import Session
-from toxcurate.models.compression import compress
 from toxcurate.models.runs import load_run
 from toxcurate.models.speech.waveforms import read_pieces
-from toxcurate.models.training import train
 
 VARIANTS = ["int8", "smallest"]
 
@@ -31,12 +30,12 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(data, tmp_path_factory):
     encoder = make_speech_encoder(tmp_path_factory.mktemp("encoder"))
-    return train("wav2vec2", data, tmp_path_factory.mktemp("run"), QUICK | {"encoder": encoder})
+    return tc.train("wav2vec2", data, tmp_path_factory.mktemp("run"), QUICK | {"encoder": encoder})
 
 
 @pytest.fixture(scope="module")
 def table(run, data):
-    return compress(run, data, variants=VARIANTS, student={"layers": 1})
+    return tc.compress(run, data, variants=VARIANTS, student={"layers": 1})
 
 
 @pytest.mark.parametrize("large", [False, True])
@@ -100,7 +99,7 @@ def test_every_variant_is_a_smaller_run_that_still_knows_the_task(table, run):
 
 def test_the_student_starts_from_the_teachers_layers(run, data, tmp_path):
     settings = run.manifest.settings | {"teacher": str(run.folder), "layers": 1, "epochs": 0}
-    student = train("wav2vec2", data, tmp_path, settings).model
+    student = tc.train("wav2vec2", data, tmp_path, settings).model
     pairs = zip(student.layers[0].parameters(), run.model.layers[0].parameters(), strict=True)
     assert all(own.equal(taught) for own, taught in pairs)
 
@@ -129,11 +128,11 @@ def test_the_command_keeps_what_is_made(table, run, data, curate, monkeypatch):
 
 
 def test_what_cannot_be_compressed_is_refused(table, run, data, tmp_path, curate):
-    train("ngram", text_data(24), tmp_path / "words")
+    tc.train("ngram", text_data(24), tmp_path / "words")
     assert "Only wav2vec2" in curate("compress", tmp_path / "words", ok=False).stderr
     assert "no variant" in curate("compress", run.folder, "--variant", "int8-int4", ok=False).stderr
     with pytest.raises(CurateError, match="something else"):
-        compress(run, data, tmp_path)
-    other = train("wav2vec2", data, tmp_path / "other", run.manifest.settings | {"epochs": 0})
+        tc.compress(run, data, tmp_path)
+    other = tc.train("wav2vec2", data, tmp_path / "other", run.manifest.settings | {"epochs": 0})
     with pytest.raises(CurateError, match="another run"):
-        compress(other, data, run.folder / "compressed")
+        tc.compress(other, data, run.folder / "compressed")

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
+import toxcurate as tc
 from tests.models.tiny import text_data
 from toxcurate.errors import CurateError
-from toxcurate.models.prediction import predict_texts
-from toxcurate.models.training import train, train_repeatedly
 
 FOLDER = Path(__file__).parent / "format1"
 ANSWERS = json.loads((FOLDER / "answers.json").read_bytes())
@@ -20,7 +19,7 @@ ANSWERS = json.loads((FOLDER / "answers.json").read_bytes())
 
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_stored_run_answers_as_it_did(name):
-    found = predict_texts(FOLDER / "run" / name, [old["text"] for old in ANSWERS[name]])
+    found = tc.predict_texts(FOLDER / "run" / name, [old["text"] for old in ANSWERS[name]])
     for new, old in zip(found, ANSWERS[name], strict=True):
         assert new["sentiment"] == old["sentiment"]
         assert new["scores"]["sentiment"] == pytest.approx(old["scores"]["sentiment"], abs=1e-5)
@@ -29,13 +28,13 @@ def test_a_stored_run_answers_as_it_did(name):
 def test_a_setting_that_is_newer_than_a_run_tells_them_apart(tmp_path):
     run = shutil.copytree(FOLDER / "run" / "members" / "stack", tmp_path / "run")
     with pytest.raises(CurateError, match="holds a run with encoder=None"):
-        train("stack", text_data(60), run, {"encoder": "any"})
+        tc.train("stack", text_data(60), run, {"encoder": "any"})
 
 
 def test_new_repeats_are_not_added_to_old_ones(tmp_path):
     shutil.copytree(FOLDER / "run" / "members" / "stack", tmp_path / "run-01")
     (tmp_path / "runs.json").write_text('{"runs": 1}', encoding="utf-8")
     with pytest.raises(CurateError, match=r"holds runs of toxcurate 0\.1\.0"):
-        train_repeatedly("stack", text_data(90), tmp_path, 2, keep_splits=True)
-    runs = train_repeatedly("stack", text_data(90), tmp_path, 2, keep_splits=True, overwrite=True)
+        tc.train_repeatedly("stack", text_data(90), tmp_path, 2, keep_splits=True)
+    runs = tc.train_repeatedly("stack", text_data(90), tmp_path, 2, keep_splits=True, overwrite=True)
     assert [run.manifest.format for run in runs] == [2, 2]

@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import toxcurate as tc
 from tests.media import RATE, decode_sound, make_audio, make_video, silence, speech
 from tests.models.tiny import CUES, text_data
 from tests.models.tiny_speech import QUICK, hum, make_speech_encoder, speech_data
 from toxcurate.datasets.reading import KIND
 from toxcurate.errors import CurateError
-from toxcurate.models.prediction import predict
-from toxcurate.models.runs import Manifest, Run, load_run
+from toxcurate.models.runs import load_run
 from toxcurate.models.speech.long_media import media_rows
-from toxcurate.models.training import train
 from toxcurate.schemas.recipe_files import load_recipe
 
 SENTENCES = ["Thanks, that is a lovely song.", "This is rubbish, you idiot."]
@@ -29,9 +28,8 @@ def changed(recipe, unit=None, **cut):
 
 def stretches(path, inputs, unit=None, **cut):
     recipe = changed(load_recipe("detoxy"), unit, **cut)
-    run = Run(path.parent, Manifest(model="any", settings={}, data_digest="", inputs=inputs, recipe=recipe))
     frames = []
-    for rows in media_rows(path, run, path.parent):
+    for rows in media_rows(path, inputs, recipe, path.parent):
         lengths = [len(decode_sound(clip)) / RATE for clip in rows[inputs[0]]]
         assert lengths == pytest.approx((rows["end"] - rows["start"]).tolist(), abs=0.05)
         frames.append(rows)
@@ -95,31 +93,31 @@ def test_a_file_that_lacks_what_the_run_reads_says_so(tmp_path):
 def test_a_speech_run_scores_each_window(tmp_path):
     data = speech_data(tmp_path)
     data = replace(data, recipe=changed(data.recipe, "window", window_seconds=0.5))
-    run = train(
+    run = tc.train(
         "wav2vec2", data, tmp_path / "run", QUICK | {"encoder": make_speech_encoder(tmp_path / "net")}
     )
     labels = ["non-toxic", "toxic", "non-toxic"]
     make_audio(tmp_path / "call.wav", np.concatenate([hum(label, 0.5) for label in labels]))
-    found = [(answer["start"], answer["toxicity"]) for answer in predict(run, tmp_path / "call.wav")]
+    found = [(answer["start"], answer["toxicity"]) for answer in tc.predict(run, tmp_path / "call.wav")]
     assert found == list(zip([0, 0.5, 1], labels, strict=True))
 
 
 def test_a_text_run_scores_each_transcribed_sentence(talk, tmp_path):
     data = text_data(60)
-    run = train("ngram", replace(data, recipe=changed(data.recipe)), tmp_path)
-    kind, rude = predict(run, talk[0])
+    run = tc.train("ngram", replace(data, recipe=changed(data.recipe)), tmp_path)
+    kind, rude = tc.predict(run, talk[0])
     assert (kind["toxicity"], rude["toxicity"]) == ("non-toxic", "toxic")
     assert kind["end"] < talk[1] < rude["start"] and "lovely" in kind["text"]
-    (rows,) = media_rows(talk[0], run, tmp_path)
+    (rows,) = media_rows(talk[0], ("text",), run.manifest.recipe, tmp_path)
     assert rows["utterances"][0] == [(each["start"], each["end"], each["text"]) for each in (kind, rude)]
-    (uncut,) = predict(run, talk[0], whole=True)
+    (uncut,) = tc.predict(run, talk[0], whole=True)
     (tmp_path / "clips").mkdir()
     (tmp_path / "manifest.json").write_text(json.dumps({"kind": KIND}))
-    (exported,) = predict(run, shutil.copy(talk[0], tmp_path / "clips"))
+    (exported,) = tc.predict(run, shutil.copy(talk[0], tmp_path / "clips"))
     assert (
         (exported["start"], exported["text"]) == (0, uncut["text"]) == (0, f"{kind['text']} {rude['text']}")
     )
-    (failure,) = predict(run, talk[0], transcriber=str(tmp_path / "no-whisper"))
+    (failure,) = tc.predict(run, talk[0], transcriber=str(tmp_path / "no-whisper"))
     assert "no-whisper" in failure["error"]
 
 
@@ -131,12 +129,12 @@ def test_two_step_learns_from_text_and_answers_from_sound(tmp_path):
     # The validation rows' own text is wrong, so that only their sound gives the score.
     rows = data.rows.assign(audio=[str(clip) for clip in clips] * 30)
     rows.loc[rows["split"] != "train", "text"] = "lovely"
-    run = train(
+    run = tc.train(
         "two-step",
         replace(data, rows=rows, recipe=changed(data.recipe)),
         tmp_path / "run",
         {"text_model": "ngram"},
     )
     assert run.manifest.validation["toxicity"]["macro_f1"] == 1
-    assert [answer["toxicity"] for answer in predict(load_run(run.folder), clips)] == list(CUES)
+    assert [answer["toxicity"] for answer in tc.predict(load_run(run.folder), clips)] == list(CUES)
     assert not (run.folder / "transcripts.json").exists()

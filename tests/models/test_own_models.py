@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
+import toxcurate as tc
 from tests.command import run_curate
 from tests.models.tiny import export_texts
 from toxcurate.errors import CurateError
-from toxcurate.models.base import model_class, trust_models
 
 OWN_MODEL = '''
 """Counts the words of each class."""
@@ -18,24 +18,23 @@ from pathlib import Path
 
 from scipy.special import softmax
 
-from toxcurate.models.base import Model, texts_of
-from toxcurate.models.settings import Settings
+import toxcurate as tc
 
 Path("imported").touch()
 
 
-class CountSettings(Settings):
+class CountSettings(tc.Settings):
     scale: float = 0.1
 
 
-class Counts(Model):
+class Counts(tc.Model):
     settings_class = CountSettings
     inputs = ("text",)
 
     def fit(self, train, validation, folder):
         self.counts = {
             task.name: [
-                Counter(" ".join(texts_of(train[train[task.name] == name])).split())
+                Counter(" ".join(train.loc[train[task.name] == name, "text"]).split())
                 for name in task.class_names
             ]
             for task in self.tasks
@@ -47,7 +46,7 @@ class Counts(Model):
             return [self.settings.scale * sum(c.get(word, 0) for word in text.split()) for c in by_class]
 
         return {
-            task: softmax([scores(text, by_class) for text in texts_of(rows)], axis=1)
+            task: softmax([scores(text, by_class) for text in rows["text"]], axis=1)
             for task, by_class in self.counts.items()
         }
 
@@ -137,6 +136,5 @@ def test_an_installed_model_needs_no_trust(here):
     ],
 )
 def test_a_wrong_name_says_what_is_wrong(name, message):
-    trust_models(name)
     with pytest.raises(CurateError, match=message):
-        model_class(name)
+        tc.presets(name)

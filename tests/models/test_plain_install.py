@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+from tests.media import make_audio, speech
 from tests.models.tiny import export_texts
 
 SCRIPT = """
@@ -31,6 +32,7 @@ WORKING = (
     "evaluate @/both --plots @/plots",
     "compare @/ngram @/both @/both/members/stack --dataset @/dataset",
     "predict @/both kettadagide",
+    "predict @/ngram @/talk.wav --transcriber openai/whisper-tiny",
 )
 REFUSED = (
     *(f"train {model} @/dataset --out @/refused" for model in ("mbert", "wav2vec2", "toxvidlm", "ensemble")),
@@ -42,6 +44,7 @@ REFUSED = (
 
 def test_the_linear_models_work_and_the_others_say_what_to_install(tmp_path):
     export_texts(tmp_path)
+    make_audio(tmp_path / "talk.wav", speech("Thanks, that is a lovely song."))
     command = [sys.executable, "-c", SCRIPT, tmp_path, *WORKING, *REFUSED]
     errors = dict(zip(WORKING + REFUSED, json.loads(subprocess.check_output(command)), strict=True))
     assert {name: errors[name] for name in WORKING} == dict.fromkeys(WORKING)

@@ -6,12 +6,11 @@ import pandas as pd
 import pytest
 from safetensors.torch import load_file, save_file
 
+import toxcurate as tc
 from tests.models.tiny import CUES, FILLER, make_text_encoder, text_data
 from toxcurate.errors import CurateError
-from toxcurate.models.prediction import predict_texts
 from toxcurate.models.runs import load_run
 from toxcurate.models.text.sound_alike import sound_alike
-from toxcurate.models.training import train
 
 
 @pytest.mark.parametrize(
@@ -29,8 +28,10 @@ def test_a_word_sounds_alike_in_any_script(spellings):
 
 
 def test_what_is_learnt_in_one_script_holds_in_another(tmp_path):
-    run = train("stack", text_data(120, cues={"non-toxic": ["chennagide"], "toxic": ["kettavanu"]}), tmp_path)
-    assert [found["toxicity"] for found in predict_texts(run, ["ಚೆನ್ನಾಗಿದೆ", "ಕೆಟ್ಟವನು"])] == list(CUES)
+    run = tc.train(
+        "stack", text_data(120, cues={"non-toxic": ["chennagide"], "toxic": ["kettavanu"]}), tmp_path
+    )
+    assert [found["toxicity"] for found in tc.predict_texts(run, ["ಚೆನ್ನಾಗಿದೆ", "ಕೆಟ್ಟವನು"])] == list(CUES)
 
 
 def test_repeated_texts_do_not_make_it_sure_of_noise(tmp_path):
@@ -39,7 +40,7 @@ def test_repeated_texts_do_not_make_it_sure_of_noise(tmp_path):
         {"text": " ".join(draw.choices(FILLER, k=8)), "toxicity": draw.choice(list(CUES))} for _ in range(100)
     )
     rows = pd.concat([noise] * 3, ignore_index=True).assign(id=list(map(str, range(300))), split="train")
-    chances = train("stack", replace(data, rows=rows), tmp_path).predict_proba(noise)["toxicity"]
+    chances = tc.train("stack", replace(data, rows=rows), tmp_path).predict_proba(noise)["toxicity"]
     right = chances[np.arange(100), (noise["toxicity"] == "toxic").astype(int)]
     assert right.mean() < 0.8
 
@@ -54,11 +55,11 @@ def test_an_encoder_brings_words_that_training_never_showed(tmp_path):
     table[-5:-2] = table[-1]
     (encoder / "model.safetensors").unlink()
     save_file(weights, encoder / "model.safetensors")
-    run = train("stack", data, tmp_path / "run", {"encoder": str(encoder)})
+    run = tc.train("stack", data, tmp_path / "run", {"encoder": str(encoder)})
     texts = [f"bala dimi {word} kuro sela" for word in ("xxx", "zzz")]
-    found = list(predict_texts(tmp_path / "run", texts))
+    found = list(tc.predict_texts(tmp_path / "run", texts))
     assert [each["toxicity"] for each in found] == list(CUES)
-    assert found == list(predict_texts(run, texts))
+    assert found == list(tc.predict_texts(run, texts))
     make_text_encoder(encoder, ["zzz", "xxx", "other"])
     with pytest.raises(CurateError, match="have changed since"):
         load_run(run.folder).predict(data.rows)

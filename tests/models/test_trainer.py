@@ -13,15 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
+import toxcurate as tc
 from tests.models.tiny import make_text_encoder, text_data
 from toxcurate.errors import CurateError
-from toxcurate.models.evaluation import evaluate
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import TrainingSettings
 from toxcurate.models.text.mbert import Mbert, MbertSettings, preprocess
 from toxcurate.models.trainer.loop import CHECKPOINT, Loop, length_batches, rate_factor
 from toxcurate.models.trainer.objective import Objective
-from toxcurate.models.training import train
 
 DATA = text_data()
 
@@ -41,12 +40,12 @@ def weights(run):
     [{}, {"precision": "bf16", "pooling": "first", "freeze_embeddings": False, "learning_rate": 0.005}],
 )
 def test_mbert_learns_and_reloads_the_same(quick, tmp_path, settings):
-    run, rows = train("mbert", DATA, tmp_path, quick | settings), DATA.split("test")
+    run, rows = tc.train("mbert", DATA, tmp_path, quick | settings), DATA.split("test")
     chances = run.predict_proba(rows)["toxicity"]
     reloaded = load_run(tmp_path)
     np.testing.assert_array_equal(reloaded.predict_proba(rows)["toxicity"], chances)
     np.testing.assert_allclose(reloaded.predict_proba(rows[:1])["toxicity"], chances[:1], atol=1e-5)
-    assert evaluate(tmp_path, DATA, baselines=False)[0].macro_f1 >= 0.9
+    assert tc.evaluate(tmp_path, DATA, baselines=False)[0].macro_f1 >= 0.9
     assert any("word_embeddings" in name for name in weights(run)) == bool(settings)
     assert {path.suffix for path in tmp_path.rglob("?*.*")} == {".json", ".safetensors", ".npz"}
 
@@ -54,7 +53,7 @@ def test_mbert_learns_and_reloads_the_same(quick, tmp_path, settings):
 @pytest.mark.parametrize("killed_at", [3, 4, 9])  # an epoch is four steps
 def test_a_killed_run_resumes_to_the_same_weights(quick, tmp_path, monkeypatch, killed_at):
     settings = quick | {"epochs": 3, "accumulate": 3, "checkpoint_seconds": 0}
-    whole, take_step, steps = train("mbert", DATA, tmp_path / "whole", settings), Loop._step, []
+    whole, take_step, steps = tc.train("mbert", DATA, tmp_path / "whole", settings), Loop._step, []
 
     def mortal_step(loop, batches):
         steps.append(loop.progress.step)
@@ -64,10 +63,10 @@ def test_a_killed_run_resumes_to_the_same_weights(quick, tmp_path, monkeypatch, 
 
     monkeypatch.setattr(Loop, "_step", mortal_step)
     with pytest.raises(KeyboardInterrupt):
-        train("mbert", DATA, tmp_path / "cut", settings)
+        tc.train("mbert", DATA, tmp_path / "cut", settings)
     with pytest.raises(CurateError, match="has not finished"):
         load_run(tmp_path / "cut")
-    resumed = train("mbert", DATA, tmp_path / "cut", settings | {"checkpoint_seconds": 1})
+    resumed = tc.train("mbert", DATA, tmp_path / "cut", settings | {"checkpoint_seconds": 1})
     assert steps == [*range(killed_at + 1), *range(killed_at, 12)]
     assert resumed.manifest.history == whole.manifest.history
     torch.testing.assert_close(weights(resumed), weights(whole), rtol=0, atol=0)
@@ -79,7 +78,7 @@ def test_the_best_epoch_on_validation_is_kept_and_patience_stops(quick, tmp_path
     held_out = rows["split"] == "validation"
     rows.loc[held_out, "toxicity"] = rows["toxicity"].map({"toxic": "non-toxic", "non-toxic": "toxic"})
     settings = quick | {"epochs": 30, "patience": 4, "tune": False, "metric": "accuracy"}
-    manifest = train("mbert", replace(DATA, rows=rows), tmp_path, settings).manifest
+    manifest = tc.train("mbert", replace(DATA, rows=rows), tmp_path, settings).manifest
     scores = [line["validation"] for line in manifest.history]
     assert len(scores) < 10
     assert manifest.validation["toxicity"]["accuracy"] == max(scores) > scores[-1]
@@ -88,21 +87,21 @@ def test_the_best_epoch_on_validation_is_kept_and_patience_stops(quick, tmp_path
 def test_the_test_split_has_no_say(quick, tmp_path):
     other = replace(DATA, rows=DATA.rows[DATA.rows["split"] != "test"])
     first, second = (
-        train("mbert", d, tmp_path / n, quick | {"epochs": 1}) for d, n in [(DATA, "a"), (other, "b")]
+        tc.train("mbert", d, tmp_path / n, quick | {"epochs": 1}) for d, n in [(DATA, "a"), (other, "b")]
     )
     torch.testing.assert_close(weights(first), weights(second), rtol=0, atol=0)
     assert first.manifest == second.manifest
 
 
 def test_a_student_learns_from_its_teacher_alone(quick, tmp_path):
-    teacher = train("ngram", DATA, tmp_path / "teacher")
+    teacher = tc.train("ngram", DATA, tmp_path / "teacher")
     rows = DATA.rows.copy()
     rows.loc[rows["split"] == "train", "toxicity"] = "toxic"
     settings = quick | {"teacher": str(teacher.folder), "alpha": 1}
-    student = train("mbert", replace(DATA, rows=rows), tmp_path / "student", settings)
-    assert evaluate(student, DATA, baselines=False)[0].macro_f1 >= 0.9
+    student = tc.train("mbert", replace(DATA, rows=rows), tmp_path / "student", settings)
+    assert tc.evaluate(student, DATA, baselines=False)[0].macro_f1 >= 0.9
     with pytest.raises(CurateError, match="in its own folder"):
-        train("mbert", DATA, teacher.folder, settings, overwrite=True)
+        tc.train("mbert", DATA, teacher.folder, settings, overwrite=True)
 
 
 def test_class_weights_even_out_the_classes_and_keep_the_losss_size(quick):
@@ -113,7 +112,7 @@ def test_class_weights_even_out_the_classes_and_keep_the_losss_size(quick):
 
 def test_changed_frozen_weights_and_damaged_files_are_refused(quick, tmp_path):
     encoder = make_text_encoder(tmp_path / "encoder")
-    run = train("mbert", DATA, tmp_path / "run", quick | {"encoder": encoder, "epochs": 0})
+    run = tc.train("mbert", DATA, tmp_path / "run", quick | {"encoder": encoder, "epochs": 0})
     file = tmp_path / "encoder" / "model.safetensors"
     changed = {name: tensor + 1 for name, tensor in load_file(file).items()}
     file.unlink()
@@ -128,21 +127,21 @@ def test_changed_frozen_weights_and_damaged_files_are_refused(quick, tmp_path):
 def test_a_first_attempt_that_fails_does_not_hold_the_folder(quick, tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(CurateError, match="Cannot load the pretrained model"):
-        train("mbert", DATA, tmp_path / "run", quick | {"encoder": str(tmp_path / "empty")})
+        tc.train("mbert", DATA, tmp_path / "run", quick | {"encoder": str(tmp_path / "empty")})
     with pytest.raises(CurateError, match="Lower learning_rate"):
-        train("mbert", DATA, tmp_path / "run", quick | {"learning_rate": 1e30})
-    assert train("mbert", DATA, tmp_path / "run", quick | {"epochs": 1}).manifest.finished
+        tc.train("mbert", DATA, tmp_path / "run", quick | {"learning_rate": 1e30})
+    assert tc.train("mbert", DATA, tmp_path / "run", quick | {"epochs": 1}).manifest.finished
 
 
 def test_an_ensemble_trusts_the_member_that_is_right(quick, tmp_path):
     members = {"members": "ngram,untrained", "member": {"untrained": quick | {"model": "mbert", "epochs": 0}}}
-    train("ensemble", DATA, tmp_path, members)
+    tc.train("ensemble", DATA, tmp_path, members)
     good, bad = json.loads((tmp_path / "blend.json").read_text())["toxicity"][:2]
     assert good > 2 * bad
-    assert evaluate(tmp_path, DATA, baselines=False)[0].macro_f1 == 1
-    assert evaluate(tmp_path / "members" / "untrained", DATA, baselines=False)[0].macro_f1 < 0.8
+    assert tc.evaluate(tmp_path, DATA, baselines=False)[0].macro_f1 == 1
+    assert tc.evaluate(tmp_path / "members" / "untrained", DATA, baselines=False)[0].macro_f1 < 0.8
     with pytest.raises(CurateError, match="mbert has no setting 'epoch'"):
-        train("ensemble", DATA, tmp_path / "other", {"member": {"mbert": {"epoch": 1}}})
+        tc.train("ensemble", DATA, tmp_path / "other", {"member": {"mbert": {"epoch": 1}}})
 
 
 def test_two_processes_train_one_model(quick, tmp_path):
@@ -171,7 +170,7 @@ def test_two_processes_train_one_model(quick, tmp_path):
         for process in processes:
             process.kill()
     assert sums[0] == sums[1]
-    assert evaluate(tmp_path / "run", DATA, baselines=False)[0].macro_f1 >= 0.9
+    assert tc.evaluate(tmp_path / "run", DATA, baselines=False)[0].macro_f1 >= 0.9
 
 
 @given(st.lists(st.integers(1, 200), max_size=300), st.integers(1, 9))

@@ -4,13 +4,12 @@ import pytest
 import torch
 from transformers import Wav2Vec2FeatureExtractor, Wav2Vec2ForCTC
 
+import toxcurate as tc
 from tests.media import RATE, decode_sound, make_audio, silence
 from tests.models.tiny_speech import QUICK, hum, make_speech_encoder, speech_data, untrained
 from toxcurate.errors import CurateError
-from toxcurate.models.evaluation import evaluate
 from toxcurate.models.runs import load_run
 from toxcurate.models.speech.waveforms import read_pieces
-from toxcurate.models.training import train
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +24,10 @@ def encoder(tmp_path_factory):
 
 @pytest.mark.parametrize("settings", [{}, {"ctc_weight": 0, "pooled_layer": 2, "frozen_layers": 1}])
 def test_it_learns_and_loads_again(data, encoder, tmp_path, settings):
-    run = train("wav2vec2", data, tmp_path, QUICK | settings | {"encoder": encoder})
+    run = tc.train("wav2vec2", data, tmp_path, QUICK | settings | {"encoder": encoder})
     rows = data.split("test")[["id", "audio"]]
     assert run.predict(rows) == load_run(tmp_path).predict(rows)
-    assert evaluate(run, data, baselines=False)[0].macro_f1 == 1
+    assert tc.evaluate(run, data, baselines=False)[0].macro_f1 == 1
 
 
 @pytest.mark.parametrize("large", [False, True])
@@ -79,7 +78,7 @@ def test_the_ctc_loss_is_the_librarys_and_skips_rows_without_text(data, encoder)
 
 def test_an_encoder_without_a_ctc_head_learns_to_spell_any_script(data, tmp_path):
     encoder = make_speech_encoder(tmp_path / "encoder", transcribes=False)
-    run = train("wav2vec2", data, tmp_path / "run", QUICK | {"encoder": encoder, "ctc_weight": 1})
+    run = tc.train("wav2vec2", data, tmp_path / "run", QUICK | {"encoder": encoder, "ctc_weight": 1})
     assert run.manifest.history[-1]["loss"] < run.manifest.history[0]["loss"] / 2
     assert run.model.spell("तुम 2 OK?") == run.model.spell("tum ok") != run.model.spell("ok")
 

@@ -91,7 +91,7 @@ class Model(ABC):
         """Reads what `save` wrote into a newly built model."""
 
 
-def installed_models() -> dict[str, str]:
+def _installed_models() -> dict[str, str]:
     """Each model's `module:Class`, by name. An installed package cannot replace a built-in model."""
     added = {point.name: f"{point.module}:{point.attr}" for point in entry_points(group=ENTRY_POINTS)}
     return MODELS | {name: path for name, path in added.items() if name not in MODELS}
@@ -111,13 +111,13 @@ def trust_models(*names: str) -> None:
 
 def model_class(name: str) -> type[Model]:
     """Imports a model that is built in, installed or trusted, and nothing else."""
-    installed = MODELS if name in MODELS else installed_models()
+    installed = MODELS if name in MODELS else _installed_models()
     path = installed.get(name, name)
     if path not in {*installed.values(), *_trusted}:
         if _CLASS_PATH.fullmatch(name):
             raise CurateError(
                 f"The model {name} is code that you have not named, so it was not run. If you trust it, "
-                f"add --trust {name}, or in Python call trust_models({name!r}) first."
+                f"add --trust {name}, or in Python call tc.trust_models({name!r}) first."
             )
         raise CurateError(
             f"There is no model {name!r}. Choose one of: {', '.join(installed)}. "
@@ -147,7 +147,7 @@ def model_settings(name: str, values: Mapping[str, Any]) -> Settings:
 def list_models() -> list[dict[str, str]]:
     """Each model's name, and the first line of its file. None is imported, as that may need PyTorch."""
     found = []
-    for name, path in installed_models().items():
+    for name, path in _installed_models().items():
         module = find_spec(path.partition(":")[0])
         source = Path(module.origin).read_bytes() if module and module.origin else b""
         docstring = ast.get_docstring(ast.parse(source)) or ""

@@ -39,11 +39,6 @@ def predict(
     of the recipe's. With `whole`, a recording gets one answer, as a clip in an export always does.
     """
     loaded = load_run(run)
-    if transcriber:
-        recipe = loaded.manifest.recipe
-        settings = recipe.transcription.model_copy(update={"model": transcriber, "prompt": ""})
-        recipe = recipe.model_copy(update={"transcription": settings})
-        loaded = Run(loaded.folder, loaded.manifest.model_copy(update={"recipe": recipe}))
     _ = loaded.model  # a run that does not load is one error, not one for each input
     for are_texts, group in groupby(one_or_many(inputs), _is_text):
         if are_texts and loaded.manifest.inputs == ("text",):
@@ -52,7 +47,7 @@ def predict(
         for given in group:
             for path in _files(Path(given), loaded) if given else [Path(os.devnull)]:
                 try:
-                    yield from _predict_file(loaded, path, whole)
+                    yield from _predict_file(loaded, path, whole, transcriber)
                 except (CurateError, OSError) as error:
                     yield {"input": str(path), "error": str(error)}
 
@@ -83,12 +78,11 @@ def _files(path: Path, run: Run) -> list[Path]:
     return sorted(file for file in path.rglob("[!.]*") if file.is_file() and is_wanted(file)) or [path]
 
 
-def _predict_file(run: Run, path: Path, whole: bool) -> Iterator[Prediction]:
+def _predict_file(run: Run, path: Path, whole: bool, transcriber: str | None) -> Iterator[Prediction]:
     name, reads_text = str(path), run.manifest.inputs == ("text",)
     if name == "-":
-        yield from _predict_records(
-            run, _lines(name, (line.decode(errors="replace") for line in sys.stdin.buffer))
-        )
+        lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
+        yield from _predict_records(run, _lines(name, lines))
     elif os.path.isdir(path):  # noqa: PTH112
         raise CurateError(f"{path} holds no text, table, audio or video file.")
     elif not os.path.isfile(path):  # noqa: PTH113
@@ -108,7 +102,7 @@ def _predict_file(run: Run, path: Path, whole: bool) -> Iterator[Prediction]:
     elif path.suffix.lower() == ".txt":
         yield from _predict_records(run, _lines(name, read_text(path).split("\n")))
     else:
-        yield from _predict_media(run, path, whole or _is_exported_clip(path))
+        yield from _predict_media(run, path, whole or _is_exported_clip(path), transcriber)
 
 
 def _lines(name: str, lines: Iterable[str]) -> Iterator[Prediction]:
@@ -135,11 +129,12 @@ def _is_exported_clip(path: Path) -> bool:
     return folder.name == CLIPS_FOLDER and is_export(folder.parent)
 
 
-def _predict_media(run: Run, path: Path, whole: bool) -> Iterator[Prediction]:
-    from toxcurate.models.speech.long_media import media_rows
+def _predict_media(run: Run, path: Path, whole: bool, transcriber: str | None) -> Iterator[Prediction]:
+    from toxcurate.models.speech.long_media import media_rows, with_transcriber
 
+    recipe = with_transcriber(run.manifest.recipe, transcriber)
     with TemporaryDirectory() as scratch:
-        for rows in media_rows(path, run, Path(scratch), whole=whole):
+        for rows in media_rows(path, run.manifest.inputs, recipe, Path(scratch), whole=whole):
             shown = rows[[name for name in ("start", "end", "text") if name in rows]].to_dict("records")
             for stretch, answer in zip(shown, run.predict(rows), strict=True):
                 yield {"input": str(path)} | stretch | answer

@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import VideoMAEImageProcessorPil
 
+import toxcurate as tc
 from tests.media import make_audio, make_video, silence, tone
 from tests.models.fusion.architectures import save_checkpoint
 from toxcurate.errors import CurateError
@@ -18,10 +19,8 @@ from toxcurate.models.encoders.context import neighbours
 from toxcurate.models.encoders.pretrained import load_model
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import VideoEncoder, uniform_frames
-from toxcurate.models.evaluation import evaluate
 from toxcurate.models.trainer.loop import Loop
 from toxcurate.models.trainer.scratch import SCRATCH
-from toxcurate.models.training import train, train_repeatedly
 
 FROZEN = Tuning("frozen")
 
@@ -116,7 +115,7 @@ def test_the_cache_spares_decoding_and_changes_nothing(
     settings_for, clips, tmp_path, own_cache, monkeypatch, model, changes
 ):
     def weights(name, gigabytes):
-        train(model, clips, tmp_path / name, settings_for(model, cache_gigabytes=gigabytes, **changes))
+        tc.train(model, clips, tmp_path / name, settings_for(model, cache_gigabytes=gigabytes, **changes))
         return load_file(tmp_path / name / "weights.safetensors")
 
     plain = weights("none", 0)
@@ -144,11 +143,11 @@ def test_no_frame_outlasts_training(settings_for, clips, tmp_path, monkeypatch):
     monkeypatch.setattr(Loop, "_finish_epoch", judge_or_stop)
     settings = settings_for("late-fusion", modalities="video", epochs=1)
     with pytest.raises(KeyboardInterrupt):
-        train_repeatedly("late-fusion", clips, out, 2, settings, keep_splits=True)
+        tc.train_repeatedly("late-fusion", clips, out, 2, settings, keep_splits=True)
     assert held[0] == held[1] > 0 and files() == ["weights.safetensors"]
-    run = train("late-fusion", clips, tmp_path / "single", settings)
+    run = tc.train("late-fusion", clips, tmp_path / "single", settings)
     run.predict(clips.rows)
-    evaluate(run.folder, clips, baselines=False)
+    tc.evaluate(run.folder, clips, baselines=False)
     assert files() == ["weights.safetensors"] * 2
 
 

@@ -2,10 +2,11 @@ import json
 
 import pytest
 
+import toxcurate as tc
 from tests.datasets.annotated import add_clips, label_clips, make_videos
 from toxcurate.errors import CurateError
 from toxcurate.models.base import chosen_tasks, model_class
-from toxcurate.models.grid import bundled_grids, list_cells, load_grid, run_grid
+from toxcurate.models.grid import bundled_grids, list_cells, load_grid
 from toxcurate.models.trainer import loop
 from toxcurate.schemas.recipe_files import load_recipe
 
@@ -66,9 +67,9 @@ def test_an_interrupted_grid_resumes_and_trains_nothing_twice(clips, swaps, tmp_
     arguments = ("toxvidlm-table-4", clips, tmp_path / "out", QUICK | {"soft_tokens": 2, "tuning": "frozen"})
     options = {"swaps": swaps("hing-roberta", "whisper", "videomae"), "runs": 1, "discard_weights": True}
     with pytest.raises(KeyboardInterrupt):
-        run_grid(*arguments, **options)
-    result = run_grid(*arguments, **options)
-    assert run_grid(*arguments, **options) == result
+        tc.grid(*arguments, **options)
+    result = tc.grid(*arguments, **options)
+    assert tc.grid(*arguments, **options) == result
     assert started == ["toxvidlm", "without-gf", "without-mhca", "without-mhca", "without-mhca-and-gf"]
     models = [row["model"] for row in result.comparison.rows if row["task"] == "severity"]
     assert models[-4:] == ["ToxVidLM", "without GF", "without MHCA", "without MHCA and GF"]
@@ -78,7 +79,7 @@ def test_an_interrupted_grid_resumes_and_trains_nothing_twice(clips, swaps, tmp_
 
 def test_a_failed_cell_stops_no_other(clips, swaps, tmp_path):
     settings, only = QUICK | {"tasks": "toxicity"}, ["0-shot", "2-shot", "16-shot"]
-    result = run_grid("mmob-table-6", clips, tmp_path, settings, swaps=swaps("clip-b16", "clap"), only=only)
+    result = tc.grid("mmob-table-6", clips, tmp_path, settings, swaps=swaps("clip-b16", "clap"), only=only)
     assert [row["model"] for row in result.comparison.rows][-2:] == ["0-shot", "2-shot"]
     assert "Cannot draw 16" in result.failures["16-shot"]
     manifest = json.loads((tmp_path / "0-shot" / "run-01" / "run.json").read_bytes())
@@ -120,7 +121,7 @@ def test_from_an_export_to_a_table_and_a_prediction(curate, workspace, tiny, tmp
 def test_a_faulty_grid_is_refused_before_any_training(clips, tmp_path, text, options, message):
     (tmp_path / "grid.toml").write_text(text)
     with pytest.raises(CurateError, match=message):
-        run_grid(tmp_path / "grid.toml", clips, tmp_path / "out", **options)
+        tc.grid(tmp_path / "grid.toml", clips, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
 
 

@@ -5,13 +5,12 @@ import pytest
 import torch
 from transformers import AutoTokenizer, CLIPImageProcessorPil, CLIPModel
 
+import toxcurate as tc
 from tests.models.fusion.clips import SOUND_AND_PICTURE, cue_data
 from toxcurate.errors import CurateError
 from toxcurate.models.base import model_class
 from toxcurate.models.encoders.video import uniform_frames
-from toxcurate.models.evaluation import evaluate
 from toxcurate.models.runs import load_run
-from toxcurate.models.training import train
 from toxcurate.models.video.toxvidlm import Gate
 
 
@@ -184,7 +183,7 @@ def test_only_prompts_and_the_projection_learn(build, clips):
     ],
 )
 def test_a_run_reloads_and_predicts_the_same(settings_for, clips, tmp_path, model, changes):
-    run = train(model, clips, tmp_path / "run", settings_for(model, **changes))
+    run = tc.train(model, clips, tmp_path / "run", settings_for(model, **changes))
     assert len(run.manifest.history) == (0 if changes.get("shots") == 0 else 2)
     rows = clips.split("test")
     assert load_run(tmp_path / "run").predict(rows.drop(columns="split")) == run.predict(rows)
@@ -195,8 +194,8 @@ def test_toxvidlm_learns_a_label_that_needs_all_three(settings_for, tmp_path):
     data = cue_data(tmp_path, train=240, held_out=48)
     changes = {"tuning": "frozen", "text_tuning": "full", "epochs": 20, "batch_size": 8, "residual": True}
     settings = settings_for("toxvidlm", tasks="toxicity", new_learning_rate=2e-3, **changes)
-    run = train("toxvidlm", data, tmp_path / "run", settings)
-    assert evaluate(run, data, baselines=False)[0].accuracy >= 0.9
+    run = tc.train("toxvidlm", data, tmp_path / "run", settings)
+    assert tc.evaluate(run, data, baselines=False)[0].accuracy >= 0.9
 
 
 def test_prompted_clip_needs_its_sound(settings_for, tmp_path):
@@ -209,8 +208,8 @@ def test_prompted_clip_needs_its_sound(settings_for, tmp_path):
             "batch_size": 8,
             "learning_rate": 0.01,
         }
-        run = train("prompted-clip", data, tmp_path / modalities, settings_for("prompted-clip", **changes))
-        accuracy[modalities] = evaluate(run, data, baselines=False)[0].accuracy
+        run = tc.train("prompted-clip", data, tmp_path / modalities, settings_for("prompted-clip", **changes))
+        accuracy[modalities] = tc.evaluate(run, data, baselines=False)[0].accuracy
     assert accuracy["audio,video"] >= 0.9 > 0.8 >= accuracy["video"]
 
 
@@ -247,5 +246,5 @@ def test_encoders_go_by_the_papers_names(tmp_path, monkeypatch):
 @pytest.mark.parametrize("model", ["toxvidlm", "late-fusion", "prompted-clip"])
 def test_whisper_trains_in_bf16_on_sound_that_is_not_cached(model, settings_for, clips, tmp_path):
     settings = settings_for(model, precision="bf16", cache_gigabytes=0, epochs=1)
-    (epoch,) = train(model, clips, tmp_path / "run", settings).manifest.history
+    (epoch,) = tc.train(model, clips, tmp_path / "run", settings).manifest.history
     assert math.isfinite(epoch["validation_loss"])

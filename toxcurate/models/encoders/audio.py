@@ -23,7 +23,7 @@ _AST_FRAME_SECONDS = 0.01
 
 
 class AudioEncoder(Encoder):
-    """Sound that outlasts the model's window is heard in equal parts, so that none is dropped."""
+    """Sound that outlasts the model's window is encoded in equal parts, so that none is dropped."""
 
     def __init__(self, name: str, tuning: Tuning, positions: int, cache: Cache) -> None:
         model = load_model(name)
@@ -62,15 +62,15 @@ class AudioEncoder(Encoder):
     def encode(self, inputs: list[Tensors]) -> Sequence[Tensor]:
         parts = [row["parts"] for row in inputs]
         if len({each.shape[1:] for each in parts}) == 1:
-            states = self._listen(torch.cat(parts)).split([len(each) for each in parts])
+            states = self._encode_parts(torch.cat(parts)).split([len(each) for each in parts])
         else:  # padding would move wav2vec 2.0's normalisation
-            states = [self._listen(each) for each in parts]
+            states = [self._encode_parts(each) for each in parts]
         return [
             each[:, : math.ceil(each.shape[1] * row["filled"].item())].flatten(0, 1)
             for each, row in zip(states, inputs, strict=True)
         ]
 
-    def _listen(self, parts: Tensor) -> Tensor:
+    def _encode_parts(self, parts: Tensor) -> Tensor:
         """(parts, time, width)."""
         if self.kind != "clap":
             return self.model(parts).last_hidden_state

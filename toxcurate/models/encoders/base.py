@@ -29,7 +29,7 @@ class Example:
 class Encoder(nn.Module, ABC):
     """Call `examples` once a split, `collate` once a batch, and then the module: (batch, positions, width).
 
-    A frozen encoder's features are cached. One that learns has its inputs cached, if those are dear.
+    A frozen encoder's features are cached. One that learns has its inputs cached, if they are slow to read.
     """
 
     caches_inputs: ClassVar[bool] = False
@@ -102,7 +102,7 @@ class Encoder(nn.Module, ABC):
 
     @cached_property
     def _identity(self) -> str:
-        """Of the weights themselves, since a name or a folder may come to hold others."""
+        """A digest of the encoder for cache keys. It hashes the weights, as a name may be reused."""
         if not self.frozen:
             return digest(_CACHE_FORMAT, self.preprocessing())
         weights = hashlib.sha256()

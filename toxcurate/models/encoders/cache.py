@@ -80,7 +80,7 @@ class Cache:
         return needed <= min(self.limit - self._size, spare)
 
     def _survey(self) -> list[Path]:
-        """Measures what earlier models left."""
+        """The entries that earlier models left, newest first. It adds their size to the total."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # frames show people
         used = {}
         for path in self.folder.glob("*/*.safetensors"):

@@ -81,9 +81,8 @@ class VideoEncoder(FrameEncoder):
 
     def encode(self, inputs: list[Tensors]) -> Sequence[Tensor]:
         pixels = self.pixels(inputs)
-        states = self.model(
-            pixel_values=pixels if self.sees_motion else pixels.flatten(0, 1)
-        ).last_hidden_state
+        shown = pixels if self.sees_motion else pixels.flatten(0, 1)
+        states = self.model(pixel_values=shown).last_hidden_state
         if states.ndim == 4:  # a convolutional network: (batch * frames, width, rows, columns)
             states = states.flatten(2).mT
         return list(states.reshape(len(inputs), -1, self.width))

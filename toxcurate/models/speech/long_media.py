@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -13,28 +12,29 @@ from toxcurate.curate.itemizing import words_between
 from toxcurate.curate.media.audio import stream_audio
 from toxcurate.curate.media.encoding import ClipWriter
 from toxcurate.curate.segmenting import find_utterances
+from toxcurate.curate.speech.coverage import find_speech
+from toxcurate.curate.speech.soundtrack import VoiceDetector
+from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.context import UTTERANCES
-from toxcurate.models.runs import Run
 from toxcurate.schemas.recipe import CutSettings, Recipe
 from toxcurate.schemas.records import Span, Word
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace.files import cache_folder, digest
 
-if TYPE_CHECKING:
-    from toxcurate.curate.speech.transcriber import Transcriber
-
 _ROWS_AT_ONCE = 32
 _SLACK_SECONDS = 0.1  # containers round their length to a frame
+_load_transcriber = lru_cache(maxsize=1)(Transcriber)
 
 
-def media_rows(path: Path, run: Run, scratch: Path, *, whole: bool = False) -> Iterator[pd.DataFrame]:
+def media_rows(
+    path: Path, inputs: tuple[str, ...], recipe: Recipe, scratch: Path, *, whole: bool = False
+) -> Iterator[pd.DataFrame]:
     """Frames of `id`, `source`, `start`, `end` and the run's inputs. With `whole`, the file is one row.
 
     Clips are written under `scratch`, and last until the next frame is asked for. With text, each row also
     lists all of the file's `utterances`, for a model that reads its neighbours.
     """
-    inputs, recipe = run.manifest.inputs, run.manifest.recipe
     with ClipWriter(path) as writer:
         info = writer.info
         if "video" in inputs and not info.has_video:
@@ -47,8 +47,9 @@ def media_rows(path: Path, run: Run, scratch: Path, *, whole: bool = False) -> I
         elif recipe.unit == "window" or not info.has_audio:
             spans = _windows(info.duration, recipe.cut.window_seconds)
         else:
-            heard, speech = (words, speech) if "text" in inputs else _hear(path, recipe.cut)
-            spans = [Span(u.start, u.end) for u in find_utterances(heard, speech, info.duration, recipe.cut)]
+            # With `speech` empty, a stretch of voice is not joined to its neighbour as a stray word is.
+            timed = words if "text" in inputs else _voiced_stretches(path, recipe.cut)
+            spans = [Span(u.start, u.end) for u in find_utterances(timed, speech, info.duration, recipe.cut)]
             if len(spans) < 2 and info.duration <= recipe.cut.max_seconds + _SLACK_SECONDS:
                 spans = [Span(0, info.duration)]  # it is a clip already, and a trim could only lose sound
         if not spans or (inputs == ("text",) and not words):
@@ -85,29 +86,26 @@ def _windows(duration: float, length: float) -> list[Span]:
     return [Span(round(start, 3), round(min(start + length, duration), 3)) for start in starts]
 
 
-@lru_cache(maxsize=1)
-def load_transcriber(model: str, runtime: str = "auto", prompt: str = "") -> "Transcriber":
-    from toxcurate.curate.speech.transcriber import Transcriber
+def with_transcriber(recipe: Recipe, checkpoint: str | None) -> Recipe:
+    """The recipe with another Whisper checkpoint, if one is given, and without the old one's prompt."""
+    changes = {"model": checkpoint, "prompt": ""} if checkpoint else {}
+    return recipe.model_copy(update={"transcription": recipe.transcription.model_copy(update=changes)})
 
-    return Transcriber(model, runtime=runtime, prompt=prompt)
+
+def transcriber_of(recipe: Recipe) -> Transcriber:
+    settings = recipe.transcription
+    return _load_transcriber(settings.model, runtime=settings.runtime, prompt=settings.prompt)
 
 
 def _transcribe(path: Path, recipe: Recipe) -> tuple[list[Word], list[Span]]:
-    from toxcurate.curate.speech.transcriber import Failure, Recording
-
-    settings = recipe.transcription
-    transcriber = load_transcriber(settings.model, settings.runtime, settings.prompt)
-    (result,) = transcriber.transcribe([Recording(path.name, path, recipe.language)])
+    (result,) = transcriber_of(recipe).transcribe([Recording(path.name, path, recipe.language)])
     if isinstance(result, Failure):
         raise CurateError(result.detail)
     return result.words, result.speech
 
 
-def _hear(path: Path, settings: CutSettings) -> tuple[list[Word], list[Span]]:
+def _voiced_stretches(path: Path, settings: CutSettings) -> list[Word]:
     """For a run that reads no text, stretches of voice stand in for words, and nothing is transcribed."""
-    from toxcurate.curate.speech.coverage import find_speech
-    from toxcurate.curate.speech.soundtrack import VoiceDetector
-
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=cache_folder()) as spool:
         soundtrack = VoiceDetector().listen(stream_audio(path), spool)
@@ -121,4 +119,4 @@ def _hear(path: Path, settings: CutSettings) -> tuple[list[Word], list[Span]]:
             words.append(Word(start=start / 100, end=cut / 100, text=""))
             start = cut
         words.append(Word(start=start / 100, end=end / 100, text=""))
-    return words, [Span(start / 100, end / 100) for start, end in voiced]
+    return words

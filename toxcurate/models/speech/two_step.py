@@ -20,7 +20,7 @@ from toxcurate.models.base import History, Model, Probabilities, model_settings
 from toxcurate.models.data import Data
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, Settings
-from toxcurate.models.speech.long_media import load_transcriber
+from toxcurate.models.speech.long_media import transcriber_of, with_transcriber
 from toxcurate.models.training import train as train_reader
 from toxcurate.progress import track
 from toxcurate.schemas.recipe import Recipe
@@ -79,14 +79,10 @@ class TwoStep(Model):
         if new := {
             key: Path(clip) for key, clip in zip(keys, clips, strict=True) if key not in self.transcripts
         }:
-            usual = self.recipe.transcription
-            model, prompt = (
-                (self.settings.transcriber, "") if self.settings.transcriber else (usual.model, usual.prompt)
-            )
+            transcriber = transcriber_of(with_transcriber(self.recipe, self.settings.transcriber))
             recordings = (Recording(key, path, self.recipe.language) for key, path in new.items())
-            results = load_transcriber(model, usual.runtime, prompt).transcribe(recordings)
             with track("Transcribing", len(new)) as advance:
-                for count, result in enumerate(results, 1):
+                for count, result in enumerate(transcriber.transcribe(recordings), 1):
                     if isinstance(result, Failure):
                         raise CurateError(f"Cannot transcribe {new[result.key]}. {result.detail}")
                     self.transcripts[result.key] = join_words(result.words)

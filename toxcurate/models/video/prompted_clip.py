@@ -151,9 +151,8 @@ class PromptedClip(Multimodal):
         self.text = TextBranch(clip, settings, self._class_texts())
         self.encoders["video"] = VisionBranch(clip, settings, self.cache)
         if "audio" in settings.modalities:
-            self.encoders["audio"] = audio = AudioEncoder(
-                settings.audio_encoder, Tuning("frozen"), 1, self.cache
-            )
+            audio = AudioEncoder(settings.audio_encoder, Tuning("frozen"), 1, self.cache)
+            self.encoders["audio"] = audio
             self.audio_projection = nn.Linear(audio.width, clip.config.projection_dim, bias=False)
             nn.init.zeros_(self.audio_projection.weight)
 
