@@ -5,12 +5,12 @@ from importlib.util import find_spec
 from toxcurate.errors import CurateError
 
 INSTALL_TRAIN = "To add toxcurate[train], run this in your clone of toxcurate: pip install '.[train]'"
-_TRAIN_MODULES = ("torch", "transformers", "accelerate")
+TRAIN_MODULES = ("torch", "transformers", "accelerate")
 
 
 def has_train() -> bool:
     """Whether the `train` extra is installed. It is not imported, which takes seconds."""
-    return all(find_spec(module) for module in _TRAIN_MODULES)
+    return all(find_spec(module) for module in TRAIN_MODULES)
 
 
 def require_train(purpose: str) -> None:

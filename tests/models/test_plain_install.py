@@ -14,7 +14,7 @@ from importlib.machinery import PathFinder
 class WithoutTrain(PathFinder):
     @classmethod
     def find_spec(cls, name, path=None, target=None):
-        absent = ("torch", "transformers", "accelerate", "onnx", "onnxruntime", "sentencepiece")
+        absent = "accelerate emoji matplotlib onnx onnxruntime PIL sentencepiece torch transformers".split()
         return None if name in absent else super().find_spec(name, path, target)
 
 sys.meta_path[sys.meta_path.index(PathFinder)] = WithoutTrain
@@ -29,7 +29,7 @@ WORKING = (
     "grid",
     "train ngram @/dataset --out @/ngram",
     "train ensemble @/dataset --out @/both --set members=ngram,stack",
-    "evaluate @/both --plots @/plots",
+    "evaluate @/both",
     "compare @/ngram @/both @/both/members/stack --dataset @/dataset",
     "predict @/both kettadagide",
     "predict @/ngram @/talk.wav --transcriber openai/whisper-tiny",

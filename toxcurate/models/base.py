@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
-from toxcurate.extras import require_train
+from toxcurate.extras import TRAIN_MODULES, require_train
 from toxcurate.models.settings import Settings, make_settings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
@@ -126,7 +126,7 @@ def model_class(name: str) -> type[Model]:
     try:
         found = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
-        if getattr(error, "name", None) in ("torch", "transformers", "accelerate"):
+        if path.startswith("toxcurate.") or getattr(error, "name", None) in TRAIN_MODULES:
             require_train(f"The model {name}")
         raise CurateError(
             f"Cannot import the model {name}: {error}. Check the name, and that what it needs is installed "
