@@ -190,3 +190,13 @@ def test_status_asks_for_new_labels_when_the_rules_change(workspace, curate):
     assert curate(workspace, "status", "--json").rows[0]["next_command"] == "curate annotate resolve"
     curate(workspace, "annotate", "resolve")
     assert curate(workspace, "status", "--json").rows[0]["campaign"]["waiting_for_expert"] == 1
+
+
+def test_an_invalid_answer_that_names_no_known_class_stops_nothing(workspace):
+    campaign = Campaign(workspace, 1)
+    campaign.plan()
+    campaign.answer("a", "invalid", answers='{"severity": "1 and 2"}')
+    campaign.answer(["b", "c"])
+    campaign.plan()
+    assert campaign.labels()["i0000"]["severity"] == "0"
+    assert [row["annotator"] for row in campaign.open()] == ["a"]

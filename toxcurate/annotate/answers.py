@@ -63,9 +63,9 @@ def standing_answers(
     read = class_reader(workspace.recipe)
     for row in answer_rows(workspace, reasons, items, discarded=discarded):
         judgment, item, name, number, reason, outcome, stored, *rest = row
-        yield Answer(
-            judgment, item, intern(name), number, intern(reason), intern(outcome), read(stored), *rest
-        )
+        # An invalid answer is stored as it came, with its problem, and may name a class that never was.
+        classes = read(stored if outcome == "answered" else "{}")
+        yield Answer(judgment, item, intern(name), number, intern(reason), intern(outcome), classes, *rest)
 
 
 def first_round_judgments(workspace: Workspace) -> dict[str, list[Answer]]:

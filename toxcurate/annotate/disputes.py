@@ -33,16 +33,8 @@ def most_disputed(tasks: Sequence[Ratings], limit: int | None) -> list[Dispute]:
     worst = sorted(
         np.flatnonzero(disagreement).tolist(), key=lambda at: (-round(float(disagreement[at]), 9), items[at])
     )
-    return [
-        Dispute(
-            items[at],
-            float(disagreement[at]),
-            {
-                ratings.task: {
-                    name: int(count) for name, count in zip(ratings.classes, table[at], strict=True) if count
-                }
-                for ratings, table in zip(tasks, counts, strict=True)
-            },
-        )
-        for at in worst[:limit]
-    ]
+    disputes = []
+    for at in worst[:limit]:
+        votes = {ratings.task: ratings.votes(table[at]) for ratings, table in zip(tasks, counts, strict=True)}
+        disputes.append(Dispute(items[at], float(disagreement[at]), votes))
+    return disputes

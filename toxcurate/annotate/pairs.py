@@ -1,11 +1,12 @@
 """Agreement between each two annotators."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from math import comb
 
 import numpy as np
 
-from toxcurate.annotate.statistics.coefficients import cohen_kappa
+from toxcurate.annotate.statistics.coefficients import Counts, cohen_kappa
 from toxcurate.annotate.statistics.ratings import Ratings
 
 
@@ -36,29 +37,13 @@ def pair_agreement(ratings: Ratings) -> list[PairAgreement]:
         shape=(len(ratings.items), len(people) * width),
     )
     together = (given.T @ given).tocoo()
-    confusions: dict[tuple[int, int], list[list[int]]] = {}
-    for row, column, count in zip(
-        together.row.tolist(), together.col.tolist(), together.data.tolist(), strict=True
-    ):
-        if (pair := (row // width, column // width))[0] < pair[1]:
-            if pair not in confusions:
-                confusions[pair] = [[0] * width for _ in range(width)]
-            confusions[pair][row % width][column % width] = count
-    pairs = []
-    for (first, second), confusion in sorted(confusions.items()):
-        matrix = np.array(confusion)
+    confusions: dict[tuple[str, str], Counts] = defaultdict(lambda: np.zeros((width, width), np.int64))
+    for row, column, count in np.column_stack([together.row, together.col, together.data]).tolist():
+        if row // width < column // width:
+            confusions[people[row // width], people[column // width]][row % width, column % width] = count
+    pairs, classes = [], list(ratings.classes)
+    for pair, matrix in sorted(confusions.items()):
         items = int(matrix.sum())
         observed, kappa = int(np.trace(matrix)) / items, cohen_kappa(matrix)
-        pairs.append(
-            PairAgreement(
-                ratings.task,
-                people[first],
-                people[second],
-                items,
-                observed,
-                kappa,
-                list(ratings.classes),
-                confusion,
-            )
-        )
+        pairs.append(PairAgreement(ratings.task, *pair, items, observed, kappa, classes, matrix.tolist()))
     return pairs

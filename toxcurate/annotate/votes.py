@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.annotate.statistics.ratings import Indices, Numbering, Ratings
+from toxcurate.annotate.statistics.ratings import Indices, Numbering, Ratings, class_indices
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.judgments import independent_vote_rows, vote_rows
@@ -38,8 +38,8 @@ class Votes:
         return dict(zip(numbers.tolist(), map(self.where, np.split(order, starts[1:])), strict=False))
 
     def ratings(self, task: Task) -> Ratings:
-        index = {name: place for place, name in enumerate(task.class_names)}
-        labels = np.array([index.get(answer.get(task.name, ""), -1) for answer in self.answers], np.int64)
+        index = class_indices(task.class_names)
+        labels = np.array([index[answer.get(task.name)] for answer in self.answers], np.int64)
         item, annotator, answer, _ = self.rows.T
         return Ratings.from_indices(
             task.name,

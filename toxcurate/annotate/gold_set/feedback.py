@@ -13,6 +13,7 @@ from toxcurate.workspace.files import digest, write_text
 from toxcurate.workspace.queries.items import get_items
 
 FEEDBACK_FOLDER = "feedback"
+_SECTION = re.compile(r'<section id="(.*?)">.*?</section>', re.DOTALL)  # one item's part of a page
 
 
 def write_feedback(
@@ -56,11 +57,6 @@ def purge_feedback(workspace: Workspace, item_ids: Sequence[str]) -> None:
     unwanted = set(item_ids)
     for path in workspace.path(FEEDBACK_FOLDER).glob("*.html"):
         page = path.read_text(encoding="utf-8")
-        purged = re.sub(
-            r'<section id="(.*?)">.*?</section>',
-            lambda m: "" if m[1] in unwanted else m[0],
-            page,
-            flags=re.DOTALL,
-        )
+        purged = _SECTION.sub(lambda section: "" if section[1] in unwanted else section[0], page)
         if purged != page:
             write_text(path, purged)

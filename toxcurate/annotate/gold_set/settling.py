@@ -1,6 +1,6 @@
 """The gold set: items whose classes, and the reasons for them, experts have settled."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -89,8 +89,8 @@ def _settle(
     else:
         gold.classes = dict(opinions[0].classes)
         for box in recipe.features:
-            values = [a.classes.get(box.name, "no") for a in opinions]
-            gold.classes[box.name] = majority({value: values.count(value) for value in values}) or "not-sure"
+            values = Counter(a.classes.get(box.name, "no") for a in opinions)
+            gold.classes[box.name] = majority(values) or "not-sure"
         texts = proposals({a.annotator: a for a in answers if a.text}.values())
         gold.transcript = texts[0][0] if len(texts) == 1 else None
     if not gold.sendable and gold.classes is None:

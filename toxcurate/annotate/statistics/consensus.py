@@ -21,7 +21,6 @@ class Consensus:
 
     label: str | None
     votes: dict[str, int]
-    confidence: float | None  # the label's share of the votes, or its Dawid-Skene probability
 
 
 def majority(votes: Mapping[str, int], slots: int = 0) -> str | None:
@@ -34,17 +33,14 @@ def find_consensus(ratings: Ratings, method: Method = "majority") -> dict[str, C
     probabilities = dawid_skene(ratings).tolist() if method == "dawid-skene" else None
     outcomes = {}
     for index, row in enumerate(ratings.counts().tolist()):
-        votes = {name: count for name, count in zip(ratings.classes, row, strict=True) if count}
+        votes = ratings.votes(row)
         if probabilities is None or not votes:
             label = majority(votes)
-            confidence = None if label is None else votes[label] / sum(row)
         else:
-            best = max(probabilities[index])
-            leaders = [
-                at for at, probability in enumerate(probabilities[index]) if probability >= best - _TIE
-            ]
-            label, confidence = (ratings.classes[leaders[0]], best) if len(leaders) == 1 else (None, None)
-        outcomes[ratings.items[index]] = Consensus(label, votes, confidence)
+            least = max(probabilities[index]) - _TIE
+            leaders = [at for at, probability in enumerate(probabilities[index]) if probability >= least]
+            label = ratings.classes[leaders[0]] if len(leaders) == 1 else None
+        outcomes[ratings.items[index]] = Consensus(label, votes)
     return outcomes
 
 

@@ -22,6 +22,11 @@ class Numbering(dict[str, int]):
         return number
 
 
+def class_indices(classes: Sequence[str]) -> dict[str | None, int]:
+    """No answer is -1. A class that is not listed has no index, so it cannot pass for no answer."""
+    return {None: -1} | {name: place for place, name in enumerate(classes)}
+
+
 @dataclass(frozen=True)
 class Ratings:
     """One task's ratings, at most one per item and annotator.
@@ -50,8 +55,7 @@ class Ratings:
         ordinal: bool = False,
     ) -> "Ratings":
         """From (item, annotator, class or None) rows. An annotator's first rating counts."""
-        index = {None: -1} | {name: place for place, name in enumerate(classes)}
-        items, annotators = Numbering(), Numbering()
+        index, items, annotators = class_indices(classes), Numbering(), Numbering()
         numbered = [(items[item], annotators[annotator], index[label]) for item, annotator, label in rows]
         item, annotator, label = np.array(numbered, dtype=np.int64).reshape(-1, 3).T
         return cls.from_indices(
@@ -100,6 +104,10 @@ class Ratings:
         shape = len(self.items), len(self.classes)
         cells = np.bincount(self.item * shape[1] + self.label, minlength=shape[0] * shape[1])
         return cells.reshape(shape)
+
+    def votes(self, counts: Iterable[int]) -> dict[str, int]:
+        """One item's row of `counts`, by the names of the classes that it was given."""
+        return {name: int(count) for name, count in zip(self.classes, counts, strict=True) if count}
 
     def without(self, annotator: int) -> "Ratings":
         """The same ratings as if one annotator had not taken part."""
