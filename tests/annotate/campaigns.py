@@ -2,9 +2,9 @@
 
 import json
 
+import toxcurate as tc
 from tests.command import configure
 from toxcurate.annotate.people import enrol
-from toxcurate.annotate.resolving import resolve
 from toxcurate.annotate.rounds.planning import plan
 from toxcurate.annotate.state import campaign_state
 from toxcurate.schemas.records import Item, Source
@@ -53,7 +53,7 @@ class Campaign:
         return plan(self.workspace, *arguments, **options)
 
     def resolve(self, *arguments):
-        return {resolution.item: resolution for resolution in resolve(self.workspace, *arguments)}
+        return {resolution.item: resolution for resolution in tc.annotate.resolve(self.workspace, *arguments)}
 
     @property
     def state(self):

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, says, truth
 from tests.effort import database_steps
-from toxcurate.annotate.gold_set.sources import read_gold
 from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds import panels, selection
@@ -52,7 +52,7 @@ def do_something(campaign, rng):
 
     def make_gold():
         if db.execute("SELECT 1 FROM current_items WHERE id = ?", [item]).fetchone():
-            read_gold(workspace, campaign.gold_table([item]))
+            tc.annotate.read_gold(workspace, campaign.gold_table([item]))
 
     action = rng.choice(
         [

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, says, truth
 from tests.command import configure
-from toxcurate.annotate.agreement import agreement
 from toxcurate.annotate.disputes import disputed_items
 from toxcurate.annotate.people import enrol
 from toxcurate.curate.items import add_correction
@@ -47,7 +47,7 @@ def test_two_of_three_settle_an_item_and_one_does_not(workspace):
 
 def test_a_tie_goes_to_the_expert_with_votes_and_without_names(workspace):
     campaign = voted(workspace, says(0), says(1), says(2))
-    before = agreement(workspace)
+    before = tc.annotate.agreement(workspace)
     assert campaign.resolve()[ITEM].classes == {"toxicity": "toxic", "severity": None, "sentiment": "neutral"}
     assert (campaign.labels(), campaign.state.waiting_for_expert, campaign.state.unresolved) == ({}, 1, 1)
     (work,) = campaign.open("expert")
@@ -56,7 +56,7 @@ def test_a_tie_goes_to_the_expert_with_votes_and_without_names(workspace):
     campaign.answer("expert", says(0))
     campaign.plan()
     assert campaign.labels()[ITEM] == says(0, toxicity="non-toxic", method="expert")
-    assert agreement(workspace) == before
+    assert tc.annotate.agreement(workspace) == before
     assert [(d.item, d.votes["severity"]) for d in disputed_items(workspace)] == [
         (ITEM, dict.fromkeys("012", 1))
     ]

@@ -2,10 +2,10 @@ import csv
 
 import pytest
 
+import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, says, truth
-from toxcurate.annotate.agreement import agreement
 from toxcurate.annotate.gold_set.settling import usable_gold
-from toxcurate.annotate.gold_set.sources import read_gold, sample_gold
+from toxcurate.annotate.gold_set.sources import sample_gold
 from toxcurate.annotate.people import enrol
 from toxcurate.workspace.spreadsheets.tables import write_table
 
@@ -45,7 +45,7 @@ def test_a_gold_table_takes_any_spelling_and_derives_what_follows(workspace):
     campaign = Campaign(workspace, 2)
     path = workspace.path("gold.csv")
     path.write_text("ID;Severity;SENTIMENT;Why\ni0000;Very Harmful;NEGATIVE;a threat\ni0001;0.0;neutral;\n")
-    assert (read_gold(workspace, path), read_gold(workspace, path)) == (2, 0)
+    assert (tc.annotate.read_gold(workspace, path), tc.annotate.read_gold(workspace, path)) == (2, 0)
     assert campaign.labels()["i0000"] == says(2, "negative", toxicity="toxic", method="gold")
 
 
@@ -69,7 +69,7 @@ def test_a_wrong_row_stores_nothing(workspace, curate, row, message):
 
 def test_hidden_gold_and_repeats_show_who_is_careless_and_stay_out_of_kappa(workspace, curate):
     campaign = Campaign(workspace, 330, repeat_share=0.05)
-    read_gold(workspace, campaign.gold_table(campaign.items[:30]))
+    tc.annotate.read_gold(workspace, campaign.gold_table(campaign.items[:30]))
     assert campaign.plan().assigned == {"random": 300, "gold": 15}
     places = [at for at, row in enumerate(campaign.open("a")) if row["reason"] == "gold"]
     assert places != list(range(5)) and places != list(range(100, 105))
@@ -86,4 +86,4 @@ def test_hidden_gold_and_repeats_show_who_is_careless_and_stay_out_of_kappa(work
         "50% the same on repeats",
         "68% of answers rushed",
     ]
-    assert [(task.items, task.fleiss_kappa) for task in agreement(workspace)] == [(300, 1)] * 3
+    assert [(task.items, task.fleiss_kappa) for task in tc.annotate.agreement(workspace)] == [(300, 1)] * 3

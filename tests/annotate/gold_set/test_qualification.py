@@ -1,14 +1,14 @@
+import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, truth
 from toxcurate.annotate.gold_set.feedback import purge_feedback
 from toxcurate.annotate.gold_set.qualification import standings
-from toxcurate.annotate.gold_set.sources import read_gold
 from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.workspace.queries.annotators import active
 
 
 def training(workspace, candidates, gold, texts=200, **settings):
     campaign = Campaign(workspace, texts, team=[], **settings)
-    read_gold(workspace, campaign.gold_table(campaign.items[:gold]))
+    tc.annotate.read_gold(workspace, campaign.gold_table(campaign.items[:gold]))
     enrol(workspace, candidates, "candidate")
     return campaign
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, truth
 from tests.command import configure
-from toxcurate.annotate.agreement import agreement
 from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.annotate.rounds.gates import judge
 from toxcurate.annotate.statistics.ratings import Ratings
@@ -22,7 +22,9 @@ def failed(workspace):
 def test_a_failed_gate_holds_the_next_round_and_names_its_causes(failed, curate):
     (gate,) = failed.state.failed_gates
     assert (gate.round, gate.task, gate.items, failed.open()) == (1, "sentiment", 100, [])
-    assert [gate.kappa, agreement(failed.workspace)[2].fleiss_kappa] == pytest.approx([0, 0], abs=0.001)
+    assert [gate.kappa, tc.annotate.agreement(failed.workspace)[2].fleiss_kappa] == pytest.approx(
+        [0, 0], abs=0.001
+    )
     assert gate.causes["annotators"][0] == {"annotator": "c", "agreement": 0, "kappa_without": 1}
     assert (len(gate.causes["classes"]), len(gate.causes["items"])) == (3, 10)
     assert "c (agrees 0%, kappa 1.00 without them)" in curate(failed.workspace, "annotate", "gates").stdout
@@ -51,11 +53,11 @@ def test_releasing_with_adjudicate_sends_that_rounds_disagreements_to_the_expert
 
 
 def test_answers_mended_after_a_failure_reach_the_votes_but_not_kappa(failed):
-    before = agreement(failed.workspace)
+    before = tc.annotate.agreement(failed.workspace)
     for item in failed.labels():
         failed.change("c", item, truth(item))
     assert all(len(r.votes["sentiment"]) == 1 for r in failed.resolve().values())
-    assert agreement(failed.workspace) == before
+    assert tc.annotate.agreement(failed.workspace) == before
     assert failed.state.failed_gates
 
 

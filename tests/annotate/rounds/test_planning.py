@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
+import toxcurate as tc
 from tests.annotate.campaigns import Campaign, says, truth
 from tests.command import configure
-from toxcurate.annotate.agreement import agreement
 from toxcurate.annotate.answers import first_round_judgments
 from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.annotate.rounds.gates import release_gate
@@ -128,7 +128,7 @@ def test_discarded_answers_stay_stored_and_are_asked_of_someone_else(workspace):
     dismiss(workspace, ["c"], discard=True)
     enrol(workspace, ["d"])
     campaign.run(["d"])
-    assert [task.fleiss_kappa for task in agreement(workspace)] == [1, 1, 1]
+    assert [task.fleiss_kappa for task in tc.annotate.agreement(workspace)] == [1, 1, 1]
     assert campaign.db.execute("SELECT count(*) FROM judgments").fetchone()[0] == 36
 
 
@@ -168,7 +168,7 @@ def test_the_third_annotator_is_asked_only_on_disagreement_and_kappa_rests_on_fu
     campaign.run()
     assert all(label["severity"] == truth(item)["severity"] for item, label in campaign.labels().items())
     assert len(campaign.labels()) == 100
-    assert [(task.items, task.fleiss_kappa) for task in agreement(workspace)] == [(20, 1)] * 3
+    assert [(task.items, task.fleiss_kappa) for task in tc.annotate.agreement(workspace)] == [(20, 1)] * 3
 
 
 def test_changed_guidelines_are_a_new_version_for_what_is_still_open(workspace):

@@ -3,8 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from toxcurate.annotate.agreement import agreement
-from toxcurate.annotate.resolving import resolve_table
+import toxcurate as tc
 
 CLEAN = """item,annotator,toxicity,severity
 1,a,toxic,2
@@ -50,32 +49,34 @@ def test_resolve_prints_a_line_per_item_and_breaks_no_tie(curate, table):
 
 def test_the_most_votes_are_not_a_majority(table):
     rows = "".join(f"1,{name},{label}\n" for name, label in zip("abcd", "xxyz", strict=True))
-    (resolution,) = resolve_table(table("item,annotator,task\n" + rows))
+    (resolution,) = tc.annotate.resolve_table(table("item,annotator,task\n" + rows))
     assert (resolution.classes, resolution.votes) == ({"task": None}, {"task": {"x": 2, "y": 1, "z": 1}})
 
 
 def test_a_table_as_people_save_it_gives_the_same_result(table):
-    expected = agreement(table(CLEAN)), resolve_table(table(CLEAN))
+    expected = tc.annotate.agreement(table(CLEAN)), tc.annotate.resolve_table(table(CLEAN))
     messy = CLEAN.replace("item,annotator", "Item ID,Rater").replace("1,b,toxic,1", "1,B, TOXIC ,1.0")
     messy = messy.replace("2,b,non-toxic", "2,b,Non Toxic").replace("2,c,toxic,", "2,c,toxic,NA")
     path = table("Ratings of May\n\n" + messy.replace(",", ";") + ";;;\n", "utf-16")
-    measured = agreement(path), resolve_table(path)
+    measured = tc.annotate.agreement(path), tc.annotate.resolve_table(path)
     assert measured == expected
 
 
 def test_row_numbers_without_a_heading_are_no_task(table):
     numbered = "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines()))
-    assert agreement(table(numbered)) == agreement(table(CLEAN))
+    assert tc.annotate.agreement(table(numbered)) == tc.annotate.agreement(table(CLEAN))
 
 
 def test_negative_numbers_stay_apart_from_positive_ones(table):
-    (task,) = agreement(table("item,annotator,level\n1,a,-1\n1,b,1\n2,a,-1.0E+00\n2,b,-1\n3,a,0\n3,b,-0\n"))
+    (task,) = tc.annotate.agreement(
+        table("item,annotator,level\n1,a,-1\n1,b,1\n2,a,-1.0E+00\n2,b,-1\n3,a,0\n3,b,-0\n")
+    )
     assert [(entry.name, round(entry.share * 6)) for entry in task.classes] == [("-1", 3), ("0", 2), ("1", 1)]
 
 
 def test_only_the_first_of_an_annotators_repeats_counts(curate, table):
     result = curate("annotate", "agreement", table(CLEAN + "3,b,non-toxic,0\n4,a,toxic,1\n"), "--json")
-    assert result.rows[0]["fleiss_kappa"] == agreement(table(CLEAN))[0].fleiss_kappa
+    assert result.rows[0]["fleiss_kappa"] == tc.annotate.agreement(table(CLEAN))[0].fleiss_kappa
     assert "1 item with one rating, and 1 repeat of" in result.stderr
 
 
@@ -88,8 +89,8 @@ def test_one_class_gives_null_and_says_why(curate, table):
 
 def test_ordinal_alpha_takes_its_order_from_numbers_or_from_the_option(curate, table):
     numbers = "item,annotator,level\n1,a,0\n1,b,1\n2,a,2\n2,b,2\n3,a,0\n3,b,0\n4,a,1\n4,b,2\n"
-    (nominal,) = agreement(table(numbers))
-    (ordinal,) = agreement(table(numbers), ordinal={"level": ()})
+    (nominal,) = tc.annotate.agreement(table(numbers))
+    (ordinal,) = tc.annotate.agreement(table(numbers), ordinal={"level": ()})
     words = table(numbers.replace(",0\n", ",low\n").replace(",1\n", ",mid\n").replace(",2\n", ",high\n"))
     (row,) = curate("annotate", "agreement", words, "--ordinal", "level=low, mid,high", "--json").rows
     assert row["krippendorff_alpha"] == ordinal.krippendorff_alpha > nominal.krippendorff_alpha
@@ -128,20 +129,22 @@ def test_dawid_skene_sees_through_annotators_who_guess(table):
         lines += [f"{item},{name},{label}" for item, label in enumerate(given)]
     path = table("\n".join(lines))
     right = {
-        method: np.mean([r.classes["task"] == str(truths[int(r.item)]) for r in resolve_table(path, method)])
+        method: np.mean(
+            [r.classes["task"] == str(truths[int(r.item)]) for r in tc.annotate.resolve_table(path, method)]
+        )
         for method in ("majority", "dawid-skene")
     }
     assert right["dawid-skene"] > 0.93 > 0.8 > right["majority"]
 
 
 def test_dawid_skene_leaves_a_true_tie_and_an_unrated_item_unresolved(table):
-    resolutions = resolve_table(table("item,annotator,task\n1,a,x\n1,b,y\n2,a,\n"), "dawid-skene")
+    resolutions = tc.annotate.resolve_table(table("item,annotator,task\n1,a,x\n1,b,y\n2,a,\n"), "dawid-skene")
     assert [r.classes["task"] for r in resolutions] == [None, None]
 
 
 def test_dawid_skene_never_overrules_a_unanimous_panel_of_a_small_table(table):
     rows = [f"{item},{name},{'y' if item == 0 else 'x'}" for item in range(30) for name in "abc"]
-    resolutions = resolve_table(table("\n".join(["item,annotator,task", *rows])), "dawid-skene")
+    resolutions = tc.annotate.resolve_table(table("\n".join(["item,annotator,task", *rows])), "dawid-skene")
     assert [r.classes["task"] for r in resolutions] == ["y"] + ["x"] * 29
 
 
@@ -150,19 +153,19 @@ def test_hatecheck_gives_the_published_kappa(shared_data, table):
         rows = [
             f"{row['case_id']},{n},{row[f'label_{n}']}" for row in csv.DictReader(file) for n in range(1, 11)
         ]
-    (task,) = agreement(table("\n".join(["item,annotator,hate", *rows])))
+    (task,) = tc.annotate.agreement(table("\n".join(["item,annotator,hate", *rows])))
     assert round(task.fleiss_kappa, 4) == 0.9285
 
 
 @pytest.mark.parametrize(("name", "least"), [("duck", 0.89), ("product", 0.93)])
 def test_dawid_skene_on_crowd_answers(shared_data, name, least):
     truths = dict(csv.reader((shared_data / "raters" / name / "truth.csv").read_text("utf-8").splitlines()))
-    resolutions = resolve_table(shared_data / "raters" / name / "answer.csv", "dawid-skene")
+    resolutions = tc.annotate.resolve_table(shared_data / "raters" / name / "answer.csv", "dawid-skene")
     assert np.mean([r.classes["answer"] == truths[r.item] for r in resolutions]) >= least
 
 
 def test_a_class_is_one_class_however_its_letters_are_composed(table):
     spellings = ["\u095bहर", "ज\u093cहर", "caf\u00e9", "cafe\u0301"]
     rows = "".join(f"{n // 2},{'ab'[n % 2]},{name}\n" for n, name in enumerate(spellings))
-    (task,) = agreement(table(f"item,annotator,kind\n{rows}"))
+    (task,) = tc.annotate.agreement(table(f"item,annotator,kind\n{rows}"))
     assert (task.fleiss_kappa, len(task.classes)) == (1, 2)

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+import toxcurate as tc
 from tests.annotate.studio.builders import assign, clip_url, make_items, project_of, server_tasks
 from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.client import Session, open_client
 from toxcurate.annotate.studio.scripted import annotator_session
-from toxcurate.annotate.studio.server import connect_server
 from toxcurate.annotate.studio.users import Account, log_in
 from toxcurate.workspace import Workspace
 
@@ -22,7 +22,7 @@ ANSWER = {"severity": "1", "sentiment": "negative"}
 def pair(studio, tmp_path_factory):
     """Two annotators who have each answered a clip, and the first one's session."""
     with Workspace.create(tmp_path_factory.mktemp("guard"), "toxcmm") as workspace:
-        connect_server(workspace, studio.url, studio.token)
+        tc.annotate.connect(workspace, studio.url, studio.token)
         ids = {}
         for name, item in zip(("own", "other"), make_items(workspace, ["mine", "theirs"]), strict=True):
             assign(workspace, name, [item])

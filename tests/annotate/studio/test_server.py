@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
+import toxcurate as tc
 from tests.annotate.studio.builders import assign, clip_url, make_items, server_tasks
 from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio import environment
@@ -17,8 +18,7 @@ from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.client import StudioError
 from toxcurate.annotate.studio.pulling import pull
 from toxcurate.annotate.studio.purging import purge_items
-from toxcurate.annotate.studio.scripted import Answer, annotator_session, answer_as
-from toxcurate.annotate.studio.server import running_server
+from toxcurate.annotate.studio.scripted import Answer, annotator_session
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 
@@ -47,7 +47,9 @@ def test_answers_survive_a_killed_server_and_a_moved_workspace(workspace, curate
             url = json.loads(serving.stdout.readline())["url"]
             login = create_account(workspace, "one")
             send(workspace)
-            answer_as(workspace, "one", {items[0]: Answer({"severity": "0", "sentiment": "neutral"})}.get)
+            tc.annotate.answer_as(
+                workspace, "one", {items[0]: Answer({"severity": "0", "sentiment": "neutral"})}.get
+            )
             assert "Another command" in curate(workspace, "annotate", "serve", ok=False).stderr
             workspace.close()
             with Workspace(shutil.copytree(workspace.root, tmp_path / "copy")) as copy:  # noqa: SIM117
@@ -63,7 +65,7 @@ def test_answers_survive_a_killed_server_and_a_moved_workspace(workspace, curate
 
     workspace.close()
     with Workspace(workspace.root.rename(tmp_path / "moved é")) as moved:
-        with running_server(moved, urlsplit(url).port, public_url="https://label.example.org/") as server:
+        with tc.annotate.serve(moved, urlsplit(url).port, public_url="https://label.example.org/") as server:
             assert server.url == url
             assert (pull(moved).answers, send(moved).added) == (1, 0)
             remote = create_account(moved, "one")
