@@ -74,13 +74,10 @@ def publish():
         )
 
 
-def test_the_readme(site, encoder):
+def test_the_readme(site):
     install, *flow = (block for block in read_page(ROOT / "README.md").blocks if block.language == "sh")
     assert "curate demo" in install.code  # which has a test of its own
-    swaps = SHELL_SWAPS | {
-        "URL_OR_FILE...": " ".join(hosted(site, "kitchen", "office", "garden")),
-        "train mbert": f"train mbert --set encoder={encoder} --epochs 1",
-    }
+    swaps = SHELL_SWAPS | {"URL_OR_FILE...": " ".join(hosted(site, "kitchen", "office", "garden"))}
     with Reader(swaps, agreed) as reader:
         reader.follow(flow)
     rows = read_dataset("../dataset").rows
