@@ -94,6 +94,7 @@ def test_the_curators_guide(site, curate, monkeypatch, tmp_path):
         '--search "hindi roast"': site.add_playlist("/results.xml", [found]),
         "https://www.youtube.com/@CHANNEL": site.add_playlist("/channel.xml", [channel]),
         "https://youtu.be/VIDEO_ID": channel,
+        "curate doctor": "curate doctor --no-speech",  # which would load the recipe's large model, if cached
     }
     tied = {}
 
