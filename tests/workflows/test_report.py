@@ -8,9 +8,8 @@ from tests.annotate.campaigns import Campaign, contrary, says, truth
 from toxcurate.annotate.people import enrol
 from toxcurate.annotate.votes import independent_votes
 from toxcurate.schemas.records import Item, Outcome, Source
-from toxcurate.workflows.report import render_report
+from toxcurate.workflows.report import class_balance, render_report, task_reports
 from toxcurate.workflows.report_funnel import funnel
-from toxcurate.workflows.report_tasks import class_balance, task_reports
 from toxcurate.workspace.queries.items import add_items
 from toxcurate.workspace.queries.sources import save_sources
 from toxcurate.workspace.queries.stage_runs import TRANSCRIBE, record_run

@@ -14,17 +14,10 @@ from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping.identity import as_url, youtube_id
 from toxcurate.datasets.audit import Audit, audit_frame, audit_rows
 from toxcurate.datasets.audit.links import LinkRules
-from toxcurate.datasets.frames import map_distinct
+from toxcurate.datasets.layouts import tables
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.file_names import files_in, split_of_file
 from toxcurate.datasets.layouts.record_files import read_records
-from toxcurate.datasets.layouts.tables import (
-    COMMON_HEADINGS,
-    LABEL_HEADINGS,
-    read_layout,
-    splits_of_rows,
-    table_frame,
-)
 from toxcurate.datasets.reading import is_export, read_dataset
 from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows
 from toxcurate.datasets.splitting.pipeline import GROUP_BY_KEY, with_split_settings
@@ -33,6 +26,7 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.schemas.tasks import loose_key
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.queries.splits import latest_splits
 from toxcurate.workspace.spreadsheets.tables import MissingColumns, heading_key, name_columns, read_table
 
@@ -85,9 +79,8 @@ def audit_files(
     files: Mapping[str, str | Path | Sequence[str | Path]], columns: Columns | None = None
 ) -> Audit:
     """`files` has each split's files, as in {"train": ["a.tsv"], "test": ["b.tsv"]}."""
-    return _audit_files(
-        [(Path(file), split) for split in files for file in one_or_many(files[split])], columns
-    )
+    named = [(Path(file), split) for split in files for file in one_or_many(files[split])]
+    return _audit_files(named, columns)
 
 
 def audit_workspace(workspace: Workspace, *, published: bool = False) -> Audit:
@@ -144,7 +137,7 @@ def _audit_files(files: Sequence[tuple[Path, str | None]], columns: Columns | No
         raise CurateError(
             "The files have no text or group column in common. Name one with --text or --group."
         )
-    tasks = recipe.task_names if recipe else [name for name in rows if name not in COMMON_HEADINGS]
+    tasks = recipe.task_names if recipe else [name for name in rows if name not in tables.COMMON_HEADINGS]
     for task in () if recipe else tasks:
         keys = {label: loose_key(label) for label in rows[task].dropna().unique()}
         first_spelt = {key: label for label, key in reversed(keys.items())}
@@ -159,7 +152,9 @@ def _is_layout(files: Sequence[tuple[Path, str | None]], recipe: Recipe) -> bool
     """Whether the files read as this recipe's, and one has every heading of its paper's."""
     headings = {column.heading: () for column in recipe.layout.columns}
     try:
-        frames = [read_layout(path, recipe, split=split, most_rows=_ROWS_TO_TELL) for path, split in files]
+        frames = [
+            tables.read_layout(path, recipe, split=split, most_rows=_ROWS_TO_TELL) for path, split in files
+        ]
         if not any(frame.attrs["listed"] for frame in frames):
             train = next(
                 (path for path, split in files if (split or split_of_file(path)) == "train"), files[0][0]
@@ -172,7 +167,7 @@ def _is_layout(files: Sequence[tuple[Path, str | None]], recipe: Recipe) -> bool
 
 
 def _read_published(path: Path, split: str | None, recipe: Recipe) -> pd.DataFrame:
-    frame = read_layout(path, recipe, split=split, strict=False)
+    frame = tables.read_layout(path, recipe, split=split, strict=False)
     in_corpus = frame["recording"].fillna(frame["name"] if recipe.unit != "comment" else frame["recording"])
     videos = listed_id(frame["video_id"]) if recipe.layout.lists else frame["video_id"]
     return frame.assign(recording=videos.fillna(frame["corpus"].fillna("") + "/" + in_corpus))
@@ -184,13 +179,16 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
         for recipe in recipes
         for task in recipe.task_names
     }
-    labels = {name: [name] for name in columns.labels} or {"label": list(LABEL_HEADINGS), **known_tasks}
+    labels = {name: [name] for name in columns.labels} or {
+        "label": list(tables.LABEL_HEADINGS),
+        **known_tasks,
+    }
     group_headings = (*_GROUP_HEADINGS, *_VIDEO_HEADINGS, *_FILE_HEADINGS)
     wanted: dict[str, Sequence[str]] = {
-        "text": [columns.text, "text"] if columns.text else COMMON_HEADINGS["text"],
+        "text": [columns.text, "text"] if columns.text else tables.COMMON_HEADINGS["text"],
         "recording": [columns.group, "recording"] if columns.group else group_headings,
         **labels,
-        **{name: COMMON_HEADINGS[name] for name in ("speaker", "corpus", "split")},
+        **{name: tables.COMMON_HEADINGS[name] for name in ("speaker", "corpus", "split")},
         **({} if columns.group else {_SOURCE: ["source"]}),
     }
     named = [name for name in (columns.text, columns.group, *columns.labels) if name]
@@ -205,10 +203,9 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
         raise CurateError(
             f"{path} has no column {absent[0]!r}. It has: {', '.join(filter(None, table.headings))}."
         )
-    frame = table_frame(table, tuple(wanted)).replace("", None)
-    frame["split"] = splits_of_rows(
-        path, frame.get("split", pd.Series(index=frame.index, dtype="str")), split
-    )
+    frame = tables.table_frame(table, tuple(wanted)).replace("", None)
+    cells = frame.get("split", pd.Series(index=frame.index, dtype="str"))
+    frame["split"] = tables.splits_of_rows(path, cells, split)
     if "recording" in frame:
         heading = table.headings[table.names.index("recording")]
         # train/ and test/ may each hold a 1.wav of their own.

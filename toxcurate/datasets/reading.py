@@ -63,12 +63,10 @@ class Dataset:
     manifest: dict[str, Any]
 
 
-def doubt_columns(recipe: Recipe) -> tuple[str, str]:
+def doubt_columns(recipe: Recipe) -> list[str]:
     """The names of the columns of confidence and of doubtful text. A task or feature keeps its own name."""
-    confidence, doubtful = (
-        "_" * (name in recipe.allowed_answers) + name for name in ("transcript_confidence", "doubtful_text")
-    )
-    return confidence, doubtful
+    names = ("transcript_confidence", "doubtful_text")
+    return ["_" * (name in recipe.allowed_answers) + name for name in names]
 
 
 def is_export(path: str | Path) -> bool:
@@ -92,9 +90,7 @@ def read_manifest(path: str | Path) -> dict[str, Any]:
         )
     if runs := manifest.get("runs"):
         if not (isinstance(runs, list) and all(map(_is_plain_name, runs))):
-            raise CurateError(
-                f"{Path(path) / MANIFEST_FILE} is damaged (its runs). Fetch or export it again."
-            )
+            raise _damaged(f"{Path(path) / MANIFEST_FILE} is damaged (its runs)")
         for name in runs:
             _inside(Path(path).resolve(), name)
     return manifest
@@ -117,9 +113,7 @@ def read_dataset(path: str | Path) -> Dataset:
                 raise CurateError(f"{folder} has over {MAX_ROWS:,} rows. Export it in parts.")
         rows = pd.concat(frames, ignore_index=True)
         if len(twice := rows.loc[rows["id"].duplicated(), "id"]):
-            raise CurateError(
-                f"{folder} lists the item {twice.iloc[0][:60]!r} twice. Fetch or export it again."
-            )
+            raise _damaged(f"{folder} lists the item {twice.iloc[0][:60]!r} twice")
         if len(rows) < (written := sum(entry["rows"] for entry in manifest["splits"].values())):
             raise CurateError(
                 f"{folder} has {len(rows):,} of its {written:,} rows: a table was cut short. Fetch or export "
@@ -129,9 +123,7 @@ def read_dataset(path: str | Path) -> Dataset:
         if manifest["format"] == "webdataset":
             rows = rows.drop(columns=list(MEDIA), errors="ignore")
     except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise CurateError(
-            f"{folder / MANIFEST_FILE} is damaged ({repr(error)[:200]}). Fetch or export it again."
-        ) from error
+        raise _damaged(f"{folder / MANIFEST_FILE} is damaged ({repr(error)[:200]})") from error
     for name in OPTIONAL_COLUMNS:
         if name not in rows:
             rows[name] = pd.Series(index=rows.index, dtype="float64" if name in ("start", "end") else "str")
@@ -170,6 +162,10 @@ def _inside(folder: Path, name: str) -> Path:
             "place of links, from a source that you trust."
         )
     return path
+
+
+def _damaged(problem: str) -> CurateError:
+    return CurateError(f"{problem}. Fetch or export it again.")
 
 
 def _is_plain_name(name: object) -> bool:
@@ -242,9 +238,8 @@ def _read_table(path: Path, schema: pa.Schema) -> pd.DataFrame:
 
 def _read_parquet(path: Path, schema: pa.Schema) -> pa.Table:
     embedded = [field.name for field in pq.read_schema(path) if pa.types.is_struct(field.type)]
-    table = read_parquet(
-        path, [f"{name}.path" if name in embedded else name for name in schema.names]
-    ).flatten()
+    columns = [f"{name}.path" if name in embedded else name for name in schema.names]
+    table = read_parquet(path, columns).flatten()
     return table.rename_columns([name.removesuffix(".path") for name in table.column_names])
 
 
@@ -282,7 +277,7 @@ def _read_csv(path: Path, schema: pa.Schema) -> pa.Table:
 
 def _checked(frame: pd.DataFrame, recipe: Recipe, path: Path) -> pd.DataFrame:
     if frame["id"].isna().any():
-        raise CurateError(f"{path} has a row without an id. Fetch or export it again.")
+        raise _damaged(f"{path} has a row without an id")
     for name in {"start", "end"} & set(frame):
         if len(wrong := frame.loc[frame[name].notna() & ~frame[name].between(0, MAX_SECONDS), name]):
             raise CurateError(

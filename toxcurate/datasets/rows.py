@@ -8,23 +8,19 @@ import pandas as pd
 from toxcurate.annotate.answers import class_reader
 from toxcurate.curate.media.copies import find_copies
 from toxcurate.curate.scraping.identity import youtube_id
-from toxcurate.datasets.frames import map_distinct
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.text.masking import mask_personal
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries import labelled
+from toxcurate.workspace.queries import splits
+from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.queries.rows import snapshot
+from toxcurate.workspace.queries.sources import source_fingerprints
 
 COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
     *("language", "start", "end", "text", "roman", "video", "audio", "flags", "published_split"),
-    *(
-        "_votes",
-        "_method",
-        "_hindi_share",
-        "_confidence",
-        "_corrected",
-    ),  # no task's name starts with an underscore
+    # No task's name starts with an underscore.
+    *("_votes", "_method", "_hindi_share", "_confidence", "_corrected"),
 )
 # The source of a comment whose video is unknown is its whole table.
 TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
@@ -47,10 +43,11 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     """
     recipe = workspace.recipe
     with snapshot(workspace):
-        frame, sources = labelled.labelled_items(workspace), labelled.source_details(workspace)
-        left_out = labelled.unlabelled_counts(workspace)
+        frame, sources = splits.labelled_items(workspace), splits.source_details(workspace)
+        left_out, fingerprints = splits.unlabelled_counts(workspace), source_fingerprints(workspace)
 
-    copies = _copies(sources.dropna(subset="fingerprint"))
+    ids = list(fingerprints)
+    copies = [(ids[one], ids[other]) for one, other in find_copies([*fingerprints.values()])] if ids else []
     sources = sources[["source", "url", "corpus", "licence", "language"]].assign(
         video_id=map_distinct(sources["url"], youtube_id),
         channel=sources["channel_id"].fillna(sources["channel"]),
@@ -77,8 +74,8 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     mask = recipe.export.mask_personal
     if masked and (recipe.unit == "comment" if mask is None else mask):
         same = frame["roman"] == frame["text"]
-        frame["text"] = _masked(frame["text"])
-        frame["roman"] = _masked(frame["roman"].mask(same, "")).mask(same, frame["text"])
+        frame["text"] = map_distinct(frame["text"], mask_personal)
+        frame["roman"] = map_distinct(frame["roman"].mask(same), mask_personal).mask(same, frame["text"])
     return LabelledRows(frame, left_out, copies)
 
 
@@ -91,14 +88,3 @@ def _answers(recipe: Recipe, stored: dict[str, str]) -> dict[str, str]:
         return {}
     # A feature that nobody was asked about stays unknown.
     return {name: value for name, value in complete.items() if name in given or name in recipe.task_names}
-
-
-def _masked(texts: pd.Series) -> pd.Series:
-    return pd.Series([text and mask_personal(text) for text in texts.tolist()], texts.index, dtype="str")
-
-
-def _copies(sources: pd.DataFrame) -> list[tuple[str, str]]:
-    """The pairs of sources whose fingerprints match."""
-    ids = sources["source"].tolist()
-    pairs = find_copies(sources["fingerprint"].tolist()) if ids else []
-    return [(ids[one], ids[other]) for one, other in pairs]

@@ -13,7 +13,7 @@ from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import BUSY_SECONDS
 from toxcurate.workspace.files import atomic_path
-from toxcurate.workspace.queries.counts import count_corrections, count_judgments
+from toxcurate.workspace.queries.counts import count_rows
 from toxcurate.workspace.store import CREDENTIALS_FILE, DATABASE_FILE, RECIPE_FILE
 
 _STUDIO_DATABASE = f"{DATA_FOLDER}/{environment.DATABASE_FILE}"
@@ -35,7 +35,9 @@ def backup(workspace: Workspace, folder: str | Path) -> Backup:
         raise refusal
     try:
         with atomic_path(folder) as copy:
-            judgments, corrections = _copy_workspace(workspace, copy)
+            _copy_workspace(workspace, copy)
+            with Workspace(copy) as copied:
+                judgments, corrections = count_rows(copied, "judgments"), count_rows(copied, "corrections")
     except OSError as error:
         if folder.exists():  # another backup was quicker
             raise refusal from error
@@ -43,8 +45,7 @@ def backup(workspace: Workspace, folder: str | Path) -> Backup:
     return Backup(folder, judgments, corrections, (folder / _STUDIO_DATABASE).exists())
 
 
-def _copy_workspace(workspace: Workspace, copy: Path) -> tuple[int, int]:
-    """Returns the numbers of judgments and of corrections in the copy."""
+def _copy_workspace(workspace: Workspace, copy: Path) -> None:
     copy.mkdir(mode=0o700)  # it holds the credentials
     # Ours first: the server may then know more than the copy does, which a pull mends, but never less.
     for name in (DATABASE_FILE, _STUDIO_DATABASE):
@@ -57,8 +58,6 @@ def _copy_workspace(workspace: Workspace, copy: Path) -> tuple[int, int]:
             target = copy / workspace.relative(file)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, target)
-    with Workspace(copy) as copied:
-        return count_judgments(copied), count_corrections(copied)
 
 
 def _copy_database(source: Path, target: Path) -> None:

@@ -5,24 +5,54 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 import av
+from rapidfuzz.distance import Levenshtein
 
+from toxcurate.curate.clips import ensure_clips
+from toxcurate.curate.media.audio import stream_audio
+from toxcurate.curate.media.encoding import write_wav
+from toxcurate.curate.media.probe import probe
+from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.scraping.intake import SAME_LENGTH_SECONDS, has_media
+from toxcurate.curate.speech.checkpoint import cached_folder
+from toxcurate.curate.speech.voice_model import local_voice_model
+from toxcurate.curate.transcripts.stage import recipe_model
 from toxcurate.display import tabular
-from toxcurate.workflows.doctor_media import check_media
-from toxcurate.workflows.doctor_speech import check_speech
-from toxcurate.workflows.findings import Finding
+from toxcurate.errors import CurateError
+from toxcurate.progress import say, track
+from toxcurate.schemas.recipe import TranscriptionSettings
+from toxcurate.text.normalize import normalize
+from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import find_damage
 from toxcurate.workspace.failures import explain
 from toxcurate.workspace.files import PARTIAL_PREFIX, cache_folder, remove_abandoned
+from toxcurate.workspace.queries.backlog import progress_of
+from toxcurate.workspace.queries.items import expected_clips
+from toxcurate.workspace.queries.sources import get_source
+from toxcurate.workspace.queries.stage_runs import clear_clip_failures
 from toxcurate.workspace.queries.tombstones import unfinished_takedowns
+from toxcurate.workspace.spreadsheets.tables import read_table
 
 _STALE_DOWNLOADER_DAYS = 90  # the age at which yt-dlp itself starts to warn
 _LOW_SPACE_BYTES = 1_000_000_000
+_WAV_HEADER_BYTES = 44
+_SAMPLE = Path(__file__).parent / "sample"
+_STOCK_MODELS = tuple(f"openai/whisper-{size}" for size in ("base", "tiny", "small", "large-v3-turbo"))
+_MOST_WRONG = 0.15  # of a recording's words
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "repaired", "warning", "failed"]
+    detail: str = ""
 
 
 @tabular
@@ -39,7 +69,7 @@ def doctor(workspace: Workspace | None = None, *, speech: bool = True) -> list[F
         else:
             findings += [Finding("database", "ok"), *_files(workspace)]
     if speech:
-        findings.append(check_speech(workspace))
+        findings.append(_speech(workspace))
     return findings
 
 
@@ -80,7 +110,7 @@ def _files(workspace: Workspace) -> Iterator[Finding]:
 
     # Before the clips, since encoding one would delete the leftovers beside it uncounted.
     leftovers = remove_abandoned(workspace.root.rglob(f"{PARTIAL_PREFIX}*"))
-    yield from check_media(workspace)
+    yield from _media(workspace)
     if leftovers:
         yield Finding(
             "leftovers", "repaired", f"Half-written files of killed commands deleted: {leftovers:,}."
@@ -88,3 +118,123 @@ def _files(workspace: Workspace) -> Iterator[Finding]:
 
     for source_id in unfinished_takedowns(workspace):
         yield Finding("takedowns", "failed", f"One is unfinished. Run `curate forget {source_id}` again.")
+
+
+def _media(workspace: Workspace) -> Iterator[Finding]:
+    """Clips are encoded again. A source's file cannot be, so a damaged one is named and left alone."""
+    lost, damaged, whole = [], [], set()
+    sources = [get_source(workspace, id) for id, state in progress_of(workspace).items() if state.has_media]
+    with track("Checking sources", len(sources)) as advance:
+        for source in filter(None, sources):
+            if not has_media(workspace, source):
+                lost.append(source.url or source.title or source.id)
+            elif _is_shorter(workspace.path(source.media or ""), source.duration or 0):
+                damaged.append(source.media)
+            else:
+                whole.add(source.id)
+            advance(1)
+    if lost:
+        detail = f"Sources without their file: {len(lost):,}, such as {lost[0]}. Scrape them again."
+        yield Finding("media", "failed", detail)
+    for file in damaged:
+        detail = f"{file} is damaged or cut short. Put a whole copy there, or delete it and scrape it again."
+        yield Finding("media", "failed", detail)
+    if not (lost or damaged):
+        yield Finding("media", "ok")
+    yield from _mend_clips(workspace, whole)
+
+
+def _mend_clips(workspace: Workspace, whole_sources: set[str]) -> Iterator[Finding]:
+    items = expected_clips(workspace)
+    kept = []
+    with track("Checking clips", len(items)) as advance:
+        for _, source, video, audio in items:
+            for clip in filter(None, (video, audio)):
+                if not _is_cut_short(workspace.path(clip)):
+                    continue
+                if source in whole_sources:
+                    workspace.path(clip).unlink()
+                else:  # What is left of it may be all there is.
+                    kept.append(clip)
+            advance(1)
+    source_of = {item: source for item, source, *_ in items}
+    outcomes = ensure_clips(workspace, source_of)
+    failures = [outcome for outcome in outcomes if outcome.status == "failed"]
+    clear_clip_failures(workspace, list({*source_of.values()} - {source_of[f.subject] for f in failures}))
+    if remade := sum(outcome.status == "done" for outcome in outcomes):
+        yield Finding("clips", "repaired", f"Missing or damaged clips encoded again: {remade:,}.")
+    if failures:
+        yield Finding("clips", "failed", f"Missing clips: {len(failures):,}. The first: {failures[0].detail}")
+    for clip in kept:
+        detail = f"{clip} is damaged. Delete it, and scrape its source or import it with --media-root again."
+        yield Finding("clips", "failed", detail)
+    if not (remade or failures or kept):
+        yield Finding("clips", "ok")
+
+
+def _is_shorter(file: Path, seconds: float) -> bool:
+    try:
+        return probe(file).duration < seconds - SAME_LENGTH_SECONDS
+    except MediaError:
+        return True
+
+
+def _is_cut_short(clip: Path) -> bool:
+    """By the sizes that the file states, which is exact, and far quicker than decoding it."""
+    if not clip.is_file():
+        return False
+    size = clip.stat().st_size
+    with clip.open("rb") as file:
+        if clip.suffix == ".wav":
+            return size < 8 + int.from_bytes(file.read(8)[4:], "little") or size < _WAV_HEADER_BYTES
+        boxes = set()
+        while (start := file.tell()) < size and (length := int.from_bytes(file.read(4))) >= 8:
+            boxes.add(file.read(4))
+            file.seek(start + length)
+        return start != size or not boxes >= {b"moov", b"mdat"}
+
+
+def _speech(workspace: Workspace | None) -> Finding:
+    """With the workspace's model if it is on this machine, or else a stock one that is."""
+    settings = workspace.recipe.transcription if workspace else TranscriptionSettings()
+    own = recipe_model(workspace) if workspace else None
+    try:
+        names = filter(None, (own, *_STOCK_MODELS))
+        model = next((m for m in names if Path(m).expanduser().is_dir() or cached_folder(m)), None)
+        if model is None or local_voice_model() is None:
+            missing = "voice detector" if model else "Whisper model"
+            detail = f"Not checked: no {missing} is downloaded yet. Run this again after `curate demo`."
+            return Finding("speech", "warning", detail)
+        say(f"Transcribing a sample with {model}.")
+        wrong = _shares_wrong(model, settings.runtime, settings.prompt if model == own else "")
+    except CurateError as error:
+        return Finding("speech", "failed", str(error))
+    detail = f"{model} got {wrong[0]:.0%} of a known sample's words wrong, then {wrong[1]:.0%} of another's."
+    if own and model != own:
+        detail += f" {own} is not downloaded yet, and was not checked."
+    if max(wrong) <= _MOST_WRONG:
+        return Finding("speech", "ok", detail)
+    if wrong[0] > _MOST_WRONG and model not in _STOCK_MODELS:
+        return Finding("speech", "warning", f"{detail} They are English, which this model may not write.")
+    remedy = "Upgrade openvino and torch, or set another `runtime` under [transcription] in curate.toml."
+    return Finding("speech", "failed", f"{detail} The runtime miscomputes on this machine. {remedy}")
+
+
+def _shares_wrong(model: str, runtime: str, prompt: str) -> list[float]:
+    """Of one window, then of several: a runtime can be right on its first batch, and not on a larger one."""
+    from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
+
+    script = [row.cells for row in read_table(_SAMPLE / "script.tsv", {"video": (), "text": ()}).rows]
+    first, *rest = dict.fromkeys(line["video"] for line in script)
+    transcriber = Transcriber(model, runtime=runtime, prompt=prompt)
+    shares = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "sample.wav")
+        for videos in ([first], rest):
+            write_wav(path, (chunk for video in videos for chunk in stream_audio(_SAMPLE / f"{video}.mp4")))
+            (result,) = transcriber.transcribe([Recording("sample", path, "en")])
+            if isinstance(result, Failure):
+                raise CurateError(result.detail)
+            said = normalize(" ".join(line["text"] for line in script if line["video"] in videos)).split()
+            shares.append(Levenshtein.normalized_distance(said, normalize(join_words(result.words)).split()))
+    return shares

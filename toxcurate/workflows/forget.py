@@ -17,17 +17,10 @@ from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import erase_deleted_rows
 from toxcurate.workspace.files import file_hash
+from toxcurate.workspace.queries import tombstones
 from toxcurate.workspace.queries.sources import get_source, resolve_alias
 from toxcurate.workspace.queries.stage_runs import CUT, TRANSCRIBE
 from toxcurate.workspace.queries.studio import held_copies
-from toxcurate.workspace.queries.tombstones import (
-    UNFINISHED,
-    clips_by_item,
-    count_source_judgments,
-    delete_source,
-    find_source_or_tombstone,
-    unfinished_takedowns,
-)
 
 # These would write the source's files again, or copy them.
 _ACTIVITIES = ("forget", "scrape", TRANSCRIBE, CUT, "import", "export")
@@ -76,7 +69,8 @@ def plan_takedown(workspace: Workspace, source: str | Path) -> Takedown:
     source_id = _find(workspace, str(source))
     if (stored := get_source(workspace, source_id)) is None:
         return Takedown(source_id, already_forgotten=True)
-    items, judgments = len(clips_by_item(workspace, source_id)), count_source_judgments(workspace, source_id)
+    items = len(tombstones.clips_by_item(workspace, source_id))
+    judgments = tombstones.count_source_judgments(workspace, source_id)
     group = next((group for group in same_recordings(workspace) if source_id in group), [])
     return Takedown(source_id, stored.title, items, judgments, [id for id in group if id != source_id])
 
@@ -89,7 +83,8 @@ def _find(workspace: Workspace, text: str) -> str:
         content_hash = file_hash(Path(text))
         candidates.append((f"table-{content_hash[:16]}", content_hash))
     for source_id, known_hash in candidates:
-        if found := find_source_or_tombstone(workspace, resolve_alias(workspace, source_id), known_hash):
+        own_id = resolve_alias(workspace, source_id)
+        if found := tombstones.find_source_or_tombstone(workspace, own_id, known_hash):
             return found
     raise CurateError(
         f"This workspace has no source {hide_secrets(text)!r}. Give its address, its file, or an id from "
@@ -100,22 +95,22 @@ def _find(workspace: Workspace, text: str) -> str:
 def _delete_records(workspace: Workspace, source_id: str, reason: str | None) -> None:
     """One transaction, which also notes the work that follows, so that a kill after it loses none."""
     with workspace.transaction():
-        items = clips_by_item(workspace, source_id)
+        items = tombstones.clips_by_item(workspace, source_id)
         work = {
             "items": list(items),
             # An item that an import moved here still has its clip in its first source's folder.
             "clips": [clip for clips in items.values() for clip in clips],
             "studio": held_copies(workspace, list(items)),
         }
-        workspace.set_meta(UNFINISHED + source_id, json.dumps(work))
-        delete_source(workspace, source_id, reason)
+        workspace.set_meta(tombstones.UNFINISHED + source_id, json.dumps(work))
+        tombstones.delete_source(workspace, source_id, reason)
 
 
 def _finish(workspace: Workspace) -> tuple[int, list[str]]:
     """Does what is left of every takedown. Returns the tasks deleted, and what still could not be done."""
     pending = {
-        source_id: json.loads(workspace.get_meta(UNFINISHED + source_id) or "{}")
-        for source_id in unfinished_takedowns(workspace)
+        source_id: json.loads(workspace.get_meta(tombstones.UNFINISHED + source_id) or "{}")
+        for source_id in tombstones.unfinished_takedowns(workspace)
     }
     if not pending:
         return 0, []
@@ -135,5 +130,5 @@ def _finish(workspace: Workspace) -> tuple[int, list[str]]:
         problems.append(f"Label Studio still holds its copies. {error}")
     if not problems:
         for source_id in pending:
-            workspace.set_meta(UNFINISHED + source_id, None)
+            workspace.set_meta(tombstones.UNFINISHED + source_id, None)
     return deleted, problems

@@ -31,12 +31,7 @@ def list_judgments(workspace: Workspace, source: str | None = None) -> Rows:
     unanswered = dict.fromkeys(workspace.recipe.task_names)
     for row in read_rows(workspace, listings.JUDGMENTS, source):
         answers = unanswered | row.pop("answers")
-        yield (
-            {"item": row["item"], "annotator": row["annotator"]}
-            | row
-            | answers
-            | {"current": row["current"] == 1}
-        )
+        yield row | answers | {"current": row["current"] == 1}
 
 
 @streamed

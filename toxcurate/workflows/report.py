@@ -1,24 +1,30 @@
 """One self-contained HTML page on a workspace, from its sources to its labels."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from toxcurate import __version__
+from toxcurate.annotate.agreement import TaskAgreement, measure, measure_rounds
 from toxcurate.annotate.answers import class_reader
 from toxcurate.annotate.disputes import Dispute, disputed_items
+from toxcurate.annotate.pairs import PairAgreement, pair_agreement
+from toxcurate.annotate.prevalence import Prevalence, prevalence
 from toxcurate.annotate.quality import annotator_quality
-from toxcurate.annotate.votes import independent_votes
+from toxcurate.annotate.state import Gate, all_gates
+from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
+from toxcurate.schemas.tasks import Task
 from toxcurate.text.masking import mask_personal
 from toxcurate.wording import counted
 from toxcurate.workflows.report_funnel import funnel
-from toxcurate.workflows.report_tasks import class_balance, task_reports
 from toxcurate.workflows.status import status
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import write_text
@@ -31,15 +37,24 @@ from toxcurate.workspace.queries.sources import get_source
 REPORT_FILE = "report.html"
 MOST_DISPUTES = 20
 MOST_DAYS = 90
+MOST_PAIRS = 10
 
 
 @dataclass(frozen=True)
-class DisputedItem:
-    dispute: Dispute
-    item: Item
-    source: str  # its title, or else its id
-    label: dict[str, str]  # empty while it is unresolved
-    method: str | None
+class Batch:
+    agreement: TaskAgreement
+    gate: Gate | None  # None until the round has ended
+
+
+@dataclass(frozen=True)
+class TaskReport:
+    task: Task
+    prevalence: dict[str, Prevalence]  # by class; empty without a random sample
+    agreement: TaskAgreement
+    batches: list[Batch]
+    confusion: list[list[int]]  # of all pairs of annotators together, each pair taken both ways round
+    pairs: list[PairAgreement]  # the `MOST_PAIRS` that agree least
+    pair_count: int
 
 
 def write_report(workspace: Workspace, out: str | Path | None = None) -> Path:
@@ -90,7 +105,7 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         "people": annotator_quality(workspace, votes),
         "scripted": [person.name for person in everyone(workspace) if person.scripted],
         "days": _answers_by_day(workspace),
-        "disputes": _disputes(workspace),
+        "disputes": list(_disputes(workspace)),
     }
 
 
@@ -104,12 +119,43 @@ def _answers_by_day(workspace: Workspace) -> list[tuple[date, int]]:
     return [(day, counts.get(day, 0)) for day in reversed(days)]
 
 
-def _disputes(workspace: Workspace) -> list[DisputedItem]:
+def _disputes(workspace: Workspace) -> Iterator[tuple[Dispute, Item, str, dict[str, str], str | None]]:
+    """Each with its item, its source's title or id, and its label and method unless it is unresolved."""
     disputes, read = disputed_items(workspace, MOST_DISPUTES), class_reader(workspace.recipe)
-    shown = []
     for dispute, item in zip(disputes, get_items(workspace, (d.item for d in disputes)), strict=True):
         source = get_source(workspace, item.source)
-        label = stored_label(workspace, item.id)
-        classes, method = (read(label[0]), label[1]) if label else ({}, None)
-        shown.append(DisputedItem(dispute, item, (source and source.title) or item.source, classes, method))
-    return shown
+        classes, method = stored_label(workspace, item.id) or ("{}", None)
+        yield dispute, item, (source and source.title) or item.source, read(classes), method
+
+
+def class_balance(workspace: Workspace) -> dict[str, dict[str, int]]:
+    """Labels by task or feature, and by class, with the classes that no label has."""
+    read = class_reader(workspace.recipe)
+    found: Counter[tuple[str, str]] = Counter()
+    for stored, count in count_labels_by(workspace, "classes").items():
+        found.update(dict.fromkeys(read(stored).items(), count))
+    allowed = workspace.recipe.allowed_answers
+    return {question: {name: found[question, name] for name in allowed[question]} for question in allowed}
+
+
+def task_reports(workspace: Workspace, votes: Votes) -> list[TaskReport]:
+    by_round, estimates = measure_rounds(votes, workspace.recipe.tasks), prevalence(workspace)
+    gates: dict[tuple[int | None, str], Gate] = {(g.round, g.task): g for g in all_gates(workspace)}
+    reports = []
+    for task in workspace.recipe.tasks:
+        ratings = votes.ratings(task)
+        pairs = pair_agreement(ratings)
+        pooled = sum((np.array(p.confusion) for p in pairs), np.zeros((len(task.classes),) * 2, dtype=int))
+        pairs.sort(key=lambda pair: 1 if pair.cohen_kappa is None else pair.cohen_kappa)
+        reports.append(
+            TaskReport(
+                task=task,
+                prevalence={e.name: e for e in estimates if e.task == task.name and e.share is not None},
+                agreement=measure(ratings),
+                batches=[Batch(a, gates.get((a.round, a.task))) for a in by_round if a.task == task.name],
+                confusion=(pooled + pooled.T).tolist(),
+                pairs=pairs[:MOST_PAIRS],
+                pair_count=len(pairs),
+            )
+        )
+    return reports

@@ -61,7 +61,7 @@ def status(workspace: Workspace) -> Status:
 
 def _status(workspace: Workspace) -> Status:
     sources, by_flags = source_groups(workspace), counts.item_groups(workspace)
-    items, labels = sum(group.items for group in by_flags), counts.count_labels(workspace)
+    items, labels = sum(count for _, count, _ in by_flags), counts.count_labels(workspace)
     campaign = campaign_state(workspace)
     step, command = _next_step(workspace, sources, items, labels, campaign)
     is_bare = not workspace.path(SOURCES_FOLDER).is_dir()  # as a restored backup is
@@ -74,20 +74,18 @@ def _status(workspace: Workspace) -> Status:
     return Status(
         recipe=workspace.recipe.name,
         language=workspace.recipe.language,
-        sources=dict(sorted(_totals((group.state, group.sources) for group in sources).items())),
-        source_flags=_totals(
-            (flag, group.sources) for group in sources for flag in dict.fromkeys(group.flags)
-        ),
+        sources=dict(sorted(_totals(([group.state], group.sources) for group in sources).items())),
+        source_flags=_totals((group.flags, group.sources) for group in sources),
         seconds=round(sum((group.seconds for group in sources), 0.0), 1),
         transcribed=sum(group.sources for group in sources if group.progress.is_transcribed),
         to_transcribe=sum(group.sources for group in sources if group.progress.awaits_transcription),
         words=sum(group.words for group in sources),
         to_cut=sum(group.sources for group in sources if group.progress.awaits_cutting),
         items=items,
-        clips=sum(group.with_clips for group in by_flags),
-        held=sum(group.items for group in by_flags if is_held(group.flags)),
-        item_flags=_totals((flag, group.items) for group in by_flags for flag in dict.fromkeys(group.flags)),
-        judgments=counts.count_judgments(workspace),
+        clips=sum(clips for *_, clips in by_flags),
+        held=sum(count for flags, count, _ in by_flags if is_held(flags)),
+        item_flags=_totals((flags, count) for flags, count, _ in by_flags),
+        judgments=counts.count_rows(workspace, "judgments"),
         labels=labels,
         splits=counts.split_sizes(workspace),
         campaign=campaign,
@@ -98,11 +96,11 @@ def _status(workspace: Workspace) -> Status:
     )
 
 
-def _totals(numbers: Iterable[tuple[str, int]]) -> dict[str, int]:
-    """Added up by name, the largest first."""
+def _totals(groups: Iterable[tuple[list[str], int]]) -> dict[str, int]:
+    """Each group's size counts towards each of its names. The largest total comes first."""
     totals: Counter[str] = Counter()
-    for name, number in numbers:
-        totals[name] += number
+    for names, size in groups:
+        totals.update(dict.fromkeys(names, size))
     return dict(totals.most_common())
 
 

@@ -84,26 +84,13 @@ def audit_rows(
     texts = np.where(links.text.is_stock, ABSENT, links.text.verbatim)
     lookups = [texts, *(column_keys(frame, column) for column in rules.groups)]
     labels = {task: pd.factorize(frame[task], sort=True) for task in tasks if task in frame}
-    return Audit(
-        [
-            SplitAudit(
-                split=name,
-                rows=int((ranks == rank).sum()),
-                **{key: int(found[ranks == rank].sum()) for key, found in counted.items()},
-                tasks={
-                    task: _audit_task(codes, pd.Index(classes), ranks, rank, lookups)
-                    for task, (codes, classes) in labels.items()
-                },
-            )
-            for rank, name in enumerate(order)
-            if rank
-        ],
-        [
-            column
-            for column, keys in zip(("text", *rules.groups), [links.text.verbatim, *lookups[1:]], strict=True)
-            if len(np.unique(ranks[keys != ABSENT])) > 1
-        ],
-    )
+    splits = []
+    for rank, name in enumerate(order[1:], 1):
+        counts = {key: int(found[ranks == rank].sum()) for key, found in counted.items()}
+        by_task = {task: _audit_task(coded, ranks, rank, lookups) for task, coded in labels.items()}
+        splits.append(SplitAudit(name, int((ranks == rank).sum()), **counts, tasks=by_task))
+    columns = zip(("text", *rules.groups), [links.text.verbatim, *lookups[1:]], strict=True)
+    return Audit(splits, [name for name, keys in columns if len(np.unique(ranks[keys != ABSENT])) > 1])
 
 
 def _file_keys(frame: pd.DataFrame) -> Indices:
@@ -113,9 +100,10 @@ def _file_keys(frame: pd.DataFrame) -> Indices:
 
 
 def _audit_task(
-    labels: Indices, classes: pd.Index, ranks: Indices, rank: int, lookups: Sequence[Indices]
+    coded: tuple[Indices, pd.Index], ranks: Indices, rank: int, lookups: Sequence[Indices]
 ) -> TaskAudit:
     """`lookups` has the keys to cheat by, the best first. The first is the text."""
+    labels, classes = coded
     known = labels != ABSENT
     train, own = known & (ranks == 0), known & (ranks == rank)
     in_train, in_own = (np.bincount(labels[rows], minlength=len(classes)) for rows in (train, own))

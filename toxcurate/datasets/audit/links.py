@@ -53,11 +53,8 @@ class Ties:
     def join(cls, parts: Sequence["Ties"]) -> Self:
         """All the ties, with each part's keys kept apart from the others'."""
         offsets = np.cumsum([0, *(part.key_count for part in parts)])
-        nothing = np.zeros(0, dtype=np.int64)
         keys = [part.keys + offset for part, offset in zip(parts, offsets, strict=False)]
-        return cls(
-            np.concatenate([nothing, *(part.rows for part in parts)]), np.concatenate([nothing, *keys])
-        )
+        return cls(np.concatenate([part.rows for part in parts]), np.concatenate(keys))
 
     @property
     def key_count(self) -> int:

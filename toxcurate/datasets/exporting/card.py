@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+import yaml
 
+from toxcurate.curate.media.suffixes import CLIP_SUFFIXES
 from toxcurate.datasets.exporting.columns import column_meanings
 from toxcurate.datasets.exporting.formats import INDEX_FOLDER
-from toxcurate.datasets.exporting.front_matter import front_matter
 from toxcurate.datasets.exporting.provenance import JUDGMENTS_FILE, NO_LICENCE, SOURCES_FILE
-from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, RECIPE_FILE, doubt_columns
+from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, MEDIA, RECIPE_FILE, doubt_columns
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.wording import counted
 
@@ -36,11 +37,11 @@ def render_card(manifest: Manifest, recipe: Recipe, sources: pd.DataFrame) -> st
         *_splits(manifest, recipe),
         *_credit(manifest, sources),
         "## Columns",
-        _table(["Column", "Holds"], _known_columns(manifest, recipe)),
+        _table(["Column", "Holds"], column_meanings(recipe, manifest["columns"]).items()),
         f"`{RECIPE_FILE}` has every setting, and the annotators' guidelines. `{MANIFEST_FILE}` has "
         f"this card's figures. `sha256sum --check {CHECKSUMS_FILE}` checks every file.",
     ]
-    return front_matter(manifest, recipe) + "\n\n".join(filter(None, blocks)) + "\n"
+    return _front_matter(manifest, recipe) + "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def summary_sentence(manifest: Manifest, recipe: Recipe) -> str:
@@ -74,9 +75,6 @@ def _introduction(manifest: Manifest, recipe: Recipe) -> list[str]:
 
 
 def _loading(manifest: Manifest, recipe: Recipe) -> list[str]:
-    code = (
-        '```python\nfrom datasets import load_dataset\n\ndataset = load_dataset("path/to/this/folder")\n```'
-    )
     if manifest["release"]:
         return [
             "## Rebuilding",
@@ -98,7 +96,7 @@ def _loading(manifest: Manifest, recipe: Recipe) -> list[str]:
     guard = "A cell that a spreadsheet would run as a formula has an apostrophe put before it."
     return [
         "## Loading",
-        code,
+        '```python\nfrom datasets import load_dataset\n\ndataset = load_dataset("path/to/this/folder")\n```',
         remarks[manifest["format"]] * has_clips,
         guard * (manifest["format"] == "csv"),
     ]
@@ -223,10 +221,6 @@ def _credit(manifest: Manifest, sources: pd.DataFrame) -> list[str]:
     ]
 
 
-def _known_columns(manifest: Manifest, recipe: Recipe) -> list[tuple[str, str]]:
-    return [pair for pair in column_meanings(recipe).items() if pair[0] in manifest["columns"]]
-
-
 def _duration(seconds: float | None) -> str | None:
     if seconds is None:
         return None
@@ -254,3 +248,62 @@ def _plain(text: str) -> str:
         r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", re.sub(r"[\s\0-\x1f\x7f]+", " ", text)
     )
     return re.sub(r"&(?=#?\w+;)", "&amp;", text).replace("<", "&lt;")
+
+
+def _front_matter(manifest: Manifest, recipe: Recipe) -> str:
+    """The YAML from which Hugging Face's loader learns the splits and the types."""
+    config = {
+        "config_name": "default",
+        # The loader's cache knows a local dataset by its folder's last name and by this block, not by its
+        # files. Without the digest, it would answer a new export with an earlier one's rows.
+        "description": f"Content {manifest['content']}",
+        # Listed one by one: left to guess, the loader takes trigger_test for test.
+        "data_files": [
+            {"split": split, "path": list(entry["files"] or entry["tables"])}
+            for split, entry in manifest["splits"].items()
+        ],
+        **_reader_settings(manifest),
+    }
+    card = {
+        "pretty_name": recipe.title or recipe.name,
+        "language": manifest["languages"],
+        "license": _licence_id(manifest["licence"]),
+        "task_categories": [f"{kind}-classification" for kind in recipe.modalities],
+        "tags": ["toxcurate", "not-for-all-audiences", *["synthetic"] * bool(manifest["synthetic"])],
+        "configs": [config],
+        "dataset_info": _shard_features(manifest["columns"]) if manifest["format"] == "webdataset" else None,
+    }
+    stated = {key: value for key, value in card.items() if value}
+    return f"---\n{yaml.safe_dump(stated, sort_keys=False)}---\n\n"
+
+
+def _licence_id(licence: str | None) -> str:
+    if licence is None:
+        return "unknown"
+    return licence.lower() if re.fullmatch(r"[\w.-]+", licence) else "other"
+
+
+def _reader_settings(manifest: Manifest) -> dict[str, Any]:
+    """Parquet carries its types. In other formats they would be guessed from the first rows of train."""
+    columns: dict[str, str] = manifest["columns"]
+    if manifest["format"] == "csv":
+        as_text = [_feature(name, kind if kind == "float64" else "string") for name, kind in columns.items()]
+        return {"features": as_text, "keep_default_na": False, "na_values": [""]}
+    if manifest["format"] == "jsonl":
+        return {"features": [_feature(name, kind) for name, kind in columns.items()]}
+    return {}
+
+
+def _shard_features(columns: Mapping[str, str]) -> dict[str, Any]:
+    """The types of a WebDataset sample, which its reader takes from `dataset_info` alone."""
+    row = [_feature(name, kind) for name, kind in columns.items() if name not in MEDIA]
+    # As bytes: called audio, they would need torchcodec merely to be listed.
+    clips = [_feature(suffix[1:], "binary") for kind, suffix in CLIP_SUFFIXES.items() if kind in columns]
+    keys = [_feature(name, "string") for name in ("__key__", "__url__")]
+    return {"features": [{"name": "json", "struct": row}, *clips, *keys]}
+
+
+def _feature(name: str, kind: str) -> dict[str, str]:
+    if kind.startswith("list<"):
+        return {"name": name, "list": kind.removeprefix("list<").removesuffix(">")}
+    return {"name": name, "dtype": kind}

@@ -11,11 +11,11 @@ import pandas as pd
 
 from toxcurate.curate.clips import safe_name
 from toxcurate.curate.media.fingerprint import fingerprint
-from toxcurate.datasets.frames import map_distinct
 from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA
 from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.queries.items import get_items
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import pandas as pd
 import pyarrow as pa
@@ -14,12 +14,14 @@ from toxcurate.schemas.flags import is_doubted
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 
-_MEANINGS = {
+_BEFORE_LABELS = {
     "id": "The item's id, the same in every export",
     "text": "What is said or written, with accepted corrections",
     "roman": "The text in Roman letters",
     "video": "The clip: H.264 and AAC",
     "audio": "The clip's sound: 16 kHz mono WAV",
+}
+_AFTER_LABELS = {
     "method": "How the label was settled",
     "source": "The video, file or table that the item came from",
     "recording": "The video or call that rows are grouped by",
@@ -36,29 +38,26 @@ _MEANINGS = {
     "flags": "Doubts about the item",
     "fingerprint": "What `curate rehydrate` checks the rebuilt item against",
 }
-_LEADING = ("id", "text", "roman", "video", "audio")
 
 
-def column_meanings(recipe: Recipe) -> dict[str, str]:
-    """Every column that an export of this recipe can have, in order."""
+def column_meanings(recipe: Recipe, present: Container[str]) -> dict[str, str]:
+    """What each of the `present` columns holds, in the order of an export."""
     labels = [(task.name, f"{task.question} One of: {', '.join(task.class_names)}") for task in recipe.tasks]
     labels += [(box.name, f"{box.question}: yes, no or not-sure") for box in recipe.features]
     for task in recipe.task_names:
         labels.append((f"{task}_votes", f"Votes for each class of {task}, in the order of its classes"))
         labels.append((f"{task}_soft", "Each class's share of those votes; without votes, 1 for the label"))
-    meanings = {name: _MEANINGS[name] for name in _LEADING}
-    for name, meaning in [
-        *labels,
-        *((name, text) for name, text in _MEANINGS.items() if name not in _LEADING),
-    ]:
+    meanings = dict(_BEFORE_LABELS)
+    for name, meaning in [*labels, *_AFTER_LABELS.items()]:
         if name in meanings:
             raise CurateError(f"An export has its own column {name!r}. Rename that task or feature.")
         meanings[name] = meaning
     confidence, doubtful = doubt_columns(recipe)
-    return meanings | {
+    meanings |= {
         confidence: "The expected share of words that the transcriber got right; none for a person's text",
         doubtful: "yes where the transcriber doubted the text, and nobody has corrected or cleared it",
     }
+    return {name: meaning for name, meaning in meanings.items() if name in present}
 
 
 def doubtful_texts(frame: pd.DataFrame) -> pd.Series:
@@ -85,14 +84,7 @@ def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
             columns[doubtful] = pa.array(["no", "yes"]).take(marks.to_numpy(int))
     for task in recipe.tasks:
         columns |= _vote_columns(frame, task, class_reader(recipe))
-    return pa.table({name: columns[name] for name in column_meanings(recipe) if name in columns})
-
-
-def type_names(schema: pa.Schema) -> dict[str, str]:
-    return {
-        field.name: next(name for name, kind in COLUMN_TYPES.items() if kind == field.type)
-        for field in schema
-    }
+    return pa.table({name: columns[name] for name in column_meanings(recipe, columns)})
 
 
 def _vote_columns(

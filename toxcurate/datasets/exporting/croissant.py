@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from toxcurate.datasets.exporting.card import caveats, summary_sentence
+from toxcurate.datasets.exporting.card import Manifest, caveats, summary_sentence
 from toxcurate.datasets.exporting.columns import column_meanings
 from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA
 from toxcurate.schemas.recipe import Recipe
@@ -38,7 +38,7 @@ _CONTEXT = {
 }
 
 
-def croissant(manifest: Mapping[str, Any], recipe: Recipe, checksums: Mapping[str, str]) -> dict[str, Any]:
+def croissant(manifest: Manifest, recipe: Recipe, checksums: Mapping[str, str]) -> dict[str, Any]:
     """A record set per split. It has no date, since the same workspace must give the same bytes."""
     distribution = [
         {"@type": "cr:FileObject", "@id": name, "name": name, "contentUrl": name}
@@ -59,17 +59,11 @@ def croissant(manifest: Mapping[str, Any], recipe: Recipe, checksums: Mapping[st
         fields = [
             {"@type": "cr:Field", "@id": f"{split}/{name}", "name": name, "description": meaning}
             | _field_type(name, manifest, source)
-            for name, meaning in column_meanings(recipe).items()
-            if name in manifest["columns"]
+            for name, meaning in column_meanings(recipe, manifest["columns"]).items()
         ]
+        ids = {"@id": f"{split}/id"}
         record_sets.append(
-            {
-                "@type": "cr:RecordSet",
-                "@id": split,
-                "name": split,
-                "key": {"@id": f"{split}/id"},
-                "field": fields,
-            }
+            {"@type": "cr:RecordSet", "@id": split, "name": split, "key": ids, "field": fields}
         )
     stated = {"license": manifest["licence"], "inLanguage": manifest["languages"]}
     return {
@@ -85,7 +79,7 @@ def croissant(manifest: Mapping[str, Any], recipe: Recipe, checksums: Mapping[st
     }
 
 
-def _field_type(name: str, manifest: Mapping[str, Any], source: Mapping[str, Any]) -> dict[str, Any]:
+def _field_type(name: str, manifest: Manifest, source: Mapping[str, Any]) -> dict[str, Any]:
     kind: str = manifest["columns"][name]
     source = {**source, "extract": {"column": name}}
     if name in MEDIA and manifest["format"] == "huggingface":

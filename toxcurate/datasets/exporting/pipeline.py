@@ -9,8 +9,7 @@ from toxcurate.curate.clips import ensure_clips
 from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.folder import replacing
-from toxcurate.datasets.exporting.options import ExportOptions
-from toxcurate.datasets.exporting.writing import Writer
+from toxcurate.datasets.exporting.writing import ExportOptions, Writer
 from toxcurate.datasets.selection import few_shot
 from toxcurate.datasets.splitting import Splitting, repeated_splits
 from toxcurate.datasets.splitting.pipeline import save_latest
@@ -93,12 +92,6 @@ def _with_few_shots(splitting: Splitting, options: ExportOptions) -> Splitting:
     frame, recipe = splitting.frame, splitting.recipe
     task = options.shots_task or recipe.task_names[0]
     kept = few_shot(frame, task, options.shots, recipe.split.seed) | (frame["split"] != "train")
-    return Splitting(
-        frame[kept].reset_index(drop=True),
-        splitting.left_out | {"not drawn for the few-shot subset": int((~kept).sum())},
-        [
-            *splitting.notes,
-            f"Train is a subset, with {counted(options.shots, 'item')} of each class of {task}.",
-        ],
-        recipe,
-    )
+    left_out = splitting.left_out | {"not drawn for the few-shot subset": int((~kept).sum())}
+    note = f"Train is a subset, with {counted(options.shots, 'item')} of each class of {task}."
+    return Splitting(frame[kept].reset_index(drop=True), left_out, [*splitting.notes, note], recipe)

@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 import pandas as pd
 import tomlkit
 
-from toxcurate.datasets.frames import map_distinct
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.frames import map_distinct
 
 # Any other parameter may be a token or a signature.
 _NAMING_PARAMETERS = frozenset({"v", "id", "vid", "video", "video_id", "videoid"})

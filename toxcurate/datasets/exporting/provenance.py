@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -14,41 +13,29 @@ from toxcurate.annotate.state import all_gates
 from toxcurate.annotate.statistics.ratings import Indices
 from toxcurate.annotate.votes import independent_votes, standing_votes
 from toxcurate.datasets.exporting.privacy import annotator_pseudonym, shareable_url
-from toxcurate.datasets.frames import as_records, map_distinct
-from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import contributors
-from toxcurate.workspace.spreadsheets.tables import write_table
+from toxcurate.workspace.queries.frames import map_distinct
 
 SOURCES_FILE = "provenance/sources.csv"
 JUDGMENTS_FILE = "provenance/judgments.csv"
 NO_LICENCE = "not stated"
 
 
-@dataclass(frozen=True)
-class Annotation:
-    """What annotators did in the whole workspace. It is the same for every splitting."""
+def read_annotation(workspace: Workspace) -> tuple[dict[str, Any], list[tuple[str | None, ...]]]:
+    """A summary for the manifest, and the judgments: item, pseudonym, then a class per task and feature.
 
-    summary: dict[str, Any]
-    judgments: list[tuple[str | None, ...]]  # item, pseudonym, then a class per task and feature
-
-
-def read_annotation(workspace: Workspace) -> Annotation:
-    """Items that were left out count too: kappa on the settled ones alone would flatter."""
+    Items that were left out count too: kappa on the settled ones alone would flatter.
+    """
     people = contributors(workspace)
     pseudonyms = {p.name.lower(): annotator_pseudonym(workspace, p.name, scripted=p.scripted) for p in people}
     questions = list(workspace.recipe.allowed_answers)
     votes = standing_votes(workspace)
     names = [pseudonyms[name.lower()] for name in votes.annotators]
     cells = [tuple(map(answer.get, questions)) for answer in votes.answers]
-    item, annotator, answer, _ = votes.rows.T
-    order = np.lexsort((_ranks(names)[annotator], _ranks(votes.items)[item]))
-    judgments = [
-        (votes.items[which], names[who], *cells[what])
-        for which, who, what in zip(
-            *(column[order].tolist() for column in (item, annotator, answer)), strict=True
-        )
-    ]
+    order = np.lexsort((_ranks(names)[votes.rows[:, 1]], _ranks(votes.items)[votes.rows[:, 0]]))
+    ordered = zip(*votes.rows[order, :3].T.tolist(), strict=True)
+    judgments = [(votes.items[item], names[who], *cells[answer]) for item, who, answer in ordered]
     rated = map(independent_votes(workspace).ratings, workspace.recipe.tasks) if judgments else ()
     kinds = Counter(
         "scripted" if p.scripted else "experts" if p.role == "expert" else "annotators" for p in people
@@ -59,7 +46,7 @@ def read_annotation(workspace: Workspace) -> Annotation:
         "agreement": [asdict(measure(ratings)) for ratings in rated],
         "failed_gates": [gate.describe()[0] for gate in all_gates(workspace) if gate.verdict == "failed"],
     }
-    return Annotation(summary, judgments)
+    return summary, judgments
 
 
 def _ranks(names: Sequence[str]) -> Indices:
@@ -76,10 +63,3 @@ def credited_sources(sources: pd.DataFrame, frame: pd.DataFrame, *, titles: bool
     sources["licence"] = sources["licence"].fillna(NO_LICENCE)
     sources = sources.sort_values(["items", "source"], ascending=[False, True], ignore_index=True)
     return sources if titles else sources.drop(columns="title")
-
-
-def write_provenance(folder: Path, sources: pd.DataFrame, annotation: Annotation, recipe: Recipe) -> None:
-    write_table(folder / SOURCES_FILE, list(sources), as_records(sources.astype("str")))
-    if annotation.judgments:
-        headings = ["item", "annotator", *recipe.allowed_answers]
-        write_table(folder / JUDGMENTS_FILE, headings, annotation.judgments)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +11,15 @@ import pyarrow as pa
 
 from toxcurate import __version__
 from toxcurate.datasets import reading
-from toxcurate.datasets.audit import Audit, audit_frame
+from toxcurate.datasets.audit import audit_frame
 from toxcurate.datasets.exporting import formats, provenance
 from toxcurate.datasets.exporting.card import Manifest, render_card
 from toxcurate.datasets.exporting.clips import Clips
-from toxcurate.datasets.exporting.columns import doubtful_texts, type_names, typed_table
+from toxcurate.datasets.exporting.columns import doubtful_texts, typed_table
 from toxcurate.datasets.exporting.croissant import CROISSANT_FILE, croissant
 from toxcurate.datasets.exporting.folder import CARD_FILE, hash_files, write_checksums
-from toxcurate.datasets.exporting.options import TABLE_FORMATS, ExportOptions
+from toxcurate.datasets.exporting.formats import FORMATS, TABLE_FORMATS
 from toxcurate.datasets.exporting.privacy import public_recipe, public_rows
-from toxcurate.datasets.exporting.statistics import dataset_statistics
 from toxcurate.datasets.layouts.tables import render_layout
 from toxcurate.datasets.splitting import Splitting
 from toxcurate.errors import CurateError
@@ -29,13 +28,39 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text
-from toxcurate.workspace.queries.labelled import source_details
+from toxcurate.workspace.queries.frames import as_records
+from toxcurate.workspace.queries.splits import source_details
+from toxcurate.workspace.spreadsheets.tables import write_table
 
 # Keys of the workspace's meta table, whose values head the card.
 SYNTHETIC_KEY = "synthetic"  # a sentence on what was made up
 INHERITED_KEY = "inherited_caveats"  # a JSON list of sentences, from a release that was rebuilt here
 
 _HEADER = {"kind": reading.KIND, "format_version": reading.FORMAT_VERSION, "toxcurate": __version__}
+_MOST_CORPORA = 50
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    format: str = "huggingface"
+    release: bool = False  # ids, spans, labels and fingerprints, without text or clips
+    seed: int | None = None  # None: the recipe's
+    group_by: str | None = None  # None: the recipe's
+    keep_splits: bool = False  # the imported splits, leaks and all
+    select: bool = True  # take the recipe's subsets: agreeing tasks, balance, trigger test
+    runs: int = 1  # splittings, from consecutive seeds
+    shots: int | None = None  # training items per class
+    shots_task: str | None = None  # None: the first task
+    licence: str | None = None  # of the labels
+    note: str | None = None  # Markdown for the top of the card
+
+    def __post_init__(self) -> None:
+        if self.format not in FORMATS:
+            raise CurateError(f"There is no format {self.format!r}. Choose one of: {', '.join(FORMATS)}.")
+        if self.release and self.format not in TABLE_FORMATS:
+            raise CurateError(f"A release is a table alone. Choose one of: {', '.join(TABLE_FORMATS)}.")
+        if self.shots_task and self.shots is None:
+            raise CurateError("--shots-task needs --shots, the number of training items per class.")
 
 
 class Writer:
@@ -43,7 +68,7 @@ class Writer:
 
     def __init__(self, workspace: Workspace, options: ExportOptions, clips: Clips) -> None:
         self._workspace, self._options, self._clips = workspace, options, clips
-        self._annotation = provenance.read_annotation(workspace)
+        self._annotation, self._judgments = provenance.read_annotation(workspace)
         self._sources = source_details(workspace)
 
     def write_runs(self, folder: Path, splittings: list[Splitting]) -> dict[str, Manifest]:
@@ -76,7 +101,10 @@ class Writer:
 
         checksums = hash_files(folder)
         manifest["content"] = digest(checksums)
-        provenance.write_provenance(folder, sources, self._annotation, recipe)
+        write_table(folder / provenance.SOURCES_FILE, list(sources), as_records(sources.astype("str")))
+        if self._judgments:
+            headings = ["item", "annotator", *recipe.allowed_answers]
+            write_table(folder / provenance.JUDGMENTS_FILE, headings, self._judgments)
         write_text(folder / reading.RECIPE_FILE, public_recipe(recipe))
         write_text(folder / CARD_FILE, render_card(manifest, recipe, sources))
         _write_json(folder / CROISSANT_FILE, croissant(manifest, recipe, checksums))
@@ -87,8 +115,12 @@ class Writer:
     def _describe(self, frame: pd.DataFrame, splitting: Splitting) -> dict[str, Any]:
         options, recipe = self._options, splitting.recipe
         audit = audit_frame(frame, recipe)
-        if not options.keep_splits:
-            _refuse_leaks(audit)
+        if not options.keep_splits and (leaky := next((s for s in audit.splits if s.leaks), None)):
+            raise CurateError(
+                f"Nothing was exported, since {leaky.split} would leak: {leaky.exact_duplicates:,} exact and "
+                f"{leaky.near_duplicates:,} near duplicates, and {leaky.shared_groups:,} rows of shared "
+                "groups. Try another --seed or --group-by, and report this as a fault."
+            )
         about_hindi = recipe.language == "hi" or (self._sources["language"] == "hi").any()
         has_no_clip = frame["video"].isna() & frame["audio"].isna() & (recipe.modalities != ("text",))
         return _HEADER | {
@@ -105,8 +137,8 @@ class Writer:
             "doubtful_texts": None if options.release else int(doubtful_texts(frame).sum()),
             "notes": list(splitting.notes),
             "methods": frame["_method"].value_counts().sort_index().to_dict(),
-            "statistics": dataset_statistics(frame, recipe, about_hindi=about_hindi),
-            "annotation": self._annotation.summary,
+            "statistics": _statistics(frame, recipe, about_hindi=about_hindi),
+            "annotation": self._annotation,
             "leaks": audit.leaks,
             "audit": [asdict(split) for split in audit.splits],
         }
@@ -115,7 +147,7 @@ class Writer:
         self, folder: Path, frame: pd.DataFrame, recipe: Recipe, splits: list[str]
     ) -> dict[str, Any]:
         """Returns the manifest's entries that say where the rows are."""
-        chosen, files = self._options.format, self._clips.files
+        chosen = self._options.format
         table = typed_table(frame, recipe)
         indexed: list[str] = []
         if chosen != "webdataset":
@@ -128,29 +160,59 @@ class Writer:
                     )
                 write_text(folder / name, text)
                 indexed.append(name)
-        entries = {}
+        entries, write = {}, formats.WRITERS.get(chosen)
         with track("Writing", len(frame)) as advance:
             for split in splits:
                 rows = table.filter(pa.array(frame["split"] == split))
-                written = tables = (
-                    [] if chosen == "paper" else formats.WRITERS[chosen](folder, split, rows, files)
-                )
+                written = tables = write(folder, split, rows, self._clips.files) if write else []
                 if chosen not in TABLE_FORMATS:
                     indexed += written
                     tables = formats.write_index(folder, split, rows)
                 entries[split] = {"rows": len(rows), "files": written, "tables": tables}
                 advance(len(rows))
-        return {"columns": type_names(table.schema), "splits": entries, "indexed_files": indexed}
-
-
-def _refuse_leaks(audit: Audit) -> None:
-    if leaking := next((split for split in audit.splits if split.leaks), None):
-        raise CurateError(
-            f"Nothing was exported, since {leaking.split} would leak: {leaking.exact_duplicates:,} exact and "
-            f"{leaking.near_duplicates:,} near duplicates, and {leaking.shared_groups:,} rows of shared "
-            "groups. Try another --seed or --group-by, and report this as a fault."
-        )
+        type_names = {kind: name for name, kind in reading.COLUMN_TYPES.items()}
+        columns = {field.name: type_names[field.type] for field in table.schema}
+        return {"columns": columns, "splits": entries, "indexed_files": indexed}
 
 
 def _write_json(path: Path, content: Mapping[str, Any]) -> None:
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def _statistics(frame: pd.DataFrame, recipe: Recipe, *, about_hindi: bool) -> dict[str, Any]:
+    """The figures that the papers tabulate: classes by split and by corpus, lengths, the share of Hindi."""
+    splits = sorted(frame["split"].unique(), key=reading.split_order)
+    frame = frame[["split", "corpus", "recording", "_hindi_share", *recipe.allowed_answers]].assign(
+        seconds=frame["end"] - frame["start"], words=frame["text"].str.count(r"\S+").replace(0, None)
+    )
+    sizes = frame["corpus"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    return {
+        "total": _summary(frame, recipe),
+        "splits": {split: _summary(frame[frame["split"] == split], recipe) for split in splits},
+        "corpora": {
+            name: _summary(frame[frame["corpus"] == name], recipe) for name in sizes.index[:_MOST_CORPORA]
+        },
+        "features": {box.name: int((frame[box.name] == "yes").sum()) for box in recipe.features},
+        "mean_words": _mean(frame["words"]),
+        "mean_seconds": _mean(frame["seconds"]) if frame["seconds"].notna().all() else None,
+        # Elsewhere the tagger's guesses would pass for a measurement.
+        "mean_hindi_share": _mean(frame["_hindi_share"]) if about_hindi else None,
+    }
+
+
+def _summary(rows: pd.DataFrame, recipe: Recipe) -> dict[str, Any]:
+    counts = {task.name: rows[task.name].value_counts() for task in recipe.tasks}
+    return {
+        "items": len(rows),
+        "recordings": int(rows["recording"].nunique()),
+        # A sum over some of the rows would be mistaken for the whole.
+        "seconds": round(float(rows["seconds"].sum()), 3) if rows["seconds"].notna().all() else None,
+        "classes": {
+            task.name: {name: int(counts[task.name].get(name, 0)) for name in task.class_names}
+            for task in recipe.tasks
+        },
+    }
+
+
+def _mean(values: pd.Series) -> float | None:
+    return round(float(values.dropna().mean()), 4) if values.notna().any() else None

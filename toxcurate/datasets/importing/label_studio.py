@@ -15,13 +15,8 @@ from toxcurate.annotate.resolving import resolve
 from toxcurate.annotate.studio import form
 from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.datasets.importing.storing import store_items
+from toxcurate.datasets.layouts import tables
 from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints, spellings_of, unknown_labels
-from toxcurate.datasets.layouts.tables import (
-    COMMON_HEADINGS,
-    LABEL_HEADINGS,
-    MAX_TEXT_CHARACTERS,
-    with_all_fields,
-)
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome
@@ -35,12 +30,8 @@ from toxcurate.workspace.queries.judgments import add_judgments, latest_verdicts
 from toxcurate.workspace.queries.studio import tasks_with_keys
 from toxcurate.workspace.spreadsheets.tables import heading_key, name_columns, read_text
 
-_DATA_KEYS = {
-    "item": ("item_id", "item", "key"),
-    **{
-        name: COMMON_HEADINGS[name] for name in ("text", "video", "audio", "video_id", "recording", "speaker")
-    },
-}
+_FIELDS = ("text", "video", "audio", "video_id", "recording", "speaker")
+_DATA_KEYS = {"item": ("item_id", "item", "key")} | {name: tables.COMMON_HEADINGS[name] for name in _FIELDS}
 _BEFORE_PATH = "/local-files/?d="
 _EARLIEST, _LATEST = (datetime(year, 1, 1, tzinfo=UTC) for year in (1970, 9999))
 
@@ -84,19 +75,15 @@ def import_annotations(workspace: Workspace, path: Path, hints: LabelHints) -> t
             if (ours := translator.translate(annotation)) is None:
                 continue
             verdict = reader.read(ours, text)
-            if annotation.updated_by not in (None, annotation.user):
-                verdict = Verdict(
-                    "invalid", problem=f"overwritten by Label Studio user {annotation.updated_by}"
-                )
+            if (editor := annotation.updated_by) not in (None, annotation.user):
+                verdict = Verdict("invalid", problem=f"overwritten by Label Studio user {editor}")
             answers.append((row, annotation, verdict))
     translator.check(path)
     with workspace.transaction():
         # Another campaign's answers must not join a panel of this one.
         frame, added = store_items(workspace, frame, digest(frame["id"].tolist()), path, unsent_only=True)
         items, stored = frame["id"].to_dict(), set(frame["id"])
-        new = _store_judgments(
-            workspace, [(items[row], a, verdict) for row, a, verdict in answers if row in items]
-        )
+        new = _store_judgments(workspace, [(items[row], a, v) for row, a, v in answers if row in items])
         states = Counter(r.state for r in resolve(workspace, keep_method=True) if r.item in stored)
     outcomes = Counter(verdict.outcome.replace("-", "_") for _, _, verdict in answers)
     problem = next((verdict.problem for _, _, verdict in answers if verdict.problem), None)
@@ -104,13 +91,7 @@ def import_annotations(workspace: Workspace, path: Path, hints: LabelHints) -> t
         problem and f"The first invalid answer: {problem}.",
         translator.unused and f"Not in the recipe, and not read: {', '.join(sorted(translator.unused))}.",
     ]
-    counts = {
-        "rows": len(tasks),
-        "added": added,
-        "judgments": new,
-        "labelled": states["labelled"],
-        **outcomes,
-    }
+    counts = {"rows": len(tasks), "added": added, "judgments": new, "labelled": states["labelled"]} | outcomes
     detail = " ".join(str(sentence) for sentence in details if sentence)
     return frame, Outcome(str(path), "done" if added or new else "skipped", None, detail or None, counts)
 
@@ -145,17 +126,15 @@ def _task_rows(workspace: Workspace, tasks: list[_Task], path: Path) -> pd.DataF
             raise CurateError(
                 f"{path}: task {task.id} has no text, video or audio among {', '.join(task.data)}."
             )
-        if len(row.get("text", "")) > MAX_TEXT_CHARACTERS:
-            raise CurateError(
-                f"{path}: task {task.id} has a text of over {MAX_TEXT_CHARACTERS:,} characters. Remove it."
-            )
+        if len(row.get("text", "")) > (most := tables.MAX_TEXT_CHARACTERS):
+            raise CurateError(f"{path}: task {task.id} has a text of over {most:,} characters. Remove it.")
         # With no id of its own, the same content in two people's projects is still one item.
         row["id"] = item_id("label-studio", *(row.get(name) for name in ("item", "text", "video", "audio")))
         rows.append(row)
     frame = pd.DataFrame(rows, dtype="str")
     if "item" in frame and tasks_with_keys(workspace, frame["item"].dropna()):
         raise CurateError(f"{path} holds tasks that this workspace sent. Run `curate annotate pull` instead.")
-    frame = with_all_fields(frame, workspace.recipe).assign(id=frame["id"])
+    frame = tables.with_all_fields(frame, workspace.recipe).assign(id=frame["id"])
     return frame.assign(name=frame["video"].fillna(frame["audio"]))
 
 
@@ -165,9 +144,9 @@ class _Translator:
     def __init__(self, recipe: Recipe, hints: LabelHints) -> None:
         self._recipe = recipe
         self._spellings = {name: spellings_of(name, recipe, hints) for name in recipe.allowed_answers}
-        self._names = {heading_key(name): name for name in recipe.allowed_answers}
-        if len(recipe.tasks) == 1:
-            self._names = dict.fromkeys((*LABEL_HEADINGS, "choice"), recipe.task_names[0]) | self._names
+        headings = (*tables.LABEL_HEADINGS, "choice") if len(recipe.tasks) == 1 else ()
+        self._names = dict.fromkeys(headings, recipe.task_names[0])
+        self._names |= {heading_key(name): name for name in recipe.allowed_answers}
         self._unknown: dict[str, Counter[str]] = {}
         self._read: set[str] = set()
         self.unused: set[str] = set()

@@ -14,7 +14,6 @@ from toxcurate.curate.media.copies import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
-from toxcurate.datasets.frames import as_records
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
@@ -22,6 +21,7 @@ from toxcurate.schemas.tasks import spelling_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import imports
+from toxcurate.workspace.queries.frames import as_records
 
 _ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
 # A file as long as a row's span, to within this, has been cut already. Published times are rounded.

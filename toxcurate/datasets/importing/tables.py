@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from toxcurate.datasets.frames import as_records
 from toxcurate.datasets.importing.storing import store_items
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints
@@ -16,6 +15,7 @@ from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries import imports
+from toxcurate.workspace.queries.frames import as_records
 from toxcurate.workspace.queries.items import item_id
 from toxcurate.workspace.queries.labels import merge_imported_labels
 from toxcurate.workspace.queries.splits import save_published
@@ -66,17 +66,15 @@ def _classes(frame: pd.DataFrame, recipe: Recipe, path: Path) -> pd.Series:
     """Each row's label as JSON, or NA for a row with no class at all."""
     names = list(recipe.allowed_answers)
     kinds = frame.groupby(names, dropna=False, sort=False).ngroup()
-    firsts, labels = kinds.drop_duplicates(), {}
-    for line, kind, cells in zip(
-        firsts.index, firsts, as_records(frame.loc[firsts.index, names]), strict=True
-    ):
+    firsts, labels = kinds.drop_duplicates().index, {}
+    for line, *cells in as_records(frame.loc[firsts, names].reset_index()):
         given = {name: cell for name, cell in zip(names, cells, strict=True) if cell}
         if given.keys() & set(recipe.task_names):
             try:
                 complete = recipe.complete(given)
             except InvalidAnswers as error:
                 raise CurateError(f"{path}, line {line}: {error}. Mend that row.") from error
-            labels[kind] = json.dumps(given | {task: complete[task] for task in recipe.task_names})
+            labels[kinds[line]] = json.dumps(given | {task: complete[task] for task in recipe.task_names})
     return kinds.map(labels).astype("str")
 
 

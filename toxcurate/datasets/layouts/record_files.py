@@ -21,7 +21,7 @@ def read_parquet(path: Path, columns: Sequence[str]) -> pa.Table:
     """These columns, where `a.b` is a field of a struct. A small file can unpack to any size: check first."""
     metadata = pq.read_metadata(path)
     paths = (metadata.schema.column(index).path for index in range(metadata.num_columns))
-    wanted = (*(f"{name}." for name in columns),)
+    wanted = tuple(f"{name}." for name in columns)
     leaves = {index: leaf for index, leaf in enumerate(paths) if f"{leaf}.".startswith(wanted)}
     groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
     chunks = [group.column(index) for group in groups for index in leaves]
@@ -60,9 +60,7 @@ def read_records(path: Path, wanted: Mapping[str, Sequence[str]]) -> Table:
         if path.suffix.lower() == ".parquet":
             headings = pq.read_schema(path).names
             used = _used(path, headings, wanted)
-            columns = [
-                column.to_pylist() for column in read_parquet(path, list(used)).select(list(used)).columns
-            ]
+            columns = list(read_parquet(path, list(used)).select(list(used)).to_pydict().values())
         else:
             records = [dict(json.loads(line)) for line in read_text(path).split("\n") if line.strip()]
             headings = list(dict.fromkeys(str(key) for record in records for key in record))

@@ -10,20 +10,15 @@ import numpy as np
 import pandas as pd
 
 from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
+from toxcurate.datasets.layouts import file_names
 from toxcurate.datasets.layouts.clip_lists import is_clip_list, read_clip_list, render_clip_list
-from toxcurate.datasets.layouts.file_names import (
-    language_prefix,
-    languages_of_file,
-    split_named,
-    split_of_file,
-    splits_named,
-)
 from toxcurate.datasets.layouts.label_cells import LabelHints, decode_labels, encode_labels
 from toxcurate.datasets.reading import is_export
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import LAYOUT_FIELDS, LayoutColumn, NamePattern
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
+from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.spreadsheets.cells import parse_seconds
 from toxcurate.workspace.spreadsheets.tables import Table, guard_cell, read_table
 
@@ -66,7 +61,7 @@ def render_layout(frame: pd.DataFrame, recipe: Recipe) -> Iterator[tuple[str, st
         if not layout.table:
             name = {**layout.files}.get(split, f"{split}.csv")
             corpora = rows["corpus"].fillna("")
-            prefixes = corpora.map({corpus: language_prefix(corpus, layout) for corpus in corpora.unique()})
+            prefixes = map_distinct(corpora, lambda corpus: file_names.language_prefix(corpus, layout))
             for prefix, part in rows.groupby(prefixes):
                 yield f"{prefix}{name}", _render_table(part, recipe, name)
 
@@ -93,13 +88,8 @@ def _cells(frame: pd.DataFrame, column: LayoutColumn, recipe: Recipe) -> list[st
         values = encode_labels(values, column, recipe, frame["language"])
     cells: list[str] = values.astype("str").fillna("").tolist()
     # An id such as -fx0zhyNQK8 is left as the authors' own scripts expect it. It can call no function.
-    return [
-        cell if column.field == "video_id" and _is_id(cell) else guard_cell(cell.strip()) for cell in cells
-    ]
-
-
-def _is_id(cell: str) -> bool:
-    return cell.replace("-", "").replace("_", "").isalnum()
+    of_ids = column.field == "video_id"
+    return [c if of_ids and re.sub("[-_]", "", c).isalnum() else guard_cell(c.strip()) for c in cells]
 
 
 def read_layout(
@@ -126,14 +116,11 @@ def read_layout(
             path, headings, _required(recipe), most_rows=most_rows, quoted=is_export(path.parent)
         )
         frame = table_frame(table, tuple(headings))
-        for name in recipe.allowed_answers:
-            if name in frame:
-                try:
-                    frame[name] = decode_labels(
-                        frame[name], name, recipe, hints or LabelHints(), strict=strict
-                    )
-                except CurateError as error:
-                    raise CurateError(f"{path}: {error}") from error
+        try:
+            for name in [name for name in recipe.allowed_answers if name in frame]:
+                frame[name] = decode_labels(frame[name], name, recipe, hints or LabelHints(), strict=strict)
+        except CurateError as error:
+            raise CurateError(f"{path}: {error}") from error
     frame = with_all_fields(frame, recipe)
     if (too_long := frame["text"].str.len() > MAX_TEXT_CHARACTERS).any():
         raise CurateError(
@@ -143,7 +130,7 @@ def read_layout(
     if layout.lists and (lacking := frame[["video_id", "start"]].isna().any(axis=1)).any():
         raise CurateError(f"{path}, line {lacking.idxmax()}: the row needs a video id and a start time.")
     frame["split"] = splits_of_rows(path, frame["split"], split)
-    if languages := languages_of_file(path, layout):
+    if languages := file_names.languages_of_file(path, layout):
         frame["language"], frame["corpus"] = languages[0], frame["corpus"].fillna("-".join(languages))
     for pattern in layout.names:
         _read_names(frame, pattern)
@@ -197,14 +184,15 @@ def splits_of_rows(path: Path, cells: pd.Series, given: str | None) -> pd.Series
         return pd.Series(given, cells.index, dtype="str")
     written = [cell for cell in cells.dropna().unique() if cell]
     # A name such as train_test_split.csv leaves it to the column.
-    if not (written and len(splits_named(path.stem)) > 1) and (named := split_of_file(path)):
-        if len(listed := sorted(set().union(*map(splits_named, written)))) > 1:
+    by_column = written and len(file_names.splits_named(path.stem)) > 1
+    if not by_column and (named := file_names.split_of_file(path)):
+        if len(listed := sorted(set().union(*map(file_names.splits_named, written)))) > 1:
             raise CurateError(
                 f"{path} is named as {named}, but its split column has {' and '.join(listed)}. "
                 "To go by the column, rename the file. To go by the name, remove the column."
             )
         return pd.Series(named, cells.index, dtype="str")
-    names = {cell: split_named(cell) for cell in written}
+    names = {cell: file_names.split_named(cell) for cell in written}
     if unknown := [cell for cell, split in names.items() if not split]:
         raise CurateError(
             f"{path}, line {(cells == unknown[0]).idxmax()}: {unknown[0][:60]!r} is not a split. "
@@ -252,16 +240,10 @@ def _required(recipe: Recipe) -> list[str | list[str]]:
 
 
 def _read_names(frame: pd.DataFrame, pattern: NamePattern) -> None:
-    corpora = [
-        name
-        for name in frame["corpus"].dropna().unique()
-        if spelling_key(name) == spelling_key(pattern.corpus)
-    ]
-    names = frame.loc[frame["corpus"].isin(corpora), "name"].dropna()
+    in_corpus = map_distinct(frame["corpus"], spelling_key) == spelling_key(pattern.corpus)
+    names = frame.loc[in_corpus, "name"].dropna()
     matches = [pattern.pattern.fullmatch(Path(name).stem) for name in names.tolist()]
     for field, template in (("recording", pattern.recording), ("speaker", pattern.speaker)):
         if template:
-            found = pd.Series(
-                [match and match.expand(template) for match in matches], names.index, dtype="str"
-            )
-            frame[field] = frame[field].fillna(found)
+            found = [match and match.expand(template) for match in matches]
+            frame[field] = frame[field].fillna(pd.Series(found, names.index, dtype="str"))

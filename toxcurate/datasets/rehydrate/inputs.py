@@ -1,7 +1,7 @@
 """What can be rebuilt: a release of ours, or a published table of video ids such as MMOB's."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,7 +11,7 @@ import tomlkit
 
 from toxcurate.curate.media.fingerprint import check_fingerprint
 from toxcurate.datasets import reading
-from toxcurate.datasets.exporting.card import caveats
+from toxcurate.datasets.exporting.card import Manifest, caveats
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.errors import CurateError
@@ -40,13 +40,6 @@ class ListedItem:
     votes: dict[str, dict[str, int]]
 
 
-@dataclass(frozen=True)
-class Release:
-    items: list[ListedItem]
-    caveats: list[str] = field(default_factory=list)  # from its card, for the card of a later export
-    synthetic: str | None = None  # what in it was made up
-
-
 def workspace_for(root: str | Path, release: str | Path) -> Workspace:
     """The workspace at `root`, made with the release's recipe if there is none yet."""
     if (Path(root).expanduser() / RECIPE_FILE).is_file():
@@ -54,12 +47,12 @@ def workspace_for(root: str | Path, release: str | Path) -> Workspace:
     return _create(root, _recipe_for(Path(root), Path(release)))
 
 
-def read_release(path: Path, root: Path) -> Release:
-    """Checks it against the workspace at `root`, which need not exist yet."""
+def read_release(path: Path, root: Path) -> tuple[list[ListedItem], Manifest]:
+    """Its items and its manifest, checked against the workspace at `root`, which need not exist yet."""
     recipe_file = _recipe_for(root, path)
     recipe = load_recipe(recipe_file)
     if not reading.is_export(path):
-        return Release(_listed_items(_read_table(path, recipe_file), recipe, recipe))
+        return _listed_items(_read_table(path, recipe_file), recipe, recipe), {}
     dataset = reading.read_dataset(path)
     if not dataset.manifest.get("release"):
         raise CurateError(f"{path} is a whole dataset, with nothing to rebuild. Use it as it is.")
@@ -72,10 +65,7 @@ def read_release(path: Path, root: Path) -> Release:
         "".join(caveats(dataset.manifest)).encode()
     except (KeyError, TypeError, ValueError) as error:
         raise CurateError(f"{path / reading.MANIFEST_FILE} is damaged. Fetch the release again.") from error
-    # Every export measures its leaks again, and says for itself that it is synthetic.
-    inherited = caveats(dataset.manifest | {"synthetic": None, "leaks": False})
-    items = _listed_items(dataset.rows, dataset.recipe, recipe)
-    return Release(items, inherited, dataset.manifest["synthetic"])
+    return _listed_items(dataset.rows, dataset.recipe, recipe), dataset.manifest
 
 
 def _recipe_for(root: Path, release: Path) -> str | Path:

@@ -3,8 +3,9 @@
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,16 @@ from toxcurate.curate.items import describe, with_words
 from toxcurate.curate.media.fingerprint import fingerprint, same_clip
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
+from toxcurate.datasets.exporting.card import Manifest, caveats
 from toxcurate.datasets.exporting.writing import INHERITED_KEY, SYNTHETIC_KEY
 from toxcurate.datasets.reading import split_order
-from toxcurate.datasets.rehydrate.inputs import ListedItem, Release, read_release, workspace_for
+from toxcurate.datasets.rehydrate.inputs import ListedItem, read_release, workspace_for
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.schemas.records import Item, Outcome
+from toxcurate.schemas.tasks import Task
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.spacing import join_words
 from toxcurate.wording import counted
@@ -80,16 +83,12 @@ def rehydrate(
     options = ScrapeOptions.of(options, **settings)
     if options.search or options.from_file or options.dry_run or options.limit:
         raise CurateError("--search, --from-file, --limit and --dry-run are for `curate scrape` alone.")
-    if isinstance(workspace, Workspace):
-        return _rebuild(workspace, read_release(Path(release), workspace.root), options, transcribe)
-    listed = read_release(Path(release), Path(workspace))  # first, so that a damaged one leaves no workspace
-    with workspace_for(workspace, release) as opened:
-        return _rebuild(opened, listed, options, transcribe)
-
-
-def _rebuild(workspace: Workspace, release: Release, options: ScrapeOptions, transcribe: bool) -> Rehydration:
-    wanted = release.items
-    with workspace.exclusive("import"):
+    root = workspace.root if isinstance(workspace, Workspace) else Path(workspace)
+    wanted, manifest = read_release(Path(release), root)  # first, so that a damaged one leaves no workspace
+    with ExitStack() as stack:
+        if not isinstance(workspace, Workspace):
+            workspace = stack.enter_context(workspace_for(root, release))
+        stack.enter_context(workspace.exclusive("import"))
         sources, refusals = _fetch(workspace, wanted, options)
         if workspace.recipe.unit == "comment":
             here = {item.id for item in get_items(workspace, (row.id for row in wanted))}
@@ -101,7 +100,7 @@ def _rebuild(workspace: Workspace, release: Release, options: ScrapeOptions, tra
             lost |= _rebuild_clips(workspace, [row for row in wanted if row.id not in lost], sources)
         rebuilt = [row for row in wanted if row.id not in lost]
         needs_text = workspace.recipe.unit != "comment" and "text" in workspace.recipe.modalities
-        _pass_on_caveats(workspace, release, len(rebuilt), needs_text)
+        _pass_on_caveats(workspace, manifest, len(wanted), len(rebuilt), needs_text)
         untranscribed = _transcribe(workspace, rebuilt) if transcribe and needs_text else []
     by_source = Counter((row.source, *lost[row.id]) for row in wanted if row.id in lost)
     failures = [Outcome(s, "failed", reason, why, {"lost": n}) for (s, reason, why), n in by_source.items()]
@@ -110,7 +109,7 @@ def _rebuild(workspace: Workspace, release: Release, options: ScrapeOptions, tra
         rebuilt=len(rebuilt),
         unchecked=sum(row.fingerprint is None for row in rebuilt) * (workspace.recipe.unit != "comment"),
         reasons=dict(Counter(reason for reason, _ in lost.values()).most_common()),
-        losses=_losses(workspace, wanted, lost),
+        losses=_losses(workspace.recipe.tasks, wanted, lost),
         failures=failures + untranscribed,
     )
 
@@ -147,9 +146,8 @@ def _rebuild_clips(
     """Cuts and checks each clip, and returns the problems of those that cannot be used."""
     add_items(workspace, (_item(row, sources[row.source]) for row in rows))
     outcomes = {done.subject: done for done in ensure_clips(workspace, (row.id for row in rows))}
-    lost = {
-        id: (done.reason or "", done.detail or "") for id, done in outcomes.items() if done.status == "failed"
-    }
+    failed = (done for done in outcomes.values() if done.status == "failed")
+    lost = {done.subject: (done.reason or "", done.detail or "") for done in failed}
     items = {item.id: item for item in get_items(workspace, outcomes)}
     labelled = labels.labelled_items(workspace)
 
@@ -184,9 +182,8 @@ def _item(row: ListedItem, source: str) -> Item:
 def _store_labels(workspace: Workspace, rows: Sequence[ListedItem]) -> None:
     """A label that annotators gave in this workspace stands."""
     with workspace.transaction():
-        labels.save_imported_labels(
-            workspace, ((r.id, json.dumps(r.classes), json.dumps(r.votes)) for r in rows)
-        )
+        stored = ((row.id, json.dumps(row.classes), json.dumps(row.votes)) for row in rows)
+        labels.save_imported_labels(workspace, stored)
         save_published(workspace, ((row.id, row.split) for row in rows if row.split))
 
 
@@ -214,26 +211,21 @@ def _transcribe(workspace: Workspace, rows: Sequence[ListedItem]) -> list[Outcom
     return [outcome for outcome in outcomes if outcome.status == "failed"]
 
 
-def _pass_on_caveats(workspace: Workspace, release: Release, rebuilt: int, has_new_text: bool) -> None:
+def _pass_on_caveats(workspace: Workspace, release: Manifest, items: int, had: int, new_text: bool) -> None:
     """The card of a later export must say what the release's card said, and what has changed."""
-    items = counted(len(release.items), "item")
-    sentences = [f"Rebuilt from a release, of whose {items} {rebuilt:,} could be had."]
-    if has_new_text:
+    sentences = [f"Rebuilt from a release, of whose {counted(items, 'item')} {had:,} could be had."]
+    if new_text:
         sentences.append("Any transcripts were made afresh, and lack the annotators' corrections.")
-    if release.synthetic:
-        workspace.set_meta(SYNTHETIC_KEY, str(release.synthetic))
-    workspace.set_meta(INHERITED_KEY, json.dumps(sentences + release.caveats))
+    if release.get("synthetic"):
+        workspace.set_meta(SYNTHETIC_KEY, str(release["synthetic"]))
+    # Every export measures its leaks again, and says for itself that it is synthetic.
+    inherited = caveats({**release, "synthetic": None, "leaks": False}) if release else []
+    workspace.set_meta(INHERITED_KEY, json.dumps(sentences + inherited))
 
 
-def _losses(workspace: Workspace, wanted: Sequence[ListedItem], lost: Mapping[str, Problem]) -> list[Loss]:
-    tasks = workspace.recipe.tasks
-    cells = Counter((row.split, t.name, row.classes[t.name], row.id in lost) for row in wanted for t in tasks)
+def _losses(tasks: Sequence[Task], wanted: Sequence[ListedItem], lost: Container[str]) -> list[Loss]:
+    listed = Counter((r.split, t.name, r.classes[t.name]) for r in wanted for t in tasks)
+    gone = Counter((r.split, t.name, r.classes[t.name]) for r in wanted if r.id in lost for t in tasks)
     splits = sorted({row.split for row in wanted}, key=lambda split: split_order(split or "~"))
-    losses = (
-        Loss(split, task.name, name, cells[split, task.name, name, False] + gone, gone)
-        for split in splits
-        for task in tasks
-        for name in task.class_names
-        for gone in [cells[split, task.name, name, True]]
-    )
-    return [loss for loss in losses if loss.items]
+    cells = ((split, task.name, name) for split in splits for task in tasks for name in task.class_names)
+    return [Loss(*cell, listed[cell], gone[cell]) for cell in cells if listed[cell]]

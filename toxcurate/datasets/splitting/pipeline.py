@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from toxcurate.datasets.frames import as_records
 from toxcurate.datasets.rows import LabelledRows, labelled_rows
 from toxcurate.datasets.splitting.placing import NEW, PLACES
 from toxcurate.datasets.splitting.splitter import Splitter, Splitting, target_shares
@@ -17,6 +16,7 @@ from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import splits
+from toxcurate.workspace.queries.frames import as_records
 
 MAX_RUNS = 100
 GROUP_BY_KEY = "split_group_by"  # in the meta table: what the latest splits keep together
@@ -67,14 +67,13 @@ def _own(
         say("The seed, ratios or grouping are new, so earlier test items may now be in train.")
     for run in range(runs):
         seeded = with_split_settings(recipe, recipe.split.seed + run, None)
-        stored = splits.placements(workspace, _plan(seeded.split)).reindex(ids)
+        plan = _plan(seeded.split)
+        stored = splits.placements(workspace, plan).reindex(ids)
         earlier = pd.Index(PLACES).get_indexer(stored).astype(np.int64)  # `NEW` where none is stored
         places = splitter.place(seeded, earlier)
         splittings.append(splitter.finish(seeded, places, select=select))
         names = map(PLACES.__getitem__, places[earlier == NEW].tolist())
-        splits.add_placements(
-            workspace, _plan(seeded.split), zip(ids[earlier == NEW].tolist(), names, strict=True)
-        )
+        splits.add_placements(workspace, plan, zip(ids[earlier == NEW].tolist(), names, strict=True))
     return splittings
 
 
@@ -93,9 +92,8 @@ def _published(rows: LabelledRows, recipe: Recipe) -> Splitting:
 def with_split_settings(recipe: Recipe, seed: int | None, group_by: str | None) -> Recipe:
     given = {name: value for name, value in (("seed", seed), ("group_by", group_by)) if value is not None}
     try:
-        return recipe.model_copy(
-            update={"split": SplitSettings.model_validate(recipe.split.model_dump() | given)}
-        )
+        split = SplitSettings.model_validate(recipe.split.model_dump() | given)
+        return recipe.model_copy(update={"split": split})
     except ValidationError as error:
         problem = error.errors()[0]
         raise CurateError(f"Cannot split with that {problem['loc'][0]}. {problem['msg']}.") from error

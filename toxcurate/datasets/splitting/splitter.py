@@ -11,17 +11,8 @@ from toxcurate.datasets import selection
 from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
 from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
 from toxcurate.datasets.rows import LabelledRows
-from toxcurate.datasets.selection import TOLERANCE
-from toxcurate.datasets.splitting.placing import (
-    NEW,
-    PLACES,
-    TEST,
-    TRIGGER,
-    WITHHELD,
-    Problem,
-    SetAside,
-    place_rows,
-)
+from toxcurate.datasets.splitting import placing
+from toxcurate.datasets.splitting.placing import NEW, PLACES, TEST, TRIGGER, WITHHELD
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
@@ -71,7 +62,7 @@ class Splitter:
         if not (earlier == NEW).any():
             return earlier
         shares = target_shares(recipe.split)
-        problem = Problem(
+        problem = placing.Problem(
             groups=self._links.groups,
             texts=self._text_clusters,
             strata=self._strata(),
@@ -80,7 +71,7 @@ class Splitter:
             sort_keys=selection.random_sort_keys(self.frame["id"], recipe.split.seed, "split"),
             set_aside=self._set_aside(earlier),
         )
-        return place_rows(problem, earlier)
+        return placing.place_rows(problem, earlier)
 
     def finish(self, recipe: Recipe, places: Indices, *, select: bool) -> Splitting:
         """Takes the recipe's subsets, then whatever an audit of the result would still find."""
@@ -140,7 +131,7 @@ class Splitter:
         offsets = np.cumsum([1, *(kind.max() + 1 for kind in kinds[:-1])])
         return np.asarray(np.array(kinds) + offsets[:, None], dtype=np.int64)
 
-    def _set_aside(self, earlier: Indices) -> SetAside | None:
+    def _set_aside(self, earlier: Indices) -> placing.SetAside | None:
         if not (trigger := self._recipe.export.trigger) or not self._candidates.any():
             return None
         harmless = (self.frame[trigger.task] == trigger.harmless).to_numpy()
@@ -189,7 +180,7 @@ def _shortfalls(frame: pd.DataFrame, recipe: Recipe, group_sizes: Callable[[], I
     sizes = frame["split"].value_counts().reindex(SPLITS, fill_value=0)
     empty = sizes.index[(sizes == 0) & (targets > 0)]
     notes = []
-    if len(empty) or (sizes / len(frame) - targets).abs().max() > TOLERANCE + 1e-9:
+    if len(empty) or (sizes / len(frame) - targets).abs().max() > selection.TOLERANCE + 1e-9:
         groups = group_sizes()
         notes.append(
             f"The ratio {_percentages(targets)} is impossible with these groups: the splits are "
@@ -203,7 +194,7 @@ def _shortfalls(frame: pd.DataFrame, recipe: Recipe, group_sizes: Callable[[], I
         overall = counts.sum() / len(frame)
         shares = counts.div(counts.sum(axis=1), axis=0)
         misses = (shares - overall).abs().mask(counts == 0, 1.0).stack()
-        if misses.max() > TOLERANCE + 1e-9:
+        if misses.max() > selection.TOLERANCE + 1e-9:
             split, label = misses.idxmax()
             notes.append(
                 f"The groups do not allow equal shares of {task} in every split: {label} is "

@@ -1,31 +1,20 @@
 """The counts that `status`, the report and a backup give."""
 
 import json
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from toxcurate.workspace.queries.rows import first_value, tuples
 from toxcurate.workspace.store import SOURCES_FOLDER, Workspace
 
 
-class ItemGroup(NamedTuple):
-    """The current items that have the same flags."""
-
-    flags: list[str]
-    items: int
-    with_clips: int
-
-
-def item_groups(workspace: Workspace) -> list[ItemGroup]:
+def item_groups(workspace: Workspace) -> list[tuple[list[str], int, int]]:
+    """Each set of flags, how many current items have it, and how many of those have a clip."""
     query = "SELECT flags, count(*), count(coalesce(video, audio)) FROM items WHERE NOT superseded GROUP BY 1"
-    return [ItemGroup(json.loads(flags), *counts) for flags, *counts in tuples(workspace.db, query)]
+    return [(json.loads(flags), items, clips) for flags, items, clips in tuples(workspace.db, query)]
 
 
-def count_judgments(workspace: Workspace) -> int:
-    return int(first_value(workspace, "SELECT count(*) FROM judgments"))
-
-
-def count_corrections(workspace: Workspace) -> int:
-    return int(first_value(workspace, "SELECT count(*) FROM corrections"))
+def count_rows(workspace: Workspace, table: Literal["judgments", "corrections"]) -> int:
+    return int(first_value(workspace, f"SELECT count(*) FROM {table}"))
 
 
 def count_labels(workspace: Workspace) -> int:

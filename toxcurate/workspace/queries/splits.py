@@ -1,4 +1,4 @@
-"""Splits: the published ones, the latest export's, and where each plan has put each item for good.
+"""The labelled items that are split, and their splits: published, latest, and each plan's for good.
 
 A plan is one way of splitting (a seed, the ratios and the grouping) as JSON. Rows are written through
 `items`, in case one was forgotten while its split was worked out.
@@ -12,6 +12,35 @@ from toxcurate.workspace.queries.frames import read_frame
 from toxcurate.workspace.store import Workspace
 
 ItemSplits = Iterable[tuple[str, str]]
+
+
+def labelled_items(workspace: Workspace) -> pd.DataFrame:
+    """Current items with their labels. The underscores keep columns apart from any task's name."""
+    query = """
+        SELECT id, source, speaker, start, end, text, roman, video, audio, flags, classes,
+            iif(extra = '{}', NULL, json_extract(extra, '$.name')) AS name,
+            iif(extra = '{}', NULL, json_extract(extra, '$.video_id')) AS given_video_id,
+            split AS published_split, votes AS _votes, method AS _method, hindi_share AS _hindi_share,
+            iif(text = raw_text, confidence, NULL) AS _confidence, text != raw_text AS _corrected
+        FROM current_items
+        JOIN labels ON labels.item = id
+        LEFT JOIN splits ON splits.item = id AND splits.origin = 'published'"""
+    return read_frame(workspace, query, numeric=("start", "end", "_hindi_share", "_confidence", "_corrected"))
+
+
+def unlabelled_counts(workspace: Workspace) -> dict[str, int]:
+    """Current items without a label: `unresolved` if anyone has answered, else `unlabelled`."""
+    query = """
+        SELECT iif(EXISTS (SELECT 1 FROM latest_judgments WHERE item = items.id), 'unresolved', 'unlabelled'),
+            count(*)
+        FROM items WHERE NOT superseded AND id NOT IN (SELECT item FROM labels) GROUP BY 1"""
+    return dict(workspace.db.execute(query).fetchall())
+
+
+def source_details(workspace: Workspace) -> pd.DataFrame:
+    query = """SELECT id AS source, url, title, channel, channel_id, published, corpus, licence, language
+        FROM sources ORDER BY id"""
+    return read_frame(workspace, query)
 
 
 def save_published(workspace: Workspace, splits: ItemSplits) -> int:
