@@ -13,12 +13,11 @@ from hypothesis import strategies as st
 from tests.command import configure
 from tests.media import RATE, make_audio, silence, speech
 from toxcurate.curate.adaptation import adapt, training
-from toxcurate.curate.adaptation.examples import Utterance, pack, total_seconds
+from toxcurate.curate.adaptation.examples import Targets, Utterance, pack, total_seconds
 from toxcurate.curate.adaptation.holdout import divide
-from toxcurate.curate.adaptation.learning import Learner
 from toxcurate.curate.adaptation.pipeline import object_to
 from toxcurate.curate.adaptation.scoring import Score, score, time_shift
-from toxcurate.curate.adaptation.targets import Targets
+from toxcurate.curate.adaptation.training import Learner
 from toxcurate.curate.adaptation.truth import true_utterances
 from toxcurate.curate.items import add_correction
 from toxcurate.curate.speech.checkpoint import find_checkpoint

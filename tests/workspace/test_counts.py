@@ -11,8 +11,7 @@ import pytest
 import toxcurate as tc
 from toxcurate.schemas.flags import is_held
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.queries.backlog import progress_of
-from toxcurate.workspace.queries.stage_runs import cut_settings, transcription_settings
+from toxcurate.workspace.queries.stage_runs import cut_settings, progress_of, transcription_settings
 
 WRITES = [
     *["INSERT INTO sources (id, state, media, has_audio, duration) VALUES (:s, :state, :file, 1, :time)"] * 3,

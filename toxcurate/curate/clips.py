@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from toxcurate.curate.media.clip_pool import Cut, Encoded, encode_cuts, is_there
+from toxcurate.curate.media.encoding import Cut, Encoded, encode_cuts, is_there
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import CLIP_SUFFIXES
 from toxcurate.progress import track

@@ -9,15 +9,21 @@ from itertools import groupby
 from toxcurate.curate.clips import Encoder, make_clips
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
-from toxcurate.curate.media.clip_pool import encode_cuts
+from toxcurate.curate.media.encoding import encode_cuts
 from toxcurate.display import tabular
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.backlog import Progress, progress_of
 from toxcurate.workspace.queries.items import current_item_ids
-from toxcurate.workspace.queries.stage_runs import CLIPS, CUT, clear_clip_failures, record_run
+from toxcurate.workspace.queries.stage_runs import (
+    CLIPS,
+    CUT,
+    Progress,
+    clear_clip_failures,
+    progress_of,
+    record_run,
+)
 
 _NOT_TRANSCRIBED = "not-transcribed"
 # Sources share a commit for this long. Other writers wait meanwhile.
@@ -62,7 +68,7 @@ def iter_cut(
             items = current_item_ids(workspace, outcome.subject)
             batch.append((outcome, items))
             size += len(items) + 1
-            if size >= (_ITEMS_PER_WORKER * cluster.workers if cluster else _ITEMS_PER_BATCH):
+            if size >= (_ITEMS_PER_WORKER * cluster.pool.size if cluster else _ITEMS_PER_BATCH):
                 yield from _with_clips(workspace, batch, encode)
                 batch, size = [], 0
         if batch:

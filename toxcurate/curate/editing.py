@@ -1,5 +1,6 @@
 """Mending items through a table: text, spans and flags, and splitting, merging and adding items."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -36,15 +37,16 @@ AUTHOR = "curator"
 MIN_SPAN_SECONDS = 0.05
 MAX_SPAN_SECONDS = 600
 _END_SLACK_SECONDS = 0.1
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 @dataclass(frozen=True)
 class EditSummary:
     rows: int
-    corrected: int  # items whose text changed
-    reflagged: int
-    created: int  # items with a new span
-    superseded: int  # the items that those replace
+    corrected: int = 0  # items whose text changed
+    reflagged: int = 0
+    created: int = 0  # items with a new span
+    superseded: int = 0  # the items that those replace
 
 
 def edit(
@@ -176,9 +178,7 @@ class _Editor:
                 continue
             now = [field_check(values[name]) for values in stored]
             exported = row.checks.get(name)
-            if field_check(value) == exported:
-                continue
-            if (name, field_check(value)) in row.applied:
+            if field_check(value) == exported or (name, field_check(value)) in row.applied:
                 continue
             if name == "text" and exported and exported not in now and self._annotators_corrected(olds[0]):
                 raise ValueError(
@@ -264,16 +264,14 @@ class _Editor:
             inside = words_between(said, start, end)
             if tidy(old.text) == join_words(said) or (said and not inside):
                 continue
-            if len(inside) < len(said) or (not said and self._is_split(old)):
+            is_split = self.uses[old.id] > 1 and old.id not in self.merged
+            if len(inside) < len(said) or (not said and is_split):
                 raise ValueError(
                     "its text is not the transcript's, so it cannot be divided: type this part's"
                 )
             parts += [join_words(words_between(words, position, old_start)), old.text]
             position = old_end
         return tidy(" ".join([*parts, join_words(words_between(words, position, end))]))
-
-    def _is_split(self, item: Item) -> bool:
-        return self.uses[item.id] > 1 and item.id not in self.merged
 
     @staticmethod
     def _flags_after(text: str, olds: list[Item]) -> tuple[str, ...]:
@@ -304,15 +302,11 @@ class _Editor:
                 counts["superseded"] += edits.supersede(workspace, predecessor, item.id)
         for row, item_id in self.edits:
             self.history.record(row, item_id)
-        return EditSummary(
-            len(self.rows), counts["corrected"], counts["reflagged"], counts["created"], counts["superseded"]
-        )
+        return EditSummary(len(self.rows), **counts)
 
 
 def _check_encoding(new: str, old: str) -> None:
     """Saving in a code page that lacks a script turns its letters into question marks."""
-    lost = sum(not character.isascii() for character in old) - sum(
-        not character.isascii() for character in new
-    )
+    lost = len(_NOT_ASCII.findall(old)) - len(_NOT_ASCII.findall(new))
     if ("\ufffd" in new and "\ufffd" not in old) or 0 < lost <= new.count("?") - old.count("?"):
         raise ValueError("saving has damaged its text; export again, and save as `CSV UTF-8`")

@@ -14,8 +14,8 @@ from toxcurate.curate.transcripts.stage import TranscriptionStage
 from toxcurate.display import tabular
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.backlog import progress_of
 from toxcurate.workspace.queries.sources import get_source
+from toxcurate.workspace.queries.stage_runs import progress_of
 
 STAGES = ("scrape", "transcribe", "cut")
 

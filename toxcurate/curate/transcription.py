@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from toxcurate.curate.cluster import RayChoice
 from toxcurate.curate.itemizing import update_items
-from toxcurate.curate.transcripts.recognisers import Recogniser
 from toxcurate.curate.transcripts.stage import TranscriptionStage
+from toxcurate.curate.transcripts.timed_words import Recogniser
 from toxcurate.display import tabular
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace

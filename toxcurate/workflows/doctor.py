@@ -33,10 +33,8 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import find_damage
 from toxcurate.workspace.failures import explain
 from toxcurate.workspace.files import PARTIAL_PREFIX, cache_folder, remove_abandoned
-from toxcurate.workspace.queries.backlog import progress_of
-from toxcurate.workspace.queries.items import expected_clips
 from toxcurate.workspace.queries.sources import get_source
-from toxcurate.workspace.queries.stage_runs import clear_clip_failures
+from toxcurate.workspace.queries.stage_runs import clear_clip_failures, expected_clips, progress_of
 from toxcurate.workspace.queries.tombstones import unfinished_takedowns
 from toxcurate.workspace.spreadsheets.tables import read_table
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from toxcurate.schemas.flags import is_held
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.backlog import progress_of
 from toxcurate.workspace.queries.counts import count_labels, sources_without_items, unlabelled_item_groups
 from toxcurate.workspace.queries.rows import snapshot
+from toxcurate.workspace.queries.stage_runs import progress_of
 
 _SENT_STATES = {
     "open": "with annotators",

@@ -11,8 +11,8 @@ from toxcurate.display import Record
 from toxcurate.schemas.flags import is_held
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import counts
-from toxcurate.workspace.queries.backlog import SourceGroup, source_groups
 from toxcurate.workspace.queries.rows import snapshot
+from toxcurate.workspace.queries.stage_runs import SourceGroup, source_groups
 from toxcurate.workspace.queries.tombstones import unfinished_takedowns
 from toxcurate.workspace.store import SOURCES_FOLDER
 

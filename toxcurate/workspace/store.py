@@ -16,7 +16,6 @@ from toxcurate.schemas.recipe_files import load_recipe, parse_recipe, read_recip
 from toxcurate.workspace import database
 from toxcurate.workspace.credentials import Credentials
 from toxcurate.workspace.files import write_text
-from toxcurate.workspace.queries import meta
 
 RECIPE_FILE = "curate.toml"
 DATABASE_FILE = "curate.db"
@@ -116,11 +115,11 @@ class Workspace:
         return path.relative_to(self.root).as_posix()
 
     def get_meta(self, key: str) -> str | None:
-        return meta.get_value(self.db, key)
+        return database.get_meta(self.db, key)
 
     def set_meta(self, key: str, value: str | None) -> None:
         """None deletes the key."""
-        meta.set_value(self.db, key, value)
+        database.set_meta(self.db, key, value)
 
     def pseudonym(self, name: str) -> str:
         """A stand-in for a name that is stable here, and cannot be linked to it without the credentials."""
@@ -141,12 +140,10 @@ class Workspace:
         (self.root / ".locks").mkdir(exist_ok=True)
         lock = FileLock(self.root / ".locks" / activity, is_singleton=True)
         try:
-            lock.acquire(timeout=database.BUSY_SECONDS if wait else 0)
+            held = lock.acquire(timeout=database.BUSY_SECONDS if wait else 0)
         except Timeout:
             raise CurateError(
                 f"Another command is running `{activity}` in this workspace. Wait for it to end, or stop it."
             ) from None
-        try:
+        with held:
             yield
-        finally:
-            lock.release()

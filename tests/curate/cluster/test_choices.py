@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toxcurate.curate import cutting, pipeline
-from toxcurate.curate.cluster.placement import places_on
+from toxcurate.curate.cluster.worker import places_on
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Utterances with their true text, packed into windows as full as those that the transcriber hears."""
+"""Utterances with their true text as tokens, packed into windows as full as those of the transcriber."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, Samples, read_audio
+from toxcurate.curate.speech.checkpoint import Checkpoint
+from toxcurate.curate.speech.vocabulary import Vocabulary
+from toxcurate.errors import CurateError
 from toxcurate.workspace.files import digest
 
 LONGEST_SECONDS = 29.5  # half a second stays empty: Whisper parks idle attention on the padding
@@ -52,6 +55,31 @@ class Example:
 
     def samples(self) -> Samples:
         return np.concatenate([utterance.samples() for utterance in self.utterances])
+
+
+class Targets:
+    """What the model should write. `prompt` is the recipe's, for a checkpoint with its own special tokens."""
+
+    def __init__(self, checkpoint: Checkpoint, prompt: str) -> None:
+        self.checkpoint = checkpoint
+        self.vocabulary = Vocabulary(checkpoint)
+        self._own_prompt = self.vocabulary.special_sequence(prompt)
+        self.most_tokens: int = checkpoint.config["max_target_positions"] - len(self.prompt("en")) - 1
+
+    def tokenize(self, text: str) -> list[int]:
+        """A corpus in capitals is not shouting, and text that looks like a special token stays text."""
+        cased = text.capitalize() if text.isupper() and text.isascii() else text
+        return self.vocabulary.encode(f" {cased}")
+
+    def prompt(self, language: str) -> list[int]:
+        return [self.vocabulary.start, *(self._own_prompt or self.vocabulary.prompt(language))]
+
+    def language_code(self, language: str | None) -> str | None:
+        """None for a language that the model lacks."""
+        try:
+            return self.vocabulary.language_code(language) if language else None
+        except CurateError:
+            return None
 
 
 def total_seconds(utterances: Iterable[Utterance]) -> float:

@@ -7,15 +7,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from toxcurate.arguments import one_or_many
-from toxcurate.curate.adaptation.examples import Utterance, pack, total_seconds
+from toxcurate.curate.adaptation.examples import Targets, Utterance, pack, total_seconds
 from toxcurate.curate.adaptation.folder import ModelFolder
 from toxcurate.curate.adaptation.holdout import LEAST_TO_LEARN, LEAST_TO_SCORE, Division, divide
 from toxcurate.curate.adaptation.scoring import Heard, Score, hear, score, time_shift
-from toxcurate.curate.adaptation.targets import Targets
-from toxcurate.curate.adaptation.training import train
 from toxcurate.curate.adaptation.truth import REASONS, true_utterances
-from toxcurate.curate.speech.checkpoint import Checkpoint, find_checkpoint, folder_stamp
+from toxcurate.curate.speech.checkpoint import find_checkpoint, folder_stamp
 from toxcurate.curate.speech.transcriber import Transcriber, settings_key
+from toxcurate.curate.transcripts.stage import recipe_model
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_train
@@ -68,31 +67,30 @@ def adapt(
     if epochs < 1:
         raise CurateError(f"There must be at least 1 epoch, not {epochs}.")
     with workspace.exclusive("adapt"):
-        folder, settings = ModelFolder(Path(out).expanduser().resolve()), workspace.recipe.transcription
-        beside = workspace.path(settings.model)
-        checkpoint = find_checkpoint(model or (str(beside) if beside.is_dir() else settings.model))
+        folder = ModelFolder(Path(out).expanduser().resolve())
+        checkpoint = find_checkpoint(model or recipe_model(workspace))
         if checkpoint.folder.resolve() == folder.path:
             raise CurateError(f"{folder.path} holds the model to start from. Name a new folder for --out.")
-        targets = Targets(checkpoint, settings.prompt)
+        targets = Targets(checkpoint, workspace.recipe.transcription.prompt)
         utterances, left_out = true_utterances(workspace, targets)
         division = divide(utterances, list(one_or_many(hold_out)))
         if division is None:
             raise CurateError(_too_little(utterances, left_out))
         left_out += Counter(same_text=len(utterances) - len(division.learn) - len(division.held_out))
-        return _adapt(workspace, folder, checkpoint, targets, division, left_out, epochs, overwrite)
+        return _adapt(workspace, folder, targets, division, left_out, epochs, overwrite)
 
 
 def _adapt(
     workspace: Workspace,
     folder: ModelFolder,
-    checkpoint: Checkpoint,
     targets: Targets,
     division: Division,
     left_out: Counter[str],
     epochs: int,
     overwrite: bool,
 ) -> Adaptation:
-    settings, learn, held_out = workspace.recipe.transcription, division.learn, division.held_out
+    settings, checkpoint = workspace.recipe.transcription, targets.checkpoint
+    learn, held_out = division.learn, division.held_out
     base = digest(_METHOD_VERSION, folder_stamp(checkpoint.folder), settings.prompt)
     packed = pack(learn, targets.tokenize, targets.most_tokens)
     examples = {folder.work / f"example-{digest(base, example.key)}": example for example in packed}
@@ -119,15 +117,9 @@ def _adapt(
     if not baseline.exists():
         write_text(baseline, json.dumps(heard_by(checkpoint.folder, "Scoring the original")))
     if not model.exists():
-        train(
-            checkpoint,
-            targets,
-            examples,
-            runtime=settings.runtime,
-            epochs=epochs,
-            progress=progress,
-            model=model,
-        )
+        from toxcurate.curate.adaptation.training import train  # loads PyTorch
+
+        train(targets, examples, settings.runtime, epochs, progress, model)
     old, new = json.loads(baseline.read_bytes()), heard_by(model, "Scoring the adapted model")
     before, after, shift = score(old, held_out), score(new, held_out), time_shift(old, new)
     objection = object_to(before, after, shift)

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from toxcurate.curate.adaptation.examples import LONGEST_SECONDS, Utterance, total_seconds
-from toxcurate.curate.adaptation.targets import Targets
+from toxcurate.curate.adaptation.examples import LONGEST_SECONDS, Targets, Utterance, total_seconds
 from toxcurate.curate.itemizing import words_between
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError

@@ -6,47 +6,31 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from toxcurate.curate.cluster.link import Link
 from toxcurate.curate.cluster.pool import Pool
 from toxcurate.curate.cluster.worker import Model
-from toxcurate.curate.media.clip_pool import Cut, Encoded, is_there
+from toxcurate.curate.media.encoding import Cut, Encoded, is_there
 from toxcurate.curate.media.recording import MediaError, open_recording
 from toxcurate.curate.speech.checkpoint import checkpoint_files, find_checkpoint, folder_stamp
+from toxcurate.curate.speech.transcriber import Failure, Recording, Transcript
 from toxcurate.curate.speech.voice_model import find_voice_model
-from toxcurate.text.lexicon import Lexicon
-
-if TYPE_CHECKING:
-    from toxcurate.curate.speech.transcriber import Failure, Recording, Transcript
 
 
 class Cluster:
     def __init__(self, pool: Pool) -> None:
-        self._pool = pool
+        self.pool = pool
         self._model_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)  # by node
 
-    @property
-    def workers(self) -> int:
-        return self._pool.size
-
     def transcribe(
-        self,
-        recordings: Iterable["Recording"],
-        progress: Callable[[float], None],
-        *,
-        model: str,
-        runtime: str,
-        prompt: str,
-        lexicon: Lexicon,
-    ) -> Iterator["Transcript | Failure"]:
+        self, recordings: Iterable[Recording], progress: Callable[[float], None], model: str, **options: Any
+    ) -> Iterator[Transcript | Failure]:
         """Each recording's transcript, in the order of finishing. Only the driver downloads models."""
-        from toxcurate.curate.speech.transcriber import Failure
-
         folder = find_checkpoint(model).folder.absolute()
-        whisper = Model(folder, folder_stamp(folder), runtime, prompt, lexicon)
+        whisper = Model(folder, folder_stamp(folder), options)
         work = partial(self._transcribe, whisper, find_voice_model().read_bytes())
-        for recording, result in self._pool.map(work, recordings, speech=True):
+        for recording, result in self.pool.map(work, recordings, speech=True):
             if isinstance(result, MediaError):
                 result = Failure(recording.key, result.reason, str(result))
             if not isinstance(result, Failure):
@@ -56,20 +40,22 @@ class Cluster:
     def encode_cuts(self, by_media: Mapping[Path, list[Cut]]) -> Iterator[Encoded]:
         """Yields each source's cuts once encoded. The longest go first, so that the workers end together."""
         jobs = sorted(by_media.items(), key=lambda job: sum(cut.start - cut.end for cut in job[1]))
-        for (_, cuts), result in self._pool.map(lambda link, job: _encode(link, *job), jobs, speech=False):
+        for (_, cuts), result in self.pool.map(lambda link, job: _encode(link, *job), jobs, speech=False):
             yield [(cut, result) for cut in cuts] if isinstance(result, MediaError) else result
 
     def _transcribe(
-        self, model: Model, voice_model: bytes, link: Link, recording: "Recording"
-    ) -> "Transcript | Failure | MediaError":
+        self, model: Model, voice_model: bytes, link: Link, recording: Recording
+    ) -> Transcript | Failure | MediaError:
         with self._model_locks[link.place.node]:
             folder = link.call("find_model", model) or link.call(
                 "keep_model", model, link.send(checkpoint_files(model.folder), "model")
             )
             if not link.call("has_voice_model"):
                 link.call("keep_voice_model", voice_model)
-        if model.runtime == "auto":  # a worker must not take a GPU that Ray has not given to it
-            model = replace(model, runtime="torch" if link.on_gpu else "openvino")
+        if model.options["runtime"] == "auto":  # a worker must not take a GPU that Ray has not given to it
+            model = replace(
+                model, options=model.options | {"runtime": "torch" if link.on_gpu else "openvino"}
+            )
         if error := _unusable(recording.path):
             return error
         result: Transcript | Failure = link.call(

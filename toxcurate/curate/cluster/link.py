@@ -10,8 +10,7 @@ import ray
 from ray.exceptions import GetTimeoutError, RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from toxcurate.curate.cluster.placement import Place
-from toxcurate.curate.cluster.worker import PIECE_BYTES, Worker, file_mark, sweep, versions
+from toxcurate.curate.cluster.worker import PIECE_BYTES, Place, Worker, file_mark, sweep, versions
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.workspace.files import atomic_path

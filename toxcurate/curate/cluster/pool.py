@@ -14,7 +14,7 @@ import ray
 from ray.exceptions import RayError
 
 from toxcurate.curate.cluster.link import Link
-from toxcurate.curate.cluster.placement import Place, places_on
+from toxcurate.curate.cluster.worker import Place, places_on
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.errors import CurateError
 from toxcurate.progress import say

@@ -1,23 +1,23 @@
-"""What runs in a worker's process: the transcriber and the clip encoder, on files that it is given."""
+"""Dividing a machine into workers, each of which transcribes and encodes the files that it is given."""
 
 import hashlib
 import os
 import secrets
 import shutil
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
 from toxcurate import __version__
-from toxcurate.curate.media.clip_pool import Cut, Encoded, encode_cuts
+from toxcurate.curate.media.encoding import Cut, Encoded, encode_cuts
 from toxcurate.curate.speech.checkpoint import folder_stamp
 from toxcurate.curate.speech.devices import has_gpu
 from toxcurate.curate.speech.voice_model import keep_voice_model, local_voice_model
-from toxcurate.text.lexicon import Lexicon
 from toxcurate.workspace.files import cache_folder
 
 if TYPE_CHECKING:
@@ -25,15 +25,34 @@ if TYPE_CHECKING:
 
 PIECE_BYTES = 4 * 2**20
 _SCRATCH = "cluster"
+# Small workers waste less time between threads, and each costs the memory of a model.
+_CORES_PER_WORKER = 4
+
+
+@dataclass(frozen=True)
+class Place:
+    node: str
+    host: str
+    cores: int
+    gpu: bool
+
+
+def places_on(node: Mapping[str, Any], gpus: bool) -> list[Place]:
+    """A worker for each GPU, and the other cores shared out evenly. `node` is as `ray.nodes` gives it."""
+    cores = int(node["Resources"].get("CPU", 0))
+    cards = min(int(node["Resources"].get("GPU", 0)), cores) if gpus else 0
+    shares = [(min(_CORES_PER_WORKER, cores // cards), True) for _ in range(cards)]
+    if rest := cores - sum(share for share, _ in shares):
+        count = max(1, rest // _CORES_PER_WORKER)
+        shares += [((rest + index) // count, False) for index in range(count)]
+    return [Place(node["NodeID"], node["NodeManagerAddress"], *share) for share in shares]
 
 
 @dataclass(frozen=True)
 class Model:
     folder: Path  # on the driver
     stamp: str
-    runtime: str
-    prompt: str
-    lexicon: Lexicon
+    options: dict[str, Any]  # keyword arguments of `Transcriber`
 
 
 def versions() -> str:
@@ -117,13 +136,7 @@ class Worker:
 
         if self._transcriber is None or model != self._model:
             self._transcriber = None  # frees the last model first
-            self._transcriber = Transcriber(
-                str(folder),
-                runtime=model.runtime,
-                prompt=model.prompt,
-                lexicon=model.lexicon,
-                threads=self._cores,
-            )
+            self._transcriber = Transcriber(str(folder), threads=self._cores, **model.options)
             self._model = model
         (result,) = self._transcriber.transcribe([recording])
         return result

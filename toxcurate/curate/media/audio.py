@@ -109,7 +109,10 @@ def _read_track(
                 with suppress(av.FFmpegError):
                     recording.seek(stream, start - run_up)
             pieces = _pieces(recording, _decode(recording, stream, until=end + CONTEXT_SECONDS), rate)
-            if _fill(samples, first, pieces, must_start_earlier=run_up is not None):
+            head = next(pieces, None)
+            # A seek that landed late has missed some of the span.
+            if head is not None and (run_up is None or head[0] <= first):
+                _fill(samples, _lay_out(chain([head], pieces), first))
                 break
     return samples, mixed or ()
 
@@ -233,18 +236,11 @@ def _lay_out(pieces: Iterable[tuple[int, Samples]], cursor: int) -> Iterator[Sam
             cursor += len(fresh)
 
 
-def _fill(
-    target: Samples, first: int, pieces: Iterator[tuple[int, Samples]], *, must_start_earlier: bool
-) -> bool:
-    """Copy sound from sample `first` on into `target`. False if a seek landed too late to be trusted."""
-    head = next(pieces, None)
-    if head is None or (must_start_earlier and head[0] > first):
-        return False
+def _fill(target: Samples, chunks: Iterator[Samples]) -> None:
     filled = 0
-    for chunk in _lay_out(chain([head], pieces), first):
+    for chunk in chunks:
         part = chunk[: len(target) - filled]
         target[filled : filled + len(part)] = part
         filled += len(part)
         if filled == len(target):
             break
-    return True

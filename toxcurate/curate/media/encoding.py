@@ -1,15 +1,19 @@
-"""Writing clips: H.264 and AAC in mp4 for browsers, and 16 kHz mono WAV for models.
+"""Writing clips, on every core: H.264 and AAC in mp4 for browsers, and 16 kHz mono WAV for models.
 
 Every clip is encoded afresh, since a copied stream can only start on a key frame. The same source and span
 give the same bytes.
 """
 
+import os
+import threading
 import wave
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
+from typing import TypeVar
 
 import av
 import numpy as np
@@ -32,21 +36,21 @@ _AAC_RATE, _AAC_BITS_PER_SECOND = 32_000, 64_000
 _X264 = {"preset": "ultrafast", "qp": "27", "x264-params": "deblock=0,0:keyint=120"}
 _MP4 = {"movflags": "+faststart", "fflags": "+bitexact"}
 
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
-class ClipWriter:
+# Neighbouring clips share a decoder. Longer batches would leave cores idle at the end.
+_MOST_CUTS_PER_BATCH = 8
+
+
+class ClipWriter(ExitStack):
     """Cuts clips out of one file. Give it spans in order, and it decodes each picture once."""
 
     def __init__(self, source: Path) -> None:
+        super().__init__()
         self.source = source
         self.info = probe(source)
         self._pictures: Pictures | None = None
-        self._open = ExitStack()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._open.close()
 
     def write_audio(self, start: float, end: float, path: Path) -> None:
         """A source without sound gives silence."""
@@ -57,7 +61,7 @@ class ClipWriter:
     def write_video(self, start: float, end: float, path: Path) -> None:
         samples = self._sound(start, end, _AAC_RATE)
         if self._pictures is None:
-            self._pictures = self._open.enter_context(Pictures(self.source))
+            self._pictures = self.enter_context(Pictures(self.source))
         pictures, period = self._pictures, 1 / self._pictures.rate
         # Each new frame takes the picture at its middle, so none is more than half a frame early or late.
         times = [start + (index + 0.5) * period for index in range(max(1, round((end - start) / period)))]
@@ -106,6 +110,75 @@ def write_clip(
             writer.write_video(start, end, video)
         if audio is not None:
             writer.write_audio(start, end, audio)
+
+
+@dataclass(frozen=True)
+class Cut:
+    key: str
+    start: float
+    end: float
+    files: dict[str, Path]  # by "video" and "audio"; a file that exists already is left as it is
+
+
+Encoded = list[tuple[Cut, MediaError | None]]
+
+
+def encode_cuts(by_media: Mapping[Path, list[Cut]], workers: int | None = None) -> Iterator[Encoded]:
+    """Yields a few cuts at a time as they are finished, each with the reason if it could not be made."""
+    workers = workers or _cores()
+    size = max(1, min(_MOST_CUTS_PER_BATCH, sum(map(len, by_media.values())) // (4 * workers)))
+    batches = []
+    for media, cuts in by_media.items():
+        in_order = sorted(cuts, key=lambda cut: cut.start)
+        batches += [(media, in_order[first : first + size]) for first in range(0, len(cuts), size)]
+    return in_threads(lambda batch, stop: _encode(*batch, stop), batches, workers)
+
+
+def in_threads(
+    work: Callable[[Job, threading.Event], Result], jobs: Iterable[Job], workers: int | None = None
+) -> Iterator[Result]:
+    """Results as they are finished. PyAV releases the GIL while it works, so threads fill the cores.
+
+    `work` is also given an event, which is set once nobody waits for its result.
+    """
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(workers or _cores())
+    try:
+        for future in as_completed([pool.submit(work, job, stop) for job in jobs]):
+            yield future.result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def is_there(path: Path) -> bool:
+    # A power cut can leave a renamed file empty.
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _encode(media: Path, cuts: list[Cut], stop: threading.Event) -> Encoded:
+    try:
+        writer = ClipWriter(media)
+    except MediaError as error:
+        return [(cut, error) for cut in cuts]
+    results: Encoded = []
+    with writer:
+        for cut in cuts:
+            if stop.is_set():
+                break
+            try:
+                for kind, path in cut.files.items():
+                    if not is_there(path):
+                        write = writer.write_video if kind == "video" else writer.write_audio
+                        write(cut.start, cut.end, path)
+                results.append((cut, None))
+            except MediaError as error:
+                results.append((cut, error))
+    return results
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _add_video(

@@ -36,7 +36,8 @@ def fingerprint(path: Path | str, start: float = 0.0, end: float | None = None) 
 
 def similarity(first: str, second: str) -> float:
     """1 for the same clip, and about 0 for unrelated ones. Pictures count when both clips have them."""
-    (seconds, sound, picture), (other_seconds, other_sound, other_picture) = _parse(first), _parse(second)
+    seconds, sound, picture = parse_fingerprint(first)
+    other_seconds, other_sound, other_picture = parse_fingerprint(second)
     if abs(seconds - other_seconds) > _LENGTH_TOLERANCE_SECONDS:
         return 0.0
     score = _agreement(sound, other_sound)
@@ -49,11 +50,6 @@ def similarity(first: str, second: str) -> float:
 
 def same_clip(first: str, second: str) -> bool:
     return similarity(first, second) >= SAME_CLIP
-
-
-def check_fingerprint(text: str) -> None:
-    """Raises `CurateError` unless `fingerprint` could have made this text."""
-    _parse(text)
 
 
 def _sound(path: Path, start: float, end: float) -> np.ndarray:
@@ -90,7 +86,8 @@ def _to_text(values: np.ndarray) -> str:
     return "".join(_STEPS[step] for step in np.rint(values).clip(-8, 7).astype(int) + 8)
 
 
-def _parse(text: str) -> tuple[float, np.ndarray, np.ndarray]:
+def parse_fingerprint(text: str) -> tuple[float, np.ndarray, np.ndarray]:
+    """Length in seconds, sound and picture. Raises `CurateError` unless `fingerprint` could have made it."""
     try:
         version, milliseconds, *parts = text.split(":")
         sound, picture = (np.array([_STEPS.index(digit) - 8.0 for digit in part]) for part in parts)

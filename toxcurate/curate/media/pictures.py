@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -29,7 +29,7 @@ _CONVERTIBLE_COLOURS, _UNSPECIFIED_COLOURS = frozenset({0, 1, 2, 4, 5, 6, 7, 9})
 _Timed = tuple[float, av.VideoFrame]
 
 
-class Pictures:
+class Pictures(AbstractContextManager["Pictures"]):
     """Reads a file's pictures at any times; cheapest when they come in order."""
 
     def __init__(self, path: Path) -> None:
@@ -43,26 +43,19 @@ class Pictures:
         self._shown: _Timed | None = None
         self._next: _Timed | None = None
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self._frames.close()
 
     def at(self, seconds: float) -> av.VideoFrame:
         """The frame on screen: the first one before the stream starts, and the last one after it ends."""
         seconds += _ROUNDING_SECONDS
-        if self._shown is None or self._must_seek(seconds):
+        far_ahead = self._next is not None and seconds > self._next[0] + _READ_ON_SECONDS
+        if self._shown is None or far_ahead or seconds < self._shown[0]:
             self._seek(seconds)
         while self._next is not None and self._next[0] <= seconds:
             self._shown, self._next = self._next, next(self._frames, None)
         assert self._shown is not None
         return self._shown[1]
-
-    def _must_seek(self, seconds: float) -> bool:
-        assert self._shown is not None
-        far_ahead = self._next is not None and seconds > self._next[0] + _READ_ON_SECONDS
-        return far_ahead or seconds < self._shown[0]
 
     def _seek(self, seconds: float) -> None:
         for target in (*(seconds - run_up for run_up in _RUN_UPS if run_up < seconds), None):

@@ -1,5 +1,7 @@
 """yt-dlp, one step at a time: describe an address, list its entries, download a video, read its comments."""
 
+import io
+import optparse
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -7,8 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+from urllib.request import getproxies
 
-from yt_dlp import YoutubeDL
+from yt_dlp import YoutubeDL, parse_options
 from yt_dlp.cookies import CookieLoadError
 from yt_dlp.utils import PlaylistEntries
 
@@ -18,12 +21,12 @@ from toxcurate.curate.media.remuxing import join_streams
 from toxcurate.curate.scraping.failures import FetchError, classify
 from toxcurate.curate.scraping.identity import hide_secrets
 from toxcurate.curate.scraping.options import ScrapeOptions
-from toxcurate.curate.scraping.parameters import secrets_in, ytdlp_parameters
 from toxcurate.errors import CurateError
 from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.failures import NO_ROOM
 from toxcurate.workspace.files import digest
+from toxcurate.workspace.spreadsheets.tables import read_text
 
 Info = dict[str, Any]  # yt-dlp's description of a video or a playlist
 
@@ -31,19 +34,35 @@ MAX_DOWNLOAD_BYTES = 50_000_000_000
 
 _ORIGINAL, _DESCRIBED = 10, -10  # values of `language_preference`
 _ROUTINE_WARNING = re.compile(r"generic information extractor|could be a direct video link")
+# These would be ignored, since we name, join and record the files ourselves; the last would print cookies.
+_REFUSED = {
+    "outtmpl": "--output",
+    "paths": "--paths",
+    "download_archive": "--download-archive",
+    "download_ranges": "--download-sections",
+    "postprocessors": "post-processing, such as --extract-audio or --exec",
+    "skip_download": "--skip-download (use --dry-run)",
+    "simulate": "--simulate (use --dry-run)",
+    "max_downloads": "--max-downloads (use --limit)",
+    "debug_printtraffic": "--print-traffic",
+}
+_COOKIE_LINE = re.compile(
+    r"[^\t]+\t(?:TRUE|FALSE)\t[^\t]*\t(?:TRUE|FALSE)\t(?:\d+(?:\.\d+)?)?\t[^\t]*\t[^\t]*"
+)
 
 
 class Client:
     """Every failure leaves it as a `FetchError` that holds no secret."""
 
     def __init__(self, recipe: Recipe, options: ScrapeOptions) -> None:
-        parameters = ytdlp_parameters(recipe, options)
+        parameters = _parameters(recipe, options)
         self.warnings: list[str] = []  # since the last address was described
         self._said: set[str] = set()
-        self._secrets = secrets_in(parameters)
-        self._on_bytes: Callable[[Info], None] = lambda _: None
+        self._secrets = _secrets_in(parameters)
+        self._advance: Callable[[float], None] = lambda _: None  # of the running download's bar
+        self._share_shown = 0.0
         self._chosen_request_pause = parameters.get("sleep_interval_requests")
-        hooks = {"logger": self, "progress_hooks": [lambda status: self._on_bytes(status)]}
+        hooks = {"logger": self, "progress_hooks": [self._on_bytes]}
         try:
             self._ydl = YoutubeDL(parameters | hooks)
             self._secrets += [cookie.value for cookie in self._ydl.cookiejar if len(cookie.value or "") > 7]
@@ -124,13 +143,21 @@ class Client:
         path = folder / f"stream-{digest(part.get('format_id'))}.{part.get('ext') or 'bin'}"
         title = " ".join(str(part.get("title") or "").split())[:40]
         with track(f"Downloading {title!r}", 1) as advance, self._classified():
-            self._on_bytes = _reporter(advance)
+            self._advance, self._share_shown = advance, 0.0
             succeeded, _ = self._ydl.dl(str(path), part)
         if not (succeeded and path.is_file()):
             raise FetchError(
                 "download-failed", "failed", "yt-dlp declined the file. Check the --ytdlp options."
             )
         return path
+
+    def _on_bytes(self, status: Info) -> None:
+        done = status.get("downloaded_bytes") or 0
+        if max(done, status.get("total_bytes") or 0) > MAX_DOWNLOAD_BYTES:
+            raise FetchError("too-large", "failed", "The file is over 50 GB. Choose a smaller --height.")
+        if total := status.get("total_bytes") or status.get("total_bytes_estimate"):
+            self._advance(done / total - self._share_shown)
+            self._share_shown = done / total
 
     @contextmanager
     def _classified(self) -> Iterator[None]:
@@ -162,20 +189,70 @@ class Client:
     error = debug
 
 
-def _reporter(advance: Callable[[float], None]) -> Callable[[Info], None]:
-    shown = 0.0
+def _parameters(recipe: Recipe, options: ScrapeOptions) -> dict[str, Any]:
+    needs_picture = "video" in recipe.modalities
+    parameters: dict[str, Any] = {
+        "format": "bv+ba/b/bv*/ba" if needs_picture else "ba/b/bv*",
+        # Language first: in YouTube's own order a dub wins whenever it has the better codec.
+        "format_sort": ["lang", f"res:{options.height}", "vcodec:h264", "acodec:aac", "proto"],
+        "noplaylist": True,
+        "getcomments": recipe.unit == "comment",
+        "socket_timeout": 30,
+        "retries": 3,
+        "fragment_retries": 3,
+        "hls_prefer_native": True,
+    }
+    words = list(options.ytdlp)
+    for flag in ("cookies", "cookies_from_browser", "proxy"):
+        if (value := getattr(options, flag)) is not None:
+            words.append(f"--{flag.replace('_', '-')}={value}")
+    parameters |= _passed_through(words) if words else {}
+    if options.max_comments:
+        youtube = parameters.setdefault("extractor_args", {}).setdefault("youtube", {})
+        youtube["max_comments"] = [str(options.max_comments)]
+    if parameters.get("cookiefile"):
+        parameters["cookiefile"] = _cookie_copy(Path(parameters["cookiefile"]).expanduser())
+    # A skipped fragment would leave a hole in the video, and a failure must be recorded.
+    return parameters | {"skip_unavailable_fragments": False, "ignoreerrors": False, "noprogress": True}
 
-    def report(status: Info) -> None:
-        nonlocal shown
-        done = status.get("downloaded_bytes") or 0
-        total = status.get("total_bytes") or status.get("total_bytes_estimate")
-        if max(done, status.get("total_bytes") or 0) > MAX_DOWNLOAD_BYTES:
-            raise FetchError("too-large", "failed", "The file is over 50 GB. Choose a smaller --height.")
-        if total:
-            advance(done / total - shown)
-            shown = done / total
 
-    return report
+def _secrets_in(parameters: dict[str, Any]) -> list[str]:
+    """What must be struck from yt-dlp's messages, longest first."""
+    found = [value for name, value in parameters.items() if name.endswith("password") and value]
+    proxies = (parameters.get("proxy"), parameters.get("geo_verification_proxy"), *getproxies().values())
+    for proxy in proxies:
+        if login := re.match(r"(?:\w+://)?([^:@]*):(.+)@", proxy or ""):
+            # Where a password has one of /?# unescaped, what comes before is quoted as a bad host and port.
+            found += [login[2], unquote(login[2]), f"{login[1]}:{re.split('[/?#]', login[2])[0]}"]
+    return sorted(found, key=len, reverse=True)
+
+
+def _passed_through(words: list[str]) -> dict[str, Any]:
+    """Only what the words change: the command line's defaults, such as ignoring errors, are not ours."""
+    try:
+        parsed, defaults = parse_options(words), parse_options([]).ydl_opts
+    except optparse.OptParseError as error:
+        cause = hide_secrets(str(error).strip().splitlines()[-1].rpartition("error: ")[2])
+        cause = cause.partition(", not ")[0]  # the rest quotes a value, which may be a header with a token
+        raise CurateError(f"yt-dlp does not accept these options: {cause}. See `yt-dlp --help`.") from None
+    if parsed.urls:
+        raise CurateError("--ytdlp takes yt-dlp's options only. Give addresses to `curate scrape` itself.")
+    changed = {name: value for name, value in parsed.ydl_opts.items() if value != defaults.get(name)}
+    if refused := [flag for name, flag in _REFUSED.items() if name in changed]:
+        raise CurateError(
+            f"--ytdlp cannot take {refused[0]}: toxcurate stores the files itself. Leave it out."
+        )
+    return changed
+
+
+def _cookie_copy(path: Path) -> io.StringIO:
+    """yt-dlp rewrites the file that it is given, and prints any line of it that it cannot parse."""
+    lines = [line for line in read_text(path).splitlines() if _COOKIE_LINE.fullmatch(line)]
+    if not lines:
+        raise CurateError(
+            f"{path} holds no cookies in Netscape format. Export them as cookies.txt, not JSON."
+        )
+    return io.StringIO("\n".join(["# Netscape HTTP Cookie File", *lines, ""]))
 
 
 def _without_dubs(formats: list[Info]) -> list[Info]:

@@ -36,7 +36,6 @@ COMMENT_COLUMNS = {
 MAX_COMMENT_CHARACTERS = 20_000  # YouTube allows 10,000
 
 _LONGEST_NAME = 100
-_BATCH = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +72,9 @@ def store_comments(
     here = {item.id for item in get_items(workspace, (item.id for item in items))}
     new = [item for item in items if item.id not in here]
     with track("Reading comments", len(new)) as advance:
-        for first in range(0, len(new), _BATCH):
-            new[first : first + _BATCH] = map(describe, new[first : first + _BATCH])
-            advance(_BATCH)
+        for place, item in enumerate(new):
+            new[place] = describe(item)
+            advance(1)
     with workspace.transaction():
         if new or source.url:
             save_sources(workspace, [intake.merged(get_source(workspace, source.id), source)])

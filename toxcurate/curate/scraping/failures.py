@@ -22,7 +22,7 @@ class Kind:
     advice: str
 
 
-# The first match wins, so the general wordings come last.
+# The first match wins, so the general wordings come last. The very last matches anything.
 _KINDS = (
     Kind(
         "rate-limited",
@@ -96,8 +96,8 @@ _KINDS = (
         "The video has been removed, or the address is wrong.",
     ),
     Kind("unsupported", "failed", r"Unsupported URL|not a valid URL", "No video was found at this address."),
+    Kind("download-failed", "failed", "", f"The download failed. {_UPDATE}, and try again."),
 )
-_UNKNOWN = Kind("download-failed", "failed", "", f"The download failed. {_UPDATE}, and try again.")
 _MOST_QUOTED_CHARACTERS = 200
 
 
@@ -115,7 +115,5 @@ def classify(message: str, warnings: str = "") -> FetchError:
     for kind in _KINDS:
         if re.search(kind.pattern, f"{wording} {warnings}" if kind.nature == "block" else wording, re.I):
             break
-    else:
-        kind = _UNKNOWN
     said = " ".join(message.split())[:_MOST_QUOTED_CHARACTERS]
     return FetchError(kind.reason, kind.nature, f"{kind.advice} (yt-dlp: {said})")

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from toxcurate.curate.clips import safe_name
-from toxcurate.curate.media.clip_pool import is_there
 from toxcurate.curate.media.copies import find_copies, recording_fingerprint
+from toxcurate.curate.media.encoding import is_there
 from toxcurate.curate.media.probe import MediaInfo
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.schemas.records import Outcome, Source, SourceState
@@ -115,16 +115,10 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
 
 def same_recordings(workspace: Workspace) -> list[list[str]]:
     """Groups of sources that hold the same recording, though their files differ."""
-    import numpy as np
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    from scipy.cluster.hierarchy import DisjointSet
 
     fingerprints = source_fingerprints(workspace)
-    ids = list(fingerprints)
-    pairs = np.array(find_copies(list(fingerprints.values())), int).reshape(-1, 2)
-    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(ids), len(ids)))
-    _, component = connected_components(links, directed=False)
-    groups: dict[int, list[str]] = {}
-    for index in np.unique(pairs):
-        groups.setdefault(component[index], []).append(ids[index])
-    return sorted(map(sorted, groups.values()))
+    ids, groups = list(fingerprints), DisjointSet(fingerprints)
+    for first, second in find_copies(list(fingerprints.values())):
+        groups.merge(ids[first], ids[second])
+    return sorted(sorted(group) for group in groups.subsets() if len(group) > 1)

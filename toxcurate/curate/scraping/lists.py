@@ -1,9 +1,7 @@
 """Text files given to `scrape`: lists of videos, tables of comments, and tables of a corpus's files."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
 from toxcurate.curate.scraping.corpus import CORPUS_COLUMNS, locate
@@ -24,27 +22,21 @@ _VIDEO_COLUMNS = {
 Entry = str | Path | Outcome  # an address, a local file or folder, or why a line is neither
 
 
-@dataclass(frozen=True)
-class Rows:
-    kind: Literal["comments", "corpus"]
-    table: Table
-
-
-def read_list(path: Path, *, for_comments: bool) -> Rows | list[Entry]:
-    """What the file is follows from its header. Without one it is a video or a path on each line."""
+def read_list(path: Path, *, for_comments: bool) -> Table | list[Entry]:
+    """By its header, a table of comments or of a corpus. Else a video or a path on each row or line."""
     videos = _table(path, _VIDEO_COLUMNS, list(_VIDEO_COLUMNS))
     # A list of videos may also count their comments, or say where each is to be saved.
     if for_comments:
         table = _table(path, COMMENT_COLUMNS, ["text"])
         texts = list(_column(table, "text")) if table else []
         if table and texts and not (videos and all(map(_is_count, texts))):
-            return Rows("comments", table)
+            return table
         if not texts and (table or _table(path, COMMENT_COLUMNS, ["author", "author_id"])):
             raise CurateError(f"{path} looks like comments, but has none in a column called text or comment.")
     elif table := _table(path, CORPUS_COLUMNS, ["file"]):
         has_addresses = videos and {"url", "video_id"} & set(videos.columns)
         if not has_addresses or any(locate(path.parent, name) for name in _column(table, "file")):
-            return Rows("corpus", table)
+            return table
     if videos:
         names = [name for name in _VIDEO_COLUMNS if name in videos.columns]
         cells = [(row.line, next(filter(None, map(row.cells.get, names)), "")) for row in videos.rows]

@@ -38,13 +38,13 @@ def media_files(workspace: Workspace, folder: Path) -> Iterator[Path]:
 def add_file(
     workspace: Workspace,
     path: Path,
-    options: ScrapeOptions | None = None,
+    options: ScrapeOptions,
     *,
     corpus: str | None = None,
     channel: str | None = None,
 ) -> Outcome:
     """Stores one file, unless its content is here already. The outcome's subject is its source's id."""
-    options, name = options or ScrapeOptions(), intake.storable(path.name)
+    name = intake.storable(path.name)
     try:
         if not path.is_file():
             return Outcome(str(path), "failed", "not-found", "There is no such file. Check the path.")

@@ -45,8 +45,7 @@ class Fetcher:
 
     def fetch(self, url: str) -> Iterator[Outcome]:
         """An outcome for each video behind the address. Nothing is asked for before it is needed."""
-        video_id = youtube_id(url)
-        yield from self._visit({"_type": "url", "url": public_url(url) if video_id else url}, url, ())
+        return self._visit({"_type": "url", "url": public_url(url) if youtube_id(url) else url}, url, ())
 
     def _visit(self, entry: Info, page: str, parents: tuple[str, ...]) -> Iterator[Outcome]:
         url = _address(entry, page)

@@ -10,7 +10,7 @@ from toxcurate.arguments import one_or_many
 from toxcurate.curate.scraping.comments import add_comment_table
 from toxcurate.curate.scraping.corpus import add_corpus_table, locate
 from toxcurate.curate.scraping.identity import as_url, hide_secrets
-from toxcurate.curate.scraping.lists import LIST_SUFFIXES, Entry, Rows, read_list
+from toxcurate.curate.scraping.lists import LIST_SUFFIXES, Entry, read_list
 from toxcurate.curate.scraping.local import add_file, media_files
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.display import tabular
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 DEFAULT_SEARCH_RESULTS = 20
 _RESULTS_READ_PER_RESULT_WANTED = 10  # filters turn many away
+_COUNTED_REASONS = ("already-scraped", "dry-run", "incomplete-comments")  # towards --limit
 
 
 @tabular
@@ -100,13 +101,13 @@ class _Inputs:
         except CurateError as error:
             yield Outcome(str(path), "failed", "bad-list", str(error))
             return
-        if not isinstance(listed, Rows):
+        if isinstance(listed, list):
             outcomes = (outcome for entry in listed for outcome in self._entry(entry))
             yield from _limited(outcomes, self._options.limit)
-        elif listed.kind == "comments":
-            yield from add_comment_table(self._workspace, listed.table, dry_run=self._options.dry_run)
+        elif self._for_comments:
+            yield from add_comment_table(self._workspace, listed, dry_run=self._options.dry_run)
         else:
-            yield from add_corpus_table(self._workspace, listed.table, self._options)
+            yield from add_corpus_table(self._workspace, listed, self._options)
 
     def _entry(self, entry: Entry) -> Iterator[Outcome]:
         if isinstance(entry, Outcome):
@@ -129,11 +130,7 @@ def _limited(outcomes: Iterator[Outcome], limit: int | None) -> Iterator[Outcome
     taken = set()
     for outcome in outcomes:
         yield outcome
-        if outcome.status == "done" or outcome.reason in (
-            "already-scraped",
-            "dry-run",
-            "incomplete-comments",
-        ):
+        if outcome.status == "done" or outcome.reason in _COUNTED_REASONS:
             taken.add(outcome.subject)
             if len(taken) == limit:
                 return

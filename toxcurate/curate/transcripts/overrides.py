@@ -13,9 +13,8 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.queries.backlog import progress_of
 from toxcurate.workspace.queries.sources import get_source, update_source
-from toxcurate.workspace.queries.stage_runs import restamp_transcript, transcription_settings
+from toxcurate.workspace.queries.stage_runs import progress_of, restamp_transcript, transcription_settings
 
 _KEY = "transcribe_overrides"
 

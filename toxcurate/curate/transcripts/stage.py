@@ -1,32 +1,31 @@
 """The transcribe stage: storing each source's words, from its speech, its subtitles or a recogniser."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.transcripts.overrides import choose_language, last_overrides, remember_overrides
-from toxcurate.curate.transcripts.recognisers import Recogniser, check_recogniser, recognise
 from toxcurate.curate.transcripts.subtitles import read_subtitles
-from toxcurate.curate.transcripts.timed_words import TimedWords, read_timed_words
+from toxcurate.curate.transcripts.timed_words import (
+    Recogniser,
+    TimedWords,
+    check_recogniser,
+    read_timed_words,
+    recognise,
+)
 from toxcurate.errors import CurateError
 from toxcurate.progress import say, track
-from toxcurate.schemas.recipe import language_code
-from toxcurate.schemas.records import Outcome, Source, Span, Word
+from toxcurate.schemas.records import Outcome, Source
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
-from toxcurate.workspace.queries.backlog import progress_of
-from toxcurate.workspace.queries.sources import (
-    TranscriptOrigin,
-    get_source,
-    replace_transcript,
-    update_source,
-)
+from toxcurate.workspace.queries.sources import get_source, replace_transcript, update_source
 from toxcurate.workspace.queries.stage_runs import (
     TRANSCRIBE,
+    progress_of,
     record_run,
     restamp_transcript,
     transcript_key,
@@ -66,7 +65,11 @@ class TranscriptionStage:
         self._overridden = any(choice is not None for choice in (model, subtitles, recogniser))
         self._subtitles = recipe.transcription.subtitles if subtitles is None else subtitles
         self._model = model or recipe_model(workspace)
-        self._lexicon = load_lexicon(recipe.lexicon, workspace.root)
+        self._options: dict[str, Any] = {  # the transcriber's, here or on a cluster
+            "runtime": recipe.transcription.runtime,
+            "prompt": recipe.transcription.prompt,
+            "lexicon": load_lexicon(recipe.lexicon, workspace.root),
+        }
 
     def open_cluster(self, ray: RayChoice) -> AbstractContextManager["Cluster | None"]:
         if ray and self._recogniser is not None:
@@ -92,10 +95,11 @@ class TranscriptionStage:
                 if not (progress.needs_words and (source := get_source(workspace, source_id))):
                     continue
                 settings, transcript = transcript_key(workspace, source.id)
-                same_settings = settings == self._settings
-                stands = same_settings and not (self._overridden or self._subtitled(source))
+                stands = settings == self._settings and not (self._overridden or self._subtitled(source))
                 if stands or transcript == self._method(source):
-                    yield self._keep(source, same_settings)
+                    if settings != self._settings:
+                        restamp_transcript(workspace, source.id, self._settings)
+                    yield Outcome(source.id, "skipped")
                 elif self._subtitled(source):
                     yield self._from_subtitles(source)
                 else:
@@ -132,21 +136,13 @@ class TranscriptionStage:
             return digest("recogniser", self._recogniser.name)
         from toxcurate.curate.speech.transcriber import settings_key
 
-        return settings_key(self._model, self._workspace.recipe.transcription.prompt, self._lexicon)
+        return settings_key(self._model, self._options["prompt"], self._options["lexicon"])
 
     @cached_property
     def _transcriber(self) -> "Transcriber":
         from toxcurate.curate.speech.transcriber import Transcriber
 
-        settings = self._workspace.recipe.transcription
-        return Transcriber(
-            self._model, runtime=settings.runtime, prompt=settings.prompt, lexicon=self._lexicon
-        )
-
-    def _keep(self, source: Source, same_settings: bool) -> Outcome:
-        if not same_settings:
-            restamp_transcript(self._workspace, source.id, self._settings)
-        return Outcome(source.id, "skipped")
+        return Transcriber(self._model, **self._options)
 
     def _from_subtitles(self, source: Source) -> Outcome:
         path, duration = self._workspace.path(source.subtitles or ""), source.duration or 0
@@ -157,7 +153,7 @@ class TranscriptionStage:
                 found, name = TimedWords(*read_subtitles(path, duration), None, by_word=False), "subtitles"
         except CurateError as error:
             return self._fail(source, "bad-subtitles", str(error))
-        return self._store_given(source, found, name)
+        return self._store(source, found, name, self._language(source) or found.language)
 
     def _from_recogniser(self, source: Source, recogniser: Recogniser) -> Outcome:
         path = self._workspace.path(source.media or "")
@@ -165,14 +161,7 @@ class TranscriptionStage:
             found = recognise(recogniser, path, self._language(source), source.duration or 0)
         except CurateError as error:
             return self._fail(source, "transcriber-failed", str(error))
-        return self._store_given(source, found, recogniser.name)
-
-    def _store_given(self, source: Source, found: TimedWords, name: str) -> Outcome:
-        language = self._language(source)
-        with suppress(ValueError):  # Whisper also takes, and then writes, a language's whole name
-            language = language or language_code(found.language or "")
-        origin: TranscriptOrigin = "speech" if found.by_word else "subtitles"
-        return self._store(source, found.words, found.speech, language, name, origin)
+        return self._store(source, found, recogniser.name, self._language(source) or found.language)
 
     def _from_speech(
         self, sources: list[Source], advance: Callable[[float], None], cluster: "Cluster | None"
@@ -182,42 +171,27 @@ class TranscriptionStage:
         workspace = self._workspace
         by_id = {source.id: source for source in sources}
         recordings = (Recording(s.id, workspace.path(s.media or ""), self._language(s)) for s in sources)
-        settings = workspace.recipe.transcription
-        hear = (
-            partial(
-                cluster.transcribe,
-                model=self._model,
-                runtime=settings.runtime,
-                prompt=settings.prompt,
-                lexicon=self._lexicon,
-            )
-            if cluster
-            else self._transcriber.transcribe
-        )
+        if cluster:
+            results = cluster.transcribe(recordings, advance, self._model, **self._options)
+        else:
+            results = self._transcriber.transcribe(recordings, advance)
         folder = Path(self._model).expanduser()
         name = folder.resolve().name if folder.is_dir() else self._model  # exports name it, so not its path
-        for result in hear(recordings, advance):
+        for result in results:
             if isinstance(result, Failure):
                 yield self._fail(by_id[result.key], result.reason, result.detail)
             else:
                 spans = [*result.speech, *result.doubts]
-                yield self._store(by_id[result.key], result.words, spans, result.language, name, "speech")
+                found = TimedWords(result.words, spans, result.language, by_word=True)
+                yield self._store(by_id[result.key], found, name, result.language)
 
-    def _store(
-        self,
-        source: Source,
-        words: Sequence[Word],
-        spans: list[Span],
-        language: str | None,
-        recogniser: str,
-        origin: TranscriptOrigin,
-    ) -> Outcome:
-        workspace = self._workspace
+    def _store(self, source: Source, found: TimedWords, recogniser: str, language: str | None) -> Outcome:
+        workspace, words, spans = self._workspace, found.words, found.speech
         counts = {"words": len(words), "doubts": sum(span.reason != "speech" for span in spans)}
         with workspace.transaction():
             if (stored := get_source(workspace, source.id)) is None:
                 return Outcome(source.id, "skipped", "forgotten")
-            replace_transcript(workspace, source.id, words, spans, origin)
+            replace_transcript(workspace, source.id, words, spans, "speech" if found.by_word else "subtitles")
             update_source(workspace, source.id, language=language or stored.language, recogniser=recogniser)
             key = f"{self._settings}:{self._method(source)}"
             return record_run(workspace, TRANSCRIBE, key, Outcome(source.id, "done", counts=counts))

@@ -1,16 +1,18 @@
-"""Words from another recogniser, in the JSON that openai-whisper and WhisperX write."""
+"""Words from another recogniser: one of the user's own, or the JSON of openai-whisper or WhisperX."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Protocol, Self
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
 from toxcurate.curate.transcripts.subtitles import MAX_LINE_CHARACTERS, MAX_SUBTITLE_BYTES, spread_words
 from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe import language_code
 from toxcurate.schemas.records import Span, Word
 from toxcurate.text.spacing import is_unspaced, split_words
 from toxcurate.workspace.spreadsheets.tables import read_text
@@ -90,6 +92,42 @@ def read_timed_words(path: Path, duration: float) -> tuple[TimedWords, str]:
     return found, "WhisperX JSON" if "word_segments" in content else "Whisper JSON"
 
 
+class Recogniser(Protocol):
+    @property
+    def name(self) -> str:
+        """Stored with each source. Under another name, the sources are transcribed again."""
+
+    def transcribe(
+        self, path: Path, language: str | None
+    ) -> Iterable[Word | Mapping[str, Any]] | Mapping[str, Any]:
+        """The words of a media file, or a result of Whisper's or WhisperX's. None: detect the language."""
+
+
+def check_recogniser(recogniser: object) -> None:
+    name = getattr(recogniser, "name", None)
+    if not (isinstance(name, str) and name.strip() and callable(getattr(recogniser, "transcribe", None))):
+        raise CurateError(
+            "A transcriber needs a `name`, and a method `transcribe(path, language)` that returns its words. "
+            "For a Whisper checkpoint, give `model` instead."
+        )
+
+
+def recognise(recogniser: Recogniser, path: Path, language: str | None, duration: float) -> TimedWords:
+    try:
+        result: Any = recogniser.transcribe(path, language)
+        if isinstance(result, Iterable) and not isinstance(result, Mapping | str):
+            result = {"segments": [{"words": [asdict(w) if isinstance(w, Word) else w for w in result]}]}
+    except Exception as error:  # whatever the user's code raises is about this source alone
+        raise CurateError(f"{recogniser.name} raised {error!r}. Mend it, and transcribe again.") from error
+    try:
+        return timed_words(result, duration)
+    except ValueError as error:
+        raise CurateError(
+            f"What {recogniser.name} returned cannot be used: {error}. Return words that each have start, "
+            "end and text."
+        ) from error
+
+
 def timed_words(content: object, duration: float) -> TimedWords:
     """Raises ValueError, naming the place, unless `content` is a sound transcript of media this long."""
     try:
@@ -116,7 +154,10 @@ def timed_words(content: object, duration: float) -> TimedWords:
         if len(kept) > first_new:
             speech.append(Span(kept[first_new].start, kept[-1].end))
     by_word = any(segment.words for segment in result.segments)
-    return TimedWords(kept, _stretches(kept) if by_word else speech, result.language, by_word)
+    language = None
+    with suppress(ValueError):  # Whisper also takes, and then writes, a language's whole name
+        language = language_code(result.language or "")
+    return TimedWords(kept, _stretches(kept) if by_word else speech, language, by_word)
 
 
 def _parse(text: str) -> Any:

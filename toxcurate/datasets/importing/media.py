@@ -9,8 +9,8 @@ from pathlib import Path, PurePath, PurePosixPath
 import pandas as pd
 
 from toxcurate.curate.clips import clip_files, encode_clips
-from toxcurate.curate.media.clip_pool import Cut, in_threads
 from toxcurate.curate.media.copies import recording_fingerprint
+from toxcurate.curate.media.encoding import Cut, in_threads
 from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name

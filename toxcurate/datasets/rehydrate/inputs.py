@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import tomlkit
 
-from toxcurate.curate.media.fingerprint import check_fingerprint
+from toxcurate.curate.media.fingerprint import parse_fingerprint
 from toxcurate.datasets import reading
 from toxcurate.datasets.exporting.card import Manifest, caveats
 from toxcurate.datasets.importing import import_files
@@ -113,7 +113,7 @@ def _listed_items(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> l
     if frame["source"].isna().any():
         raise CurateError("The release lists an item without its source. Fetch it again.")
     for text in frame["fingerprint"].dropna().unique():
-        check_fingerprint(text)
+        parse_fingerprint(text)
     fields = ("id", "source", "url", "start", "end", "speaker", "recording", "name", "split", "fingerprint")
     questions = [name for name in recipe.allowed_answers if name in frame]
     voted = [task for task in written_for.tasks if f"{task.name}_votes" in frame]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from toxcurate.schemas.records import Source
 from toxcurate.workspace.queries.frames import read_frame
-from toxcurate.workspace.queries.rows import columns, insert_statement, to_row
+from toxcurate.workspace.queries.rows import COLUMNS, insert_statement, to_row
 from toxcurate.workspace.store import Workspace
 
 
@@ -87,7 +87,7 @@ def youtube_ids(workspace: Workspace) -> pd.Series:
 
 def add_sources(workspace: Workspace, sources: Iterable[Source]) -> None:
     """Stores those whose ids are new."""
-    statement = f"{insert_statement('sources', columns(Source))} ON CONFLICT (id) DO NOTHING"
+    statement = f"{insert_statement('sources', COLUMNS[Source])} ON CONFLICT (id) DO NOTHING"
     workspace.db.executemany(statement, map(to_row, sources))
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from toxcurate.schemas.records import Item, Span
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.rows import (
+    COLUMNS,
     among,
-    columns,
     first_column,
     first_value,
     from_row,
@@ -17,7 +17,6 @@ from toxcurate.workspace.queries.rows import (
     tuples,
     update_row,
 )
-from toxcurate.workspace.queries.stage_runs import CLIPS
 from toxcurate.workspace.store import Workspace
 
 # A condition on `items`: a table or an import gave the item, so its source is not cut.
@@ -41,7 +40,7 @@ def span_item_id(content_hash: str, start: float, end: float) -> str:
 def add_items(workspace: Workspace, items: Iterable[Item]) -> int:
     """Stores the items whose ids are new, and returns how many those were."""
     with workspace.transaction() as db:
-        statement = f"{insert_statement('items', columns(Item))} ON CONFLICT (id) DO NOTHING"
+        statement = f"{insert_statement('items', COLUMNS[Item])} ON CONFLICT (id) DO NOTHING"
         return db.executemany(statement, map(to_row, items)).rowcount
 
 
@@ -109,11 +108,3 @@ def item_spans(workspace: Workspace, source_id: str) -> list[Span]:
     """In order of start, and with those of superseded items."""
     query = "SELECT start, end FROM items WHERE source = ? ORDER BY start"
     return [Span(*row) for row in tuples(workspace.db, query, (source_id,))]
-
-
-def expected_clips(workspace: Workspace) -> list[tuple[str, str, str | None, str | None]]:
-    """Id, source, video and audio of current items that have a clip, or whose source failed to get one."""
-    query = """SELECT id, source, video, audio FROM items WHERE NOT superseded AND (
-        coalesce(video, audio) IS NOT NULL
-        OR source IN (SELECT source FROM stage_runs WHERE stage = ? AND status = 'failed'))"""
-    return tuples(workspace.db, query, (CLIPS,)).fetchall()

@@ -14,7 +14,7 @@ from toxcurate.workspace.store import Workspace
 
 Record = TypeVar("Record", Source, Item, Word, Span)
 
-_COLUMNS = {kind: tuple(field.name for field in fields(kind)) for kind in (Source, Item, Word, Span)}
+COLUMNS = {kind: tuple(field.name for field in fields(kind)) for kind in (Source, Item, Word, Span)}
 _decode_tuple = lru_cache(maxsize=1024)(lambda stored: tuple(json.loads(stored)))
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "flags": _decode_tuple,
@@ -23,16 +23,12 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "has_video": bool,
     "has_audio": bool,
 }
-_GETTERS = {kind: itemgetter(*names) for kind, names in _COLUMNS.items()}
-_ATTRIBUTES = {kind: attrgetter(*names) for kind, names in _COLUMNS.items()}
+_GETTERS = {kind: itemgetter(*names) for kind, names in COLUMNS.items()}
+_ATTRIBUTES = {kind: attrgetter(*names) for kind, names in COLUMNS.items()}
 _ENCODED = {
     kind: [(place, _DECODERS[name]) for place, name in enumerate(names) if name in _DECODERS]
-    for kind, names in _COLUMNS.items()
+    for kind, names in COLUMNS.items()
 }
-
-
-def columns(kind: type[Record]) -> tuple[str, ...]:
-    return _COLUMNS[kind]
 
 
 def from_row(kind: type[Record], row: sqlite3.Row) -> Record:

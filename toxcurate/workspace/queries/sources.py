@@ -7,7 +7,7 @@ from typing import Literal
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source, Span, Word
 from toxcurate.workspace.queries.rows import (
-    columns,
+    COLUMNS,
     first_column,
     first_value,
     from_row,
@@ -21,8 +21,8 @@ from toxcurate.workspace.store import Workspace
 TranscriptOrigin = Literal["speech", "subtitles"]
 
 # Not INSERT OR REPLACE: that deletes the old row, and with it everything that depends on the source.
-_UPSERT = f"{insert_statement('sources', columns(Source))} ON CONFLICT (id) DO UPDATE SET " + ", ".join(
-    f"{name} = excluded.{name}" for name in columns(Source) if name != "id"
+_UPSERT = f"{insert_statement('sources', COLUMNS[Source])} ON CONFLICT (id) DO UPDATE SET " + ", ".join(
+    f"{name} = excluded.{name}" for name in COLUMNS[Source] if name != "id"
 )
 
 
@@ -90,11 +90,11 @@ def replace_transcript(
         db.execute("DELETE FROM words WHERE source = ?", (source_id,))
         db.execute("DELETE FROM spans WHERE source = ?", (source_id,))
         db.executemany(
-            insert_statement("words", ("source", "position", *columns(Word))),
+            insert_statement("words", ("source", "position", *COLUMNS[Word])),
             ([source_id, position, *to_row(word)] for position, word in enumerate(words)),
         )
         db.executemany(
-            insert_statement("spans", ("source", *columns(Span))),
+            insert_statement("spans", ("source", *COLUMNS[Span])),
             ([source_id, *to_row(span)] for span in spans),
         )
 
