@@ -13,28 +13,16 @@ import typer
 
 from toxcurate import __version__
 from toxcurate.cli.commands import (
-    adapt,
     annotate_agreement,
     annotate_campaign,
-    annotate_studio,
-    audit,
-    compress,
-    demo,
-    edit,
-    export,
-    forget,
-    grid,
-    importing,
-    listing,
+    datasets,
+    experiments,
     models,
-    rehydrate,
-    report,
-    scrape,
+    showing,
     stages,
-    status,
+    starting,
     text,
     upkeep,
-    workspace,
 )
 from toxcurate.cli.encoding import use_utf8
 from toxcurate.errors import CurateError
@@ -50,13 +38,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 annotate = typer.Typer(no_args_is_help=True, help="Run Label Studio and the rounds of annotation.")
-for module in (annotate_studio, annotate_campaign, annotate_agreement):
+for module in (annotate_campaign, annotate_agreement):
     annotate.add_typer(module.app)
 # In the order of the work, which is how --help lists them.
-for module in (demo, workspace, scrape, stages, edit, adapt, status, listing):
+for module in (starting, stages, showing):
     app.add_typer(module.app)
 app.add_typer(annotate, name="annotate")
-for module in (report, importing, audit, export, rehydrate, forget, upkeep, text, models, grid, compress):
+for module in (datasets, upkeep, text, models, experiments):
     app.add_typer(module.app)
 
 

@@ -1,27 +1,28 @@
 """`curate annotate agreement`, `resolve`, `quality` and `prevalence`."""
 
-import sys
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
+from typer import Argument, Option
 
-from toxcurate.cli.common import JsonOption, open_workspace, print_rows, printable
+import toxcurate as tc
+from toxcurate.cli.options import Commands, open_workspace
+from toxcurate.cli.printing import print_notes, print_rows
 from toxcurate.errors import CurateError
 from toxcurate.wording import counted
 
-app = typer.Typer()
+app = Commands()
 
 TableArgument = Annotated[
     Path | None,
-    typer.Argument(
+    Argument(
         metavar="[FILE]", help="A table of item, annotator and a column per task. Default: the workspace."
     ),
 ]
 TasksOption = Annotated[
-    list[str] | None, typer.Option("--task", metavar="NAME", help="Only this task. Can be repeated.")
+    list[str] | None, Option("--task", metavar="NAME", help="Only this task. Can be repeated.")
 ]
 
 _TASK_COLUMNS = ["task", "fleiss_kappa", "kappa_interval", "krippendorff_alpha", "alpha_level", "items"]
@@ -30,23 +31,19 @@ _PAIR_COLUMNS = ["task", "first", "second", "items", "observed_agreement", "cohe
 
 @app.command()
 def agreement(
-    ctx: typer.Context,
     file: TableArgument = None,
-    by: Annotated[
-        Literal["task", "class", "round", "pair"], typer.Option(help="What a line stands for.")
-    ] = "task",
+    by: Annotated[Literal["task", "class", "round", "pair"], Option(help="What a line stands for.")] = "task",
     tasks: TasksOption = None,
     ordinal: Annotated[
         list[str] | None,
-        typer.Option(metavar="TASK[=LOW,...,HIGH]", help="Use ordinal alpha for this task of FILE."),
+        Option(metavar="TASK[=LOW,...,HIGH]", help="Use ordinal alpha for this task of FILE."),
     ] = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Fleiss' kappa and Krippendorff's alpha, a line per task.
 
     Example: curate annotate agreement ratings.csv --ordinal severity
     """
-    from toxcurate.annotate.agreement import agreement, agreement_by_round, load_ratings
+    from toxcurate.annotate.agreement import load_ratings
     from toxcurate.annotate.pairs import pair_agreement
 
     orders = {
@@ -55,29 +52,24 @@ def agreement(
     }
     if by == "round" and file:
         raise CurateError("A table has no rounds. Leave out FILE to use the workspace, or leave out --by.")
-    source = file or open_workspace(ctx)
+    source = file or open_workspace()
     if by == "pair":
         ratings = load_ratings(source, tasks or (), orders)
-        print_rows(
-            (asdict(pair) for task in ratings for pair in pair_agreement(task)), as_json, _PAIR_COLUMNS
-        )
+        print_rows((pair for task in ratings for pair in pair_agreement(task)), _PAIR_COLUMNS)
         return
     if by == "round" and not isinstance(source, Path):
-        results = agreement_by_round(source, tasks or ())
-        print_rows(map(asdict, results), as_json, ["round", *_TASK_COLUMNS])
+        print_rows(tc.annotate.agreement_by_round(source, tasks or ()), ["round", *_TASK_COLUMNS])
         return
-    results = agreement(source, tasks or (), orders)
+    results = tc.annotate.agreement(source, tasks or (), orders)
     if by == "class":
-        print_rows(
-            (_class_row(task.task, asdict(entry)) for task in results for entry in task.classes), as_json
-        )
+        print_rows(_class_row(task.task, entry) for task in results for entry in task.classes)
     else:
-        print_rows(map(asdict, results), as_json, _TASK_COLUMNS)
+        print_rows(results, _TASK_COLUMNS)
     for task in results:
         if task.undefined:
-            _note(f"{task.task}: kappa and alpha are undefined, as {task.undefined}.")
+            print_notes(f"{task.task}: kappa and alpha are undefined, as {task.undefined}.")
         if task.single_rating_items or task.repeats:
-            _note(
+            print_notes(
                 f"{task.task}: left out {counted(task.single_rating_items, 'item')} with one rating, and "
                 f"{counted(task.repeats, 'repeat')} of a rating by the same annotator."
             )
@@ -85,75 +77,56 @@ def agreement(
 
 @app.command()
 def resolve(
-    ctx: typer.Context,
     file: TableArgument = None,
     method: Annotated[
         Literal["majority", "dawid-skene"] | None,
-        typer.Option(help="Default: the recipe's `consensus`, or majority for FILE."),
+        Option(help="Default: the recipe's `consensus`, or majority for FILE."),
     ] = None,
     tasks: TasksOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Turn answers into labels, a line per item. A tie is never broken: its class is left empty.
 
     Example: curate annotate resolve --method dawid-skene
     """
-    from toxcurate.annotate import resolving
-
     if file:
-        resolutions = resolving.resolve_table(file, method or "majority", tasks or ())
+        resolutions = tc.annotate.resolve_table(file, method or "majority", tasks or ())
     elif tasks:
         raise CurateError("--task is for a table. A workspace's items are resolved on all tasks together.")
     else:
-        resolutions = resolving.resolve(open_workspace(ctx), method)
+        resolutions = tc.annotate.resolve(open_workspace(), method)
     # A task of a table can be called anything, and its key then wins over ours.
+    ours = ("state", "method", "detail", "votes")
     rows = (
-        {
-            "item": r.item,
-            **r.classes,
-            "state": r.state,
-            "method": r.method,
-            "detail": r.detail,
-            "votes": r.votes,
-            **r.classes,
-        }
-        for r in resolutions
+        {"item": r.item, **r.classes, **{k: getattr(r, k) for k in ours}, **r.classes} for r in resolutions
     )
     names = dict.fromkeys(name for resolution in resolutions for name in resolution.classes)
-    print_rows(rows, as_json, list({"item": None, **names, "state": None}))
+    print_rows(rows, list({"item": None, **names, "state": None}))
     states = Counter(resolution.state for resolution in resolutions)
     labelled = states.pop("labelled", 0)
     why = ", ".join(f"{count:,} {state}" for state, count in states.items() if state != "unresolved")
-    _note(f"{labelled:,} labelled, {states.total():,} unresolved{f' ({why})' if why else ''}.")
+    print_notes(f"{labelled:,} labelled, {states.total():,} unresolved{f' ({why})' if why else ''}.")
 
 
 @app.command()
-def quality(ctx: typer.Context, as_json: JsonOption = False) -> None:
+def quality() -> None:
     """Each person's accuracy on hidden gold, consistency, pace, and any concerns.
 
     Example: curate annotate quality
     """
-    from toxcurate.annotate.quality import annotator_quality
-
     columns = ["annotator", "state", "answered", "open", "gold_accuracy", "self_consistency"]
     columns += ["peer_agreement", "median_seconds", "concerns"]
-    print_rows(map(asdict, annotator_quality(open_workspace(ctx))), as_json, columns)
+    print_rows(tc.annotate.quality(open_workspace()), columns)
 
 
 @app.command()
-def prevalence(ctx: typer.Context, as_json: JsonOption = False) -> None:
+def prevalence() -> None:
     """Each class's share of all items, estimated without the bias of ranked selection.
 
     Example: curate annotate prevalence
     """
-    from toxcurate.annotate.prevalence import prevalence as estimate
-
-    print_rows((_class_row(row.task, asdict(row)) for row in estimate(open_workspace(ctx))), as_json)
+    print_rows(_class_row(row.task, row) for row in tc.annotate.prevalence(open_workspace()))
 
 
-def _class_row(task: str, fields: dict[str, Any]) -> dict[str, Any]:
+def _class_row(task: str, record: Any) -> dict[str, Any]:
+    fields = asdict(record)
     return {"task": task, "class": fields.pop("name"), **fields}
-
-
-def _note(message: str) -> None:
-    print(printable(message), file=sys.stderr)

@@ -1,249 +1,275 @@
-"""`curate annotate add`, `remove`, `gold`, `qualify`, `push`, `sync`, `gates` and `release`."""
+"""The commands of `curate annotate` that run Label Studio, its people and its rounds."""
 
+import signal
 import sys
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+from typer import Argument, Exit, Option, prompt
 
-from toxcurate.cli.common import JsonOption, open_workspace, print_json, print_rows, printable
+import toxcurate as tc
+from toxcurate.cli.options import Commands, open_workspace, wants_json
+from toxcurate.cli.printing import print_lines, print_notes, print_result, print_rows
 from toxcurate.errors import CurateError
 from toxcurate.wording import counted
 
 if TYPE_CHECKING:
-    from toxcurate.annotate.campaign import Step
     from toxcurate.annotate.state import Gate
 
-app = typer.Typer()
+app = Commands()
 
-NamesArgument = Annotated[list[str], typer.Argument(metavar="NAME...")]
+NamesArgument = Annotated[list[str], Argument(metavar="NAME...")]
+ReplaceOption = Annotated[
+    bool, Option("--replace", help="Leave the server or database used so far. Pull from it first.")
+]
+
+
+@app.command()
+def serve(
+    port: Annotated[
+        int | None, Option(min=0, max=65535, help="Default: the last one used, or 8080. 0 takes a free one.")
+    ] = None,
+    public_url: Annotated[
+        str | None, Option(metavar="URL", help="The HTTPS address of a proxy in front of the server.")
+    ] = None,
+    database: Annotated[
+        str | None,
+        Option(metavar="URL", envvar="TOXCURATE_DATABASE", help="postgresql://user:password@host/name"),
+    ] = None,
+    replace: ReplaceOption = False,
+) -> None:
+    """Run Label Studio on this machine until Ctrl+C, installing it on first use.
+
+    The options are remembered.
+
+    Example: curate annotate serve --port 8080
+    """
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    options = {"public_url": public_url, "database": database}
+    with tc.annotate.serve(open_workspace(), port, replace=replace, **options) as server:
+        print_result(
+            {"url": server.url, "public_url": server.public_url, "log": server.log},
+            f"Label Studio is running at {server.public_url}. Stop it with Ctrl+C.",
+            "Next, in another terminal: curate annotate add NAME...",
+        )
+        sys.stdout.flush()
+        with suppress(KeyboardInterrupt):
+            server.wait()
+
+
+@app.command()
+def connect(
+    url: Annotated[str, Argument(help="The address of your team's Label Studio.")],
+    token: Annotated[
+        str | None,
+        Option(envvar="LABEL_STUDIO_API_KEY", help="A legacy or personal access token. Asked for if absent."),
+    ] = None,
+    replace: ReplaceOption = False,
+) -> None:
+    """Use a Label Studio that your team already runs, in place of `serve`.
+
+    Example: curate annotate connect https://label.example.org
+    """
+    workspace = open_workspace()
+    token = token or prompt("Token", hide_input=True, err=True)
+    blind = tc.annotate.connect(workspace, url, token, replace=replace)
+    print_result({"url": url, "blind": blind}, f"Connected to {url}.")
+    if not blind:
+        print_notes(
+            "This server has no roles: any annotator can open, change or delete another's project. Changed "
+            "answers are detected and not counted, but looking cannot be. "
+            "`curate annotate serve` prevents both."
+        )
+
+
+@app.command()
+def pull() -> None:
+    """Fetch, validate and store new and changed answers, and bring the labels up to date.
+
+    Example: curate annotate pull
+    """
+    print_rows([tc.annotate.pull(open_workspace())])
 
 
 @app.command()
 def add(
-    ctx: typer.Context,
     names: NamesArgument,
     role: Annotated[
         Literal["annotator", "candidate", "expert"] | None,
-        typer.Option(help="Default: annotator, or the role that the person already has."),
+        Option(help="Default: annotator, or the role that the person already has."),
     ] = None,
-    reset_password: Annotated[
-        bool, typer.Option("--reset-password", help="Give them new passwords.")
-    ] = False,
-    scripted: Annotated[
-        bool, typer.Option("--scripted", help="Record them as programs, not people.")
-    ] = False,
-    as_json: JsonOption = False,
+    reset_password: Annotated[bool, Option("--reset-password", help="Give them new passwords.")] = False,
+    scripted: Annotated[bool, Option("--scripted", help="Record them as programs, not people.")] = False,
 ) -> None:
     """Make accounts, and print each person's link and password. Repeat it to see them again.
 
     Example: curate annotate add first second third
     """
-    from toxcurate.annotate.campaign import add_people
-
-    logins = add_people(open_workspace(ctx), names, role, scripted=scripted, reset=reset_password)
-    print_rows(map(asdict, logins), as_json)
-    print("Send each person their own line. `curate status` names the next step.", file=sys.stderr)
+    logins = tc.annotate.add(open_workspace(), names, role, scripted=scripted, reset=reset_password)
+    print_rows(logins)
+    print_notes("Send each person their own line. `curate status` names the next step.")
 
 
 @app.command()
 def remove(
-    ctx: typer.Context,
     names: NamesArgument,
     discard: Annotated[
-        bool, typer.Option("--discard", help="Stop counting their answers, and ask others in their place.")
+        bool, Option("--discard", help="Stop counting their answers, and ask others in their place.")
     ] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Take people off the campaign, and give their open work to the others. `add` brings them back.
 
     Example: curate annotate remove third
     """
-    from toxcurate.annotate.campaign import remove_people
-
-    _finish(remove_people(open_workspace(ctx), names, discard=discard), as_json)
+    _finish(tc.annotate.remove(open_workspace(), names, discard=discard))
 
 
 @app.command()
 def gold(
-    ctx: typer.Context,
     file: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FILE]", help="A table of item, a column per task, and rationale."),
+        Path | None, Argument(metavar="[FILE]", help="A table of item, a column per task, and rationale.")
     ] = None,
-    sample: Annotated[bool, typer.Option("--sample", help="Send random items to the experts.")] = False,
+    sample: Annotated[bool, Option("--sample", help="Send random items to the experts.")] = False,
     size: Annotated[
-        int | None, typer.Option(min=1, help="With --sample, the size of the whole gold set. Default: 200.")
+        int | None, Option(min=1, help="With --sample, the size of the whole gold set. Default: 200.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the gold set as a table.")] = None,
-    as_json: JsonOption = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write the gold set as a table.")] = None,
 ) -> None:
     """Make the gold set, from a table or with experts. With no options, list it.
 
     Example: curate annotate gold --sample --size 150
     """
-    from toxcurate.annotate import campaign
-    from toxcurate.annotate.gold_set import sources as gold_sources
-
     if sum(map(bool, (file, sample or size, out))) > 1:
         raise CurateError("Give one of FILE, --sample and --out at a time.")
-    workspace = open_workspace(ctx)
+    workspace = open_workspace()
     if sample or size:
-        _finish(campaign.start_gold(workspace, size), as_json)
+        _finish(tc.annotate.start_gold(workspace, size))
     elif file:
-        print_rows([{"file": file, "stored": gold_sources.read_gold(workspace, file)}], as_json)
+        print_rows([{"file": file, "stored": tc.annotate.read_gold(workspace, file)}])
     elif out:
-        print_rows([{"file": out, "written": gold_sources.write_gold(workspace, out)}], as_json)
+        print_rows([{"file": out, "written": tc.annotate.write_gold(workspace, out)}])
     else:
-        print_rows(gold_sources.list_gold(workspace), as_json)
+        print_rows(tc.annotate.gold(workspace))
 
 
 @app.command()
-def qualify(ctx: typer.Context, as_json: JsonOption = False) -> None:
+def qualify() -> None:
     """Take the candidates a step on: a phase of gold, its feedback, and in the end the choice.
 
     Example: curate annotate qualify
     """
-    from toxcurate.annotate import campaign
     from toxcurate.annotate.gold_set.qualification import standings
 
-    workspace = open_workspace(ctx)
-    step = campaign.qualify(workspace)
-    print_rows(map(asdict, standings(workspace)), as_json)
-    print("\n".join(_describe(step)), file=sys.stderr)
+    workspace = open_workspace()
+    step = tc.annotate.qualify(workspace)
+    print_rows(standings(workspace))
+    print_notes(*_describe(step))
     if step.delivery.failures:
-        raise typer.Exit(1)
+        raise Exit(1)
 
 
 @app.command()
 def push(
-    ctx: typer.Context,
     size: Annotated[
-        int | None, typer.Option(min=1, max=10**9, help="Items in this round. Default: 100, growing to 500.")
+        int | None, Option(min=1, max=10**9, help="Items in this round. Default: 100, growing to 500.")
     ] = None,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Put every remaining item into this round.")
-    ] = False,
-    as_json: JsonOption = False,
+    everything: Annotated[bool, Option("--all", help="Put every remaining item into this round.")] = False,
 ) -> None:
     """Hand out the next batch, and anything that waits for an expert. Pushing again duplicates nothing.
 
     Example: curate annotate push --size 50
     """
-    from toxcurate.annotate import campaign
     from toxcurate.annotate.rounds.planning import EVERYTHING
 
     if size and everything:
         raise CurateError("Give --size or --all, not both.")
-    _finish(campaign.push(open_workspace(ctx), EVERYTHING if everything else size), as_json)
+    _finish(tc.annotate.push(open_workspace(), EVERYTHING if everything else size))
 
 
 @app.command()
 def sync(
-    ctx: typer.Context,
-    watch: Annotated[
-        bool, typer.Option("--watch", help="Repeat until Ctrl+C, printing what changes.")
-    ] = False,
+    watch: Annotated[bool, Option("--watch", help="Repeat until Ctrl+C, printing what changes.")] = False,
     every: Annotated[
-        float,
-        typer.Option(metavar="SECONDS", min=0.1, max=86400, help="With --watch, the pause between syncs."),
+        float, Option(metavar="SECONDS", min=0.1, max=86400, help="With --watch, the pause between syncs.")
     ] = 30,
-    as_json: JsonOption = False,
 ) -> None:
     """Pull answers, check agreement, resolve labels, and hand out what is next.
 
     Example: curate annotate sync --watch
     """
-    from toxcurate.annotate import campaign
-
-    workspace = open_workspace(ctx)
+    workspace = open_workspace()
     if not watch:
-        _finish(campaign.sync(workspace), as_json)
+        _finish(tc.annotate.sync(workspace))
         return
     shown = None
     with suppress(KeyboardInterrupt):
-        for step in campaign.watch(workspace, every):
+        for step in tc.annotate.watch(workspace, every):
             if not step.is_idle or step.state != shown:
-                _print_step(step, as_json)
+                _print_step(step)
             shown = step.state
 
 
 @app.command()
-def gates(ctx: typer.Context, as_json: JsonOption = False) -> None:
+def gates() -> None:
     """Every round's kappa gates, with the classes, annotators and items behind each failure.
 
     Example: curate annotate gates --json
     """
-    from toxcurate.annotate.state import all_gates
-
-    _print_gates(all_gates(open_workspace(ctx)), as_json)
+    _print_gates(tc.annotate.gates(open_workspace()))
 
 
 @app.command()
 def release(
-    ctx: typer.Context,
-    note: Annotated[str | None, typer.Option(help="What was done about it, for the record.")] = None,
+    note: Annotated[str | None, Option(help="What was done about it, for the record.")] = None,
     adjudicate: Annotated[
-        bool, typer.Option("--adjudicate", help="Send every disagreement of that round to an expert.")
+        bool, Option("--adjudicate", help="Send every disagreement of that round to an expert.")
     ] = False,
-    as_json: JsonOption = False,
 ) -> None:
     """Let the next round start although a gate failed. The failure stays on record.
 
     Example: curate annotate release --note "Sarcasm added to the guidelines"
     """
-    from toxcurate.annotate.campaign import release
-
-    _print_gates(release(open_workspace(ctx), note, adjudicate=adjudicate), as_json)
-    print("Released. Next: curate annotate sync", file=sys.stderr)
+    _print_gates(tc.annotate.release(open_workspace(), note, adjudicate=adjudicate))
+    print_notes("Released. Next: curate annotate sync")
 
 
-def _print_gates(verdicts: list["Gate"], as_json: bool) -> None:
-    if as_json or not verdicts:
-        print_rows(map(asdict, verdicts), as_json)
+def _print_gates(verdicts: list["Gate"]) -> None:
+    if wants_json() or not verdicts:
+        print_rows(verdicts)
     else:
-        print("\n".join(printable(line) for gate in verdicts for line in gate.describe()))
+        print_lines(*(line for gate in verdicts for line in gate.describe()))
 
 
-def _finish(step: "Step", as_json: bool) -> None:
-    _print_step(step, as_json)
+def _finish(step: "tc.annotate.Step") -> None:
+    _print_step(step)
     if step.delivery.failures:
-        raise typer.Exit(1)
+        raise Exit(1)
 
 
-def _print_step(step: "Step", as_json: bool) -> None:
-    if as_json:
-        print_json(
-            {
-                "pulled": asdict(step.pulled),
-                "new_items": step.plan.new_items,
-                "assigned": step.plan.assigned,
-                "sent": step.delivery.added,
-                "taken_back": step.delivery.removed,
-                "failures": [asdict(failure) for failure in step.delivery.failures],
-                "gates": [asdict(gate) for gate in step.plan.gates],
-                "feedback": step.plan.qualification.feedback,
-                "chosen": step.plan.qualification.chosen,
-                **asdict(step.state),
-            }
-        )
-    else:
-        print("\n".join(_describe(step)))
+def _print_step(step: "tc.annotate.Step") -> None:
+    row = {
+        "pulled": step.pulled,
+        "new_items": step.plan.new_items,
+        "assigned": step.plan.assigned,
+        "sent": step.delivery.added,
+        "taken_back": step.delivery.removed,
+        "failures": step.delivery.failures,
+        "gates": step.plan.gates,
+        "feedback": step.plan.qualification.feedback,
+        "chosen": step.plan.qualification.chosen,
+    }
+    print_result(row | asdict(step.state), *_describe(step))
     sys.stdout.flush()
 
 
-def _pulled(kind: str, count: int) -> str:
-    """`kind` is a key of `annotate pull`: a plural such as bad_clips, or an adjective such as invalid."""
-    words = kind.replace("_", " ")
-    return counted(count, words.removesuffix("s"), words)
-
-
-def _describe(step: "Step") -> list[str]:
+def _describe(step: "tc.annotate.Step") -> list[str]:
     plan, state, delivery = step.plan, step.state, step.delivery
     lines = []
-    if pulled := [_pulled(name, count) for name, count in asdict(step.pulled).items() if count]:
+    # Each kind is a plural such as bad_clips, or an adjective such as invalid.
+    kinds = {kind.replace("_", " "): count for kind, count in asdict(step.pulled).items() if count}
+    if pulled := [counted(count, kind.removesuffix("s"), kind) for kind, count in kinds.items()]:
         lines.append(f"Pulled: {', '.join(pulled)}.")
     for gate in [*plan.gates, *(gate for gate in state.failed_gates if gate not in plan.gates)]:
         lines += gate.describe()
@@ -259,4 +285,4 @@ def _describe(step: "Step") -> list[str]:
         f"{state.labelled:,} labelled, {state.unresolved:,} unresolved, {state.unsent:,} not sent yet."
     )
     lines.append(state.next_step + (f" Next: {state.next_command}" if state.next_command else ""))
-    return [printable(line) for line in lines]
+    return lines

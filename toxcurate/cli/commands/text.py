@@ -4,18 +4,18 @@ import io
 import sys
 from collections.abc import Iterator
 
-import typer
-
-from toxcurate.cli.common import JsonOption, print_json
+import toxcurate as tc
+from toxcurate.cli.options import Commands, wants_json
+from toxcurate.cli.printing import print_json
 from toxcurate.errors import CurateError
 
-app = typer.Typer()
-text = typer.Typer(no_args_is_help=True, help="Romanise Hindi and tag words by language, line by line.")
-app.add_typer(text, name="text")
+app = Commands(
+    name="text", no_args_is_help=True, help="Romanise Hindi and tag words by language, line by line."
+)
 
 
-@text.command()
-def romanize(as_json: JsonOption = False) -> None:
+@app.command()
+def romanize() -> None:
     """Write the Devanagari of each line from stdin in everyday Roman spelling.
 
     Example: curate text romanize < transcript.txt
@@ -23,26 +23,24 @@ def romanize(as_json: JsonOption = False) -> None:
     from toxcurate.text.romanize import romanize
 
     for line in _lines():
-        if as_json:
+        if wants_json():
             print_json({"text": line, "roman": romanize(line)})
         else:
             print(romanize(line))
 
 
-@text.command()
-def tag(as_json: JsonOption = False) -> None:
+@app.command()
+def tag() -> None:
     """Print a language tag (hi, en, ...) for each word of each line from stdin.
 
     Example: echo "kal office jana hai" | curate text tag
     """
-    from toxcurate.text.mixing import Mixing
-    from toxcurate.text.tagging import tag_words
-
+    tag_words, mixing_of = tc.text.tag, tc.text.Mixing.of
     for line in _lines():
         words = line.split()
         tags = tag_words(words)
-        if as_json:
-            mixing = Mixing.of(words, tags)
+        if wants_json():
+            mixing = mixing_of(words, tags)
             shares = {"hindi_share": mixing.hindi_share, "mixing_index": mixing.mixing_index}
             print_json({"text": line, "words": words, "tags": tags, **shares})
         else:

@@ -1,61 +1,66 @@
-"""What the commands share: the workspace option, `--json`, and printing."""
+"""Printing a result: as JSON Lines with `--json`, and otherwise as text."""
 
 import json
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass
 from itertools import chain, islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-import typer
+from typer import Exit
 
-if TYPE_CHECKING:
-    from toxcurate.schemas.records import Outcome
-    from toxcurate.workspace import Workspace
+import toxcurate as tc
+from toxcurate.cli.options import wants_json
 
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
-
-_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)  # `dumps` would make one a row
 _ROWS_THAT_SET_WIDTHS = 500
 _WIDEST_PADDING = 40
 # Titles and comments come from strangers, and must not be able to steer the terminal.
 _CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 
 
-def workspace_root(ctx: typer.Context) -> Path:
-    return Path(ctx.find_root().obj)
+def _plain(value: Any) -> Any:
+    """What JSON holds in place of a value that it has no form for."""
+    return asdict(value) if is_dataclass(type(value)) else str(value)
 
 
-def open_workspace(ctx: typer.Context) -> "Workspace":
-    from toxcurate.workspace import Workspace
-
-    workspace = Workspace(workspace_root(ctx))
-    ctx.call_on_close(workspace.close)
-    return workspace
+_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain)  # `dumps` would make one a row
 
 
-def print_json(row: Mapping[str, Any]) -> None:
+def print_json(row: object) -> None:
+    """A dict or a dataclass, on one line."""
     sys.stdout.write(_JSON.encode(row) + "\n")
 
 
-def printable(text: str) -> str:
-    return text.translate(_CONTROL_CHARACTERS)
+def print_lines(*lines: str) -> None:
+    for line in lines:
+        print(line.translate(_CONTROL_CHARACTERS))
 
 
-def print_rows(
-    rows: Iterable[Mapping[str, Any]], as_json: bool, columns: Sequence[str] | None = None
-) -> None:
-    """Every key as JSON Lines, or `columns` (default: the first row's keys) as an aligned table."""
-    rows = iter(rows)
-    if as_json:
+def print_notes(*lines: str) -> None:
+    """On stderr, so that they may stand beside JSON."""
+    for line in lines:
+        print(line.translate(_CONTROL_CHARACTERS), file=sys.stderr)
+
+
+def print_result(result: object, *lines: str) -> None:
+    """The result as JSON, or else the lines that put it into words."""
+    if wants_json():
+        print_json(result)
+    else:
+        print_lines(*lines)
+
+
+def print_rows(rows: Iterable[Any], columns: Sequence[str] | None = None) -> None:
+    """Dicts or dataclasses: whole as JSON Lines, or `columns` (default: the first row's) as a table."""
+    if wants_json():
         for row in rows:
             print_json(row)
         return
+    rows = (asdict(row) if is_dataclass(type(row)) else row for row in rows)
     first = list(islice(rows, _ROWS_THAT_SET_WIDTHS))
     if not first:
-        print("Nothing to show.", file=sys.stderr)
+        print_notes("Nothing to show.")
         return
     names = list(columns or first[0])
     widths = [
@@ -75,34 +80,31 @@ def _cell(value: object) -> str:
         return ", ".join(f"{key}={_cell(entry)}" for key, entry in value.items())
     if isinstance(value, list | tuple):
         return ", ".join(map(_cell, value))
-    return printable(str(value))
+    return str(value).translate(_CONTROL_CHARACTERS)
 
 
-def print_outcomes(outcomes: Iterable["Outcome"], as_json: bool, noun: str = "source") -> None:
-    """A line per input that needed work, then the totals. Exits with status 1 if any input failed."""
-    print_stage_outcomes((("", outcome) for outcome in outcomes), as_json, noun)
+def print_outcomes(outcomes: Iterable["tc.Outcome | tuple[str, tc.Outcome]"], noun: str = "source") -> None:
+    """A line per input that needed work, then the totals. Exits with status 1 if any input failed.
 
-
-def print_stage_outcomes(
-    outcomes: Iterable[tuple[str, "Outcome"]], as_json: bool, noun: str = "source"
-) -> None:
-    """The same for several stages, each outcome with the name of its own."""
+    Where several stages run, each outcome comes after the name of its own.
+    """
     statuses: dict[str, Counter[str]] = defaultdict(Counter)
-    for stage, outcome in outcomes:
+    for given in outcomes:
+        stage, outcome = given if isinstance(given, tuple) else ("", given)
         statuses[stage][outcome.status] += 1
-        if as_json:
+        if wants_json():
             row: dict[str, Any] = asdict(outcome) | ({"stage": stage} if stage else {})
             print_json({noun: row.pop("subject"), **row.pop("counts"), **row})
         elif outcome.status != "skipped" or outcome.detail:
             counts = ", ".join(f"{name} {count:,}" for name, count in outcome.counts.items() if count)
             said = "; ".join(filter(None, [counts, outcome.detail or outcome.reason]))
             start = f"{stage and stage.ljust(11)}{outcome.status:8}{outcome.subject}"
-            print(printable(f"{start}: {said}" if said else start))
+            print_lines(f"{start}: {said}" if said else start)
         sys.stdout.flush()
     for stage, counted in statuses.items():
         totals = ", ".join(f"{count:,} {status}" for status, count in sorted(counted.items()))
-        print(f"{stage}: {totals}." if stage else f"{totals}.", file=sys.stderr)
+        print_notes(f"{stage}: {totals}." if stage else f"{totals}.")
     if not statuses:
-        print("Nothing to do.", file=sys.stderr)
+        print_notes("Nothing to do.")
     if any(counted["failed"] for counted in statuses.values()):
-        raise typer.Exit(1)
+        raise Exit(1)
