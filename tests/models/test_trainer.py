@@ -19,8 +19,7 @@ from toxcurate.errors import CurateError
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import TrainingSettings
 from toxcurate.models.text.mbert import Mbert, MbertSettings, preprocess
-from toxcurate.models.trainer.loop import CHECKPOINT, Loop, length_batches, rate_factor
-from toxcurate.models.trainer.objective import Objective
+from toxcurate.models.trainer.loop import CHECKPOINT, Loop, Objective, length_batches, rate_factor
 
 DATA = text_data()
 

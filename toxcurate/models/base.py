@@ -28,6 +28,8 @@ from toxcurate.schemas.tasks import Task
 Probabilities = dict[str, NDArray[np.float64]]
 History = list[dict[str, float]]  # a line per epoch
 UNLABELLED = -1
+# An optional column: in each cell, every utterance of the row's recording, in order of time.
+UTTERANCES = "utterances"
 LEAKS = "_leaks"  # a column of the validation rows; no task can have this name
 
 # Imported on use, so that a model loads only the libraries that it needs.
@@ -195,5 +197,5 @@ def is_main_process() -> bool:
 
 
 def texts_of(rows: pd.DataFrame) -> list[str]:
-    texts: list[str] = rows["text"].fillna("").tolist()
+    texts: list[str] = rows["text"].fillna("").tolist() if "text" in rows else [""] * len(rows)
     return texts

@@ -14,14 +14,7 @@ from pydantic import Field, FiniteFloat, StringConstraints, TypeAdapter, model_v
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from toxcurate.models.base import (
-    UNLABELLED,
-    History,
-    Model,
-    Probabilities,
-    held_out_numbers,
-    model_settings,
-)
+from toxcurate.models.base import UNLABELLED, History, Model, Probabilities, held_out_numbers, model_settings
 from toxcurate.models.data import Data
 from toxcurate.models.runs import Run, load_run
 from toxcurate.models.scoring.metrics import Floats, Integers

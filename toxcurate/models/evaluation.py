@@ -17,7 +17,7 @@ from toxcurate.datasets.audit.links import LinkRules, Links
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_packages
-from toxcurate.models.base import UNLABELLED, class_numbers
+from toxcurate.models.base import UNLABELLED, class_numbers, texts_of
 from toxcurate.models.data import Data, check_inputs, read_versions
 from toxcurate.models.runs import Run, load_runs
 from toxcurate.models.scoring import metrics
@@ -100,7 +100,7 @@ class Evaluation:
         rows, found = self.data.split("train"), dict[str, dict[str, Integers]]()
         if len(rows):
             found["majority"] = {t.name: np.full(len(self.rows), _commonest(rows, t)) for t in self.tasks}
-        if "text" in rows and rows["text"].fillna("").any():
+        if any(texts_of(rows)):
             settings = {"metric": self.run.settings.metric, "tasks": [task.name for task in self.tasks]}
             with TemporaryDirectory() as scratch:
                 ngram = train("ngram", self.data.without_media(), scratch, settings)

@@ -137,27 +137,21 @@ def run_grid(
     first = read_versions(dataset)[0]
     if first.split("test").empty:
         raise CurateError("The dataset has no test rows to fill a table with. Export it with a test split.")
-    data, keep_splits = first if runs == 1 else dataset, grid.keep_splits or runs == 1
+    data = first if runs == 1 else dataset
+    choices = {"keep_splits": grid.keep_splits or runs == 1, "overwrite": overwrite}
     finished, failures = {}, {}
     with scratch_in(out):
         for number, cell in enumerate(cells, 1):
             say(f"Cell {number} of {len(cells)}: {cell.name}")
             folder = out / cell.folder
             try:
-                train_repeatedly(
-                    cell.model,
-                    data,
-                    folder,
-                    runs,
-                    cell.settings,
-                    keep_splits=keep_splits,
-                    overwrite=overwrite,
-                )
+                train_repeatedly(cell.model, data, folder, runs, cell.settings, **choices)
                 if is_main_process():
                     evaluations(folder, data, "test")  # which stores the answers in each run
                     finished[cell.name] = folder
-                    if discard_weights:
-                        _discard_weights(folder)
+                    for run in load_runs(folder) if discard_weights else ():
+                        for path in run.folder.glob("*.safetensors"):
+                            path.unlink()
             except CurateError as error:
                 failures[cell.name] = str(error)
                 say(f"That cell failed: {error}")
@@ -166,9 +160,3 @@ def run_grid(
     comparison = compare(finished, data, metric=grid.metric)
     write_text(out / TABLE, comparison.markdown() + "\n")
     return GridResult(comparison, failures)
-
-
-def _discard_weights(folder: Path) -> None:
-    for run in load_runs(folder):
-        for path in run.folder.glob("*.safetensors"):
-            path.unlink()

@@ -3,8 +3,8 @@
 import json
 import random
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -187,19 +187,12 @@ def _check_inputs_lie_outside(folder: Path, values: Iterable[object]) -> None:
             )
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> AbstractContextManager[object]:
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK)
     try:
-        if is_main_process():
-            lock.acquire(blocking=False)
+        return FileLock(folder / _LOCK).acquire(blocking=False) if is_main_process() else nullcontext()
     except Timeout as error:
         raise CurateError(f"Another command is training into {folder}. Wait for it to end.") from error
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _holds_work(folder: Path, manifest: Manifest) -> bool:

@@ -2,24 +2,34 @@
 
 The graph is written from the weights, not traced. That turns the front end's convolutions into matrix
 products, which ONNX Runtime multiplies in 8 bits about three times as fast as in floats.
+
+A few of wav2vec 2.0's channels are many times the size of the rest, which then get too few of a frame's
+256 levels. So each is measured on real clips and scaled down, and its weights up, which changes no product.
+The idea is SmoothQuant's (Xiao et al., 2023).
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
+from numpy.typing import NDArray
 from onnx import TensorProto
+from torch import nn
 
 from toxcurate.errors import CurateError
-from toxcurate.models.compressed.calibration import Channels, balancing_gains, measure_channels
 from toxcurate.models.compressed.graph import Graph, Weights, prune
 from toxcurate.models.speech.wav2vec2 import Wav2Vec2
-from toxcurate.models.speech.waveforms import VARIANCE_FLOOR
+from toxcurate.models.speech.waveforms import VARIANCE_FLOOR, read_pieces
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace.files import atomic_path
 
 _LARGEST_FILE = 2**31 - 2**20  # protobuf's limit, less room for the nodes
+_SMALLEST_SHARE = 0.05  # of the mean size: a channel that was idle in these clips may not always be
+Channels = tuple[Weights, Weights]  # the mean and the deviation of each of a layer's inputs
 
 
 def export_onnx(
@@ -36,18 +46,43 @@ def export_onnx(
         )
     if sum(parameter.numel() for parameter in network.parameters()) * bits // 8 > _LARGEST_FILE:
         raise CurateError(f"At {bits} bits this model exceeds ONNX's 2 GB. Use fewer bits or fewer layers.")
-    channels = measure_channels(network, clips) if bits < 32 else {}
+    channels = _measure_channels(network, clips) if bits < 32 else {}
     with atomic_path(path) as partial:
         partial.write_bytes(_Writer(network, channels, bits, sparsity).write(tasks).SerializeToString())
 
 
+def _measure_channels(network: Wav2Vec2, clips: Sequence[str]) -> dict[Any, Channels]:
+    """The input of each linear and convolutional layer, up to the pooled one."""
+    moments = defaultdict(list)
+
+    def record(layer: Any, inputs: Any) -> None:
+        frames = inputs[0][0].T if isinstance(layer, nn.Conv1d) else inputs[0][0]  # (frames, channels)
+        moments[layer].append(torch.stack(torch.var_mean(frames, 0, correction=0)).cpu().numpy())
+
+    with ExitStack() as hooks, torch.no_grad():
+        for layer in network.encoder.modules():
+            if isinstance(layer, nn.Linear | nn.Conv1d):
+                hooks.enter_context(layer.register_forward_pre_hook(record))
+        for clip in clips:
+            states = network.frozen_part(torch.from_numpy(read_pieces(clip)[0]).to(network.device))
+            for layer in network.layers[network.settings.frozen_layers : network.pooled_layer]:
+                states = layer(states)
+    found = {}
+    for layer, by_clip in moments.items():
+        variances, means = np.stack(by_clip, axis=1)  # each (clips, channels)
+        found[layer] = means.mean(0), np.sqrt(variances.mean(0) + means.var(0))
+    return found
+
+
+def _balancing_gains(sizes: Weights, weights: Weights) -> NDArray[np.float16]:
+    """What to multiply each input channel by. `weights` is (..., channels, outputs)."""
+    weight_sizes = np.sqrt(np.square(weights).mean(-1).reshape(-1, len(sizes)).mean(0))
+    own, theirs = ((side / max(side.mean(), 1e-12)).clip(_SMALLEST_SHARE) for side in (sizes, weight_sizes))
+    return np.asarray(np.sqrt(theirs / own), np.float16)
+
+
 def _values(parameter: Any) -> Weights:
-    values: Weights = parameter.detach().cpu().numpy()
-    return values
-
-
-def _bias(layer: Any) -> Weights | None:
-    return None if layer.bias is None else _values(layer.bias)
+    return np.asarray(parameter.detach().cpu())
 
 
 class _Writer:
@@ -84,13 +119,13 @@ class _Writer:
             bits = self.front_bits if number else 32
             if bits < 32:
                 # Not centred, which would make a quiet frame as large as a loud one.
-                gains = balancing_gains(self.channels[conv].magnitude, weights)
+                gains = _balancing_gains(np.hypot(*self.channels[conv]), weights)
                 frames, weights = add("Mul", frames, add.halves(gains)), weights / gains[:, None]
             patches, weights = self._patches(frames, conv), weights.reshape(-1, conv.out_channels)
             if norm and self.network.config.feat_extract_norm == "group":
                 frames = self._normalised_over_time(patches, weights, norm)
             else:
-                frames = add.linear(patches, weights, _bias(conv), bits)
+                frames = add.linear(patches, weights, None if conv.bias is None else _values(conv.bias), bits)
                 frames = self._norm(frames, norm) if norm else frames
             frames = add("Gelu", frames)
         return frames
@@ -165,8 +200,8 @@ class _Writer:
         add = self.graph
         if bits < 32:
             # The inputs' mean goes into the bias unrounded, and the few bits are spent on what varies.
-            channels = self.channels[layer]
-            mean, gains = channels.mean.astype(np.float16), balancing_gains(channels.deviation, weights)
+            centre, deviation = self.channels[layer]
+            mean, gains = centre.astype(np.float16), _balancing_gains(deviation, weights)
             rows = add("Mul", add("Sub", rows, add.halves(mean)), add.halves(gains))
             weights, bias = weights / gains[:, None], bias + mean @ weights
         return add.linear(rows, weights, bias, bits)

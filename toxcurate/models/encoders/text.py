@@ -1,5 +1,7 @@
 """A transcript, with its neighbours if asked, through a BERT-like or GPT-like language model."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -11,10 +13,9 @@ from torch import Tensor, nn
 from transformers import AutoTokenizer
 
 from toxcurate.errors import CurateError
-from toxcurate.models.base import texts_of
+from toxcurate.models.base import UTTERANCES, texts_of
 from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.context import neighbours
 from toxcurate.models.encoders.pretrained import load_model, pretrained, require_input
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.schemas.section import Section
@@ -36,6 +37,28 @@ class Reading(Section):
 class Tokens:
     context: tuple[int, ...]  # before [SEP] after [SEP], or nothing
     words: tuple[int, ...]
+
+
+def neighbours(rows: pd.DataFrame, count: int, seconds: float) -> tuple[list[str], list[str]]:
+    """Per row, the text of up to `count` utterances that end within `seconds` before it; likewise after.
+
+    They are found among `rows`, so that no split lends its words to another.
+    """
+    befores, afters = [""] * len(rows), [""] * len(rows)
+    if not {"source", "start", "end"} <= set(rows.columns):
+        return befores, afters
+    rows = rows.reset_index(drop=True)
+    timed = rows.assign(text=texts_of(rows)).dropna(subset=["source", "start", "end"])
+    spoken: dict[str, list[tuple[float, float, str]]] = defaultdict(list)  # times in seconds
+    for row in timed.sort_values(["start", "end", "text"]).itertuples():
+        spoken[row.source].append((row.start, row.end, row.text))
+    for row in timed.itertuples():
+        around = getattr(row, UTTERANCES, None) or spoken[row.source]
+        place = bisect_left(around, (row.start, row.end, row.text))
+        earlier, later = around[max(place - count, 0) : place], around[place + 1 : place + 1 + count]
+        befores[row.Index] = " ".join(text for _, end, text in earlier if row.start - end <= seconds)
+        afters[row.Index] = " ".join(text for start, _, text in later if start - row.end <= seconds)
+    return befores, afters
 
 
 class TextEncoder(Encoder):

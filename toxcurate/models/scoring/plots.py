@@ -26,12 +26,8 @@ def draw_plots(task: Task, labels: Integers, probs: Floats, table: Floats, title
                 figure.savefig(partial, dpi=150)
 
 
-def _axes(side: float) -> Any:
-    return Figure((side, side), layout="constrained").subplots()
-
-
 def _confusion(table: Floats, names: Sequence[str]) -> Any:
-    axes = _axes(3.5 + 0.45 * len(names))
+    axes = Figure((3.5 + 0.45 * len(names),) * 2, layout="constrained").subplots()
     # Shaded by share of the true class, or the rare classes would all look empty.
     shares = table / table.sum(axis=1, keepdims=True).clip(1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
@@ -45,7 +41,7 @@ def _confusion(table: Floats, names: Sequence[str]) -> Any:
 
 
 def _roc(labels: Integers, probs: Floats, names: Sequence[str]) -> Any:
-    axes = _axes(5)
+    axes = Figure((5, 5), layout="constrained").subplots()
     axes.plot([0, 1], [0, 1], ":", color="grey", label="chance")
     for number, name in enumerate(names):
         if 0 < (labels == number).sum() < len(labels):

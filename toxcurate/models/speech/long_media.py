@@ -16,7 +16,7 @@ from toxcurate.curate.speech.coverage import find_speech
 from toxcurate.curate.speech.soundtrack import VoiceDetector
 from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
 from toxcurate.errors import CurateError
-from toxcurate.models.encoders.context import UTTERANCES
+from toxcurate.models.base import UTTERANCES
 from toxcurate.schemas.recipe import CutSettings, Recipe
 from toxcurate.schemas.records import Span, Word
 from toxcurate.text.spacing import join_words
@@ -61,22 +61,19 @@ def media_rows(
             ids = [digest(source, *span) for span in zip(rows["start"], rows["end"], strict=True)]
             rows = rows.assign(id=ids, source=source, **{UTTERANCES: [said] * len(rows)})
             with tempfile.TemporaryDirectory(dir=scratch) as folder:
-                rows = rows.assign(**_write_clips(writer, rows, inputs, Path(folder)))
+                _write_clips(writer, rows, inputs, Path(folder))
                 yield rows if "text" in inputs else rows.drop(columns=["text", UTTERANCES])
     if info.truncated:
         raise CurateError(f"{path.name} breaks off at {info.duration:g} s. Copy or download it again.")
 
 
-def _write_clips(
-    writer: ClipWriter, rows: pd.DataFrame, inputs: Sequence[str], folder: Path
-) -> dict[str, list[str]]:
-    clips = {}
+def _write_clips(writer: ClipWriter, rows: pd.DataFrame, inputs: Sequence[str], folder: Path) -> None:
+    """Adds their paths to `rows`."""
     for column, suffix, write in (("audio", "wav", writer.write_audio), ("video", "mp4", writer.write_video)):
         if column in inputs:
-            clips[column] = [str(folder / f"{name}.{suffix}") for name in rows["id"]]
-            for start, end, clip in zip(rows["start"], rows["end"], clips[column], strict=True):
+            rows[column] = [str(folder / f"{name}.{suffix}") for name in rows["id"]]
+            for start, end, clip in zip(rows["start"], rows["end"], rows[column], strict=True):
                 write(start, end, Path(clip))
-    return clips
 
 
 def _windows(duration: float, length: float) -> list[Span]:

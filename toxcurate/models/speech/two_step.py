@@ -16,7 +16,7 @@ from pydantic import Field, model_validator
 
 from toxcurate.curate.speech.transcriber import Failure, Recording
 from toxcurate.errors import CurateError
-from toxcurate.models.base import History, Model, Probabilities, model_settings
+from toxcurate.models.base import History, Model, Probabilities, model_settings, texts_of
 from toxcurate.models.data import Data
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, Settings
@@ -60,7 +60,7 @@ class TwoStep(Model):
         if store.is_file():
             self.transcripts = json.loads(store.read_bytes())
         rows = pd.concat([train, validation], ignore_index=True)
-        rows["text"] = rows["text"].fillna("") if "text" in rows else ""
+        rows["text"] = texts_of(rows)
         unread = (rows.index >= len(train)) | (rows["text"] == "") | (self.settings.train_on == "transcripts")
         rows.loc[unread, "text"] = self._transcribe(rows.loc[unread, "audio"].tolist(), store)
         texts, settings = Data(rows, self.recipe).without_media(), self.settings.of_text_model()
@@ -76,9 +76,8 @@ class TwoStep(Model):
 
     def _transcribe(self, clips: list[str], store: Path | None = None) -> list[str]:
         keys = [file_hash(Path(clip)) for clip in clips]
-        if new := {
-            key: Path(clip) for key, clip in zip(keys, clips, strict=True) if key not in self.transcripts
-        }:
+        clip_of = dict(zip(keys, map(Path, clips), strict=True))
+        if new := {key: clip for key, clip in clip_of.items() if key not in self.transcripts}:
             transcriber = transcriber_of(with_transcriber(self.recipe, self.settings.transcriber))
             recordings = (Recording(key, path, self.recipe.language) for key, path in new.items())
             with track("Transcribing", len(new)) as advance:

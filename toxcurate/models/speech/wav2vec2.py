@@ -33,8 +33,7 @@ from toxcurate.models.encoders.pretrained import pretrained, pretrained_file
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, TrainingSettings
 from toxcurate.models.speech.waveforms import VARIANCE_FLOOR, read_pieces
-from toxcurate.models.trainer.network import Network
-from toxcurate.models.trainer.trainable import Batch, Output
+from toxcurate.models.trainer.network import Batch, Network, Output
 from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.files import cache_folder
@@ -92,7 +91,7 @@ class Wav2Vec2(Network):
         return self.encoder.encoder.layers
 
     def prepare(self, train: pd.DataFrame) -> None:
-        if self.settings.ctc_weight and not any(map(self.spell, _transcripts(train))):
+        if self.settings.ctc_weight and not any(map(self.spell, texts_of(train))):
             say("No training row has a transcript that the encoder can spell, so there is no CTC loss.")
         teacher = load_run(self.settings.teacher).model if self.settings.teacher else None
         if isinstance(teacher, Wav2Vec2) and teacher.settings.encoder == self.settings.encoder:
@@ -103,10 +102,8 @@ class Wav2Vec2(Network):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         rest = [parameter for name, parameter in self.named_parameters() if not name.startswith("heads.")]
-        return [
-            {"params": rest},
-            {"params": list(self.heads.parameters()), "lr": self.settings.head_learning_rate},
-        ]
+        heads = {"params": list(self.heads.parameters()), "lr": self.settings.head_learning_rate}
+        return [{"params": rest}, heads]
 
     def spell(self, text: str) -> list[int]:
         """The CTC targets of a text, which is romanised if the encoder's alphabet lacks its script."""
@@ -132,7 +129,7 @@ class Wav2Vec2(Network):
                 advance(1)
             spool.flush()
             stored = np.split(np.memmap(spool, np.float16, "r"), np.cumsum(np.prod(shapes, axis=1))[:-1])
-        texts = _transcripts(rows) if self.settings.ctc_weight else [""] * len(rows)
+        texts = texts_of(rows) if self.settings.ctc_weight else [""] * len(rows)
         return [
             Clip(values.reshape(shape), self.spell(text))
             for values, shape, text in zip(stored, shapes, texts, strict=True)
@@ -165,10 +162,8 @@ class Wav2Vec2(Network):
         }
 
     def forward(self, batch: Batch) -> Output:
-        mask = batch["mask"]  # (pieces, frames)
-        states = self._run(
-            batch["states"], mask, self.layers[self.settings.frozen_layers : self.pooled_layer]
-        )
+        mask, first = batch["mask"], self.settings.frozen_layers  # the mask is (pieces, frames)
+        states = self._run(batch["states"], mask, self.layers[first : self.pooled_layer])
         means = (self._finish(states).float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         pooled = torch.stack([own.mean(0) for own in means.split(batch["pieces"])])  # (batch, width)
         pooled = self.dropout(pooled)
@@ -202,10 +197,6 @@ class Wav2Vec2(Network):
                     functional.ctc_loss(frames[:, None], spelling[None], *sizes, blank, zero_infinity=True)
                 )
         return torch.stack(losses).sum() / len(counts)
-
-
-def _transcripts(rows: pd.DataFrame) -> list[str]:
-    return texts_of(rows) if "text" in rows else [""] * len(rows)
 
 
 def _check_depth(settings: Wav2Vec2Settings, config: Any) -> int:

@@ -27,9 +27,8 @@ from transformers import AutoModel, AutoTokenizer
 from toxcurate.models.base import texts_of
 from toxcurate.models.encoders.pretrained import pretrained
 from toxcurate.models.settings import Pretrained, TrainingSettings
-from toxcurate.models.text.tokens import pad_tokens, tokenize
-from toxcurate.models.trainer.network import Network
-from toxcurate.models.trainer.trainable import Batch, Output
+from toxcurate.models.text.encoding import pad_tokens, tokenize
+from toxcurate.models.trainer.network import Batch, Network, Output
 from toxcurate.schemas.recipe import Recipe
 
 _LINKS_AND_TAGS = regex.compile(r"(?:https?://|www\.)\S+|(?<!\w)[@#]\w+", regex.IGNORECASE)

@@ -116,7 +116,7 @@ class Stack(Model):
 
     @cached_property
     def _encoder(self) -> Callable[..., Vectors]:
-        from toxcurate.models.text.sentence_vectors import SentenceVectors
+        from toxcurate.models.text.encoding import SentenceVectors
 
         return SentenceVectors(self.settings.encoder)
 

@@ -3,13 +3,13 @@
 import json
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,16 +17,22 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import gather_object, send_to_device, set_seed
 from numpy.typing import NDArray
+from safetensors import safe_open
+from safetensors.torch import save_file
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.utils.data import DataLoader
 
 from toxcurate.errors import CurateError
-from toxcurate.models.base import History, held_out_numbers
+from toxcurate.models.base import UNLABELLED, History, class_numbers, held_out_numbers
+from toxcurate.models.runs import load_run
 from toxcurate.models.scoring.metrics import confusion, log_loss, score
 from toxcurate.models.settings import TrainingSettings
-from toxcurate.models.trainer.objective import Objective
-from toxcurate.models.trainer.trainable import Batch, Trainable, read_tensors, write_tensors
 from toxcurate.progress import say, track
+from toxcurate.workspace.files import atomic_path
+
+if TYPE_CHECKING:
+    from toxcurate.models.trainer.network import Batch, Network
 
 CHECKPOINT = "checkpoint.safetensors"
 _BATCHES_PER_POOL = 50  # a larger pool pads less, and mixes the rows less
@@ -61,6 +67,57 @@ def compute_type(precision: str, device: Any) -> Any:
     return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]
 
 
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: dict[str, str]) -> None:
+    with atomic_path(path) as partial:
+        save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, partial, notes)
+
+
+def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    with safe_open(path, "pt") as file:
+        return {name: file.get_tensor(name) for name in list(file.keys())}, file.metadata() or {}
+
+
+class Objective(nn.Module):
+    """What training minimises: each task's weighted loss, a teacher's answers, and a network's own losses.
+
+    As one module with the network, learnt loss weights are kept in step across devices too.
+    """
+
+    def __init__(self, network: "Network", train: pd.DataFrame) -> None:
+        super().__init__()
+        self.network = network
+        self.labels, self.weights, self.taught = {}, {}, {}
+        for task in network.tasks:
+            labels = class_numbers(train, task)
+            counts = np.bincount(labels[labels != UNLABELLED], minlength=len(task.classes))
+            weights = counts.clip(1) ** -float(network.settings.class_weights)
+            # Scaled over the whole split: scaling within a batch of two would all but cancel them.
+            weights *= counts.sum() / max(weights @ counts, 1e-12)
+            self.labels[task.name] = torch.from_numpy(labels)
+            self.weights[task.name] = torch.from_numpy(weights).float()
+        if network.settings.teacher:
+            teacher = load_run(network.settings.teacher)
+            teacher.check_can_answer(network.tasks)
+            for name, probs in teacher.model.predict_proba(train).items():
+                self.taught[name] = torch.from_numpy(np.log(probs.clip(1e-30))).float()
+
+    def forward(self, batch: "Batch", rows: list[int]) -> Tensor:
+        output, settings, losses = self.network(batch), self.network.settings, {}
+        for name, all_labels in self.labels.items():
+            logits = output.logits[name].float()
+            labels, weights = all_labels[rows].to(logits.device), self.weights[name].to(logits.device)
+            loss = functional.cross_entropy(
+                logits, labels, weights, ignore_index=UNLABELLED, reduction="none"
+            )
+            losses[name] = loss.mean()
+            if self.taught:  # Hinton et al. (2015); the square keeps the gradients' size as T changes
+                pair = (logits, self.taught[name][rows].to(logits.device))
+                own, wanted = ((side / settings.temperature).log_softmax(-1) for side in pair)
+                soft = functional.kl_div(own, wanted, reduction="batchmean", log_target=True)
+                losses[name] = torch.lerp(losses[name], soft * settings.temperature**2, settings.alpha)
+        return self.network.combine_losses(losses) + sum(output.losses.values())
+
+
 @dataclass
 class Progress:
     processes: int
@@ -70,7 +127,7 @@ class Progress:
     best_epoch: int = 0
 
 
-def _collate(network: Trainable, examples: Sequence[Any], rows: list[int]) -> tuple[Batch, list[int]]:
+def _collate(network: "Network", examples: Sequence[Any], rows: list[int]) -> tuple["Batch", list[int]]:
     return network.collate([examples[row] for row in rows]), rows
 
 
@@ -80,7 +137,7 @@ class Loop:
     Each step's randomness comes from the seed and the step's number, so a resumed run repeats it exactly.
     """
 
-    def __init__(self, network: Trainable, train: pd.DataFrame, validation: pd.DataFrame, run: Path) -> None:
+    def __init__(self, network: "Network", train: pd.DataFrame, validation: pd.DataFrame, run: Path) -> None:
         self.network, self.validation, self.checkpoint = network, validation, run / CHECKPOINT
         self.settings: TrainingSettings = network.settings
         # Layer drop and absent modalities leave parameters without a gradient.
@@ -160,7 +217,7 @@ class Loop:
         entropy = np.random.SeedSequence([self.settings.seed, self.progress.step, self.rank])
         set_seed(int(entropy.generate_state(1)[0]))
 
-    def _step(self, batches: list[tuple[Batch, list[int]]]) -> None:
+    def _step(self, batches: list[tuple["Batch", list[int]]]) -> None:
         factor = rate_factor(self.settings, self.progress.step, self.steps_an_epoch * self.settings.epochs)
         for group, peak in zip(self.optimizer.param_groups, self.peak_rates, strict=True):
             group["lr"] = peak * factor
@@ -215,11 +272,8 @@ class Loop:
         parts = {"model": self.network.learnt_state(), "best": self.best}
         parts |= {str(index): state for index, state in self.optimizer.state_dict()["state"].items()}
         tensors = {f"{part}/{name}": t for part, state in parts.items() for name, t in state.items()}
-        notes = {
-            "progress": json.dumps(asdict(self.progress)),
-            "scaler": json.dumps(self.scaler.state_dict()),
-        }
-        write_tensors(self.checkpoint, tensors, notes)
+        notes = {"progress": asdict(self.progress), "scaler": self.scaler.state_dict()}
+        write_tensors(self.checkpoint, tensors, {name: json.dumps(note) for name, note in notes.items()})
         self.saved_at = time.monotonic()
 
     def _resume(self) -> None:

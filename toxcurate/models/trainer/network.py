@@ -1,28 +1,65 @@
 """The base of every model that is trained by gradient descent."""
 
 import hashlib
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 import torch
+from accelerate.utils import send_to_device
+from torch import Tensor, nn
 
-from toxcurate.models.base import History, Probabilities, changed_weights
+from toxcurate.errors import CurateError
+from toxcurate.models.base import History, Model, Probabilities, changed_weights
 from toxcurate.models.settings import Settings, TrainingSettings
-from toxcurate.models.trainer.loop import Loop
-from toxcurate.models.trainer.trainable import Trainable, read_tensors, write_tensors
+from toxcurate.models.trainer.loop import Loop, read_tensors, write_tensors
+from toxcurate.progress import track
 
+Batch = dict[str, Any]  # tensors, which may be nested, and anything else
 WEIGHTS = "weights.safetensors"
 _VALUES_SAMPLED = 256  # of each frozen tensor, for its fingerprint
 
 
-class Network(Trainable):
+@dataclass
+class Output:
+    logits: dict[str, Tensor]  # by task: (batch, classes)
+    losses: dict[str, Tensor] = field(default_factory=dict)  # further scalars to add, already weighted
+
+
+class Network(Model, nn.Module):
     """A subclass builds its layers in `__init__`, and writes `inputs`, `examples`, `collate` and `forward`.
 
     Parameters with `requires_grad=False` are neither optimised nor saved: `__init__` must build them again.
     """
 
     settings_class: ClassVar[type[Settings]] = TrainingSettings
+
+    @abstractmethod
+    def examples(self, rows: pd.DataFrame) -> Sequence[Any]:
+        """One example per row, in order. It is called once a split, so tokenise and fill caches here."""
+
+    def length(self, example: Any) -> float:
+        """Examples of like length share a batch, which saves padding."""
+        return 0
+
+    @abstractmethod
+    def collate(self, examples: list[Any]) -> Batch:
+        """Pads and stacks on the CPU. `self.training` tells whether to augment."""
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> Output: ...
+
+    def combine_losses(self, losses: dict[str, Tensor]) -> Tensor:
+        """One loss from each task's."""
+        return torch.stack(list(losses.values())).sum()
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """The optimiser's groups. One may set its own `lr`; frozen parameters are dropped from all."""
+        return [{"params": list(self.parameters())}]
 
     def prepare(self, train: pd.DataFrame) -> None:
         """Called once before training, and not on loading: the place to set starting weights."""
@@ -36,6 +73,37 @@ class Network(Trainable):
             self.to(torch.accelerator.current_accelerator())
         self.eval()
         return self.predict_examples(self.examples(rows) if len(rows) else [])
+
+    def predict_examples(self, examples: Sequence[Any]) -> Probabilities:
+        self.eval()
+        probs = {task.name: np.zeros((len(examples), len(task.classes))) for task in self.tasks}
+        order = np.argsort([self.length(example) for example in examples], kind="stable")
+        with torch.no_grad(), track("Predicting", len(examples)) as advance:
+            for start in range(0, len(order), self.settings.batch_size):
+                chosen = order[start : start + self.settings.batch_size]
+                batch = self.collate([examples[index] for index in chosen.tolist()])
+                logits = self(send_to_device(batch, self.device)).logits
+                for name, table in probs.items():
+                    table[chosen] = logits[name].cpu().double().softmax(-1).numpy()
+                advance(len(chosen))
+        return probs
+
+    @property
+    def device(self) -> Any:
+        return next(self.parameters()).device
+
+    def learnt_state(self) -> dict[str, Tensor]:
+        """The trainable parameters, and buffers such as running means. They are not copied."""
+        stored = self.state_dict().keys()
+        buffers = {name: buffer for name, buffer in self.named_buffers() if name in stored}
+        return buffers | {name: p.detach() for name, p in self.named_parameters() if p.requires_grad}
+
+    def load_learnt_state(self, state: Mapping[str, Tensor]) -> None:
+        own = self.learnt_state()
+        if {name: t.shape for name, t in own.items()} != {name: t.shape for name, t in state.items()}:
+            raise CurateError("The saved weights do not fit this model's layers. Train the run again.")
+        for name, tensor in own.items():
+            tensor.copy_(state[name])
 
     def save(self, folder: Path) -> None:
         write_tensors(folder / WEIGHTS, self.learnt_state(), {"frozen": self._frozen_fingerprint()})

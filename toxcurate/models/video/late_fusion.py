@@ -17,7 +17,7 @@ import torch
 from pydantic import Field
 from torch import nn
 
-from toxcurate.models.trainer.trainable import Batch, Output
+from toxcurate.models.trainer.network import Batch, Output
 from toxcurate.models.video.multimodal import Fusion, FusionSettings
 from toxcurate.schemas.recipe import Recipe
 

@@ -15,8 +15,7 @@ from toxcurate.models.encoders.text import Reading, TextEncoder
 from toxcurate.models.encoders.tuning import Mode, Tuning
 from toxcurate.models.encoders.video import VideoEncoder
 from toxcurate.models.settings import CommaSeparated, TrainingSettings
-from toxcurate.models.trainer.network import Network
-from toxcurate.models.trainer.trainable import Batch
+from toxcurate.models.trainer.network import Batch, Network
 from toxcurate.schemas.recipe import Recipe
 
 MODALITIES = ("text", "audio", "video")

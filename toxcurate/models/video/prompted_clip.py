@@ -39,7 +39,7 @@ from toxcurate.models.encoders.pretrained import CHECKPOINTS, EncoderName, load_
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import FrameEncoder
 from toxcurate.models.settings import CommaSeparated
-from toxcurate.models.trainer.trainable import Batch, Output
+from toxcurate.models.trainer.network import Batch, Output
 from toxcurate.models.video.multimodal import ClipSettings, Multimodal
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key

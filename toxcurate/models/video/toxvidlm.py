@@ -34,7 +34,7 @@ from torch import Tensor, nn
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.base import Example
 from toxcurate.models.encoders.text import Tokens
-from toxcurate.models.trainer.trainable import Batch, Output
+from toxcurate.models.trainer.network import Batch, Output
 from toxcurate.models.video.multimodal import Fusion, FusionSettings
 from toxcurate.schemas.recipe import Recipe
 

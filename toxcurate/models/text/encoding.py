@@ -1,19 +1,34 @@
-"""A frozen text encoder's vector for each text, for `stack`."""
+"""Texts through a pretrained encoder: their tokens, and for `stack` a frozen vector each."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor, nn
 from transformers import AutoTokenizer
 
 from toxcurate.models.encoders.pretrained import load_model, pretrained, require_input
-from toxcurate.models.text.tokens import pad_tokens, tokenize
 from toxcurate.models.trainer.loop import compute_type
 from toxcurate.progress import track
 
 _MOST_TOKENS = 128
 _BATCH = 48
+
+
+def tokenize(texts: Sequence[str], tokenizer: Any, config: Any, most: int) -> list[list[int]]:
+    longest = min(most, tokenizer.model_max_length, getattr(config, "max_position_embeddings", most))
+    tokens = tokenizer(list(texts), truncation=True, max_length=longest)["input_ids"] if texts else []
+    # A tokenizer that adds no marks of its own gives nothing for an empty text.
+    return [ids or [tokenizer.unk_token_id or 0] for ids in tokens]
+
+
+def pad_tokens(examples: list[list[int]], tokenizer: Any) -> dict[str, Tensor]:
+    lengths = torch.tensor([len(ids) for ids in examples])
+    rows, filler = [torch.tensor(ids) for ids in examples], tokenizer.pad_token_id or 0
+    tokens = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=filler)
+    return {"input_ids": tokens, "attention_mask": (torch.arange(tokens.shape[1]) < lengths[:, None]).long()}
 
 
 class SentenceVectors:
