@@ -24,8 +24,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.studio import stock_server
 from toxcurate.annotate.campaign import add_people, send, sync
 from toxcurate.annotate.rounds.assignments import Assignment, assign
-from toxcurate.annotate.studio.answers import Answer, to_annotation
 from toxcurate.annotate.studio.client import open_client
+from toxcurate.annotate.studio.form import Answer, to_annotation
 from toxcurate.annotate.studio.projects import find_projects
 from toxcurate.annotate.studio.pulling import COMMIT_DELAY, pull
 from toxcurate.annotate.studio.server import connect_server, running_server

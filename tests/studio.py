@@ -19,9 +19,9 @@ import pytest
 from toxcurate.annotate.studio import environment
 from toxcurate.annotate.studio.client import Session
 from toxcurate.annotate.studio.connection import Connection, saved_connection
+from toxcurate.annotate.studio.projects import Account, log_in
 from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.annotate.studio.server import connect_server, running_server
-from toxcurate.annotate.studio.users import Account, log_in
 from toxcurate.workspace import Workspace
 
 

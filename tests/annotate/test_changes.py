@@ -7,10 +7,10 @@ import pytest
 import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, says, truth
 from tests.effort import database_steps
+from toxcurate.annotate.campaign import release
 from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds import panels, selection
-from toxcurate.annotate.rounds.gates import release_gate
 from toxcurate.annotate.rounds.planning import plan
 from toxcurate.curate.items import add_correction
 from toxcurate.workspace.queries.annotators import everyone
@@ -75,7 +75,7 @@ def do_something(campaign, rng):
     )
     action()
     if campaign.state.failed_gates:
-        release_gate(workspace, adjudicate=rng.random() < 0.5)
+        release(workspace, adjudicate=rng.random() < 0.5)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -23,7 +23,7 @@ from tests.inputs.odd_media import make_wav
 from tests.media import make_audio, make_video
 from tests.web import serve_site
 from toxcurate.annotate.people import enrol
-from toxcurate.annotate.studio.answers import AnnotationReader, Answer, to_annotation
+from toxcurate.annotate.studio.form import AnnotationReader, Answer, to_annotation
 from toxcurate.curate.media.encoding import write_clip
 from toxcurate.curate.scraping import pacing
 from toxcurate.curate.transcripts.subtitles import read_subtitles

@@ -19,7 +19,7 @@ from tests.subtitled import make_subtitled
 from toxcurate.annotate.agreement import agreement, load_ratings
 from toxcurate.annotate.gold_set.sources import read_gold
 from toxcurate.annotate.statistics.consensus import find_consensus
-from toxcurate.annotate.studio.answers import AnnotationReader, Answer, to_annotation
+from toxcurate.annotate.studio.form import AnnotationReader, Answer, to_annotation
 from toxcurate.curate.editing import apply_edits, export_edits
 from toxcurate.curate.media.encoding import write_clip
 from toxcurate.curate.media.probe import probe

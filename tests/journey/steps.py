@@ -25,8 +25,8 @@ from tests.media import make_video
 from tests.web import serve_site, stand_in_youtube
 from toxcurate.annotate.studio.client import Session
 from toxcurate.annotate.studio.connection import saved_connection
+from toxcurate.annotate.studio.projects import Account, log_in
 from toxcurate.annotate.studio.scripted import Answer, answer_as
-from toxcurate.annotate.studio.users import Account, log_in
 from toxcurate.cli.encoding import use_utf8
 from toxcurate.workflows.demo import SAMPLE
 from toxcurate.workspace import Workspace

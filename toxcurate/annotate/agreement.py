@@ -50,7 +50,6 @@ def load_ratings(
     ordinal: Mapping[str, Sequence[str]] | None = None,
 ) -> list[Ratings]:
     """The ratings in a table, or a workspace's independent ones. `tasks` narrows them."""
-    tasks = list(one_or_many(tasks))
     if not isinstance(source, Workspace):
         return read_ratings(Path(source), tasks, ordinal)
     if ordinal:
@@ -62,10 +61,10 @@ def load_ratings(
 
 
 def _recipe_tasks(workspace: Workspace, tasks: Sequence[str]) -> list[Task]:
-    names = workspace.recipe.task_names
-    if unknown := set(tasks) - set(names):
+    names, wanted = workspace.recipe.task_names, set(one_or_many(tasks))
+    if unknown := wanted - set(names):
         raise CurateError(f"There is no task {min(unknown)!r}. The tasks are: {', '.join(names)}.")
-    return [task for task in workspace.recipe.tasks if not tasks or task.name in tasks]
+    return [task for task in workspace.recipe.tasks if not wanted or task.name in wanted]
 
 
 @tabular
@@ -80,7 +79,7 @@ def agreement(
 
 @tabular
 def agreement_by_round(workspace: Workspace, tasks: Sequence[str] = ()) -> list[TaskAgreement]:
-    wanted = _recipe_tasks(workspace, list(one_or_many(tasks)))
+    wanted = _recipe_tasks(workspace, tasks)
     return measure_rounds(independent_votes(workspace), wanted)
 
 

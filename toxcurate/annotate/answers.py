@@ -1,6 +1,7 @@
 """Reading the answers that stand, in the recipe's present terms."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +10,7 @@ from sys import intern
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
+from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.assignments import FIRST_ROUND
 from toxcurate.workspace.queries.judgments import answer_rows
@@ -75,3 +77,12 @@ def first_round_judgments(workspace: Workspace) -> dict[str, list[Answer]]:
         if answer.is_vote:
             votes.setdefault(answer.item, []).append(answer)
     return votes
+
+
+def proposals(answers: Iterable[Answer]) -> list[list[Answer]]:
+    """The different transcripts proposed, most backed first. Case and punctuation make no difference."""
+    groups: dict[str, list[Answer]] = defaultdict(list)
+    for answer in answers:
+        if answer.text and answer.text.strip():
+            groups[normalize(answer.text)].append(answer)
+    return sorted(groups.values(), key=len, reverse=True)

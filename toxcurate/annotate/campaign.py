@@ -9,9 +9,8 @@ from toxcurate.annotate.gold_set.qualification import standings
 from toxcurate.annotate.gold_set.settling import gold_items
 from toxcurate.annotate.gold_set.sources import sample_gold
 from toxcurate.annotate.resolving import resolve_changes
-from toxcurate.annotate.rounds.gates import release_gate
 from toxcurate.annotate.rounds.planning import Plan, plan
-from toxcurate.annotate.state import CampaignState, Gate, campaign_state
+from toxcurate.annotate.state import CampaignState, Gate, campaign_state, failed_gates
 from toxcurate.annotate.studio.accounts import Login, create_account
 from toxcurate.annotate.studio.client import changing_server, open_client
 from toxcurate.annotate.studio.delivery import Delivery, deliver, items_without_clips
@@ -24,6 +23,7 @@ from toxcurate.schemas.records import Role
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import everyone
 from toxcurate.workspace.queries.assignments import mark_stuck, stuck_items
+from toxcurate.workspace.queries.rounds import release_round
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,9 @@ class Step(Record):
 
     @property
     def is_idle(self) -> bool:
-        done = (
-            self.plan.assigned,
-            self.plan.gates,
-            self.plan.qualification.feedback,
-            self.plan.qualification.chosen,
-        )
-        return self.pulled == Pull() and not (any(done) or self.delivery.added or self.delivery.removed)
+        qualification, delivery = self.plan.qualification, self.delivery
+        planned = self.plan.assigned or self.plan.gates or qualification.feedback or qualification.chosen
+        return self.pulled == Pull() and not (planned or delivery.added or delivery.removed)
 
 
 @tabular
@@ -129,9 +125,15 @@ def qualify(workspace: Workspace) -> Step:
 
 @tabular
 def release(workspace: Workspace, note: str | None = None, *, adjudicate: bool = False) -> list[Gate]:
-    """Lets the next round start after a failed gate. See `release_gate`."""
+    """Lets the campaign go on after a failed gate, which stays on record.
+
+    With `adjudicate`, every item of that round on which annotators differ loses its label and goes to an
+    expert.
+    """
     with workspace.transaction():
-        gates = release_gate(workspace, note, adjudicate=adjudicate)
+        if not (gates := failed_gates(workspace)):
+            raise CurateError("No failed gate is holding the campaign. `curate status` says what is next.")
+        release_round(workspace, gates[0].round, note, adjudicate_all=adjudicate)
         resolve_changes(workspace)
     return gates
 

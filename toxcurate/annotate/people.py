@@ -31,18 +31,16 @@ def enrol(
     return list(enrolled.values())
 
 
-def dismiss(workspace: Workspace, names: Iterable[str], *, discard: bool = False) -> dict[str, int]:
-    """Takes people off the campaign, and returns how many open assignments each gave back.
+def dismiss(workspace: Workspace, names: Iterable[str], *, discard: bool = False) -> None:
+    """Takes people off the campaign, and takes back their open assignments.
 
     Their answers stay stored. With `discard` they no longer count, so other people are asked in their place.
     """
     with workspace.transaction():
-        given_back = {}
         for person in find_people(workspace, names):
             state = "discarded" if discard or person.state == "discarded" else "left"
             save_person(workspace, replace(person, state=state))
-            given_back[person.name] = withdraw_from(workspace, person.name)
-    return given_back
+            withdraw_from(workspace, person.name)
 
 
 def find_people(workspace: Workspace, names: Iterable[str]) -> list[Person]:

@@ -55,10 +55,10 @@ def score(recipe: Recipe, answer: Answer, truth: Mapping[str, str]) -> float:
 def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[Quality]:
     """`votes` are the workspace's independent ones, for a caller that has read them already."""
     recipe = workspace.recipe
-    checks: dict[str, list[Answer]] = defaultdict(list)
+    checks: dict[tuple[str, str], list[Answer]] = defaultdict(list)
     for answer in standing_answers(workspace, ["gold", "repeat"], discarded=True):
         if answer.outcome == "answered":
-            checks[answer.annotator].append(answer)
+            checks[answer.annotator, answer.reason].append(answer)
     repeated = {a.item for answers in checks.values() for a in answers if a.reason == "repeat"}
     first: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
     for answer in standing_answers(workspace, FIRST_ROUND, repeated, discarded=True):
@@ -76,20 +76,19 @@ def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[
 
     qualities = []
     for person in everyone(workspace):
-        pace = paces[person.name]
-        outcomes, rushed = pace.outcomes, pace.rushed
-        on_gold = _scores(recipe, checks[person.name], "gold", gold)
-        on_repeats = _scores(recipe, checks[person.name], "repeat", first[person.name])
+        pace, own = paces[person.name], first[person.name]
+        on_gold = [score(recipe, a, gold[a.item]) for a in checks[person.name, "gold"] if a.item in gold]
+        on_repeats = [score(recipe, a, own[a.item]) for a in checks[person.name, "repeat"] if a.item in own]
         qualities.append(
             Quality(
                 annotator=person.name,
                 role=person.role,
                 state=person.state,
-                answered=outcomes["answered"],
+                answered=pace.outcomes["answered"],
                 open=waiting.get(person.name, 0),
-                skipped=outcomes["skipped"],
-                bad_clips=outcomes["bad-clip"],
-                invalid=outcomes["invalid"],
+                skipped=pace.outcomes["skipped"],
+                bad_clips=pace.outcomes["bad-clip"],
+                invalid=pace.outcomes["invalid"],
                 qualification_accuracy=overall_accuracy(phase_scores(workspace, person.name)),
                 gold_accuracy=_mean(on_gold),
                 gold_items=len(on_gold),
@@ -98,8 +97,8 @@ def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[
                 peer_agreement=_mean(peers[person.name]),
                 median_seconds=median(pace.seconds) if pace.seconds else None,
                 total_seconds=pace.total_seconds,
-                rushed_share=_mean(rushed),
-                concerns=_concerns(on_gold, on_repeats, rushed, recipe.annotation.min_accuracy),
+                rushed_share=_mean(pace.rushed),
+                concerns=_concerns(on_gold, on_repeats, pace.rushed, recipe.annotation.min_accuracy),
             )
         )
     return qualities
@@ -124,12 +123,6 @@ def _paces(workspace: Workspace) -> dict[str, _Pace]:
             pace.seconds.append(seconds)
             pace.rushed.append(seconds < _QUICKEST_SECONDS or seconds < _SHARE_TO_HEAR * lengths.get(item, 0))
     return paces
-
-
-def _scores(
-    recipe: Recipe, answers: list[Answer], reason: str, truths: Mapping[str, Mapping[str, str]]
-) -> list[float]:
-    return [score(recipe, a, truths[a.item]) for a in answers if a.reason == reason and a.item in truths]
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -1,31 +1,32 @@
-"""From answers to labels. Each is worked out afresh, so a changed answer changes or withdraws it."""
+"""From answers to labels and transcripts. Each is worked out afresh, so a changed answer changes it."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-from toxcurate.annotate import corrections
+from toxcurate.annotate.answers import Answer
 from toxcurate.annotate.gold_set.settling import settle_gold
 from toxcurate.annotate.rounds.gates import check_gate
 from toxcurate.annotate.rounds.panels import Panel, load_panels
 from toxcurate.annotate.statistics.consensus import Consensus, find_consensus, majority
 from toxcurate.annotate.statistics.rating_tables import read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
-from toxcurate.arguments import one_or_many
 from toxcurate.display import tabular
 from toxcurate.schemas.annotation_settings import Method
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries import labels as label_queries
 from toxcurate.workspace.queries.annotators import active
 from toxcurate.workspace.queries.assignments import running_items
 from toxcurate.workspace.queries.changes import METHOD_KEY, Stage, changed_items, checkpoint, save_checkpoint
-from toxcurate.workspace.queries.labels import store_resolutions
 from toxcurate.workspace.queries.rounds import all_rounds
 
 Estimates = Mapping[str, Mapping[str, Consensus]]  # task -> item -> Dawid-Skene's class
+_RESTORED = "restored"  # the author of a correction that puts the earlier text back
 
 
 @dataclass(slots=True)
@@ -45,7 +46,6 @@ def resolve_table(
     path: str | Path, method: Method = "majority", tasks: Sequence[str] = ()
 ) -> list[Resolution]:
     """A class per task for each item of a table, in the table's order."""
-    tasks = list(one_or_many(tasks))
     by_task = {ratings.task: find_consensus(ratings, method) for ratings in read_ratings(Path(path), tasks)}
     resolutions = []
     for item in next(iter(by_task.values())):
@@ -122,7 +122,7 @@ def _resolve_panels(
             )
             continue
         resolution = _resolve_item(recipe, panel, annotators, estimates, strict)
-        if resolution.state != "open" and (winner := corrections.winning_proposal(panel)):
+        if resolution.state != "open" and (winner := panel.winning_transcript()):
             transcripts[panel.item] = winner
         resolutions.append(resolution)
     for gold in settle_gold(workspace):
@@ -132,7 +132,7 @@ def _resolve_panels(
             transcripts[gold.item] = gold.transcript
     scope = None if scope is None else scope.union(resolution.item for resolution in resolutions)
     _store(workspace, resolutions, scope)
-    corrections.apply_proposals(workspace, transcripts, scope)
+    _apply_transcripts(workspace, transcripts, scope)
     check_gate(workspace, panels, annotators)
     save_checkpoint(workspace, "resolve", checkpoint(workspace))
     return resolutions
@@ -171,7 +171,7 @@ def _resolve_item(
 
     if problem is None:
         classes |= {box.name: majority(votes[box.name]) or "not-sure" for box in recipe.features}
-        conflict = complete and panel.sendable and corrections.is_in_conflict(panel)
+        conflict = complete and panel.sendable and panel.transcripts_conflict()
         detail = "conflicting transcripts" if conflict else None
         return Resolution(panel.item, classes, votes, "labelled", method, detail)
     if not panel.sendable:
@@ -192,4 +192,27 @@ def _store(workspace: Workspace, resolutions: list[Resolution], scope: Collectio
         if r.state == "labelled"
     }
     states = {r.item: (r.item, r.state, r.detail) for r in resolutions}
-    store_resolutions(workspace, labels, states, scope)
+    label_queries.store_resolutions(workspace, labels, states, scope)
+
+
+def _apply_transcripts(workspace: Workspace, winners: dict[str, Answer], scope: Iterable[str] | None) -> None:
+    """Gives each item its winning transcript.
+
+    An item in `scope` (None: any) whose accepted proposal no longer wins gets its earlier text back. What the
+    curator wrote after a proposal was made stands over it.
+    """
+    lexicon = None
+    for item in dict.fromkeys([*winners, *label_queries.corrected_by_annotators(workspace, scope)]):
+        if (history := label_queries.transcript_history(workspace, item)) is None:
+            continue
+        current, own_text, own_time = history
+        text, author = own_text, _RESTORED
+        if (winner := winners.get(item)) and winner.text and winner.submitted_at > own_time:
+            text, author = winner.text.strip(), winner.annotator
+        if text != current:
+            # Romanising loads word lists, which a sync with nothing new should not wait for.
+            from toxcurate.curate.items import add_correction
+
+            lexicon = lexicon or load_lexicon(workspace.recipe.lexicon, workspace.root)
+            add_correction(workspace, item, text, author, lexicon)
+            label_queries.accept_newest_correction(workspace)

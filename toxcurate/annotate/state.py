@@ -10,7 +10,7 @@ from toxcurate.workspace.queries.annotators import everyone
 from toxcurate.workspace.queries.assignments import count_unsent, open_counts
 from toxcurate.workspace.queries.changes import checkpoint, saved_checkpoint
 from toxcurate.workspace.queries.gold import count_gold
-from toxcurate.workspace.queries.labels import count_states, count_transcript_conflicts
+from toxcurate.workspace.queries.labels import count_expert_problems, count_states
 from toxcurate.workspace.queries.rounds import all_rounds, stored_gates
 
 _SYNC = "curate annotate sync"
@@ -97,9 +97,7 @@ def campaign_state(workspace: Workspace) -> CampaignState:
         "unsent": count_unsent(workspace),
         "labelled": states.get("labelled", 0),
         "in_progress": states.get("open", 0),
-        "waiting_for_expert": states.get("needs-expert", 0)
-        - disputed
-        + count_transcript_conflicts(workspace),
+        "waiting_for_expert": count_expert_problems(workspace),
         "bad_clips": states.get("bad-clip", 0),
         "unresolved": sum(states.values()) - states.get("labelled", 0),
         "gold": gold,

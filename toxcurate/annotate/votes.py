@@ -41,14 +41,9 @@ class Votes:
         index = class_indices(task.class_names)
         labels = np.array([index[answer.get(task.name)] for answer in self.answers], np.int64)
         item, annotator, answer, _ = self.rows.T
-        return Ratings.from_indices(
-            task.name,
-            task.class_names,
-            (self.items, item),
-            (self.annotators, annotator),
-            labels[answer],
-            ordinal=task.ordinal,
-        )
+        items, annotators = (self.items, item), (self.annotators, annotator)
+        ratings = Ratings.from_indices(task.name, task.class_names, items, annotators, labels[answer])
+        return replace(ratings, ordinal=task.ordinal)
 
 
 def standing_votes(workspace: Workspace) -> Votes:

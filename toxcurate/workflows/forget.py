@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toxcurate.annotate.gold_set.feedback import purge_feedback
+from toxcurate.annotate.gold_set.qualification import purge_feedback
 from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.purging import purge_copies
 from toxcurate.curate.clips import source_files

@@ -1,7 +1,6 @@
 import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, truth
-from toxcurate.annotate.gold_set.feedback import purge_feedback
-from toxcurate.annotate.gold_set.qualification import standings
+from toxcurate.annotate.gold_set.qualification import purge_feedback, standings
 from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.workspace.queries.annotators import active
 

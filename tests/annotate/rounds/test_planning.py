@@ -10,8 +10,8 @@ import toxcurate as tc
 from tests.annotate.campaigns import Campaign, says, truth
 from tests.command import configure
 from toxcurate.annotate.answers import first_round_judgments
+from toxcurate.annotate.campaign import release
 from toxcurate.annotate.people import dismiss, enrol
-from toxcurate.annotate.rounds.gates import release_gate
 from toxcurate.annotate.rounds.planning import EVERYTHING
 from toxcurate.errors import CurateError
 from toxcurate.workspace.queries.assignments import due_today, mark_stuck
@@ -92,7 +92,9 @@ def test_the_work_of_someone_who_leaves_goes_to_others_and_their_answers_stand(w
     campaign.plan()
     done = {row["item"] for row in campaign.open("d")[:10]}
     campaign.answer("d", lambda item: item in done and truth(item))
-    assert dismiss(workspace, ["D"]) == {"d": 20}
+    assert len(campaign.open("d")) == 20
+    dismiss(workspace, ["D"])
+    assert not campaign.open("d")
     campaign.run()
     votes = first_round_judgments(workspace)
     assert {len(answers) for answers in votes.values()} == {3}
@@ -246,7 +248,7 @@ def test_any_run_of_mishaps_ends_with_every_item_settled_and_nobody_asked_twice(
         campaign.plan()
         assert not campaign.plan().assigned
         if campaign.state.failed_gates:
-            release_gate(workspace, adjudicate=chance.random() < 0.5)
+            release(workspace, adjudicate=chance.random() < 0.5)
         elif not campaign.open():
             break
         campaign.answer(chance.sample(team, 3), erratic)

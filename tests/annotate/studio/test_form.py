@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toxcurate.annotate.studio.answers import AnnotationReader, Answer, to_annotation
-from toxcurate.annotate.studio.form import instructions, label_config
+from toxcurate.annotate.studio.form import AnnotationReader, Answer, instructions, label_config, to_annotation
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import parse_recipe, read_recipe_text
 

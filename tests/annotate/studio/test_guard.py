@@ -11,8 +11,8 @@ from tests.annotate.studio.builders import assign, clip_url, make_items, project
 from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.client import Session, open_client
+from toxcurate.annotate.studio.projects import Account, log_in
 from toxcurate.annotate.studio.scripted import annotator_session
-from toxcurate.annotate.studio.users import Account, log_in
 from toxcurate.workspace import Workspace
 
 ANSWER = {"severity": "1", "sentiment": "negative"}

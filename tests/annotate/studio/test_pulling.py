@@ -4,8 +4,8 @@ import pytest
 
 from tests.annotate.studio.builders import assign, judgments, make_items, server_tasks
 from toxcurate.annotate.campaign import send
-from toxcurate.annotate.studio.answers import Answer, to_annotation
 from toxcurate.annotate.studio.client import open_client
+from toxcurate.annotate.studio.form import Answer, to_annotation
 from toxcurate.annotate.studio.pulling import Pull, pull
 
 POSITIVE, NEGATIVE = {"sentiment": "positive"}, {"sentiment": "negative"}

@@ -1,16 +1,21 @@
-"""Taking candidates through phases of gold items, and choosing the best of them."""
+"""Taking candidates through phases of gold items, with feedback on each, and choosing the best of them."""
 
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from importlib.resources import files
 from math import ceil
 from statistics import fmean
+from urllib.parse import quote
 
 from toxcurate.annotate.answers import Answer, standing_answers
-from toxcurate.annotate.gold_set.feedback import write_feedback
 from toxcurate.annotate.gold_set.settling import GoldItem, settle_gold, usable_gold
 from toxcurate.annotate.quality import score
 from toxcurate.annotate.rounds.assignments import Assignment, random_key
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import digest, write_text
 from toxcurate.workspace.queries.annotators import (
     PhaseScore,
     active,
@@ -22,6 +27,10 @@ from toxcurate.workspace.queries.annotators import (
 )
 from toxcurate.workspace.queries.assignments import NO_ROUND, open_work, stuck_items
 from toxcurate.workspace.queries.gold import set_phase
+from toxcurate.workspace.queries.items import get_items
+
+FEEDBACK_FOLDER = "feedback"
+_SECTION = re.compile(r'<section id="(.*?)">.*?</section>', re.DOTALL)  # one item's part of a page
 
 
 @dataclass(frozen=True)
@@ -105,7 +114,7 @@ def _score_phase(
     if any(scored.phase == phase for scored in phase_scores(workspace, name)):
         return []
     accuracy = fmean(score(workspace.recipe, answer, gold.classes or {}) for answer, gold in pairs)
-    page = write_feedback(workspace, name, phase, pairs, accuracy)
+    page = _write_feedback(workspace, name, phase, pairs, accuracy)
     add_phase_score(workspace, name, PhaseScore(phase, len(pairs), accuracy, page))
     return [page]
 
@@ -145,3 +154,49 @@ def standings(workspace: Workspace) -> list[Standing]:
         page = phases[-1].feedback if phases else None
         listed.append(Standing(person.name, state, scores, overall, waiting.count(person.name), page))
     return sorted(listed, key=lambda standing: -(standing.accuracy or 0))
+
+
+def _write_feedback(
+    workspace: Workspace, name: str, phase: int, pairs: Sequence[tuple[Answer, GoldItem]], accuracy: float
+) -> str:
+    """The page that shows a candidate their mistakes. Returns its path, relative to the workspace."""
+    from jinja2 import Template
+
+    tasks = [task for task in workspace.recipe.tasks if task.asked]
+    titles = {(task.name, entry.name): entry.title or entry.name for task in tasks for entry in task.classes}
+    items = {item.id: item for item in get_items(workspace, (gold.item for _, gold in pairs))}
+    mistakes = []
+    for answer, gold in pairs:
+        wrong = [
+            (
+                task.question,
+                titles.get((task.name, given or ""), answer.outcome),
+                titles.get((task.name, right or "")),
+            )
+            for task in tasks
+            if (given := answer.classes.get(task.name)) != (right := (gold.classes or {}).get(task.name))
+        ]
+        if wrong:
+            item = items[gold.item]
+            clip = item.video or item.audio
+            link = clip and f"../{quote(clip)}"
+            mistakes.append({"item": item, "wrong": wrong, "rationale": gold.rationale, "clip": link})
+    template = files(__package__).joinpath("feedback.html").read_text(encoding="utf-8")
+    facts = {"name": name, "phase": phase, "accuracy": accuracy, "total": counted(len(pairs), "item")}
+    page = Template(template, autoescape=True).render(facts, recipe=workspace.recipe, mistakes=mistakes)
+    # Two names can come to the same letters, so any name that had to change gets a digest too.
+    stem = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")
+    stem = stem if stem == name else f"{stem}-{digest(name)[:6]}".lstrip("-")
+    path = f"{FEEDBACK_FOLDER}/{stem}-phase-{phase}.html"
+    write_text(workspace.path(path), page)
+    return path
+
+
+def purge_feedback(workspace: Workspace, item_ids: Sequence[str]) -> None:
+    """Takes these items out of every feedback page, for a source that is being forgotten."""
+    unwanted = set(item_ids)
+    for path in workspace.path(FEEDBACK_FOLDER).glob("*.html"):
+        page = path.read_text(encoding="utf-8")
+        purged = _SECTION.sub(lambda section: "" if section[1] in unwanted else section[0], page)
+        if purged != page:
+            write_text(path, purged)

@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from toxcurate.annotate.answers import Answer, class_reader, standing_answers
-from toxcurate.annotate.corrections import proposals
+from toxcurate.annotate.answers import Answer, class_reader, proposals, standing_answers
 from toxcurate.annotate.rounds.assignments import Assignment
 from toxcurate.annotate.statistics.consensus import majority
 from toxcurate.schemas.recipe import Recipe
@@ -15,6 +14,7 @@ from toxcurate.workspace.queries.assignments import NO_ROUND, open_work
 from toxcurate.workspace.queries.gold import gold_rows, save_gold
 
 _LOOKS = 2  # an expert answers blind, and once more with the others' answers and reasons in view
+_SECOND_LOOK_NOTE = "The experts differ. Discuss this item, then answer again."
 
 
 @dataclass(slots=True)
@@ -101,9 +101,10 @@ def gold_assignments(workspace: Workspace) -> list[Assignment]:
     """The experts' work on gold: a blind first look, and a second one where they differ."""
     assignments = []
     for gold in settle_gold(workspace):
-        seen = {answer.annotator for answer in gold.opinions}
+        looked = {answer.annotator for answer in gold.opinions}
         for expert in gold.to_ask:
-            note = _second_look_note(workspace.recipe, gold.opinions) if expert in seen else None
+            lines = (describe_opinion(workspace.recipe, answer) for answer in gold.opinions)
+            note = "\n".join([_SECOND_LOOK_NOTE, *lines]) if expert in looked else None
             assignments.append(Assignment(gold.item, expert, NO_ROUND, "gold-setting", note))
     return assignments
 
@@ -112,8 +113,3 @@ def describe_opinion(recipe: Recipe, answer: Answer) -> str:
     said = ", ".join(f"{task.name} {answer.classes.get(task.name)}" for task in recipe.tasks if task.asked)
     reason = f" ({answer.rationale.strip()})" if answer.rationale else ""
     return f"{answer.annotator}: {'bad clip' if answer.outcome == 'bad-clip' else said}{reason}"
-
-
-def _second_look_note(recipe: Recipe, opinions: Sequence[Answer]) -> str:
-    lines = (describe_opinion(recipe, answer) for answer in opinions)
-    return "\n".join(["The experts differ. Discuss this item, then answer again.", *lines])

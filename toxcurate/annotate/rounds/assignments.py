@@ -1,11 +1,24 @@
-"""Assignments, and the seeded draws that order them."""
+"""Who is asked about which item: annotators for the slots, hidden checks, and experts for disputes."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from toxcurate.annotate.answers import proposals
+from toxcurate.annotate.rounds.panels import Panel
+from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.assignments import add_assignments, record_guidelines
+from toxcurate.workspace.queries.annotators import active
+from toxcurate.workspace.queries.assignments import (
+    add_assignments,
+    open_counts,
+    open_work,
+    past_checks,
+    record_guidelines,
+    withdraw,
+)
+from toxcurate.workspace.queries.labels import expert_problems
 
 _KEY_BITS = 48
 _POSITIONS_PER_BLOCK = 2**24
@@ -42,3 +55,101 @@ def assign(workspace: Workspace, assignments: Iterable[Assignment]) -> None:
         # Inserted in that order too, since Label Studio can show the ids: a block of late ones would
         # give the checks away.
         add_assignments(workspace, sorted(rows, key=lambda row: row[0]))
+
+
+class _Workload:
+    """Picks whoever has least to do. Random keys settle ties, so that every pair of people meets."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._seed = workspace.recipe.annotation.seed
+        self._open = Counter(open_counts(workspace))
+
+    def pick(self, people: Sequence[str], item: str, count: int) -> Sequence[str]:
+        if len(people) > count:
+            people = sorted(
+                people, key=lambda name: (self._open[name], random_key(self._seed, "seat", name, item))
+            )
+        self._open.update(people[:count])
+        return people[:count]
+
+
+def fill_slots(workspace: Workspace, panels: Iterable[Panel], annotators: Sequence[str]) -> list[Assignment]:
+    workload = _Workload(workspace)
+    return [
+        Assignment(panel.item, name, panel.round, panel.reason, block=panel.block)
+        for panel in panels
+        if (slots := panel.empty_slots())
+        for name in workload.pick(panel.can_ask(annotators), panel.item, slots)
+    ]
+
+
+def hidden_checks(
+    workspace: Workspace, batch: Sequence[Assignment], gold: Collection[str], panels: Mapping[str, Panel]
+) -> list[Assignment]:
+    """Gold and repeats in proportion to each person's part of `batch`, which is all of one round."""
+    settings, number = workspace.recipe.annotation, batch[0].round
+    seen: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for name, item, reason in past_checks(workspace):
+        seen[name, item].add(reason)
+    checks = []
+    for name, load in Counter(assignment.annotator for assignment in batch).items():
+        # Gold from qualification comes last, since its answer was on a feedback page.
+        fresh = [item for item in gold if seen.get((name, item), set()) <= {"qualification"}]
+        fresh.sort(key=lambda item: ((name, item) in seen, random_key(settings.seed, "gold", item)))
+        checks += [
+            Assignment(item, name, number, "gold") for item in fresh[: round(load * settings.gold_share)]
+        ]
+        earlier = [
+            panel.item
+            for panel in panels.values()
+            if panel.round < number and name in panel.votes and panel.sendable
+            if not panel.is_bad_clip and (name, panel.item) not in seen
+        ]
+        earlier.sort(key=lambda item: random_key(settings.seed, "repeat", name, item))
+        checks += [
+            Assignment(item, name, number, "repeat")
+            for item in earlier[: round(load * settings.repeat_share)]
+        ]
+    blocks = 1 + max(assignment.block for assignment in batch)
+    return [
+        replace(check, block=int(blocks * random_key(settings.seed, "block", check.annotator, check.item)))
+        for check in checks
+    ]
+
+
+def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Assignment]:
+    """The new assignments that experts need. Those that were settled otherwise, or are out of date, go."""
+    disputes = expert_problems(workspace, panels).items()
+    notes = {item: _expert_note(workspace.recipe, panels[item], problem) for item, problem in disputes}
+    outdated = []
+    for work in open_work(workspace, ["adjudication"]):
+        if notes.get(work["item"]) == work["note"]:
+            del notes[work["item"]]
+        else:
+            outdated.append(work["id"])
+    withdraw(workspace, outdated)
+    experts, workload = active(workspace, "expert"), _Workload(workspace)
+    return [
+        Assignment(item, expert, panels[item].round, "adjudication", note)
+        for item, note in notes.items()
+        for expert in workload.pick(panels[item].can_ask(experts), item, 1)
+    ]
+
+
+def _expert_note(recipe: Recipe, panel: Panel, problem: str) -> str:
+    """The votes, without the voters' names."""
+    lines = [f"To settle: {problem}."]
+    for task in recipe.tasks:
+        if (votes := panel.count(task.name)) and task.asked:
+            cast = (f"{votes[c.name]} for {c.title or c.name}" for c in task.classes if c.name in votes)
+            lines.append(f"{task.name}: {'; '.join(cast)}")
+    for box in recipe.features:
+        if count := panel.count(box.name).get("yes"):
+            lines.append(f"{box.name}: {count} of {len(panel.votes)} ticked it")
+    for outcome, said in (("bad-clip", "flagged a bad clip"), ("skipped", "skipped it")):
+        if count := panel.count_declined(outcome):
+            lines.append(f"{count} {said}")
+    lines += sorted(
+        f"Transcript from {len(group)}: {group[0].text}" for group in proposals(panel.votes.values())
+    )
+    return "\n".join(lines)

@@ -8,16 +8,15 @@ import numpy as np
 
 from toxcurate.annotate.disputes import most_disputed
 from toxcurate.annotate.rounds.panels import Panel
-from toxcurate.annotate.state import Gate, failed_gates
+from toxcurate.annotate.state import Gate
 from toxcurate.annotate.statistics import coefficients
 from toxcurate.annotate.statistics.coefficients import Counts
 from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.annotate.votes import independent_votes
-from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import Task
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.rounds import all_rounds, end_round, last_decided, release_round
+from toxcurate.workspace.queries.rounds import all_rounds, end_round, last_decided
 
 # Where nearly every rating is one class, kappa is low however careful the annotators are, and ranked
 # selection leaves the last batches like that.
@@ -117,13 +116,11 @@ def _causes(ratings: Ratings) -> dict[str, list[dict[str, Any]]]:
     ]
     people: list[dict[str, Any]] = [
         {
-            "annotator": name,
+            "annotator": ratings.annotators[index],
             "agreement": agreement,
             "kappa_without": coefficients.fleiss_kappa(ratings.without(index).counts()),
         }
-        for index, (name, agreement) in enumerate(
-            zip(ratings.annotators, ratings.peer_agreement(), strict=True)
-        )
+        for index, agreement in enumerate(ratings.peer_agreement())
         if agreement is not None
     ]
     return {
@@ -134,16 +131,3 @@ def _causes(ratings: Ratings) -> dict[str, list[dict[str, Any]]]:
             for dispute in most_disputed([ratings], _CAUSE_ITEMS)
         ],
     }
-
-
-def release_gate(workspace: Workspace, note: str | None = None, *, adjudicate: bool = False) -> list[Gate]:
-    """Lets the campaign go on after a failed gate, which stays on record.
-
-    With `adjudicate`, every item of that round on which annotators differ loses its label and goes to an
-    expert, at the next `resolve` or `sync`.
-    """
-    with workspace.transaction():
-        if not (gates := failed_gates(workspace)):
-            raise CurateError("No failed gate is holding the campaign. `curate status` says what is next.")
-        release_round(workspace, gates[0].round, note, adjudicate_all=adjudicate)
-    return gates

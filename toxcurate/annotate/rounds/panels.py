@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from toxcurate.annotate.answers import Answer, standing_answers
+from toxcurate.annotate.answers import Answer, proposals, standing_answers
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.assignments import FIRST_ROUND, NO_ROUND, open_work, sent_items, stuck_items
 from toxcurate.workspace.queries.rounds import panel_rows
@@ -80,6 +80,18 @@ class Panel:
     def is_complete(self, annotators: Sequence[str]) -> bool:
         """No further vote is on its way, or can be asked of these annotators."""
         return not self.waiting and not (self.empty_slots() and self.can_ask(annotators))
+
+    def winning_transcript(self) -> Answer | None:
+        """The expert's transcript, the only one proposed, or the one that most of the panel wrote."""
+        if self.ruling and proposals([self.ruling]):
+            return self.ruling
+        groups = proposals(self.votes.values())
+        if len(groups) == 1 or (groups and 2 * len(groups[0]) > max(self.slots, len(self.votes))):
+            return groups[0][0]
+        return None
+
+    def transcripts_conflict(self) -> bool:
+        return not self.ruling and bool(proposals(self.votes.values())) and not self.winning_transcript()
 
 
 def load_panels(workspace: Workspace, items: Collection[str] | None = None) -> dict[str, Panel]:

@@ -8,11 +8,9 @@ from functools import cache, partial
 from math import ceil
 
 from toxcurate.annotate.gold_set.qualification import Qualification, advance_qualification
-from toxcurate.annotate.gold_set.settling import gold_assignments
+from toxcurate.annotate.gold_set.settling import gold_assignments, usable_gold
 from toxcurate.annotate.resolving import resolve_changes
-from toxcurate.annotate.rounds.adjudication import adjudications
-from toxcurate.annotate.rounds.allocation import fill_slots, hidden_checks
-from toxcurate.annotate.rounds.assignments import assign, random_key
+from toxcurate.annotate.rounds.assignments import adjudications, assign, fill_slots, hidden_checks, random_key
 from toxcurate.annotate.rounds.gates import has_ended
 from toxcurate.annotate.rounds.panels import Panel, load_panels, recent_panels
 from toxcurate.annotate.rounds.selection import select_batch
@@ -59,9 +57,8 @@ def plan(workspace: Workspace, size: int | None = None, *, next_phase: bool = Fa
         recent = cache(partial(recent_panels, workspace))
         batch = _next_batch(workspace, size, panels, annotators, recent)
         slots = fill_slots(workspace, [*panels.values(), *batch], annotators)
-        if batch:
-            fresh = [assignment for assignment in slots if assignment.item not in panels]
-            work += hidden_checks(workspace, batch[0].round, fresh, recent())
+        if fresh := [assignment for assignment in slots if assignment.item not in panels]:
+            work += hidden_checks(workspace, fresh, usable_gold(workspace), recent())
         assign(workspace, work := [*work, *slots])
         if slots:
             panels |= _catch_up(workspace)

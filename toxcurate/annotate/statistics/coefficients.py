@@ -62,7 +62,7 @@ def class_counts(counts: Counts, column: int) -> Counts:
     return np.stack([counts[:, column], counts.sum(axis=1) - counts[:, column]], axis=1)
 
 
-def kappa_interval(counts: Counts, seed: int = 0) -> tuple[float, float] | None:
+def kappa_interval(counts: Counts) -> tuple[float, float] | None:
     """A 95% percentile interval for Fleiss' kappa, from resampling items."""
     counts = pairable(counts)
     if len(counts) < 2 or why_undefined(counts):
@@ -71,7 +71,7 @@ def kappa_interval(counts: Counts, seed: int = 0) -> tuple[float, float] | None:
     ordered = counts[np.lexsort(counts.T[::-1])]  # many times quicker than `np.unique` on rows
     starts = np.flatnonzero(np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)])
     patterns, repeats = ordered[starts], np.diff(starts, append=len(counts))
-    generator = np.random.default_rng(seed)
+    generator = np.random.default_rng(0)
     step = max(1, _RESAMPLE_CELLS // len(patterns))
     kappas = []
     for done in range(0, RESAMPLES, step):

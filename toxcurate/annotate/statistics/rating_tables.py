@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
 from toxcurate.annotate.statistics.ratings import Ratings
+from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.spreadsheets.tables import Table, heading_key, read_table
@@ -46,7 +48,7 @@ def read_ratings(
             )
     if not table.rows:
         raise CurateError(f"{path} has a header and no rows. Add a row per item and annotator.")
-    chosen = dict.fromkeys(_find_column(table, columns, name) for name in tasks) or columns
+    chosen = dict.fromkeys(_find_column(table, columns, name) for name in one_or_many(tasks)) or columns
     return [_ratings(table, column, orders.get(column)) for column in chosen]
 
 
@@ -93,7 +95,7 @@ def _ratings(table: Table, column: str, order: Sequence[str] | None) -> Ratings:
         )
         for row, cell in zip(table.rows, cells, strict=True)
     )
-    return Ratings.collect(column, classes, rows, ordinal=order is not None)
+    return replace(Ratings.collect(column, classes, rows), ordinal=order is not None)
 
 
 def _class_names(cells: Iterable[str]) -> dict[str, str]:

@@ -37,30 +37,23 @@ class Ratings:
 
     task: str
     classes: Sequence[str]
-    ordinal: bool
     items: Sequence[str]
     annotators: Sequence[str]
     item: Indices
     annotator: Indices
     label: Indices
     repeats: int = 0  # later ratings of an item by the same annotator, which were left out
+    ordinal: bool = False
 
     @classmethod
     def collect(
-        cls,
-        task: str,
-        classes: Sequence[str],
-        rows: Iterable[tuple[str, str, str | None]],
-        *,
-        ordinal: bool = False,
+        cls, task: str, classes: Sequence[str], rows: Iterable[tuple[str, str, str | None]]
     ) -> "Ratings":
         """From (item, annotator, class or None) rows. An annotator's first rating counts."""
         index, items, annotators = class_indices(classes), Numbering(), Numbering()
         numbered = [(items[item], annotators[annotator], index[label]) for item, annotator, label in rows]
         item, annotator, label = np.array(numbered, dtype=np.int64).reshape(-1, 3).T
-        return cls.from_indices(
-            task, classes, (list(items), item), (list(annotators), annotator), label, ordinal=ordinal
-        )
+        return cls.from_indices(task, classes, (list(items), item), (list(annotators), annotator), label)
 
     @classmethod
     def from_indices(
@@ -70,8 +63,6 @@ class Ratings:
         items: tuple[Sequence[str], Indices],
         annotators: tuple[Sequence[str], Indices],
         label: Indices,
-        *,
-        ordinal: bool = False,
     ) -> "Ratings":
         """From names, each with an index per rating. A label of -1 is none. Unused names are dropped."""
         given = label >= 0
@@ -82,7 +73,6 @@ class Ratings:
         return cls(
             task=task,
             classes=tuple(classes),
-            ordinal=ordinal,
             items=item_names,
             annotators=people,
             item=item[first],

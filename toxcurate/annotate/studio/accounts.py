@@ -5,9 +5,15 @@ from urllib.parse import urlencode
 
 from toxcurate.annotate.people import find_people
 from toxcurate.annotate.studio.client import changing_server, open_client
-from toxcurate.annotate.studio.projects import create_project, find_projects, update_access, update_form
+from toxcurate.annotate.studio.projects import (
+    account_of,
+    create_project,
+    ensure_user,
+    find_projects,
+    update_access,
+    update_form,
+)
 from toxcurate.annotate.studio.tasks import recount
-from toxcurate.annotate.studio.users import account_of, ensure_user
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.studio import known_project

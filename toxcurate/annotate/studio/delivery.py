@@ -128,13 +128,13 @@ def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project]
             # Also once corrected: gold and repeats often are, and would stand out without the notice.
             doubted = takes_corrections(workspace.recipe) and is_doubted(json.loads(flags))
             note = "\n".join(filter(None, [note, DOUBT_NOTICE * doubted]))
-            data = tasks.TaskData(key, players.get(item, ""), text, "" if roman == text else roman, note)
-            queues[name.lower()].append((assignment, data))
+            shown = {"player": players.get(item, ""), "text": text, "roman": "" if roman == text else roman}
+            queues[name.lower()].append((assignment, {"key": key, **shown, "note": note}))
     with track("Sending", sum(map(len, queues.values()))) as advance:
         for name, project in projects.items():
             queue = queues[name.lower()]
             for first in range(0, len(queue), TASKS_PER_IMPORT):
-                batch = queue[first : first + TASKS_PER_IMPORT]
+                batch = dict(queue[first : first + TASKS_PER_IMPORT])
                 tasks.add_tasks(workspace, client, project, batch)
                 delivery.added += len(batch)
                 advance(len(batch))

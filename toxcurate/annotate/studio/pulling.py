@@ -2,26 +2,20 @@
 
 import json
 import math
-from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
 from toxcurate.annotate.studio.client import Client, open_client, task_filter
+from toxcurate.annotate.studio.form import AnnotationReader, Verdict
 from toxcurate.annotate.studio.projects import Project, find_projects
 from toxcurate.annotate.studio.tasks import task_key
 from toxcurate.progress import say, track
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries import studio as sent
 from toxcurate.workspace.queries.judgments import add_judgments, latest_verdicts
-from toxcurate.workspace.queries.studio import (
-    known_project,
-    set_answer_times,
-    tasks_with_keys,
-    update_project,
-)
 
 # A stock server stamps an annotation before it commits it, so each pull looks back this far.
 COMMIT_DELAY = timedelta(seconds=30)
@@ -57,7 +51,7 @@ def pull(workspace: Workspace) -> Pull:
 
 def pull_project(workspace: Workspace, client: Client, project: Project, pulled: Pull) -> None:
     """Adds to `pulled`. The judgments and the cursor are stored together, so a kill loses nothing."""
-    cursor = known_project(workspace, project.annotator).cursor
+    cursor = sent.known_project(workspace, project.annotator).cursor
     if client.guarded:
         reply = client.get(f"/toxcurate/projects/{project.id}/answers/", cursor=cursor or "")
         annotations, next_cursor = reply["annotations"], reply["cursor"]
@@ -73,7 +67,7 @@ def pull_project(workspace: Workspace, client: Client, project: Project, pulled:
                 "workspace did not send. They stay on the server."
             )
         else:  # They are fetched again, since a workspace restored from a backup may yet send those tasks.
-            update_project(workspace, project.annotator, cursor=next_cursor)
+            sent.update_project(workspace, project.annotator, cursor=next_cursor)
 
 
 def _fetch_from_stock_server(
@@ -92,20 +86,20 @@ def _fetch_from_stock_server(
 def _store(workspace: Workspace, project: Project, annotations: list[dict[str, Any]], pulled: Pull) -> int:
     """Appends what is new, and returns the number of annotations whose task is not ours."""
     name, reader = project.annotator, AnnotationReader(workspace.recipe)
-    tasks = tasks_with_keys(workspace, (annotation["key"] for annotation in annotations))
-    sent = {task["key"]: task for task in tasks if task["annotator"].lower() == name.lower()}
-    stored = latest_verdicts(workspace, (task["item"] for task in sent.values()), name)
+    tasks = sent.tasks_with_keys(workspace, (annotation["key"] for annotation in annotations))
+    ours = {task["key"]: task for task in tasks if task["annotator"].lower() == name.lower()}
+    stored = latest_verdicts(workspace, (task["item"] for task in ours.values()), name)
     standing = {assignment: Verdict(*fields) for assignment, _, *fields in stored}
-    guideline_version = known_project(workspace, name).guideline_version
+    guideline_version = sent.known_project(workspace, name).guideline_version
 
     newest: dict[int, str] = {}
-    judgments, outcomes, unknown, foreign = [], Counter[str](), 0, 0
+    judgments, unknown, foreign = [], 0, 0
     timed = [(_in_utc(annotation["updated_at"]), annotation) for annotation in annotations]
     for submitted_at, annotation in sorted(timed, key=lambda pair: pair[0]):
-        if annotation["key"] not in sent:
+        if annotation["key"] not in ours:
             unknown += 1
             continue
-        _, assignment, _, _, shown_text, answered_at = sent[annotation["key"]]
+        _, assignment, _, _, shown_text, answered_at = ours[annotation["key"]]
         if submitted_at <= (answered_at or ""):
             continue
         newest[assignment] = submitted_at
@@ -121,16 +115,15 @@ def _store(workspace: Workspace, project: Project, annotations: list[dict[str, A
             standing[assignment] = verdict
             seconds = _plausible_seconds(annotation["lead_time"])
             judgments.append((assignment, *verdict, seconds, guideline_version, submitted_at))
-            outcomes[verdict.outcome] += 1
+            pulled.answers += verdict.outcome == "answered"
+            pulled.skips += verdict.outcome == "skipped"
+            pulled.bad_clips += verdict.outcome == "bad-clip"
+            pulled.invalid += verdict.outcome == "invalid"
             pulled.changed += earlier is not None
             pulled.corrections += verdict.text is not None
 
     add_judgments(workspace, judgments)
-    set_answer_times(workspace, newest)
-    pulled.answers += outcomes["answered"]
-    pulled.skips += outcomes["skipped"]
-    pulled.bad_clips += outcomes["bad-clip"]
-    pulled.invalid += outcomes["invalid"]
+    sent.set_answer_times(workspace, newest)
     pulled.overwritten += foreign
     if foreign:
         say(

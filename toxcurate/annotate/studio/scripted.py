@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from toxcurate.annotate.people import find_people
-from toxcurate.annotate.studio.answers import Answer, to_annotation
 from toxcurate.annotate.studio.client import Session, StudioError, open_client
+from toxcurate.annotate.studio.form import Answer, to_annotation
+from toxcurate.annotate.studio.projects import account_of, log_in
 from toxcurate.annotate.studio.tasks import is_answered
-from toxcurate.annotate.studio.users import account_of, log_in
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.studio import known_project, tasks_of
 
@@ -35,8 +35,11 @@ def answer_as(
     if not items:
         return 0
     submitted = 0
-    with annotator_session(workspace, name) as session:
-        answered = _answered_tasks(workspace, name)
+    with annotator_session(workspace, name) as session, open_client(workspace) as client:
+        # By the server, since some answers may not have been pulled yet.
+        project = known_project(workspace, name).project
+        held = client.tasks(project, include="id,total_annotations,cancelled_annotations")
+        answered = {task["id"] for task in held if is_answered(task)}
         for task, item in items.items():
             if (task in answered) == again and (answer := choose(item)):
                 body = to_annotation(workspace.recipe, answer)
@@ -47,11 +50,3 @@ def answer_as(
                     session.post(f"/api/tasks/{task}/annotations/", body)
                 submitted += 1
     return submitted
-
-
-def _answered_tasks(workspace: Workspace, name: str) -> set[int]:
-    """By the server, since some answers may not have been pulled yet."""
-    project = known_project(workspace, name).project
-    with open_client(workspace) as client:
-        tasks = client.tasks(project, include="id,total_annotations,cancelled_annotations")
-        return {task["id"] for task in tasks if is_answered(task)}

@@ -58,13 +58,8 @@ def running_server(
     """
     with workspace.exclusive(_SERVE):
         connection = saved_connection(workspace)
-        options: dict[str, Any] = {
-            "port": DEFAULT_PORT,
-            "public_url": "",
-            "database": "",
-            "token": secrets.token_hex(20),
-        }
-        options |= workspace.credentials.get(_SERVER_OPTIONS) or {}
+        defaults = {"port": DEFAULT_PORT, "public_url": "", "database": "", "token": secrets.token_hex(20)}
+        options: dict[str, Any] = defaults | (workspace.credentials.get(_SERVER_OPTIONS) or {})
         if connection and (not connection.own or database not in (None, options["database"])):
             _refuse_to_strand_answers(workspace, replace)
         if public_url and urlsplit(public_url := _checked_url(public_url)).path:

@@ -1,57 +1,36 @@
 """Adding, removing and recounting a project's tasks, so that a kill at any point can be resumed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from toxcurate.annotate.studio.client import Client, StudioError, task_filter
 from toxcurate.annotate.studio.projects import Project
 from toxcurate.annotate.studio.uploads import store_project
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.studio import (
-    known_project,
-    record_tasks,
-    set_task_ids,
-    tasks_of,
-    update_project,
-)
+from toxcurate.workspace.queries import studio as sent
 
+TaskData = dict[str, str]  # all that an annotator's browser is given of an assignment
 _UNANSWERED = task_filter(
     ("total_annotations", "Number", "equal", 0), ("cancelled_annotations", "Number", "equal", 0)
 )
 
 
-class TaskData(NamedTuple):
-    """All that an annotator's browser is given of an assignment."""
-
-    key: str
-    player: str  # HTML; empty when there is no clip
-    text: str
-    roman: str
-    note: str
-
-
-def add_tasks(
-    workspace: Workspace, client: Client, project: Project, tasks: Sequence[tuple[int, TaskData]]
-) -> None:
-    """Imports a task for each (assignment, data), in order."""
+def add_tasks(workspace: Workspace, client: Client, project: Project, tasks: dict[int, TaskData]) -> None:
+    """Imports a task for each assignment, in order."""
     with _changing_count(workspace, project) as change:
         with workspace.transaction():
-            record_tasks(workspace, ((assignment, data.key, data.text) for assignment, data in tasks))
-        body = [{"data": data._asdict()} for _, data in tasks]
-        path = (
-            f"/toxcurate/projects/{project.id}/import/"
-            if client.guarded
-            else f"/api/projects/{project.id}/import"
-        )
-        reply = client.post(path, body, return_task_ids=True)
+            sent.record_tasks(workspace, ((id, data["key"], data["text"]) for id, data in tasks.items()))
+        path = "/toxcurate/projects/{}/import/" if client.guarded else "/api/projects/{}/import"
+        body = [{"data": data} for data in tasks.values()]
+        reply = client.post(path.format(project.id), body, return_task_ids=True)
         ids = reply.get("task_ids", ())
         if not len(tasks) == reply.get("task_count") == len(ids):
             raise StudioError(
                 f"Label Studio confirmed {len(ids)} of the {len(tasks)} tasks sent to {project.annotator}. "
                 "Run the command again: it recounts, and sends what is missing."
             )
-        change.update(zip((assignment for assignment, _ in tasks), ids, strict=True))
+        change.update(zip(tasks, ids, strict=True))
 
 
 def remove_unanswered(workspace: Workspace, client: Client, project: Project, tasks: dict[int, int]) -> int:
@@ -88,9 +67,9 @@ def recount(workspace: Workspace, client: Client, project: Project) -> None:
             duplicates.append(task["id"])
     count = len(held) - delete_tasks(workspace, client, project, duplicates)
     with workspace.transaction():
-        sent = tasks_of(workspace, project.annotator)
-        set_task_ids(workspace, {row["assignment"]: ids.get(row["key"]) for row in sent})
-        update_project(workspace, project.annotator, task_count=count)
+        rows = sent.tasks_of(workspace, project.annotator)
+        sent.set_task_ids(workspace, {row["assignment"]: ids.get(row["key"]) for row in rows})
+        sent.update_project(workspace, project.annotator, task_count=count)
 
 
 def is_answered(task: dict[str, Any]) -> bool:
@@ -106,11 +85,11 @@ def task_key(task: dict[str, Any]) -> str | None:
 @contextmanager
 def _changing_count(workspace: Workspace, project: Project) -> Iterator[dict[int, int | None]]:
     """Yields a dict for each assignment's task id, or None if removed. Meanwhile the count is unknown."""
-    before = known_project(workspace, project.annotator).task_count or 0
-    update_project(workspace, project.annotator, task_count=None)
+    before = sent.known_project(workspace, project.annotator).task_count or 0
+    sent.update_project(workspace, project.annotator, task_count=None)
     change: dict[int, int | None] = {}
     yield change
     with workspace.transaction():
-        set_task_ids(workspace, change)
+        sent.set_task_ids(workspace, change)
         added = sum(-1 if task is None else 1 for task in change.values())
-        update_project(workspace, project.annotator, task_count=before + added)
+        sent.update_project(workspace, project.annotator, task_count=before + added)

@@ -5,8 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from toxcurate.annotate.studio.client import Client, StudioError
-from toxcurate.annotate.studio.projects import list_projects
-from toxcurate.annotate.studio.users import scoped_key
+from toxcurate.annotate.studio.projects import list_projects, scoped_key
 from toxcurate.progress import track
 from toxcurate.workspace import Workspace
 

@@ -13,7 +13,7 @@ from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat, TypeAdapter, 
 
 from toxcurate.annotate.resolving import resolve
 from toxcurate.annotate.studio import form
-from toxcurate.annotate.studio.answers import AnnotationReader, Verdict
+from toxcurate.annotate.studio.form import AnnotationReader, Verdict
 from toxcurate.datasets.importing.storing import store_items
 from toxcurate.datasets.layouts import tables
 from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints, spellings_of, unknown_labels

@@ -54,15 +54,15 @@ def add_imported_assignment(workspace: Workspace, item: str, annotator: str) -> 
     return workspace.db.execute(statement, (item, annotator, NO_ROUND)).lastrowid or 0
 
 
-def withdraw(workspace: Workspace, ids: Iterable[int]) -> int:
+def withdraw(workspace: Workspace, ids: Iterable[int]) -> None:
     """Takes work back. An answer that was already on its way is still stored, and still counts."""
     statement = "UPDATE assignments SET withdrawn = 1 WHERE id IN (SELECT value FROM json_each(?))"
-    return workspace.db.execute(statement, (json.dumps(list(ids)),)).rowcount
+    workspace.db.execute(statement, (json.dumps(list(ids)),))
 
 
-def withdraw_from(workspace: Workspace, name: str) -> int:
+def withdraw_from(workspace: Workspace, name: str) -> None:
     query = "SELECT id FROM open_assignments WHERE annotator = ?"
-    return withdraw(workspace, first_column(workspace, query, name))
+    withdraw(workspace, first_column(workspace, query, name))
 
 
 def withdraw_unanswerable(workspace: Workspace) -> None:
@@ -146,8 +146,8 @@ def ranking_texts(workspace: Workspace, items: Iterable[str]) -> Iterable[sqlite
     return workspace.db.execute(query, parameters)
 
 
-def sent_items(workspace: Workspace, newest: int = -1) -> set[str]:
-    """The items of every assignment, or of the `newest` so many."""
+def sent_items(workspace: Workspace, newest: int) -> set[str]:
+    """The items of the `newest` so many assignments."""
     return set(first_column(workspace, "SELECT item FROM assignments ORDER BY id DESC LIMIT ?", newest))
 
 

@@ -58,10 +58,8 @@ def count_states(workspace: Workspace) -> dict[str, int]:
     return dict(workspace.db.execute("SELECT state, count(*) FROM item_states GROUP BY state").fetchall())
 
 
-def count_transcript_conflicts(workspace: Workspace) -> int:
-    """The labelled items that need an expert only for their transcript."""
-    query = "SELECT count(*) FROM item_states WHERE state = 'labelled' AND detail IS NOT NULL"
-    return int(first_value(workspace, query))
+def count_expert_problems(workspace: Workspace) -> int:
+    return int(first_value(workspace, "SELECT count(*) FROM item_states WHERE detail IS NOT NULL"))
 
 
 def expert_problems(workspace: Workspace, items: Iterable[str]) -> dict[str, str]:
