@@ -18,7 +18,7 @@ from tests.media import make_audio, make_video
 from tests.subtitled import make_subtitled
 from toxcurate.annotate.agreement import agreement, load_ratings
 from toxcurate.annotate.gold_set.sources import read_gold
-from toxcurate.annotate.statistics.consensus import find_consensus
+from toxcurate.annotate.statistics.consensus import likeliest_classes
 from toxcurate.annotate.studio.form import AnnotationReader, Answer, to_annotation
 from toxcurate.curate.editing import apply_edits, export_edits
 from toxcurate.curate.media.encoding import write_clip
@@ -137,7 +137,7 @@ def rating_tables(_, folder):
     def read(path):
         json.dumps([task.krippendorff_alpha for task in agreement(path)], allow_nan=False)
         for ratings in load_ratings(path):
-            find_consensus(ratings, "dawid-skene")
+            likeliest_classes(ratings)
 
     table = "item,annotator,level,kind\n1,a,0,x\n1,b,1,x\n2,a,2,y\n2,b,2,\n3,a,1,y\n3,c,1,x\n"
     return Case(written(folder, a_csv=table), read, rounds=60)

@@ -101,7 +101,7 @@ def measure(ratings: Ratings) -> TaskAgreement:
         krippendorff_alpha=coefficients.krippendorff_alpha(counts, level),
         alpha_level=level,
         kappa_interval=coefficients.kappa_interval(counts),
-        observed_agreement=coefficients.observed_agreement(counts),
+        observed_agreement=float(coefficients.item_agreement(counts).mean()) if len(counts) else None,
         undefined=coefficients.why_undefined(counts),
         items=len(counts),
         ratings=int(counts.sum()),

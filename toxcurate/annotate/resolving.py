@@ -10,7 +10,7 @@ from toxcurate.annotate.answers import Answer
 from toxcurate.annotate.gold_set.settling import settle_gold
 from toxcurate.annotate.rounds.gates import check_gate
 from toxcurate.annotate.rounds.panels import Panel, load_panels
-from toxcurate.annotate.statistics.consensus import Consensus, find_consensus, majority
+from toxcurate.annotate.statistics.consensus import likeliest_classes, majority
 from toxcurate.annotate.statistics.rating_tables import read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.display import tabular
@@ -25,7 +25,7 @@ from toxcurate.workspace.queries.assignments import running_items
 from toxcurate.workspace.queries.changes import METHOD_KEY, Stage, changed_items, checkpoint, save_checkpoint
 from toxcurate.workspace.queries.rounds import all_rounds
 
-Estimates = Mapping[str, Mapping[str, Consensus]]  # task -> item -> Dawid-Skene's class
+Estimates = Mapping[str, Mapping[str, str | None]]  # task -> item -> Dawid-Skene's class
 _RESTORED = "restored"  # the author of a correction that puts the earlier text back
 
 
@@ -46,11 +46,13 @@ def resolve_table(
     path: str | Path, method: Method = "majority", tasks: Sequence[str] = ()
 ) -> list[Resolution]:
     """A class per task for each item of a table, in the table's order."""
-    by_task = {ratings.task: find_consensus(ratings, method) for ratings in read_ratings(Path(path), tasks)}
+    by_task = {ratings.task: ratings for ratings in read_ratings(Path(path), tasks)}
+    counts = {task: ratings.counts().tolist() for task, ratings in by_task.items()}
+    estimates = {task: likeliest_classes(r) for task, r in by_task.items() if method == "dawid-skene"}
     resolutions = []
-    for item in next(iter(by_task.values())):
-        classes = {task: outcomes[item].label for task, outcomes in by_task.items()}
-        votes = {task: outcomes[item].votes for task, outcomes in by_task.items()}
+    for at, item in enumerate(next(iter(by_task.values())).items):
+        votes = {task: ratings.votes(counts[task][at]) for task, ratings in by_task.items()}
+        classes = {task: estimates[task][item] if estimates else majority(votes[task]) for task in by_task}
         state = "unresolved" if None in classes.values() else "labelled"
         resolutions.append(Resolution(item, classes, votes, state, method))
     return resolutions
@@ -106,7 +108,7 @@ def _resolve_panels(
     recipe, annotators = workspace.recipe, active(workspace, "annotator")
     estimates = None
     if _method(workspace) == "dawid-skene":
-        estimates = {t.name: find_consensus(_ratings(t, panels), "dawid-skene") for t in recipe.tasks}
+        estimates = {t.name: likeliest_classes(_ratings(t, panels)) for t in recipe.tasks}
     reviewed = {batch.number for batch in all_rounds(workspace) if batch.adjudicate_all}
     resolutions, transcripts = [], {}
     alike: dict[tuple[int, ...], Resolution] = {}
@@ -156,7 +158,7 @@ def _resolve_item(
     classes = {task: majority(votes[task], panel.slots) for task in tasks}
     method = "majority"
     if estimates is not None and complete and 2 * len(panel.votes) > panel.slots:
-        classes, method = {task: estimates[task][panel.item].label for task in tasks}, "dawid-skene"
+        classes, method = {task: estimates[task][panel.item] for task in tasks}, "dawid-skene"
     problem = None
     if missing := [task for task, name in classes.items() if name is None]:
         problem = f"no majority on {', '.join(missing)}"

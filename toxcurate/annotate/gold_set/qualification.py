@@ -16,15 +16,7 @@ from toxcurate.annotate.rounds.assignments import Assignment, random_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text
-from toxcurate.workspace.queries.annotators import (
-    PhaseScore,
-    active,
-    add_phase_score,
-    everyone,
-    overall_accuracy,
-    phase_scores,
-    save_person,
-)
+from toxcurate.workspace.queries import annotators
 from toxcurate.workspace.queries.assignments import NO_ROUND, open_work, stuck_items
 from toxcurate.workspace.queries.gold import set_phase
 from toxcurate.workspace.queries.items import get_items
@@ -60,7 +52,7 @@ def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> 
     Candidates move in step, and get feedback only once all have ended a phase, so that none can pass
     its answers on.
     """
-    candidates, settings = active(workspace, "candidate"), workspace.recipe.annotation
+    candidates, settings = annotators.active(workspace, "candidate"), workspace.recipe.annotation
     if not candidates:
         return Qualification()
     gold, stuck = usable_gold(workspace), stuck_items(workspace)
@@ -85,9 +77,8 @@ def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> 
             ]
             return Qualification(work, pages)
         for name in candidates if items else ():
-            pages += _score_phase(
-                workspace, name, phase, [(answers[name][item], gold[item]) for item in items]
-            )
+            pairs = [(answers[name][item], gold[item]) for item in items]
+            pages += _score_phase(workspace, name, phase, pairs)
     return Qualification(feedback=pages, chosen=_choose(workspace))
 
 
@@ -98,9 +89,8 @@ def _open_phase(workspace: Workspace, gold: dict[str, GoldItem], phase: int) -> 
         (item for item, entry in gold.items() if entry.phase is None),
         key=lambda item: random_key(settings.seed, "phase", item),
     )
-    items = unused[
-        : min(settings.phase_items, ceil(len(unused) / (settings.qualification_phases - phase + 1)))
-    ]
+    share = ceil(len(unused) / (settings.qualification_phases - phase + 1))
+    items = unused[: min(settings.phase_items, share)]
     set_phase(workspace, items, phase)
     for item in items:
         gold[item].phase = phase
@@ -111,11 +101,11 @@ def _score_phase(
     workspace: Workspace, name: str, phase: int, pairs: list[tuple[Answer, GoldItem]]
 ) -> list[str]:
     """Scored once only: after the feedback, a candidate could mend their answers."""
-    if any(scored.phase == phase for scored in phase_scores(workspace, name)):
+    if any(scored.phase == phase for scored in annotators.phase_scores(workspace, name)):
         return []
     accuracy = fmean(score(workspace.recipe, answer, gold.classes or {}) for answer, gold in pairs)
     page = _write_feedback(workspace, name, phase, pairs, accuracy)
-    add_phase_score(workspace, name, PhaseScore(phase, len(pairs), accuracy, page))
+    annotators.add_phase_score(workspace, name, annotators.PhaseScore(phase, len(pairs), accuracy, page))
     return [page]
 
 
@@ -129,12 +119,13 @@ def _choose(workspace: Workspace) -> list[str]:
     }
     if not ranks:
         return []
-    keep = settings.qualify_keep or max(1, settings.annotators - len(active(workspace, "annotator")))
+    lacking = settings.annotators - len(annotators.active(workspace, "annotator"))
+    keep = settings.qualify_keep or max(1, lacking)
     bar = sorted(ranks.values(), reverse=True)[:keep][-1]
-    for person in everyone(workspace):
+    for person in annotators.everyone(workspace):
         if rank := ranks.get(person.name):
             chosen, passed_over = replace(person, role="annotator"), replace(person, state="not-chosen")
-            save_person(workspace, chosen if rank >= bar else passed_over)
+            annotators.save_person(workspace, chosen if rank >= bar else passed_over)
     return [name for name, rank in ranks.items() if rank >= bar]
 
 
@@ -142,15 +133,15 @@ def standings(workspace: Workspace) -> list[Standing]:
     """Everyone who is or was a candidate, best first."""
     waiting = [work["annotator"] for work in open_work(workspace, ["qualification"])]
     listed = []
-    for person in everyone(workspace):
-        phases = phase_scores(workspace, person.name)
+    for person in annotators.everyone(workspace):
+        phases = annotators.phase_scores(workspace, person.name)
         if not phases and person.role != "candidate":
             continue
         if person.state == "active":
             state = "in-training" if person.role == "candidate" else "chosen"
         else:
             state = "not-chosen" if person.state == "not-chosen" else "left"
-        scores, overall = [phase.accuracy for phase in phases], overall_accuracy(phases)
+        scores, overall = [phase.accuracy for phase in phases], annotators.overall_accuracy(phases)
         page = phases[-1].feedback if phases else None
         listed.append(Standing(person.name, state, scores, overall, waiting.count(person.name), page))
     return sorted(listed, key=lambda standing: -(standing.accuracy or 0))

@@ -9,15 +9,8 @@ from toxcurate.annotate.answers import proposals
 from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries import assignments as queries
 from toxcurate.workspace.queries.annotators import active
-from toxcurate.workspace.queries.assignments import (
-    add_assignments,
-    open_counts,
-    open_work,
-    past_checks,
-    record_guidelines,
-    withdraw,
-)
 from toxcurate.workspace.queries.labels import expert_problems
 
 _KEY_BITS = 48
@@ -42,19 +35,15 @@ def random_key(seed: int, *names: str) -> float:
 
 def assign(workspace: Workspace, assignments: Iterable[Assignment]) -> None:
     """Stores assignments. Each person gets an order of their own, in which checks lie among the rest."""
-    seed = workspace.recipe.annotation.seed
-
-    def position(a: Assignment) -> int:
-        return int(
-            (a.block + random_key(seed, "order", a.annotator, a.item, a.reason)) * _POSITIONS_PER_BLOCK
-        )
-
-    rows = [(position(a), a.item, a.annotator, a.round, a.reason, a.note) for a in assignments]
+    seed, rows = workspace.recipe.annotation.seed, []
+    for a in assignments:
+        place = a.block + random_key(seed, "order", a.annotator, a.item, a.reason)
+        rows.append((int(place * _POSITIONS_PER_BLOCK), a.item, a.annotator, a.round, a.reason, a.note))
     with workspace.transaction():
-        record_guidelines(workspace)
+        queries.record_guidelines(workspace)
         # Inserted in that order too, since Label Studio can show the ids: a block of late ones would
         # give the checks away.
-        add_assignments(workspace, sorted(rows, key=lambda row: row[0]))
+        queries.add_assignments(workspace, sorted(rows, key=lambda row: row[0]))
 
 
 class _Workload:
@@ -62,7 +51,7 @@ class _Workload:
 
     def __init__(self, workspace: Workspace) -> None:
         self._seed = workspace.recipe.annotation.seed
-        self._open = Counter(open_counts(workspace))
+        self._open = Counter(queries.open_counts(workspace))
 
     def pick(self, people: Sequence[str], item: str, count: int) -> Sequence[str]:
         if len(people) > count:
@@ -89,7 +78,7 @@ def hidden_checks(
     """Gold and repeats in proportion to each person's part of `batch`, which is all of one round."""
     settings, number = workspace.recipe.annotation, batch[0].round
     seen: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for name, item, reason in past_checks(workspace):
+    for name, item, reason in queries.past_checks(workspace):
         seen[name, item].add(reason)
     checks = []
     for name, load in Counter(assignment.annotator for assignment in batch).items():
@@ -122,12 +111,12 @@ def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Ass
     disputes = expert_problems(workspace, panels).items()
     notes = {item: _expert_note(workspace.recipe, panels[item], problem) for item, problem in disputes}
     outdated = []
-    for work in open_work(workspace, ["adjudication"]):
+    for work in queries.open_work(workspace, ["adjudication"]):
         if notes.get(work["item"]) == work["note"]:
             del notes[work["item"]]
         else:
             outdated.append(work["id"])
-    withdraw(workspace, outdated)
+    queries.withdraw(workspace, outdated)
     experts, workload = active(workspace, "expert"), _Workload(workspace)
     return [
         Assignment(item, expert, panels[item].round, "adjudication", note)

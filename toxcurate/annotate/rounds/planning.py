@@ -16,14 +16,8 @@ from toxcurate.annotate.rounds.panels import Panel, load_panels, recent_panels
 from toxcurate.annotate.rounds.selection import select_batch
 from toxcurate.annotate.state import Gate, all_gates, failed_gates
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries import assignments as queries
 from toxcurate.workspace.queries.annotators import active
-from toxcurate.workspace.queries.assignments import (
-    FIRST_ROUND,
-    count_unsent,
-    open_work,
-    withdraw,
-    withdraw_unanswerable,
-)
 from toxcurate.workspace.queries.changes import changed_items, checkpoint, save_checkpoint
 from toxcurate.workspace.queries.rounds import add_short_panels, all_rounds, save_round
 
@@ -77,15 +71,16 @@ def _catch_up(workspace: Workspace) -> dict[str, Panel]:
 
 def _withdraw_needless(workspace: Workspace) -> None:
     """Takes back work on items that were edited, flagged or made gold, or that need no more votes."""
-    withdraw_unanswerable(workspace)
+    queries.withdraw_unanswerable(workspace)
     changed, needless = changed_items(workspace, "plan"), []
-    unanswered = [w for w in open_work(workspace, FIRST_ROUND) if changed is None or w["item"] in changed]
+    waiting = queries.open_work(workspace, queries.FIRST_ROUND)
+    unanswered = [work for work in waiting if changed is None or work["item"] in changed]
     panels = load_panels(workspace, {work["item"] for work in unanswered})
     for work in unanswered:
         panel = panels.get(work["item"])
         if panel is None or panel.is_bad_clip or panel.ruling or len(panel.votes) >= panel.slots:
             needless.append(work["id"])
-    withdraw(workspace, needless)
+    queries.withdraw(workspace, needless)
 
 
 def _next_batch(
@@ -110,7 +105,7 @@ def _next_batch(
     else:
         number, slots = len(rounds) + 1, settings.annotators
         room = size = size or settings.batch_size(number)
-    if not count_unsent(workspace):
+    if not queries.count_unsent(workspace):
         return []
     batch = select_batch(workspace, room, recent())
     if size == EVERYTHING:

@@ -43,12 +43,6 @@ def item_agreement(counts: Counts) -> Floats:
     return shares
 
 
-def observed_agreement(counts: Counts) -> float | None:
-    """The share of pairs of annotators who agree, averaged over items."""
-    counts = pairable(counts)
-    return float(item_agreement(counts).mean()) if len(counts) else None
-
-
 def fleiss_kappa(counts: Counts) -> float | None:
     """Fleiss' kappa. With unequal numbers of ratings every item still weighs the same."""
     if why_undefined(counts):

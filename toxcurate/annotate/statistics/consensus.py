@@ -1,26 +1,16 @@
 """One class per item from several annotators' ratings. A tie is never broken: it gives None."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from toxcurate.annotate.statistics.coefficients import Floats
 from toxcurate.annotate.statistics.ratings import Indices, Ratings
-from toxcurate.schemas.annotation_settings import Method
 
 _MAX_ITERATIONS = 200
 _TOLERANCE = 1e-6  # the largest change in any item's class probability at which EM has converged
 _PSEUDO_COUNT = 0.01  # keeps a mistake that someone has not made yet from being impossible
 _TIE = 1e-6  # class probabilities closer than this are equal
-
-
-@dataclass(frozen=True)
-class Consensus:
-    """One task's outcome for one item."""
-
-    label: str | None
-    votes: dict[str, int]
 
 
 def majority(votes: Mapping[str, int], slots: int = 0) -> str | None:
@@ -29,19 +19,15 @@ def majority(votes: Mapping[str, int], slots: int = 0) -> str | None:
     return next((name for name, count in votes.items() if 2 * count > total), None)
 
 
-def find_consensus(ratings: Ratings, method: Method = "majority") -> dict[str, Consensus]:
-    probabilities = dawid_skene(ratings).tolist() if method == "dawid-skene" else None
-    outcomes = {}
-    for index, row in enumerate(ratings.counts().tolist()):
-        votes = ratings.votes(row)
-        if probabilities is None or not votes:
-            label = majority(votes)
-        else:
-            least = max(probabilities[index]) - _TIE
-            leaders = [at for at, probability in enumerate(probabilities[index]) if probability >= least]
-            label = ratings.classes[leaders[0]] if len(leaders) == 1 else None
-        outcomes[ratings.items[index]] = Consensus(label, votes)
-    return outcomes
+def likeliest_classes(ratings: Ratings) -> dict[str, str | None]:
+    """Dawid-Skene's class for each item. One that nobody rated has none."""
+    probabilities = dawid_skene(ratings)
+    leading = probabilities >= probabilities.max(axis=1, keepdims=True, initial=0) - _TIE
+    leading &= ratings.counts().any(axis=1, keepdims=True)
+    return {
+        item: ratings.classes[leads.index(True)] if sum(leads) == 1 else None
+        for item, leads in zip(ratings.items, leading.tolist(), strict=True)
+    }
 
 
 def dawid_skene(ratings: Ratings) -> Floats:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
+from itertools import count
 from typing import Any, Self
 
 import httpx
@@ -143,9 +144,8 @@ class Client(Session):
     def tasks(self, project: int, **parameters: Any) -> Iterator[dict[str, Any]]:
         """A project's tasks, in the order of their ids."""
         parameters |= {"project": project, "page_size": _TASKS_PER_PAGE, "resolve_uri": False}
-        page = seen = 0
-        while True:
-            page += 1
+        seen = 0
+        for page in count(1):
             reply = self.get("/api/tasks/", page=page, **parameters)
             yield from reply["tasks"]
             seen += len(reply["tasks"])

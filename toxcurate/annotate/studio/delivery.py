@@ -120,7 +120,11 @@ def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project]
             Outcome(item, "failed", "no-clip", "Run `curate annotate push` to make its clip.")
         )
         del clips[item]
-    players = _players(workspace, client, clips)
+    if client.connection.own or not clips:
+        urls = {item: f"/toxcurate/clips/{quote(clip)}" for item, clip in clips.items()}
+    else:
+        urls = upload_clips(workspace, client, clips)
+    players = {item: player(url) for item, url in urls.items()}
     queues: dict[str, list[tuple[int, tasks.TaskData]]] = {name.lower(): [] for name in projects}
     for assignment, name, key, item, text, roman, flags, note, _ in due:
         if item not in lacking and name.lower() in queues:
@@ -138,14 +142,6 @@ def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project]
                 tasks.add_tasks(workspace, client, project, batch)
                 delivery.added += len(batch)
                 advance(len(batch))
-
-
-def _players(workspace: Workspace, client: Client, clips: Mapping[str, str]) -> dict[str, str]:
-    if client.connection.own or not clips:
-        urls = {item: f"/toxcurate/clips/{quote(clip)}" for item, clip in clips.items()}
-    else:
-        urls = upload_clips(workspace, client, clips)
-    return {item: player(url) for item, url in urls.items()}
 
 
 def _verify_counts(workspace: Workspace, client: Client) -> None:

@@ -179,6 +179,5 @@ def _settings(workspace: Workspace, client: Client, name: str) -> dict[str, Any]
 
 
 def _record_form(workspace: Workspace, name: str, settings: dict[str, Any]) -> None:
-    sent.update_project(
-        workspace, name, form=digest(settings), guideline_version=guideline_version(workspace)
-    )
+    version = guideline_version(workspace)
+    sent.update_project(workspace, name, form=digest(settings), guideline_version=version)
