@@ -42,8 +42,8 @@ from toxcurate.workspace.files import cache_folder, digest
 
 _POLICY_VERSION = 2  # raise it when a change should have existing transcripts made again
 _LANGUAGE_PROBES = 3  # windows, spread over the recording
-# For the second and third attempts: the ticks of wordless voice that are worth one, and the longest window.
-_RETRIES = ((45, 2000), (120, 1000))
+# For the second and third attempts: the ticks of wordless voice that are worth one, and how full a window is.
+_RETRIES = ((45, 0.68), (120, 0.34))
 _MISSED = 45  # ticks of voice that still have no words, and are reported
 
 
@@ -235,7 +235,7 @@ def _tail(window: Window, words: list[Word]) -> list[int]:
 def _next_windows(job: _Job) -> list[Window]:
     if job.attempt == len(_RETRIES):
         return []
-    shortest, longest = _RETRIES[job.attempt]
+    shortest, share = _RETRIES[job.attempt]
     job.attempt += 1
     wordless = uncovered(job.words, job.audible, len(job.soundtrack.voice))
     repeats = _touching(wordless, job.repeats)
@@ -243,7 +243,7 @@ def _next_windows(job: _Job) -> list[Window]:
     job.repeats, job.broken_off = [], []
     return [
         *plan_windows(sorted(repeats), job.soundtrack, COUNTABLE_TICKS),
-        *plan_windows(missed, job.soundtrack, min(longest, window_capacity(job.language))),
+        *plan_windows(missed, job.soundtrack, round(share * window_capacity(job.language))),
     ]
 
 
