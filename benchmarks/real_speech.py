@@ -46,9 +46,8 @@ def swearing(data, model):
     abusive = {name for name in clips if clips[name]}
     kept = [bool(patterns[word].search(texts[name])) for name in clips for word in clips[name]]
     print(f"swear words kept: {sum(kept)} of {len(kept)}")
-    print(
-        f"abusive clips with one written or suspected: {len(abusive & (written | suspected))} of {len(abusive)}"
-    )
+    found = abusive & (written | suspected)
+    print(f"abusive clips with one written or suspected: {len(found)} of {len(abusive)}")
     print(
         f"harmless clips, of {len(clips) - len(abusive)}: {len(written - abusive)} with one written, "
         f"{len(suspected - abusive)} with one suspected"

@@ -9,15 +9,12 @@ import toxcurate as tc
 from tests.command import configure
 from tests.media import make_audio, speech
 from tests.subtitled import make_subtitled
-from toxcurate.curate.speech.transcriber import settings_key
 from toxcurate.curate.transcription import with_items
 from toxcurate.curate.transcripts.stage import TranscriptionStage
 from toxcurate.curate.transcripts.timed_words import timed_words
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Word
 from toxcurate.text.spacing import join_words
-from toxcurate.workspace.files import digest
-from toxcurate.workspace.queries.stage_runs import TRANSCRIBE, finished_key
 
 TINY = "openai/whisper-tiny"
 WHISPER = {
@@ -197,5 +194,7 @@ def test_the_command_sets_one_sources_language(curate, workspace, tmp_path):
     assert [curate(workspace, *command, "en").rows[0]["status"] for _ in range(2)] == ["done", "skipped"]
     assert listed(curate, workspace, "items", "text") == [("Thank you for your help.",)]
     assert listed(curate, workspace, "sources", "language", "recogniser") == [("en", TINY)]
-    # The form that released workspaces hold, so that none of them is transcribed again.
-    assert finished_key(workspace, TRANSCRIBE, source).endswith(digest(settings_key(TINY), "en"))
+    # A longer lexicon is no reason to transcribe a whole workspace again.
+    (workspace.root / "words.txt").write_text("chump", encoding="utf-8")
+    configure(workspace, lexicon={"file": "words.txt"})
+    assert [row["status"] for row in curate(workspace, "transcribe", "--json").rows] == ["skipped"]
