@@ -31,6 +31,7 @@ FACTS = {
         "kappa": 0.83,
     },
     "2": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
+    "3": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
 }
 
 
