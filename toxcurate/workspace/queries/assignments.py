@@ -136,7 +136,11 @@ def unsent_items(workspace: Workspace) -> list[str]:
 
 
 def count_unsent(workspace: Workspace) -> int:
-    return int(first_value(workspace, f"SELECT count(*) FROM {_UNSENT}"))
+    """The number of `unsent_items`. Going by id reads the assignments' index in order, which is quick."""
+    query = f"""SELECT count(*) FROM items WHERE NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)
+        AND id NOT IN (SELECT item FROM gold UNION ALL SELECT item FROM labels WHERE method = 'imported'
+            UNION ALL SELECT id FROM items WHERE (superseded OR flags != '[]') AND NOT {SENDABLE})"""
+    return int(first_value(workspace, query))
 
 
 def ranking_texts(workspace: Workspace, items: Iterable[str]) -> Iterable[sqlite3.Row]:
