@@ -30,7 +30,7 @@ from toxcurate.schemas.records import Item, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items
 from toxcurate.workspace.queries.sources import save_sources
-from toxcurate.workspace.spreadsheets.tables import write_table
+from toxcurate.workspace.spreadsheets import write_table
 
 TEAM = ("first", "second", "third")
 LEVELS = ("1", "0", "-1", "-2", "-3")  # ConvAbuse's severities; those below 0 are abusive

@@ -153,17 +153,17 @@ def test_hours_without_a_pause_are_cut_within_the_limit():
     st.sampled_from([(0.5, 20), (0.5, 2), (3, 5)]),
 )
 def test_every_word_lies_in_exactly_one_utterance_within_the_limits(steps, heard, limits):
-    words, tick = [], 0
+    words, frame = [], 0
     for pause, length, text in steps:
-        words.append(Word((tick + pause) / 100, (tick + pause + length) / 100, text))
-        tick += pause + length
+        words.append(Word((frame + pause) / 100, (frame + pause + length) / 100, text))
+        frame += pause + length
     speech = [Span(word.start, word.end) for word in words] if heard else []
     settings = CutSettings(min_seconds=limits[0], max_seconds=limits[1])
-    found = find_utterances(words, speech, tick / 100, settings)
+    found = find_utterances(words, speech, frame / 100, settings)
 
     assert [word for utterance in found for word in utterance.words] == words
     assert all(a.end <= b.start for a, b in pairwise(found))
     for u in found:
-        assert 0 <= u.start <= u.words[0].start and u.words[-1].end <= u.end <= tick / 100
+        assert 0 <= u.start <= u.words[0].start and u.words[-1].end <= u.end <= frame / 100
         assert u.end - u.start > limits[0] - 0.004 or "too_short" in u.flags
         assert u.end - u.start < limits[1] + 0.004 or (len(u.words), u.flags) == (1, ("too_long",))

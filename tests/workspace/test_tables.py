@@ -3,8 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets.cells import parse_seconds
-from toxcurate.workspace.spreadsheets.tables import read_table, write_table
+from toxcurate.workspace.spreadsheets import parse_seconds, read_table, write_table
 
 COLUMNS = {"item": ("id",), "text": ("comment",)}
 

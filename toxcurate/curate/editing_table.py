@@ -10,8 +10,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
 from toxcurate.text.lexicon import Lexicon
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.spreadsheets.cells import parse_seconds
-from toxcurate.workspace.spreadsheets.tables import Row, read_table, write_table
+from toxcurate.workspace.spreadsheets import Row, parse_seconds, read_table, write_table
 
 COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
 _READ_ONLY = ("confidence", "suspected")

@@ -170,9 +170,7 @@ class _Layout:
         mark = 0.5 if _ends_sentence(text) else 0.2 if _ends_clause(text) else 0
         mark += 0.1 * text.endswith("?")  # the next speaker's turn, more often than not
         shorter = self._shorter_side(group, cut)
-        pause = self._pauses[cut]
-        if pause >= _BREATH and self._is_mid_thought(cut):
-            pause = _BREATH + (pause - _BREATH) / _DRAMATIC_PAUSE
+        pause = self._pauses[cut] / _DRAMATIC_PAUSE - 0.2 if self._is_mid_thought(cut) else self._pauses[cut]
         return pause + mark + 0.3 * min(2 * shorter / self._longest, 1) - (shorter < self._shortest)
 
     def _is_mid_thought(self, cut: int) -> bool:

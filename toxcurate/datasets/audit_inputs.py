@@ -28,7 +28,7 @@ from toxcurate.schemas.tasks import loose_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.queries.splits import latest_splits
-from toxcurate.workspace.spreadsheets.tables import MissingColumns, heading_key, name_columns, read_table
+from toxcurate.workspace.spreadsheets import MissingColumns, heading_key, name_columns, read_table
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
 _GROUP_HEADINGS = ("recording", "video_id", "youtube_id", "group", "group_id", "source_id")

@@ -20,8 +20,7 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.schemas.records import SPLITS
 from toxcurate.workspace.files import file_hash
-from toxcurate.workspace.spreadsheets.cells import MAX_SECONDS
-from toxcurate.workspace.spreadsheets.tables import MAX_COLUMNS, MAX_TABLE_BYTES, guard_cell, read_text
+from toxcurate.workspace.spreadsheets import MAX_COLUMNS, MAX_SECONDS, MAX_TABLE_BYTES, guard_cell, read_text
 
 KIND = "toxcurate-export"
 FORMAT_VERSION = 1

@@ -25,7 +25,7 @@ from toxcurate.schemas.recipe_files import parse_toml
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.files import write_text
-from toxcurate.workspace.spreadsheets.tables import read_text
+from toxcurate.workspace.spreadsheets import read_text
 
 BUNDLED_FOLDER = Path(__file__).parent / "grids"
 TABLE = "table.md"

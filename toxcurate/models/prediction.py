@@ -16,7 +16,7 @@ from toxcurate.datasets.reading import CLIPS_FOLDER, is_export
 from toxcurate.display import streamed
 from toxcurate.errors import CurateError
 from toxcurate.models.runs import Run, load_run
-from toxcurate.workspace.spreadsheets.tables import read_table, read_text
+from toxcurate.workspace.spreadsheets import read_table, read_text
 
 Prediction = dict[str, Any]
 _TEXTS_AT_ONCE = 4096

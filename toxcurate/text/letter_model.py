@@ -12,7 +12,7 @@ _DISCOUNT = 0.8
 def train(words: Iterable[str], context: int = _CONTEXT) -> dict[str, float]:
     """Return a letter n-gram model with absolute discounting, as natural logarithms.
 
-    The key "abc" holds the chance of c after ab; "ab*" holds the share left to letters unseen after ab.
+    The key "abc" holds the probability of c after ab; "ab*" holds the share left to letters unseen after ab.
     """
     counts = Counter(
         padded[start:end]
@@ -24,16 +24,16 @@ def train(words: Iterable[str], context: int = _CONTEXT) -> dict[str, float]:
     for gram, count in counts.items():
         totals[gram[:-1]] += count
     kinds = Counter(gram[:-1] for gram in counts)
-    chances = {f"{before}*": _DISCOUNT * kinds[before] / total for before, total in totals.items()}
+    model = {f"{before}*": _DISCOUNT * kinds[before] / total for before, total in totals.items()}
     for gram in sorted(counts, key=len):
         before = gram[:-1]
-        shorter = chances[gram[1:]] if before else 1 / _ALPHABET
-        chances[gram] = (counts[gram] - _DISCOUNT) / totals[before] + chances[f"{before}*"] * shorter
-    return {gram: round(math.log(chance), 3) for gram, chance in chances.items()}
+        shorter = model[gram[1:]] if before else 1 / _ALPHABET
+        model[gram] = (counts[gram] - _DISCOUNT) / totals[before] + model[f"{before}*"] * shorter
+    return {gram: round(math.log(probability), 3) for gram, probability in model.items()}
 
 
-def chance(model: dict[str, float], word: str) -> float:
-    """The chance that a new word of the model's language is `word`."""
+def probability(model: dict[str, float], word: str) -> float:
+    """The probability that a new word of the model's language is `word`."""
     padded, total = f"^{word}$", 0.0
     for end in range(2, len(padded) + 1):
         gram = padded[max(0, end - _CONTEXT - 1) : end]

@@ -116,7 +116,7 @@ def _initials(word: str) -> str | None:
 
 
 def _by_sound(word: str) -> str | None:
-    """Weigh the best English reading against the chance that Hindi has such a word of its own."""
+    """Weigh the best English reading against the probability that Hindi has such a word of its own."""
     sounds = spoken_sounds(word, {})
     english = english_words()
     readings = [
@@ -127,7 +127,7 @@ def _by_sound(word: str) -> str | None:
     if not readings or sounds.endswith("N"):  # A final nasal vowel is a Hindi ending.
         return None
     fit, zipf, spelt = max(readings)
-    strangeness = -math.log10(letter_model.chance(_native_model(), sounds))
+    strangeness = -math.log10(letter_model.probability(_native_model(), sounds))
     # A rare English word cannot account for a common Hindi one.
     surplus = max(hindi_words().get(word, 0) - zipf, 0)
     rarity = max(_EVERYDAY_ZIPF - zipf, 0) * (_RARE_WORD_WEIGHT if _inflects(spelt) else _RARE_NAME_WEIGHT)

@@ -102,9 +102,9 @@ class NgramClassifier:
     def predict_proba(self, texts: Iterable[str] | sparse.csr_matrix) -> NDArray[np.float64]:
         """Return a row a text and a column a class, in the order of `classes_`."""
         scores = self._features(_as_counts(texts)) @ self._weights + self._biases
-        chances: NDArray[np.float64] = np.exp(-np.logaddexp(0, -scores))
-        chances /= chances.sum(axis=1, keepdims=True)
-        return chances
+        probabilities: NDArray[np.float64] = np.exp(-np.logaddexp(0, -scores))
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities
 
     def predict(self, texts: Iterable[str] | sparse.csr_matrix) -> NDArray[Any]:
         """Return the likeliest class of each text."""

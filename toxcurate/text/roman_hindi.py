@@ -1,7 +1,7 @@
 """How likely a word in Roman letters is as a spelling of some Hindi word.
 
-People type नहीं as nahi, nahin, nhi or nahee. Each sound has its spellings with their chances, and
-a word's chance is the sum, over the known words that it can spell, of frequency times spelling.
+People type नहीं as nahi, nahin, nhi or nahee. Each sound has its spellings with their probabilities, and
+a word's probability is the sum, over the known words that it can spell, of frequency times spelling.
 """
 
 from collections import defaultdict
@@ -12,7 +12,7 @@ from toxcurate.text.loans import english_spelling
 from toxcurate.text.spelling import LETTERS
 from toxcurate.text.wordlists import cached, hindi_words, read_spellings
 
-# Spellings besides the usual one, which takes the remaining chance. `-` is leaving the sound out.
+# Spellings besides the usual one, which takes the remaining probability. `-` is leaving the sound out.
 _OTHER_SPELLINGS = {
     "a": "-:.15 e:.03 u:.015 aa:.005 o:.003",
     "_": "a:.1 e:.005",
@@ -65,13 +65,13 @@ _LONGEST_SPELLING = 3
 
 @cache
 def _readings() -> dict[str, list[tuple[str, float]]]:
-    """For each run of letters, the sounds that it spells and the chance of its being chosen."""
+    """For each run of letters, the sounds that it spells and the probability of its being chosen."""
     readings = defaultdict(list)
     for sound, usual in LETTERS.items():
         others = dict(entry.split(":") for entry in _OTHER_SPELLINGS.get(sound, "").split())
         readings[usual].append((sound, 1 - sum(map(float, others.values()))))
-        for letters, chance in others.items():
-            readings[letters.strip("-")].append((sound, float(chance)))
+        for letters, probability in others.items():
+            readings[letters.strip("-")].append((sound, float(probability)))
         if sound > "z" and len(usual) == 1:
             readings[usual * 2].append((sound, 0.01))  # for emphasis: "bass", "yaarr"
     readings["gy"].append(("जञ", 0.9))
@@ -115,19 +115,19 @@ def _beginnings() -> frozenset[str]:
     return frozenset(sounds[:end] for sounds in native_words() for end in range(1, len(sounds) + 1))
 
 
-def known_hindi_chance(word: str) -> float:
-    """The chance that a word of romanised Hindi is `word` (lower case), as a known word's spelling."""
+def known_hindi_probability(word: str) -> float:
+    """The probability that a word of romanised Hindi is `word` (lower case), as a known word's spelling."""
     readings, beginnings, shares = _readings(), _beginnings(), native_words()
     total = 0.0
-    paths = [(0, "", 1.0)]  # letters read, sounds so far, chance of that spelling
+    paths = [(0, "", 1.0)]  # letters read, sounds so far, probability of that spelling
     while paths:
-        read, sounds, chance = paths.pop()
+        read, sounds, probability = paths.pop()
         if read == len(word):
-            total += chance * shares.get(sounds, 0.0)
+            total += probability * shares.get(sounds, 0.0)
         for end in range(read, min(read + _LONGEST_SPELLING, len(word)) + 1):
             for sound, step in readings.get(word[read:end], ()):
-                if chance * step > _NEGLIGIBLE and sounds + sound in beginnings:
-                    paths.append((end, sounds + sound, chance * step))
+                if probability * step > _NEGLIGIBLE and sounds + sound in beginnings:
+                    paths.append((end, sounds + sound, probability * step))
         if sounds and sounds[-1] > "z" and sounds + sounds[-1] in beginnings:
-            paths.append((read, sounds + sounds[-1], chance * 0.2))  # a doubled consonant typed once
+            paths.append((read, sounds + sounds[-1], probability * 0.2))  # a doubled consonant typed once
     return total

@@ -10,7 +10,7 @@ from operator import mul
 from toxcurate.text import letter_model
 from toxcurate.text.devanagari import WORD
 from toxcurate.text.loans import english_spellings
-from toxcurate.text.roman_hindi import borrowed_words, known_hindi_chance, native_words
+from toxcurate.text.roman_hindi import borrowed_words, known_hindi_probability, native_words
 from toxcurate.text.spelling import spell
 from toxcurate.text.wordlists import cached, english_words, read_list
 
@@ -36,7 +36,7 @@ _LONGEST_WORD = 40  # letters; more adds no evidence
 _LATIN, _NUMBER = "latin", "number"  # stand-ins while a text is being tagged
 
 # A word is Hindi, English set into a Hindi sentence, or English in an English one. Each row gives the
-# chances of the next word's state. The middle state takes nouns and verbs but hardly ever "to" or "the".
+# probabilities of the next word's state. The middle state takes nouns and verbs but seldom "to" or "the".
 _NEXT_STATE = ((0.73, 0.25, 0.02), (0.6, 0.37, 0.03), (0.13, 0.01, 0.86))
 _FIRST_STATE = (0.45, 0.1, 0.45)
 _INSERTED_SHARE = 5e-4  # of the English set into Hindi, the most that a word takes unless Hindi borrows it
@@ -119,21 +119,21 @@ def _evidence(written: str) -> tuple[float, ...]:
     letters = plain.encode("ascii", "ignore").decode()[:_LONGEST_WORD]
     evidence: tuple[float, ...] = (1.0, 1.0, 1.0)
     for part in re.findall("[a-z]+(?:'[a-z]+)?", letters):
-        hindi, english = _chances(part)
+        hindi, english = _probabilities(part)
         inserted = min(english, _INSERTED_SHARE) + borrowed_words().get(part, 0)
         evidence = _shares(evidence, (hindi, inserted, english))
     return evidence
 
 
-def _chances(word: str) -> tuple[float, float]:
-    """The chance that a word of Hindi text, and one of English text, is `word`."""
+def _probabilities(word: str) -> tuple[float, float]:
+    """The probability that a word of Hindi text, and one of English text, is `word`."""
     forms = {word, re.sub(r"(.)\1\1+", r"\1", word), re.sub(r"(.)\1\1+", r"\1\1", word)}  # "yaaaar"
     shortest = min(forms, key=len).replace("'", "")
     models = _letter_models()
-    hindi = _UNLISTED[HINDI] * letter_model.chance(models[HINDI], shortest)
-    english = _UNLISTED[ENGLISH] * letter_model.chance(models[ENGLISH], shortest)
+    hindi = _UNLISTED[HINDI] * letter_model.probability(models[HINDI], shortest)
+    english = _UNLISTED[ENGLISH] * letter_model.probability(models[ENGLISH], shortest)
     for form in sorted(forms):
-        hindi += known_hindi_chance(form) + _CHAT_SHARE * (form in _chat_words(HINDI))
+        hindi += known_hindi_probability(form) + _CHAT_SHARE * (form in _chat_words(HINDI))
         english += 10 ** (english_words().get(form, -99) - 9) + _CHAT_SHARE * (form in _chat_words(ENGLISH))
     return hindi, english
 

@@ -22,7 +22,7 @@ from toxcurate.workflows.report import write_report
 from toxcurate.workflows.status import status
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import get_items
-from toxcurate.workspace.spreadsheets.tables import read_table
+from toxcurate.workspace.spreadsheets import read_table
 
 DEFAULT_FOLDER = "toxcurate-demo"
 DEFAULT_MODEL = "openai/whisper-base"

@@ -36,7 +36,7 @@ from toxcurate.workspace.files import PARTIAL_PREFIX, cache_folder, remove_aband
 from toxcurate.workspace.queries.sources import get_source
 from toxcurate.workspace.queries.stage_runs import clear_clip_failures, expected_clips, progress_of
 from toxcurate.workspace.queries.tombstones import unfinished_takedowns
-from toxcurate.workspace.spreadsheets.tables import read_table
+from toxcurate.workspace.spreadsheets import read_table
 
 _STALE_DOWNLOADER_DAYS = 90  # the age at which yt-dlp itself starts to warn
 _LOW_SPACE_BYTES = 1_000_000_000

@@ -20,7 +20,7 @@ from toxcurate.schemas.records import Word
 
 
 def soundtrack(length, *speech):
-    """Each stretch of speech is (start, end) in ticks, or (start, end, chance of a voice)."""
+    """Each stretch of speech is (start, end) in frames, or (start, end, chance of a voice)."""
     voice = np.zeros(length, np.float32)
     for start, end, *chance in speech:
         voice[start:end] = chance or 1
@@ -35,10 +35,10 @@ def bump(centre, length, width=2):
 @pytest.fixture
 def reviewed(vocabulary, tokenize):
     def run(words, track, finished=True, last=False):
-        """`words` are pairs of a one-token word and the tick that it attends to."""
+        """`words` are pairs of a one-token word and the frame that it attends to."""
         length = len(track.voice)
         tokens = [token for text, _ in words for token in tokenize(f" {text}")]
-        attention = [bump((tick + 4) / 2, 1500) for _, tick in words]
+        attention = [bump((frame + 4) / 2, 1500) for _, frame in words]
         decoded = Decoded(tokens, [-0.1] * len(tokens), attention, finished)
         return review(
             Request(None, track.voice[::2], "en"),
@@ -54,7 +54,7 @@ def reviewed(vocabulary, tokenize):
 
 @given(st.lists(st.tuples(st.integers(0, 300), st.integers(1, 4000)), max_size=12), st.integers(400, 2950))
 def test_windows_hold_all_speech_once_and_fit(steps, capacity):
-    edges = np.cumsum([0, *(ticks for step in steps for ticks in step)]).tolist()
+    edges = np.cumsum([0, *(frames for step in steps for frames in step)]).tolist()
     speech = list(zip(edges[1::2], edges[2::2], strict=True))
     track = soundtrack(edges[-1], *speech)
     audible = with_margins(speech, edges[-1])
@@ -104,7 +104,7 @@ def test_a_loop_is_dropped_and_a_real_repeat_is_kept(reviewed):
 
 
 def test_many_repeats_are_heard_again_and_at_last_flagged(reviewed):
-    track, chant = soundtrack(900, (0, 900)), [("out", tick) for tick in range(10, 890, 80)]
+    track, chant = soundtrack(900, (0, 900)), [("out", frame) for frame in range(10, 890, 80)]
     assert (reviewed(chant, track).words, len(reviewed(chant, track).repeats)) == ([], 11)
     assert [word.flags for word in reviewed(chant, track, last=True).words] == [("repetition",)] * 11
 

@@ -57,10 +57,16 @@ def test_weaker_evidence_leaves_the_text_and_only_suspects(check):
 
 
 @pytest.mark.parametrize(
-    ("text", "word", "listed"), [("उसे छोड़ दो", "छोड़", "चोद"), ("use chhod do", "chhod", "chod")]
+    ("text", "word", "listed"),
+    [
+        ("उसे छोड़ दो", "छोड़", "चोद"),
+        ("use chhod do", "chhod", "chod"),
+        ("नहीं छोड़ुंगा मैं", "छोड़ुंगा", "चोदूंगा"),
+        ("ask Mr Bastardt now", "Bastardt", "Bastard"),
+    ],
 )
 def test_a_real_word_never_becomes_a_swear_word(check, text, word, listed):
-    assert check(text, word, {listed: 5}) == (text, ["chod"])
+    assert check(text, word, {listed: 5}) == (text, [built_in_lexicon().lookup(listed).name])
 
 
 def test_a_misspelt_ordinary_word_never_becomes_one_either(check):

@@ -17,7 +17,7 @@ from toxcurate.workspace.queries.annotators import active
 from toxcurate.workspace.queries.assignments import unsent_items
 from toxcurate.workspace.queries.gold import gold_candidate, save_gold
 from toxcurate.workspace.queries.items import get_items
-from toxcurate.workspace.spreadsheets.tables import Row, read_table, write_table
+from toxcurate.workspace.spreadsheets import Row, read_table, write_table
 
 _PROBLEMS_SHOWN = 10
 

@@ -154,7 +154,7 @@ def _seed_words(workspace: Workspace) -> list[str]:
     if (name := workspace.recipe.annotation.seed_words) is None:
         return []
     from toxcurate.text.romanize import romanize
-    from toxcurate.workspace.spreadsheets.tables import read_text
+    from toxcurate.workspace.spreadsheets import read_text
 
     if not workspace.path(name).is_file():
         raise CurateError(

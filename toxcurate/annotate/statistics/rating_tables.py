@@ -11,7 +11,7 @@ from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import spelling_key
-from toxcurate.workspace.spreadsheets.tables import Table, heading_key, read_table
+from toxcurate.workspace.spreadsheets import Table, heading_key, read_table
 
 MAX_CLASSES = 100
 _KEYS = {

@@ -24,7 +24,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, remove, write_text
 
 _METHOD_VERSION = 1  # raise it when unfinished work can no longer be taken up
-_MOST_SHIFT_SECONDS = 0.04  # two of the encoder's frames
+_MOST_SHIFT_SECONDS = 0.04  # two of the encoder's positions
 _MOST_LOSS_IN_A_LANGUAGE = 0.01  # of CER
 
 

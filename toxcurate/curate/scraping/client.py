@@ -26,7 +26,7 @@ from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.failures import NO_ROOM
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.spreadsheets.tables import read_text
+from toxcurate.workspace.spreadsheets import read_text
 
 Info = dict[str, Any]  # yt-dlp's description of a video or a playlist
 

@@ -16,7 +16,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
 from toxcurate.workspace.queries.items import add_items, get_items, item_id
 from toxcurate.workspace.queries.sources import get_source, save_sources
-from toxcurate.workspace.spreadsheets.tables import Table
+from toxcurate.workspace.spreadsheets import Table
 
 COMMENT_COLUMNS = {
     "text": (

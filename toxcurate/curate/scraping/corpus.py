@@ -15,8 +15,7 @@ from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items, raw_text, span_item_id
 from toxcurate.workspace.queries.sources import get_source
-from toxcurate.workspace.spreadsheets.cells import parse_seconds
-from toxcurate.workspace.spreadsheets.tables import Row, Table
+from toxcurate.workspace.spreadsheets import Row, Table, parse_seconds
 
 CORPUS_COLUMNS = {
     "file": ("path", "file_name", "file_path", "audio_filepath", "audio_path", "audio_file", "audio", "wav"),

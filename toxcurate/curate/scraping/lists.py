@@ -8,8 +8,13 @@ from toxcurate.curate.scraping.corpus import CORPUS_COLUMNS, locate
 from toxcurate.curate.scraping.identity import as_url, hide_secrets
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
-from toxcurate.workspace.spreadsheets.cells import check_letters_survive
-from toxcurate.workspace.spreadsheets.tables import MissingColumns, Table, read_table, read_text
+from toxcurate.workspace.spreadsheets import (
+    MissingColumns,
+    Table,
+    check_letters_survive,
+    read_table,
+    read_text,
+)
 
 LIST_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".list", ".tab"})
 

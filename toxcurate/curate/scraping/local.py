@@ -20,7 +20,7 @@ from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path, file_hash
 from toxcurate.workspace.queries.sources import get_source, save_sources, source_with_content, update_source
-from toxcurate.workspace.spreadsheets.tables import read_text
+from toxcurate.workspace.spreadsheets import read_text
 
 _SUBTITLE_SUFFIXES = (".srt", ".vtt")
 

@@ -6,32 +6,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, joined, runs
+from toxcurate.curate.speech.soundtrack import Frames, Soundtrack, joined, runs
 from toxcurate.curate.speech.windows import with_margins
 from toxcurate.schemas.records import Word
 
 _SURE_VOICE = 0.8
-_SLACK = 12  # ticks: the detector hears a word for this long after it ends
-_CLEAR_VOICE, _CLEAR_TICKS = 0.97, 10  # music and noise seldom score so high, and speech nearly always does
-_NEIGHBOURHOOD, _SAME_STRETCH = 500, 70  # ticks
-_FAINT_SPEECH = 100  # so many ticks of a faint voice are worth hearing even far from clear speech
-_LONG_VOICE = 200  # ticks; a tune's first notes pass for a faint voice, but not for so long
+_SLACK = 12  # frames: the detector hears a word for this long after it ends
+_CLEAR_VOICE, _CLEAR_FRAMES = 0.97, 10  # music and noise seldom score so high, and speech nearly always does
+_NEIGHBOURHOOD, _SAME_STRETCH = 500, 70  # frames
+_FAINT_SPEECH = 100  # so many frames of a faint voice are worth hearing even far from clear speech
+_LONG_VOICE = 200  # frames; a tune's first notes pass for a faint voice, but not for so long
 
 
-def find_speech(soundtrack: Soundtrack) -> list[Ticks]:
+def find_speech(soundtrack: Soundtrack) -> list[Frames]:
     """The detected speech, less the short faint blips that music and noise cause far from any clear voice."""
     speech = soundtrack.speech()
     kept = [
         (start, end)
         for start, end in with_margins(speech, len(soundtrack.voice))
         if _is_clear(soundtrack, (max(start - _NEIGHBOURHOOD, 0), end + _NEIGHBOURHOOD))
-        or _faint_ticks(soundtrack, (start, end)) >= _FAINT_SPEECH
+        or _faint_frames(soundtrack, (start, end)) >= _FAINT_SPEECH
     ]
     return [span for span in speech if _holding(kept, span[0])]
 
 
-def uncovered(words: Sequence[Word], within: Sequence[Ticks], length: int) -> list[Ticks]:
-    """The parts of `within` that have no words, in a recording of `length` ticks."""
+def uncovered(words: Sequence[Word], within: Sequence[Frames], length: int) -> list[Frames]:
+    """The parts of `within` that have no words, in a recording of `length` frames."""
     free = np.zeros(length, bool)
     for start, end in within:
         free[start:end] = True
@@ -40,24 +40,21 @@ def uncovered(words: Sequence[Word], within: Sequence[Ticks], length: int) -> li
     return runs(free)
 
 
-def with_voice(spans: Sequence[Ticks], soundtrack: Soundtrack, ticks: int) -> list[Ticks]:
-    """The spans that hold at least so many ticks of voice, away from their edges."""
+def with_voice(spans: Sequence[Frames], soundtrack: Soundtrack, frames: int) -> list[Frames]:
+    """The spans that hold at least so many frames of voice, away from their edges."""
     inner = (soundtrack.voice[start:end][_SLACK:-_SLACK] for start, end in spans)
-    return [span for span, voice in zip(spans, inner, strict=True) if (voice > _SURE_VOICE).sum() >= ticks]
+    return [span for span, voice in zip(spans, inner, strict=True) if (voice > _SURE_VOICE).sum() >= frames]
 
 
-def wholly_wordless(words: Sequence[Word], speech: Sequence[Ticks], soundtrack: Soundtrack) -> list[Ticks]:
+def wholly_wordless(words: Sequence[Word], speech: Sequence[Frames], soundtrack: Soundtrack) -> list[Frames]:
     """The stretches of a clear voice, or of a long faint one, that have no word at all."""
     stretches = joined(speech, _SAME_STRETCH)
     wordless = set(uncovered(words, stretches, len(soundtrack.voice)))
-    return [
-        span
-        for span in stretches
-        if span in wordless and (_is_clear(soundtrack, span) or _faint_ticks(soundtrack, span) >= _LONG_VOICE)
-    ]
+    whole = (span for span in stretches if span in wordless)
+    return [s for s in whole if _is_clear(soundtrack, s) or _faint_frames(soundtrack, s) >= _LONG_VOICE]
 
 
-def flag_faint(words: Sequence[Word], speech: Sequence[Ticks], soundtrack: Soundtrack) -> list[Word]:
+def flag_faint(words: Sequence[Word], speech: Sequence[Frames], soundtrack: Soundtrack) -> list[Word]:
     """Flags every stretch without a clear voice: whispers, but also what Whisper made of music."""
     stretches = joined(with_margins(speech, len(soundtrack.voice)), 0)
     faint = [span for span in stretches if not _is_clear(soundtrack, span)]
@@ -69,14 +66,14 @@ def flag_faint(words: Sequence[Word], speech: Sequence[Ticks], soundtrack: Sound
     ]
 
 
-def _is_clear(soundtrack: Soundtrack, span: Ticks) -> bool:
-    return bool(np.count_nonzero(soundtrack.voice[span[0] : span[1]] > _CLEAR_VOICE) >= _CLEAR_TICKS)
+def _is_clear(soundtrack: Soundtrack, span: Frames) -> bool:
+    return bool(np.count_nonzero(soundtrack.voice[span[0] : span[1]] > _CLEAR_VOICE) >= _CLEAR_FRAMES)
 
 
-def _faint_ticks(soundtrack: Soundtrack, span: Ticks) -> int:
+def _faint_frames(soundtrack: Soundtrack, span: Frames) -> int:
     return int(np.count_nonzero(soundtrack.voice[span[0] : span[1]] > 0.4))
 
 
-def _holding(spans: Sequence[Ticks], tick: int) -> bool:
-    index = bisect_right(spans, tick, key=lambda span: span[0])
-    return index > 0 and tick < spans[index - 1][1]
+def _holding(spans: Sequence[Frames], frame: int) -> bool:
+    index = bisect_right(spans, frame, key=lambda span: span[0])
+    return index > 0 and frame < spans[index - 1][1]

@@ -16,15 +16,15 @@ import numpy as np
 from toxcurate.curate.speech.runtime import Encoding, Floats, Runtime
 from toxcurate.curate.speech.vocabulary import Vocabulary
 
-FRAMES = 1500  # of the encoder, two ticks each
+POSITIONS = 1500  # of the encoder, two frames each
 
-# Distances count only the frames that hold a voice. Penalties are subtracted from attention scores or logits.
+# Distances count only the positions that hold a voice. Penalties are taken off attention scores or logits.
 _NEAR, _FAR = 50, 125
-_AHEAD_PENALTY = 2.5  # much more hides the frames where idle heads park their attention, and garbles the text
+_AHEAD_PENALTY = 2.5  # much more hides where idle heads park their attention, and garbles the text
 _UNHEARD = 40
 _END_PENALTY = 6.0
-_JUMP_COST = 0.02  # for each frame, against the log of the attention
-_STALL_TOKENS, _STALL_FRAMES = 32, 15  # so many tokens for so little sound are a loop
+_JUMP_COST = 0.02  # for each position, against the log of the attention
+_STALL_TOKENS, _STALL_POSITIONS = 32, 15  # so many tokens for so little sound are a loop
 _BEAM_WIDTH = 3
 _BEAM_MARGIN = 1.2  # in log probability: a row that falls further behind the best is dropped
 _LOOKAHEAD = 6  # tokens, after which a choice is final
@@ -33,7 +33,7 @@ _LOOKAHEAD = 6  # tokens, after which a choice is final
 @dataclass(frozen=True)
 class Request:
     encoding: Encoding
-    voiced: Floats  # for each frame that the window fills, 1 where there is a voice
+    voiced: Floats  # for each position that the window fills, 1 where there is a voice
     language: str
 
 
@@ -41,7 +41,7 @@ class Request:
 class Decoded:
     tokens: list[int] = field(default_factory=list)
     log_probabilities: list[float] = field(default_factory=list)
-    attention: list[Floats] = field(default_factory=list)  # for each token, over the window's frames
+    attention: list[Floats] = field(default_factory=list)  # for each token, over the window's positions
     finished: bool = False  # false after a loop, or at the token limit
 
 
@@ -183,15 +183,15 @@ def _log_softmax(logits: Floats) -> Floats:
 
 
 def _nothing_hidden(rows: int) -> Floats:
-    return np.zeros((rows, FRAMES), np.float32)
+    return np.zeros((rows, POSITIONS), np.float32)
 
 
 class _Follower:
     """Where each row has got to: the end of the best path through its attention that never goes back."""
 
     def __init__(self, voiced: Sequence[Floats]) -> None:
-        self._inside = np.arange(FRAMES) < np.array([len(row) for row in voiced])[:, None]
-        self._distance = np.stack([np.pad(row, (0, FRAMES - len(row))).cumsum() for row in voiced])
+        self._inside = np.arange(POSITIONS) < np.array([len(row) for row in voiced])[:, None]
+        self._distance = np.stack([np.pad(row, (0, POSITIONS - len(row))).cumsum() for row in voiced])
         self._scores = -_JUMP_COST * self._distance
         self._trail = np.zeros((len(voiced), _STALL_TOKENS), np.float32)  # the latest positions, newest last
         self._steps = 0
@@ -213,7 +213,7 @@ class _Follower:
         return np.asarray(self._distance[:, -1] - self._trail[:, -1])
 
     def stalled(self) -> list[bool]:
-        slow = self._trail[:, -1] - self._trail[:, 0] < _STALL_FRAMES
+        slow = self._trail[:, -1] - self._trail[:, 0] < _STALL_POSITIONS
         return list(slow & (self._steps >= _STALL_TOKENS))
 
     def keep(self, rows: list[int]) -> None:

@@ -9,7 +9,7 @@ from toxcurate.curate.media.audio import SAMPLE_RATE, Samples
 from toxcurate.curate.speech.runtime import Floats
 
 WINDOW_SECONDS = 30
-HOP = SAMPLE_RATE // 100  # samples in a tick: times inside this package are whole hundredths of a second
+HOP = SAMPLE_RATE // 100  # samples in a frame: times inside this package are whole hundredths of a second
 _FFT = 400
 
 

@@ -80,14 +80,14 @@ class _DecoderGraph:
         self.checkpoint, self.weights = checkpoint, weights
         self.width, self.heads = checkpoint.config["d_model"], checkpoint.config["decoder_attention_heads"]
         self.turn = rotation(self.width)
-        frames = checkpoint.config["max_source_positions"]
+        positions = checkpoint.config["max_source_positions"]
         self.tokens = ops.parameter([-1, 1], np.int32, name="tokens")
         self.position = ops.parameter([1], np.int32, name="position")
         self.rows = ops.parameter([-1], np.int32, name="beam_idx")  # each row's place in the previous step
-        self.values = ops.parameter([-1, frames, self.width], np.int8, name="values")
+        self.values = ops.parameter([-1, positions, self.width], np.int8, name="values")
         self.scale = ops.parameter([-1, 1, self.width], np.float32, name="scale")
         self.mean = ops.parameter([-1, 1, self.width], np.float32, name="mean")
-        self.hidden = ops.parameter([-1, 1, frames], np.float32, name="hidden")
+        self.hidden = ops.parameter([-1, 1, positions], np.float32, name="hidden")
         self.state: list[Node] = []
 
     def build(self) -> Any:
@@ -159,7 +159,7 @@ class _DecoderGraph:
         query, largest = quantized_by_row(query)
         attention = ops.softmax(ops.matmul(query, sound, False, True) * largest + self.hidden, 2)
 
-        # Faint weights would round to zero, yet add up over 1,500 frames: they get 8 bits of their own.
+        # Faint weights would round to zero, yet add up over 1,500 positions: they get 8 bits of their own.
         peak = ops.reduce_max(attention, integers([-1]), True)
         relative = attention * ops.power(peak, floats(-1))
         levels = ops.concat([relative - floats(_FAINT_ATTENTION), relative * floats(1 / _FAINT_ATTENTION)], 1)

@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 
 from toxcurate.curate.speech.decoding import Decoded, Request
 from toxcurate.curate.speech.runtime import Floats
-from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, in_long_runs, runs
+from toxcurate.curate.speech.soundtrack import Frames, Soundtrack, in_long_runs, runs
 from toxcurate.curate.speech.timing import Draft, silence, time_words
 from toxcurate.curate.speech.vocabulary import Vocabulary, has_letters
 from toxcurate.curate.speech.windows import Window
 from toxcurate.schemas.records import Word
 
-COUNTABLE_TICKS = 400  # in a window this short, Whisper keeps count of a repeated phrase
+COUNTABLE_FRAMES = 400  # in a window this short, Whisper keeps count of a repeated phrase
 
 _MANY_REPEATS, _LONGEST_PHRASE = 5, 10  # times, and words
 _SAME_SOUND = 0.85  # cosine between two words' attention
 _LEAST_SUPPORT = 0.06  # the share of a word's attention that falls on the word itself
 _NO_VOICE = 0.15
-# In ticks.
+# In frames.
 _NEAR = 15
 _PAUSE, _LOOK_BACK = 15, 600
 
@@ -55,16 +55,16 @@ def review(
     if not kept:
         return result
     drafts = [written[index] for index in kept]
-    ticks = window.ticks()
-    spans = time_words(drafts, silence(soundtrack.voice[ticks], soundtrack.level[ticks]))
+    frames = window.frames()
+    spans = time_words(drafts, silence(soundtrack.voice[frames], soundtrack.level[frames]))
     weak = [_support(draft, span) < _LEAST_SUPPORT for draft, span in zip(drafts, spans, strict=True)]
     unaligned = in_long_runs(weak)
     repeated = _repeated([_bare(draft.text) for draft in written], kept)
-    countable = window.length <= COUNTABLE_TICKS
+    countable = window.length <= COUNTABLE_FRAMES
     count = len(drafts) if decoded.finished or last or countable else _up_to_a_pause(spans)
 
     for index, draft in enumerate(drafts):
-        start, end = _on_one_side(ticks[slice(*spans[index])], soundtrack)
+        start, end = _on_one_side(frames[slice(*spans[index])], soundtrack)
         if repeated[index] and not (last or countable):
             result.repeats.append(start)
             continue
@@ -125,19 +125,19 @@ def _bare(text: str) -> str:
     return "".join(filter(has_letters, text.casefold()))
 
 
-def _support(draft: Draft, span: Ticks) -> float:
+def _support(draft: Draft, span: Frames) -> float:
     return float(draft.attention[:, max(span[0] - _NEAR, 0) : span[1] + _NEAR].sum(1).mean())
 
 
-def _up_to_a_pause(spans: Sequence[Ticks]) -> int:
+def _up_to_a_pause(spans: Sequence[Frames]) -> int:
     """How many words to keep of a transcript that broke off. Whisper does best on a whole sentence."""
     recent = [count for count in range(1, len(spans)) if spans[-1][1] - spans[count][0] <= _LOOK_BACK]
     pause, count = max(((spans[count][0] - spans[count - 1][1], count) for count in recent), default=(0, 0))
     return count if pause >= _PAUSE else len(spans)
 
 
-def _on_one_side(ticks: NDArray[np.int64], soundtrack: Soundtrack) -> Ticks:
+def _on_one_side(frames: NDArray[np.int64], soundtrack: Soundtrack) -> Frames:
     """A word that straddles a seam of the window keeps the side with more voice, not the silence between."""
-    parts = np.split(ticks, np.flatnonzero(np.diff(ticks) > 1) + 1)
+    parts = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
     best = max(parts, key=lambda part: float(soundtrack.voice[part].sum()))
     return int(best[0]), int(best[-1]) + 1

@@ -16,9 +16,9 @@ class Decoder(Protocol):
     """Decodes a batch of windows, a token at a time."""
 
     def step(self, tokens: Sequence[int], hidden: Floats) -> tuple[Floats, Floats]:
-        """The next logits [rows, vocabulary] and the alignment heads' attention [rows, heads, frames].
+        """The next logits [rows, vocabulary] and the alignment heads' attention [rows, heads, positions].
 
-        `hidden` [rows, frames] is added to the cross-attention scores. The next step may overwrite both.
+        `hidden` [rows, positions] is added to the cross-attention scores. The next step may overwrite both.
         """
 
     def keep(self, rows: Sequence[int]) -> None:
@@ -31,7 +31,7 @@ class Runtime(Protocol):
     def encode(self, features: Floats) -> Encoding: ...
 
     def states(self, encoding: Encoding) -> Floats:
-        """The encoding as the checkpoint's own decoder takes it: [frames, width]."""
+        """The encoding as the checkpoint's own decoder takes it: [positions, width]."""
 
     def start(self, encodings: Sequence[Encoding]) -> Decoder:
         """Begins a batch, and ends the one before it."""

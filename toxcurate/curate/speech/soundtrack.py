@@ -1,4 +1,4 @@
-"""A recording's sound, kept on disk, with its loudness and the chance of a voice at every tick."""
+"""A recording's sound, kept on disk, with its loudness and the probability of a voice at every frame."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,11 +14,11 @@ from toxcurate.curate.speech.openvino_import import compile_for_cpu
 from toxcurate.curate.speech.runtime import Floats
 from toxcurate.curate.speech.voice_model import find_voice_model
 
-Ticks = tuple[int, int]  # start and end, in hundredths of a second
+Frames = tuple[int, int]  # start and end, in hundredths of a second
 
-_FRAME, _CONTEXT = 512, 64  # samples that Silero judges at a time, and those before them that it also sees
-_BLOCK = 50 * _FRAME  # 1.6 s: a whole number of frames and of ticks
-_FRAME_OF_TICK = np.arange(HOP // 2, _BLOCK, HOP) // _FRAME
+_CHUNK, _CONTEXT = 512, 64  # samples that Silero judges at a time, and those before them that it also sees
+_BLOCK = 50 * _CHUNK  # 1.6 s: a whole number of chunks and of frames
+_CHUNK_OF_FRAME = np.arange(HOP // 2, _BLOCK, HOP) // _CHUNK
 _FULL_SCALE = 2**15 - 1
 
 # A stretch that stays above the low mark is speech if it reaches the high one. Both are far below Silero's
@@ -29,10 +29,10 @@ _STILL_SPEAKING = 0.97
 _QUIET_PEAK, _RAISED_PEAK = 0.05, 0.5  # of full scale
 _FAINTEST_PEAK = 3 / _FULL_SCALE  # less is the rounding of silence
 _SECOND_HEARING_LEVEL = 0.1  # the standard deviation that each block is brought to
-# Heard afresh, singing and shouting score over the mark for most of a stretch of ticks, and music seldom.
-_SUNG_MARK, _SUNG_TICKS, _SUNG_SHARE, _SUNG_EDGE_SHARE = 0.3, 400, 0.5, 0.25
+# Heard afresh, singing and shouting score over the mark for most of a stretch of frames, and music seldom.
+_SUNG_MARK, _SUNG_FRAMES, _SUNG_SHARE, _SUNG_EDGE_SHARE = 0.3, 400, 0.5, 0.25
 _UNSURE_VOICE = 0.55
-_CLEAR_TICKS = 35
+_CLEAR_FRAMES = 35
 _FRESH_STATE = (np.zeros((1, 1, 128), np.float32),) * 2
 
 
@@ -43,12 +43,12 @@ class Soundtrack:
     voice: Floats
     level: Floats  # decibels of full scale
 
-    def read(self, span: Ticks) -> Samples:
+    def read(self, span: Frames) -> Samples:
         self.spool.seek(span[0] * HOP * 2)
         samples = np.frombuffer(self.spool.read((span[1] - span[0]) * HOP * 2), np.int16)
         return np.divide(samples, _FULL_SCALE, dtype=np.float32)
 
-    def speech(self) -> list[Ticks]:
+    def speech(self) -> list[Frames]:
         return [(a, b) for a, b in runs(self.voice > _LOW_MARK) if self.voice[a:b].max() > _HIGH_MARK]
 
 
@@ -109,21 +109,21 @@ class VoiceDetector:
                     block = (block * (_SECOND_HEARING_LEVEL / (block.std() + 1e-9))).clip(-1, 1)
                     heard, _ = self._judge(np.zeros(_CONTEXT, np.float32), block, _FRESH_STATE)
                     second[start:end], unclear[start:end] = heard[: end - start], True
-        share = smoothed(np.pad(second > _SUNG_MARK, 1).astype(np.float32), _SUNG_TICKS)[1:-1]
+        share = smoothed(np.pad(second > _SUNG_MARK, 1).astype(np.float32), _SUNG_FRAMES)[1:-1]
         for start, end in runs(unclear & (share > _SUNG_EDGE_SHARE)):
             if share[start:end].max() > _SUNG_SHARE:
                 voice[start:end] = np.maximum(voice[start:end], second[start:end]).clip(_UNSURE_VOICE)
         for start, end in runs(second > _SUNG_MARK):
-            if np.count_nonzero(second[start:end] > _STILL_SPEAKING) >= _CLEAR_TICKS:
+            if np.count_nonzero(second[start:end] > _STILL_SPEAKING) >= _CLEAR_FRAMES:
                 voice[start:end] = np.maximum(voice[start:end], second[start:end])
 
     def _judge(
         self, context: Samples, block: Samples, state: tuple[Floats, ...]
     ) -> tuple[Floats, tuple[Floats, ...]]:
-        """The probability of a voice at each tick of the block, and Silero's next state."""
-        frames = sliding_window_view(np.concatenate([context, block]), _CONTEXT + _FRAME)[::_FRAME].copy()
-        probability, *following = self._request.infer([frames, *state]).to_tuple()
-        return probability[_FRAME_OF_TICK], tuple(following)
+        """The probability of a voice at each frame of the block, and Silero's next state."""
+        chunks = sliding_window_view(np.concatenate([context, block]), _CONTEXT + _CHUNK)[::_CHUNK].copy()
+        probability, *following = self._request.infer([chunks, *state]).to_tuple()
+        return probability[_CHUNK_OF_FRAME], tuple(following)
 
 
 def smoothed(values: Floats, width: int) -> NDArray[np.float64]:
@@ -131,7 +131,7 @@ def smoothed(values: Floats, width: int) -> NDArray[np.float64]:
     return np.convolve(padded, np.full(width, 1 / width), "valid")
 
 
-def runs(mask: NDArray[np.bool_]) -> list[Ticks]:
+def runs(mask: NDArray[np.bool_]) -> list[Frames]:
     """The stretches in which `mask` is true."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
@@ -145,9 +145,9 @@ def in_long_runs(marks: Sequence[bool]) -> list[bool]:
     return result
 
 
-def joined(spans: Iterable[Ticks], gap: int) -> list[Ticks]:
+def joined(spans: Iterable[Frames], gap: int) -> list[Frames]:
     """Joins sorted spans that are at most `gap` apart."""
-    result: list[Ticks] = []
+    result: list[Frames] = []
     for start, end in spans:
         if result and start - result[-1][1] <= gap:
             result[-1] = (result[-1][0], max(end, result[-1][1]))
@@ -156,7 +156,7 @@ def joined(spans: Iterable[Ticks], gap: int) -> list[Ticks]:
     return result
 
 
-def _block_spans(length: int) -> Iterator[Ticks]:
+def _block_spans(length: int) -> Iterator[Frames]:
     return ((start, min(start + _BLOCK // HOP, length)) for start in range(0, length, _BLOCK // HOP))
 
 

@@ -34,11 +34,11 @@ _FOLLOWING_TOKENS = 3  # scored too, so that a candidate must account for all of
 # A candidate's distance adds up three things: the log probability that it loses for each feature of its
 # sound key, how unlike it sounds, and how common the words that it would replace are.
 _UNLIKE_WEIGHT, _ZIPF_WEIGHT = 2.0, 0.2
-_WRITTEN, _SUSPECTED = 1.05, 1.35
+_WRITTEN, _SUSPECTED = 0.95, 1.35
 _RIVAL_LEAD = 0.2  # an ordinary word that is so much nearer in sound explains a run
 _USUAL_LOSS = 0.25  # even a word that was said seldom loses less, so a run further off is not worth scoring
-# Romanised Hindi is in no word list. Only a key this long is unlikely to be an ordinary word's.
-_DISTINCTIVE_KEY = 15
+_DISTINCTIVE_KEY = 15  # features; a longer key is unlikely to be that of an ordinary word
+_VERB_ENDING = regex.compile("(?:[ुू][ंँ]|[ेो]ं?)ग[ाीे]$|(?:वा|ा)(?:[ईए]|या)?$|[ीेो]$|त[ाीे]$|कर$")
 _EDGES = regex.compile(r"^(\W*).*?(\W*)$")
 
 
@@ -73,7 +73,9 @@ class SwearingCheck:
                 taken |= places
                 run = slice(candidate.first, candidate.end)
                 first, *rest = written = reviews[candidate.window].words[run]
-                if candidate.may_be_written and candidate.distance <= _WRITTEN and not places <= outdone:
+                # Whisper spells English swear words itself, so what it wrote in place of one is a name.
+                safe = candidate.may_be_written and candidate.spelling not in english_words()
+                if safe and candidate.distance <= _WRITTEN and not places <= outdone:
                     words[candidate.window][run] = [_respelt(written, candidate.entry), *[None] * len(rest)]
                 else:
                     words[candidate.window][run.start] = replace(first, sounds_like=(candidate.entry.name,))
@@ -95,14 +97,13 @@ class SwearingCheck:
             text = _plain(review.words[first:end])
             key, roman = sound_key(text), text.isascii()
             least = _LEAST_ALIKE if end == first + 1 else _LEAST_ALIKE_IF_SPLIT
-            if self._lexicon.written_in(text) or not (
-                listed := _alike(key, self._spellings[roman], 2, least)
-            ):
+            listed = _alike(key, self._spellings[roman], 2, least)
+            if not listed or self._lexicon.written_in(text):
                 continue
             zipf = min((english_words() if roman else hindi_words()).get(word, 0) for word in text.split())
             ordinary = _alike(key, common_sound_keys(roman=roman), _RIVALS, _RIVAL_ALIKE)
             ordinary = {word: unlike for word, unlike in ordinary.items() if not self._lexicon.lookup(word)}
-            may_be_written = not zipf and not (roman and len(key) < _DISTINCTIVE_KEY)
+            may_be_written = not zipf and _is_surely_no_word(text, review.request.language)
             run = [
                 _Candidate(unlike + _ZIPF_WEIGHT * zipf, window, first, end, spelling, entry, may_be_written)
                 for (entry, spelling), unlike in listed.items()
@@ -110,9 +111,7 @@ class SwearingCheck:
                 and unlike + _ZIPF_WEIGHT * zipf + _USUAL_LOSS <= _SUSPECTED
             ]
             if run and may_be_written:
-                run += [
-                    _Candidate(unlike, window, first, end, word, None) for word, unlike in ordinary.items()
-                ]
+                run += [_Candidate(far, window, first, end, word, None) for word, far in ordinary.items()]
             runs.append(run)
         nearest = sorted(filter(None, runs), key=lambda run: run[0].distance)[:_MOST_RUNS]
         return [candidate for run in nearest for candidate in run]
@@ -145,6 +144,13 @@ def _alike(key: str, keys: Mapping[Key, str], limit: int, least: int) -> dict[Ke
     """The nearest of those that are at least so many percent alike, each with its distance."""
     matches = process.extract(key, keys, scorer=fuzz.ratio, limit=limit, score_cutoff=least)
     return {name: _UNLIKE_WEIGHT * (1 - percent / 100) for _, percent, name in matches}
+
+
+def _is_surely_no_word(text: str, language: str) -> bool:
+    """For a text that the word lists lack. They miss other languages, romanised Hindi and rare verb forms."""
+    if text.isascii():
+        return language in ("hi", "en") and len(sound_key(text)) >= _DISTINCTIVE_KEY
+    return language == "hi" and _VERB_ENDING.sub("ना", text) not in hindi_words()
 
 
 def _unsure_runs(review: Review) -> Iterator[tuple[int, int]]:

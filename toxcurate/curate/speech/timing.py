@@ -12,13 +12,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from toxcurate.curate.speech.runtime import Floats
-from toxcurate.curate.speech.soundtrack import Ticks
+from toxcurate.curate.speech.soundtrack import Frames
 from toxcurate.curate.speech.vocabulary import has_letters
 
-# In ticks.
+# In frames.
 _SHORTEST = 3
 _LEAD = 4  # attention runs ahead of the sound, over a whole word
-_ONSET_LAG = 3  # of the first token's attention; a long token adds half a tick for each letter
+_ONSET_LAG = 3  # of the first token's attention; a long token adds half a frame for each letter
 _REACH = 45  # of a token's attention, on each side of its peak
 _LONGEST_TAIL = 110  # after a word's last peak; more is speech that was missed
 
@@ -29,12 +29,12 @@ class Draft:
 
     text: str
     confidence: float
-    attention: Floats  # [spoken tokens, ticks of the window]
+    attention: Floats  # [spoken tokens, frames of the window]
     place: slice  # in the window's tokens, from its first spoken one to its last
 
 
 def silence(voice: Floats, level: Floats) -> Floats:
-    """From 0 to 1 for each tick. Loudness is exact where the background is quiet; the voice detector lags."""
+    """From 0 to 1 for each frame. Loudness is exact over a quiet background; the voice detector lags."""
     loudness = _moving(np.mean, level, 1, 1)
     peak, floor = _moving(np.max, loudness, 80, 80), _moving(np.min, _moving(np.mean, level, 3, 3), 80, 80)
     quiet = loudness < np.minimum(np.maximum(peak - 35, floor + 8), peak - 20)
@@ -43,8 +43,8 @@ def silence(voice: Floats, level: Floats) -> Floats:
     return np.select([quiet, voiceless, fading], [1, 0.7, 0.5], 0).astype(np.float32)
 
 
-def time_words(words: Sequence[Draft], silent: Floats) -> list[Ticks]:
-    """Each word's ticks in the window. There must be at least one tick for each word."""
+def time_words(words: Sequence[Draft], silent: Floats) -> list[Frames]:
+    """Each word's frames in the window. There must be at least one frame for each word."""
     heard = [_log_share(word.attention) for word in words]
     count = len(words)
     rough = _best_path(
@@ -76,22 +76,22 @@ def _log_share(attention: Floats) -> Floats:
 
 def _best_path(
     words: Sequence[Floats], entries: Sequence[Any], pauses: Sequence[Floats], pause_cost: float
-) -> list[Ticks]:
+) -> list[Frames]:
     """Viterbi through the words, with a pause allowed after each. Running sums make each word one pass.
 
-    `words` and `pauses` score each tick spent in them; `entries` score each tick as a word's start.
+    `words` and `pauses` score each frame spent in them; `entries` score each frame as a word's start.
     """
     length = len(words[0])
-    ticks, shortest = np.arange(length + 1), min(_SHORTEST, length // len(words))
+    frames, shortest = np.arange(length + 1), min(_SHORTEST, length // len(words))
 
     def running_sum(scores: Floats) -> Any:
         return np.concatenate([[0], np.cumsum(scores, dtype=np.float64)])
 
     def best_so_far(scores: Any) -> tuple[Any, Any]:
         best = np.maximum.accumulate(scores)
-        return best, np.maximum.accumulate(np.where(scores == best, ticks, 0))
+        return best, np.maximum.accumulate(np.where(scores == best, frames, 0))
 
-    reached = running_sum(pauses[0])  # the best score with the next word starting at each tick
+    reached = running_sum(pauses[0])  # the best score with the next word starting at each frame
     choices = []
     for scores, entry, pause in zip(words, entries, pauses, strict=True):
         word_sum, pause_sum = running_sum(scores), running_sum(pause)
@@ -100,22 +100,22 @@ def _best_path(
         best, ends = best_so_far(ended - pause_sum)
         paused = best + pause_sum - pause_cost
         reached = np.maximum(ended, paused)
-        choices.append((starts, np.where(paused > ended, ends, ticks)))
-    spans, tick = [], length
+        choices.append((starts, np.where(paused > ended, ends, frames)))
+    spans, frame = [], length
     for starts, ends in reversed(choices):
-        end = int(ends[tick])
-        tick = int(starts[end - shortest])
-        spans.append((tick, end))
+        end = int(ends[frame])
+        frame = int(starts[end - shortest])
+        spans.append((frame, end))
     return spans[::-1]
 
 
-def _peak(attention: Floats, near: Ticks) -> int:
+def _peak(attention: Floats, near: Frames) -> int:
     low = max(near[0] - 10, 0)
     part = attention[low : near[1] + 10]
     return low + int(np.convolve(part, np.ones(11))[5:-5].argmax())
 
 
-def _onset(word: Draft, near: Ticks, clock: Any) -> float:
+def _onset(word: Draft, near: Frames, clock: Any) -> float:
     """On `clock`: between the first quartile and the median of the first token's attention."""
     peak = _peak(word.attention[0], near)
     low = max(peak - _REACH, 0)

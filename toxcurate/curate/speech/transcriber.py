@@ -29,9 +29,9 @@ from toxcurate.curate.speech.languages import (
     guess_language,
     window_capacity,
 )
-from toxcurate.curate.speech.review import COUNTABLE_TICKS, Review, review
+from toxcurate.curate.speech.review import COUNTABLE_FRAMES, Review, review
 from toxcurate.curate.speech.runtime import Encoding
-from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, VoiceDetector, joined
+from toxcurate.curate.speech.soundtrack import Frames, Soundtrack, VoiceDetector, joined
 from toxcurate.curate.speech.swearing import SwearingCheck
 from toxcurate.curate.speech.vocabulary import Vocabulary
 from toxcurate.curate.speech.windows import Window, plan_windows, with_margins
@@ -42,9 +42,9 @@ from toxcurate.workspace.files import cache_folder, digest
 
 _POLICY_VERSION = 2  # raise it when a change should have existing transcripts made again
 _LANGUAGE_PROBES = 3  # windows, spread over the recording
-# For the second and third attempts: the ticks of wordless voice that are worth one, and how full a window is.
+# For the second and third attempts: the frames of wordless voice that earn one, and how full a window is.
 _RETRIES = ((45, 0.68), (120, 0.34))
-_MISSED = 45  # ticks of voice that still have no words, and are reported
+_MISSED = 45  # frames of voice that still have no words, and are reported
 
 
 @dataclass(frozen=True)
@@ -75,19 +75,19 @@ class Failure:
 class _Job:
     key: str
     soundtrack: Soundtrack
-    speech: list[Ticks]
+    speech: list[Frames]
     language: str | None
     may_be_hindi: bool = False  # the language is a guess, and an unsure one
     words_by_language: Counter[str] = field(default_factory=Counter)
     words: list[Word] = field(default_factory=list)
-    repeats: list[int] = field(default_factory=list)  # ticks, from the latest attempt
+    repeats: list[int] = field(default_factory=list)  # frames, from the latest attempt
     broken_off: list[int] = field(default_factory=list)  # the same, where decoding did not get to
     attempt: int = 0
     reported: float = 0  # seconds of progress
     encodings: dict[Window, Encoding] = field(default_factory=dict)  # left from detecting the language
 
     @property
-    def audible(self) -> list[Ticks]:
+    def audible(self) -> list[Frames]:
         return with_margins(self.speech, len(self.soundtrack.voice))
 
 
@@ -206,7 +206,7 @@ class Transcriber:
 
     def _requests(self, job: _Job, window: Window, encoding: Encoding, guess: Guess) -> list[Request]:
         """One for each language that the window may be in."""
-        voiced = (job.soundtrack.voice[window.ticks()[::2]] > 0.5).astype(np.float32)
+        voiced = (job.soundtrack.voice[window.frames()[::2]] > 0.5).astype(np.float32)
         languages = [job.language or "en"]
         if self._has_languages:
             languages = candidate_languages(languages[0], guess, may_be_hindi=job.may_be_hindi)
@@ -227,9 +227,9 @@ class Transcriber:
 
 
 def _tail(window: Window, words: list[Word]) -> list[int]:
-    """A tick in every fifth of a second of the window that follows its last word."""
-    ticks = window.ticks()
-    return list(ticks[ticks >= (round(words[-1].end * 100) if words else 0)][::20].tolist())
+    """A frame in every fifth of a second of the window that follows its last word."""
+    frames = window.frames()
+    return list(frames[frames >= (round(words[-1].end * 100) if words else 0)][::20].tolist())
 
 
 def _next_windows(job: _Job) -> list[Window]:
@@ -242,19 +242,19 @@ def _next_windows(job: _Job) -> list[Window]:
     missed = _worth_hearing([span for span in wordless if span not in repeats], job, shortest)
     job.repeats, job.broken_off = [], []
     return [
-        *plan_windows(sorted(repeats), job.soundtrack, COUNTABLE_TICKS),
+        *plan_windows(sorted(repeats), job.soundtrack, COUNTABLE_FRAMES),
         *plan_windows(missed, job.soundtrack, round(share * window_capacity(job.language))),
     ]
 
 
-def _worth_hearing(wordless: list[Ticks], job: _Job, shortest: int) -> list[Ticks]:
+def _worth_hearing(wordless: list[Frames], job: _Job, shortest: int) -> list[Frames]:
     """Where decoding broke off, a single word's worth of voice is enough."""
     tails = with_voice(list(_touching(wordless, job.broken_off)), job.soundtrack, 1)
     return sorted({*tails, *with_voice(wordless, job.soundtrack, shortest)})
 
 
-def _touching(spans: list[Ticks], ticks: list[int]) -> set[Ticks]:
-    ordered = sorted(ticks)
+def _touching(spans: list[Frames], frames: list[int]) -> set[Frames]:
+    ordered = sorted(frames)
     return {span for span in spans if bisect_left(ordered, span[0]) < bisect_left(ordered, span[1])}
 
 

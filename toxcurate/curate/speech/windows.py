@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toxcurate.curate.media.audio import Samples
-from toxcurate.curate.speech.soundtrack import Soundtrack, Ticks, joined, smoothed
+from toxcurate.curate.speech.soundtrack import Frames, Soundtrack, joined, smoothed
 
-_MARGIN = 25  # ticks kept on each side of speech
+_MARGIN = 25  # frames kept on each side of speech
 _KEPT_PAUSE = 70  # a pause up to this long stays whole: a quiet word may hide in it
 _CUT_SPACING = 100  # each stretch this long offers its quietest moment as a place to cut
 _CLEAN_PAUSE = 50  # a longer pause is no better a place to cut
@@ -19,27 +19,27 @@ _CLEAN_PAUSE = 50  # a longer pause is no better a place to cut
 class Window:
     """Stretches of one recording, heard end to end."""
 
-    spans: tuple[Ticks, ...]
+    spans: tuple[Frames, ...]
 
     @property
     def length(self) -> int:
         return sum(end - start for start, end in self.spans)
 
-    def ticks(self) -> NDArray[np.int64]:
-        """The place in the recording of each tick of the window."""
+    def frames(self) -> NDArray[np.int64]:
+        """The place in the recording of each frame of the window."""
         return np.concatenate([np.arange(start, end) for start, end in self.spans])
 
     def samples(self, soundtrack: Soundtrack) -> Samples:
         return np.concatenate([soundtrack.read(span) for span in self.spans])
 
 
-def with_margins(speech: Sequence[Ticks], length: int) -> list[Ticks]:
-    """What is worth hearing in a recording of `length` ticks."""
+def with_margins(speech: Sequence[Frames], length: int) -> list[Frames]:
+    """What is worth hearing in a recording of `length` frames."""
     return [(max(a - _MARGIN, 0), min(b + _MARGIN, length)) for a, b in joined(speech, _KEPT_PAUSE)]
 
 
-def plan_windows(spans: Sequence[Ticks], soundtrack: Soundtrack, capacity: int) -> list[Window]:
-    """Divides `spans` into windows of at most `capacity` ticks: as few as good cuts allow."""
+def plan_windows(spans: Sequence[Frames], soundtrack: Soundtrack, capacity: int) -> list[Window]:
+    """Divides `spans` into windows of at most `capacity` frames: as few as good cuts allow."""
     pieces = [piece for span in spans for piece in _pieces(span, soundtrack)]
     costs, starts = [0.0], [0]  # of the best plan for the first n pieces, and where its last window starts
     for last, (_, cut_cost) in enumerate(pieces):
@@ -61,7 +61,7 @@ def plan_windows(spans: Sequence[Ticks], soundtrack: Soundtrack, capacity: int) 
     return windows[::-1]
 
 
-def _pieces(span: Ticks, soundtrack: Soundtrack) -> Iterator[tuple[Ticks, float]]:
+def _pieces(span: Frames, soundtrack: Soundtrack) -> Iterator[tuple[Frames, float]]:
     """The parts of a span that are never divided, each with the cost, in windows, of a cut after it."""
     start, end = span
     for low in range(start + _CUT_SPACING // 2, end - _CUT_SPACING, _CUT_SPACING):

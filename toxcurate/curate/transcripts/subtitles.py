@@ -10,8 +10,7 @@ from pathlib import Path
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Span, Word
 from toxcurate.text.spacing import split_words
-from toxcurate.workspace.spreadsheets.cells import parse_seconds
-from toxcurate.workspace.spreadsheets.tables import read_text
+from toxcurate.workspace.spreadsheets import parse_seconds, read_text
 
 MAX_SUBTITLE_BYTES = 50_000_000
 MAX_LINE_CHARACTERS = 20_000

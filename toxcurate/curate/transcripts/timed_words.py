@@ -15,7 +15,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
 from toxcurate.schemas.records import Span, Word
 from toxcurate.text.spacing import is_unspaced, split_words
-from toxcurate.workspace.spreadsheets.tables import read_text
+from toxcurate.workspace.spreadsheets import read_text
 
 _OVERRUN_SECONDS = 30  # Whisper pads its last window, and may write into the padding
 _LOW_CONFIDENCE = 0.25

@@ -30,7 +30,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text
 from toxcurate.workspace.queries.frames import as_records
 from toxcurate.workspace.queries.splits import source_details
-from toxcurate.workspace.spreadsheets.tables import write_table
+from toxcurate.workspace.spreadsheets import write_table
 
 # Keys of the workspace's meta table, whose values head the card.
 SYNTHETIC_KEY = "synthetic"  # a sentence on what was made up

@@ -28,7 +28,7 @@ from toxcurate.workspace.queries.assignments import add_imported_assignment
 from toxcurate.workspace.queries.items import item_id
 from toxcurate.workspace.queries.judgments import add_judgments, latest_verdicts
 from toxcurate.workspace.queries.studio import tasks_with_keys
-from toxcurate.workspace.spreadsheets.tables import heading_key, name_columns, read_text
+from toxcurate.workspace.spreadsheets import heading_key, name_columns, read_text
 
 _FIELDS = ("text", "video", "audio", "video_id", "recording", "speaker")
 _DATA_KEYS = {"item": ("item_id", "item", "key")} | {name: tables.COMMON_HEADINGS[name] for name in _FIELDS}

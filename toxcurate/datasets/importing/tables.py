@@ -19,7 +19,7 @@ from toxcurate.workspace.queries.frames import as_records
 from toxcurate.workspace.queries.items import item_id
 from toxcurate.workspace.queries.labels import merge_imported_labels
 from toxcurate.workspace.queries.splits import save_published
-from toxcurate.workspace.spreadsheets.cells import check_letters_survive
+from toxcurate.workspace.spreadsheets import check_letters_survive
 
 _IDENTITY = ["corpus", "name", "video_id", "start", "end", "text"]
 _ROWS_TO_RECOGNISE = 500

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets.tables import MAX_CELLS, MAX_TABLE_BYTES, Table, name_columns, read_text
+from toxcurate.workspace.spreadsheets import MAX_CELLS, MAX_TABLE_BYTES, Table, name_columns, read_text
 
 MAX_ROWS = 10_000_000
 # What pyarrow and json raise on a damaged file.

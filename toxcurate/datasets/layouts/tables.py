@@ -19,8 +19,7 @@ from toxcurate.schemas.dataset_settings import LAYOUT_FIELDS, LayoutColumn, Name
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.queries.frames import map_distinct
-from toxcurate.workspace.spreadsheets.cells import parse_seconds
-from toxcurate.workspace.spreadsheets.tables import Table, guard_cell, read_table
+from toxcurate.workspace.spreadsheets import Table, guard_cell, parse_seconds, read_table
 
 # Headings that any table may use, beside those of its layout.
 COMMON_HEADINGS = {
