@@ -49,6 +49,9 @@ class Stream(Iterator[T]):
     def to_frame(self) -> "pd.DataFrame":
         return self._remaining().to_frame()
 
+    def __repr__(self) -> str:
+        return repr(self._remaining())
+
     def _repr_html_(self) -> str:
         return _table(self._remaining())
 

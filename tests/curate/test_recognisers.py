@@ -198,3 +198,11 @@ def test_the_command_sets_one_sources_language(curate, workspace, tmp_path):
     (workspace.root / "words.txt").write_text("chump", encoding="utf-8")
     configure(workspace, lexicon={"file": "words.txt"})
     assert [row["status"] for row in curate(workspace, "transcribe", "--json").rows] == ["skipped"]
+
+
+def test_setting_a_language_keeps_the_model_that_was_last_given(curate, workspace, tmp_path):
+    configure(workspace, language="de", transcription={"model": "./absent"})
+    path = make_audio(tmp_path / "a.wav", speech("Thank you for your help."))
+    source = curate(workspace, "run", path, "--model", TINY, "--json").rows[0]["source"]
+    curate(workspace, "transcribe", "--source", source, "--language", "en")
+    assert listed(curate, workspace, "sources", "language", "recogniser") == [("en", TINY)]

@@ -21,18 +21,20 @@ from tests.datasets.synthetic import sentence
 from tests.journey.browsing import browse
 from tests.journey.diary import Diary
 from tests.journey.hub import ON_XET, OWNER, serve_hub
-from tests.media import make_video
+from tests.media import make_audio, make_video
 from tests.web import serve_site, stand_in_youtube
 from toxcurate.annotate.studio.client import Session
 from toxcurate.annotate.studio.connection import saved_connection
 from toxcurate.annotate.studio.projects import Account, log_in
 from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.cli.encoding import use_utf8
+from toxcurate.curate.media.audio import read_audio
 from toxcurate.workflows.demo import SAMPLE
 from toxcurate.workspace import Workspace
 
 WHISPER = "openai/whisper-tiny"
 DEMO, TALK, WEB, COMMENTS, OUT = "नमूना", "बातचीत", "जाल", "टिप्पणी", "नतीजे"
+CORPUS = "संग्रह"
 RECORDING = "रसोई की बात"
 PEOPLE = ("first", "second", "third")
 COOKIES_FILE = "cookies-of-the-browser.json"
@@ -80,6 +82,17 @@ def speech(diary):
         diary.curate(TALK, "run", SAMPLE / "garden.mp4", "--no-subtitles", "--model", WHISPER, "--ray")
     diary.curate(None, "text", "romanize", stdin="तुम बहुत अच्छे हो।\n")
     diary.curate(None, "text", "tag", stdin="kal office jana hai\n")
+
+
+def adapt(diary):
+    """Any text will do for a transcript, since only what the command contacts and writes is watched."""
+    diary.curate(None, "init", CORPUS, "--recipe", "detoxy", "--language", "en")
+    rng, rows = random.Random(0), ["file,text"]
+    for number, video in enumerate(sorted(SAMPLE.glob("*.mp4"))):
+        make_audio(Path(f"talk{number}.wav"), read_audio(video, 0, 16))
+        rows.append(f"talk{number}.wav,{sentence(rng)}")
+    diary.curate(CORPUS, "scrape", write("corpus.csv", "\n".join(rows)))
+    diary.curate(CORPUS, "adapt", "--out", f"{OUT}/ढला", "--model", WHISPER, "--epochs", 1)
 
 
 def scrape_videos(diary, site):
@@ -266,6 +279,7 @@ def main(folder):
         os.environ |= {"HF_ENDPOINT": hub.url, "HF_TOKEN": "hf_canaryhubtoken"}
         diary = Diary(folder, hub)
         speech(diary)
+        adapt(diary)
         solve_challenge(diary)
         scrape_videos(diary, site)
         scrape_comments(diary)

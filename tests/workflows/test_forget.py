@@ -15,6 +15,7 @@ from toxcurate.datasets.reading import read_dataset
 from toxcurate.schemas.records import Word
 from toxcurate.workflows import forget as forgetting
 from toxcurate.workspace.queries.sources import replace_transcript
+from toxcurate.workspace.queries.tombstones import unfinished_takedowns
 
 PEOPLE = ("first", "second", "third")
 
@@ -108,12 +109,12 @@ def test_a_forget_that_was_cut_short_is_finished(workspace, items, curate, monke
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(forgetting, "source_files", interrupted)
         forgetting.forget(workspace, items[0].source)
-    assert forgetting.unfinished_takedowns(workspace) == [items[0].source]
+    assert unfinished_takedowns(workspace) == [items[0].source]
     assert f"curate forget {items[0].source}" in curate(workspace, "status").stdout
     curate(workspace, "forget", items[0].source)
     assert "forget" not in curate(workspace, "status").stdout
     assert not list(workspace.root.rglob(items[0].source))
-    assert not forgetting.unfinished_takedowns(workspace)
+    assert not unfinished_takedowns(workspace)
 
 
 def test_label_studio_is_purged_once_it_is_back(workspace, items, studio, curate):
@@ -141,4 +142,4 @@ def test_label_studio_is_purged_once_it_is_back(workspace, items, studio, curate
     assert gone.text not in task_texts(workspace)
     assert kept.text in task_texts(workspace)
     assert gone.text.encode() not in b"".join(contents(studio.workspace.root).values())
-    assert not forgetting.unfinished_takedowns(workspace)
+    assert not unfinished_takedowns(workspace)

@@ -89,6 +89,8 @@ class TranscriptionStage:
         with workspace.exclusive(TRANSCRIBE), self.open_cluster(ray) as cluster:
             if language is not None:
                 sources = choose_language(workspace, sources, language)
+                if not self._overridden and (last := last_overrides(workspace))[:1] == ["--model"]:
+                    self._model = last[1]  # only the language was asked to change
             self.remember_overrides()
             for_model = []
             for source_id, progress in progress_of(workspace, sources).items():
@@ -105,7 +107,7 @@ class TranscriptionStage:
                 else:
                     for_model.append(source)
             if for_model:
-                if not self._overridden and (last := last_overrides(workspace)):
+                if not (self._overridden or language) and (last := last_overrides(workspace)):
                     say(f"Using {self._model}, from curate.toml. An earlier command had {' '.join(last)}.")
                     remember_overrides(workspace, None, None)
                 with track("Transcribing", sum(source.duration or 0 for source in for_model)) as advance:
