@@ -1,5 +1,6 @@
 """The labelled items of a workspace, as the one frame that splits, audits and exports are made from."""
 
+import json
 import re
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ import pandas as pd
 from toxcurate.annotate.answers import class_reader
 from toxcurate.curate.media.copies import find_copies
 from toxcurate.curate.scraping.identity import youtube_id
+from toxcurate.schemas.flags import is_held_from_export
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.text.masking import mask_personal
 from toxcurate.workspace import Workspace
@@ -24,15 +26,21 @@ COLUMNS = (
 )
 # The source of a comment whose video is unknown is its whole table.
 TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
+HELD = "held by a flag"
 
 
 @dataclass(frozen=True)
 class LabelledRows:
-    """`frame` has `COLUMNS`, then a column per task and feature. `left_out` counts other items, by reason."""
+    """`frame` has `COLUMNS`, then a column per task and feature. `left_out` counts other items, by reason.
+
+    Held items count as left out. Those with a label stay in `frame`, since their splits bind the other
+    items of their recordings.
+    """
 
     frame: pd.DataFrame
     left_out: dict[str, int]
     copies: list[tuple[str, str]] = field(default_factory=list)  # sources that hold the same material
+    held: frozenset[str] = frozenset()  # the items, labelled or not, that a flag keeps out of exports
 
 
 def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
@@ -44,7 +52,13 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     recipe = workspace.recipe
     with snapshot(workspace):
         frame, sources = splits.labelled_items(workspace), splits.source_details(workspace)
-        left_out, fingerprints = splits.unlabelled_counts(workspace), source_fingerprints(workspace)
+        unlabelled, fingerprints = splits.unlabelled_items(workspace), source_fingerprints(workspace)
+
+    held = _held_items(frame) | _held_items(unlabelled)
+    reasons = unlabelled["reason"][~unlabelled["id"].isin(held)]
+    left_out = {str(reason): int(count) for reason, count in reasons.value_counts().sort_index().items()}
+    if held:
+        left_out[HELD] = len(held)
 
     ids = list(fingerprints)
     copies = [(ids[one], ids[other]) for one, other in find_copies([*fingerprints.values()])] if ids else []
@@ -67,8 +81,8 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     answers = answers.reindex(columns=list(recipe.allowed_answers)).astype("str")
     frame = pd.concat([frame[list(COLUMNS)], answers.take(codes).reset_index(drop=True)], axis=1)
     fits = frame[recipe.task_names[0]].notna()
-    if not fits.all():
-        left_out["labelled for other tasks or constraints than the recipe has now"] = int((~fits).sum())
+    if unfitting := int((~fits & ~frame["id"].isin(held)).sum()):
+        left_out["labelled for other tasks or constraints than the recipe has now"] = unfitting
     frame = frame[fits].sort_values("id", ignore_index=True)
 
     mask = recipe.export.mask_personal
@@ -76,7 +90,12 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
         same = frame["roman"] == frame["text"]
         frame["text"] = map_distinct(frame["text"], mask_personal)
         frame["roman"] = map_distinct(frame["roman"].mask(same), mask_personal).mask(same, frame["text"])
-    return LabelledRows(frame, left_out, copies)
+    return LabelledRows(frame, left_out, copies, held)
+
+
+def _held_items(items: pd.DataFrame) -> frozenset[str]:
+    holding = [flags for flags in items["flags"].unique() if is_held_from_export(json.loads(flags))]
+    return frozenset(items["id"][items["flags"].isin(holding)])
 
 
 def _answers(recipe: Recipe, stored: dict[str, str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ DOUBT_FLAGS = frozenset(
     {"low_confidence", "gibberish", "missed_speech", "faint_speech", "unaligned", "repetition"}
 )
 # These only suggest a clean-up or describe the item. Any other flag, a curator's own included, keeps the
-# item from annotators until `curate edit` clears it. A source's flags are copied to its items.
+# item from annotators and exports until `curate edit` clears it. A source's flags are copied to its items.
 ADVISORY_FLAGS = DOUBT_FLAGS | {"stammer", "stray_symbol", "masked_word", "no_video", "unheard_track"}
 
 MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
@@ -15,6 +15,11 @@ MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
 
 def is_held(flags: Iterable[str]) -> bool:
     return not ADVISORY_FLAGS.issuperset(flags)
+
+
+def is_held_from_export(flags: Iterable[str]) -> bool:
+    """A row without its clip cannot be labelled, but its text and imported label can be shared."""
+    return is_held(flag for flag in flags if flag != MISSING_MEDIA)
 
 
 def is_doubted(flags: Iterable[str]) -> bool:

@@ -12,6 +12,7 @@ from toxcurate.datasets.exporting.columns import column_meanings
 from toxcurate.datasets.exporting.formats import INDEX_FOLDER
 from toxcurate.datasets.exporting.provenance import JUDGMENTS_FILE, NO_LICENCE, SOURCES_FILE
 from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, MEDIA, RECIPE_FILE, doubt_columns
+from toxcurate.datasets.rows import HELD
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.wording import counted
 
@@ -149,6 +150,7 @@ def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:
         names = {"annotators": "annotators", "experts": "experts", "scripted": "scripted annotators"}
         people = ", ".join(f"{name}: {annotation[key]}" for key, name in names.items() if annotation[key])
         short = ", or fewer where the first ones agreed" * settings.third_on_disagreement
+        unheld = " on items that are not held" * (HELD in manifest["left_out"])
         agreement = [
             [
                 *(row["task"], row["undefined"] or f"{row['fleiss_kappa']:.3f}"),
@@ -160,8 +162,8 @@ def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:
         ]
         blocks += [
             f"The recipe asks for {counted(settings.annotators, 'judgment')} an item{short} ({people}). "
-            f"`{JUDGMENTS_FILE}` has all {annotation['judgments']:,}, under pseudonyms. Agreement rests on "
-            "independent first answers, including those on items that were left out.",
+            f"`{JUDGMENTS_FILE}` has all {annotation['judgments']:,}{unheld}, under pseudonyms. "
+            "Agreement rests on independent first answers, including those on items that were left out.",
             _table(["Task", "Fleiss' kappa", "95% interval", "Krippendorff's alpha", "Items"], agreement),
             *map(_plain, annotation["failed_gates"]),
         ]

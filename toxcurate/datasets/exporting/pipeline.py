@@ -67,7 +67,8 @@ def export(
             encoded = ensure_clips(workspace, ids)
             # Imported rows whose corpus the researcher does not hold are expected to have no clip.
             failures = [done for done in encoded if done.status == "failed" and done.reason != "no-media"]
-            manifests = Writer(workspace, options, Clips(workspace, ids)).write_runs(folder, splittings)
+            writer = Writer(workspace, options, Clips(workspace, ids), splittings[0].held)
+            manifests = writer.write_runs(folder, splittings)
         # Only now, so that an export that fails or is stopped leaves the workspace describing the last one.
         with workspace.transaction():
             save_latest(workspace, splittings[0].recipe.split, splittings[0].frame, options.keep_splits)
@@ -94,4 +95,6 @@ def _with_few_shots(splitting: Splitting, options: ExportOptions) -> Splitting:
     kept = few_shot(frame, task, options.shots, recipe.split.seed) | (frame["split"] != "train")
     left_out = splitting.left_out | {"not drawn for the few-shot subset": int((~kept).sum())}
     note = f"Train is a subset, with {counted(options.shots, 'item')} of each class of {task}."
-    return Splitting(frame[kept].reset_index(drop=True), left_out, [*splitting.notes, note], recipe)
+    return replace(
+        splitting, frame=frame[kept].reset_index(drop=True), left_out=left_out, notes=[*splitting.notes, note]
+    )

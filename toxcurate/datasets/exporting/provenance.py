@@ -22,10 +22,13 @@ JUDGMENTS_FILE = "provenance/judgments.csv"
 NO_LICENCE = "not stated"
 
 
-def read_annotation(workspace: Workspace) -> tuple[dict[str, Any], list[tuple[str | None, ...]]]:
+def read_annotation(
+    workspace: Workspace, held: frozenset[str]
+) -> tuple[dict[str, Any], list[tuple[str | None, ...]]]:
     """A summary for the manifest, and the judgments: item, pseudonym, then a class per task and feature.
 
-    Items that were left out count too: kappa on the settled ones alone would flatter.
+    Items that were left out count too: kappa on the settled ones alone would flatter. Only the
+    judgments of `held` items are not listed.
     """
     people = contributors(workspace)
     pseudonyms = {p.name.lower(): annotator_pseudonym(workspace, p.name, scripted=p.scripted) for p in people}
@@ -35,7 +38,11 @@ def read_annotation(workspace: Workspace) -> tuple[dict[str, Any], list[tuple[st
     cells = [tuple(map(answer.get, questions)) for answer in votes.answers]
     order = np.lexsort((_ranks(names)[votes.rows[:, 1]], _ranks(votes.items)[votes.rows[:, 0]]))
     ordered = zip(*votes.rows[order, :3].T.tolist(), strict=True)
-    judgments = [(votes.items[item], names[who], *cells[answer]) for item, who, answer in ordered]
+    judgments = [
+        (votes.items[item], names[who], *cells[answer])
+        for item, who, answer in ordered
+        if votes.items[item] not in held
+    ]
     rated = map(independent_votes(workspace).ratings, workspace.recipe.tasks) if judgments else ()
     kinds = Counter(
         "scripted" if p.scripted else "experts" if p.role == "expert" else "annotators" for p in people

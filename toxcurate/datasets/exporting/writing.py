@@ -66,9 +66,11 @@ class ExportOptions:
 class Writer:
     """Holds what the runs of one export have in common."""
 
-    def __init__(self, workspace: Workspace, options: ExportOptions, clips: Clips) -> None:
+    def __init__(
+        self, workspace: Workspace, options: ExportOptions, clips: Clips, held: frozenset[str]
+    ) -> None:
         self._workspace, self._options, self._clips = workspace, options, clips
-        self._annotation, self._judgments = provenance.read_annotation(workspace)
+        self._annotation, self._judgments = provenance.read_annotation(workspace, held)
         self._sources = source_details(workspace)
 
     def write_runs(self, folder: Path, splittings: list[Splitting]) -> dict[str, Manifest]:

@@ -84,9 +84,13 @@ def _published(rows: LabelledRows, recipe: Recipe) -> Splitting:
             "No labelled item has an imported split to keep. Import files whose names say train, dev or "
             "test, or leave out --keep-splits."
         )
-    frame = rows.frame[listed].reset_index(drop=True)
-    unlisted = {} if listed.all() else {"in no published split": int((~listed).sum())}
-    return Splitting(frame.assign(split=frame["published_split"]), rows.left_out | unlisted, [], recipe)
+    is_free = ~rows.frame["id"].isin(rows.held)
+    frame = rows.frame[listed & is_free].reset_index(drop=True)
+    if frame.empty:
+        raise CurateError("Flags hold back every item that has an imported split. `curate edit` clears them.")
+    unlisted = int((is_free & ~listed).sum())
+    left_out = rows.left_out | ({"in no published split": unlisted} if unlisted else {})
+    return Splitting(frame.assign(split=frame["published_split"]), left_out, [], recipe, rows.held)
 
 
 def with_split_settings(recipe: Recipe, seed: int | None, group_by: str | None) -> Recipe:

@@ -32,19 +32,21 @@ class Splitting:
     left_out: dict[str, int]  # items that are in no split, by reason
     notes: list[str]  # where the result is not what the settings ask for, and why
     recipe: Recipe  # with the seed and grouping that were used
+    held: frozenset[str]  # the items that a flag keeps out of exports
 
 
 class Splitter:
     """What every seed's split of some rows has in common."""
 
     def __init__(self, rows: LabelledRows, recipe: Recipe) -> None:
-        if rows.frame.empty:
+        self._held, self._is_free = rows.held, ~rows.frame["id"].isin(rows.held).to_numpy()
+        if not self._is_free.any():
             counts = "".join(
                 f" {counted(n, 'item is', 'items are')} {reason}." for reason, n in rows.left_out.items()
             )
             raise CurateError(
                 f"There is no labelled item to split.{counts} Label some with `curate annotate`, "
-                "or bring some in with `curate import`."
+                "or bring some in with `curate import`." + " `curate edit` clears flags." * bool(rows.held)
             )
         self.frame, self._left_out, self._recipe = rows.frame, rows.left_out, recipe
         group_by = recipe.split.group_by
@@ -56,6 +58,7 @@ class Splitter:
         self._candidates, self._terms = np.zeros(len(self.frame), dtype=bool), list[str]()
         if recipe.export.trigger:
             self._candidates, self._terms = selection.trigger_candidates(self.frame, recipe.export.trigger)
+            self._candidates = self._candidates & self._is_free
 
     def place(self, recipe: Recipe, earlier: Indices) -> Indices:
         """An index into `PLACES` per row. Only the rows that are `NEW` in `earlier` are placed afresh."""
@@ -66,7 +69,7 @@ class Splitter:
             groups=self._links.groups,
             texts=self._text_clusters,
             strata=self._strata(),
-            counted=self._agreeing & ~self._repeated,
+            counted=self._is_free & self._agreeing & ~self._repeated,
             ratios=np.array([shares[name] for name in PLACES[:TRIGGER]]),
             sort_keys=selection.random_sort_keys(self.frame["id"], recipe.split.seed, "split"),
             set_aside=self._set_aside(earlier),
@@ -76,7 +79,7 @@ class Splitter:
     def finish(self, recipe: Recipe, places: Indices, *, select: bool) -> Splitting:
         """Takes the recipe's subsets, then whatever an audit of the result would still find."""
         left_out, notes = dict(self._left_out), list[str]()
-        kept = np.ones(len(places), dtype=bool)
+        kept = self._is_free.copy()
 
         def leave_out(rows: Mask, reason: str) -> None:
             if count := int((rows & kept).sum()):
@@ -108,7 +111,7 @@ class Splitter:
             notes.append(_trigger_note(self._terms, int((kept & (places == TRIGGER)).sum())))
         frame = frame[kept].reset_index(drop=True)
         notes += _shortfalls(frame, recipe, lambda: self._group_sizes(kept))
-        return Splitting(frame, left_out, notes, recipe)
+        return Splitting(frame, left_out, notes, recipe, self._held)
 
     @cached_property
     def _text_clusters(self) -> Ties:

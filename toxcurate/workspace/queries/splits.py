@@ -28,13 +28,14 @@ def labelled_items(workspace: Workspace) -> pd.DataFrame:
     return read_frame(workspace, query, numeric=("start", "end", "_hindi_share", "_confidence", "_corrected"))
 
 
-def unlabelled_counts(workspace: Workspace) -> dict[str, int]:
-    """Current items without a label: `unresolved` if anyone has answered, else `unlabelled`."""
+def unlabelled_items(workspace: Workspace) -> pd.DataFrame:
+    """Current items without a label. `reason` is `unresolved` if anyone has answered, else `unlabelled`."""
     query = """
-        SELECT iif(EXISTS (SELECT 1 FROM latest_judgments WHERE item = items.id), 'unresolved', 'unlabelled'),
-            count(*)
-        FROM items WHERE NOT superseded AND id NOT IN (SELECT item FROM labels) GROUP BY 1"""
-    return dict(workspace.db.execute(query).fetchall())
+        SELECT id, flags,
+            iif(EXISTS (SELECT 1 FROM latest_judgments WHERE item = items.id), 'unresolved', 'unlabelled')
+                AS reason
+        FROM items WHERE NOT superseded AND id NOT IN (SELECT item FROM labels)"""
+    return read_frame(workspace, query)
 
 
 def source_details(workspace: Workspace) -> pd.DataFrame:

@@ -1,0 +1,64 @@
+import json
+import random
+
+import pytest
+
+import toxcurate as tc
+from tests.datasets.annotated import add_clips, contents, label_clips, make_videos
+from tests.datasets.synthetic import TOXCMM_LABELS, add_videos, sentence, splits_by_id
+from toxcurate.datasets.splitting import split_workspace
+from toxcurate.errors import CurateError
+from toxcurate.schemas.records import Item
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.splits import save_published
+
+
+def flag(workspace, items, *flags):
+    workspace.db.executemany(
+        "UPDATE items SET flags = ? WHERE id = ?", [(json.dumps(flags), i) for i in items]
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"release": True}, {"keep_splits": True}])
+def test_a_held_item_is_in_no_file_and_is_counted_as_held(workspace, tmp_path, options):
+    held, *others = items = add_clips(workspace, make_videos(tmp_path, 2))
+    label_clips(workspace, items)
+    save_published(workspace, [(item.id, "train") for item in items])
+    add_items(
+        workspace, [Item("short", held.source, "cut", flags=("too_short",)), Item("new", held.source, "cut")]
+    )
+    flag(workspace, [held.id], "do_not_publish")
+    flag(workspace, [others[0].id], "missing_media", "stammer")
+    (result,) = tc.export(workspace, tmp_path / "out", format="jsonl", **options)
+    assert result.left_out == {"unlabelled": 1, "held by a flag": 2}
+    assert sorted(tc.read_dataset(tmp_path / "out").rows["id"]) == [item.id for item in others]
+    for name, content in contents(tmp_path / "out").items():
+        assert held.id not in name and held.id.encode() not in content and held.text.encode() not in content
+
+
+def test_a_recording_stays_in_test_while_its_items_are_held(workspace):
+    add_videos(workspace, 60)
+    before = split_workspace(workspace).frame
+    tested, rng = before[before["split"] == "test"], random.Random(0)
+    flag(workspace, tested["id"], "do_not_publish")
+    later = [
+        Item(f"{video}-later", video, "cut", 500, 505, sentence(rng)) for video in tested["source"].unique()
+    ]
+    add_items(workspace, later)
+    workspace.db.executemany(
+        "INSERT INTO labels (item, classes, method) VALUES (?, ?, 'majority')",
+        [(item.id, json.dumps(TOXCMM_LABELS[0])) for item in later],
+    )
+    add_videos(workspace, 5, prefix="w")
+    during = splits_by_id(split_workspace(workspace))
+    assert {during[item.id] for item in later} == {"test"} and during.keys().isdisjoint(tested["id"])
+    flag(workspace, tested["id"])
+    after = splits_by_id(split_workspace(workspace))
+    assert {after[item] for item in tested["id"]} == {"test"}
+
+
+def test_nothing_is_split_when_everything_is_held(workspace):
+    add_videos(workspace, 2, sizes=(1, 1))
+    flag(workspace, ["v0-0", "v1-0"], "do_not_publish")
+    with pytest.raises(CurateError, match=r"2 items are held by a flag.*curate edit"):
+        split_workspace(workspace)
