@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toxcurate.text.masking import mask_personal
+from toxcurate.text.masking import mask_contacts, mask_mentions, mask_personal
 
 
 @pytest.mark.parametrize(
@@ -52,3 +52,15 @@ def test_any_indian_mobile_is_masked(number, prefix):
 @pytest.mark.parametrize("piece", ["1 ", "9", "a(", "a@", "a."])
 def test_long_runs_finish(piece):
     assert mask_personal(piece * 10_000 + " @raj").endswith("@user")
+
+
+@pytest.mark.parametrize(
+    "word", ["@ss", "@SSHOLES!", "@ssh0le", "@ssh*le", "@diot", "b@stard.go", "b@st@rd.go", "f@ck.off"]
+)
+def test_disguised_insults_are_spared(word):
+    text = f"such a {word} now"
+    assert mask_personal(text) == mask_mentions(text) == mask_contacts(text) == text
+
+
+def test_accounts_and_addresses_that_resemble_insults_are_masked():
+    assert mask_personal("@ssharma @ss.kumar @ass b@stard.com") == "@user @user @user <email>"

@@ -11,7 +11,7 @@ from toxcurate.curate.media.copies import find_copies
 from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.schemas.flags import is_held_from_export
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
-from toxcurate.text.masking import mask_personal
+from toxcurate.text.masking import EMAIL, PHONE, mask_contacts, mask_personal
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import splits
 from toxcurate.workspace.queries.frames import map_distinct
@@ -22,7 +22,7 @@ COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
     *("language", "start", "end", "text", "roman", "video", "audio", "flags", "published_split"),
     # No task's name starts with an underscore.
-    *("_votes", "_method", "_hindi_share", "_confidence", "_corrected"),
+    *("_votes", "_method", "_hindi_share", "_confidence", "_corrected", "_former_text"),
 )
 # The source of a comment whose video is unknown is its whole table.
 TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
@@ -48,6 +48,7 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
 
     With `masked`, the text is as an export holds it. `recording` is what a row is grouped by: its video,
     or the video or call that a corpus's file was cut from. A comment whose video is unknown has none.
+    `_masked` says whether masking changed the text, and `_withheld_clip` whether the clip speaks a contact.
     """
     recipe = workspace.recipe
     with snapshot(workspace):
@@ -85,12 +86,25 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
         left_out["labelled for other tasks or constraints than the recipe has now"] = unfitting
     frame = frame[fits].sort_values("id", ignore_index=True)
 
-    mask = recipe.export.mask_personal
-    if masked and (recipe.unit == "comment" if mask is None else mask):
-        same = frame["roman"] == frame["text"]
-        frame["text"] = map_distinct(frame["text"], mask_personal)
-        frame["roman"] = map_distinct(frame["roman"].mask(same), mask_personal).mask(same, frame["text"])
+    frame = frame.assign(_masked=False, _withheld_clip=False)
+    if masked and recipe.export.mask_personal is not False:
+        frame = _masked(frame, recipe)
     return LabelledRows(frame, left_out, copies, held)
+
+
+def _masked(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    is_written = recipe.unit == "comment"
+    mask = mask_personal if is_written or recipe.export.mask_personal else mask_contacts
+    text = map_distinct(frame["text"], mask)
+    same = frame["roman"] == frame["text"]
+    roman = map_distinct(frame["roman"].mask(same), mask).mask(same, text)
+    changed = (text != frame["text"]) | (roman.notna() & (roman != frame["roman"]))
+    frame = frame.assign(text=text, roman=roman, _masked=changed)
+    if not is_written and recipe.modalities != ("text",):
+        # Taking a number out of the transcript does not take it out of the sound.
+        for words in (text, roman, map_distinct(frame["_former_text"], mask)):
+            frame["_withheld_clip"] |= words.str.contains(f"{EMAIL}|{PHONE}", na=False)
+    return frame
 
 
 def _held_items(items: pd.DataFrame) -> frozenset[str]:

@@ -49,7 +49,7 @@ class ExportSettings(Section):
     balance: dict[str, PositiveInt] = Field(default_factory=dict)  # parts per class, within each corpus
     exact_balance: bool = False  # also thin the class with the fewest parts, when another runs short
     trigger: TriggerSettings | None = None
-    mask_personal: bool | None = None  # mentions, addresses and phone numbers; by default, in comments
+    mask_personal: bool | None = None  # by default, all but the mentions in transcripts
 
     def balanced_task(self, classes: Mapping[str, Sequence[str]]) -> str | None:
         """The first task that has every class named in `balance`."""

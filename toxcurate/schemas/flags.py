@@ -11,6 +11,7 @@ DOUBT_FLAGS = frozenset(
 ADVISORY_FLAGS = DOUBT_FLAGS | {"stammer", "stray_symbol", "masked_word", "no_video", "unheard_track"}
 
 MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
+WITHHELD_CLIP = "withheld_clip"  # in exports alone: the clip speaks a phone number or an e-mail address
 
 
 def is_held(flags: Iterable[str]) -> bool:

@@ -1,8 +1,10 @@
-"""Hide what identifies a person in a comment: mentions, e-mail addresses and phone numbers."""
+"""Hide what identifies a person in a text: mentions, e-mail addresses and phone numbers."""
 
 from itertools import pairwise
 
 import regex
+
+from toxcurate.text.disguises import is_disguised_insult
 
 MENTION, EMAIL, PHONE = "@user", "<email>", "<phone>"
 
@@ -34,12 +36,52 @@ _COUNTED = regex.compile(
     regex.IGNORECASE,
 )
 _MOST_DIGITS = 15  # ITU-T E.164
+_COMMON_DOMAIN = regex.compile(r"\.(?:com|org|net|edu|gov|in|co|io|uk)\b", regex.IGNORECASE)
+# The word that an @ stands in, with the signs that people write for letters.
+_WORD_BEFORE = regex.compile(r"(?r)[\w@$*]{0,30}")
+_WORD_FROM = regex.compile(r"(?:[\w@$*-]|!(?=\w)){1,30}")
 
 
 def mask_personal(text: str) -> str:
     """Replace mentions, e-mail addresses and phone numbers with `@user`, `<email>` and `<phone>`."""
-    if any(sign in text for sign in "@\uff20[("):
-        text = _MENTION.sub(MENTION, _EMAIL.sub(EMAIL, text))
+    return _mask_phones(_mask_handles(_mask_emails(text)))
+
+
+def mask_contacts(text: str) -> str:
+    """Replace e-mail addresses and phone numbers alone, for speech, which mentions no account."""
+    return _mask_phones(_mask_emails(text))
+
+
+def _mask_emails(text: str) -> str:
+    return str(_EMAIL.sub(_mask_email, text)) if any(sign in text for sign in "@[(") else text
+
+
+def _mask_handles(text: str) -> str:
+    return str(_MENTION.sub(_mask_mention, text)) if "@" in text or "\uff20" in text else text
+
+
+def _mask_email(found: "regex.Match[str]") -> str:
+    """An insult before a full stop without its space, as in "b@stard.go away", has an address's shape."""
+    written: str = found.group()
+    if "@" not in written or _COMMON_DOMAIN.search(written):
+        return EMAIL
+    return (
+        written if is_disguised_insult(_word_at(found.string, found.start() + written.index("@"))) else EMAIL
+    )
+
+
+def _mask_mention(found: "regex.Match[str]") -> str:
+    written: str = found.group()
+    word = _word_at(found.string, found.start())
+    return written if written in word and is_disguised_insult(word) else MENTION
+
+
+def _word_at(text: str, position: int) -> str:
+    parts = _WORD_BEFORE.match(text, 0, position), _WORD_FROM.match(text, position)
+    return "".join(part.group() for part in parts if part)
+
+
+def _mask_phones(text: str) -> str:
     return str(_DIGIT_RUN.sub(_mask_run, text))
 
 
@@ -47,7 +89,7 @@ def mask_mentions(text: str) -> str:
     """Replace mentions alone. An e-mail address stays whole, so that `mask_personal` still finds it."""
     if "@" not in text and "\uff20" not in text:
         return text
-    return str(_EMAIL_OR_MENTION.sub(lambda found: found["email"] or MENTION, text))
+    return str(_EMAIL_OR_MENTION.sub(lambda found: found["email"] or _mask_mention(found), text))
 
 
 def _mask_run(run: "regex.Match[str]") -> str:

@@ -4,8 +4,10 @@ import random
 import pytest
 
 import toxcurate as tc
+from tests.command import configure
 from tests.datasets.annotated import add_clips, contents, label_clips, make_videos
 from tests.datasets.synthetic import TOXCMM_LABELS, add_videos, sentence, splits_by_id
+from toxcurate.curate.items import add_correction
 from toxcurate.datasets.splitting import split_workspace
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
@@ -62,3 +64,34 @@ def test_nothing_is_split_when_everything_is_held(workspace):
     flag(workspace, ["v0-0", "v1-0"], "do_not_publish")
     with pytest.raises(CurateError, match=r"2 items are held by a flag.*curate edit"):
         split_workspace(workspace)
+
+
+def test_spoken_contacts_are_masked_and_their_clips_withheld(workspace, tmp_path):
+    items = add_clips(workspace, make_videos(tmp_path, 2))
+    phone, email, mended, plain = (item.id for item in items)
+    workspace.db.execute("UPDATE items SET text = 'it is 91234 56780' WHERE id = ?", [mended])
+    label_clips(workspace, items)
+    add_correction(workspace, phone, "मेरा नंबर ९८७६५ ४३२१० है", "curator")
+    add_correction(workspace, email, "write to raj@example.org today", "curator")
+    add_correction(workspace, mended, "it is that one", "curator")
+    add_correction(workspace, plain, "that @ss paid 250000 rupees in 2019", "curator")
+    out = tmp_path / "out"
+    (result,) = tc.export(workspace, out, format="jsonl")
+    rows = tc.read_dataset(out).rows.set_index("id").sort_index()
+    assert list(rows["text"]) == [
+        "मेरा नंबर <phone> है",
+        "write to <email> today",
+        "it is that one",
+        "that @ss paid 250000 rupees in 2019",
+    ]
+    assert "<phone>" in rows["roman"][phone] and "<email>" in rows["roman"][email]
+    assert list(rows["flags"]) == [["withheld_clip"]] * 3 + [[]]
+    assert {path.stem for path in (out / "clips").iterdir()} == {plain} and result.missing_media == 0
+    assert "Masking changed 2 texts" in (out / "README.md").read_text(encoding="utf-8")
+
+    (result,) = tc.export(workspace, out, release=True)
+    assert list(tc.read_dataset(out).rows["id"]) == [plain]
+    assert result.left_out == {"held for a spoken phone number or address": 3}
+
+    tc.export(configure(workspace, export={"mask_personal": False}), out, format="jsonl")
+    assert {path.stem for path in (out / "clips").iterdir()} == set(rows.index)

@@ -13,7 +13,9 @@ from toxcurate.datasets.exporting.formats import INDEX_FOLDER
 from toxcurate.datasets.exporting.provenance import JUDGMENTS_FILE, NO_LICENCE, SOURCES_FILE
 from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, MEDIA, RECIPE_FILE, doubt_columns
 from toxcurate.datasets.rows import HELD
+from toxcurate.schemas.flags import WITHHELD_CLIP
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.text.masking import EMAIL, MENTION, PHONE
 from toxcurate.wording import counted
 
 Manifest = Mapping[str, Any]
@@ -34,6 +36,8 @@ def render_card(manifest: Manifest, recipe: Recipe, sources: pd.DataFrame) -> st
         *_loading(manifest, recipe),
         *_statistics(manifest["statistics"], recipe),
         _doubts(manifest, recipe),
+        _masking(manifest),
+        *withheld_clips(manifest),
         *_labels(manifest, recipe),
         *_splits(manifest, recipe),
         *_credit(manifest, sources),
@@ -140,6 +144,20 @@ def _doubts(manifest: Manifest, recipe: Recipe) -> str:
         f"{have} a doubtful transcript that nobody has checked: words may be wrong or missing. "
         f"The column `{doubt_columns(recipe)[1]}`{where} says which."
     )
+
+
+def _masking(manifest: Manifest) -> str:
+    if not manifest["masked_texts"]:
+        return ""
+    changed = counted(manifest["masked_texts"], "text")
+    return f"Masking changed {changed}: `{PHONE}`, `{EMAIL}` or `{MENTION}` stands for a personal detail."
+
+
+def withheld_clips(manifest: Manifest) -> list[str]:
+    if not manifest["withheld_clips"]:
+        return []
+    have = counted(manifest["withheld_clips"], "item has", "items have")
+    return [f"{have} the flag `{WITHHELD_CLIP}` and no clip, for a spoken phone number or e-mail address."]
 
 
 def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:

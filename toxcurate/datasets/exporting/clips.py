@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +13,7 @@ from toxcurate.curate.clips import safe_name
 from toxcurate.curate.media.fingerprint import fingerprint
 from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA
 from toxcurate.progress import track
-from toxcurate.schemas.flags import MISSING_MEDIA
+from toxcurate.schemas.flags import MISSING_MEDIA, WITHHELD_CLIP
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.queries.items import get_items
@@ -39,7 +39,10 @@ class Clips:
             missing = frame["video"].isna() & frame["audio"].isna()
             # The flags were read before this export encoded the clips that were lacking.
             flags = map_distinct(frame["flags"], _unflag_missing)
-            frame["flags"] = flags.mask(missing, map_distinct(frame["flags"], _flag_missing))
+            flagged = flags.mask(missing, map_distinct(frame["flags"], partial(_flag, MISSING_MEDIA)))
+            frame["flags"] = flagged.mask(
+                frame["_withheld_clip"], map_distinct(flags, partial(_flag, WITHHELD_CLIP))
+            )
         return frame
 
     @cached_property
@@ -67,8 +70,8 @@ class Clips:
                 advance(1)
 
 
-def _flag_missing(flags: str) -> str:
-    return json.dumps(list(dict.fromkeys([*json.loads(flags), MISSING_MEDIA])))
+def _flag(flag: str, flags: str) -> str:
+    return json.dumps(list(dict.fromkeys([*json.loads(flags), flag])))
 
 
 def _unflag_missing(flags: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.curate.clips import ensure_clips
-from toxcurate.datasets.exporting.card import caveats
+from toxcurate.datasets.exporting.card import caveats, withheld_clips
 from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.folder import replacing
 from toxcurate.datasets.exporting.writing import ExportOptions, Writer
@@ -61,9 +61,12 @@ def export(
                 select=options.select,
                 as_latest=False,
             )
+            if options.release:
+                splittings = list(map(_without_withheld_clips, splittings))
             splittings = [_with_few_shots(splitting, options) for splitting in splittings]
             has_clips = workspace.recipe.modalities != ("text",)
-            ids = sorted({item for run in splittings for item in run.frame["id"]}) if has_clips else []
+            shown = (run.frame["id"][~run.frame["_withheld_clip"]] for run in splittings)
+            ids = sorted({item for items in shown for item in items}) if has_clips else []
             encoded = ensure_clips(workspace, ids)
             # Imported rows whose corpus the researcher does not hold are expected to have no clip.
             failures = [done for done in encoded if done.status == "failed" and done.reason != "no-media"]
@@ -80,11 +83,22 @@ def export(
             splits={split: entry["rows"] for split, entry in manifest["splits"].items()},
             left_out=manifest["left_out"],
             missing_media=manifest["missing_media"],
-            notes=[*caveats(manifest), *manifest["notes"]],
+            notes=[*caveats(manifest), *withheld_clips(manifest), *manifest["notes"]],
             failures=failures,
         )
         for run, manifest in manifests.items()
     ]
+
+
+def _without_withheld_clips(splitting: Splitting) -> Splitting:
+    """A release's row has no text to mask, and serves only to fetch its clip."""
+    withheld = splitting.frame["_withheld_clip"]
+    if not withheld.any():
+        return splitting
+    if withheld.all():
+        raise CurateError("Every clip speaks a phone number or an address. Export without --release.")
+    left_out = splitting.left_out | {"held for a spoken phone number or address": int(withheld.sum())}
+    return replace(splitting, frame=splitting.frame[~withheld].reset_index(drop=True), left_out=left_out)
 
 
 def _with_few_shots(splitting: Splitting, options: ExportOptions) -> Splitting:

@@ -21,7 +21,8 @@ def labelled_items(workspace: Workspace) -> pd.DataFrame:
             iif(extra = '{}', NULL, json_extract(extra, '$.name')) AS name,
             iif(extra = '{}', NULL, json_extract(extra, '$.video_id')) AS given_video_id,
             split AS published_split, votes AS _votes, method AS _method, hindi_share AS _hindi_share,
-            iif(text = raw_text, confidence, NULL) AS _confidence, text != raw_text AS _corrected
+            iif(text = raw_text, confidence, NULL) AS _confidence, text != raw_text AS _corrected,
+            nullif(raw_text, text) AS _former_text
         FROM current_items
         JOIN labels ON labels.item = id
         LEFT JOIN splits ON splits.item = id AND splits.origin = 'published'"""
