@@ -136,8 +136,12 @@ def test_faults_of_every_kind_are_named_at_once(sheet):
     assert [line.split(":")[0] for line in sheet.apply(ok=False).splitlines()[1:]] == ["  line 2", "  line 3"]
 
 
-def test_exporting_never_overwrites_a_table(sheet, curate):
+def test_exporting_can_be_repeated_but_never_overwrites_an_edited_table(sheet, curate):
+    curate(sheet.workspace, "edit", "--out", sheet.path)
+    edited = sheet.path.read_bytes().replace(b"flags", b"FLAGS")
+    sheet.path.write_bytes(edited)
     assert "may hold edits" in curate(sheet.workspace, "edit", "--out", sheet.path, ok=False).stderr
+    assert sheet.path.read_bytes() == edited
 
 
 @given(

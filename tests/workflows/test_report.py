@@ -120,6 +120,11 @@ def test_out_is_a_page_or_a_folder_and_never_replaces_other_files(workspace, cur
     before = recipe.read_bytes()
     assert ".html" in curate(workspace, "report", "--out", recipe, ok=False).stderr
     assert recipe.read_bytes() == before
+    assert tc.report(workspace, tmp_path) == tmp_path / "report.html"
+    own = tmp_path / "index.html"
+    own.write_bytes(b"<title>Our lab</title>")
+    assert "not a report" in curate(workspace, "report", "--out", own, ok=False).stderr
+    assert own.read_bytes() == b"<title>Our lab</title>"
 
 
 def test_in_a_browser_it_loads_nothing_and_text_stays_text(campaign):

@@ -1,6 +1,9 @@
 """Where the campaign stands, and what to do next. Only a few quick queries: `status` calls this."""
 
+import os
+import shlex
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from toxcurate.display import tabular
@@ -14,6 +17,7 @@ from toxcurate.workspace.queries.labels import count_expert_problems, count_stat
 from toxcurate.workspace.queries.rounds import all_rounds, stored_gates
 
 _SYNC = "curate annotate sync"
+_GOLD_TABLE = "gold.csv"
 
 
 @dataclass(frozen=True)
@@ -123,11 +127,7 @@ def _next_step(workspace: Workspace, state: CampaignState) -> tuple[str, str | N
             "curate annotate release",
         )
     if state.gold_disputed:
-        return (
-            f"The experts have not settled {counted(state.gold_disputed, 'gold item')}. Write the set to a "
-            "table, fill in its empty classes, and read it back.",
-            "curate annotate gold --out gold.csv",
-        )
+        return _gold_step(workspace, state.gold_disputed)
     if state.people["candidate"] and not state.gold and not busy:
         return "Candidates need a gold set, from experts or from a table.", "curate annotate gold --sample"
     if lacking > 0 and not state.people["candidate"] and (state.unsent or state.in_progress):
@@ -158,6 +158,20 @@ def _next_step(workspace: Workspace, state: CampaignState) -> tuple[str, str | N
     if state.labelled:
         return export_step(workspace, "Annotation is complete.")
     return "There is nothing to label yet.", None
+
+
+def _gold_step(workspace: Workspace, disputed: int) -> tuple[str, str]:
+    situation = f"The experts have not settled {counted(disputed, 'gold item')}."
+    for table in filter(Path.is_file, (Path(_GOLD_TABLE), workspace.path(_GOLD_TABLE))):
+        return (
+            f"{situation} Fill in the table's empty classes, and read it back. If it lacks those items, "
+            "write the set to another file.",
+            f"curate annotate gold {shlex.quote(os.path.relpath(table))}",
+        )
+    return (
+        f"{situation} Write the set to a table, fill in its empty classes, and read it back.",
+        f"curate annotate gold --out {_GOLD_TABLE}",
+    )
 
 
 def export_step(workspace: Workspace, situation: str) -> tuple[str, str]:

@@ -72,8 +72,6 @@ def export_edits(
     path = Path(path)
     if path.suffix.lower() not in (".csv", ".tsv"):
         raise CurateError(f"The table is CSV or TSV: give {path} a name that ends in .csv or .tsv.")
-    if path.exists():
-        raise CurateError(f"{path} exists, and may hold edits. Choose another name, or delete it first.")
     if source is not None:
         require_sources(workspace, [source])
     lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)

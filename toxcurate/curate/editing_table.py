@@ -10,7 +10,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item
 from toxcurate.text.lexicon import Lexicon
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.spreadsheets import Row, parse_seconds, read_table, write_table
+from toxcurate.workspace.spreadsheets import Row, parse_seconds, read_table, write_table_to_edit
 
 COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
 _READ_ONLY = ("confidence", "suspected")
@@ -72,7 +72,7 @@ def write_edit_table(path: Path, items: Iterable[Item], lexicon: Lexicon, revisi
         editable = [item.id, item.source, item.start, item.end, text, " ".join(item.flags)]
         return [*editable, check, item.confidence, suspected]
 
-    write_table(path, (*COLUMNS, *_READ_ONLY), map(row, items))
+    write_table_to_edit(path, (*COLUMNS, *_READ_ONLY), map(row, items))
     return written
 
 

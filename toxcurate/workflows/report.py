@@ -35,6 +35,7 @@ from toxcurate.workspace.queries.rows import snapshot
 from toxcurate.workspace.queries.sources import get_source
 
 REPORT_FILE = "report.html"
+_END_OF_TITLE = b": curation report</title>"  # as in page.html; it tells a report from the user's own page
 MOST_DISPUTES = 20
 MOST_DAYS = 90
 MOST_PAIRS = 10
@@ -65,6 +66,8 @@ def write_report(workspace: Workspace, out: str | Path | None = None) -> Path:
     elif path.suffix.lower() not in (".html", ".htm"):
         # This also keeps a slip from replacing the database or a table.
         raise CurateError(f"{path} is neither a folder nor an .html file. Give a name such as {REPORT_FILE}.")
+    if path.is_file() and _END_OF_TITLE not in path.read_bytes():
+        raise CurateError(f"{path} exists, and is not a report. Choose another name, or delete it first.")
     write_text(path, render_report(workspace))
     return path
 

@@ -1,6 +1,7 @@
 """Reading tables as people save them, and writing tables that are safe to open in a spreadsheet."""
 
 import csv
+import filecmp
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -242,6 +243,14 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[obje
         writer.writerows(
             [guard_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
         )
+
+
+def write_table_to_edit(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As `write_table`, but a file that is there and holds anything else is kept, and refused."""
+    with atomic_path(path) as partial:
+        write_table(partial, columns, rows)
+        if path.exists() and not filecmp.cmp(partial, path, shallow=False):
+            raise CurateError(f"{path} exists, and may hold edits. Choose another name, or delete it first.")
 
 
 def parse_seconds(cell: str) -> float:

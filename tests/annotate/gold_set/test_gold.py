@@ -1,4 +1,5 @@
 import csv
+import shlex
 
 import pytest
 
@@ -31,12 +32,17 @@ def test_experts_label_blind_then_see_their_differences_and_the_curator_settles_
     assert (campaign.open(), campaign.state.gold, campaign.state.gold_disputed) == ([], 5, 1)
 
     path = workspace.path("gold.csv")
-    curate(workspace, "annotate", "gold", "--out", path)
+    assert campaign.state.next_command == "curate annotate gold --out gold.csv"
+    for _ in range(2):
+        curate(workspace, "annotate", "gold", "--out", path)
+    *command, advised = shlex.split(campaign.state.next_command)
+    assert command == ["curate", "annotate", "gold"] and path.samefile(advised)
     rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
     (row,) = (row for row in rows if not row["severity"])
     assert row["item"] == stubborn and "y: severity" in row["expert_opinions"]
     row |= truth(stubborn)
     write_table(path, list(row), (row.values() for row in rows))
+    assert "may hold edits" in curate(workspace, "annotate", "gold", "--out", path, ok=False).stderr
     assert curate(workspace, "annotate", "gold", path, "--json").rows[0]["stored"] == 1
     assert [label["method"] for label in campaign.labels().values()] == ["gold"] * 6
 

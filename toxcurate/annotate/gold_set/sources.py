@@ -17,7 +17,7 @@ from toxcurate.workspace.queries.annotators import active
 from toxcurate.workspace.queries.assignments import unsent_items
 from toxcurate.workspace.queries.gold import gold_candidate, save_gold
 from toxcurate.workspace.queries.items import get_items
-from toxcurate.workspace.spreadsheets import Row, read_table, write_table
+from toxcurate.workspace.spreadsheets import Row, read_table, write_table_to_edit
 
 _PROBLEMS_SHOWN = 10
 
@@ -130,5 +130,5 @@ def write_gold(workspace: Workspace, path: str | Path) -> int:
     """Writes `list_gold` as a table that `read_gold` takes, and returns the number of rows."""
     if not (rows := list_gold(workspace)):
         raise CurateError("There is no gold yet. Start with `curate annotate gold --sample`.")
-    write_table(Path(path), list(rows[0]), (list(row.values()) for row in rows))
+    write_table_to_edit(Path(path), list(rows[0]), (list(row.values()) for row in rows))
     return len(rows)
