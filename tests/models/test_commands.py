@@ -304,3 +304,10 @@ def test_the_list_of_models_says_what_each_is(curate):
     summaries = {row["model"]: row["summary"] for row in curate("models", "--json").rows}
     assert summaries["two-step"] == "transcribe each clip, then classify its words with any text model."
     assert all(summaries.values())
+
+
+def test_presets_are_printed_unrounded(curate, monkeypatch):
+    presets = {"learning_rate": 2e-5, "rates": [0.00125, {"head": 1.5e-4}]}
+    monkeypatch.setitem(vars(tc), "presets", lambda name: presets)
+    shown = [line.split() for line in curate("models", "any").stdout.splitlines()[1:]]
+    assert shown == [["learning_rate", "2e-05"], ["rates", "0.00125,", "head=0.00015"]]

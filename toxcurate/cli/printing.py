@@ -51,8 +51,11 @@ def print_result(result: object, *lines: str) -> None:
         print_lines(*lines)
 
 
-def print_rows(rows: Iterable[Any], columns: Sequence[str] | None = None) -> None:
-    """Dicts or dataclasses: whole as JSON Lines, or `columns` (default: the first row's) as a table."""
+def print_rows(rows: Iterable[Any], columns: Sequence[str] | None = None, *, exact: bool = False) -> None:
+    """Dicts or dataclasses: whole as JSON Lines, or `columns` (default: the first row's) as a table.
+
+    A table rounds its numbers, as suits measurements. Settings need `exact`.
+    """
     if wants_json():
         for row in rows:
             print_json(row)
@@ -64,22 +67,23 @@ def print_rows(rows: Iterable[Any], columns: Sequence[str] | None = None) -> Non
         return
     names = list(columns or first[0])
     widths = [
-        min(_WIDEST_PADDING, max(len(name), *(len(_cell(r.get(name))) for r in first))) for name in names
+        min(_WIDEST_PADDING, max(len(name), *(len(_cell(r.get(name), exact)) for r in first)))
+        for name in names
     ]
     for row in chain([dict(zip(names, names, strict=True))], first, rows):
-        cells = (_cell(row.get(name)).ljust(width) for name, width in zip(names, widths, strict=True))
+        cells = (_cell(row.get(name), exact).ljust(width) for name, width in zip(names, widths, strict=True))
         print("  ".join(cells).rstrip())
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, exact: bool) -> str:
     if value is None:
         return "-"
     if isinstance(value, float):
-        return str(round(value, 4))
+        return str(value if exact else round(value, 4))
     if isinstance(value, Mapping):
-        return ", ".join(f"{key}={_cell(entry)}" for key, entry in value.items())
+        return ", ".join(f"{key}={_cell(entry, exact)}" for key, entry in value.items())
     if isinstance(value, list | tuple):
-        return ", ".join(map(_cell, value))
+        return ", ".join(_cell(entry, exact) for entry in value)
     return str(value).translate(_CONTROL_CHARACTERS)
 
 

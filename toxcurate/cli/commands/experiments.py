@@ -86,7 +86,7 @@ def grid(
     settings, swaps = read_settings(assignments, trust), dict(map(_read_swap, swap or ()))
     if list_only:
         cells = grids.list_cells(grids.load_grid(file), settings, swaps, only or ())
-        print_rows({"cell": c.name, "model": c.model, "settings": c.settings} for c in cells)
+        print_rows(({"cell": c.name, "model": c.model, "settings": c.settings} for c in cells), exact=True)
         return
     if dataset is None or out is None:
         raise CurateError("Give a dataset and --out DIR, or add --list to see the cells.")

@@ -91,7 +91,8 @@ def models(
     if model is None:
         print_rows(tc.list_models())
     else:
-        print_rows({"setting": name, "preset": value} for name, value in tc.presets(model).items())
+        presets = tc.presets(model).items()
+        print_rows(({"setting": name, "preset": value} for name, value in presets), exact=True)
 
 
 @app.command()
