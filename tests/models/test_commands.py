@@ -311,3 +311,21 @@ def test_presets_are_printed_unrounded(curate, monkeypatch):
     monkeypatch.setitem(vars(tc), "presets", lambda name: presets)
     shown = [line.split() for line in curate("models", "any").stdout.splitlines()[1:]]
     assert shown == [["learning_rate", "2e-05"], ["rates", "0.00125,", "head=0.00015"]]
+
+
+def test_runs_over_several_splits_compare_only_with_runs_over_the_same(tmp_path):
+    data = text_data(120)
+    first = tc.train_repeatedly("ngram", data, tmp_path / "three", 3)[0].folder
+    tc.train_repeatedly("ngram", data, tmp_path / "two", 2)
+    for runs in (
+        [tmp_path / "three", first],
+        [first, tmp_path / "two"],
+        [tmp_path / "two", tmp_path / "three"],
+    ):
+        with pytest.raises(CurateError, match="scored on different rows"):
+            tc.compare(runs, data)
+    seeds = tc.train_repeatedly("ngram", data, tmp_path / "seeds", 2, keep_splits=True)
+    assert [row["runs"] for row in tc.compare([tmp_path / "seeds", seeds[0].folder], data).rows[-2:]] == [
+        2,
+        1,
+    ]

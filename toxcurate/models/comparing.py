@@ -109,9 +109,10 @@ def _check_comparable(scored: Mapping[str, list[Evaluation]]) -> None:
     """Scores on different rows in one column would pass for a difference between models."""
     first, *others = scored
     for name in others:
-        pairs = zip(scored[first], scored[name], strict=False)
         shared = [task.name for task in scored[first][0].tasks if task in scored[name][0].tasks]
-        if any(rows_digest(a.rows, shared, ()) != rows_digest(b.rows, shared, ()) for a, b in pairs):
+        ours, theirs = ([rows_digest(e.rows, shared, ()) for e in scored[side]] for side in (first, name))
+        # Repeats on one split may differ in number. Repeats over several must pair off.
+        if ours != theirs and len({*ours, *theirs}) > 1:
             raise CurateError(
                 f"{first} and {name} are scored on different rows. Give --dataset, or train both "
                 "with the same dataset, --runs and seed."
@@ -157,10 +158,8 @@ def _difference(
     )
     repeats = max(ours, best, key=len)
     if len({tuple(each.rows["id"]) for each in repeats}) > 1:
-        if len(fewer) == 1:
-            return None, None
         overlap = np.mean([len(each.rows) / max(len(each.run.splits["train"]), 1) for each in repeats])
-        return corrected_t_test(more[: len(fewer)] - fewer, float(overlap)), "corrected-t"
+        return corrected_t_test(more - fewer, float(overlap)), "corrected-t"
     if len(fewer) == 1:
         return corrected_t_test(more - fewer, 0), "one-sample-t"
     if not (fewer.std() or more.std()):
