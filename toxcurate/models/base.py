@@ -69,6 +69,11 @@ class Model(ABC):
     def inputs(self) -> tuple[str, ...]:
         """The columns that a prediction reads, among text, audio and video."""
 
+    @property
+    def parent_runs(self) -> tuple[Path, ...]:
+        """The runs that it is made of or taught by. What they have seen, it has seen. Read after `fit`."""
+        return ()
+
     @abstractmethod
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         """Learns from `train`. `folder` is the run's, for work that resumes.

@@ -72,6 +72,8 @@ class Comparison(Record):
     def _note(self) -> str:
         metric = _HEADINGS[3 + HEADLINE.index(self.metric)]
         note = f"Without leaks: {metric} on the rows that match no earlier split."
+        if not all(row["leaks_checked"] for row in self.rows):
+            note += " Leaks could not be checked for older runs that were trained on another dataset."
         if tests := "; or ".join(
             text for name, text in _TESTS.items() if any(r["test"] == name for r in self.rows)
         ):
@@ -127,8 +129,10 @@ def _task_rows(task: Task, entrants: Mapping[str, list[Evaluation]], metric: str
     for name, repeats in entrants.items():
         clean = [table for each in repeats if (table := each.table(task, ~each.leaking)).any()]
         p, test = (None, None) if name == best else _difference(task, repeats, entrants[best], metric)
-        without_leaks = float(score(np.array(clean), metric).mean()) if clean else None
+        checked = all(each.leaks_checked for each in repeats)
+        without_leaks = float(score(np.array(clean), metric).mean()) if clean and checked else None
         extras = {"without_leaks": without_leaks, "best": name == best, "p": p, "test": test}
+        extras |= {"leaks_checked": checked}
         rows.append(_row(task, name, scores[name]) | extras)
     return rows
 
@@ -140,6 +144,7 @@ def _row(task: Task, name: str, scores: list[dict[str, float]]) -> dict[str, Any
         {"task": task.name, "model": name, "runs": len(scores)}
         | {metric: float(np.mean(each)) for metric, each in values.items()}
         | {"deviations": deviations, "without_leaks": None, "best": False, "p": None, "test": None}
+        | {"leaks_checked": True}
     )
 
 

@@ -9,8 +9,10 @@ import pandas as pd
 
 from toxcurate.datasets.audit.links import LinkRules, Links
 from toxcurate.datasets.reading import read_dataset, read_manifest
+from toxcurate.datasets.selection import few_shot
 from toxcurate.errors import CurateError
-from toxcurate.models.base import LEAKS
+from toxcurate.models.base import LEAKS, chosen_tasks
+from toxcurate.models.settings import Settings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.wording import counted
 from toxcurate.workspace.files import digest, file_hash
@@ -38,6 +40,9 @@ class Data:
     def split(self, name: str) -> pd.DataFrame:
         return self.rows[self.rows["split"] == name].reset_index(drop=True)
 
+    def ids_by_split(self) -> dict[str, list[str]]:
+        return {str(name): part.tolist() for name, part in self.rows.groupby("split")["id"]}
+
     def without_media(self) -> "Data":
         """For a text model, whose training would otherwise hash every clip."""
         return replace(self, rows=self.rows.drop(columns=["audio", "video"], errors="ignore"))
@@ -61,6 +66,17 @@ def read_versions(dataset: Data | str | Path) -> list[Data]:
         return [dataset]
     names = read_manifest(dataset).get("runs") or ["."]
     return [read_data(Path(dataset) / Path(str(name)).name) for name in names]
+
+
+def training_rows(data: Data, settings: Settings) -> pd.DataFrame:
+    """The training split, or with `shots` the few rows that are drawn from it."""
+    rows = data.split("train")
+    if rows.empty:
+        raise CurateError("The dataset has no training rows. Export it with a train split.")
+    if not settings.shots:
+        return rows
+    task = chosen_tasks(settings, data.recipe)[0].name
+    return rows[few_shot(rows, task, settings.shots, settings.seed)].reset_index(drop=True)
 
 
 def check_inputs(rows: pd.DataFrame, inputs: Sequence[str], model: str) -> None:

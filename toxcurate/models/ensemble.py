@@ -67,6 +67,10 @@ class Ensemble(Model):
     def inputs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for member in self.members for name in member.manifest.inputs))
 
+    @property
+    def parent_runs(self) -> tuple[Path, ...]:
+        return tuple(member.folder for member in self.members)
+
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         data = Data(pd.concat([train, validation], ignore_index=True), self.recipe)
         for label in self.settings.members:

@@ -18,7 +18,8 @@ from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_packages
 from toxcurate.models.base import UNLABELLED, class_numbers, texts_of
-from toxcurate.models.data import Data, check_inputs, read_versions
+from toxcurate.models.data import Data, check_inputs, read_versions, rows_digest, training_rows
+from toxcurate.models.fingerprints import recognised
 from toxcurate.models.runs import Run, load_runs
 from toxcurate.models.scoring import metrics
 from toxcurate.models.scoring.decisions import decide
@@ -41,7 +42,8 @@ class TaskResult:
     auc: float | None  # the mean over the classes, each against the rest
     split: str
     rows: int
-    leaking_rows: int  # those that match a row of an earlier split, as `audit` counts them
+    # Those that match a row of an earlier split, as `audit` counts them, or a row that the run has seen.
+    leaking_rows: int | None  # None if leaks could not be checked, and none is known
     without_leaks: Scores | None
     floors: dict[str, Scores]  # the baselines: the majority class, and `ngram` where there is text
     language_rule: dict[str, Scores] | None  # "with" and "without"
@@ -50,6 +52,7 @@ class TaskResult:
     intervals: dict[str, list[float]] | None  # 95%, from a bootstrap of whole groups
     runs: int = 1
     deviations: Scores | None = None
+    leaks_checked: bool = True  # False for a run without fingerprints, on a dataset that is not its own
 
 
 class Evaluation:
@@ -78,13 +81,41 @@ class Evaluation:
         splits = everything["split"]
         earlier = {"train": [], "validation": ["train"]}.get(self.split, ["train", "validation"])
         own = (splits == self.split).to_numpy()
-        links = Links(everything, LinkRules.of(self.data.recipe))
+        rules = LinkRules.of(self.data.recipe)
+        links = Links(everything, rules)
         ranks = np.select([own, splits.isin(earlier)], [1, 0], -1)
-        # The run may have been trained on another export of the same items.
-        learnt = [*earlier, "validation"] if self.run.manifest.refitted else earlier
+        # The run may have been trained on another dataset that has some of the same material.
+        manifest = self.run.manifest
+        learnt = ["train", "validation"] if manifest.refitted or "validation" in earlier else ["train"]
         trained_on = {item for name in learnt for item in self.run.splits.get(name, ())}
         self.leaking = links.matches(ranks).leaking[own] | self.rows["id"].isin(trained_on).to_numpy()
+        if stored := self.run.read_fingerprints():
+            known = np.concatenate([stored[name] for name in learnt])
+            self.leaking |= recognised(self.rows, known, rules, manifest.inputs)
+        self.leaks_checked = stored is not None or self._has_rows_of_run
         self.groups = links.groups.only(own[links.groups.rows]).components(len(own))[own]
+
+    @cached_property
+    def _has_rows_of_run(self) -> bool:
+        """Whether the dataset has the run's ids in each split, and what the run was trained on."""
+        run, data = self.run, self.data
+        if data.ids_by_split() != run.splits:
+            return False
+        if data.folder and str(data.folder) == run.manifest.dataset:  # which spares hashing every clip
+            return True
+        with suppress(CurateError):  # the run's shots cannot be drawn from it
+            seen = pd.concat([training_rows(data, run.settings), data.split("validation")], ignore_index=True)
+            return rows_digest(seen, [task.name for task in run.tasks]) == run.manifest.data_digest
+        return False
+
+    @property
+    def scores_file(self) -> Path:
+        """Scores on another dataset than the run's own, moved or not, are named after their rows."""
+        name, place = f"scores-{quote(self.split, safe='')}", self.run.manifest.dataset
+        own_is_elsewhere = place and place != str(self.data.folder) and Path(place).is_dir()
+        if own_is_elsewhere or not self._has_rows_of_run:
+            name += f"-{rows_digest(self.rows, [task.name for task in self.tasks], ())}"
+        return self.run.folder / f"{name}.json"
 
     def table(self, task: Task, kept: NDArray[np.bool_] | None = None) -> Floats:
         """The confusion matrix of all rows, or of those that are `kept`."""
@@ -120,6 +151,8 @@ class Evaluation:
         figures = {name: values.tolist() for name, values in metrics.per_class(table).items()}
         figures |= {"support": table.sum(axis=1).astype(int).tolist(), "auc": areas}
         scores, clean = headline(table), self.table(task, ~self.leaking)
+        leaking = int(self.leaking[known].sum())
+        can_tell = self.leaks_checked or leaking > 0
         return TaskResult(
             task=task.name,
             accuracy=scores["accuracy"],
@@ -128,8 +161,8 @@ class Evaluation:
             auc=_mean(areas),
             split=self.split,
             rows=int(known.sum()),
-            leaking_rows=int(self.leaking[known].sum()),
-            without_leaks=headline(clean) if clean.any() else None,
+            leaking_rows=leaking if can_tell else None,
+            without_leaks=headline(clean) if can_tell and clean.any() else None,
             floors=baselines,
             language_rule=self._with_and_without_rule(task),
             classes={
@@ -138,6 +171,7 @@ class Evaluation:
             },
             confusion=table.astype(int).tolist(),
             intervals=self._intervals(task),
+            leaks_checked=self.leaks_checked,
         )
 
     def _intervals(self, task: Task) -> dict[str, list[float]] | None:
@@ -195,7 +229,7 @@ def evaluate(
         results.append([each.result(task, beside.get(task.name, {})) for task in each.tasks])
         text = json.dumps([asdict(result) for result in results[-1]], indent=1)
         with suppress(OSError):  # a run on a read-only disk is still scored
-            write_text(each.run.folder / f"scores-{quote(split, safe='')}.json", text + "\n")
+            write_text(each.scores_file, text + "\n")
     if plots is not None:
         _plot(scored, Path(plots))
     return [_pooled(repeats) for repeats in zip(*results, strict=True)]
@@ -241,11 +275,13 @@ def _pooled(results: tuple[TaskResult, ...]) -> TaskResult:
         return results[0]
     fields = [asdict(result) for result in results]
     averaged = (*HEADLINE, "auc", "without_leaks", "floors", "language_rule", "classes")
+    leaking = _mean([result.leaking_rows for result in results])
     return replace(
         results[0],
         **{name: _mean([each[name] for each in fields]) for name in averaged},
         rows=round(_mean([result.rows for result in results])),
-        leaking_rows=round(_mean([result.leaking_rows for result in results])),
+        leaking_rows=None if leaking is None else round(leaking),
+        leaks_checked=all(result.leaks_checked for result in results),
         confusion=np.sum([result.confusion for result in results], axis=0).tolist(),
         intervals=None,
         runs=len(results),

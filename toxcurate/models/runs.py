@@ -21,6 +21,7 @@ from toxcurate import __version__
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Model, Probabilities, chosen_tasks, model_class, model_settings, texts_of
 from toxcurate.models.data import rows_digest
+from toxcurate.models.fingerprints import Hashes
 from toxcurate.models.scoring.decisions import decide, shifted
 from toxcurate.models.settings import Settings, make_settings
 from toxcurate.models.text.language_rule import LanguageRule
@@ -30,6 +31,8 @@ from toxcurate.workspace.files import atomic_path, write_text
 
 FORMAT = 2  # in 1, `stack` had one expert fewer, which it adds on loading
 MANIFEST, SPLITS, RULE, REPEATS = "run.json", "splits.json", "language-rule.npz", "runs.json"
+FINGERPRINTS = "fingerprints.npz"
+SEEN_SPLITS = ("train", "validation")
 MAX_RUNS = 100
 _MAX_MANIFEST_BYTES = 20_000_000
 # What json, numpy, zipfile and safetensors raise on a file that is missing, cut short or altered.
@@ -99,6 +102,13 @@ class Run:
         """The ids of each split's rows, as the run saw them."""
         with _reading(self.folder):
             return TypeAdapter(dict[str, list[str]]).validate_json((self.folder / SPLITS).read_bytes())
+
+    def read_fingerprints(self) -> dict[str, Hashes] | None:
+        """Those of the training and of the validation rows. Runs from before toxcurate 0.3 have none."""
+        if not (self.folder / FINGERPRINTS).exists():
+            return None
+        with _reading(self.folder), np.load(self.folder / FINGERPRINTS) as stored:
+            return {name: stored[name].astype(np.uint64, casting="equiv").ravel() for name in SEEN_SPLITS}
 
     @cached_property
     def rule(self) -> LanguageRule:

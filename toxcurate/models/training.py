@@ -5,6 +5,7 @@ import random
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from toxcurate.datasets.selection import few_shot
+from toxcurate.datasets.audit.links import LinkRules
 from toxcurate.errors import CurateError
 from toxcurate.models.base import (
     LEAKS,
@@ -32,16 +33,21 @@ from toxcurate.models.data import (
     read_versions,
     rows_digest,
     split_afresh,
+    training_rows,
 )
+from toxcurate.models.fingerprints import fingerprints
 from toxcurate.models.runs import (
+    FINGERPRINTS,
     FORMAT,
     MANIFEST,
     MAX_RUNS,
     REPEATS,
     RULE,
+    SEEN_SPLITS,
     SPLITS,
     Manifest,
     Run,
+    load_run,
     read_manifest,
     repeat_folder,
 )
@@ -51,7 +57,7 @@ from toxcurate.models.settings import OPERATIONAL
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.models.trainer.scratch import SCRATCH, scratch_in
 from toxcurate.progress import say
-from toxcurate.workspace.files import PARTIAL_PREFIX, remove, write_text
+from toxcurate.workspace.files import PARTIAL_PREFIX, atomic_path, remove, write_text
 
 _LOCK = ".lock"
 _EMPTYING = ""  # in place of the digest, while an earlier run's files are deleted
@@ -76,11 +82,7 @@ def train(
     chosen = model_settings(model, settings or {})
     data = read_data(dataset)
     tasks = [task.name for task in chosen_tasks(chosen, data.recipe)]
-    rows, validation = data.split("train"), data.split("validation")
-    if rows.empty:
-        raise CurateError("The dataset has no training rows. Export it with a train split.")
-    if chosen.shots:
-        rows = rows[few_shot(rows, tasks[0], chosen.shots, chosen.seed)].reset_index(drop=True)
+    rows, validation = training_rows(data, chosen), data.split("validation")
     seen = pd.concat([rows, validation], ignore_index=True)
     manifest = Manifest(
         model=model,
@@ -115,6 +117,8 @@ def train(
         if is_main_process():
             _settle_decisions(run, rows, validation)
             manifest.refitted = len(validation) > 0 and run.model.refit(seen)
+            parents = [load_run(folder) for folder in run.model.parent_runs]
+            _write_fingerprints(run, seen, parents)
             _finish(run, data)
     return run
 
@@ -256,10 +260,25 @@ def _settle_decisions(run: Run, rows: pd.DataFrame, validation: pd.DataFrame) ->
     manifest.validation = {name: headline(table) for name, table in tables(rule=manifest.rule_used).items()}
 
 
+def _write_fingerprints(run: Run, seen: pd.DataFrame, parents: list[Run]) -> None:
+    """Writes none if a parent has none, since a part of them would pass for the whole."""
+    inherited = [found for parent in parents if (found := parent.read_fingerprints())]
+    if len(inherited) < len(parents):
+        return
+    # What counts as a leak is for the scored dataset's recipe to say, so recordings and short texts are kept.
+    rules = LinkRules.of(run.manifest.recipe)
+    rules = replace(rules, groups=("recording", *rules.groups), stock_phrase_words=0)
+    hashes: dict[str, Any] = {}
+    for name in SEEN_SPLITS:
+        own = fingerprints(seen[seen["split"] == name], rules, run.manifest.inputs)
+        hashes[name] = np.unique(np.concatenate([own, *(found[name] for found in inherited)]))
+    with atomic_path(run.folder / FINGERPRINTS) as partial:
+        np.savez(partial, **hashes)
+
+
 def _finish(run: Run, data: Data) -> None:
     run.model.save(run.folder)
-    ids = {str(name): part.tolist() for name, part in data.rows.groupby("split")["id"]}
-    write_text(run.folder / SPLITS, json.dumps(ids))
+    write_text(run.folder / SPLITS, json.dumps(data.ids_by_split()))
     run.manifest.finished = True
     run.write_manifest()
     _drop_checkpoint(run.folder)

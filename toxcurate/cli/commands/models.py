@@ -111,6 +111,11 @@ def evaluate(
     """
     tc.trust_models(*trust or ())
     results = tc.evaluate(run, dataset, split, plots=plots)
+    if not all(result.leaks_checked for result in results):
+        print_notes(
+            f"Leaks could not be checked: {run} was trained on another dataset, and has no fingerprints "
+            "of its rows. The scores may be too high. Train it again with --overwrite."
+        )
     if wants_json():
         print_rows(results)
         return

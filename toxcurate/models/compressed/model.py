@@ -30,6 +30,10 @@ class Onnx(Model):
     settings_class = OnnxSettings
     inputs = ("audio",)
 
+    @property
+    def parent_runs(self) -> tuple[Path, ...]:
+        return (Path(self.settings.source),)
+
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         require_train("Exporting to ONNX")
         from toxcurate.models.compressed.export import export_onnx

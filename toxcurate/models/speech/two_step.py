@@ -55,6 +55,10 @@ class TwoStep(Model):
         super().__init__(settings, recipe)
         self.transcripts: dict[str, str] = {}  # by the clip's hash
 
+    @property
+    def parent_runs(self) -> tuple[Path, ...]:
+        return (self.reader.folder,)
+
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         store = folder / TRANSCRIPTS
         if store.is_file():

@@ -64,6 +64,10 @@ class Network(Model, nn.Module):
     def prepare(self, train: pd.DataFrame) -> None:
         """Called once before training, and not on loading: the place to set starting weights."""
 
+    @property
+    def parent_runs(self) -> tuple[Path, ...]:
+        return (Path(self.settings.teacher),) if self.settings.teacher else ()
+
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         self.prepare(train)
         return Loop(self, train, validation, folder).run() if self.settings.epochs else []
