@@ -210,3 +210,18 @@ def test_schedules(schedule, factors):
 )
 def test_the_papers_preprocessing(text, clean):
     assert preprocess(text) == clean
+
+
+def test_an_untrained_head_is_never_scored_without_a_word(quick, tmp_path, curate, monkeypatch):
+    members = {"members": "blank", "member": {"blank": quick | {"model": "mbert", "epochs": 0}}}
+    blank = tc.train("ensemble", DATA, tmp_path / "blank", members).folder
+    trained = tc.train("ngram", DATA, tmp_path / "trained").folder
+    monkeypatch.setattr("toxcurate.models.evaluation.read_versions", lambda dataset: [DATA])
+    for run, untrained in ((blank, True), (blank / "members" / "blank", True), (trained, False)):
+        done = curate("evaluate", run, "dataset", "--json")
+        assert (done.rows[0]["untrained"], "is untrained for toxicity" in done.stderr) == (
+            untrained,
+            untrained,
+        )
+    table = tc.compare([blank, trained], DATA).markdown()
+    assert "| blank (untrained) |" in table and "| **trained** |" in table

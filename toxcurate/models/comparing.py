@@ -58,8 +58,9 @@ class Comparison(Record):
         table, lines = str.maketrans(dict(escapes)), [list(_HEADINGS)]
         for row in self.rows:
             deviations, p = row["deviations"], row["p"]
+            model = " ".join(row["model"].split()) + (" (untrained)" if row["untrained"] else "")
             cells = [
-                *(row["task"], " ".join(row["model"].split()), str(row["runs"])),
+                *(row["task"], model, str(row["runs"])),
                 *(f"{row[m]:.3f}" + (f" ± {deviations[m]:.3f}" if deviations else "") for m in HEADLINE),
                 "-" if row["without_leaks"] is None else f"{row['without_leaks']:.3f}",
                 "-" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}",
@@ -132,7 +133,7 @@ def _task_rows(task: Task, entrants: Mapping[str, list[Evaluation]], metric: str
         checked = all(each.leaks_checked for each in repeats)
         without_leaks = float(score(np.array(clean), metric).mean()) if clean and checked else None
         extras = {"without_leaks": without_leaks, "best": name == best, "p": p, "test": test}
-        extras |= {"leaks_checked": checked}
+        extras |= {"leaks_checked": checked, "untrained": repeats[0].run.is_untrained(task.name)}
         rows.append(_row(task, name, scores[name]) | extras)
     return rows
 
@@ -144,7 +145,7 @@ def _row(task: Task, name: str, scores: list[dict[str, float]]) -> dict[str, Any
         {"task": task.name, "model": name, "runs": len(scores)}
         | {metric: float(np.mean(each)) for metric, each in values.items()}
         | {"deviations": deviations, "without_leaks": None, "best": False, "p": None, "test": None}
-        | {"leaks_checked": True}
+        | {"leaks_checked": True, "untrained": False}
     )
 
 

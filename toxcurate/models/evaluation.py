@@ -53,6 +53,7 @@ class TaskResult:
     runs: int = 1
     deviations: Scores | None = None
     leaks_checked: bool = True  # False for a run without fingerprints, on a dataset that is not its own
+    untrained: bool = False  # the task's head learnt nothing, as with `epochs=0`
 
 
 class Evaluation:
@@ -172,6 +173,7 @@ class Evaluation:
             confusion=table.astype(int).tolist(),
             intervals=self._intervals(task),
             leaks_checked=self.leaks_checked,
+            untrained=self.run.is_untrained(task.name),
         )
 
     def _intervals(self, task: Task) -> dict[str, list[float]] | None:

@@ -59,6 +59,7 @@ class Manifest(BaseModel):
     validation: dict[str, dict[str, float]] = {}  # by task; flattered, since choices were made on it
     validation_leaks: int = 0  # rows that match a training row, and count in neither choices nor scores
     refitted: bool = False  # after that, the model learnt from the validation rows too
+    unlearnt: list[str] = []  # the tasks that no training row, and no parent run, taught it
     recipe: Recipe
 
     @model_validator(mode="after")
@@ -96,6 +97,12 @@ class Run:
     @cached_property
     def tasks(self) -> tuple[Task, ...]:
         return chosen_tasks(self.settings, self.manifest.recipe)
+
+    def is_untrained(self, task: str) -> bool:
+        """Whether the task's head is as it was drawn at random. A zero-shot model needs no head."""
+        manifest = self.manifest
+        has_head = manifest.model != "prompted-clip"
+        return has_head and (manifest.settings.get("epochs") == 0 or task in manifest.unlearnt)
 
     @cached_property
     def splits(self) -> dict[str, list[str]]:

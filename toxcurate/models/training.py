@@ -17,7 +17,9 @@ from toxcurate.datasets.audit.links import LinkRules
 from toxcurate.errors import CurateError
 from toxcurate.models.base import (
     LEAKS,
+    UNLABELLED,
     chosen_tasks,
+    class_numbers,
     held_out_numbers,
     is_main_process,
     model_class,
@@ -118,6 +120,7 @@ def train(
             _settle_decisions(run, rows, validation)
             manifest.refitted = len(validation) > 0 and run.model.refit(seen)
             parents = [load_run(folder) for folder in run.model.parent_runs]
+            manifest.unlearnt = _unlearnt_tasks(run, rows, parents)
             _write_fingerprints(run, seen, parents)
             _finish(run, data)
     return run
@@ -258,6 +261,17 @@ def _settle_decisions(run: Run, rows: pd.DataFrame, validation: pd.DataFrame) ->
         without, ruled = (score(tables(rule=on)[manifest.rule_task], settings.metric) for on in (False, True))
         manifest.rule_used = bool(ruled > without)
     manifest.validation = {name: headline(table) for name, table in tables(rule=manifest.rule_used).items()}
+
+
+def _unlearnt_tasks(run: Run, rows: pd.DataFrame, parents: list[Run]) -> list[str]:
+    """A model with parents but no epochs of its own, such as an ensemble, knows only what they know."""
+    reads_labels = not parents or "epochs" in run.manifest.settings
+    return [
+        task.name
+        for task in run.tasks
+        if all(parent.is_untrained(task.name) for parent in parents)
+        and not (reads_labels and (class_numbers(rows, task) != UNLABELLED).any())
+    ]
 
 
 def _write_fingerprints(run: Run, seen: pd.DataFrame, parents: list[Run]) -> None:

@@ -1,6 +1,6 @@
 """One model at a time: `curate train`, `models`, `evaluate` and `predict`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -66,6 +66,7 @@ def train(
         )
     if not is_main_process():
         return
+    _note_untrained(out, (task.name for task in trained[0].tasks if trained[0].is_untrained(task.name)))
     if not wants_json() and not any(run.manifest.validation for run in trained):
         print_lines(f"Trained {out}. It has no validation scores: score it with `curate evaluate`.")
         return
@@ -111,6 +112,7 @@ def evaluate(
     """
     tc.trust_models(*trust or ())
     results = tc.evaluate(run, dataset, split, plots=plots)
+    _note_untrained(run, (result.task for result in results if result.untrained))
     if not all(result.leaks_checked for result in results):
         print_notes(
             f"Leaks could not be checked: {run} was trained on another dataset, and has no fingerprints "
@@ -123,6 +125,14 @@ def evaluate(
     for result in results:
         print(f"\n{result.task}, {counted(result.rows, f'{result.split} row')}")
         print_rows({"class": name} | figures for name, figures in result.classes.items())
+
+
+def _note_untrained(run: Path, tasks: Iterable[str]) -> None:
+    if names := ", ".join(tasks):
+        print_notes(
+            f"{run} is untrained for {names}, so its scores are those of a random head. "
+            "Train it for at least one epoch, on labelled rows."
+        )
 
 
 def _score_lines(result: "TaskResult") -> Iterator[dict[str, Any]]:
