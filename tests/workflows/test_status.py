@@ -1,5 +1,6 @@
 import toxcurate as tc
 from tests.annotate.campaigns import Campaign, says
+from tests.command import configure
 from tests.datasets.synthetic import add_videos
 from tests.effort import database_steps
 from toxcurate.curate.items import add_correction
@@ -32,6 +33,9 @@ def test_status_advises_an_export_only_while_the_last_one_is_out_of_date(workspa
     for change in (
         lambda: add_correction(workspace, item, "other words", "curator"),
         lambda: workspace.db.execute("UPDATE labels SET votes = '{\"a\": {}}' WHERE item = ?", [item]),
+        lambda: configure(workspace, split={"ratios": [60, 20, 20]}),
+        lambda: configure(workspace, split={"seed": 1}),
+        lambda: configure(workspace, export={"mask_personal": False}),
         lambda: workspace.db.execute("UPDATE items SET superseded = 1 WHERE id = ?", [item]),
         lambda: workspace.db.execute("DELETE FROM labels WHERE item = ?", [item]),
     ):

@@ -11,7 +11,7 @@ from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import everyone
 from toxcurate.workspace.queries.assignments import count_unsent, open_counts
-from toxcurate.workspace.queries.changes import checkpoint, saved_checkpoint
+from toxcurate.workspace.queries.changes import checkpoint, export_is_current, saved_checkpoint
 from toxcurate.workspace.queries.gold import count_gold
 from toxcurate.workspace.queries.labels import count_expert_problems, count_states
 from toxcurate.workspace.queries.rounds import all_rounds, stored_gates
@@ -176,7 +176,7 @@ def _gold_step(workspace: Workspace, disputed: int) -> tuple[str, str]:
 
 def export_step(workspace: Workspace, situation: str) -> tuple[str, str]:
     """The advice once there is nothing left to label."""
-    if saved_checkpoint(workspace, "export") == checkpoint(workspace):
+    if export_is_current(workspace):
         return (
             f"{situation} Nothing has changed since the last export.",
             "curate train MODEL DATASET --out RUN",

@@ -18,7 +18,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.changes import checkpoint, save_checkpoint
+from toxcurate.workspace.queries.changes import checkpoint, save_export
 from toxcurate.workspace.queries.judgments import has_judgments_or_gold
 
 
@@ -76,7 +76,7 @@ def export(
         with workspace.transaction():
             save_latest(workspace, splittings[0].recipe.split, splittings[0].frame, options.keep_splits)
             if not failures:
-                save_checkpoint(workspace, "export", exported)
+                save_export(workspace, exported)
     return [
         Export(
             folder=out / run,

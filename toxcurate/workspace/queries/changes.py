@@ -10,6 +10,7 @@ from toxcurate.workspace.store import Workspace
 Stage = Literal["resolve", "plan", "export"]
 
 METHOD_KEY = "consensus_method"  # in the meta table: the override of the recipe's method, or ""
+_EXPORT_SETTINGS_KEY = "export_settings"
 
 
 class Checkpoint(NamedTuple):
@@ -61,3 +62,18 @@ def changed_items(workspace: Workspace, *stages: Stage) -> set[str] | None:
         return None
     oldest = map(min, zip(*((then.change, then.assignment, then.judgment) for then in saved), strict=True))
     return set(first_column(workspace, query, *oldest))
+
+
+def save_export(workspace: Workspace, reached: Checkpoint) -> None:
+    save_checkpoint(workspace, "export", reached)
+    workspace.set_meta(_EXPORT_SETTINGS_KEY, _export_settings(workspace))
+
+
+def export_is_current(workspace: Workspace) -> bool:
+    """Whether the records, and the recipe's settings for splits and exports, are those of the last export."""
+    same_settings = workspace.get_meta(_EXPORT_SETTINGS_KEY) == _export_settings(workspace)
+    return same_settings and saved_checkpoint(workspace, "export") == checkpoint(workspace)
+
+
+def _export_settings(workspace: Workspace) -> str:
+    return digest(workspace.recipe.model_dump(mode="json", include={"split", "export"}))
