@@ -151,6 +151,7 @@ def test_exporting_can_be_repeated_but_never_overwrites_an_edited_table(sheet, c
 )
 def test_any_text_comes_back_and_no_cell_is_a_formula_or_a_number(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "texts.csv"
+    path.unlink(missing_ok=True)  # the table of the last example would not be overwritten
     write_edit_table(path, [Item(f"i{n}", "s", "cut", 0, 1, text) for n, text in enumerate(texts)], Lexicon())
     assert [row.text for row in read_edit_table(path)[0]] == list(map(tidy, texts))
     with path.open(encoding="utf-8-sig", newline="") as file:
