@@ -13,7 +13,7 @@ from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered,
 from toxcurate.curate.speech.decoding import Decoded, Decoding, Request
 from toxcurate.curate.speech.languages import candidate_languages, choose_language, guess_language
 from toxcurate.curate.speech.review import review
-from toxcurate.curate.speech.soundtrack import Soundtrack, joined
+from toxcurate.curate.speech.soundtrack import Soundtrack, VoiceDetector, joined
 from toxcurate.curate.speech.timing import Draft, time_words
 from toxcurate.curate.speech.windows import Window, plan_windows, with_margins
 from toxcurate.schemas.records import Word
@@ -287,3 +287,17 @@ def test_whispers_guess_only_names_the_candidates():
 )
 def test_the_transcripts_decide_the_language(language, guess, hindi, english, expected):
     assert choose_language(language, {"en": guess}, {"hi": hindi, "en": english}, 4) == expected
+
+
+@pytest.mark.parametrize(("decibels", "expected"), [(-25, [(0, 160), (320, 960)]), (-50, [(0, 160)])])
+def test_a_sustained_unclear_voice_is_heard_if_it_is_loud_and_not_if_it_is_murmur(
+    monkeypatch, decibels, expected
+):
+    track, detector = soundtrack(960, (0, 160)), VoiceDetector()
+    track.level[320:] = decibels
+    samples = np.random.default_rng(0).integers(-99, 99, 960 * 160, np.int16)
+    samples[160 * 160 : 320 * 160] = 0
+    track.spool.write(samples.tobytes())
+    monkeypatch.setattr(detector, "_judge", lambda *_: (np.full(160, 0.35, np.float32), ()))
+    detector._second_hearing(track)
+    assert track.speech() == expected

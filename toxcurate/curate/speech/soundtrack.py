@@ -31,6 +31,7 @@ _FAINTEST_PEAK = 3 / _FULL_SCALE  # less is the rounding of silence
 _SECOND_HEARING_LEVEL = 0.1  # the standard deviation that each block is brought to
 # Heard afresh, singing and shouting score over the mark for most of a stretch of frames, and music seldom.
 _SUNG_MARK, _SUNG_FRAMES, _SUNG_SHARE, _SUNG_EDGE_SHARE = 0.3, 400, 0.5, 0.25
+_SUNG_DECIBELS = 20  # under the recording's loudest; anything fainter is murmur, for which Whisper invents
 _UNSURE_VOICE = 0.55
 _CLEAR_FRAMES = 35
 _FRESH_STATE = (np.zeros((1, 1, 128), np.float32),) * 2
@@ -110,8 +111,10 @@ class VoiceDetector:
                     heard, _ = self._judge(np.zeros(_CONTEXT, np.float32), block, _FRESH_STATE)
                     second[start:end], unclear[start:end] = heard[: end - start], True
         share = smoothed(np.pad(second > _SUNG_MARK, 1).astype(np.float32), _SUNG_FRAMES)[1:-1]
+        loudest = soundtrack.level.max(initial=-np.inf)
         for start, end in runs(unclear & (share > _SUNG_EDGE_SHARE)):
-            if share[start:end].max() > _SUNG_SHARE:
+            is_loud = soundtrack.level[start:end].max() > loudest - _SUNG_DECIBELS
+            if is_loud and share[start:end].max() > _SUNG_SHARE:
                 voice[start:end] = np.maximum(voice[start:end], second[start:end]).clip(_UNSURE_VOICE)
         for start, end in runs(second > _SUNG_MARK):
             if np.count_nonzero(second[start:end] > _STILL_SPEAKING) >= _CLEAR_FRAMES:
