@@ -1,7 +1,7 @@
 """A recipe: everything that tells one style of dataset from another."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import product
 from math import prod
 from typing import Annotated, Literal, Self
@@ -100,10 +100,11 @@ class Recipe(Section):
     def broken_constraint(self, answers: Mapping[str, str]) -> Constraint | None:
         return next((rule for rule in self.constraints if rule.is_broken_by(dict(answers))), None)
 
-    def complete(self, answers: Mapping[str, str]) -> dict[str, str]:
-        """A class for every task and a value for every feature, or `InvalidAnswers`.
+    def complete(self, answers: Mapping[str, str], asked: Collection[str] | None = None) -> dict[str, str]:
+        """A value for each task and feature that was `asked` (default: all) and applies, or `InvalidAnswers`.
 
         A task left out is filled in when the constraints allow it one class. A feature left out is "no".
+        A condition on a task that was not asked counts as met: the item's label decided it.
         """
         allowed = self.allowed_answers
         for name, value in answers.items():
@@ -111,12 +112,19 @@ class Recipe(Section):
                 raise InvalidAnswers(f"{name!r} is not a task of this recipe")
             if value not in allowed[name]:
                 raise InvalidAnswers(f"{name} is {value!r}, not one of {', '.join(allowed[name])}")
+        asked = allowed if asked is None else asked
         filled = self._derive(answers)
+        kept: dict[str, str] = {}
+        for task in self.tasks:
+            taken_as_met = {name: classes[0] for name, classes in task.only_if.items() if name not in asked}
+            if task.name in asked and task.applies(kept | taken_as_met):
+                if task.name in filled:
+                    kept[task.name] = filled[task.name]
+                elif not self.broken_constraint(filled):
+                    raise InvalidAnswers(f"no answer for {task.name}")
         if rule := self.broken_constraint(filled):
             raise InvalidAnswers(f"the answers break the rule that {rule}")
-        if missing := [name for name in self.task_names if name not in filled]:
-            raise InvalidAnswers(f"no answer for {', '.join(missing)}")
-        return {name: filled.get(name, "no") for name in allowed}
+        return kept | {box.name: filled.get(box.name, "no") for box in self.features if box.name in asked}
 
     def _derive(self, answers: Mapping[str, str]) -> dict[str, str]:
         filled = dict(answers)
@@ -153,6 +161,17 @@ class Recipe(Section):
         for key, uses in Counter([*keys, *(box.hotkey for box in self.features), BAD_CLIP_HOTKEY]).items():
             if key and uses > 1:
                 raise ValueError(f"hotkey {key!r} is used twice ({BAD_CLIP_HOTKEY!r} flags a bad clip)")
+        return self
+
+    @model_validator(mode="after")
+    def _check_conditions(self) -> Self:
+        for position, task in enumerate(self.tasks):
+            for name, classes in task.only_if.items():
+                if name not in self.task_names[:position]:
+                    raise ValueError(f"only_if of {task.name} names {name!r}, which is not an earlier task")
+                known = self.task(name).class_names
+                if not classes or set(classes) - set(known):
+                    raise ValueError(f"only_if of {task.name} needs classes of {name}: {', '.join(known)}")
         return self
 
     @model_validator(mode="after")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from toxcurate.schemas.section import Section
 
@@ -41,6 +41,18 @@ FEATURE_SPELLINGS = {"1": "yes", "true": "yes", "0": "no", "false": "no"} | {
 }
 
 
+def _as_list(names: object) -> object:
+    return [names] if isinstance(names, str | int) else names
+
+
+# By task, the classes that meet a condition. A recipe may write a single class without brackets.
+Condition = dict[str, Annotated[tuple[str, ...], BeforeValidator(_as_list)]]
+
+
+def _meets(answers: Mapping[str, str | None], condition: Condition) -> bool:
+    return all(answers.get(task) in names for task, names in condition.items())
+
+
 class TaskClass(Section):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
     title: str | None = None  # what the form shows in place of the name
@@ -55,6 +67,7 @@ class Task(Section):
     classes: tuple[TaskClass, ...] = Field(min_length=2, max_length=30)
     ordinal: bool = False  # the classes are in rising order
     asked: bool = True  # false: not on the form, since the constraints derive it from the other answers
+    only_if: Condition = Field(default={})  # it applies only after these answers to earlier tasks
     of_interest: tuple[str, ...] = ()  # the rare classes that ranked selection looks for
     min_kappa: float = Field(default=0.6, ge=-1, le=1)  # a batch below this holds the next one
 
@@ -82,6 +95,10 @@ class Task(Section):
     def class_names(self) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.classes)
 
+    def applies(self, answers: Mapping[str, str | None]) -> bool:
+        """Whether these answers to the other tasks meet `only_if`."""
+        return _meets(answers, self.only_if)
+
     def spellings(self) -> dict[str, str]:
         """Each class's name, by the `spelling_key` of every way to write it."""
         return {
@@ -102,20 +119,12 @@ class Feature(Section):
 class Constraint(Section):
     """Whenever every task in `when` has one of its listed classes, so must every task in `then`."""
 
-    when: dict[str, tuple[str, ...]] = Field(min_length=1)
-    then: dict[str, tuple[str, ...]] = Field(min_length=1)
-
-    @field_validator("when", "then", mode="before")
-    @classmethod
-    def _accept_one_class(cls, table: object) -> object:
-        if not isinstance(table, dict):
-            return table
-        return {task: [names] if isinstance(names, str | int) else names for task, names in table.items()}
+    when: Condition = Field(min_length=1)
+    then: Condition = Field(min_length=1)
 
     def is_broken_by(self, answers: dict[str, str]) -> bool:
         """Unanswered tasks break nothing."""
-        applies = all(answers.get(task) in names for task, names in self.when.items())
-        return applies and any(
+        return _meets(answers, self.when) and any(
             task in answers and answers[task] not in names for task, names in self.then.items()
         )
 
