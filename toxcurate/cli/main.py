@@ -15,9 +15,12 @@ from toxcurate import __version__
 from toxcurate.cli.commands import (
     annotate_agreement,
     annotate_campaign,
+    auditing,
     datasets,
     experiments,
+    importing,
     models,
+    reviewing,
     showing,
     stages,
     starting,
@@ -41,10 +44,10 @@ annotate = typer.Typer(no_args_is_help=True, help="Run Label Studio and the roun
 for module in (annotate_campaign, annotate_agreement):
     annotate.add_typer(module.app)
 # In the order of the work, which is how --help lists them.
-for module in (starting, stages, showing):
+for module in (starting, stages, reviewing, showing):
     app.add_typer(module.app)
 app.add_typer(annotate, name="annotate")
-for module in (datasets, upkeep, text, models, experiments):
+for module in (importing, auditing, datasets, upkeep, text, models, experiments):
     app.add_typer(module.app)
 
 

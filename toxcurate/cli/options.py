@@ -15,6 +15,9 @@ from typer.core import TyperCommand
 import toxcurate as tc
 
 _JsonOption = Annotated[bool, Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
+OnlyOption = Annotated[
+    list[str] | None, Option("--source", metavar="ID", help="Only this source. May be repeated.")
+]
 RayOption = Annotated[
     str | None,
     Option(

@@ -1,26 +1,20 @@
-"""The labelled data as a whole: `curate report`, `import`, `audit`, `export` and `rehydrate`."""
+"""The labelled data as a whole: `curate report`, `export` and `rehydrate`."""
 
 import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-from typer import Argument, BadParameter, Exit, Option
+from typer import Argument, Exit, Option
 
 import toxcurate as tc
-from toxcurate.cli.options import Commands, open_workspace, wants_json, workspace_root
-from toxcurate.cli.printing import print_notes, print_outcomes, print_result, print_rows
-from toxcurate.errors import CurateError
+from toxcurate.cli.options import Commands, open_workspace, workspace_root
+from toxcurate.cli.printing import print_notes, print_result, print_rows
 from toxcurate.wording import counted
-
-if TYPE_CHECKING:
-    from toxcurate.datasets.audit import Audit
 
 app = Commands()
 
-_COUNTS = ("split", "rows", "exact_duplicates", "near_duplicates", "shared_groups")
-_COUNTS_IF_ANY = ("exact_duplicates_of_train", "stock_phrases", "shared_speakers", "shared_files")
 Format = Literal["huggingface", "csv", "jsonl", "webdataset", "paper"]
 _FAILURES_SHOWN = 10
 
@@ -38,109 +32,6 @@ def report(
     """
     path = tc.report(open_workspace(), out)
     print_result({"report": path.absolute()}, f"Wrote {path}. Open it in a browser.")
-
-
-@app.command("import")
-def import_(
-    file_format: Annotated[str, Argument(metavar="FORMAT", help="A recipe's name, or label-studio.")],
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of them.")],
-    media_root: Annotated[
-        Path | None, Option(metavar="DIR", help="A folder that holds the files that the rows name.")
-    ] = None,
-    label_map: Annotated[
-        list[str] | None,
-        Option("--map", metavar="[TASK:]LABEL=CLASS", help="What a label means. LABEL=skip omits it."),
-    ] = None,
-    order: Annotated[
-        list[str] | None, Option(metavar="TASK=CLASS,...", help="The order of a task's one-hot lists.")
-    ] = None,
-    split: Annotated[
-        str | None, Option(metavar="NAME", help="The rows' split, if not the one in the file's name.")
-    ] = None,
-) -> None:
-    """Bring in a published dataset, or a Label Studio export, with its labels.
-
-    Example: curate import detoxy train.csv valid.csv test.csv --media-root corpora
-    """
-    orders = {
-        task: [name.strip() for name in names.split(",")] for task, names in _pairs(order, "--order").items()
-    }
-    workspace, meanings = open_workspace(), _pairs(label_map, "--map")
-    outcomes = tc.import_(
-        workspace, file_format, paths, media_root=media_root, label_map=meanings, orders=orders, split=split
-    )
-    print_outcomes(outcomes, noun="file")
-
-
-def _pairs(given: list[str] | None, option: str) -> dict[str, str]:
-    pairs = [entry.rpartition("=") for entry in given or ()]
-    if not all(left.strip() and right.strip() for left, _, right in pairs):
-        raise BadParameter("write a name, an equals sign and a value", param_hint=option)
-    return {left.strip(): right.strip() for left, _, right in pairs}
-
-
-@app.command()
-def audit(
-    dataset: Annotated[
-        Path | None,
-        Argument(help="An export, a folder of split files, or a table. Default: the workspace's splits."),
-    ] = None,
-    train: Annotated[list[Path] | None, Option(metavar="FILE", help="A training file.")] = None,
-    validation: Annotated[
-        list[Path] | None, Option("--validation", "--dev", metavar="FILE", help="A validation file.")
-    ] = None,
-    test: Annotated[list[Path] | None, Option(metavar="FILE", help="A test file.")] = None,
-    text: Annotated[str | None, Option(metavar="COLUMN", help="The column of texts.")] = None,
-    group: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column of videos, or of other groups.")
-    ] = None,
-    label: Annotated[list[str] | None, Option(metavar="COLUMN", help="A column of labels.")] = None,
-    published: Annotated[
-        bool, Option("--published", help="Audit the workspace's imported splits, not its own.")
-    ] = False,
-) -> None:
-    """Count each split's rows that match an earlier split. Leaks make the exit status 1.
-
-    Example: curate audit --train train.tsv --test test.tsv
-    """
-    columns = tc.Columns(text, group, tuple(label or ()))
-    files = {"train": train or [], "validation": validation or [], "test": test or []}
-    if dataset and any(files.values()):
-        raise CurateError("Name either a dataset, or files with --train and --test.")
-    if any(files.values()):
-        result = tc.audit_files(files, columns)
-    else:
-        result = tc.audit(dataset or open_workspace(), columns, published=published)
-    if wants_json():
-        print_rows(result.splits)
-    else:
-        _print_audit(result)
-    leaking = [split.split for split in result.splits if split.leaks]
-    verdict = f"Leaks into {', '.join(leaking)}." if leaking else "No leak found."
-    print_notes(f"{verdict} Compared by: {', '.join(result.compared) or 'nothing'}.")
-    if leaking:
-        raise Exit(1)
-
-
-def _print_audit(result: "Audit") -> None:
-    splits = [asdict(split) for split in result.splits]
-    print_rows(splits, [*_COUNTS, *(name for name in _COUNTS_IF_ANY if any(s[name] for s in splits))])
-    tasks = [
-        {
-            "split": split.split,
-            "task": name,
-            "majority": None if task.majority_accuracy is None else f"{task.majority_accuracy:.1%}",
-            "lookup": None if task.lookup_accuracy is None else f"{task.lookup_accuracy:.1%}",
-            "conflicting_labels": task.conflicting_labels,
-            "missing_classes": task.missing_classes or None,
-            "not_in_train": task.unseen_classes or None,
-        }
-        for split in result.splits
-        for name, task in split.tasks.items()
-    ]
-    if tasks:
-        print()
-        print_rows(tasks)
 
 
 @app.command()

@@ -1,16 +1,22 @@
-"""From sources to items: `curate scrape`, `transcribe`, `cut`, `run`, `edit` and `adapt`."""
+"""From sources to items: `curate scrape`, `transcribe`, `cut`, `run` and `adapt`."""
 
 import shlex
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, Option
 
 import toxcurate as tc
-from toxcurate.cli.options import Commands, CommandWithRay, RayOption, open_workspace, ray_choice, wants_json
-from toxcurate.cli.printing import print_json, print_outcomes, print_result, print_rows
-from toxcurate.wording import counted
+from toxcurate.cli.options import (
+    Commands,
+    CommandWithRay,
+    OnlyOption,
+    RayOption,
+    open_workspace,
+    ray_choice,
+    wants_json,
+)
+from toxcurate.cli.printing import print_json, print_outcomes, print_rows
 
 app = Commands()
 
@@ -40,9 +46,6 @@ SubtitlesOption = Annotated[
 ]
 ClipsOption = Annotated[
     bool, Option("--clips/--no-clips", help="Encode every clip now, or each when it is first needed.")
-]
-OnlyOption = Annotated[
-    list[str] | None, Option("--source", metavar="ID", help="Only this source. May be repeated.")
 ]
 
 
@@ -121,29 +124,6 @@ def run(
         workspace, sources or (), options, model=model, subtitles=subtitles, clips=clips, ray=cluster
     )
     print_outcomes(outcomes)
-
-
-@app.command()
-def edit(
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write the items to this table.")] = None,
-    apply: Annotated[Path | None, Option(metavar="FILE", help="Read an edited table back in.")] = None,
-    source: Annotated[str | None, Option(metavar="ID", help="With --out: only this source.")] = None,
-    flagged: Annotated[bool, Option("--flagged", help="With --out: only items with flags.")] = False,
-) -> None:
-    """Mend text, spans and flags in a spreadsheet.
-
-    To split an item, copy its row and change the times. To merge items, put their ids in one item cell.
-
-    Example: curate edit --out items.csv, and later curate edit --apply items.csv
-    """
-    if (out is None) == (apply is None):
-        raise BadParameter("give either --out FILE or --apply FILE")
-    done = tc.edit(open_workspace(), out=out, apply=apply, source=source, flagged=flagged)
-    if isinstance(done, int):
-        print_result({"file": out, "rows": done}, f"Wrote {counted(done, 'item')} to {out}.")
-    else:
-        changes = ", ".join(f"{count:,} {name}" for name, count in asdict(done).items() if name != "rows")
-        print_result(done, f"{counted(done.rows, 'row')}, {changes}.")
 
 
 @app.command()
