@@ -1,6 +1,6 @@
-"""`format1/run` was trained on 72 synthetic rows by the first release, which also gave `answers.json`.
+"""Each `formatN/run` was trained on 72 synthetic rows by a release, which also gave its `answers.json`.
 
-Never make either again: runs of format 1 must answer the same for ever.
+Never make them again: stored runs must answer the same for ever.
 """
 
 import json
@@ -14,13 +14,14 @@ from tests.models.tiny import text_data
 from toxcurate.errors import CurateError
 
 FOLDER = Path(__file__).parent / "format1"
-ANSWERS = json.loads((FOLDER / "answers.json").read_bytes())
 
 
-@pytest.mark.parametrize("name", ANSWERS)
-def test_a_stored_run_answers_as_it_did(name):
-    found = tc.predict_texts(FOLDER / "run" / name, [old["text"] for old in ANSWERS[name]])
-    for new, old in zip(found, ANSWERS[name], strict=True):
+@pytest.mark.parametrize("stored", ["format1", "format2"])
+@pytest.mark.parametrize("name", [".", "members/stack", "members/ngram"])
+def test_a_stored_run_answers_as_it_did(stored, name):
+    answers = json.loads((FOLDER.with_name(stored) / "answers.json").read_bytes())[name]
+    found = tc.predict_texts(FOLDER.with_name(stored) / "run" / name, [old["text"] for old in answers])
+    for new, old in zip(found, answers, strict=True):
         assert new["sentiment"] == old["sentiment"]
         assert new["scores"]["sentiment"] == pytest.approx(old["scores"]["sentiment"], abs=1e-5)
 
