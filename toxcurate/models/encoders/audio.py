@@ -13,8 +13,9 @@ from toxcurate.curate.media.probe import probe
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.pretrained import load_model, pretrained, require_input
+from toxcurate.models.encoders.pretrained import load_model, require_input
 from toxcurate.models.encoders.tuning import Tuning
+from toxcurate.text.hub import pretrained
 
 MAX_CLIP_SECONDS = 600
 _MIN_CLIP_SECONDS = 0.1  # shorter sound is padded, since a convolution needs a few frames

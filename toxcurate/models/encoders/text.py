@@ -16,9 +16,10 @@ from toxcurate.errors import CurateError
 from toxcurate.models.base import UTTERANCES, texts_of
 from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.pretrained import load_model, pretrained, require_input
+from toxcurate.models.encoders.pretrained import load_model, require_input
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.schemas.section import Section
+from toxcurate.text.hub import pretrained
 
 _RESERVED_POSITIONS = 2  # RoBERTa counts its positions from 2
 _MIN_TOKENS = 4

@@ -15,8 +15,9 @@ from toxcurate.curate.media.probe import probe
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.pretrained import load_model, pretrained, require_input
+from toxcurate.models.encoders.pretrained import load_model, require_input
 from toxcurate.models.encoders.tuning import Tuning
+from toxcurate.text.hub import pretrained
 
 
 def uniform_frames(path: Path, count: int) -> list[Image]:

@@ -29,13 +29,13 @@ from transformers import AutoConfig, Wav2Vec2ForCTC
 
 from toxcurate.errors import CurateError
 from toxcurate.models.base import texts_of
-from toxcurate.models.encoders.pretrained import pretrained, pretrained_file
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, TrainingSettings
 from toxcurate.models.speech.waveforms import VARIANCE_FLOOR, read_pieces
 from toxcurate.models.trainer.network import Batch, Network, Output
 from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.text.hub import pretrained, pretrained_file
 from toxcurate.workspace.files import cache_folder
 
 _WORD_GAP = "|"

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import AutoTokenizer
 
-from toxcurate.models.encoders.pretrained import load_model, pretrained, require_input
+from toxcurate.models.encoders.pretrained import load_model, require_input
 from toxcurate.models.trainer.loop import compute_type
 from toxcurate.progress import track
+from toxcurate.text.hub import pretrained
 
 _MOST_TOKENS = 128
 _BATCH = 48

@@ -25,11 +25,11 @@ from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
 from toxcurate.models.base import texts_of
-from toxcurate.models.encoders.pretrained import pretrained
 from toxcurate.models.settings import Pretrained, TrainingSettings
 from toxcurate.models.text.encoding import pad_tokens, tokenize
 from toxcurate.models.trainer.network import Batch, Network, Output
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.text.hub import pretrained
 
 _LINKS_AND_TAGS = regex.compile(r"(?:https?://|www\.)\S+|(?<!\w)[@#]\w+", regex.IGNORECASE)
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\u200c\u200d]+|[\ufe00-\ufe0f]")

@@ -35,7 +35,7 @@ from transformers import AutoTokenizer
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.audio import AudioEncoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.pretrained import CHECKPOINTS, EncoderName, load_model, pretrained
+from toxcurate.models.encoders.pretrained import CHECKPOINTS, EncoderName, load_model
 from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import FrameEncoder
 from toxcurate.models.settings import CommaSeparated
@@ -43,6 +43,7 @@ from toxcurate.models.trainer.network import Batch, Output
 from toxcurate.models.video.multimodal import ClipSettings, Multimodal
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
+from toxcurate.text.hub import pretrained
 
 _PROMPT_DEVIATION = 0.02  # that of CLIP's own embeddings, as they start
 
