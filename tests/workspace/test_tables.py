@@ -18,7 +18,7 @@ def read(tmp_path, content, columns=COLUMNS):
     "content",
     [
         'item,text\n1,"café, two"\n2,b\n',
-        'item,text\r1,"café, two"\r2,b'.encode("cp1252"),
+        'item,text\r1,"café, two"\r2,b',
         "ID\tComment \r\n1\tcafé, two\r\n\t\r\n2\tb\r\n".encode("utf-16"),
         "\ufeffsep=;\nA title; text\n\ntext;item\ncafé, two;1\ntext;item\nb;2\n",
         '```csv\nitem,text\n1,"café, two"\n2,b\n```\n',

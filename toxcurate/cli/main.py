@@ -57,12 +57,27 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _use_encoding(ctx: typer.Context, name: str | None) -> None:
+    if name is not None:
+        from toxcurate.workspace.spreadsheets import text_encoding
+
+        ctx.with_resource(text_encoding(name))
+
+
 @app.callback()
 def options(
     ctx: typer.Context,
     folder: Annotated[
         Path, typer.Option("--workspace", "-w", metavar="DIR", help="The workspace's folder.")
     ] = Path(),
+    encoding: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            callback=_use_encoding,
+            help="The encoding of text files that are not UTF-8 or UTF-16, such as cp1252.",
+        ),
+    ] = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -71,33 +86,37 @@ def options(
     ctx.obj = folder
 
 
-def _late_workspace_option() -> Any:
-    """`-w` again, for after a subcommand's name. Typer makes its options only from a function."""
+def _late_options() -> list[Any]:
+    """`-w` and `--encoding` again, for after a subcommand's name. Typer needs a function for them."""
 
     def remember(ctx: typer.Context, folder: Path | None) -> None:
         if folder is not None:
             ctx.find_root().obj = Path(folder)
 
-    option = typer.Option("--workspace", "-w", hidden=True, expose_value=False, callback=remember)
+    workspace = typer.Option("--workspace", "-w", hidden=True, expose_value=False, callback=remember)
+    encoding = typer.Option("--encoding", hidden=True, expose_value=False, callback=_use_encoding)
 
-    def holder(late_workspace: Annotated[Path | None, option] = None) -> None: ...
+    def holder(
+        late_workspace: Annotated[Path | None, workspace] = None,
+        late_encoding: Annotated[str | None, encoding] = None,
+    ) -> None: ...
 
     holding = typer.Typer(add_completion=False)
     holding.command()(holder)
-    return typer.main.get_command(holding).params[0]
+    return typer.main.get_command(holding).params
 
 
-def _take_workspace_anywhere(group: Any, option: Any) -> None:
+def _take_anywhere(group: Any, late_options: list[Any]) -> None:
     for command in getattr(group, "commands", {}).values():
-        command.params.append(option)
-        _take_workspace_anywhere(command, option)
+        command.params += late_options
+        _take_anywhere(command, late_options)
 
 
 def main() -> None:
     use_utf8()
     gc.set_threshold(100_000)  # At the default, the collector keeps rescanning a large campaign's records.
     command = typer.main.get_command(app)
-    _take_workspace_anywhere(command, _late_workspace_option())
+    _take_anywhere(command, _late_options())
     threads = threading.active_count()
     try:
         command(prog_name="curate")

@@ -9,6 +9,8 @@ from toxcurate.curate.scraping.identity import as_url, hide_secrets
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace.spreadsheets import (
+    ID_COLUMNS,
+    TABLE_SUFFIXES,
     MissingColumns,
     Table,
     check_letters_survive,
@@ -16,7 +18,7 @@ from toxcurate.workspace.spreadsheets import (
     read_text,
 )
 
-LIST_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".list", ".tab"})
+LIST_SUFFIXES = frozenset({*TABLE_SUFFIXES, ".txt", ".list", ".tab"})
 
 _VIDEO_COLUMNS = {
     "url": ("video_url", "youtube_url", "webpage_url", "link", "video_link", "youtube_link", "urls", "links"),
@@ -60,7 +62,7 @@ def read_list(path: Path, *, for_comments: bool) -> Table | list[Entry]:
 
 def _table(path: Path, columns: Mapping[str, Sequence[str]], one_of: list[str]) -> Table | None:
     try:
-        table = read_table(path, columns, [one_of])
+        table = read_table(path, columns, [one_of], ids=() if columns is _VIDEO_COLUMNS else ID_COLUMNS)
     except MissingColumns:
         return None
     if not table.rows:

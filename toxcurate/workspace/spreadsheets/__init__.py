@@ -1,0 +1,40 @@
+"""Reading text and tables as people save them, and writing tables that are safe to open in a spreadsheet."""
+
+from toxcurate.workspace.spreadsheets.cells import MAX_SECONDS, cell_text, guard_cell, parse_seconds
+from toxcurate.workspace.spreadsheets.damage import ID_COLUMNS, check_ids, check_letters_survive, id_damage
+from toxcurate.workspace.spreadsheets.reading import MissingColumns, heading_key, name_columns, read_table
+from toxcurate.workspace.spreadsheets.table import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_TABLE_BYTES,
+    TABLE_SUFFIXES,
+    Row,
+    Table,
+)
+from toxcurate.workspace.spreadsheets.text_files import read_text, text_encoding
+from toxcurate.workspace.spreadsheets.writing import write_table, write_table_to_edit
+
+__all__ = [
+    "ID_COLUMNS",
+    "MAX_CELLS",
+    "MAX_COLUMNS",
+    "MAX_SECONDS",
+    "MAX_TABLE_BYTES",
+    "TABLE_SUFFIXES",
+    "MissingColumns",
+    "Row",
+    "Table",
+    "cell_text",
+    "check_ids",
+    "check_letters_survive",
+    "guard_cell",
+    "heading_key",
+    "id_damage",
+    "name_columns",
+    "parse_seconds",
+    "read_table",
+    "read_text",
+    "text_encoding",
+    "write_table",
+    "write_table_to_edit",
+]

@@ -1,0 +1,101 @@
+"""Excel's .xlsx workbooks."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+from numbers import Real
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import xlsxwriter
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from toxcurate.errors import CurateError
+from toxcurate.workspace.spreadsheets.cells import cell_text, guard_cell, unguard_cells
+from toxcurate.workspace.spreadsheets.table import MAX_TABLE_BYTES, Record
+from toxcurate.workspace.spreadsheets.text_files import readable
+
+_TEXT_WIDTH, _OTHER_WIDTH = 80, 20  # of a column, in characters
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    name: str
+    records: list[Record]
+    separator: str = ""
+
+    def top(self) -> Iterator[Record]:
+        return iter(self.records)
+
+    def body(self, header_line: int, needed: Collection[int]) -> Iterator[Record]:
+        return (record for record in self.records if record[0] > header_line)
+
+
+def workbook_sheets(path: Path) -> list[Worksheet]:
+    """The sheets that a user sees. A formula is read as the value that was saved with it."""
+    try:
+        with readable(path, MAX_TABLE_BYTES), ZipFile(path) as archive, path.open("rb") as file:
+            if sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
+                raise CurateError(f"{path} unpacks to over {MAX_TABLE_BYTES:,} bytes. Split it.")
+            book = CalamineWorkbook.from_filelike(file)
+            return [
+                Worksheet(sheet.name, _records(book.get_sheet_by_name(sheet.name, load_merged_cells=True)))
+                for sheet in book.sheets_metadata
+                if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+            ]
+    except (BadZipFile, CalamineError, NotImplementedError, ValueError) as error:
+        raise CurateError(
+            f"Cannot read {path} as a workbook: {str(error)[:200]}. Save it again as .xlsx, with no password."
+        ) from error
+
+
+def _records(sheet: CalamineSheet) -> list[Record]:
+    top, left = sheet.start or (0, 0)
+    rows = [
+        unguard_cells([cell_text(cell.value if isinstance(cell, CellError) else cell) for cell in row])
+        for row in sheet.to_python(preserve_errors=True)
+    ]
+    # A cell that is merged with those below it speaks for each of their rows.
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        if first >= top and 0 <= column - left < sheet.width:
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
+    return [(line, row) for line, row in enumerate(rows, top + 1) if any(row)]
+
+
+def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Every cell has the format Text, so that what is typed over it stays as typed."""
+    with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # the same table makes the same bytes
+        sheet, as_text = book.add_worksheet(), book.add_format({"num_format": "@"})
+        sheet.freeze_panes(1, 0)
+        for place, name in enumerate(columns):
+            sheet.set_column(place, place, _TEXT_WIDTH if name == "text" else _OTHER_WIDTH, as_text)
+        for line, row in enumerate(chain([columns], rows)):
+            for place, cell in enumerate(row):
+                if not (text := cell_text(cell)):
+                    continue
+                if isinstance(cell, Real) and not isinstance(cell, bool) and abs(cell) < 10**15:
+                    failed = sheet.write_number(line, place, cell, as_text)
+                else:
+                    failed = sheet.write_string(line, place, _literal(text), as_text)
+                if failed:
+                    raise CurateError(
+                        f"Row {line + 1:,} does not fit in a workbook, which holds 1,048,576 rows and 32,767 "
+                        "characters a cell. Write the table as .csv."
+                    )
+
+
+def _literal(text: str) -> str:
+    """A text cell is never run, so it needs a guard only where reading would take one off."""
+    if text.startswith("<r>"):
+        return f"{text} "  # XlsxWriter takes <r>...</r> for its own markup
+    return guard_cell(text) if text.startswith("'") else text
