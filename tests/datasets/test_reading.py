@@ -52,7 +52,7 @@ def test_a_link_or_a_table_outside_the_folder_is_refused(exported, tmp_path):
 @pytest.mark.parametrize(
     ("name", "file", "old", "new", "message"),
     [
-        ("jsonl", "manifest.json", '"format_version": 1', '"format_version": 2', "Upgrade toxcurate"),
+        ("jsonl", "manifest.json", '"format_version": 2', '"format_version": 3', "Upgrade toxcurate"),
         ("jsonl", "manifest.json", '"columns"', '"other"', "is damaged"),
         ("jsonl", "data/train.jsonl", '"non-toxic"', '"fine"', "row 1: toxicity is 'fine'"),
         ("csv", "data/train.csv", ",", ";", "not as `curate export` wrote it"),

@@ -5,7 +5,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -23,7 +23,7 @@ from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.spreadsheets import MAX_COLUMNS, MAX_SECONDS, MAX_TABLE_BYTES, guard_cell, read_text
 
 KIND = "toxcurate-export"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 differs only in that every row has a class for every task.
 MANIFEST_FILE = "manifest.json"
 RECIPE_FILE = "recipe.toml"
 CHECKSUMS_FILE = "SHA256SUMS"
@@ -50,7 +50,7 @@ _BLOCK_BYTES = 16 << 20  # also the longest row that can be read
 
 @dataclass(frozen=True)
 class Dataset:
-    """`rows` has `id`, `split`, `OPTIONAL_COLUMNS`, and the class names of each task.
+    """`rows` has `id`, `split`, `OPTIONAL_COLUMNS`, and the class names of each task and feature.
 
     What is unknown is NA, but for `text` and `roman`, which are "". `video` and `audio` are absolute paths of
     files inside `folder`. They are NA in a release, and for WebDataset, whose shards hold the clips.
@@ -62,15 +62,28 @@ class Dataset:
     manifest: dict[str, Any]
 
 
-def doubt_columns(recipe: Recipe) -> list[str]:
-    """The names of the columns of confidence and of doubtful text. A task or feature keeps its own name."""
-    names = ("transcript_confidence", "doubtful_text")
-    return ["_" * (name in recipe.allowed_answers) + name for name in names]
+class TranscriptColumns(NamedTuple):
+    """The names of the columns that say how far a transcript can be trusted."""
+
+    raw: str = "raw_text"
+    corrected: str = "corrected"
+    confidence: str = "transcript_confidence"
+    doubtful: str = "doubtful_text"
+
+
+def transcript_columns(recipe: Recipe) -> TranscriptColumns:
+    """A task or feature keeps its own name, and the column that would clash with it gains an underscore."""
+    return TranscriptColumns(*("_" * (name in recipe.allowed_answers) + name for name in TranscriptColumns()))
 
 
 def is_export(path: str | Path) -> bool:
     """Whether `curate export` made this folder, in this version or another."""
     return _manifest(Path(path)) is not None
+
+
+def is_exported_clip(path: Path) -> bool:
+    above = path.absolute().parents[:2]  # A large export has folders within its folder of clips.
+    return any(folder.name == CLIPS_FOLDER and is_export(folder.parent) for folder in above)
 
 
 def read_manifest(path: str | Path) -> dict[str, Any]:
@@ -82,10 +95,10 @@ def read_manifest(path: str | Path) -> dict[str, Any]:
             f"{path} is not an export: it has no readable {MANIFEST_FILE} of up to {MAX_MANIFEST_BYTES:,} "
             "bytes. Make one with `curate export`. Published files go through `curate import` first."
         )
-    if manifest.get("format_version") != FORMAT_VERSION:
+    if manifest.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise CurateError(
             f"{path} has export format {manifest.get('format_version')}, and this toxcurate knows "
-            f"{FORMAT_VERSION}. Upgrade toxcurate."
+            f"up to {FORMAT_VERSION}. Upgrade toxcurate."
         )
     if runs := manifest.get("runs"):
         if not (isinstance(runs, list) and all(map(_is_plain_name, runs))):
@@ -123,7 +136,7 @@ def read_dataset(path: str | Path) -> Dataset:
             rows = rows.drop(columns=list(MEDIA), errors="ignore")
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise _damaged(f"{folder / MANIFEST_FILE} is damaged ({repr(error)[:200]})") from error
-    for name in OPTIONAL_COLUMNS:
+    for name in (*OPTIONAL_COLUMNS, *recipe.allowed_answers):
         if name not in rows:
             rows[name] = pd.Series(index=rows.index, dtype="float64" if name in ("start", "end") else "str")
     rows = rows.fillna({"text": "", "roman": ""})
@@ -131,6 +144,17 @@ def read_dataset(path: str | Path) -> Dataset:
         paths = rows[kind].dropna().map(lambda name: str(file_inside(folder, name)))
         rows[kind] = paths.astype("str").reindex(rows.index)
     return Dataset(folder, rows, recipe, manifest)
+
+
+def check_classes(frame: pd.DataFrame, recipe: Recipe, where: str | Path) -> None:
+    """Refuses a label that is no class of its task. A cell may be empty, and a task's column absent."""
+    for task in recipe.tasks:
+        labels = frame.get(task.name, pd.Series()).reset_index(drop=True).dropna()
+        if len(unknown := labels[~labels.isin([*task.class_names, ""])]):
+            raise CurateError(
+                f"{where}, row {unknown.index[0] + 1}: {task.name} is {str(unknown.iloc[0])[:60]!r}, not one "
+                f"of {', '.join(task.class_names)}. Mend it, or export again."
+            )
 
 
 def split_order(name: str) -> tuple[int, str]:
@@ -175,7 +199,8 @@ def _schema(manifest: dict[str, Any], recipe: Recipe) -> pa.Schema:
     """The columns that we know must have their own types, whatever the manifest says."""
     known = dict.fromkeys(("id", "method", *OPTIONAL_COLUMNS, *recipe.allowed_answers), "string")
     known |= {"start": "float64", "end": "float64", "flags": "list<string>"}
-    known |= dict(zip(doubt_columns(recipe), ("float64", "string"), strict=True))
+    transcript = transcript_columns(recipe)
+    known |= dict.fromkeys(transcript, "string") | {transcript.confidence: "float64"}
     for task in recipe.task_names:
         known |= {f"{task}_votes": "list<int64>", f"{task}_soft": "list<float64>"}
     if len(manifest["columns"]) > MAX_COLUMNS:
@@ -283,10 +308,5 @@ def _checked(frame: pd.DataFrame, recipe: Recipe, path: Path) -> pd.DataFrame:
                 f"{path}, row {wrong.index[0] + 1}: {name} is {wrong.iloc[0]}, which is no time. Mend it, or "
                 "export again."
             )
-    for task in recipe.tasks:
-        if len(unknown := frame.loc[~frame[task.name].isin(task.class_names), task.name]):
-            raise CurateError(
-                f"{path}, row {unknown.index[0] + 1}: {task.name} is {str(unknown.iloc[0])[:60]!r}, not one "
-                f"of {', '.join(task.class_names)}. Mend it, or export again."
-            )
+    check_classes(frame, recipe, path)
     return frame

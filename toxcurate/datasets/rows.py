@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -13,7 +14,7 @@ from toxcurate.schemas.flags import is_held_from_export
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.text.masking import EMAIL, PHONE, mask_contacts, mask_personal
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries import splits
+from toxcurate.workspace.queries import exports
 from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.queries.rows import snapshot
 from toxcurate.workspace.queries.sources import source_fingerprints
@@ -22,7 +23,8 @@ COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
     *("language", "start", "end", "text", "roman", "video", "audio", "flags", "published_split"),
     # No task's name starts with an underscore.
-    *("_votes", "_method", "_hindi_share", "_confidence", "_corrected", "_former_text"),
+    *("_votes", "_method", "_hindi_share", "_confidence"),
+    *("_former_text", "_corrected", "_rejected", "_recogniser"),
 )
 # The source of a comment whose video is unknown is its whole table.
 TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
@@ -31,10 +33,10 @@ HELD = "held by a flag"
 
 @dataclass(frozen=True)
 class LabelledRows:
-    """`frame` has `COLUMNS`, then a column per task and feature. `left_out` counts other items, by reason.
+    """`frame` has `COLUMNS`, then a column per task and feature, which is NA where the item has no answer.
 
-    Held items count as left out. Those with a label stay in `frame`, since their splits bind the other
-    items of their recordings.
+    `left_out` counts other items, by reason. Held items count as left out. Those with a label stay in
+    `frame`, since their splits bind the other items of their recordings.
     """
 
     frame: pd.DataFrame
@@ -44,16 +46,17 @@ class LabelledRows:
 
 
 def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
-    """A row per current item that has a label, in the order of their ids.
+    """A row per current item that has a label on some task, in the order of their ids.
 
     With `masked`, the text is as an export holds it. `recording` is what a row is grouped by: its video,
     or the video or call that a corpus's file was cut from. A comment whose video is unknown has none.
+    `_former_text` is a `_corrected` row's raw transcript. For a `_rejected` text, annotators agreed on none.
     `_masked` says whether masking changed the text, and `_withheld_clip` whether the clip speaks a contact.
     """
     recipe = workspace.recipe
     with snapshot(workspace):
-        frame, sources = splits.labelled_items(workspace), splits.source_details(workspace)
-        unlabelled, fingerprints = splits.unlabelled_items(workspace), source_fingerprints(workspace)
+        frame, sources = exports.labelled_items(workspace), exports.source_details(workspace)
+        unlabelled, fingerprints = exports.unlabelled_items(workspace), source_fingerprints(workspace)
 
     held = _held_items(frame) | _held_items(unlabelled)
     reasons = unlabelled["reason"][~unlabelled["id"].isin(held)]
@@ -63,12 +66,14 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
 
     ids = list(fingerprints)
     copies = [(ids[one], ids[other]) for one, other in find_copies([*fingerprints.values()])] if ids else []
-    sources = sources[["source", "url", "corpus", "licence", "language"]].assign(
+    sources = sources[["source", "url", "corpus", "licence", "language", "recogniser"]].assign(
         video_id=map_distinct(sources["url"], youtube_id),
         channel=sources["channel_id"].fillna(sources["channel"]),
     )
     frame = frame.merge(sources, on="source", how="left")
     frame["video_id"] = frame["video_id"].fillna(frame["given_video_id"])
+    frame["_corrected"], frame["_rejected"] = frame["_former_text"].notna(), frame["_rejected"] == 1
+    frame["_recogniser"] = frame["recogniser"].where(frame["_transcribed"] == 1)
     if recipe.unit == "comment":
         frame["recording"] = frame["source"].mask(frame["source"].str.startswith("table-"))
     else:
@@ -81,7 +86,7 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     answers = pd.DataFrame([_answers(recipe, read_classes(stored)) for stored in distinct], dtype="str")
     answers = answers.reindex(columns=list(recipe.allowed_answers)).astype("str")
     frame = pd.concat([frame[list(COLUMNS)], answers.take(codes).reset_index(drop=True)], axis=1)
-    fits = frame[recipe.task_names[0]].notna()
+    fits = frame[list(recipe.task_names)].notna().any(axis=1)
     if unfitting := int((~fits & ~frame["id"].isin(held)).sum()):
         left_out["labelled for other tasks or constraints than the recipe has now"] = unfitting
     frame = frame[fits].sort_values("id", ignore_index=True)
@@ -99,12 +104,19 @@ def _masked(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     same = frame["roman"] == frame["text"]
     roman = map_distinct(frame["roman"].mask(same), mask).mask(same, text)
     changed = (text != frame["text"]) | (roman.notna() & (roman != frame["roman"]))
-    frame = frame.assign(text=text, roman=roman, _masked=changed)
+    former = map_distinct(frame["_former_text"], mask)
+    in_text, in_former = _has_contact(text) | _has_contact(roman), _has_contact(former)
+    # A transcriber may write a number in a way that masking does not find, and only its correction shows it.
+    former = former.mask(in_text & ~in_former)
+    frame = frame.assign(text=text, roman=roman, _former_text=former, _masked=changed)
     if not is_written and recipe.modalities != ("text",):
         # Taking a number out of the transcript does not take it out of the sound.
-        for words in (text, roman, map_distinct(frame["_former_text"], mask)):
-            frame["_withheld_clip"] |= words.str.contains(f"{EMAIL}|{PHONE}", na=False)
+        frame["_withheld_clip"] = in_text | in_former
     return frame
+
+
+def _has_contact(masked: pd.Series) -> pd.Series:
+    return masked.str.contains(f"{EMAIL}|{PHONE}", na=False)
 
 
 def _held_items(items: pd.DataFrame) -> frozenset[str]:
@@ -113,11 +125,14 @@ def _held_items(items: pd.DataFrame) -> frozenset[str]:
 
 
 def _answers(recipe: Recipe, stored: dict[str, str]) -> dict[str, str]:
-    """A label's classes, or none if the recipe has since gained a task or a constraint that it lacks."""
+    """A label's classes that apply, and those that follow from them. None if it breaks a newer constraint."""
     given = {name: value for name, value in stored.items() if name in recipe.allowed_answers}
     try:
-        complete = recipe.complete(given)
+        known = recipe.complete(given, asked=given)
     except InvalidAnswers:
         return {}
-    # A feature that nobody was asked about stays unknown.
-    return {name: value for name, value in complete.items() if name in given or name in recipe.task_names}
+    for task in recipe.task_names if recipe.constraints else ():
+        if task not in given:
+            with suppress(InvalidAnswers):  # The constraints do not decide it.
+                known = recipe.complete(given, asked=[*known, task])
+    return known

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -30,8 +31,8 @@ def random_sort_keys(ids: pd.Series, seed: int, purpose: str) -> Amounts:
 def agreeing(frame: pd.DataFrame, tasks: Sequence[str]) -> Mask:
     """The rows that have one and the same class in all these tasks."""
     agree = np.ones(len(frame), dtype=bool)
-    for task in tasks[1:]:
-        agree &= (frame[task] == frame[tasks[0]]).to_numpy()
+    for task in tasks:
+        agree &= (frame[task] == frame[tasks[0]]).to_numpy()  # NA equals nothing, not even itself
     return agree
 
 
@@ -39,9 +40,10 @@ def balanced(frame: pd.DataFrame, recipe: Recipe, sort_keys: Amounts) -> tuple[M
     """The rows that leave each corpus in the recipe's balance, and notes on corpora that fall short.
 
     The class with the fewest parts is the scarce one, and sets the size. Each split gives up the same share.
+    Rows without a label on the balanced task stay.
     """
     parts, task = recipe.export.balance, recipe.export.balanced_task(recipe.allowed_answers)
-    if task is None:
+    if task is None or frame[task].isna().all():
         return np.ones(len(frame), dtype=bool), []
     scarce = min(parts, key=parts.__getitem__)
     wanted = f"{':'.join(map(str, parts.values()))} ({':'.join(parts)})"
@@ -71,7 +73,9 @@ def trigger_candidates(frame: pd.DataFrame, settings: TriggerSettings) -> tuple[
     """The harmless rows that hold a trigger term, and the terms."""
     harmless = (frame[settings.task] == settings.harmless).to_numpy()
     texts = [normalize(text) for text in frame["text"].tolist()]
-    terms = sorted({normalize(term) for term in settings.terms} - {""}) or _find_terms(texts, harmless)
+    known = frame[settings.task].notna().to_numpy()
+    terms = sorted({normalize(term) for term in settings.terms} - {""})
+    terms = terms or _find_terms(list(compress(texts, known)), harmless[known])
     words = {term for term in terms if " " not in term}
     phrases = [f" {term} " for term in terms if " " in term]
     holds_term = (
@@ -129,7 +133,9 @@ def few_shot(frame: pd.DataFrame, task: str, shots: int, seed: int = 0) -> pd.Se
 
     The rows come from as many recordings as possible.
     """
-    train = frame[frame["split"] == "train"]
+    if frame[task].isna().all():
+        raise CurateError(f"No item has a label for {task}. Name another task with --shots-task.")
+    train = frame[(frame["split"] == "train") & frame[task].notna()]
     sizes = train[task].value_counts().reindex(frame[task].dropna().unique(), fill_value=0)
     if shots < 1 or (sizes < shots).any():
         raise CurateError(

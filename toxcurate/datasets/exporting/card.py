@@ -11,10 +11,11 @@ from toxcurate.curate.media.suffixes import CLIP_SUFFIXES
 from toxcurate.datasets.exporting.columns import column_meanings
 from toxcurate.datasets.exporting.formats import INDEX_FOLDER
 from toxcurate.datasets.exporting.provenance import JUDGMENTS_FILE, NO_LICENCE, SOURCES_FILE
-from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, MEDIA, RECIPE_FILE, doubt_columns
+from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, MEDIA, RECIPE_FILE, transcript_columns
 from toxcurate.datasets.rows import HELD
 from toxcurate.schemas.flags import WITHHELD_CLIP
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.tasks import Task
 from toxcurate.text.masking import EMAIL, MENTION, PHONE
 from toxcurate.wording import counted
 
@@ -35,7 +36,7 @@ def render_card(manifest: Manifest, recipe: Recipe, sources: pd.DataFrame) -> st
         *_introduction(manifest, recipe),
         *_loading(manifest, recipe),
         *_statistics(manifest["statistics"], recipe),
-        _doubts(manifest, recipe),
+        *_transcripts(manifest, recipe),
         _masking(manifest),
         *withheld_clips(manifest),
         *_labels(manifest, recipe),
@@ -126,24 +127,42 @@ def _statistics(statistics: Mapping[str, Any], recipe: Recipe) -> list[str]:
         "mean_hindi_share": "{:.1%} Hindi words",
     }
     known = [form.format(statistics[key]) for key, form in means.items() if statistics[key] is not None]
+    labelled = statistics["labelled"]
+    tasks = [(task.name, labelled[task.name], _condition(task)) for task in recipe.tasks]
+    features = [(name, count, labelled[name]) for name, count in statistics["features"].items()]
     return [
         "## Statistics",
         by_group("Split", statistics["splits"]),
         by_group("Corpus", statistics["corpora"]) if statistics["corpora"] else "",
-        _table(["Feature", "Items that have it"], statistics["features"].items()),
+        _table(["Task", "Labelled items", "Applies only if"], tasks),
+        _table(["Feature", "Items that have it", "Items that were asked"], features),
+        "A cell is null where its question was not asked, does not apply, or is not settled. That never "
+        "means no." * (min(labelled.values()) < statistics["total"]["items"]),
         f"On average, an item has {', '.join(known)}." if known else "",
     ]
 
 
-def _doubts(manifest: Manifest, recipe: Recipe) -> str:
-    if not manifest["doubtful_texts"]:
-        return ""
-    have = counted(manifest["doubtful_texts"], "item has", "items have")
+def _condition(task: Task) -> str:
+    return " and ".join(f"{name} is {' or '.join(classes)}" for name, classes in task.only_if.items())
+
+
+def _transcripts(manifest: Manifest, recipe: Recipe) -> list[str]:
+    names, sentences = transcript_columns(recipe), []
     where = f" in `{INDEX_FOLDER}/`" * (manifest["format"] == "paper")
-    return (
-        f"{have} a doubtful transcript that nobody has checked: words may be wrong or missing. "
-        f"The column `{doubt_columns(recipe)[1]}`{where} says which."
-    )
+    if makers := [f"{_plain(name)} ({counted(n, 'item')})" for name, n in manifest["recognisers"].items()]:
+        sentences.append(f"The transcripts come from {', '.join(makers)}.")
+    if manifest["corrected_texts"] and names.raw in manifest["columns"]:
+        texts = counted(manifest["corrected_texts"], "transcript was", "transcripts were")
+        sentences.append(f"{texts} corrected, and the column `{names.raw}`{where} has the earlier text.")
+    if manifest["doubtful_texts"] and names.doubtful in manifest["columns"]:
+        have = counted(manifest["doubtful_texts"], "item has", "items have")
+        sentences.append(
+            f"{have} a doubtful transcript: words may be wrong or missing. "
+            f"The column `{names.doubtful}`{where} says which."
+        )
+        if rejected := manifest["rejected_texts"]:
+            sentences.append(f"Annotators rejected {rejected:,} of those without agreeing on another.")
+    return [" ".join(sentences)]
 
 
 def _masking(manifest: Manifest) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.datasets.reading import COLUMN_TYPES, OPTIONAL_COLUMNS, doubt_columns
+from toxcurate.datasets.reading import COLUMN_TYPES, OPTIONAL_COLUMNS, TranscriptColumns, transcript_columns
 from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import is_doubted
 from toxcurate.schemas.recipe import Recipe
@@ -52,49 +52,75 @@ def column_meanings(recipe: Recipe, present: Container[str]) -> dict[str, str]:
         if name in meanings:
             raise CurateError(f"An export has its own column {name!r}. Rename that task or feature.")
         meanings[name] = meaning
-    confidence, doubtful = doubt_columns(recipe)
+    raw, corrected, confidence, doubtful = transcript_columns(recipe)
     meanings |= {
+        raw: "The transcript as it was before any correction",
+        corrected: "yes where a person changed the transcript",
         confidence: "The expected share of words that the transcriber got right; none for a person's text",
-        doubtful: "yes where the transcriber doubted the text, and nobody has corrected or cleared it",
+        doubtful: "yes where annotators rejected the text, or the transcriber doubted it and nobody checked",
     }
     return {name: meaning for name, meaning in meanings.items() if name in present}
 
 
 def doubtful_texts(frame: pd.DataFrame) -> pd.Series:
-    """Which rows have a text that the transcriber doubted, and that no person has checked."""
+    """The rows whose text annotators rejected, or that the transcriber doubted and nobody checked."""
     doubted = [flags for flags in frame["flags"].unique() if is_doubted(json.loads(flags))]
-    return frame["flags"].isin(doubted) & (frame["_corrected"] == 0)
+    return frame["_rejected"] | (frame["flags"].isin(doubted) & ~frame["_corrected"])
 
 
 def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
     """Types are fixed here and never inferred, so a column that is empty in one split loads all the same."""
-    columns = {"method": pa.array(frame["_method"]).cast(pa.string())}
-    for name in ("id", *recipe.allowed_answers, *OPTIONAL_COLUMNS):
+    columns = {name: _strings(frame[name]) for name in ("id", *recipe.allowed_answers)}
+    columns["method"] = _strings(frame["_method"])
+    for name in OPTIONAL_COLUMNS:
         if name in frame and (frame[name].notna() & (frame[name] != "")).any():
-            kind = pa.float64() if name in ("start", "end") else pa.string()
-            columns[name] = pa.array(frame[name], from_pandas=True).cast(kind)
+            columns[name] = _numbers(frame[name]) if name in ("start", "end") else _strings(frame[name])
     codes, distinct = pd.factorize(frame["flags"])
     columns["flags"] = pa.array(map(json.loads, distinct), COLUMN_TYPES["list<string>"]).take(codes)
-    # A release has no text to doubt.
+    # A release has no text to describe.
     if recipe.unit != "comment" and frame["text"].notna().any():
-        confidence, doubtful = doubt_columns(recipe)
-        if frame["_confidence"].notna().any():
-            columns[confidence] = pa.array(frame["_confidence"], pa.float64(), from_pandas=True)
-        if (marks := doubtful_texts(frame)).any() or "text" in columns:
-            columns[doubtful] = pa.array(["no", "yes"]).take(marks.to_numpy(int))
+        columns |= _transcript_columns(frame, transcript_columns(recipe))
     for task in recipe.tasks:
         columns |= _vote_columns(frame, task, class_reader(recipe))
     return pa.table({name: columns[name] for name in column_meanings(recipe, columns)})
 
 
+def _transcript_columns(frame: pd.DataFrame, names: TranscriptColumns) -> dict[str, pa.Array]:
+    columns, doubtful = {}, doubtful_texts(frame)
+    if has_text := (frame["text"] != "").any():
+        columns[names.raw] = _strings(frame["_former_text"].where(frame["_corrected"], frame["text"]))
+        columns[names.corrected] = _yes_or_no(frame["_corrected"])
+    if frame["_confidence"].notna().any():
+        columns[names.confidence] = _numbers(frame["_confidence"])
+    if has_text or doubtful.any():
+        columns[names.doubtful] = _yes_or_no(doubtful)
+    return columns
+
+
+def _strings(values: pd.Series) -> pa.Array:
+    return pa.array(values, from_pandas=True).cast(pa.string())
+
+
+def _numbers(values: pd.Series) -> pa.Array:
+    return pa.array(values, pa.float64(), from_pandas=True)
+
+
+def _yes_or_no(marks: pd.Series) -> pa.Array:
+    return pa.array(["no", "yes"]).take(marks.to_numpy(int))
+
+
 def _vote_columns(
     frame: pd.DataFrame, task: Task, read_classes: Callable[[str], dict[str, str]]
 ) -> dict[str, pa.Array]:
-    """A task's columns of votes and of soft labels, or neither if no row was voted on."""
+    """A task's columns of votes and of soft labels, null where it has no label. Neither, if none has votes."""
     codes, distinct = pd.MultiIndex.from_arrays([frame["_votes"], frame[task.name]]).factorize()
     votes: list[list[int] | None] = []
-    shares = []
+    shares: list[list[float] | None] = []
     for stored, label in distinct:
+        if pd.isna(label):
+            votes.append(None)
+            shares.append(None)
+            continue
         counted: Counter[str] = Counter()
         for name, count in json.loads(stored).get(task.name, {}).items():
             counted[read_classes(json.dumps({task.name: name}))[task.name]] += count

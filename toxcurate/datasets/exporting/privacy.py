@@ -29,6 +29,7 @@ def public_rows(workspace: Workspace, frame: pd.DataFrame) -> pd.DataFrame:
             frame[name] = frame[name].mask(is_path, map_distinct(frame[name].where(is_path), hide))
         if (is_url := frame[name].str.match("(?i)https?://", na=False)).any():
             frame[name] = frame[name].mask(is_url, map_distinct(frame[name].where(is_url), shareable_url))
+    frame["_recogniser"] = map_distinct(frame["_recogniser"], _without_paths)
     if workspace.recipe.unit == "comment":
         frame["speaker"] = map_distinct(frame["speaker"], lambda name: f"author-{workspace.pseudonym(name)}")
     return frame

@@ -28,8 +28,8 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text
+from toxcurate.workspace.queries.exports import source_details
 from toxcurate.workspace.queries.frames import as_records
-from toxcurate.workspace.queries.splits import source_details
 from toxcurate.workspace.spreadsheets import write_table
 
 # Keys of the workspace's meta table, whose values head the card.
@@ -139,8 +139,11 @@ class Writer:
             "withheld_clips": int(frame["_withheld_clip"].sum()),
             "masked_texts": None if options.release else int(frame["_masked"].sum()),
             "doubtful_texts": None if options.release else int(doubtful_texts(frame).sum()),
+            "rejected_texts": None if options.release else int(frame["_rejected"].sum()),
+            "corrected_texts": None if options.release else int(frame["_corrected"].sum()),
+            "recognisers": {} if options.release else _counts(frame["_recogniser"]),
             "notes": list(splitting.notes),
-            "methods": frame["_method"].value_counts().sort_index().to_dict(),
+            "methods": _counts(frame["_method"]),
             "statistics": _statistics(frame, recipe, about_hindi=about_hindi),
             "annotation": self._annotation,
             "leaks": audit.leaks,
@@ -196,6 +199,7 @@ def _statistics(frame: pd.DataFrame, recipe: Recipe, *, about_hindi: bool) -> di
         "corpora": {
             name: _summary(frame[frame["corpus"] == name], recipe) for name in sizes.index[:_MOST_CORPORA]
         },
+        "labelled": {name: int(frame[name].notna().sum()) for name in recipe.allowed_answers},
         "features": {box.name: int((frame[box.name] == "yes").sum()) for box in recipe.features},
         "mean_words": _mean(frame["words"]),
         "mean_seconds": _mean(frame["seconds"]) if frame["seconds"].notna().all() else None,
@@ -216,6 +220,10 @@ def _summary(rows: pd.DataFrame, recipe: Recipe) -> dict[str, Any]:
             for task in recipe.tasks
         },
     }
+
+
+def _counts(values: pd.Series) -> dict[str, int]:
+    return {str(value): int(count) for value, count in values.value_counts().sort_index().items()}
 
 
 def _mean(values: pd.Series) -> float | None:

@@ -123,7 +123,7 @@ def _listed_items(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> l
     for row in json.loads(frame[used].to_json(orient="records", double_precision=15)):
         classes = {name: row[name] for name in questions if row[name]}
         try:
-            recipe.complete(classes)
+            recipe.complete(classes, asked=classes)
         except InvalidAnswers as error:
             raise CurateError(f"Item {row['id']} does not fit this workspace's recipe: {error}.") from error
         votes = {

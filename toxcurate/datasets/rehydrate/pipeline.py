@@ -224,8 +224,8 @@ def _pass_on_caveats(workspace: Workspace, release: Manifest, items: int, had: i
 
 
 def _losses(tasks: Sequence[Task], wanted: Sequence[ListedItem], lost: Container[str]) -> list[Loss]:
-    listed = Counter((r.split, t.name, r.classes[t.name]) for r in wanted for t in tasks)
-    gone = Counter((r.split, t.name, r.classes[t.name]) for r in wanted if r.id in lost for t in tasks)
+    listed = Counter((r.split, t.name, r.classes.get(t.name)) for r in wanted for t in tasks)
+    gone = Counter((r.split, t.name, r.classes.get(t.name)) for r in wanted if r.id in lost for t in tasks)
     splits = sorted({row.split for row in wanted}, key=lambda split: split_order(split or "~"))
     cells = ((split, task.name, name) for split in splits for task in tasks for name in task.class_names)
     return [Loss(*cell, listed[cell], gone[cell]) for cell in cells if listed[cell]]

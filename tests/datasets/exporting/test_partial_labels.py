@@ -1,0 +1,126 @@
+"""Items that are labelled on some tasks only, from the workspace to each reader."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import toxcurate as tc
+from tests.command import configure
+from tests.datasets.annotated import add_clips, make_videos
+from tests.datasets.synthetic import add_videos
+from toxcurate.datasets.exporting.formats import FORMATS
+from toxcurate.workspace import Workspace
+
+RECIPE = """
+name = "levels"
+unit = "comment"
+modalities = ["text"]
+guidelines = "Synthetic."
+features = [{name = "sarcasm", question = "Sarcastic?"}, {name = "unasked", question = "Added later?"}]
+tasks = [
+    {name = "offence", question = "Offensive?", classes = ["no", "yes"]},
+    {name = "target", question = "At whom?", classes = ["person", "group"], only_if = {offence = "yes"}},
+    {name = "stars", question = "How good?", classes = ["2", "1", "-1", "0"]},
+    {name = "added", question = "Added later?", classes = ["b", "a"]},
+]
+"""
+LABELS = [
+    {"offence": "yes", "target": "group", "stars": "1", "sarcasm": "yes"},
+    {"offence": "yes", "stars": "-1"},
+    {"offence": "no", "stars": "2", "sarcasm": "no"},
+    {"stars": "0"},
+    {"offence": "no"},
+]
+QUESTIONS = ["offence", "target", "stars", "added", "sarcasm", "unasked"]
+
+
+def stored_labels(workspace):
+    return {
+        item: json.loads(classes)
+        for item, classes in workspace.db.execute("SELECT item, classes FROM labels")
+    }
+
+
+def labels_in(rows, questions=QUESTIONS):
+    return {item: row.dropna().to_dict() for item, row in rows.set_index("id")[questions].iterrows()}
+
+
+@pytest.fixture(scope="module")
+def levels(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("levels")
+    (folder / "levels.toml").write_text(RECIPE)
+    with Workspace.create(folder / "workspace", folder / "levels.toml") as workspace:
+        add_videos(workspace, 60, LABELS, sizes=(1, 2))
+        # Every item has votes on `target`, though most have no label for it.
+        workspace.db.execute(
+            "UPDATE labels SET votes = ?", [json.dumps({"target": {"person": 1, "group": 3}})]
+        )
+        for name in FORMATS:
+            tc.export(workspace, folder / name, format=name)
+        yield workspace
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_what_has_no_answer_is_null(levels, name, curate):
+    rows = tc.read_dataset(levels.root.parent / name).rows
+    assert labels_in(rows) == stored_labels(levels)
+    assert list(rows["target_soft"].notna()) == list(rows["target"].notna())
+    assert {tuple(shares) for shares in rows["target_soft"].dropna()} == {(0.25, 0.75)}
+    curate("audit", levels.root.parent / name)
+
+
+@pytest.mark.parametrize("name", ["huggingface", "csv", "jsonl"])
+def test_croissant_reads_nulls(levels, name):
+    import mlcroissant
+
+    records = mlcroissant.Dataset(levels.root.parent / name / "croissant.json").records("train")
+    found = {r["train/id"].decode(): r["train/stars"] and r["train/stars"].decode() for r in records}
+    expected = stored_labels(levels)
+    assert {item for item in found if found[item] is None} == {i for i in found if "stars" not in expected[i]}
+
+
+def test_the_card_counts_each_tasks_labelled_rows(levels):
+    card = (levels.root.parent / "csv" / "README.md").read_text(encoding="utf-8")
+    labels = pd.DataFrame(stored_labels(levels).values())
+    assert f"| target | {labels['target'].count()} | offence is yes |" in card
+    assert "| added | 0 |" in card
+    assert f"| sarcasm | {(labels['sarcasm'] == 'yes').sum()} | {labels['sarcasm'].count()} |" in card
+
+
+def test_subsets_go_by_the_rows_that_have_the_task(levels, make_workspace, tmp_path):
+    tc.export(levels, tmp_path / "few", shots=2, shots_task="offence")
+    train = tc.read_dataset(tmp_path / "few").rows.query("split == 'train'")
+    assert sorted(train["offence"]) == ["no", "no", "yes", "yes"]
+    with pytest.raises(tc.CurateError, match="No item has a label for added"):
+        tc.export(levels, tmp_path / "few", shots=1, shots_task="added")
+
+    workspace = configure(
+        make_workspace(levels.root / "curate.toml"), export={"balance": {"yes": 1, "no": 1}}
+    )
+    for prefix, count, label in (
+        ("a", 5, {"offence": "yes"}),
+        ("b", 20, {"offence": "no"}),
+        ("c", 9, LABELS[3]),
+    ):
+        add_videos(workspace, count, [label], sizes=(1, 1), prefix=prefix)
+    tc.export(workspace, tmp_path / "even")
+    offences = tc.read_dataset(tmp_path / "even").rows["offence"].fillna("none")
+    assert offences.value_counts().to_dict() == {"yes": 5, "no": 5, "none": 9}
+
+
+def test_a_release_rehydrates_with_the_labels_that_it_has(workspace, tmp_path):
+    videos, tasks = make_videos(tmp_path, 1), list(workspace.recipe.task_names)
+    first, second = (item.id for item in add_clips(workspace, videos))
+    given = [(first, '{"sentiment": "neutral"}'), (second, '{"severity": "2"}')]
+    workspace.db.executemany("INSERT INTO labels (item, classes, method) VALUES (?, ?, 'imported')", given)
+    tc.export(workspace, tmp_path / "release", release=True)
+    with Workspace.create(tmp_path / "rebuilt", "toxcmm") as rebuilt:
+        tc.scrape(rebuilt, videos)
+        result = tc.rehydrate(rebuilt, tmp_path / "release", transcribe=False)
+        tc.export(rebuilt, tmp_path / "again", keep_splits=True)
+    assert [(loss.task, loss.items) for loss in result.losses] == [(task, 1) for task in tasks]
+    assert labels_in(tc.read_dataset(tmp_path / "again").rows, tasks) == {
+        first: {"sentiment": "neutral"},
+        second: {"toxicity": "toxic", "severity": "2"},  # A constraint decides the first.
+    }

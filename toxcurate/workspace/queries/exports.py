@@ -1,0 +1,47 @@
+"""The items and sources that an export is made from, as frames."""
+
+import pandas as pd
+
+from toxcurate.workspace.queries.frames import read_frame
+from toxcurate.workspace.store import Workspace
+
+
+def labelled_items(workspace: Workspace) -> pd.DataFrame:
+    """Current items with their labels. The underscores keep columns apart from any task's name."""
+    query = """
+        SELECT id, source, speaker, start, end, text, roman, video, audio, flags, classes,
+            iif(extra = '{}', NULL, json_extract(extra, '$.name')) AS name,
+            iif(extra = '{}', NULL, json_extract(extra, '$.video_id')) AS given_video_id,
+            split AS published_split, votes AS _votes, method AS _method, hindi_share AS _hindi_share,
+            iif(text = raw_text, confidence, NULL) AS _confidence, nullif(raw_text, text) AS _former_text,
+            current_items.origin IN ('cut', 'edit') OR confidence IS NOT NULL AS _transcribed,
+            id IN (SELECT item FROM item_states WHERE instr(detail, 'conflicting transcripts')) AS _rejected
+        FROM current_items
+        JOIN labels ON labels.item = id
+        LEFT JOIN splits ON splits.item = id AND splits.origin = 'published'"""
+    numeric = ("start", "end", "_hindi_share", "_confidence", "_transcribed", "_rejected")
+    return read_frame(workspace, query, numeric=numeric)
+
+
+def unlabelled_items(workspace: Workspace) -> pd.DataFrame:
+    """Current items without a label. `reason` is `unresolved` if anyone has answered, else `unlabelled`."""
+    query = """
+        SELECT id, flags,
+            iif(EXISTS (SELECT 1 FROM latest_judgments WHERE item = items.id), 'unresolved', 'unlabelled')
+                AS reason
+        FROM items WHERE NOT superseded AND id NOT IN (SELECT item FROM labels)"""
+    return read_frame(workspace, query)
+
+
+def source_details(workspace: Workspace) -> pd.DataFrame:
+    query = """SELECT id AS source, url, title, channel, channel_id, published, corpus, licence, language,
+            recogniser, media
+        FROM sources ORDER BY id"""
+    return read_frame(workspace, query)
+
+
+def stored_clips(workspace: Workspace) -> pd.DataFrame:
+    """`video` and `audio` by item, for the labelled items that have either."""
+    query = """SELECT id, video, audio FROM items
+        WHERE coalesce(video, audio) IS NOT NULL AND id IN (SELECT item FROM labels)"""
+    return read_frame(workspace, query).set_index("id")
