@@ -31,7 +31,8 @@ from toxcurate.workspace.queries import edits
 from toxcurate.workspace.queries.corrections import latest_author
 from toxcurate.workspace.queries.items import add_items, get_items, items_to_edit, span_item_id
 from toxcurate.workspace.queries.rows import snapshot
-from toxcurate.workspace.queries.sources import get_source, require_sources, words_of
+from toxcurate.workspace.queries.source_names import find_source
+from toxcurate.workspace.queries.sources import get_source, words_of
 
 AUTHOR = "curator"
 MIN_SPAN_SECONDS = 0.05
@@ -73,7 +74,7 @@ def export_edits(
     if path.suffix.lower() not in (".csv", ".tsv"):
         raise CurateError(f"The table is CSV or TSV: give {path} a name that ends in .csv or .tsv.")
     if source is not None:
-        require_sources(workspace, [source])
+        source = find_source(workspace, source)
     lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
     with snapshot(workspace):
         items = items_to_edit(workspace, source, flagged=flagged)

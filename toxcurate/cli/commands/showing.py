@@ -71,7 +71,9 @@ def list_records(
     records: Annotated[
         Literal["sources", "words", "items", "judgments", "labels"], Argument(help="Which records to show.")
     ],
-    source: Annotated[str | None, Option(metavar="ID", help="Only this source's records.")] = None,
+    source: Annotated[
+        str | None, Option(metavar="NAME", help="Only this source: its id, title or file name.")
+    ] = None,
 ) -> None:
     """Show sources, words, items, judgments or labels.
 

@@ -8,7 +8,6 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
 from toxcurate.workspace import Workspace
@@ -26,13 +25,13 @@ def choose_language(workspace: Workspace, sources: Iterable[str] | None, languag
     """
     if sources is None:
         raise CurateError("Name the sources with --source. For all of them, set `language` in curate.toml.")
-    ids = list(one_or_many(sources))
     try:
         code = None if language.strip().lower() == "auto" else language_code(language)
     except ValueError as error:
         raise CurateError(f"{error}, or auto.") from None
     with workspace.transaction():
-        for source_id, progress in progress_of(workspace, ids).items():
+        chosen = progress_of(workspace, sources)
+        for source_id, progress in chosen.items():
             if not (progress.needs_words and (source := get_source(workspace, source_id))):
                 raise CurateError(
                     f"{source_id} is not transcribed: it has no sound here, or its items need no transcript. "
@@ -41,7 +40,7 @@ def choose_language(workspace: Workspace, sources: Iterable[str] | None, languag
             if code != source.chosen_language:
                 update_source(workspace, source_id, chosen_language=code)
                 restamp_transcript(workspace, source_id, digest("another language"))
-    return ids
+    return list(chosen)
 
 
 def remember_overrides(workspace: Workspace, model: str | None, subtitles: bool | None) -> None:

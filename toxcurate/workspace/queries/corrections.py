@@ -6,7 +6,7 @@ from toxcurate.workspace.queries.items import IS_PRECUT
 from toxcurate.workspace.queries.rows import first_value
 from toxcurate.workspace.store import Workspace
 
-_LATEST_AUTHOR = "SELECT author FROM corrections WHERE corrections.item = {} ORDER BY id DESC LIMIT 1"
+_LATEST_AUTHOR = "SELECT author FROM standing_corrections AS fix WHERE fix.item = {} ORDER BY id DESC LIMIT 1"
 
 
 def store_correction(

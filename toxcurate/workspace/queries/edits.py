@@ -13,7 +13,7 @@ def superseded_ids(workspace: Workspace) -> set[str]:
 
 def supersede(workspace: Workspace, predecessor: str, successor: str) -> bool:
     """Says whether the predecessor was current until now."""
-    workspace.db.execute("INSERT OR IGNORE INTO successions VALUES (?, ?)", (predecessor, successor))
+    workspace.db.execute("INSERT OR IGNORE INTO successions VALUES (?, ?, NULL)", (predecessor, successor))
     statement = "UPDATE items SET superseded = 1 WHERE id = ? AND NOT superseded"
     return workspace.db.execute(statement, (predecessor,)).rowcount > 0
 

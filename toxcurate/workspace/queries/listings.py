@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from toxcurate.workspace.queries.sources import require_sources
+from toxcurate.workspace.queries.source_names import find_source
 from toxcurate.workspace.store import Workspace
 
 Rows = Iterator[dict[str, Any]]
@@ -54,9 +54,8 @@ def read_rows(workspace: Workspace, listing: str, source: str | None) -> Rows:
     if source is None:
         cursor = workspace.db.execute(listing.format("true"))
     else:
-        require_sources(workspace, [source])
         column = "id" if listing == SOURCES else "source"
-        cursor = workspace.db.execute(listing.format(f"{column} = ?"), (source,))
+        cursor = workspace.db.execute(listing.format(f"{column} = ?"), (find_source(workspace, source),))
     names = [column[0] for column in cursor.description]
     encoded = [name for name in names if name in _JSON_COLUMNS]
     for values in cursor:

@@ -1,14 +1,11 @@
 """Storing and reading sources and their transcripts."""
 
-import json
 from collections.abc import Iterable
 from typing import Literal
 
-from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source, Span, Word
 from toxcurate.workspace.queries.rows import (
     COLUMNS,
-    first_column,
     first_value,
     from_row,
     insert_statement,
@@ -69,13 +66,6 @@ def add_alias(workspace: Workspace, alias: str, source_id: str) -> None:
         with workspace.transaction() as db:
             db.execute("INSERT OR REPLACE INTO source_aliases VALUES (?, ?)", (alias, source_id))
             drop_failed_source(workspace, alias)
-
-
-def require_sources(workspace: Workspace, ids: Iterable[str]) -> None:
-    """Refuses ids that a user gave and that no source has."""
-    query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM sources)"
-    if unknown := first_column(workspace, query, json.dumps(list(ids))):
-        raise CurateError(f"There is no source {unknown[0]!r}. `curate list sources` shows their ids.")
 
 
 def replace_transcript(

@@ -15,7 +15,7 @@ from toxcurate.schemas.records import Outcome
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.items import IS_PRECUT
 from toxcurate.workspace.queries.rows import among, first_value, tuples
-from toxcurate.workspace.queries.sources import require_sources
+from toxcurate.workspace.queries.source_names import find_source
 from toxcurate.workspace.store import Workspace
 
 TRANSCRIBE, CUT, CLIPS = "transcribe", "cut", "clips"
@@ -116,10 +116,9 @@ def expected_clips(workspace: Workspace) -> list[tuple[str, str, str | None, str
     return tuples(workspace.db, query, (CLIPS,)).fetchall()
 
 
-def progress_of(workspace: Workspace, ids: Iterable[str] | None = None) -> dict[str, Progress]:
-    """By id, in the order of scraping. `ids` are a user's choice of sources, and None stands for all."""
-    wanted = None if ids is None else list(one_or_many(ids))
-    require_sources(workspace, wanted or ())
+def progress_of(workspace: Workspace, names: Iterable[str] | None = None) -> dict[str, Progress]:
+    """By id, in the order of scraping. `names` are a user's choice of sources, and None stands for all."""
+    wanted = None if names is None else [find_source(workspace, name) for name in one_or_many(names)]
     named, parameters = among("id", wanted)
     columns = _progress_columns(workspace.recipe)
     query = f"SELECT id, {columns} FROM {_SOURCES_AND_RUNS} WHERE {named} ORDER BY sources.rowid"

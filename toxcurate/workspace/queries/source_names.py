@@ -1,0 +1,51 @@
+"""Which source a user means by an id, an address, a title or a file name."""
+
+import unicodedata
+from collections.abc import Callable
+from pathlib import PurePath
+
+from toxcurate.errors import CurateError
+from toxcurate.workspace.queries.rows import first_value, tuples
+from toxcurate.workspace.store import Workspace
+
+_CANDIDATES_SHOWN = 10
+
+
+def find_source(workspace: Workspace, name: str | PurePath, *, exact: bool = False) -> str:
+    """The id of the one source that the name fits best. Several, or none, are refused.
+
+    Unless the name must be `exact`, it may differ in case, lack the file's ending, have folders before it,
+    or be some whole words of a title.
+    """
+    name = str(name).encode(errors="replace").decode()  # a file name need not be valid Unicode
+    if first_value(workspace, "SELECT 1 FROM sources WHERE id = ?", name):
+        return name
+    query = "SELECT id, coalesce(title, ''), url FROM sources ORDER BY rowid"
+    sources = tuples(workspace.db, query).fetchall()
+    words, file_name = _words(name), _words(PurePath(name).name)
+    tests: list[Callable[[str], bool]] = [
+        lambda title: title == name,
+        lambda title: _words(title) in (words, file_name),
+        lambda title: _words(title.rpartition(".")[0]) == words,
+        lambda title: words in _words(title),
+    ]
+    for fits in tests[: 1 if exact or not words.strip() else None]:
+        found = [(id, title) for id, title, url in sources if url == name or (title and fits(title))]
+        if len(found) == 1:
+            return str(found[0][0])
+        if found:
+            shown = [f"{id} ({title!r})" for id, title in found[:_CANDIDATES_SHOWN]]
+            shown += [f"and {len(found) - len(shown):,} more"] * (len(found) > len(shown))
+            raise CurateError("\n  ".join([f"{name!r} fits several sources. Give the id of one:", *shown]))
+    raise UnknownSource(f"There is no source {name!r}. `curate list sources` shows their ids and titles.")
+
+
+class UnknownSource(CurateError):
+    """No source has this name."""
+
+
+def _words(name: str) -> str:
+    """In lower case and without punctuation, with a space on either side of each word."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    spaced = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in folded)
+    return f" {' '.join(spaced.split())} "
