@@ -55,7 +55,7 @@ def make_workspace(folder: Path, count: int) -> None:
         )
         add_items(workspace, items)
         db.executemany(
-            "INSERT INTO labels VALUES (?, ?, ?, 'majority')",
+            "INSERT INTO labels (item, classes, votes, method) VALUES (?, ?, ?, 'majority')",
             (
                 (item_id(n), json.dumps({"sentiment": label}), json.dumps({"sentiment": {label: 3}}))
                 for n, label in enumerate(labels)

@@ -63,7 +63,9 @@ def do_something(campaign, rng):
             lambda: set_on_item("superseded", True),
             lambda: mark_stuck(workspace, rng.sample(campaign.items, rng.choice([0, 6]))),
             lambda: add_correction(workspace, item, "the curator's wording", "curator"),
-            lambda: db.execute("INSERT OR REPLACE INTO labels VALUES (?, '{}', '{}', 'imported')", [item]),
+            lambda: db.execute(
+                "REPLACE INTO labels (item, classes, method) VALUES (?, '{}', 'imported')", [item]
+            ),
             lambda: db.execute("DELETE FROM labels WHERE method = 'imported'"),
             lambda: dismiss(workspace, ["d"], discard=rng.random() < 0.5),
             lambda: enrol(workspace, ["d"]),

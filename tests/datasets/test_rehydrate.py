@@ -155,7 +155,7 @@ def test_comments_come_back_unless_deleted_or_edited(make_workspace, rebuilt, tm
     with stand_in_youtube() as youtube:
         scrape(workspace, [youtube.add("abcdefghijk", pages=comments)])
         positive = json.dumps({"sentiment": "positive"})
-        workspace.db.execute("INSERT INTO labels SELECT id, ?, '{}', 'imported' FROM items", [positive])
+        workspace.db.execute("INSERT INTO labels SELECT id, ?, '{}', 'imported', '{}' FROM items", [positive])
         tc.export(workspace, tmp_path / "release", tc.ExportOptions("jsonl", release=True))
         youtube.add("abcdefghijk", pages=[*comments[:2], comments[2] | {"text": "edited"}])
         result = curate("-w", rebuilt, "rehydrate", tmp_path / "release", "--json", ok=False)

@@ -189,11 +189,11 @@ def _store(workspace: Workspace, resolutions: list[Resolution], scope: Collectio
     shared = {id(part): part for r in resolutions for part in (r.classes, r.votes)}
     encoded = {key: json.dumps(part) for key, part in shared.items()}
     labels = {
-        r.item: (r.item, encoded[id(r.classes)], encoded[id(r.votes)], r.method)
+        r.item: (r.item, encoded[id(r.classes)], encoded[id(r.votes)], r.method, "{}")
         for r in resolutions
         if r.state == "labelled"
     }
-    states = {r.item: (r.item, r.state, r.detail) for r in resolutions}
+    states = {r.item: (r.item, r.state, r.detail, None) for r in resolutions}
     label_queries.store_resolutions(workspace, labels, states, scope)
 
 

@@ -15,6 +15,7 @@ class AnnotationSettings(Section):
     annotators: int = Field(default=3, ge=1, le=100)  # judgments per item
     daily_cap: int | None = Field(default=None, ge=1, le=MAX_COUNT)  # items that one person gets in a day
     seed: int = Field(default=0, ge=0, lt=2**63)
+    context: bool = True  # the form shows the neighbouring lines, and can replay with a lead-in
 
     first_batch: int = Field(default=100, ge=1, le=MAX_COUNT)
     largest_batch: int = Field(default=500, ge=1, le=MAX_COUNT)

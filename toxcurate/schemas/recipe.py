@@ -120,7 +120,7 @@ class Recipe(Section):
             if task.name in asked and task.applies(kept | taken_as_met):
                 if task.name in filled:
                     kept[task.name] = filled[task.name]
-                elif not self.broken_constraint(filled):
+                elif task.asked and not self.broken_constraint(filled):
                     raise InvalidAnswers(f"no answer for {task.name}")
         if rule := self.broken_constraint(filled):
             raise InvalidAnswers(f"the answers break the rule that {rule}")

@@ -28,7 +28,7 @@ def merge_imported_labels(workspace: Workspace, rows: Iterable[tuple[str, str]])
 def save_imported_labels(workspace: Workspace, rows: Iterable[tuple[str, str, str]]) -> None:
     """From rows of item, classes and votes (JSON). A label made in this workspace stays."""
     workspace.db.executemany(
-        "INSERT INTO labels VALUES (?, ?, ?, 'imported') ON CONFLICT DO UPDATE "
+        "INSERT INTO labels (item, classes, votes, method) VALUES (?, ?, ?, 'imported') ON CONFLICT DO UPDATE "
         "SET classes = excluded.classes, votes = excluded.votes WHERE method = 'imported'",
         rows,
     )
