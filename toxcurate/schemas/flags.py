@@ -6,9 +6,18 @@ from collections.abc import Iterable
 DOUBT_FLAGS = frozenset(
     {"low_confidence", "gibberish", "missed_speech", "faint_speech", "unaligned", "repetition"}
 )
+# People have proposed other texts, and none is accepted yet. Resolving sets it, and clears it.
+DISPUTED_TRANSCRIPT = "disputed_transcript"
 # These only suggest a clean-up or describe the item. Any other flag, a curator's own included, keeps the
 # item from annotators and exports until `curate edit` clears it. A source's flags are copied to its items.
-ADVISORY_FLAGS = DOUBT_FLAGS | {"stammer", "stray_symbol", "masked_word", "no_video", "unheard_track"}
+ADVISORY_FLAGS = DOUBT_FLAGS | {
+    DISPUTED_TRANSCRIPT,
+    "stammer",
+    "stray_symbol",
+    "masked_word",
+    "no_video",
+    "unheard_track",
+}
 
 MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
 WITHHELD_CLIP = "withheld_clip"  # in exports alone: the clip speaks a phone number or an e-mail address

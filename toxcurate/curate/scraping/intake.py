@@ -69,6 +69,8 @@ def merged(known: Source | None, new: Source) -> Source:
     kept: dict[str, Any] = {
         name: value for name, value in asdict(known).items() if value or isinstance(value, float)
     }
+    if known.kind == "imported":  # it only stood in for what has now been fetched
+        del kept["kind"]
     return replace(new, **kept)
 
 
