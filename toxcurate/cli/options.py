@@ -91,7 +91,7 @@ def _day(help: str) -> Any:
 def _scrape_options(
     search: Annotated[list[str] | None, _option("WORDS", "Search YouTube. May be repeated.")] = None,
     from_file: Annotated[
-        list[Path] | None, _option("LIST", "A video on each line, or a table with a url or id column.")
+        list[Path] | None, _option("LIST", "A list of videos or files, or a table with a url or id column.")
     ] = None,
     limit: Annotated[
         int | None, _option("N", "Videos from each playlist, channel, folder, list or search (there: 20).")

@@ -2,7 +2,13 @@
 
 from toxcurate.workspace.spreadsheets.cells import MAX_SECONDS, cell_text, guard_cell, parse_seconds
 from toxcurate.workspace.spreadsheets.damage import ID_COLUMNS, check_ids, check_letters_survive, id_damage
-from toxcurate.workspace.spreadsheets.reading import MissingColumns, heading_key, name_columns, read_table
+from toxcurate.workspace.spreadsheets.reading import (
+    MissingColumns,
+    heading_key,
+    name_columns,
+    read_lines,
+    read_table,
+)
 from toxcurate.workspace.spreadsheets.table import (
     MAX_CELLS,
     MAX_COLUMNS,
@@ -32,6 +38,7 @@ __all__ = [
     "id_damage",
     "name_columns",
     "parse_seconds",
+    "read_lines",
     "read_table",
     "read_text",
     "text_encoding",

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -12,6 +12,7 @@ from toxcurate.errors import CurateError
 from toxcurate.workspace.spreadsheets.damage import ID_COLUMNS, check_ids
 from toxcurate.workspace.spreadsheets.delimited import delimited_sheets
 from toxcurate.workspace.spreadsheets.table import MAX_CELLS, MAX_COLUMNS, Sheet, Table
+from toxcurate.workspace.spreadsheets.text_files import read_text
 
 _HEADER_SEARCH_ROWS = 30
 _SUM = re.compile(r"[\d.,]*")
@@ -77,6 +78,17 @@ def read_table(
         if name in columns and name in ids:
             check_ids(path, heading, table.lines, table.column(name))
     return table
+
+
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """For a list without a header: the number and text of each line, or row, that holds anything."""
+    lines: Iterable[tuple[int, str]]
+    if path.suffix.lower() not in (".xlsx", ".jsonl", ".parquet"):
+        lines = enumerate(map(str.strip, read_text(path).splitlines()), 1)
+    else:
+        rows = (row for sheet in _sheets(path, False) for row in sheet.body(0, range(MAX_COLUMNS)))
+        lines = ((number, "\t".join(cells).strip()) for number, cells in rows)
+    return [(number, line) for number, line in lines if line.strip(",;\"'")]
 
 
 def _sheets(path: Path, quoted: bool) -> Sequence[Sheet]:
