@@ -1,7 +1,7 @@
 """Writing clips, on every core: H.264 and AAC in mp4 for browsers, and 16 kHz mono WAV for models.
 
-Every clip is encoded afresh, since a copied stream can only start on a key frame. The same source and span
-give the same bytes.
+Where the source is H.264 already, the frames from a clip's first key frame are copied, and only those around
+them are encoded. The same source and span give the same bytes.
 """
 
 import os
@@ -12,8 +12,10 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import av
 import numpy as np
@@ -23,17 +25,24 @@ from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, Samples, read_audio
+from toxcurate.curate.media.copying import CodedFrame, Run, find_run
+from toxcurate.curate.media.h264 import Graft, Unsuitable
 from toxcurate.curate.media.pictures import BrowserShape, Pictures
 from toxcurate.curate.media.probe import probe
-from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.media.recording import MediaError, Recording, open_recording
 from toxcurate.workspace.files import atomic_path
 
 MAX_CLIP_SECONDS = 3600
 
 _AAC_RATE, _AAC_BITS_PER_SECOND = 32_000, 64_000
-# The fastest preset, plus deblocking, which buys more quality for its time than any other tool. A constant
-# quantiser spares x264 its look-ahead.
-_X264 = {"preset": "ultrafast", "qp": "27", "x264-params": "deblock=0,0:keyint=120"}
+# The fastest preset, plus deblocking and finer motion, which buy the most for their time. A constant
+# quantiser spares x264 its look-ahead. `Graft` relies on this preset's CAVLC and lack of B-frames.
+_X264 = {
+    "preset": "ultrafast",
+    "qp": "27",
+    "forced-idr": "1",
+    "x264-params": "deblock=0,0:subme=1:keyint=120",
+}
 _MP4 = {"movflags": "+faststart", "fflags": "+bitexact"}
 
 Job = TypeVar("Job")
@@ -50,7 +59,6 @@ class ClipWriter(ExitStack):
         super().__init__()
         self.source = source
         self.info = probe(source)
-        self._pictures: Pictures | None = None
 
     def write_audio(self, start: float, end: float, path: Path) -> None:
         """A source without sound gives silence."""
@@ -60,11 +68,10 @@ class ClipWriter(ExitStack):
 
     def write_video(self, start: float, end: float, path: Path) -> None:
         samples = self._sound(start, end, _AAC_RATE)
-        if self._pictures is None:
-            self._pictures = self.enter_context(Pictures(self.source))
         pictures, period = self._pictures, 1 / self._pictures.rate
         # Each new frame takes the picture at its middle, so none is more than half a frame early or late.
-        times = [start + (index + 0.5) * period for index in range(max(1, round((end - start) / period)))]
+        count = max(1, round((end - start) / period))
+        times = [start + (index + 0.5) * period for index in range(count)]
         first = pictures.at(times[0])
         shape = BrowserShape(first, pictures.pixel_aspect)
         with (
@@ -73,13 +80,20 @@ class ClipWriter(ExitStack):
         ):
             video = _add_video(output, shape, first, pictures.rate)
             sound = _encode_sound(output, samples)[::-1]
-            for index, time in enumerate(times):
-                frame = shape(pictures.at(time))
-                frame.pts, frame.time_base, frame.pict_type = index, period, PictureType.NONE
-                output.mux(video.encode(frame))
-                while sound and (sound[-1].pts or 0) <= index * period * _AAC_RATE:
+            run = find_run(self._recording, times) if shape.keeps(first) else None
+            for packet in _video_packets(video, lambda index: shape(pictures.at(times[index])), count, run):
+                while sound and (sound[-1].pts or 0) <= (packet.dts or 0) * period * _AAC_RATE:
                     output.mux(sound.pop())
-            output.mux([*video.encode(None), *reversed(sound)])
+                output.mux(packet)
+            output.mux(sound[::-1])
+
+    @cached_property
+    def _pictures(self) -> Pictures:
+        return self.enter_context(Pictures(self.source))
+
+    @cached_property
+    def _recording(self) -> Recording:
+        return self.enter_context(open_recording(self.source))
 
     def _sound(self, start: float, end: float, rate: int) -> Samples:
         if not (0 <= start < min(end - 0.001, self.info.duration) and end - start <= MAX_CLIP_SECONDS):
@@ -188,10 +202,44 @@ def _add_video(
     codec = stream.codec_context
     codec.pix_fmt, codec.sample_aspect_ratio = "yuv420p", Fraction(1)
     codec.thread_count = 1  # x264's output depends on its number of threads
+    codec.time_base = 1 / rate
     codec.colorspace = shape(first).colorspace
     if not first.format.is_rgb:
         codec.color_primaries, codec.color_trc = first.color_primaries, first.color_trc
     return stream
+
+
+def _video_packets(
+    stream: VideoStream, picture: Callable[[int], av.VideoFrame], count: int, run: Run | None
+) -> Iterator["av.Packet[Any]"]:
+    """A clip's `count` frames in the order of decoding: the run's copied, and the others encoded."""
+    codec = stream.codec_context
+    codec.open()
+    try:
+        graft = run and Graft(run.sets, codec.extradata or b"")
+    except Unsuitable:
+        graft = None
+
+    def encoded(indices: Iterable[int], key_frame: int) -> Iterator["av.Packet[Any]"]:
+        for index in indices:
+            frame = picture(index)
+            frame.pts, frame.time_base = index, codec.time_base
+            frame.pict_type = PictureType.I if index == key_frame else PictureType.NONE
+            yield from stream.encode(frame)
+        yield from stream.encode(None)
+
+    if not (run and graft):
+        yield from encoded(range(count), 0)
+        return
+    codec.extradata, copied = graft.header, run.indices
+    around = encoded([*range(copied.start), *range(copied.stop, count)], copied.stop)
+    grafted = (CodedFrame(p.pts or 0, graft.rewrite(bytes(p)), p.is_keyframe) for p in around)
+    delay = max(place - frame.index for place, frame in zip(copied, run.frames, strict=True))
+    for place, frame in enumerate(chain(islice(grafted, copied.start), run.frames, grafted)):
+        packet: av.Packet[Any] = av.Packet(frame.data)
+        packet.stream, packet.time_base, packet.is_keyframe = stream, codec.time_base, frame.is_key
+        packet.pts, packet.dts, packet.duration = frame.index, place - delay, 1
+        yield packet
 
 
 def _encode_sound(output: OutputContainer, samples: Samples) -> list["av.Packet[AudioStream]"]:

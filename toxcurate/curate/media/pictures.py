@@ -20,9 +20,10 @@ MIN_FRAME_RATE, MAX_FRAME_RATE = 10, 60
 
 # Files without an index can land after the time asked for: go further back each time.
 _RUN_UPS = (0.0, 2.0, 15.0, 120.0)
-# A seek decodes half a key-frame interval on average, so reading on through a shorter gap is no dearer.
-_READ_ON_SECONDS = 3.0
-_ROUNDING_SECONDS = 1e-6
+# A seek decodes from the key frame before its time. It pays when it skips more than this.
+_READ_ON_SECONDS = 0.3
+_UNKNOWN_RUN_UP = 3.0  # seconds from a key frame that the file's index does not have
+ROUNDING_SECONDS = 1e-6
 # Of the matrices that H.273 numbers, FFmpeg's scaler lacks YCgCo, ICtCp and those of constant luminance.
 _CONVERTIBLE_COLOURS, _UNSPECIFIED_COLOURS = frozenset({0, 1, 2, 4, 5, 6, 7, 9}), 2
 
@@ -48,14 +49,19 @@ class Pictures(AbstractContextManager["Pictures"]):
 
     def at(self, seconds: float) -> av.VideoFrame:
         """The frame on screen: the first one before the stream starts, and the last one after it ends."""
-        seconds += _ROUNDING_SECONDS
-        far_ahead = self._next is not None and seconds > self._next[0] + _READ_ON_SECONDS
-        if self._shown is None or far_ahead or seconds < self._shown[0]:
+        seconds += ROUNDING_SECONDS
+        if self._shown is None or seconds < self._shown[0] or self._is_far_ahead(seconds):
             self._seek(seconds)
         while self._next is not None and self._next[0] <= seconds:
             self._shown, self._next = self._next, next(self._frames, None)
         assert self._shown is not None
         return self._shown[1]
+
+    def _is_far_ahead(self, seconds: float) -> bool:
+        if self._next is None or seconds <= (near := self._next[0] + _READ_ON_SECONDS):
+            return False
+        key_frame = self._recording.key_frame_before(seconds)
+        return near < (seconds - _UNKNOWN_RUN_UP if key_frame is None else key_frame)
 
     def _seek(self, seconds: float) -> None:
         for target in (*(seconds - run_up for run_up in _RUN_UPS if run_up < seconds), None):
@@ -70,7 +76,7 @@ class Pictures(AbstractContextManager["Pictures"]):
 
     def _decode(self, start: float | None) -> Generator[_Timed]:
         with open_recording(self.path) as recording:
-            stream = recording.video
+            self._recording, stream = recording, recording.video
             assert stream is not None
             recording.read_only(stream)
             # The size can change on the way.
@@ -134,6 +140,12 @@ class BrowserShape:
         scale = min(1.0, MAX_SHORT_SIDE / short, MAX_LONG_SIDE / long)
         self._stored = [max(2, int(side * scale / 2 + 0.49) * 2) for side in (width, first.height)]
         self.width, self.height = self._stored[:: -1 if self._orientation.transposed else 1]
+
+    def keeps(self, frame: av.VideoFrame) -> bool:
+        """Whether the frame has this shape already."""
+        shape = (frame.format.name, frame.width, frame.height, self._orientation)
+        is_full_range = frame.color_range == ColorRange.JPEG
+        return shape == ("yuv420p", self.width, self.height, Orientation()) and not is_full_range
 
     def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
         width, height = self._stored

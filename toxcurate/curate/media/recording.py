@@ -95,6 +95,15 @@ class Recording:
         assert stream.time_base is not None
         self.container.seek(int((seconds + self.origin) / stream.time_base), stream=stream)
 
+    def key_frame_before(self, seconds: float) -> float | None:
+        """When the picture's last key frame before `seconds` is, if the index reaches beyond that time."""
+        assert self.video is not None and self.video.time_base is not None
+        index, tick = self.video.index_entries, self.video.time_base
+        place = index.search_timestamp(wanted := int((seconds + self.origin) / tick))
+        if place < 0 or index[-1].timestamp < wanted:
+            return None
+        return float(index[place].timestamp * tick) - self.origin
+
     def packets(self, *streams: Stream) -> Iterator["av.Packet[Any]"]:
         """Packets up to where the file ends or breaks off; then empty ones, which flush the decoders."""
         try:
