@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from toxcurate.workflows.report import write_report as report
     from toxcurate.workflows.status import Status, status
     from toxcurate.workspace import Workspace, init
+    from toxcurate.workspace.spreadsheets import text_encoding
 
 __all__ = [
     "Columns",
@@ -100,6 +101,7 @@ __all__ = [
     "scrape",
     "status",
     "text",
+    "text_encoding",
     "train",
     "train_repeatedly",
     "transcribe",
