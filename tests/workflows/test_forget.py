@@ -1,3 +1,4 @@
+import shutil
 import socket
 import sqlite3
 from dataclasses import replace
@@ -5,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.datasets.annotated import HARMLESS, add_clips, contents, label_clips, make_videos
+from tests.datasets.synthetic import add_video
 from tests.media import make_video
 from tests.web import stand_in_youtube
 from toxcurate.annotate.studio.client import open_client
@@ -66,6 +68,34 @@ def test_nothing_of_the_source_stays_in_any_file(workspace, items, videos, tmp_p
         workspace.db.execute("DELETE FROM judgments")
     curate(workspace, "export", tmp_path / "out")
     assert set(read_dataset(tmp_path / "out").rows["source"]) == {kept.source}
+
+
+def test_the_exports_and_backups_that_hold_the_source_are_named(workspace, videos, tmp_path, curate):
+    near, far = workspace.root / "out", tmp_path / "far"
+    label_clips(workspace, add_clips(workspace, videos[1:]))
+    curate(workspace, "export", far / "too-early", "--format", "csv")
+    curate(workspace, "backup", far / "early-backup")
+    add_video(workspace, "gone", [("take this down", HARMLESS)], title="A prank")
+    curate(workspace, "export", near, "--release")
+    curate(workspace, "export", far / "runs", "--runs", 2)
+    curate(workspace, "export", far / "deleted")
+    shutil.rmtree(far / "deleted")
+    curate(workspace, "export", tmp_path / "sibling", "--format", "jsonl")
+    curate(workspace, "backup", far / "backup")
+    workspace.close()
+    (home := tmp_path / "new-home").mkdir()
+    for folder in (workspace.root, tmp_path / "sibling"):
+        folder.rename(home / folder.name)
+    root, before = home / workspace.root.name, contents(far)
+
+    (row,) = curate("-w", root, "forget", "A prank", "--yes", "--json").rows
+    assert row["exports"] == [str(far / "runs"), str(home / "sibling"), str(root / "out")]
+    assert row["backups"] == [str(far / "backup")]
+    assert contents(far) == before
+
+    curate("-w", root, "export", far / "runs")
+    said = curate("-w", root, "forget", "gone").stdout
+    assert f"The backup {far / 'backup'} still holds it" in said and "runs" not in said
 
 
 def test_a_forgotten_video_stays_out_under_any_name(workspace, videos, curate):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
@@ -14,13 +15,13 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet as pq
 
-from toxcurate.datasets.layouts.record_files import MAX_ROWS, READ_ERRORS, read_parquet
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.schemas.records import SPLITS
 from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.spreadsheets import MAX_COLUMNS, MAX_SECONDS, MAX_TABLE_BYTES, guard_cell, read_text
+from toxcurate.workspace.spreadsheets.record_files import MAX_ROWS, READ_ERRORS, read_parquet
 
 KIND = "toxcurate-export"
 FORMAT_VERSION = 2  # Format 1 differs only in that every row has a class for every task.
@@ -33,7 +34,7 @@ MEDIA = ("video", "audio")
 # An export leaves out those that no row has a value for.
 OPTIONAL_COLUMNS = (
     *("source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
-    *("language", "start", "end", "text", "roman", *MEDIA, "fingerprint"),
+    *("published_id", "language", "start", "end", "text", "roman", *MEDIA, "fingerprint"),
 )
 COLUMN_TYPES = {
     "string": pa.string(),
@@ -46,6 +47,8 @@ CLIPS_FOLDER = "clips"
 _LONGEST_PATH = 1000  # characters
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 _BLOCK_BYTES = 16 << 20  # also the longest row that can be read
+
+Manifest = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,12 @@ class TranscriptColumns(NamedTuple):
 
 
 def transcript_columns(recipe: Recipe) -> TranscriptColumns:
-    """A task or feature keeps its own name, and the column that would clash with it gains an underscore."""
-    return TranscriptColumns(*("_" * (name in recipe.allowed_answers) + name for name in TranscriptColumns()))
+    return TranscriptColumns(*(free_name(name, recipe) for name in TranscriptColumns()))
+
+
+def free_name(column: str, recipe: Recipe) -> str:
+    """A task or feature keeps its own name, and a column that would clash with it gains an underscore."""
+    return "_" * (column in recipe.allowed_answers) + column
 
 
 def is_export(path: str | Path) -> bool:

@@ -21,10 +21,21 @@ from toxcurate.workspace.queries.sources import source_fingerprints
 
 COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
-    *("language", "start", "end", "text", "roman", "video", "audio", "flags", "published_split"),
+    *(
+        "language",
+        "start",
+        "end",
+        "text",
+        "roman",
+        "video",
+        "audio",
+        "flags",
+        "published_id",
+        "published_split",
+    ),
     # No task's name starts with an underscore.
-    *("_votes", "_method", "_hindi_share", "_confidence"),
-    *("_former_text", "_corrected", "_rejected", "_recogniser"),
+    *("_votes", "_method", "_methods", "_hindi_share", "_confidence"),
+    *("_former_text", "_corrected", "_recogniser"),
 )
 # The source of a comment whose video is unknown is its whole table.
 TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
@@ -50,7 +61,7 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
 
     With `masked`, the text is as an export holds it. `recording` is what a row is grouped by: its video,
     or the video or call that a corpus's file was cut from. A comment whose video is unknown has none.
-    `_former_text` is a `_corrected` row's raw transcript. For a `_rejected` text, annotators agreed on none.
+    `_former_text` is the raw transcript of a row that is `_corrected`, and `_recogniser` is what made it.
     `_masked` says whether masking changed the text, and `_withheld_clip` whether the clip speaks a contact.
     """
     recipe = workspace.recipe
@@ -72,12 +83,12 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     )
     frame = frame.merge(sources, on="source", how="left")
     frame["video_id"] = frame["video_id"].fillna(frame["given_video_id"])
-    frame["_corrected"], frame["_rejected"] = frame["_former_text"].notna(), frame["_rejected"] == 1
+    frame["_corrected"] = frame["_former_text"].notna()
     frame["_recogniser"] = frame["recogniser"].where(frame["_transcribed"] == 1)
     if recipe.unit == "comment":
         frame["recording"] = frame["source"].mask(frame["source"].str.startswith("table-"))
     else:
-        frame["recording"] = frame["source"]
+        frame["recording"] = frame["recording"].fillna(frame["source"])
         # The speaker of a corpus's whole file is stored as its source's channel.
         frame["speaker"] = frame["speaker"].fillna(frame["channel"].where(frame["url"].isna()))
 

@@ -10,10 +10,12 @@ from pathlib import Path
 from toxcurate.annotate.studio import environment
 from toxcurate.annotate.studio.server import DATA_FOLDER
 from toxcurate.errors import CurateError
+from toxcurate.progress import say
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import BUSY_SECONDS
 from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.queries.counts import count_rows
+from toxcurate.workspace.queries.written_folders import record_folder
 from toxcurate.workspace.store import CREDENTIALS_FILE, DATABASE_FILE, RECIPE_FILE
 
 _STUDIO_DATABASE = f"{DATA_FOLDER}/{environment.DATABASE_FILE}"
@@ -33,6 +35,10 @@ def backup(workspace: Workspace, folder: str | Path) -> Backup:
     refusal = CurateError(f"{folder} exists. A backup never replaces anything: name a new folder.")
     if folder.exists():
         raise refusal
+    try:
+        record_folder(workspace, "backup", folder)
+    except sqlite3.OperationalError as error:  # A full or failing disk is when a backup is needed most.
+        say(f"The workspace cannot be written to ({error}), so `forget` will not know of this backup.")
     try:
         with atomic_path(folder) as copy:
             _copy_workspace(workspace, copy)

@@ -2,8 +2,9 @@
 
 import json
 import shutil
+import sqlite3
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,14 +14,17 @@ from toxcurate.annotate.studio.purging import purge_copies
 from toxcurate.curate.clips import source_files
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
 from toxcurate.curate.scraping.intake import same_recordings, storable
+from toxcurate.datasets.exporting.provenance import export_has_source
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import erase_deleted_rows
 from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.queries import tombstones
+from toxcurate.workspace.queries.source_names import UnknownSource, find_source
 from toxcurate.workspace.queries.sources import get_source, resolve_alias
 from toxcurate.workspace.queries.stage_runs import CUT, TRANSCRIBE
 from toxcurate.workspace.queries.studio import held_copies
+from toxcurate.workspace.queries.written_folders import backup_has_source, written_folders
 
 # These would write the source's files again, or copy them.
 _ACTIVITIES = ("forget", "scrape", TRANSCRIBE, CUT, "import", "export")
@@ -43,6 +47,8 @@ class Forgotten:
     takedown: Takedown
     studio_tasks: int  # deleted from Label Studio
     unfinished: list[str]  # what could not be done yet, and why. Forgetting again takes it up
+    exports: list[Path]  # those that this workspace wrote and that still hold the source, untouched
+    backups: list[Path]  # likewise
 
 
 def forget(
@@ -52,7 +58,7 @@ def forget(
     reason: str | None = None,
     confirm: Callable[[Takedown], bool] | None = None,
 ) -> Forgotten:
-    """`source` is an id, an address or a scraped file. This cannot be undone: `confirm` may still say no."""
+    """`source` is an id, address, title or scraped file. This cannot be undone: `confirm` may say no."""
     takedown = plan_takedown(workspace, source)
     if confirm and not takedown.already_forgotten and not confirm(takedown):
         raise CurateError("Nothing was forgotten.")
@@ -62,7 +68,10 @@ def forget(
         locks.enter_context(changing_server(workspace))
         if not takedown.already_forgotten:
             _delete_records(workspace, takedown.source, reason)
-        return Forgotten(takedown, *_finish(workspace))
+        studio_tasks, unfinished = _finish(workspace)
+    exports = _holding(written_folders(workspace, "export"), export_has_source, takedown.source)
+    backups = _holding(written_folders(workspace, "backup"), backup_has_source, takedown.source)
+    return Forgotten(takedown, studio_tasks, unfinished, exports, backups)
 
 
 def plan_takedown(workspace: Workspace, source: str | Path) -> Takedown:
@@ -86,10 +95,22 @@ def _find(workspace: Workspace, text: str) -> str:
         own_id = resolve_alias(workspace, source_id)
         if found := tombstones.find_source_or_tombstone(workspace, own_id, known_hash):
             return found
+    with suppress(UnknownSource):
+        return find_source(workspace, text, exact=True)
     raise CurateError(
-        f"This workspace has no source {hide_secrets(text)!r}. Give its address, its file, or an id from "
-        "`curate list sources`."
+        f"This workspace has no source {hide_secrets(text)!r}. Give its address, its file, or a title "
+        "or id from `curate list sources`."
     )
+
+
+def _holding(folders: list[Path], has_source: Callable[[Path, str], bool], source_id: str) -> list[Path]:
+    def may_hold(folder: Path) -> bool:
+        try:
+            return has_source(folder, source_id)
+        except (CurateError, OSError, sqlite3.Error):  # One that cannot be read is not known to be clean.
+            return True
+
+    return list(filter(may_hold, folders))
 
 
 def _delete_records(workspace: Workspace, source_id: str, reason: str | None) -> None:

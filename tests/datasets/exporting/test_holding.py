@@ -84,6 +84,8 @@ def test_spoken_contacts_are_masked_and_their_clips_withheld(workspace, tmp_path
         "it is that one",
         "that @ss paid 250000 rupees in 2019",
     ]
+    # The first two raw texts may hold the contact in a form that masking does not find.
+    assert list(rows["raw_text"].fillna("")) == ["", "", "it is <phone>", items[3].text]
     assert "<phone>" in rows["roman"][phone] and "<email>" in rows["roman"][email]
     assert list(rows["flags"]) == [["withheld_clip"]] * 3 + [[]]
     assert {path.stem for path in (out / "clips").iterdir()} == {plain} and result.missing_media == 0
@@ -95,3 +97,28 @@ def test_spoken_contacts_are_masked_and_their_clips_withheld(workspace, tmp_path
 
     tc.export(configure(workspace, export={"mask_personal": False}), out, format="jsonl")
     assert {path.stem for path in (out / "clips").iterdir()} == set(rows.index)
+
+
+def test_rows_and_card_say_where_each_transcript_came_from(workspace, tmp_path):
+    corrected, untouched = items = add_clips(workspace, make_videos(tmp_path, 1))
+    workspace.db.execute("UPDATE sources SET recogniser = '/home/someone/my-whisper'")
+    label_clips(workspace, items)
+    add_correction(workspace, corrected.id, "what was really said", "curator")
+    tc.export(workspace, tmp_path / "out", format="csv")
+    assert tc.read_dataset(tmp_path / "out").rows[["text", "raw_text", "corrected"]].to_numpy().tolist() == [
+        ["what was really said", corrected.text, "yes"],
+        [untouched.text, untouched.text, "no"],
+    ]
+    card = (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
+    assert "The transcripts come from my-whisper (2 items). 1 transcript was corrected" in card
+
+    tc.export(workspace, tmp_path / "out", format="csv", release=True)
+    assert corrected.text.encode() not in b"".join(contents(tmp_path / "out").values())
+
+
+def test_a_text_that_annotators_rejected_is_marked(workspace, tmp_path):
+    add_videos(workspace, 1, sizes=(2, 2))
+    flag(workspace, ["v0-1"], "disputed_transcript")
+    (result,) = tc.export(workspace, tmp_path / "out")
+    assert list(tc.read_dataset(result.folder).rows["doubtful_text"]) == ["no", "yes"]
+    assert "Annotators rejected 1 of those" in (result.folder / "README.md").read_text(encoding="utf-8")

@@ -1,13 +1,14 @@
 """Items that are labelled on some tasks only, from the workspace to each reader."""
 
 import json
+from collections import Counter
 
 import pandas as pd
 import pytest
 
 import toxcurate as tc
 from tests.command import configure
-from tests.datasets.annotated import add_clips, make_videos
+from tests.datasets.annotated import add_clips, load_with_huggingface, make_videos
 from tests.datasets.synthetic import add_videos
 from toxcurate.datasets.exporting.formats import FORMATS
 from toxcurate.workspace import Workspace
@@ -70,6 +71,23 @@ def test_what_has_no_answer_is_null(levels, name, curate):
     curate("audit", levels.root.parent / name)
 
 
+@pytest.mark.parametrize("name", FORMATS)
+def test_tasks_load_as_class_labels_in_the_recipes_order(levels, name, tmp_path):
+    train = load_with_huggingface(levels.root.parent / name, tmp_path)["train"]
+    if name == "webdataset":
+        train = train.flatten()
+        train = train.rename_columns({column: column.removeprefix("json.") for column in train.column_names})
+    stored = stored_labels(levels)
+    for task in levels.recipe.tasks:
+        # In a CSV file, an apostrophe keeps a spreadsheet from taking -1 for a formula.
+        assert tuple(label.lstrip("'") for label in train.features[task.name].names) == task.class_names
+        named = [None if place is None else task.class_names[place] for place in train[task.name]]
+        assert named == [stored[item].get(task.name) for item in train["id"]]
+    halves = train.train_test_split(0.5, stratify_by_column="stars", seed=0)
+    first, second = (Counter(half["stars"]) for half in halves.values())
+    assert len(first) == 5 and all(abs(first[place] - second[place]) <= 1 for place in first)
+
+
 @pytest.mark.parametrize("name", ["huggingface", "csv", "jsonl"])
 def test_croissant_reads_nulls(levels, name):
     import mlcroissant
@@ -86,6 +104,22 @@ def test_the_card_counts_each_tasks_labelled_rows(levels):
     assert f"| target | {labels['target'].count()} | offence is yes |" in card
     assert "| added | 0 |" in card
     assert f"| sarcasm | {(labels['sarcasm'] == 'yes').sum()} | {labels['sarcasm'].count()} |" in card
+
+
+def test_methods_are_given_by_task_and_shares_are_no_votes(levels, make_workspace, tmp_path):
+    workspace = make_workspace(levels.root / "curate.toml")
+    add_videos(workspace, 1, LABELS[1:2], sizes=(1, 1))
+    workspace.db.execute(
+        "UPDATE labels SET method = 'expert', methods = ?, votes = ?",
+        ['{"offence": "imported"}', '{"offence": {"yes": 0.75, "no": 0.25}}'],
+    )
+    tc.export(workspace, tmp_path / "out")
+    (row,) = tc.read_dataset(tmp_path / "out").rows.itertuples()
+    assert (row.method, row.offence_method, row.stars_method) == ("expert", "imported", "expert")
+    assert row.offence_soft == [0.25, 0.75] and pd.isna(row.offence_votes) and pd.isna(row.target_method)
+    assert "labels of stars were settled: 1 by an expert" in (tmp_path / "out" / "README.md").read_text(
+        "utf-8"
+    )
 
 
 def test_subsets_go_by_the_rows_that_have_the_task(levels, make_workspace, tmp_path):

@@ -20,9 +20,10 @@ from tests.datasets.annotated import (
 )
 from tests.datasets.synthetic import add_video, add_videos, sentence
 from toxcurate.annotate.resolving import resolve
-from toxcurate.datasets.exporting import pipeline, writing
+from toxcurate.datasets.exporting import clips, pipeline, writing
 from toxcurate.datasets.exporting.folder import replacing
-from toxcurate.datasets.reading import read_manifest
+from toxcurate.datasets.exporting.licences import hub_metadata, standard_name
+from toxcurate.datasets.reading import is_exported_clip, read_manifest
 from toxcurate.errors import CurateError
 
 SENTIMENTS = [{"sentiment": "positive"}, {"sentiment": "negative"}]
@@ -100,7 +101,7 @@ def test_a_folder_that_is_no_export_is_left_alone(comments, out, curate, own_fil
     assert contents(out) == {own_file: b"{}"}
 
 
-@pytest.mark.parametrize("name", ["results/scores.txt", "README.md"])
+@pytest.mark.parametrize("name", ["results/scores.txt", "README.md", "data/test-00000-of-00001.parquet"])
 def test_work_added_to_an_export_is_not_thrown_away(comments, out, name):
     tc.export(comments, out)
     (out / name).parent.mkdir(exist_ok=True)
@@ -241,7 +242,7 @@ def test_the_card_credits_sources_whose_titles_stay_text(comments, out, curate):
     rows = [(f"distinct remark {word}", SENTIMENTS[0]) for word in "abcdefghijkl"]
     add_video(comments, "big", rows, title=title, channel="A channel", licence=licence)
     comments.set_meta("synthetic", "Its words are random letters.")
-    curate(comments, "export", out, "--licence", "CC-BY-4.0", "--note", "Collected for a test.")
+    curate(comments, "export", out, "--licence", "CC-BY", "--note", "Collected for a test.")
     card = card_of(out)
     assert r"| &lt;script>x&lt;/script> \| !\[a\](http://example.org/a.png) # heading | A channel |" in card
     assert f"| {licence} | 1 | 12 |" in card
@@ -251,8 +252,42 @@ def test_the_card_credits_sources_whose_titles_stay_text(comments, out, curate):
 
 
 @pytest.mark.parametrize(
+    ("spellings", "entries"),
+    [
+        ("CC-BY|cc by 4.0|CC_BY_4|Creative Commons Attribution 4.0 International", ["cc-by-4.0"]),
+        ("https://creativecommons.org/licenses/by-nc-sa/3.0/|CC BY-NC-SA 3.0", ["cc-by-nc-sa-3.0"]),
+        ("Creative Commons Attribution-NonCommercial|cc-by-nc", ["cc-by-nc-4.0"]),
+        ("CC0|cc-zero|CC0 1.0 Universal", ["cc0-1.0"]),
+        ("Apache|Apache License, Version 2.0|apache2", ["apache-2.0"]),
+        ("GPLv3|GNU GPL 3.0", ["gpl-3.0"]),
+        ("ODbL-1.0|odbl", ["odbl"]),
+        ("The MIT License", ["mit"]),
+        ("CC BY-SA 2.0", ["other", "cc-by-sa-2.0"]),
+        ("Research use only", ["other", "research-use-only"]),
+    ],
+)
+def test_a_licence_gets_an_id_that_the_hub_accepts(spellings, entries):
+    for spelling in spellings.split("|"):
+        assert list(hub_metadata(standard_name(spelling)).values()) == entries
+
+
+def test_many_clips_are_spread_over_folders(workspace, tmp_path, out, monkeypatch):
+    monkeypatch.setattr(clips, "ITEMS_PER_FOLDER", 3)
+    label_clips(workspace, add_clips(workspace, make_videos(tmp_path, 2)))
+    tc.export(workspace, out)
+    assert {folder.name: len(list(folder.iterdir())) for folder in (out / "clips").iterdir()} == {
+        "000": 6,
+        "001": 2,
+    }
+    rows = tc.read_dataset(out).rows.set_index("id")
+    assert rows["audio"]["i1clip1"] == str(out / "clips" / "001" / "i1clip1.wav")
+    assert is_exported_clip(out / "clips" / "001" / "i1clip1.wav")
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        (["--licence", "CDLA"], "cdla-permissive-2.0, cdla-sharing-1.0"),
         (["--release", "--format", "paper"], "A release is a table alone"),
         (["--keep-splits", "--runs", "2"], "the same in every run"),
         (["--keep-splits"], "No labelled item has an imported split"),

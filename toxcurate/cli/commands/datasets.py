@@ -57,7 +57,7 @@ def export(
         str | None, Option(metavar="TASK", help="Whose classes --shots counts. Default: the first task.")
     ] = None,
     licence: Annotated[
-        str | None, Option("--licence", "--license", metavar="ID", help="Of the labels, as in cc-by-4.0.")
+        str | None, Option("--licence", "--license", metavar="ID", help="Of the labels, as in CC-BY-4.0.")
     ] = None,
     note: Annotated[str | None, Option(metavar="TEXT", help="A paragraph for the card.")] = None,
 ) -> None:

@@ -21,7 +21,7 @@ app = Commands()
 
 @app.command()
 def forget(
-    source: Annotated[str, Argument(metavar="SOURCE", help="A source's id, address or file.")],
+    source: Annotated[str, Argument(metavar="SOURCE", help="A source's id, address, title or file.")],
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
     reason: Annotated[str | None, Option(metavar="TEXT", help="Kept on the tombstone.")] = None,
 ) -> None:
@@ -32,12 +32,17 @@ def forget(
     result = tc.forget(open_workspace(), source, reason=reason, confirm=None if yes else _ask)
     done = result.takedown
     if wants_json():
-        print_json({**asdict(done), "studio_tasks": result.studio_tasks, "unfinished": result.unfinished})
+        fields = asdict(result)
+        print_json(fields.pop("takedown") | fields)
     elif done.already_forgotten:
         print(f"{done.source} was forgotten before. Label Studio tasks deleted now: {result.studio_tasks:,}.")
     else:
         print(f"Forgot {_described(done)}. Label Studio tasks deleted: {result.studio_tasks:,}.")
-        print("Earlier exports, reports, tables and backups still hold it: remake or delete them.")
+    if not wants_json():
+        for kind, folders in (("export", result.exports), ("backup", result.backups)):
+            for folder in folders:
+                print(f"The {kind} {folder} still holds it: remake or delete it.")
+        print("Reports, tables, models and any copied or moved folders were not checked.")
     if done.copies:
         print_notes(f"The same recording is also in {', '.join(done.copies)}. Forget those too.")
     if result.unfinished:

@@ -5,13 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-import yaml
 
-from toxcurate.curate.media.suffixes import CLIP_SUFFIXES
 from toxcurate.datasets.exporting.columns import column_meanings
 from toxcurate.datasets.exporting.formats import INDEX_FOLDER
+from toxcurate.datasets.exporting.front_matter import front_matter
 from toxcurate.datasets.exporting.provenance import JUDGMENTS_FILE, NO_LICENCE, SOURCES_FILE
-from toxcurate.datasets.reading import CHECKSUMS_FILE, MANIFEST_FILE, MEDIA, RECIPE_FILE, transcript_columns
+from toxcurate.datasets.reading import (
+    CHECKSUMS_FILE,
+    MANIFEST_FILE,
+    RECIPE_FILE,
+    Manifest,
+    transcript_columns,
+)
 from toxcurate.datasets.rows import HELD
 from toxcurate.schemas.flags import WITHHELD_CLIP
 from toxcurate.schemas.recipe import Recipe
@@ -19,8 +24,7 @@ from toxcurate.schemas.tasks import Task
 from toxcurate.text.masking import EMAIL, MENTION, PHONE
 from toxcurate.wording import counted
 
-Manifest = Mapping[str, Any]
-
+CARD_FILE = "README.md"
 _MOST_ROWS = 30  # of sources and of licences; the file of sources has them all
 _METHODS = {
     "majority": "by a majority of the annotators",
@@ -47,7 +51,7 @@ def render_card(manifest: Manifest, recipe: Recipe, sources: pd.DataFrame) -> st
         f"`{RECIPE_FILE}` has every setting, and the annotators' guidelines. `{MANIFEST_FILE}` has "
         f"this card's figures. `sha256sum --check {CHECKSUMS_FILE}` checks every file.",
     ]
-    return _front_matter(manifest, recipe) + "\n\n".join(filter(None, blocks)) + "\n"
+    return front_matter(manifest, recipe) + "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def summary_sentence(manifest: Manifest, recipe: Recipe) -> str:
@@ -103,6 +107,7 @@ def _loading(manifest: Manifest, recipe: Recipe) -> list[str]:
     return [
         "## Loading",
         '```python\nfrom datasets import load_dataset\n\ndataset = load_dataset("path/to/this/folder")\n```',
+        "A task loads as a `ClassLabel`, in the order of its votes. The files hold the classes' names.",
         remarks[manifest["format"]] * has_clips,
         guard * (manifest["format"] == "csv"),
     ]
@@ -160,7 +165,7 @@ def _transcripts(manifest: Manifest, recipe: Recipe) -> list[str]:
             f"{have} a doubtful transcript: words may be wrong or missing. "
             f"The column `{names.doubtful}`{where} says which."
         )
-        if rejected := manifest["rejected_texts"]:
+        if rejected := manifest["disputed_texts"]:
             sentences.append(f"Annotators rejected {rejected:,} of those without agreeing on another.")
     return [" ".join(sentences)]
 
@@ -181,8 +186,11 @@ def withheld_clips(manifest: Manifest) -> list[str]:
 
 def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:
     annotation, settings = manifest["annotation"], recipe.annotation
-    ways = (f"{count:,} {_METHODS.get(method, method)}" for method, count in manifest["methods"].items())
-    blocks = ["## Labels", f"How the labels were settled: {'; '.join(ways)}."]
+    blocks = ["## Labels"]
+    by_task = {f" of {task}": counts for task, counts in manifest["task_methods"].items() if counts}
+    for which, counts in (by_task or {"": manifest["methods"]}).items():
+        ways = (f"{count:,} {_METHODS.get(method, method)}" for method, count in counts.items())
+        blocks.append(f"How the labels{_plain(which)} were settled: {'; '.join(ways)}.")
     if annotation["judgments"]:
         names = {"annotators": "annotators", "experts": "experts", "scripted": "scripted annotators"}
         people = ", ".join(f"{name}: {annotation[key]}" for key, name in names.items() if annotation[key])
@@ -287,62 +295,3 @@ def _plain(text: str) -> str:
         r"[\\`*\[\]|$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", re.sub(r"[\s\0-\x1f\x7f]+", " ", text)
     )
     return re.sub(r"&(?=#?\w+;)", "&amp;", text).replace("<", "&lt;")
-
-
-def _front_matter(manifest: Manifest, recipe: Recipe) -> str:
-    """The YAML from which Hugging Face's loader learns the splits and the types."""
-    config = {
-        "config_name": "default",
-        # The loader's cache knows a local dataset by its folder's last name and by this block, not by its
-        # files. Without the digest, it would answer a new export with an earlier one's rows.
-        "description": f"Content {manifest['content']}",
-        # Listed one by one: left to guess, the loader takes trigger_test for test.
-        "data_files": [
-            {"split": split, "path": list(entry["files"] or entry["tables"])}
-            for split, entry in manifest["splits"].items()
-        ],
-        **_reader_settings(manifest),
-    }
-    card = {
-        "pretty_name": recipe.title or recipe.name,
-        "language": manifest["languages"],
-        "license": _licence_id(manifest["licence"]),
-        "task_categories": [f"{kind}-classification" for kind in recipe.modalities],
-        "tags": ["toxcurate", "not-for-all-audiences", *["synthetic"] * bool(manifest["synthetic"])],
-        "configs": [config],
-        "dataset_info": _shard_features(manifest["columns"]) if manifest["format"] == "webdataset" else None,
-    }
-    stated = {key: value for key, value in card.items() if value}
-    return f"---\n{yaml.safe_dump(stated, sort_keys=False)}---\n\n"
-
-
-def _licence_id(licence: str | None) -> str:
-    if licence is None:
-        return "unknown"
-    return licence.lower() if re.fullmatch(r"[\w.-]+", licence) else "other"
-
-
-def _reader_settings(manifest: Manifest) -> dict[str, Any]:
-    """Parquet carries its types. In other formats they would be guessed from the first rows of train."""
-    columns: dict[str, str] = manifest["columns"]
-    if manifest["format"] == "csv":
-        as_text = [_feature(name, kind if kind == "float64" else "string") for name, kind in columns.items()]
-        return {"features": as_text, "keep_default_na": False, "na_values": [""]}
-    if manifest["format"] == "jsonl":
-        return {"features": [_feature(name, kind) for name, kind in columns.items()]}
-    return {}
-
-
-def _shard_features(columns: Mapping[str, str]) -> dict[str, Any]:
-    """The types of a WebDataset sample, which its reader takes from `dataset_info` alone."""
-    row = [_feature(name, kind) for name, kind in columns.items() if name not in MEDIA]
-    # As bytes: called audio, they would need torchcodec merely to be listed.
-    clips = [_feature(suffix[1:], "binary") for kind, suffix in CLIP_SUFFIXES.items() if kind in columns]
-    keys = [_feature(name, "string") for name in ("__key__", "__url__")]
-    return {"features": [{"name": "json", "struct": row}, *clips, *keys]}
-
-
-def _feature(name: str, kind: str) -> dict[str, str]:
-    if kind.startswith("list<"):
-        return {"name": name, "list": kind.removeprefix("list<").removesuffix(">")}
-    return {"name": name, "dtype": kind}

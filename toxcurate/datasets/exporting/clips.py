@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,22 +15,27 @@ from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA
 from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA, WITHHELD_CLIP
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.frames import map_distinct
-from toxcurate.workspace.queries.items import get_items
+from toxcurate.workspace.queries.exports import stored_clips
+from toxcurate.workspace.queries.frames import as_records, map_distinct
+
+# The Hugging Face Hub refuses a folder of over 10,000 entries, and an item can have two clips.
+ITEMS_PER_FOLDER = 4_000
 
 
 class Clips:
     """The clips that these items have: each one's file, and its name in an export."""
 
-    def __init__(self, workspace: Workspace, item_ids: Iterable[str]) -> None:
+    def __init__(self, workspace: Workspace, item_ids: Sequence[str]) -> None:
         self.files: dict[str, Path] = {}  # by name in the export
         self._names: dict[str, dict[str, str]] = {k: {} for k in MEDIA if k in workspace.recipe.modalities}
         self._copies: dict[str, Path] = {}
-        for item in get_items(workspace, item_ids):
-            for kind, names in self._names.items():
-                if (stored := getattr(item, kind)) and (file := workspace.path(stored)).is_file():
-                    names[item.id] = f"{CLIPS_FOLDER}/{safe_name(item.id)}{file.suffix}"
-                    self.files[names[item.id]] = file
+        stored = stored_clips(workspace).reindex(item_ids).dropna(how="all")
+        for kind, names in self._names.items():
+            for place, (item, path) in enumerate(as_records(stored[kind].reset_index())):
+                if path and (file := workspace.path(path)).is_file():
+                    within = f"{place // ITEMS_PER_FOLDER:03}/" * (len(stored) > ITEMS_PER_FOLDER)
+                    names[item] = f"{CLIPS_FOLDER}/{within}{safe_name(item)}{file.suffix}"
+                    self.files[names[item]] = file
 
     def named_in(self, frame: pd.DataFrame) -> pd.DataFrame:
         """`video` and `audio` become names in the export. A row without any clip is kept, and flagged."""
@@ -62,7 +67,7 @@ class Clips:
         names = [name for kind in MEDIA for name in frame[kind].dropna()]
         with track("Copying clips", len(names)) as advance:
             for name in names:
-                (folder / CLIPS_FOLDER).mkdir(exist_ok=True)
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 try:  # The runs of one export share a copy, where the file system has hard links.
                     (folder / name).hardlink_to(self._copies[name])
                 except (KeyError, OSError):

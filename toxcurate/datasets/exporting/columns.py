@@ -1,16 +1,21 @@
 """The columns of an export: what each holds, and the typed table of them."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Container
 
 import pandas as pd
 import pyarrow as pa
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.datasets.reading import COLUMN_TYPES, OPTIONAL_COLUMNS, TranscriptColumns, transcript_columns
+from toxcurate.datasets.reading import (
+    COLUMN_TYPES,
+    OPTIONAL_COLUMNS,
+    TranscriptColumns,
+    free_name,
+    transcript_columns,
+)
 from toxcurate.errors import CurateError
-from toxcurate.schemas.flags import is_doubted
+from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, is_doubted
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 
@@ -22,7 +27,7 @@ _BEFORE_LABELS = {
     "audio": "The clip's sound: 16 kHz mono WAV",
 }
 _AFTER_LABELS = {
-    "method": "How the label was settled",
+    "method": "How the label was settled; where its tasks differ, by the highest authority among them",
     "source": "The video, file or table that the item came from",
     "recording": "The video or call that rows are grouped by",
     "url": "Where the source was published",
@@ -33,6 +38,7 @@ _AFTER_LABELS = {
     "speaker": "The speaker, or a pseudonym of the comment's author",
     "corpus": "The corpus that the item came from",
     "name": "The item's name in that corpus",
+    "published_id": "The row's id in the table that it was imported from",
     "language": "The source's language",
     "licence": "The source's licence, as it states it",
     "flags": "Doubts about the item",
@@ -47,6 +53,7 @@ def column_meanings(recipe: Recipe, present: Container[str]) -> dict[str, str]:
     for task in recipe.task_names:
         labels.append((f"{task}_votes", f"Votes for each class of {task}, in the order of its classes"))
         labels.append((f"{task}_soft", "Each class's share of those votes; without votes, 1 for the label"))
+        labels.append((free_name(f"{task}_method", recipe), f"How {task} was settled"))
     meanings = dict(_BEFORE_LABELS)
     for name, meaning in [*labels, *_AFTER_LABELS.items()]:
         if name in meanings:
@@ -62,10 +69,33 @@ def column_meanings(recipe: Recipe, present: Container[str]) -> dict[str, str]:
     return {name: meaning for name, meaning in meanings.items() if name in present}
 
 
+def disputed_texts(frame: pd.DataFrame) -> pd.Series:
+    """The rows whose text annotators rejected without agreeing on another."""
+    return _flagged(frame, lambda flags: DISPUTED_TRANSCRIPT in flags)
+
+
 def doubtful_texts(frame: pd.DataFrame) -> pd.Series:
-    """The rows whose text annotators rejected, or that the transcriber doubted and nobody checked."""
-    doubted = [flags for flags in frame["flags"].unique() if is_doubted(json.loads(flags))]
-    return frame["_rejected"] | (frame["flags"].isin(doubted) & ~frame["_corrected"])
+    """The rows whose text is disputed, or was doubted by the transcriber and has not been corrected."""
+    return disputed_texts(frame) | (_flagged(frame, is_doubted) & ~frame["_corrected"])
+
+
+def _flagged(frame: pd.DataFrame, counts: Callable[[list[str]], bool]) -> pd.Series:
+    return frame["flags"].isin([flags for flags in frame["flags"].unique() if counts(json.loads(flags))])
+
+
+def task_methods(frame: pd.DataFrame, recipe: Recipe) -> dict[str, pd.Series]:
+    """How each task's labels were settled. Empty where each row's `_method` holds for all its tasks."""
+    exceptions = {stored: json.loads(stored) for stored in frame["_methods"].dropna().unique()}
+    if not any(exceptions.values()):
+        return {}
+    return {
+        task: frame["_methods"]
+        .map({stored: methods.get(task) for stored, methods in exceptions.items()})
+        .astype("str")
+        .fillna(frame["_method"])
+        .where(frame[task].notna())
+        for task in recipe.task_names
+    }
 
 
 def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
@@ -75,13 +105,15 @@ def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
     for name in OPTIONAL_COLUMNS:
         if name in frame and (frame[name].notna() & (frame[name] != "")).any():
             columns[name] = _numbers(frame[name]) if name in ("start", "end") else _strings(frame[name])
+    for name, methods in task_methods(frame, recipe).items():
+        columns[free_name(f"{name}_method", recipe)] = _strings(methods)
     codes, distinct = pd.factorize(frame["flags"])
     columns["flags"] = pa.array(map(json.loads, distinct), COLUMN_TYPES["list<string>"]).take(codes)
     # A release has no text to describe.
     if recipe.unit != "comment" and frame["text"].notna().any():
         columns |= _transcript_columns(frame, transcript_columns(recipe))
     for task in recipe.tasks:
-        columns |= _vote_columns(frame, task, class_reader(recipe))
+        columns |= _vote_columns(frame, task, recipe)
     return pa.table({name: columns[name] for name in column_meanings(recipe, columns)})
 
 
@@ -109,26 +141,27 @@ def _yes_or_no(marks: pd.Series) -> pa.Array:
     return pa.array(["no", "yes"]).take(marks.to_numpy(int))
 
 
-def _vote_columns(
-    frame: pd.DataFrame, task: Task, read_classes: Callable[[str], dict[str, str]]
-) -> dict[str, pa.Array]:
-    """A task's columns of votes and of soft labels, null where it has no label. Neither, if none has votes."""
+def _vote_columns(frame: pd.DataFrame, task: Task, recipe: Recipe) -> dict[str, pa.Array]:
+    """A task's votes and soft labels, null where it has no label. Neither column, if no row has votes."""
     codes, distinct = pd.MultiIndex.from_arrays([frame["_votes"], frame[task.name]]).factorize()
-    votes: list[list[int] | None] = []
-    shares: list[list[float] | None] = []
-    for stored, label in distinct:
+    read_classes = class_reader(recipe)
+    votes: list[list[float] | None] = [None] * len(distinct)
+    shares, has_votes = votes.copy(), False
+    for place, (stored, label) in enumerate(distinct):
         if pd.isna(label):
-            votes.append(None)
-            shares.append(None)
             continue
-        counted: Counter[str] = Counter()
+        tally: dict[str, float] = dict.fromkeys(task.class_names, 0)
         for name, count in json.loads(stored).get(task.name, {}).items():
-            counted[read_classes(json.dumps({task.name: name}))[task.name]] += count
-        counts = [counted[name] for name in task.class_names]
-        votes.append(counts if any(counts) else None)
-        weights = votes[-1] or [name == label for name in task.class_names]
-        shares.append([weight / sum(weights) for weight in weights])
-    if not any(votes):
+            tally[read_classes(json.dumps({task.name: name}))[task.name]] += count
+        if not any(tally.values()):
+            tally[label] = 1
+        else:
+            has_votes = True
+            # An imported table may give each class's share of the votes, and not their number.
+            if all(isinstance(count, int) for count in tally.values()):
+                votes[place] = list(tally.values())
+        shares[place] = [weight / sum(tally.values()) for weight in tally.values()]
+    if not has_votes:
         return {}
     return {
         f"{task.name}_votes": pa.array(votes, COLUMN_TYPES["list<int64>"]).take(codes),

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from toxcurate.datasets.exporting.card import Manifest, caveats, summary_sentence
+from toxcurate.datasets.exporting.card import caveats, summary_sentence
 from toxcurate.datasets.exporting.columns import column_meanings
-from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA
+from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA, Manifest
 from toxcurate.schemas.recipe import Recipe
 
 CROISSANT_FILE = "croissant.json"

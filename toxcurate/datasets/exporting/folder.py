@@ -11,7 +11,6 @@ from toxcurate.datasets.reading import CHECKSUMS_FILE, is_export, read_checksums
 from toxcurate.errors import CurateError
 from toxcurate.workspace.files import file_hash, write_text
 
-CARD_FILE = "README.md"
 _FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -19,6 +18,7 @@ _FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 def replacing(out: Path) -> Iterator[Path]:
     """Yields an empty folder, which takes the place of `out` once the block has succeeded."""
     _check_replaceable(out)
+    checked = _stamps(out)
     work = out.with_name(f".{out.name}.exporting")
     new, old = work / "new", work / "old"
     work.mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,8 @@ def replacing(out: Path) -> Iterator[Path]:
         tidy()
         new.mkdir()
         yield new
-        _check_replaceable(out)
+        if _stamps(out) != checked:
+            _check_replaceable(out)
         if out.exists():
             out.rename(old)
         new.rename(out)
@@ -67,6 +68,10 @@ def _files(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in paths)
 
 
+def _stamps(folder: Path) -> dict[str, int]:
+    return {name: (folder / name).lstat().st_mtime_ns for name in _files(folder)}
+
+
 def _check_replaceable(out: Path) -> None:
     if Path.cwd().is_relative_to(out):
         raise CurateError(
@@ -81,5 +86,5 @@ def _check_replaceable(out: Path) -> None:
         file = out / name
         if name not in written and name != CHECKSUMS_FILE and file.name not in _FILE_BROWSER_LITTER:
             raise CurateError(f"{file} is no part of the earlier export. Move it away, or name a new folder.")
-        if file.name == CARD_FILE and file_hash(file) != written[name]:
+        if name in written and file_hash(file) != written[name]:
             raise CurateError(f"{file} was edited after the export. Move it away, or name a new folder.")

@@ -19,7 +19,9 @@ from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.changes import checkpoint, save_export
+from toxcurate.workspace.queries.exports import items_with_media
 from toxcurate.workspace.queries.judgments import has_judgments_or_gold
+from toxcurate.workspace.queries.written_folders import record_folder
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,10 @@ def export(
             if options.release:
                 splittings = list(map(_without_withheld_clips, splittings))
             splittings = [_with_few_shots(splitting, options) for splitting in splittings]
-            has_clips = workspace.recipe.modalities != ("text",)
-            shown = (run.frame["id"][~run.frame["_withheld_clip"]] for run in splittings)
-            ids = sorted({item for items in shown for item in items}) if has_clips else []
-            encoded = ensure_clips(workspace, ids)
-            # Imported rows whose corpus the researcher does not hold are expected to have no clip.
-            failures = [done for done in encoded if done.status == "failed" and done.reason != "no-media"]
-            writer = Writer(workspace, options, Clips(workspace, ids), splittings[0].held)
+            clips, failures = _encode(workspace, splittings)
+            writer = Writer(workspace, options, clips, splittings[0].held)
             manifests = writer.write_runs(folder, splittings)
+            record_folder(workspace, "export", out)
         # Only now, so that an export that fails or is stopped leaves the workspace describing the last one.
         with workspace.transaction():
             save_latest(workspace, splittings[0].recipe.split, splittings[0].frame, options.keep_splits)
@@ -88,6 +86,17 @@ def export(
         )
         for run, manifest in manifests.items()
     ]
+
+
+def _encode(workspace: Workspace, splittings: list[Splitting]) -> tuple[Clips, list[Outcome]]:
+    """The clips of every run's rows, and the failures to make any."""
+    if workspace.recipe.modalities == ("text",):
+        return Clips(workspace, []), []
+    shown = (run.frame["id"][~run.frame["_withheld_clip"]].tolist() for run in splittings)
+    ids = sorted(set().union(*shown))
+    # Imported rows whose corpus the researcher does not hold are expected to have no clip.
+    encoded = ensure_clips(workspace, filter(items_with_media(workspace).__contains__, ids))
+    return Clips(workspace, ids), [done for done in encoded if done.status == "failed"]
 
 
 def _without_withheld_clips(splitting: Splitting) -> Splitting:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from toxcurate.annotate.state import all_gates
 from toxcurate.annotate.statistics.ratings import Indices
 from toxcurate.annotate.votes import independent_votes, standing_votes
 from toxcurate.datasets.exporting.privacy import annotator_pseudonym, shareable_url
+from toxcurate.datasets.reading import is_export, read_manifest
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import contributors
 from toxcurate.workspace.queries.frames import map_distinct
+from toxcurate.workspace.spreadsheets import read_table
 
 SOURCES_FILE = "provenance/sources.csv"
 JUDGMENTS_FILE = "provenance/judgments.csv"
@@ -54,6 +57,16 @@ def read_annotation(
         "failed_gates": [gate.describe()[0] for gate in all_gates(workspace) if gate.verdict == "failed"],
     }
     return summary, judgments
+
+
+def export_has_source(folder: Path, source_id: str) -> bool:
+    """Whether the folder is an export that credits the source, or holds runs of which one does."""
+    if not is_export(folder):
+        return False
+    tables = (folder / run / SOURCES_FILE for run in read_manifest(folder).get("runs") or [""])
+    return any(
+        source_id in read_table(table, {"source": ()}, only_wanted=True).column("source") for table in tables
+    )
 
 
 def _ranks(names: Sequence[str]) -> Indices:

@@ -13,14 +13,16 @@ from toxcurate import __version__
 from toxcurate.datasets import reading
 from toxcurate.datasets.audit import audit_frame
 from toxcurate.datasets.exporting import formats, provenance
-from toxcurate.datasets.exporting.card import Manifest, render_card
+from toxcurate.datasets.exporting.card import CARD_FILE, render_card
 from toxcurate.datasets.exporting.clips import Clips
-from toxcurate.datasets.exporting.columns import doubtful_texts, typed_table
+from toxcurate.datasets.exporting.columns import disputed_texts, doubtful_texts, task_methods, typed_table
 from toxcurate.datasets.exporting.croissant import CROISSANT_FILE, croissant
-from toxcurate.datasets.exporting.folder import CARD_FILE, hash_files, write_checksums
+from toxcurate.datasets.exporting.folder import hash_files, write_checksums
 from toxcurate.datasets.exporting.formats import FORMATS, TABLE_FORMATS
+from toxcurate.datasets.exporting.licences import standard_name
 from toxcurate.datasets.exporting.privacy import public_recipe, public_rows
 from toxcurate.datasets.layouts.tables import render_layout
+from toxcurate.datasets.reading import Manifest
 from toxcurate.datasets.splitting import Splitting
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
@@ -59,6 +61,8 @@ class ExportOptions:
             raise CurateError(f"There is no format {self.format!r}. Choose one of: {', '.join(FORMATS)}.")
         if self.release and self.format not in TABLE_FORMATS:
             raise CurateError(f"A release is a table alone. Choose one of: {', '.join(TABLE_FORMATS)}.")
+        if self.licence:
+            standard_name(self.licence)  # An ambiguous one is refused before the work, not after it.
         if self.shots_task and self.shots is None:
             raise CurateError("--shots-task needs --shots, the number of training items per class.")
 
@@ -129,7 +133,7 @@ class Writer:
             "format": options.format,
             "release": options.release,
             "kept_splits": options.keep_splits,
-            "licence": options.licence,
+            "licence": options.licence and standard_name(options.licence),
             "note": options.note,
             "synthetic": self._workspace.get_meta(SYNTHETIC_KEY),
             "inherited": json.loads(self._workspace.get_meta(INHERITED_KEY) or "[]"),
@@ -139,11 +143,12 @@ class Writer:
             "withheld_clips": int(frame["_withheld_clip"].sum()),
             "masked_texts": None if options.release else int(frame["_masked"].sum()),
             "doubtful_texts": None if options.release else int(doubtful_texts(frame).sum()),
-            "rejected_texts": None if options.release else int(frame["_rejected"].sum()),
+            "disputed_texts": None if options.release else int(disputed_texts(frame).sum()),
             "corrected_texts": None if options.release else int(frame["_corrected"].sum()),
             "recognisers": {} if options.release else _counts(frame["_recogniser"]),
             "notes": list(splitting.notes),
             "methods": _counts(frame["_method"]),
+            "task_methods": {task: _counts(used) for task, used in task_methods(frame, recipe).items()},
             "statistics": _statistics(frame, recipe, about_hindi=about_hindi),
             "annotation": self._annotation,
             "leaks": audit.leaks,

@@ -1,7 +1,7 @@
 """What can be rebuilt: a release of ours, or a published table of video ids such as MMOB's."""
 
+import dataclasses
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,8 +11,9 @@ import tomlkit
 
 from toxcurate.curate.media.fingerprint import parse_fingerprint
 from toxcurate.datasets import reading
-from toxcurate.datasets.exporting.card import Manifest, caveats
+from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.importing import import_files
+from toxcurate.datasets.reading import Manifest
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
@@ -24,7 +25,7 @@ from toxcurate.workspace.store import RECIPE_FILE
 _MOST_VOTES = 1_000_000
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class ListedItem:
     id: str
     source: str
@@ -34,10 +35,11 @@ class ListedItem:
     speaker: str | None
     recording: str | None
     name: str | None
+    published_id: str | None
     split: str | None
     fingerprint: str | None
     classes: dict[str, str]
-    votes: dict[str, dict[str, int]]
+    votes: dict[str, dict[str, float]]  # by task and class: a count, or else a share
 
 
 def workspace_for(root: str | Path, release: str | Path) -> Workspace:
@@ -114,10 +116,12 @@ def _listed_items(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> l
         raise CurateError("The release lists an item without its source. Fetch it again.")
     for text in frame["fingerprint"].dropna().unique():
         parse_fingerprint(text)
-    fields = ("id", "source", "url", "start", "end", "speaker", "recording", "name", "split", "fingerprint")
+    fields = [
+        field.name for field in dataclasses.fields(ListedItem) if field.name not in ("classes", "votes")
+    ]
     questions = [name for name in recipe.allowed_answers if name in frame]
     voted = [task for task in written_for.tasks if f"{task.name}_votes" in frame]
-    used = [*fields, *questions, *(f"{task.name}_votes" for task in voted)]
+    used = [*fields, *questions, *(f"{task.name}_{kind}" for task in voted for kind in ("votes", "soft"))]
     items = []
     # Through JSON, which turns every kind of missing value into None.
     for row in json.loads(frame[used].to_json(orient="records", double_precision=15)):
@@ -129,9 +133,14 @@ def _listed_items(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> l
         votes = {
             task.name: {name: n for name, n in zip(task.class_names, counts, strict=False) if n}
             for task in voted
-            if (counts := row[f"{task.name}_votes"])
+            if (counts := row[f"{task.name}_votes"] or _shares(row[f"{task.name}_soft"]))
         }
         if not all(0 < n <= _MOST_VOTES for counted in votes.values() for n in counted.values()):
             raise CurateError(f"Item {row['id']} has an impossible number of votes. Fetch the release again.")
         items.append(ListedItem(**{name: row[name] for name in fields}, classes=classes, votes=votes))
     return items
+
+
+def _shares(soft: list[float | None] | None) -> list[float | None]:
+    """Nothing for a soft label that only repeats the label."""
+    return soft if soft and 1 not in soft else []

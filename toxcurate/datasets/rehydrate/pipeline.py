@@ -17,9 +17,9 @@ from toxcurate.curate.items import describe, with_words
 from toxcurate.curate.media.fingerprint import fingerprint, same_clip
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
-from toxcurate.datasets.exporting.card import Manifest, caveats
+from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.exporting.writing import INHERITED_KEY, SYNTHETIC_KEY
-from toxcurate.datasets.reading import split_order
+from toxcurate.datasets.reading import Manifest, split_order
 from toxcurate.datasets.rehydrate.inputs import ListedItem, read_release, workspace_for
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
@@ -174,7 +174,8 @@ def _rebuild_clips(
 
 
 def _item(row: ListedItem, source: str) -> Item:
-    extra = {"name": row.name, "recording": row.recording if row.recording != row.source else None}
+    recording = row.recording if row.recording != row.source else None
+    extra = {"name": row.name, "published_id": row.published_id, "recording": recording}
     known = {key: value for key, value in extra.items() if value}
     return Item(row.id, source, "import", row.start, row.end, speaker=row.speaker, extra=known)
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from toxcurate.workspace.queries.frames import read_frame
+from toxcurate.workspace.queries.rows import first_column
 from toxcurate.workspace.store import Workspace
 
 
@@ -12,14 +13,16 @@ def labelled_items(workspace: Workspace) -> pd.DataFrame:
         SELECT id, source, speaker, start, end, text, roman, video, audio, flags, classes,
             iif(extra = '{}', NULL, json_extract(extra, '$.name')) AS name,
             iif(extra = '{}', NULL, json_extract(extra, '$.video_id')) AS given_video_id,
-            split AS published_split, votes AS _votes, method AS _method, hindi_share AS _hindi_share,
+            iif(extra = '{}', NULL, json_extract(extra, '$.recording')) AS recording,
+            iif(extra = '{}', NULL, json_extract(extra, '$.published_id')) AS published_id,
+            split AS published_split, hindi_share AS _hindi_share,
+            votes AS _votes, method AS _method, methods AS _methods,
             iif(text = raw_text, confidence, NULL) AS _confidence, nullif(raw_text, text) AS _former_text,
-            current_items.origin IN ('cut', 'edit') OR confidence IS NOT NULL AS _transcribed,
-            id IN (SELECT item FROM item_states WHERE instr(detail, 'conflicting transcripts')) AS _rejected
+            current_items.origin IN ('cut', 'edit') OR confidence IS NOT NULL AS _transcribed
         FROM current_items
         JOIN labels ON labels.item = id
         LEFT JOIN splits ON splits.item = id AND splits.origin = 'published'"""
-    numeric = ("start", "end", "_hindi_share", "_confidence", "_transcribed", "_rejected")
+    numeric = ("start", "end", "_hindi_share", "_confidence", "_transcribed")
     return read_frame(workspace, query, numeric=numeric)
 
 
@@ -35,9 +38,15 @@ def unlabelled_items(workspace: Workspace) -> pd.DataFrame:
 
 def source_details(workspace: Workspace) -> pd.DataFrame:
     query = """SELECT id AS source, url, title, channel, channel_id, published, corpus, licence, language,
-            recogniser, media
+            recogniser
         FROM sources ORDER BY id"""
     return read_frame(workspace, query)
+
+
+def items_with_media(workspace: Workspace) -> set[str]:
+    """Those whose source is here to cut clips from."""
+    query = "SELECT id FROM items WHERE source IN (SELECT id FROM sources WHERE media IS NOT NULL)"
+    return set(first_column(workspace, query))
 
 
 def stored_clips(workspace: Workspace) -> pd.DataFrame:
