@@ -16,7 +16,8 @@ import toxcurate as tc
 
 _JsonOption = Annotated[bool, Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
 OnlyOption = Annotated[
-    list[str] | None, Option("--source", metavar="ID", help="Only this source. May be repeated.")
+    list[str] | None,
+    Option("--source", metavar="NAME", help="Only this source: its id, title or file name. May be repeated."),
 ]
 RayOption = Annotated[
     str | None,

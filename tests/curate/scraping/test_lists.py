@@ -32,6 +32,7 @@ def listed(tmp_path):
         "{0} {1} {5}",
         "Me at the zoo - {0}\nCompilations: {1}.\n{2} by @someone, masterpiece of HateSpeechs",
         "[Zoo]({0}), <{1}> and (see {2}).",
+        "{0} my iPhone15Pro\n{4} - A title\nA title: {5}",
         "Zoo,{0},2005\n{1},Second\n{5} The third",
         "Video,{0}\nVideo,{1}\nVideo,{2}",
         'title,url,thumbnail\nA,"{0} {1}",https://a.example/1.jpg\nB,{2},https://a.example/2.jpg',
@@ -65,9 +66,9 @@ def test_paths_may_be_numbered_or_share_a_line(listed, tmp_path):
 
 def test_what_is_missing_from_a_line_of_several_is_named(listed, tmp_path):
     (tmp_path / "a.mp4").touch()
-    found, missing, video, cut_short = listed("a.mp4, gone.mp4\n{3}\n{5:.9}")
+    found, missing, video, cut_short = listed("a.mp4, gone.mp4\n{3}, {5:.9}")
     assert (found.name, youtube_id(video)) == ("a.mp4", IDS[0])
-    assert "'gone.mp4'" in missing.detail and cut_short.subject.endswith("line 3")
+    assert "'gone.mp4'" in missing.detail and cut_short.subject.endswith("line 2")
 
 
 def test_ids_that_a_spreadsheet_destroyed_are_named_as_such(listed):

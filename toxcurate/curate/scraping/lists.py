@@ -35,7 +35,7 @@ _START = r"(?:https?://|(?:(?:www|m|music)\.)?(?:youtube\.com|youtu\.be)/)"
 _ADDRESS = re.compile(rf"(?:(?<![\w./@-])|(?=http)){_START}(?:(?![,;|]{_START}|\]\()[^\s<>\"“”`])+", re.I)
 _OPENING_OF = {")": "(", "]": "["}
 _BETWEEN_ENTRIES = re.compile(r"\s*[,;|\t\n]\s*")
-_ID_LIKE = re.compile(r"[A-Za-z0-9_-]{11}")
+_ID_LIKE = re.compile(r"[A-Za-z0-9_-]{9,12}")  # 11 characters, unless it was copied badly
 _STREWN_CAPITALS = re.compile(r".[A-Z].*[a-z]|[a-z].*[A-Z]")
 _WORDY = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}|[A-Z]{2,4}[_-])[_-]?)+\d*")
 _QUOTES = "\"'“”‘’`"
@@ -67,9 +67,7 @@ def read_list(path: Path, *, for_comments: bool) -> Table | list[Entry]:
     if all(isinstance(entry, Outcome) for entry in entries):
         damage = next(filter(None, (id_damage(line) for _, line in lines)), None)
         other = "text (comments)" if for_comments else "file (a speech corpus)"
-        remedy = (
-            f"Put addresses or paths on its lines, or give a table with a column called url, id or {other}."
-        )
+        remedy = f"List addresses or paths in it, or give a table with a column called url, id or {other}."
         raise CurateError(f"{path} names no video or file that exists. {damage or remedy}")
     return entries
 
@@ -129,12 +127,16 @@ def _entries(path: Path, number: int, line: str, *, is_id: bool) -> list[Entry]:
         return list(filter(None, named))
     # Beside an address, a file's name says where its video was saved.
     files = [entry(part) or failure(part) for part in parts if not found and is_media_name(PurePath(part))]
-    ids = [url for word in words if _is_plainly_an_id(word) and (url := as_url(word))]
-    return [*found, *files, *ids] or [failure(line)]
+    # Among other words, an id stands between separators, or at either end of a title that has no address.
+    ids = [word for word in words if _is_plainly_an_id(word)]
+    if ids != words:
+        alone = parts if found else {*parts, *words[:1], *words[-1:]}
+        ids = [word for word in ids if word in alone]
+    return [*found, *files, *(entry(word) or failure(word) for word in ids)] or [failure(line)]
 
 
 def _is_plainly_an_id(word: str) -> bool:
-    """A title's word may have 11 letters too, but not with capitals strewn among them."""
+    """A title's word may be as long, but not with capitals strewn among them."""
     return bool(_STREWN_CAPITALS.search(word) and _ID_LIKE.fullmatch(word) and not _WORDY.fullmatch(word))
 
 

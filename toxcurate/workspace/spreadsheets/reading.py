@@ -40,6 +40,7 @@ def read_table(
     *,
     ids: Collection[str] = ID_COLUMNS,
     only_wanted: bool = False,
+    header: bool = True,
     most_rows: int | None = None,
     quoted: bool = False,
 ) -> Table:
@@ -50,29 +51,29 @@ def read_table(
     of its names. Those among `ids` are refused if a spreadsheet has damaged them. Other columns are kept,
     but with `only_wanted` they may be empty, which saves time. Empty rows, repeats of the header, units and
     totals are dropped. TSV may or may not quote its cells, and `quoted` says that this one is known to.
+    Without a `header`, the file starts with the wanted columns, in their order.
     """
     needs = [
         [need] if isinstance(need, str) else list(need)
         for need in (columns if required is None else required)
     ]
-    header = _find_header(path, _sheets(path, quoted), columns, needs)
-    names, headings = header.names, header.headings
+    sheets = _sheets(path, quoted)
+    top = _find_header(path, sheets, columns, needs) if header else _by_position(path, sheets, list(columns))
+    names, headings = top.names, top.headings
     if len(names) > MAX_COLUMNS:
         raise CurateError(f"{path} has over {MAX_COLUMNS:,} columns. Remove those that are not needed.")
     if twice := [name for name, uses in Counter(names).items() if name and uses > 1]:
-        raise CurateError(
-            f"{path}, line {header.line or 1}: two columns are called {twice[0]!r}. Rename one."
-        )
-    table = Table(path, names, headings, [], [], header.sheet.separator)
+        raise CurateError(f"{path}, line {top.line or 1}: two columns are called {twice[0]!r}. Rename one.")
+    table = Table(path, names, headings, [], [], top.sheet.separator)
     needed = {place for place, name in enumerate(names) if name in columns or not only_wanted}
-    for line, cells in islice(header.sheet.body(header.line, needed), most_rows):
+    for line, cells in islice(top.sheet.body(top.line, needed), most_rows):
         if cells != headings or len(headings) == 1:
             cells += [""] * (len(names) - len(cells))
             table.lines.append(line)
             table.records.append(cells)
             if len(table.records) * len(names) > MAX_CELLS:
                 raise CurateError(f"{path} has over {MAX_CELLS:,} cells. Remove empty columns, or split it.")
-    if header.line:  # people lay out sheets, and programs write records
+    if top.line:  # people lay out sheets, and programs write records
         _drop_units_and_totals(table)
     for name, heading in zip(names, headings, strict=True):
         if name in columns and name in ids:
@@ -128,6 +129,14 @@ def _find_header(
                 "Save each as a file of its own, or hide the sheet that is not meant."
             )
     return best
+
+
+def _by_position(path: Path, sheets: Sequence[Sheet], names: list[str]) -> _Header:
+    for sheet in sheets:
+        for line, cells in islice(sheet.top(), 1):
+            if len(cells) >= len(names) and line:  # a file of records always has its header
+                return _Header(sheet, 0, names, names, len(names))
+    raise MissingColumns(f"{path} needs these columns, in this order: {', '.join(names)}.")
 
 
 def _drop_units_and_totals(table: Table) -> None:

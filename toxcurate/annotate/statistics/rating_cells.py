@@ -1,0 +1,65 @@
+"""What a cell of a table of ratings says: a class, nothing, a number, or a list of votes."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from toxcurate.schemas.tasks import loose_key
+
+MAX_CLASSES = 100
+# What R, pandas, SQL and spreadsheets write for no value.
+_MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+# What Python, SPSS and people write for it. Among words, "none" is a common class.
+_MISSING_AMONG_NUMBERS = frozenset({"none", ".", "?"})
+_NUMBER = re.compile(r"[+-]?\d{1,30}(?:[.,]\d{1,30})?(?:[eE][+-]?\d{1,2})?")
+_SEPARATOR = re.compile(r"[;|,]")
+_PYTHON_VALUE = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,;'"\[\](){}:]+)""")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+@lru_cache(maxsize=4096)
+def class_key(cell: str) -> str:
+    """The form in which a cell is compared with a class."""
+    if _NUMBER.fullmatch(cell := cell.strip().replace("\u2212", "-")):
+        # A column of whole numbers with a gap in it is often saved as 1.0, 2.0, ...
+        return f"{Decimal(cell.replace(',', '.')).normalize() + 0:f}"
+    return loose_key(cell) or cell
+
+
+def class_names(cells: Iterable[str]) -> dict[str, str]:
+    """The class behind each spelling that is a rating. It is named by its commonest, or as a plain number."""
+    spellings = [cell for cell, _ in Counter(cells).most_common() if not is_missing(cell)]
+    others = [cell for cell in spellings if cell.casefold() not in _MISSING_AMONG_NUMBERS]
+    if others and all(as_number(cell) is not None or cell.casefold() in ("true", "false") for cell in others):
+        spellings = others
+    by_key: dict[str, str] = {}
+    return {
+        cell: by_key.setdefault(key := class_key(cell), key if _NUMBER.fullmatch(key) else cell)
+        for cell in spellings
+    }
+
+
+def as_number(cell: str) -> float | None:
+    """With a decimal point or comma. 25% is 0.25."""
+    key = class_key(cell.removesuffix("%"))
+    return float(key) / (100 if cell.endswith("%") else 1) if _NUMBER.fullmatch(key) else None
+
+
+def as_list(cell: str) -> list[Any] | dict[str, Any]:
+    """A list or an object as JSON, Python or NumPy write it, or entries between separators."""
+    if not cell.startswith(("[", "(", "{")):
+        return [entry.strip() for entry in _SEPARATOR.split(cell)]
+    with suppress(ValueError, RecursionError):
+        parsed: list[Any] | dict[str, Any] = json.loads(cell.replace("'", '"') if '"' not in cell else cell)
+        return parsed
+    if _SEPARATOR.search(cell) and not {"'", '"'} & set(cell):
+        return as_list(cell.strip("[](){} "))
+    return ["".join(forms).removesuffix(".") for forms in _PYTHON_VALUE.findall(cell)]

@@ -1,0 +1,109 @@
+"""Which columns of someone's table name the item and the annotator, and which are only bookkeeping."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from toxcurate.annotate.statistics.rating_cells import MAX_CLASSES, as_number, class_names
+from toxcurate.errors import CurateError
+from toxcurate.workspace.spreadsheets import Table, heading_key
+
+RATER_WORDS = ("annotator", "rater", "worker", "coder", "labeler", "labeller", "judge", "reviewer")
+ANNOTATOR_HEADINGS = (
+    *(f"{word}{ending}" for word in RATER_WORDS for ending in ("", "_id", "_name")),
+    *("completed_by", "annotated_by", "user_id", "username", "user"),
+)
+_OWN_HEADINGS = ("item", "item_id")
+_TEXTS = ("text", "comment", "tweet", "sentence", "post", "utterance")
+_THINGS = ("question", "clip", "segment", "sample", "unit", "subject", "document", "file", "filename", "url")
+ITEM_HEADINGS = (*_OWN_HEADINGS, "id", *_THINGS, "video", "audio", "image", *_TEXTS)
+_ID_WORDS = frozenset({"id", "ids", "uuid", "key"})
+_BOOKKEEPING = frozenset(
+    {
+        *_ID_WORDS,
+        *_TEXTS,
+        "comments",
+        "transcript",
+        "tokens",
+        "title",
+        "url",
+        "link",
+        "file",
+        "filename",
+        "path",
+    }
+    | {"note", "notes", "remark", "remarks", "rationale", "rationales", "explanation", "feedback"}
+    | {"time", "timestamp", "date", "at", "duration", "seconds", "secs", "ms", "start", "end"}
+    | {"index", "row", "split", "fold", "batch", "round", "session", "project", "version", "status"}
+    | {"confidence", "agreement", "email", "name"}
+)
+_DATE_OR_LINK = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}.*|\d\d?:\d\d.*|https?://.*", re.DOTALL)
+_WORDS_OF_PROSE = 6  # on average, where a class has a few
+_FINEST_SCALE = 11  # steps, as in 0, 0.1, ... 1
+_MOST_REPEATS = 0.1  # the share of ratings that may repeat one, in a column that is guessed to be the item's
+
+
+def heading_words(heading: str) -> list[str]:
+    """`WorkerId_2` is worker, id and 2."""
+    return re.findall(r"\d+|[^\s\d_.:()\[\]#/-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
+
+
+def is_bookkeeping_heading(heading: str) -> bool:
+    words = heading_words(heading) or [""]
+    is_id = heading_key(heading) in ("hitid", "assignmentid", "rowid")
+    return is_id or words[-1] in _BOOKKEEPING or words[0] == "unnamed" or words in (["no"], ["reason"])
+
+
+def is_bookkeeping(heading: str, cells: Sequence[str]) -> bool:
+    """Whether a column holds no classes, but ids, times, measurements, notes or the text that was rated."""
+    if is_bookkeeping_heading(heading) or len(set(cells)) > 10 * MAX_CLASSES:
+        return True
+    values = set(class_names(cells).values())
+    numbers = [number for number in map(as_number, values) if number is not None]
+    return (
+        len(values) > MAX_CLASSES
+        or numbers_the_rows(cells)
+        or (len(numbers) > _FINEST_SCALE and not all(number.is_integer() for number in numbers))
+        or (bool(values) and all(map(_DATE_OR_LINK.fullmatch, values)))
+        or sum(len(value.split()) for value in values) >= _WORDS_OF_PROSE * max(len(values), 1)
+    )
+
+
+def numbers_the_rows(cells: Sequence[str]) -> bool:
+    """A few rows may have the classes 1, 2 and 3 by chance."""
+    return len(cells) > 5 and all(
+        cell.isdecimal() and after.isdecimal() and len(cell) < 10 and after == str(int(cell) + 1)
+        for cell, after in pairwise(cells)
+    )
+
+
+def named_column(table: Table, name: str) -> str:
+    if column := first_column(table, [name]):
+        return column
+    raise CurateError(f"{table.path} has no column {name!r}. It has: {', '.join(table.columns)}.")
+
+
+def first_column(table: Table, headings: Sequence[str]) -> str | None:
+    by_key = {heading_key(column): column for column in reversed(table.columns)}
+    return next(filter(None, (by_key.get(heading_key(heading)) for heading in headings)), None)
+
+
+def item_column(table: Table, annotator: str | None) -> str | None:
+    """With an `annotator`, a column whose values come back. Without, one that tells the rows apart."""
+    if own := first_column(table, _OWN_HEADINGS):
+        return own
+    ids = [column for column in table.columns if _ID_WORDS & set(heading_words(column)[-1:])]
+    ids.sort(key=lambda column: -len(set(table.column(column))))  # a clip's id before its video's
+    plain_id, *others = (first_column(table, [heading]) for heading in ITEM_HEADINGS[2:])
+    candidates = [column for column in (plain_id, *ids, *others) if column and column != annotator]
+    rows = len(table.records)
+    if annotator is None:
+        named = (column for column in candidates if heading_key(column) not in _TEXTS)
+        return plain_id or next((column for column in named if len(set(table.column(column))) == rows), None)
+    people = table.column(annotator)
+    shared = [column for column in candidates if len(set(table.column(column))) < rows]
+    for column in shared:
+        pairs = set(zip(table.column(column), people, strict=True))
+        if column == plain_id or len(pairs) >= (1 - _MOST_REPEATS) * rows:
+            return column
+    return None if shared else next(iter(candidates), None)
