@@ -17,7 +17,6 @@ from toxcurate.datasets.audit.links import LinkRules
 from toxcurate.datasets.layouts import tables
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.file_names import files_in, split_of_file
-from toxcurate.datasets.layouts.record_files import read_records
 from toxcurate.datasets.reading import is_export, read_dataset
 from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows
 from toxcurate.datasets.splitting.pipeline import GROUP_BY_KEY, with_split_settings
@@ -28,9 +27,15 @@ from toxcurate.schemas.tasks import loose_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.queries.splits import latest_splits
-from toxcurate.workspace.spreadsheets import MissingColumns, heading_key, name_columns, read_table
+from toxcurate.workspace.spreadsheets import (
+    TABLE_SUFFIXES,
+    MissingColumns,
+    heading_key,
+    name_columns,
+    read_table,
+)
 
-_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".parquet")
+_SUFFIXES = (*TABLE_SUFFIXES, ".txt")
 _GROUP_HEADINGS = ("recording", "video_id", "youtube_id", "group", "group_id", "source_id")
 _VIDEO_HEADINGS = ("video", "url")
 # Where nothing coarser is known, a file is its own recording.
@@ -112,7 +117,7 @@ def _audit_export(path: Path, columns: Columns) -> Audit:
                 f"{path} has no groups by {columns.group!r}. It has: {', '.join(known) or 'none'}."
             )
         rules = replace(rules, groups=(columns.group,))
-    return audit_rows(export.rows, rules, export.recipe.task_names)
+    return audit_rows(export.rows, rules, export.recipe.task_names, export.manifest.get("copies", ()))
 
 
 def _audit_files(files: Sequence[tuple[Path, str | None]], columns: Columns | None) -> Audit:
@@ -192,13 +197,11 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
         **({} if columns.group else {_SOURCE: ["source"]}),
     }
     named = [name for name in (columns.text, columns.group, *columns.labels) if name]
-    if path.suffix.lower() in (".jsonl", ".parquet"):
-        table = read_records(path, wanted)
-    else:
-        try:
-            table = read_table(path, wanted, [["text", "recording", *({_SOURCE} & wanted.keys())]])
-        except MissingColumns as error:
-            raise CurateError(f"{error} If they have other headings, use --text or --group.") from error
+    try:
+        needed = [["text", "recording", *({_SOURCE} & wanted.keys())]]
+        table = read_table(path, wanted, needed, only_wanted=True)
+    except MissingColumns as error:
+        raise CurateError(f"{error} If they have other headings, use --text or --group.") from error
     if absent := [name for name in named if name not in name_columns(table.headings, {name: ()})]:
         raise CurateError(
             f"{path} has no column {absent[0]!r}. It has: {', '.join(filter(None, table.headings))}."

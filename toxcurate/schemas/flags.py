@@ -19,6 +19,7 @@ ADVISORY_FLAGS = DOUBT_FLAGS | {
     "unheard_track",
 }
 
+DUPLICATE_RECORDING = "duplicate_recording"  # an earlier source has this speech; triggers set and clear it
 MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
 WITHHELD_CLIP = "withheld_clip"  # in exports alone: the clip speaks a phone number or an e-mail address
 

@@ -1,9 +1,8 @@
 import shutil
 
 import toxcurate as tc
-from tests.media import babble, make_audio, make_video
+from tests.media import make_audio, make_video
 from tests.records import all_sources
-from toxcurate.curate.scraping import same_recordings
 from toxcurate.workspace.queries.sources import get_source
 
 
@@ -63,14 +62,3 @@ def test_adding_subtitles_keeps_what_another_command_wrote_meanwhile(workspace, 
     tc.scrape(workspace, [path])
     (source,) = all_sources(workspace)
     assert source.language == "ta" and source.subtitles
-
-
-def test_a_reupload_is_grouped_with_its_original(workspace, tmp_path):
-    assert same_recordings(workspace) == []
-    files = [
-        make_audio(tmp_path / "a.wav", babble(10, 1)),
-        make_audio(tmp_path / "other.wav", babble(10, 2)),
-        make_video(tmp_path / "a.mp4", sound=babble(10, 1)[12_345:]),
-    ]
-    first, _, copy = (outcome.subject for outcome in tc.scrape(workspace, files))
-    assert same_recordings(workspace) == [sorted([first, copy])]

@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from toxcurate.curate.clips import safe_name
-from toxcurate.curate.media.copies import find_copies, recording_fingerprint
+from toxcurate.curate.copies import copy_pairs, store_fingerprint
 from toxcurate.curate.media.encoding import is_there
+from toxcurate.curate.media.landmarks import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo
 from toxcurate.curate.media.recording import MediaError
+from toxcurate.schemas.flags import DUPLICATE_RECORDING
 from toxcurate.schemas.records import Outcome, Source, SourceState
+from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path
-from toxcurate.workspace.queries.sources import get_source, save_sources, source_fingerprints
+from toxcurate.workspace.queries.copies import SharedStretch
+from toxcurate.workspace.queries.sources import get_source, save_sources
 from toxcurate.workspace.queries.tombstones import find_tombstone
 from toxcurate.workspace.store import SOURCES_FOLDER
 
@@ -86,7 +90,7 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
         )
     suffix = file.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,5}", file.suffix) else ".bin"
     target = source_folder(workspace, source.id) / f"media{suffix}"
-    source = replace(source, duration=info.duration, fingerprint=recording_fingerprint(file, info))
+    source, fingerprint = replace(source, duration=info.duration), recording_fingerprint(file, info)
     notes = [
         "It has no sound." * (not info.has_audio),
         "It has no picture." * (not info.has_video and "video" in workspace.recipe.modalities),
@@ -111,16 +115,24 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
             has_audio=info.has_audio,
         )
         save_sources(workspace, [stored])
+        repeats = store_fingerprint(workspace, stored.id, fingerprint)
     summary = f"{stored.title or stored.url} ({info.duration:.1f} s){', restored' * restoring}."
+    if repeats:
+        reason, detail = reason or "copy", f"{detail or ''} {_copy_note(workspace, repeats)}".lstrip()
     return Outcome(stored.id, "done", reason, " ".join(filter(None, [summary, detail])))
 
 
-def same_recordings(workspace: Workspace) -> list[list[str]]:
-    """Groups of sources that hold the same recording, though their files differ."""
-    from scipy.cluster.hierarchy import DisjointSet
+def _copy_note(workspace: Workspace, repeats: list[SharedStretch]) -> str:
+    longest = max(repeats, key=lambda shared: round(shared.end - shared.start))
+    original = get_source(workspace, longest.original)
+    title = f" ({original.title})" if original and original.title else ""
+    more = f", and has {counted(len(repeats) - 1, 'more match', 'more matches')}" if repeats[1:] else ""
+    return (
+        f"From {longest.start:.0f} to {longest.end:.0f} s it is a copy of {longest.original}{title} at "
+        f"{longest.original_start:.0f} s{more}. Items that repeat another source's are held as "
+        f"{DUPLICATE_RECORDING}; `curate edit` releases them."
+    )
 
-    fingerprints = source_fingerprints(workspace)
-    ids, groups = list(fingerprints), DisjointSet(fingerprints)
-    for first, second in find_copies(list(fingerprints.values())):
-        groups.merge(ids[first], ids[second])
-    return sorted(sorted(group) for group in groups.subsets() if len(group) > 1)
+
+def same_recordings(workspace: Workspace) -> list[list[str]]:
+    return [list(pair) for pair in copy_pairs(workspace)]

@@ -90,7 +90,9 @@ def _published(rows: LabelledRows, recipe: Recipe) -> Splitting:
         raise CurateError("Flags hold back every item that has an imported split. `curate edit` clears them.")
     unlisted = int((is_free & ~listed).sum())
     left_out = rows.left_out | ({"in no published split": unlisted} if unlisted else {})
-    return Splitting(frame.assign(split=frame["published_split"]), left_out, [], recipe, rows.held)
+    return Splitting(
+        frame.assign(split=frame["published_split"]), left_out, [], recipe, rows.held, rows.copies
+    )
 
 
 def with_split_settings(recipe: Recipe, seed: int | None, group_by: str | None) -> Recipe:

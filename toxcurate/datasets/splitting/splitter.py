@@ -33,6 +33,7 @@ class Splitting:
     notes: list[str]  # where the result is not what the settings ask for, and why
     recipe: Recipe  # with the seed and grouping that were used
     held: frozenset[str]  # the items that a flag keeps out of exports
+    copies: list[tuple[str, str]]  # sources that hold the same material
 
 
 class Splitter:
@@ -49,6 +50,7 @@ class Splitter:
                 "or bring some in with `curate import`." + " `curate edit` clears flags." * bool(rows.held)
             )
         self.frame, self._left_out, self._recipe = rows.frame, rows.left_out, recipe
+        self._copies = rows.copies
         group_by = recipe.split.group_by
         if group_by != "video" and self.frame[group_by].isna().all():
             raise CurateError(f"No labelled item has a known {group_by}. Group by video instead.")
@@ -111,7 +113,7 @@ class Splitter:
             notes.append(_trigger_note(self._terms, int((kept & (places == TRIGGER)).sum())))
         frame = frame[kept].reset_index(drop=True)
         notes += _shortfalls(frame, recipe, lambda: self._group_sizes(kept))
-        return Splitting(frame, left_out, notes, recipe, self._held)
+        return Splitting(frame, left_out, notes, recipe, self._held, self._copies)
 
     @cached_property
     def _text_clusters(self) -> Ties:
