@@ -11,7 +11,7 @@ import csv
 import json
 import sys
 import wave
-from itertools import islice, product
+from itertools import cycle, islice, product
 from pathlib import Path
 
 ITEMS_PER_VIDEO, WORDS_PER_ITEM, ITEM_SECONDS = 4, 8, 4
@@ -103,7 +103,8 @@ def transcripts(folder, videos):
     names = [digest(number)[:11] for number in range(videos + SPARE_VIDEOS)]
     places = list(product(range(ITEMS_PER_VIDEO), range(WORDS_PER_ITEM)))
     starts = [round(ITEM_SECONDS * item + 0.3 * word, 1) for item, word in places]
-    words = spoken_words(len(names) * len(starts))
+    endings = cycle([""] * (WORDS_PER_ITEM - 1) + ["."])  # Without a stop, cutting may join two sentences.
+    words = map(str.__add__, spoken_words(len(names) * len(starts)), endings)
     with opened(folder) as workspace, workspace.transaction() as db:
         db.executemany(
             f"""INSERT INTO sources (id, url, title, channel, content_hash, fingerprint, duration, has_video,
