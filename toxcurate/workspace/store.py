@@ -123,7 +123,11 @@ class Workspace:
 
     def pseudonym(self, name: str) -> str:
         """A stand-in for a name that is stable here, and cannot be linked to it without the credentials."""
-        return hmac.new(self._pseudonym_key, name.encode(), "sha256").hexdigest()[:16]
+        return self.secret_key(name).hex()[:16]
+
+    def secret_key(self, purpose: str) -> bytes:
+        """32 bytes that follow from the credentials alone, so a restored database has the same."""
+        return hmac.digest(self._pseudonym_key, purpose.encode(), "sha256")
 
     @cached_property
     def _pseudonym_key(self) -> bytes:

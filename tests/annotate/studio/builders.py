@@ -32,12 +32,15 @@ def make_items(workspace, texts, source="source", seconds=1):
     return [item.id for item in items]
 
 
-def assign(workspace, name, items, role="annotator", reason="random", note=None, positions=None):
+def assign(
+    workspace, name, items, role="annotator", reason="random", note=None, positions=None, questions=None
+):
     workspace.db.execute("INSERT OR IGNORE INTO annotators (name, role) VALUES (?, ?)", (name, role))
     workspace.db.executemany(
-        "INSERT INTO assignments (item, annotator, reason, note, position) VALUES (?, ?, ?, ?, ?)",
+        "INSERT INTO assignments (item, annotator, reason, note, position, questions) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
         [
-            (item, name, reason, note, at)
+            (item, name, reason, note, at, None if questions is None else json.dumps(questions))
             for item, at in zip(items, positions or range(len(items)), strict=True)
         ],
     )

@@ -14,14 +14,14 @@ from tests.annotate.studio.builders import (
 from tests.command import configure
 from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio import tasks
+from toxcurate.annotate.studio.archive import store_project
 from toxcurate.annotate.studio.client import Client, StudioError, open_client
 from toxcurate.annotate.studio.delivery import deliver
 from toxcurate.annotate.studio.form import DOUBT_NOTICE
-from toxcurate.annotate.studio.projects import find_projects, list_projects
+from toxcurate.annotate.studio.projects import find_projects
 from toxcurate.annotate.studio.pulling import pull
 from toxcurate.annotate.studio.purging import purge_items
 from toxcurate.annotate.studio.scripted import annotator_session
-from toxcurate.annotate.studio.uploads import store_project
 from toxcurate.curate.items import add_correction
 
 POSITIVE = {"sentiment": "positive"}
@@ -53,7 +53,7 @@ def test_tasks_do_not_tell_why_an_item_was_chosen(comments):
         assign(comments, "one", [item], reason=reason, note="the answer is positive")
     send(comments)
     sent = server_tasks(comments, "one")
-    assert {tuple(task["data"]) for task in sent} == {("key", "player", "text", "roman", "note")}
+    assert {tuple(task["data"]) for task in sent} == {("key", "player", "text", "roman", "note", "asked")}
     for secret in ("gold", "repeat", "ranked", "qualification", "doubtful", "0.987", "the answer"):
         assert secret not in json.dumps([[task["data"], task["meta"], task["predictions"]] for task in sent])
 
@@ -71,7 +71,7 @@ def test_a_doubtful_transcript_has_a_notice_that_tells_nothing_else(studio, work
     assert [task["data"]["note"] for task in sent] == ["", *[DOUBT_NOTICE] * 3]
     assert shown_texts(workspace, "one") == ["a", "b", "", "corrected"]
     with open_client(workspace) as client:
-        shown = json.dumps([[task["data"], task["meta"]] for task in sent] + list_projects(client))
+        shown = json.dumps([[task["data"], task["meta"]] for task in sent] + list(client.projects()))
     for secret in ("bhadwe", "suspected", "sounds_like", "gibberish", "0.987"):
         assert secret not in shown
 
@@ -101,7 +101,7 @@ def test_a_push_killed_before_it_hears_back_resumes_without_duplicates(comments,
     assert send(comments).waiting == 2
     assert shown_texts(comments, "one") == ["a", "b"]
     with open_client(comments) as client:
-        descriptions = [project["description"] for project in list_projects(client)]
+        descriptions = [project["description"] for project in client.projects()]
     assert len(descriptions) == len(set(descriptions))
 
 

@@ -22,7 +22,7 @@ CROWDED = Recipe(
 
 @pytest.mark.parametrize("recipe", [*RECIPES.values(), CROWDED], ids=lambda recipe: recipe.name)
 def test_every_asked_class_and_feature_has_a_key_of_its_own(recipe):
-    choices = list(fromstring(label_config(recipe)).iter("Choice"))
+    choices = fromstring(label_config(recipe)).findall(".//Choice[@alias]")
     asked = [name for task in recipe.tasks if task.asked for name in task.class_names]
     assert [choice.get("alias") for choice in choices] == [
         *asked,

@@ -7,6 +7,7 @@ from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio.client import open_client
 from toxcurate.annotate.studio.form import Answer, to_annotation
 from toxcurate.annotate.studio.pulling import Pull, pull
+from toxcurate.workspace.queries.studio import record_tasks
 
 POSITIVE, NEGATIVE = {"sentiment": "positive"}, {"sentiment": "negative"}
 
@@ -99,10 +100,10 @@ def test_an_answer_that_commits_after_a_later_one_is_still_pulled(studio, make_w
     assert pull(workspace) == Pull(answers=1)
 
 
-def test_task_keys_that_look_like_numbers_stay_text(any_studio, make_workspace, monkeypatch):
-    workspace = make_workspace("dravidian-sentiment")
-    keys = iter(["1234567890123456", "1234567890123e45"])
-    monkeypatch.setattr(workspace, "pseudonym", lambda name: next(keys))
-    pushed(any_studio, workspace, 2)
+def test_keys_of_earlier_releases_keep_working_and_stay_text(any_studio, make_workspace):
+    workspace = any_studio.attach(make_workspace("dravidian-sentiment"))
+    assign(workspace, "one", make_items(workspace, 2))
+    record_tasks(workspace, [(1, "1234567890123456", ""), (2, "1234567890123e45", "")])
+    send(workspace)
     any_studio.answer(workspace, "one", POSITIVE)
     assert pull(workspace) == Pull(answers=2)

@@ -141,6 +141,14 @@ class Client(Session):
         """Whether the server has the guard and the endpoints of `addon/`."""
         return self.served_workspace is not None
 
+    def projects(self) -> Iterator[dict[str, Any]]:
+        fields = "id,description,created_at,task_number,label_config"
+        for page in count(1):
+            reply = self.get("/api/projects/", page=page, page_size=100, include=fields)
+            yield from reply["results"]
+            if not reply["next"]:
+                return
+
     def tasks(self, project: int, **parameters: Any) -> Iterator[dict[str, Any]]:
         """A project's tasks, in the order of their ids."""
         parameters |= {"project": project, "page_size": _TASKS_PER_PAGE, "resolve_uri": False}

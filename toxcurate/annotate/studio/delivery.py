@@ -3,12 +3,13 @@
 import json
 import os
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from urllib.parse import quote
 
 from toxcurate.annotate.studio import tasks
+from toxcurate.annotate.studio.archive import store_project
 from toxcurate.annotate.studio.client import Client, StudioError, changing_server, open_client
 from toxcurate.annotate.studio.connection import saved_connection
 from toxcurate.annotate.studio.form import DOUBT_NOTICE, player, shows_clip, takes_corrections
@@ -21,7 +22,9 @@ from toxcurate.annotate.studio.projects import (
     update_form,
 )
 from toxcurate.annotate.studio.pulling import Pull, pull_project
-from toxcurate.annotate.studio.uploads import store_project, upload_clips
+from toxcurate.annotate.studio.questions import asked_field
+from toxcurate.annotate.studio.tickets import TaskKeys, Ticket, source_tag
+from toxcurate.annotate.studio.uploads import upload_clips
 from toxcurate.progress import track
 from toxcurate.schemas.flags import is_doubted
 from toxcurate.schemas.records import Outcome
@@ -81,7 +84,7 @@ def _bring_in_step(
     if project.task_count != sent.known_project(workspace, project.annotator).task_count:
         tasks.recount(workspace, client, project)
     if not form_is_current(workspace, client, project):
-        # Answers given so far were given under the old guidelines, and must be recorded as such.
+        # First, since an answer without a stamp is read against the form that is on show.
         pull_project(workspace, client, project, delivery.pulled)
         update_form(workspace, client, project)
     unwanted = partial(sent.unanswered_tasks, workspace, project.annotator, withdrawn_only=not take_all_back)
@@ -124,24 +127,43 @@ def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project]
         urls = {item: f"/toxcurate/clips/{quote(clip)}" for item, clip in clips.items()}
     else:
         urls = upload_clips(workspace, client, clips)
-    players = {item: player(url) for item, url in urls.items()}
-    queues: dict[str, list[tuple[int, tasks.TaskData]]] = {name.lower(): [] for name in projects}
-    for assignment, name, key, item, text, roman, flags, note, _ in due:
-        if item not in lacking and name.lower() in queues:
-            key = key or workspace.pseudonym(f"assignment {assignment} of {item}")
-            # Also once corrected: gold and repeats often are, and would stand out without the notice.
-            doubted = takes_corrections(workspace.recipe) and is_doubted(json.loads(flags))
-            note = "\n".join(filter(None, [note, DOUBT_NOTICE * doubted]))
-            shown = {"player": players.get(item, ""), "text": text, "roman": "" if roman == text else roman}
-            queues[name.lower()].append((assignment, {"key": key, **shown, "note": note}))
+    queues: dict[str, dict[int, tasks.TaskData]] = {name.lower(): {} for name in projects}
+    due = [row for row in due if row["item"] not in lacking and row["annotator"].lower() in queues]
+    for row, key in zip(due, _keys(workspace, due), strict=True):
+        queues[row["annotator"].lower()][row["id"]] = _task_data(workspace, row, key, urls.get(row["item"]))
     with track("Sending", sum(map(len, queues.values()))) as advance:
         for name, project in projects.items():
-            queue = queues[name.lower()]
+            queue = list(queues[name.lower()].items())
             for first in range(0, len(queue), TASKS_PER_IMPORT):
                 batch = dict(queue[first : first + TASKS_PER_IMPORT])
                 tasks.add_tasks(workspace, client, project, batch)
                 delivery.added += len(batch)
                 advance(len(batch))
+
+
+def _keys(workspace: Workspace, due: list[sqlite3.Row]) -> Iterator[str]:
+    """The key of each assignment. One that was sent before keeps its own."""
+    taken = {
+        key for keys in sent.held_copies(workspace, {row["item"] for row in due}).values() for key in keys
+    }
+    keys_of = cache(partial(TaskKeys, workspace))
+    for row in due:
+        ticket = Ticket(row["item"], source_tag(row["source"]), row["round"], row["reason"])
+        taken.add(key := row["key"] or keys_of(row["annotator"]).seal(ticket, taken))
+        yield key
+
+
+def _task_data(workspace: Workspace, row: sqlite3.Row, key: str, clip_url: str | None) -> tasks.TaskData:
+    # Also once corrected: gold and repeats often are, and would stand out without the notice.
+    doubted = takes_corrections(workspace.recipe) and is_doubted(json.loads(row["flags"]))
+    return {
+        "key": key,
+        "player": player(clip_url) if clip_url else "",
+        "text": row["text"],
+        "roman": "" if row["roman"] == row["text"] else row["roman"],
+        "note": "\n".join(filter(None, [row["note"], DOUBT_NOTICE * doubted])),
+        "asked": asked_field(json.loads(row["questions"] or "null")),
+    }
 
 
 def _verify_counts(workspace: Workspace, client: Client) -> None:

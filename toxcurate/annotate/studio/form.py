@@ -2,24 +2,31 @@
 
 import html
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from toxcurate.annotate.studio.questions import (
+    BAD_CLIP,
+    FEATURES,
+    FLAG,
+    STAMP,
+    SUBJECT,
+    UNSEEN,
+    add_questions,
+)
 from toxcurate.curate.media.suffixes import AUDIO_SUFFIXES
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import JudgmentOutcome
-from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY
+from toxcurate.schemas.tasks import spelling_key
+from toxcurate.workspace.files import digest
 
-# The underscore keeps these apart from a recipe's tasks. `addon/labelling.js` knows the two boxes.
-FLAG, FEATURES, TRANSCRIPT, RATIONALE = "_flag", "_features", "_transcript", "_rationale"
-BAD_CLIP = "bad-clip"
-SUBJECT = "_subject"  # the object that every answer is attached to
+TRANSCRIPT, RATIONALE = "_transcript", "_rationale"  # The add-on's script knows these two boxes.
 DOUBT_NOTICE = "The machine was unsure of this transcript. Please listen, and correct it where it is wrong."
 
-_KEYS = "1234567890qwertyuiopasdfghjklzxcvbnm"
+_DEFINING = {"name", "unit", "modalities", "guidelines", "tasks", "features", "constraints"}
 _STYLE = """
 .toxcurate-form { display: flex; flex-wrap: wrap; gap: 8px 32px; }
 .toxcurate-column { flex: 1 1 380px; max-width: 760px; }
@@ -51,8 +58,19 @@ def player(url: str) -> str:
     return f'<{tag} src="{html.escape(url)}" autoplay controls playsinline></{tag}>'
 
 
-def label_config(recipe: Recipe, *, expert: bool = False, guarded: bool = True) -> str:
-    """The form's XML. It shows a task's `player`, `text`, `roman` and `note`."""
+def form_definition(recipe: Recipe) -> str:
+    """As JSON, the part of a recipe that gives an answer its meaning. It is a recipe itself."""
+    return recipe.model_dump_json(include=_DEFINING, exclude_defaults=True)
+
+
+def form_stamp(recipe: Recipe) -> str:
+    return f"form-{digest(form_definition(recipe))}"
+
+
+def label_config(
+    recipe: Recipe, *, expert: bool = False, guarded: bool = True, retired: Iterable[str] = ()
+) -> str:
+    """The form's XML. It shows a task's `player`, `text`, `roman` and `note`, and asks its `asked`."""
     root = Element("View", className="toxcurate-form")
     SubElement(root, "Style").text = _STYLE
     item, questions = (SubElement(root, "View", className="toxcurate-column") for _ in range(2))
@@ -68,7 +86,8 @@ def label_config(recipe: Recipe, *, expert: bool = False, guarded: bool = True) 
         _add_text(questions, "_note", "$note", "toxcurate-note")
     if takes_corrections(recipe):
         _add_box(item, TRANSCRIPT, "Correct the transcript, if it is wrong", value="$text")
-    _add_questions(questions, recipe)
+    flag_title = "Bad clip" if shows_clip(recipe) else "Unusable text"
+    add_questions(questions, recipe, flag_title, form_stamp(recipe), retired)
     if expert:
         _add_box(questions, RATIONALE, "Rationale: why is this the answer?")
     keys = " · ".join(f"{key}: {action}" for key, action in _commands(recipe, expert, guarded).items())
@@ -83,38 +102,6 @@ def instructions(recipe: Recipe) -> str:
     guidelines = MarkdownIt("js-default").render(recipe.guidelines)
     warning = f"<p><strong>Content warning.</strong> {html.escape(recipe.content_warning)}</p>"
     return f"<h1>{html.escape(recipe.title or recipe.name)}</h1>{warning}{guidelines}"
-
-
-def _add_questions(parent: Element, recipe: Recipe) -> None:
-    asked = [task for task in recipe.tasks if task.asked]
-    taken = {BAD_CLIP_HOTKEY, *(entry.hotkey for task in asked for entry in task.classes)}
-    taken.update(box.hotkey for box in recipe.features)
-    free_keys = iter([*(key for key in _KEYS if key not in taken), *(f"shift+{key}" for key in _KEYS)])
-    # On each Choices, not on a View around them: only then is a hidden answer dropped.
-    unless_flagged = {"visibleWhen": "choice-unselected", "whenTagName": FLAG, "whenChoiceValue": BAD_CLIP}
-
-    def add_choice(choices: Element, name: str, title: str, hotkey: str | None, hint: str = "") -> None:
-        optional = {"hotkey": hotkey or next(free_keys, ""), "hint": hint}
-        attributes = {attribute: value for attribute, value in optional.items() if value}
-        SubElement(choices, "Choice", attributes, value=_literal(title), alias=name)
-
-    for task in asked:
-        SubElement(parent, "Header", value=_literal(task.question), size="5")
-        choices = SubElement(
-            parent, "Choices", unless_flagged, name=task.name, toName=SUBJECT, showInline="true"
-        )
-        choices.attrib.update(required="true", requiredMessage=f"Please answer: {task.question}")
-        for entry in task.classes:
-            add_choice(choices, entry.name, entry.title or entry.name, entry.hotkey, entry.description)
-    several = {"toName": SUBJECT, "choice": "multiple", "showInline": "true"}
-    if recipe.features:
-        SubElement(parent, "Header", value="Tick all that apply", size="5")
-        choices = SubElement(parent, "Choices", unless_flagged | several, name=FEATURES)
-        for box in recipe.features:
-            add_choice(choices, box.name, box.question, box.hotkey)
-    SubElement(parent, "Header", value="Cannot be judged?", size="5")
-    title = "Bad clip" if shows_clip(recipe) else "Unusable text"
-    add_choice(SubElement(parent, "Choices", several, name=FLAG), BAD_CLIP, title, BAD_CLIP_HOTKEY)
 
 
 def _commands(recipe: Recipe, expert: bool, guarded: bool) -> dict[str, str]:
@@ -142,11 +129,6 @@ def _add_box(parent: Element, name: str, title: str, **attributes: str) -> None:
     SubElement(parent, "TextArea", attributes, name=name, toName=SUBJECT)
 
 
-def _literal(text: str) -> str:
-    """Label Studio reads $word as a field of the task, and has no escape: invisible joiners break it up."""
-    return text.replace("$", "\N{WORD JOINER}$\N{WORD JOINER}")
-
-
 @dataclass(frozen=True)
 class Answer:
     """What someone enters for one item."""
@@ -169,12 +151,13 @@ class Verdict(NamedTuple):
     problem: str | None = None
 
 
-def to_annotation(recipe: Recipe, answer: Answer) -> dict[str, Any]:
-    """What the form would send."""
+def to_annotation(recipe: Recipe, answer: Answer, stamp: str = "") -> dict[str, Any]:
+    """What the form with this stamp would send."""
     features = {box.name for box in recipe.features}
     ticked = {name: [value] for name, value in answer.choices.items() if name not in features}
     ticked[FEATURES] = [name for name, value in answer.choices.items() if name in features and value == "yes"]
     ticked[FLAG] = [BAD_CLIP] if answer.bad_clip else []
+    ticked[STAMP] = [stamp] if stamp else []
     typed = {TRANSCRIPT: answer.text, RATIONALE: answer.rationale}
     entries = [(name, "choices", {"choices": values}) for name, values in ticked.items() if values]
     entries += [(name, "textarea", {"text": [text]}) for name, text in typed.items() if text]
@@ -188,15 +171,29 @@ def to_annotation(recipe: Recipe, answer: Answer) -> dict[str, Any]:
     }
 
 
-class AnnotationReader:
-    """Validates annotations against a recipe. The server accepts anything."""
+def stamp_of(annotation: Mapping[str, Any]) -> str:
+    """Empty if the page that sent it had none."""
+    for entry in annotation["result"] if isinstance(annotation["result"], list) else ():
+        match entry:
+            case {"from_name": name, "value": {"choices": [str(stamp)]}} if name == STAMP:
+                return stamp
+    return ""
 
-    def __init__(self, recipe: Recipe) -> None:
+
+class AnnotationReader:
+    """Validates annotations against one form. The server accepts anything."""
+
+    def __init__(self, recipe: Recipe, *, retired: Collection[str] = ()) -> None:
+        """`retired` are questions of an earlier form, whose answers stay in an annotation that is changed."""
         self._recipe = recipe
+        self._retired = set(retired) - recipe.allowed_answers.keys()
         # Thousands of annotations share a few dozen combinations of classes.
         self._judge_choices = lru_cache(maxsize=4096)(self._judge)
 
-    def read(self, annotation: Mapping[str, Any], shown_text: str) -> Verdict:
+    def read(
+        self, annotation: Mapping[str, Any], shown_text: str, asked: tuple[str, ...] | None = None
+    ) -> Verdict:
+        """`asked` narrows the form, as the task did."""
         if annotation["was_cancelled"]:
             return Verdict("skipped")
         try:
@@ -206,21 +203,34 @@ class AnnotationReader:
         text = " ".join(" ".join(controls.pop(TRANSCRIPT, ())).split())
         correction = text if text and text != " ".join(shown_text.split()) else None
         rationale = "\n".join(controls.pop(RATIONALE, ())).strip() or None
-        outcome, answers, problem = self._judge_choices(tuple(controls.items()))
+        outcome, answers, problem = self._judge_choices(tuple(controls.items()), asked)
         return Verdict(outcome, answers, correction, rationale, problem)
 
     def _judge(
-        self, controls: tuple[tuple[str, tuple[str, ...]], ...]
+        self, controls: tuple[tuple[str, tuple[str, ...]], ...], asked: tuple[str, ...] | None
     ) -> tuple[JudgmentOutcome, str, str | None]:
-        ticked = dict(controls)
+        ticked = {name: values for name, values in controls if not name.startswith(UNSEEN)}
         if BAD_CLIP in ticked.pop(FLAG, ()):
             return "bad-clip", "{}", None
         answers = dict.fromkeys(ticked.pop(FEATURES, ()), "yes")
         answers |= {name: " and ".join(values) for name, values in ticked.items() if values}
         try:
-            return "answered", json.dumps(self._recipe.complete(answers)), None
+            return "answered", json.dumps(self._recipe.complete(self._shown(answers, asked), asked)), None
         except InvalidAnswers as error:
             return "invalid", json.dumps(answers), str(error)[:500]
+
+    def _shown(self, answers: Mapping[str, str], asked: tuple[str, ...] | None) -> dict[str, str]:
+        """Without the answers to hidden questions, which a page still sends. An alias becomes its class."""
+        hidden = self._retired | {
+            name for name in self._recipe.allowed_answers if asked is not None and name not in asked
+        }
+        shown = {name: value for name, value in answers.items() if name not in hidden}
+        for task in self._recipe.tasks:
+            if any(name in shown and shown[name] not in classes for name, classes in task.only_if.items()):
+                shown.pop(task.name, None)
+            elif task.name in shown:
+                shown[task.name] = task.spellings().get(spelling_key(shown[task.name]), shown[task.name])
+        return shown
 
 
 def _controls(result: Any) -> dict[str, tuple[str, ...]]:

@@ -2,18 +2,21 @@
 
 import re
 import secrets
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any
+from xml.etree.ElementTree import fromstring
 
+from toxcurate.annotate.studio.archive import FormRecord, add_to_store, archived, scoped_key
 from toxcurate.annotate.studio.client import Client, Session
-from toxcurate.annotate.studio.form import instructions, label_config
+from toxcurate.annotate.studio.form import form_definition, form_stamp, instructions, label_config
 from toxcurate.errors import CurateError
+from toxcurate.progress import say
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries import studio as sent
-from toxcurate.workspace.queries.annotators import everyone
-from toxcurate.workspace.queries.assignments import guideline_version
+from toxcurate.workspace.queries.annotators import Person, everyone, save_person
+from toxcurate.workspace.queries.studio_forms import save_form
 
 _PASSWORDS = "studio_passwords"
 _PASSWORD_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # without look-alikes; 16 of them are 79 bits
@@ -24,14 +27,6 @@ _TITLE_CHARACTERS = 50
 class Account:
     email: str
     password: str = field(repr=False)
-
-
-def scoped_key(workspace: Workspace, name: str) -> str:
-    """Stands for something of this workspace's, on a server that several workspaces may share."""
-    if workspace.get_meta("studio_key") is None:
-        with workspace.transaction():
-            workspace.set_meta("studio_key", workspace.get_meta("studio_key") or secrets.token_hex(8))
-    return digest(workspace.get_meta("studio_key"), name)
 
 
 def person_key(workspace: Workspace, name: str) -> str:
@@ -91,28 +86,18 @@ class Project:
     label_config: str
 
 
-def list_projects(client: Client) -> list[dict[str, Any]]:
-    listed: list[dict[str, Any]] = []
-    fields = "id,description,created_at,task_number,label_config"
-    for page in count(1):
-        reply = client.get("/api/projects/", page=page, page_size=100, include=fields)
-        listed += reply["results"]
-        if not reply["next"]:
-            break
-    return listed
-
-
 def find_projects(workspace: Workspace, client: Client) -> dict[str, Project]:
     """The projects that exist, by annotator. Ids alone would mislead after a change of server."""
-    listed = list_projects(client)
+    listed = list(client.projects())
     by_identity = {(entry["id"], entry["created_at"]): entry for entry in listed}
     by_marker = {(entry["description"] or "").rpartition(":")[0]: entry for entry in listed}
+    _recall_people(workspace, client, by_marker)
     found = {}
     for name in (person.name for person in everyone(workspace)):
         known = sent.known_project(workspace, name)
         entry, owner = by_identity.get((known.project, known.created_at)), known.owner
         if entry is None and (entry := by_marker.get(_marker(workspace, name))):
-            # Made by a command that was killed before it could record that.
+            # Made by a command that was killed before it could record that, or after a restored backup.
             owner = int(entry["description"].rpartition(":")[2])
             sent.record_project(workspace, name, entry["id"], entry["created_at"], owner)
         if entry:
@@ -120,11 +105,27 @@ def find_projects(workspace: Workspace, client: Client) -> dict[str, Project]:
     return found
 
 
+def _recall_people(workspace: Workspace, client: Client, markers: Container[str]) -> None:
+    """Adds again those who have a password and a project, and whom a restored database does not know."""
+    known = {person.name.casefold() for person in everyone(workspace)}
+    logins = workspace.credentials.get(_PASSWORDS) or {}
+    lost = [name for name in logins if name.casefold() not in known and _marker(workspace, name) in markers]
+    if lost:
+        records = {record.name: record for record in archived(workspace, client)}
+        for name in lost:
+            role, scripted = (
+                (records[name].role, records[name].scripted) if name in records else ("annotator", False)
+            )
+            save_person(workspace, Person(name, role, "active", scripted))
+        say(f"Warning: Label Studio had people whom the database lacked. They are back: {', '.join(lost)}.")
+
+
 def create_project(workspace: Workspace, client: Client, name: str) -> Project:
     """Makes the person's user if need be, and a project. Whatever an earlier one held counts as gone."""
     owner = ensure_user(client, account_of(workspace, name))
     suffix = f" ({workspace.recipe.name[:16]} {person_key(workspace, name)})"
     settings = _settings(workspace, client, name)
+    _archive_form(workspace, client, name)
     naming = {"title": name[: _TITLE_CHARACTERS - len(suffix)] + suffix}
     # `addon/guard.py` reads the owner from the description.
     naming["description"] = f"{_marker(workspace, name)}:{owner}"
@@ -138,14 +139,18 @@ def create_project(workspace: Workspace, client: Client, name: str) -> Project:
 
 
 def form_is_current(workspace: Workspace, client: Client, project: Project) -> bool:
-    settings = _settings(workspace, client, project.annotator)
+    settings = _settings(workspace, client, project.annotator, _controls(project))
     known = sent.known_project(workspace, project.annotator)
-    unchanged = (known.form, known.guideline_version) == (digest(settings), guideline_version(workspace))
+    unchanged = known.form == digest(settings, known.role)
     return unchanged and project.label_config == settings["label_config"]
 
 
 def update_form(workspace: Workspace, client: Client, project: Project) -> None:
-    settings = _settings(workspace, client, project.annotator)
+    # A program may have answered a task that was never on the form, such as one that the constraints derive.
+    answered = client.get(f"/api/projects/{project.id}/summary/")["created_annotations"]
+    unlisted = [found[1] for entry in answered if (found := re.fullmatch(r"(\w+)\|\w+\|choices", entry))]
+    settings = _settings(workspace, client, project.annotator, [*_controls(project), *unlisted])
+    _archive_form(workspace, client, project.annotator)
     client.call("PATCH", f"/api/projects/{project.id}/", json=settings)
     _record_form(workspace, project.annotator, settings)
 
@@ -161,14 +166,20 @@ def update_access(workspace: Workspace, client: Client, projects: dict[str, Proj
             sent.update_project(workspace, name, admitted=admitted)
 
 
+def _controls(project: Project) -> list[str]:
+    return [control.attrib["name"] for control in fromstring(project.label_config).iter("Choices")]
+
+
 def _marker(workspace: Workspace, name: str) -> str:
     return f"toxcurate:{person_key(workspace, name)}"
 
 
-def _settings(workspace: Workspace, client: Client, name: str) -> dict[str, Any]:
-    role = sent.known_project(workspace, name).role
+def _settings(workspace: Workspace, client: Client, name: str, retired: Iterable[str] = ()) -> dict[str, Any]:
+    expert = sent.known_project(workspace, name).role == "expert"
     return {
-        "label_config": label_config(workspace.recipe, expert=role == "expert", guarded=client.guarded),
+        "label_config": label_config(
+            workspace.recipe, expert=expert, guarded=client.guarded, retired=retired
+        ),
         "expert_instruction": instructions(workspace.recipe),
         "show_instruction": not client.guarded,  # Our own server shows them on its start page.
         "show_skip_button": True,
@@ -178,6 +189,13 @@ def _settings(workspace: Workspace, client: Client, name: str) -> dict[str, Any]
     }
 
 
+def _archive_form(workspace: Workspace, client: Client, name: str) -> None:
+    """Before any page can show it, so that every stamp on an answer can be looked up."""
+    person = next(person for person in everyone(workspace) if person.name == name)
+    stamp, definition = form_stamp(workspace.recipe), form_definition(workspace.recipe)
+    save_form(workspace, stamp, definition)
+    add_to_store(workspace, client, FormRecord(name, person.role, person.scripted, stamp, definition))
+
+
 def _record_form(workspace: Workspace, name: str, settings: dict[str, Any]) -> None:
-    version = guideline_version(workspace)
-    sent.update_project(workspace, name, form=digest(settings), guideline_version=version)
+    sent.update_project(workspace, name, form=digest(settings, sent.known_project(workspace, name).role))

@@ -5,17 +5,21 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from functools import cache, partial
 from typing import Any
 
 from toxcurate.annotate.studio.client import Client, open_client, task_filter
-from toxcurate.annotate.studio.form import AnnotationReader, Verdict
+from toxcurate.annotate.studio.form import Verdict
+from toxcurate.annotate.studio.form_history import FormHistory, rejudge_old_answers
 from toxcurate.annotate.studio.projects import Project, find_projects
-from toxcurate.annotate.studio.tasks import task_key
+from toxcurate.annotate.studio.recovery import adopt_tasks
+from toxcurate.annotate.studio.tickets import task_key
 from toxcurate.progress import say, track
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import studio as sent
 from toxcurate.workspace.queries.judgments import add_judgments, latest_verdicts
+from toxcurate.workspace.queries.studio_forms import version_of_guidelines
 
 # A stock server stamps an annotation before it commits it, so each pull looks back this far.
 COMMIT_DELAY = timedelta(seconds=30)
@@ -46,27 +50,35 @@ def pull(workspace: Workspace) -> Pull:
             for project in projects.values():
                 pull_project(workspace, client, project, pulled)
                 advance(1)
+    with workspace.transaction():
+        pulled.answers += rejudge_old_answers(workspace)
     return pulled
 
 
 def pull_project(workspace: Workspace, client: Client, project: Project, pulled: Pull) -> None:
     """Adds to `pulled`. The judgments and the cursor are stored together, so a kill loses nothing."""
-    cursor = sent.known_project(workspace, project.annotator).cursor
+    known = sent.known_project(workspace, project.annotator)
+    cursor = known.cursor
     if client.guarded:
         reply = client.get(f"/toxcurate/projects/{project.id}/answers/", cursor=cursor or "")
         annotations, next_cursor = reply["annotations"], reply["cursor"]
     else:
         annotations, next_cursor = _fetch_from_stock_server(client, project, cursor)
+    keys = {annotation["key"] for annotation in annotations}
+    if project.task_count != known.task_count or len(sent.tasks_with_keys(workspace, keys)) < len(keys):
+        adopt_tasks(workspace, project.annotator, list(client.tasks(project.id, include="id,data")))
+    forms = FormHistory(workspace, client, project, annotations)
     if next_cursor == cursor and not annotations:
         return
     with workspace.transaction():
-        unknown = _store(workspace, project, annotations, pulled) if annotations else 0
+        unknown = _store(workspace, project, forms, annotations, pulled) if annotations else 0
         if unknown:
             say(
                 f"Warning: {project.annotator}'s project has {counted(unknown, 'answer')} to tasks that this "
-                "workspace did not send. They stay on the server."
+                "workspace has no items for. They stay on the server. After a restore, scrape, transcribe "
+                "and cut the same videos again, and they come back."
             )
-        else:  # They are fetched again, since a workspace restored from a backup may yet send those tasks.
+        else:  # They are fetched again, since a restored workspace may yet get those items.
             sent.update_project(workspace, project.annotator, cursor=next_cursor)
 
 
@@ -83,14 +95,20 @@ def _fetch_from_stock_server(
     return annotations, (now - COMMIT_DELAY).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
-def _store(workspace: Workspace, project: Project, annotations: list[dict[str, Any]], pulled: Pull) -> int:
+def _store(
+    workspace: Workspace,
+    project: Project,
+    forms: FormHistory,
+    annotations: list[dict[str, Any]],
+    pulled: Pull,
+) -> int:
     """Appends what is new, and returns the number of annotations whose task is not ours."""
-    name, reader = project.annotator, AnnotationReader(workspace.recipe)
+    name = project.annotator
     tasks = sent.tasks_with_keys(workspace, (annotation["key"] for annotation in annotations))
     ours = {task["key"]: task for task in tasks if task["annotator"].lower() == name.lower()}
     stored = latest_verdicts(workspace, (task["item"] for task in ours.values()), name)
     standing = {assignment: Verdict(*fields) for assignment, _, *fields in stored}
-    guideline_version = sent.known_project(workspace, name).guideline_version
+    version_of = cache(partial(version_of_guidelines, workspace))
 
     newest: dict[int, str] = {}
     judgments, unknown, foreign = [], 0, 0
@@ -99,22 +117,22 @@ def _store(workspace: Workspace, project: Project, annotations: list[dict[str, A
         if annotation["key"] not in ours:
             unknown += 1
             continue
-        _, assignment, _, _, shown_text, answered_at = ours[annotation["key"]]
+        _, assignment, _, _, shown_text, answered_at, questions = ours[annotation["key"]]
         if submitted_at <= (answered_at or ""):
             continue
         newest[assignment] = submitted_at
         earlier = standing.get(assignment)
+        asked = None if questions is None else tuple(json.loads(questions))
+        verdict, guidelines = forms.read(annotation, shown_text, asked)
         if others := {annotation["completed_by"], annotation["updated_by"]} - {project.owner, None}:
             foreign += 1
             if earlier:  # The annotator's own answer is safe here, and stands.
                 continue
             verdict = Verdict("invalid", problem=f"written or overwritten by Label Studio user {min(others)}")
-        else:
-            verdict = reader.read(annotation, shown_text)
         if verdict != earlier:
             standing[assignment] = verdict
             seconds = _plausible_seconds(annotation["lead_time"])
-            judgments.append((assignment, *verdict, seconds, guideline_version, submitted_at))
+            judgments.append((assignment, *verdict, seconds, version_of(guidelines), submitted_at))
             pulled.answers += verdict.outcome == "answered"
             pulled.skips += verdict.outcome == "skipped"
             pulled.bad_clips += verdict.outcome == "bad-clip"

@@ -1,15 +1,19 @@
 """Answering as an annotator from a program, through their own login, for demos and tests."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
 from toxcurate.annotate.people import find_people
 from toxcurate.annotate.studio.client import Session, StudioError, open_client
 from toxcurate.annotate.studio.form import Answer, to_annotation
-from toxcurate.annotate.studio.projects import account_of, log_in
+from toxcurate.annotate.studio.form_history import FormHistory
+from toxcurate.annotate.studio.projects import account_of, find_projects, log_in
 from toxcurate.annotate.studio.tasks import is_answered
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.studio import known_project, tasks_of
+from toxcurate.workspace.queries.studio import tasks_of
 
 __all__ = ["Answer", "annotator_session", "answer_as"]
 
@@ -30,19 +34,23 @@ def answer_as(
     """Submits `choose(item id)` for each task waiting for this person, in order, and returns how many.
 
     None leaves a task as it is. With `again`, tasks that have an answer are offered instead, to change it.
+    As on the page, only the questions that a task asks are answered, and the other choices are left out.
     """
+    name = find_people(workspace, [name])[0].name
     items = {row["task"]: row["item"] for row in tasks_of(workspace, name) if row["task"] is not None}
     if not items:
         return 0
     submitted = 0
     with annotator_session(workspace, name) as session, open_client(workspace) as client:
+        project = find_projects(workspace, client)[name]
+        forms = FormHistory(workspace, client, project, [])
         # By the server, since some answers may not have been pulled yet.
-        project = known_project(workspace, name).project
-        held = client.tasks(project, include="id,total_annotations,cancelled_annotations")
+        held = client.tasks(project.id, include="id,total_annotations,cancelled_annotations")
         answered = {task["id"] for task in held if is_answered(task)}
         for task, item in items.items():
             if (task in answered) == again and (answer := choose(item)):
-                body = to_annotation(workspace.recipe, answer)
+                choices = _as_shown(answer.choices, workspace.recipe, forms.shown_form)
+                body = to_annotation(forms.shown_form, replace(answer, choices=choices), forms.shown_stamp)
                 if again:
                     latest = session.get(f"/api/tasks/{task}/")["annotations"][-1]
                     session.call("PATCH", f"/api/annotations/{latest['id']}/", json=body)
@@ -50,3 +58,15 @@ def answer_as(
                     session.post(f"/api/tasks/{task}/annotations/", body)
                 submitted += 1
     return submitted
+
+
+def _as_shown(choices: Mapping[str, str], recipe: Recipe, form: Recipe) -> dict[str, str]:
+    """The recipe may be ahead of the form until the next sync, with new questions or new names of classes."""
+    new = recipe.allowed_answers.keys() - form.allowed_answers.keys()
+    old_names = {
+        (task.name, recipe.task(task.name).spellings().get(spelling_key(name))): name
+        for task in form.tasks
+        if task.name in recipe.task_names
+        for name in task.class_names
+    }
+    return {name: old_names.get((name, value), value) for name, value in choices.items() if name not in new}

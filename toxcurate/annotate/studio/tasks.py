@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from toxcurate.annotate.studio.archive import add_to_store
 from toxcurate.annotate.studio.client import Client, StudioError, task_filter
 from toxcurate.annotate.studio.projects import Project
-from toxcurate.annotate.studio.uploads import store_project
+from toxcurate.annotate.studio.recovery import adopt_tasks
+from toxcurate.annotate.studio.tickets import task_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import studio as sent
 
-TaskData = dict[str, str]  # all that an annotator's browser is given of an assignment
+TaskData = dict[str, Any]  # all that an annotator's browser is given of an assignment
 _UNANSWERED = task_filter(
     ("total_annotations", "Number", "equal", 0), ("cancelled_annotations", "Number", "equal", 0)
 )
@@ -51,7 +53,7 @@ def delete_tasks(
         return 0
     # Label Studio numbers an import from its highest task id. Without a placeholder above these, their ids
     # could be used again, and an answer from a page still open on one would land on another item.
-    client.post(f"/api/projects/{store_project(workspace, client)['id']}/import", [{"text": "placeholder"}])
+    add_to_store(workspace, client)
     selection = {"selectedItems": {"all": False, "included": ids}, **({} if even_answered else _UNANSWERED)}
     reply = client.post("/api/dm/actions/", selection, id="delete_tasks", project=project.id)
     return int(reply["processed_items"])
@@ -67,6 +69,8 @@ def recount(workspace: Workspace, client: Client, project: Project) -> None:
             duplicates.append(task["id"])
     count = len(held) - delete_tasks(workspace, client, project, duplicates)
     with workspace.transaction():
+        # Those that wait for their items stay out of the count, so that every delivery looks again.
+        count -= adopt_tasks(workspace, project.annotator, held)
         rows = sent.tasks_of(workspace, project.annotator)
         sent.set_task_ids(workspace, {row["assignment"]: ids.get(row["key"]) for row in rows})
         sent.update_project(workspace, project.annotator, task_count=count)
@@ -74,12 +78,6 @@ def recount(workspace: Workspace, client: Client, project: Project) -> None:
 
 def is_answered(task: dict[str, Any]) -> bool:
     return bool(task["total_annotations"] or task["cancelled_annotations"])
-
-
-def task_key(task: dict[str, Any]) -> str | None:
-    """None for a task that someone else put in the project."""
-    key = task["data"].get("key")
-    return key if isinstance(key, str) else None
 
 
 @contextmanager

@@ -4,23 +4,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+from toxcurate.annotate.studio.archive import scoped_key, store_project
 from toxcurate.annotate.studio.client import Client, StudioError
-from toxcurate.annotate.studio.projects import list_projects, scoped_key
 from toxcurate.progress import track
 from toxcurate.workspace import Workspace
 
 # Label Studio takes 100 files and 250 MB in a request.
 FILES_PER_UPLOAD = 50
 BYTES_PER_UPLOAD = 50_000_000
-
-
-def store_project(workspace: Workspace, client: Client) -> dict[str, Any]:
-    """The workspace's project for uploads and placeholders. One with our form would refuse files."""
-    key = scoped_key(workspace, "store")[:8]
-    description = f"Holds clips and task ids for toxcurate's projects ({key})."
-    found = next((entry for entry in list_projects(client) if entry["description"] == description), None)
-    naming = {"title": f"Do not delete (toxcurate {key})", "description": description}
-    return found or client.post("/api/projects/", naming)
 
 
 def upload_clips(workspace: Workspace, client: Client, clips: Mapping[str, str]) -> dict[str, str]:

@@ -23,7 +23,7 @@ class KnownProject(NamedTuple):
     admitted: bool | None
     task_count: int | None
     form: str | None
-    guideline_version: int | None
+    guideline_version: int | None  # those of a form without a stamp, which earlier releases made
     cursor: str | None
 
 
@@ -71,9 +71,9 @@ def tasks_of(workspace: Workspace, name: str) -> list[sqlite3.Row]:
 
 
 def tasks_with_keys(workspace: Workspace, keys: Iterable[str]) -> list[sqlite3.Row]:
-    """The key, assignment, item, annotator, text and answered_at of those that this workspace sent."""
+    """The key, assignment, item, annotator, text, answered_at and questions of those that were sent."""
     wanted, parameters = among("key", keys)
-    query = f"""SELECT key, assignment, item, annotator, text, answered_at
+    query = f"""SELECT key, assignment, item, annotator, text, answered_at, questions
         FROM studio_tasks CROSS JOIN assignments ON assignment = id WHERE {wanted}"""
     return workspace.db.execute(query, parameters).fetchall()
 
@@ -97,11 +97,14 @@ def count_waiting(workspace: Workspace) -> int:
 def tasks_to_send(workspace: Workspace) -> list[sqlite3.Row]:
     """The open assignments that the server lacks, in order, with no more than the form may show of each.
 
-    Why an item was chosen, its suspected words and any model's score are left out, so none can leak.
+    Its suspected words and any model's score are left out, so none can leak. The round and the reason are
+    only for sealing in its key.
     """
     return workspace.db.execute(
-        f"""SELECT assignments.id, annotator, key, item, items.text, roman, flags,
-            iif(reason IN ('adjudication', 'gold-setting'), note, NULL) AS note, {_clip(workspace)} AS clip
+        f"""SELECT assignments.id, annotator, key, item, source, round, reason, questions,
+            items.text, roman, flags,
+            iif(reason IN ('adjudication', 'gold-setting', 'transcript'), note, NULL) AS note,
+            {_clip(workspace)} AS clip
         FROM {_OPEN_TASKS} CROSS JOIN corrected_items AS items ON items.id = item
         WHERE task IS NULL ORDER BY round, assignments.position, assignments.id"""
     ).fetchall()
@@ -119,11 +122,8 @@ def _clip(workspace: Workspace) -> str:
 
 
 def held_copies(workspace: Workspace, items: Iterable[str]) -> dict[str, list[str]]:
-    """The task keys of each of the items that may have reached the server.
-
-    An item may have none, if a push was killed after it uploaded the clip.
-    """
-    wanted, parameters = among("item", items)
-    query = f"""SELECT item, group_concat(key, ' ') FROM assignments JOIN studio_projects USING (annotator)
-        LEFT JOIN studio_tasks ON assignment = id WHERE {wanted} GROUP BY item"""
+    """The task keys recorded for each item. After a killed push or a restore, the server may hold more."""
+    wanted, parameters = among("items.id", items)
+    query = f"""SELECT items.id, group_concat(key, ' ') FROM items LEFT JOIN assignments ON item = items.id
+        LEFT JOIN studio_tasks ON assignment = assignments.id WHERE {wanted} GROUP BY items.id"""
     return {item: (keys or "").split() for item, keys in workspace.db.execute(query, parameters)}
