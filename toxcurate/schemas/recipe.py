@@ -10,7 +10,8 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.annotation_settings import AnnotationSettings
-from toxcurate.schemas.dataset_settings import ExportSettings, LayoutSettings, SplitSettings
+from toxcurate.schemas.dataset_settings import ExportSettings, SplitSettings
+from toxcurate.schemas.layout_settings import LayoutSettings
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY, FEATURE_VALUES, Constraint, Feature, Task
 
