@@ -2,11 +2,10 @@
 
 python benchmarks/synthetic.py STEP FOLDER VIDEOS
 
-Words are drawn with Zipf's frequencies. A video has four sentences of eight Hindi and English words, and a
-fingerprint of full length. All videos share one small file, and all clips another.
+Words are drawn with Zipf's frequencies. A video has four sentences of eight Hindi and English words.
+All videos share one small file, and all clips another.
 """
 
-import base64
 import csv
 import json
 import sys
@@ -86,7 +85,6 @@ def opened(folder):
 
 def transcripts(folder, videos):
     """The workspace `videos`, transcribed and not yet cut, and two recordings to add to it."""
-    import numpy as np
     import tomlkit
 
     from toxcurate.workspace import Workspace
@@ -99,7 +97,7 @@ def transcripts(folder, videos):
     (folder / "videos/curate.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
     for seed, name in enumerate([f"videos/{SHARED_FILE}", "first.wav", "second.wav"]):
         write_recording(folder / name, seed)
-    rng, seconds = np.random.default_rng(0), ITEMS_PER_VIDEO * ITEM_SECONDS
+    seconds = ITEMS_PER_VIDEO * ITEM_SECONDS
     names = [digest(number)[:11] for number in range(videos + SPARE_VIDEOS)]
     places = list(product(range(ITEMS_PER_VIDEO), range(WORDS_PER_ITEM)))
     starts = [round(ITEM_SECONDS * item + 0.3 * word, 1) for item, word in places]
@@ -107,11 +105,11 @@ def transcripts(folder, videos):
     words = map(str.__add__, spoken_words(len(names) * len(starts)), endings)
     with opened(folder) as workspace, workspace.transaction() as db:
         db.executemany(
-            f"""INSERT INTO sources (id, url, title, channel, content_hash, fingerprint, duration, has_video,
+            f"""INSERT INTO sources (id, url, title, channel, content_hash, duration, has_video,
                 has_audio, media, transcribed_from)
-            VALUES ('youtube-' || ?1, 'https://www.youtube.com/watch?v=' || ?1, ?1, substr(?1, 1, 2), ?1, ?2,
+            VALUES ('youtube-' || ?1, 'https://www.youtube.com/watch?v=' || ?1, ?1, substr(?1, 1, 2), ?1,
                 {seconds}, 1, 1, '{SHARED_FILE}', 'speech')""",
-            ((name, f"r1:{seconds}:{base64.b64encode(rng.bytes(256 * 6)).decode()}") for name in names),
+            zip(names),
         )
         db.executemany(
             "INSERT INTO words (source, position, start, end, text, confidence) "

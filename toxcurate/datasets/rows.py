@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.curate.media.copies import find_copies
+from toxcurate.curate.copies import copy_pairs
 from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.schemas.flags import is_held_from_export
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
@@ -17,7 +17,6 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import exports
 from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.queries.rows import snapshot
-from toxcurate.workspace.queries.sources import source_fingerprints
 
 COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
@@ -64,10 +63,10 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     `_former_text` is the raw transcript of a row that is `_corrected`, and `_recogniser` is what made it.
     `_masked` says whether masking changed the text, and `_withheld_clip` whether the clip speaks a contact.
     """
-    recipe = workspace.recipe
+    recipe, copies = workspace.recipe, copy_pairs(workspace)
     with snapshot(workspace):
         frame, sources = exports.labelled_items(workspace), exports.source_details(workspace)
-        unlabelled, fingerprints = exports.unlabelled_items(workspace), source_fingerprints(workspace)
+        unlabelled = exports.unlabelled_items(workspace)
 
     held = _held_items(frame) | _held_items(unlabelled)
     reasons = unlabelled["reason"][~unlabelled["id"].isin(held)]
@@ -75,8 +74,6 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     if held:
         left_out[HELD] = len(held)
 
-    ids = list(fingerprints)
-    copies = [(ids[one], ids[other]) for one, other in find_copies([*fingerprints.values()])] if ids else []
     sources = sources[["source", "url", "corpus", "licence", "language", "recogniser"]].assign(
         video_id=map_distinct(sources["url"], youtube_id),
         channel=sources["channel_id"].fillna(sources["channel"]),

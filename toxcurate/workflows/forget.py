@@ -12,8 +12,9 @@ from toxcurate.annotate.gold_set.qualification import purge_feedback
 from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.purging import purge_copies
 from toxcurate.curate.clips import source_files
+from toxcurate.curate.copies import copies_of
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
-from toxcurate.curate.scraping.intake import same_recordings, storable
+from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.exporting.provenance import export_has_source
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
@@ -38,7 +39,7 @@ class Takedown:
     title: str | None = None
     items: int = 0
     judgments: int = 0
-    copies: list[str] = field(default_factory=list)  # other sources with the same recording, which stay
+    copies: list[str] = field(default_factory=list)  # other sources with some of its recording, which stay
     already_forgotten: bool = False
 
 
@@ -80,8 +81,7 @@ def plan_takedown(workspace: Workspace, source: str | Path) -> Takedown:
         return Takedown(source_id, already_forgotten=True)
     items = len(tombstones.clips_by_item(workspace, source_id))
     judgments = tombstones.count_source_judgments(workspace, source_id)
-    group = next((group for group in same_recordings(workspace) if source_id in group), [])
-    return Takedown(source_id, stored.title, items, judgments, [id for id in group if id != source_id])
+    return Takedown(source_id, stored.title, items, judgments, copies_of(workspace, source_id))
 
 
 def _find(workspace: Workspace, text: str) -> str:
@@ -146,7 +146,7 @@ def _finish(workspace: Workspace) -> tuple[int, list[str]]:
         problems += ["Another program is reading the database, so old text remains in its files. Close it."]
     try:
         copies = {item: keys for work in pending.values() for item, keys in work["studio"].items()}
-        deleted = purge_copies(workspace, copies) if copies else 0
+        deleted = purge_copies(workspace, copies)
     except CurateError as error:
         problems.append(f"Label Studio still holds its copies. {error}")
     if not problems:

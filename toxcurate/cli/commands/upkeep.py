@@ -44,7 +44,7 @@ def forget(
                 print(f"The {kind} {folder} still holds it: remake or delete it.")
         print("Reports, tables, models and any copied or moved folders were not checked.")
     if done.copies:
-        print_notes(f"The same recording is also in {', '.join(done.copies)}. Forget those too.")
+        print_notes(f"Some of this recording is also in {', '.join(done.copies)}. Forget those too.")
     if result.unfinished:
         raise CurateError(f"{' '.join(result.unfinished)} Then run `curate forget {done.source}` again.")
 

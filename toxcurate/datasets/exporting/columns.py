@@ -143,7 +143,8 @@ def _yes_or_no(marks: pd.Series) -> pa.Array:
 
 def _vote_columns(frame: pd.DataFrame, task: Task, recipe: Recipe) -> dict[str, pa.Array]:
     """A task's votes and soft labels, null where it has no label. Neither column, if no row has votes."""
-    codes, distinct = pd.MultiIndex.from_arrays([frame["_votes"], frame[task.name]]).factorize()
+    alike = frame[["_votes", task.name]].groupby(["_votes", task.name], dropna=False, sort=False)
+    codes, distinct = alike.ngroup().to_numpy(), alike.head(1).to_numpy()
     read_classes = class_reader(recipe)
     votes: list[list[float] | None] = [None] * len(distinct)
     shares, has_votes = votes.copy(), False

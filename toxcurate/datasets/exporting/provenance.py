@@ -1,33 +1,32 @@
 """Where an export's material and labels came from: sources to credit, annotators, and their agreement."""
 
+import codecs
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from toxcurate.annotate.agreement import measure
 from toxcurate.annotate.state import all_gates
-from toxcurate.annotate.statistics.ratings import Indices
 from toxcurate.annotate.votes import independent_votes, standing_votes
-from toxcurate.datasets.exporting.privacy import annotator_pseudonym, shareable_url
+from toxcurate.datasets.exporting.privacy import annotator_pseudonym
 from toxcurate.datasets.reading import is_export, read_manifest
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import contributors
 from toxcurate.workspace.queries.frames import map_distinct
-from toxcurate.workspace.spreadsheets import read_table
+from toxcurate.workspace.spreadsheets import guard_cell, read_table
 
 SOURCES_FILE = "provenance/sources.csv"
 JUDGMENTS_FILE = "provenance/judgments.csv"
 NO_LICENCE = "not stated"
 
 
-def read_annotation(
-    workspace: Workspace, held: frozenset[str]
-) -> tuple[dict[str, Any], list[tuple[str | None, ...]]]:
+def read_annotation(workspace: Workspace, held: frozenset[str]) -> tuple[dict[str, Any], pd.DataFrame]:
     """A summary for the manifest, and the judgments: item, pseudonym, then a class per task and feature.
 
     Items that were left out count too: kappa on the settled ones alone would flatter. Only the
@@ -35,18 +34,9 @@ def read_annotation(
     """
     people = contributors(workspace)
     pseudonyms = {p.name.lower(): annotator_pseudonym(workspace, p.name, scripted=p.scripted) for p in people}
-    questions = list(workspace.recipe.allowed_answers)
-    votes = standing_votes(workspace)
-    names = [pseudonyms[name.lower()] for name in votes.annotators]
-    cells = [tuple(map(answer.get, questions)) for answer in votes.answers]
-    order = np.lexsort((_ranks(names)[votes.rows[:, 1]], _ranks(votes.items)[votes.rows[:, 0]]))
-    ordered = zip(*votes.rows[order, :3].T.tolist(), strict=True)
-    judgments = [
-        (votes.items[item], names[who], *cells[answer])
-        for item, who, answer in ordered
-        if votes.items[item] not in held
-    ]
-    rated = map(independent_votes(workspace).ratings, workspace.recipe.tasks) if judgments else ()
+    judgments = _judgments(workspace, pseudonyms)
+    judgments = judgments[~judgments["item"].isin(held)]
+    rated = map(independent_votes(workspace).ratings, workspace.recipe.tasks) if len(judgments) else ()
     kinds = Counter(
         "scripted" if p.scripted else "experts" if p.role == "expert" else "annotators" for p in people
     )
@@ -69,17 +59,38 @@ def export_has_source(folder: Path, source_id: str) -> bool:
     )
 
 
-def _ranks(names: Sequence[str]) -> Indices:
-    return np.argsort(np.array(sorted(range(len(names)), key=names.__getitem__), np.int64))
+def _judgments(workspace: Workspace, pseudonyms: Mapping[str, str]) -> pd.DataFrame:
+    """By item and pseudonym. The columns are categorical, since there may be millions of rows."""
+    votes = standing_votes(workspace)
+    item, annotator, answer = votes.rows.T[:3]
+    names = [pseudonyms[name.lower()] for name in votes.annotators]
+    cells = {"item": (votes.items, item), "annotator": (names, annotator)} | {
+        question: ([given.get(question) for given in votes.answers], answer)
+        for question in workspace.recipe.allowed_answers
+    }
+    columns = {
+        name: pd.Series(values, dtype="str").astype("category").array[at]
+        for name, (values, at) in cells.items()
+    }
+    return pd.DataFrame(columns).sort_values(["item", "annotator"])
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    """As `write_table` does, but a column at a time, which is ten times as quick."""
+    guarded = {name: map_distinct(frame[name].astype("str"), guard_cell) for name in frame}
+    path.parent.mkdir(exist_ok=True)
+    with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)
+        pyarrow.csv.write_csv(pa.table(guarded), file)
 
 
 def credited_sources(sources: pd.DataFrame, frame: pd.DataFrame, *, titles: bool) -> pd.DataFrame:
     """A row per source that has an item in `frame`, those with the most first."""
-    used = frame.groupby("source").agg(corpus=("corpus", "first"), items=("id", "size"))
-    sources = sources[["source", "url", "title", "channel", "published", "licence"]].merge(used, on="source")
+    used = frame.groupby("source").agg(url=("url", "first"), corpus=("corpus", "first"), items=("id", "size"))
+    sources = sources.drop(columns=["url", "corpus"]).merge(used, on="source")
+    sources = sources[["source", "url", "title", "channel", "published", "licence", "corpus", "items"]]
     # A local file's title is its name on the curator's disk, which is nobody else's business.
     sources["title"] = sources["title"].where(sources["url"].notna())
-    sources["url"] = map_distinct(sources["url"], shareable_url)
     sources["licence"] = sources["licence"].fillna(NO_LICENCE)
     sources = sources.sort_values(["items", "source"], ascending=[False, True], ignore_index=True)
     return sources if titles else sources.drop(columns="title")

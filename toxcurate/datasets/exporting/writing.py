@@ -31,8 +31,6 @@ from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, write_text
 from toxcurate.workspace.queries.exports import source_details
-from toxcurate.workspace.queries.frames import as_records
-from toxcurate.workspace.spreadsheets import write_table
 
 # Keys of the workspace's meta table, whose values head the card.
 SYNTHETIC_KEY = "synthetic"  # a sentence on what was made up
@@ -107,10 +105,9 @@ class Writer:
 
         checksums = hash_files(folder)
         manifest["content"] = digest(checksums)
-        write_table(folder / provenance.SOURCES_FILE, list(sources), as_records(sources.astype("str")))
-        if self._judgments:
-            headings = ["item", "annotator", *recipe.allowed_answers]
-            write_table(folder / provenance.JUDGMENTS_FILE, headings, self._judgments)
+        provenance.write_csv(folder / provenance.SOURCES_FILE, sources)
+        if len(self._judgments):
+            provenance.write_csv(folder / provenance.JUDGMENTS_FILE, self._judgments)
         write_text(folder / reading.RECIPE_FILE, public_recipe(recipe))
         write_text(folder / CARD_FILE, render_card(manifest, recipe, sources))
         _write_json(folder / CROISSANT_FILE, croissant(manifest, recipe, checksums))
@@ -120,13 +117,14 @@ class Writer:
 
     def _describe(self, frame: pd.DataFrame, splitting: Splitting) -> dict[str, Any]:
         options, recipe = self._options, splitting.recipe
-        audit = audit_frame(frame, recipe)
+        audit = audit_frame(frame, recipe, splitting.copies)
         if not options.keep_splits and (leaky := next((s for s in audit.splits if s.leaks), None)):
             raise CurateError(
                 f"Nothing was exported, since {leaky.split} would leak: {leaky.exact_duplicates:,} exact and "
                 f"{leaky.near_duplicates:,} near duplicates, and {leaky.shared_groups:,} rows of shared "
                 "groups. Try another --seed or --group-by, and report this as a fault."
             )
+        exported = set(frame["source"].unique().tolist())
         about_hindi = recipe.language == "hi" or (self._sources["language"] == "hi").any()
         has_no_clip = frame["video"].isna() & frame["audio"].isna() & (recipe.modalities != ("text",))
         return _HEADER | {
@@ -151,6 +149,7 @@ class Writer:
             "task_methods": {task: _counts(used) for task, used in task_methods(frame, recipe).items()},
             "statistics": _statistics(frame, recipe, about_hindi=about_hindi),
             "annotation": self._annotation,
+            "copies": [list(pair) for pair in splitting.copies if exported.issuperset(pair)],
             "leaks": audit.leaks,
             "audit": [asdict(split) for split in audit.splits],
         }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from toxcurate.workspace.queries.rows import tuples
 from toxcurate.workspace.store import Workspace
@@ -14,13 +15,15 @@ _ROWS_AT_A_TIME = 50_000
 def read_frame(
     workspace: Workspace, query: str, parameters: Sequence[object] = (), *, numeric: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Columns are text unless named in `numeric`."""
+    """Columns must hold text, unless they are named in `numeric`."""
     cursor = tuples(workspace.db, query, parameters)
-    types = {column[0]: "float64" if column[0] in numeric else "str" for column in cursor.description}
-    parts = [pd.DataFrame(columns=list(types)).astype(types)]
-    while rows := cursor.fetchmany(_ROWS_AT_A_TIME):
-        parts.append(pd.DataFrame(rows, columns=list(types), dtype=object).astype(types))
-    return pd.concat(parts, ignore_index=True)
+    row_type = pa.struct(
+        {name: pa.float64() if name in numeric else pa.string() for name, *_ in cursor.description}
+    )
+    batches = iter(lambda: cursor.fetchmany(_ROWS_AT_A_TIME), [])
+    rows = pa.chunked_array([pa.array(batch, row_type) for batch in batches], row_type)
+    frame: pd.DataFrame = pa.table(rows.flatten(), pa.schema(row_type).names).to_pandas()
+    return frame
 
 
 def as_records(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
