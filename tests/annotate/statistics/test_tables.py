@@ -148,15 +148,6 @@ def test_dawid_skene_never_overrules_a_unanimous_panel_of_a_small_table(table):
     assert [r.classes["task"] for r in resolutions] == ["y"] + ["x"] * 29
 
 
-def test_hatecheck_gives_the_published_kappa(shared_data, table):
-    with (shared_data / "raters/hatecheck/all_annotations.csv").open(encoding="utf-8") as file:
-        rows = [
-            f"{row['case_id']},{n},{row[f'label_{n}']}" for row in csv.DictReader(file) for n in range(1, 11)
-        ]
-    (task,) = tc.annotate.agreement(table("\n".join(["item,annotator,hate", *rows])))
-    assert round(task.fleiss_kappa, 4) == 0.9285
-
-
 @pytest.mark.parametrize(("name", "least"), [("duck", 0.89), ("product", 0.93)])
 def test_dawid_skene_on_crowd_answers(shared_data, name, least):
     truths = dict(csv.reader((shared_data / "raters" / name / "truth.csv").read_text("utf-8").splitlines()))

@@ -38,7 +38,7 @@ def dawid_skene(ratings: Ratings) -> Floats:
     """
     ratings.require_room(len(ratings.annotators), "Use --method majority.")
     counts = ratings.counts()
-    probabilities: Floats = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    probabilities = ratings.shares()
     if len(ratings.label) == 0:
         return probabilities
     rated = counts.any(axis=1)

@@ -2,8 +2,9 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
@@ -25,13 +26,15 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
 
 
-@lru_cache(maxsize=4096)
 def class_key(cell: str) -> str:
     """The form in which a cell is compared with a class."""
-    if _NUMBER.fullmatch(cell := cell.strip().replace("\u2212", "-")):
-        # A column of whole numbers with a gap in it is often saved as 1.0, 2.0, ...
-        return f"{Decimal(cell.replace(',', '.')).normalize() + 0:f}"
-    return loose_key(cell) or cell
+    return _plain_number(cell) or loose_key(cell) or cell
+
+
+def _plain_number(cell: str) -> str | None:
+    """A column of whole numbers with a gap in it is often saved as 1.0, 2.0, ..."""
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-")
+    return f"{Decimal(cell.replace(',', '.')).normalize() + 0:f}" if _NUMBER.fullmatch(cell) else None
 
 
 def class_names(cells: Iterable[str]) -> dict[str, str]:
@@ -41,16 +44,21 @@ def class_names(cells: Iterable[str]) -> dict[str, str]:
     if others and all(as_number(cell) is not None or cell.casefold() in ("true", "false") for cell in others):
         spellings = others
     by_key: dict[str, str] = {}
-    return {
-        cell: by_key.setdefault(key := class_key(cell), key if _NUMBER.fullmatch(key) else cell)
-        for cell in spellings
-    }
+    return {cell: by_key.setdefault(class_key(cell), _plain_number(cell) or cell) for cell in spellings}
 
 
+@lru_cache(maxsize=4096)
 def as_number(cell: str) -> float | None:
     """With a decimal point or comma. 25% is 0.25."""
-    key = class_key(cell.removesuffix("%"))
-    return float(key) / (100 if cell.endswith("%") else 1) if _NUMBER.fullmatch(key) else None
+    number = _plain_number(cell.removesuffix("%"))
+    return None if number is None else float(number) / (100 if cell.endswith("%") else 1)
+
+
+def is_one_hot(columns: Sequence[Sequence[str]]) -> bool:
+    """Whether each row has a single 1 among zeros, and so is one label."""
+    marked = sorted(["1", *["0"] * (len(columns) - 1)])
+    rows = set(zip(*columns, strict=True))
+    return len(columns) > 1 and all(sorted(map(class_key, row)) == marked for row in rows)
 
 
 def as_list(cell: str) -> list[Any] | dict[str, Any]:

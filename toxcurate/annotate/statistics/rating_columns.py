@@ -19,19 +19,8 @@ _THINGS = ("question", "clip", "segment", "sample", "unit", "subject", "document
 ITEM_HEADINGS = (*_OWN_HEADINGS, "id", *_THINGS, "video", "audio", "image", *_TEXTS)
 _ID_WORDS = frozenset({"id", "ids", "uuid", "key"})
 _BOOKKEEPING = frozenset(
-    {
-        *_ID_WORDS,
-        *_TEXTS,
-        "comments",
-        "transcript",
-        "tokens",
-        "title",
-        "url",
-        "link",
-        "file",
-        "filename",
-        "path",
-    }
+    {*_ID_WORDS, *_TEXTS, "comments", "transcript", "tokens", "title"}
+    | {"url", "link", "file", "filename", "path"}
     | {"note", "notes", "remark", "remarks", "rationale", "rationales", "explanation", "feedback"}
     | {"time", "timestamp", "date", "at", "duration", "seconds", "secs", "ms", "start", "end"}
     | {"index", "row", "split", "fold", "batch", "round", "session", "project", "version", "status"}

@@ -11,7 +11,6 @@ import numpy as np
 
 from toxcurate.annotate.statistics.coefficients import Floats
 from toxcurate.annotate.statistics.rating_cells import (
-    MAX_CLASSES,
     as_list,
     as_number,
     class_names,
@@ -21,10 +20,9 @@ from toxcurate.annotate.statistics.rating_columns import (
     ANNOTATOR_HEADINGS,
     RATER_WORDS,
     heading_words,
-    is_bookkeeping,
-    is_bookkeeping_heading,
     named_column,
 )
+from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.workspace.spreadsheets import Table, cell_text, heading_key
 
@@ -32,16 +30,11 @@ Vote = tuple[str | None, str]  # the annotator, where the table tells them apart
 
 DEFAULT_TASK = "label"
 MAX_VOTES = 50_000_000
-_RATER = "|".join((*RATER_WORDS, "expert", "ann"))
-_RATER_IN_HEADING = re.compile(rf"(?P<task>.*?)\b(?:{_RATER}) (?!count\b|ids?\b|name\b)\S+(?P<more>.*)")
-_NUMBERED_HEADING = re.compile(r"(?P<task>.+?) (?:[ar] )?(?:\d+|[a-j])(?P<more>)")
-_COUNT_WORDS = frozenset({"count", "counts", "votes", "n", "num"})
+COUNT_WORDS = frozenset({"count", "counts", "votes", "n", "num"})
 _TOTAL_WORDS = frozenset(
     {"total", "judgments", "ratings", "annotations", *(f"{word}s" for word in RATER_WORDS)}
 )
-_LIST_WORDS = frozenset({"votes", "ratings", "annotations", "judgments", "answers"})
-_VERDICT_WORDS = frozenset({"class", "label", "majority", "maj", "gold", "final", "consensus", "truth"})
-_ROUNDING = 0.0051  # of a share that is given to two places
+SHARE_ROUNDING = 0.0051  # of a share that is given to two places
 
 
 @dataclass(frozen=True)
@@ -50,6 +43,10 @@ class TaskVotes:
     columns: list[str]
     votes: list[list[Vote]]  # per row of the table
     shares: list[dict[str, float]] | None = None  # per row and class, where the votes are not known
+
+    @property
+    def is_anonymous(self) -> bool:
+        return self.shares is not None or any(who is None for row in self.votes for who, _ in row)
 
 
 def stated_votes(
@@ -61,29 +58,16 @@ def stated_votes(
         if len(columns) > 1:
             found.append(rater_votes(table, task, columns))
         else:
-            found.append(TaskVotes(task, columns, _lists(table, columns[0]).get(columns[0], [])))
+            found.append(TaskVotes(task, columns, listed_votes(table, columns[0]).get(columns[0], [])))
     found += [counted_votes(table, task, columns) for task, columns in _stated(table, counts)]
     return found + [share_votes(table, task, columns) for task, columns in _stated(table, shares)]
 
 
 def _stated(table: Table, entries: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
-    for entry in entries:
+    for entry in one_or_many(entries):
         task, _, listed = entry.rpartition("=")
         columns = [named_column(table, name) for name in listed.split(",")]
         yield task.strip() or (columns[0] if len(columns) == 1 else DEFAULT_TASK), columns
-
-
-def find_votes(table: Table, columns: Sequence[str]) -> list[TaskVotes]:
-    """The votes among `columns` whose shape is beyond doubt. A task counts in the shape that says most."""
-    found: dict[str, TaskVotes] = {}
-    left = [column for column in columns if not is_bookkeeping_heading(column)]
-    for find in (_find_named_raters, _find_lists, _find_counts, _find_numbered_raters, _find_shares):
-        if find is _find_shares and found:  # beside votes, a share only sums them up
-            break
-        for task in list(find(table, left)):
-            found.setdefault(task.task, task)
-            left = [column for column in left if column not in task.columns]
-    return list(found.values())
 
 
 def rater_votes(table: Table, task: str, columns: Sequence[str]) -> TaskVotes:
@@ -107,9 +91,9 @@ def share_votes(table: Table, task: str, columns: Sequence[str]) -> TaskVotes:
     classes = _classes_of(columns)
     if len(columns) == 1:
         shares, classes = np.column_stack([1 - shares, shares]), ["0", "1"]
-    for raters in _totals(table):
+    for raters in rater_totals(table):
         counts = np.round(shares * raters[:, None])
-        off = np.abs(shares * raters[:, None] - counts) > _ROUNDING * raters[:, None]
+        off = np.abs(shares * raters[:, None] - counts) > SHARE_ROUNDING * raters[:, None]
         if not off.any() and (raters[~np.isnan(shares).all(axis=1)] > 0).all():
             return TaskVotes(task, list(columns), _from_counts(table, classes, counts))
     by_row = [
@@ -117,11 +101,6 @@ def share_votes(table: Table, task: str, columns: Sequence[str]) -> TaskVotes:
         for row in shares.round(12).tolist()
     ]
     return TaskVotes(task, list(columns), [[] for _ in by_row], by_row)
-
-
-def without_verdicts(columns: Iterable[str]) -> list[str]:
-    """Leaves out the number of raters, and the class that their votes came to."""
-    return [c for c in columns if not (set(heading_words(c)) <= _VERDICT_WORDS or _is_total(c))]
 
 
 def numbers_in(table: Table, column: str) -> Floats | None:
@@ -137,61 +116,7 @@ def could_be_counts(numbers: Floats) -> bool:
     return not ((numbers < 0) | (numbers % 1 > 0)).any()
 
 
-def _find_named_raters(table: Table, columns: list[str]) -> Iterator[TaskVotes]:
-    """`rater1` or `annotator_asha_severity`."""
-    groups = _groups(table, columns, _RATER_IN_HEADING)
-    for task, group in groups.items():
-        found = rater_votes(table, task, group)
-        # Beside `label_1` and `label_2`, `annotator_1` and `annotator_2` say who gave them.
-        are_names = all(len({label for _, label in row}) == len(row) for row in found.votes)
-        others = [column for column in columns if column not in group]
-        if are_names and (len(groups) > 1 or _groups(table, others, _NUMBERED_HEADING)):
-            continue
-        yield found
-
-
-def _find_numbered_raters(table: Table, columns: list[str]) -> Iterator[TaskVotes]:
-    """`label_1` or `severity_b`."""
-    unnamed = [
-        column for column in columns if not _RATER_IN_HEADING.fullmatch(" ".join(heading_words(column)))
-    ]
-    for task, group in _groups(table, unnamed, _NUMBERED_HEADING).items():
-        # OLID's subtask_a and subtask_b have no class in common.
-        classes = [set(class_names(table.column(column))) for column in group]
-        if len(set().union(*classes)) < sum(map(len, classes)):
-            yield rater_votes(table, task if len(task) > 1 else DEFAULT_TASK, group)
-
-
-def _groups(table: Table, columns: list[str], pattern: re.Pattern[str]) -> dict[str, list[str]]:
-    """By task, the columns whose headings differ only in the rater."""
-    groups = defaultdict(list)
-    for column in columns:
-        if match := pattern.fullmatch(" ".join(heading_words(column))):
-            task = "_".join(f"{match['task']} {match['more']}".split()) or DEFAULT_TASK
-            if not is_bookkeeping(task, table.column(column)):
-                groups[task].append(column)
-    return {task: group for task, group in groups.items() if len(group) > 1}
-
-
-def _find_lists(table: Table, columns: list[str]) -> Iterator[TaskVotes]:
-    for column in columns:
-        if not any(re.search(r"^[\[({]|[;|,]", cell) for cell in table.column(column)):
-            continue
-        for task, votes in _lists(table, column).items():
-            labels = [[label for _, label in row] for row in votes]
-            is_plain = column == task and not _LIST_WORDS & set(heading_words(column))
-            # A list of all the classes that apply never repeats one, and a one-hot list is a single label.
-            if is_plain and (
-                all(len(set(row)) == len(row) for row in labels)
-                or all(row.count("1") == 1 and set(row) == {"0", "1"} for row in labels)
-                or numbers_in(table, column) is not None  # decimal commas
-            ):
-                continue
-            if any(labels) and not is_bookkeeping(task, list(chain(*labels))):
-                yield TaskVotes(task, [column], votes)
-
-
-def _lists(table: Table, column: str) -> dict[str, list[list[Vote]]]:
+def listed_votes(table: Table, column: str) -> dict[str, list[list[Vote]]]:
     """By task: the column itself, or each key of the objects that its cells list."""
     tasks: dict[str, list[list[Vote]]] = defaultdict(lambda: [[] for _ in table.records])
     annotator_keys = set(map(heading_key, ANNOTATOR_HEADINGS))
@@ -219,55 +144,15 @@ def _entries(table: Table, parsed: list[Any] | dict[str, Any]) -> list[Any]:
     return [dict(zip(lists, answers, strict=True)) for answers in zip(*lists.values(), strict=False)]
 
 
-def _find_counts(table: Table, columns: list[str]) -> Iterator[TaskVotes]:
-    """Columns headed as counts, or the longest run of columns that adds up to the number of raters."""
-    numbers = {column: numbers_in(table, column) for column in without_verdicts(columns)[: 2 * MAX_CLASSES]}
-    whole = {c: np.nan_to_num(n) for c, n in numbers.items() if n is not None and could_be_counts(n)}
-    headed = [c for c in whole if _COUNT_WORDS & set(heading_words(c)) and not _counts_something_else(c)]
-    if len(headed) > 1 and any((whole[column] == 0).any() for column in headed):
-        yield counted_votes(table, DEFAULT_TASK, headed)
-        return
-    names, totals = list(whole), [np.nan_to_num(total) for total in _totals(table)]
-    sums = np.cumsum([np.zeros(len(table.records)), *whole.values()], axis=0)
-    for width in range(len(names), 1, -1):
-        for first in range(len(names) - width + 1):
-            run, total = names[first : first + width], sums[first + width] - sums[first]
-            # Raters' numbers may have one sum by chance, but then hardly give one class all the votes.
-            is_constant = (
-                len(total) > 2 and total.min() == total.max() == max(whole[c].max() for c in run) > 1
-            )
-            if is_constant or any(np.array_equal(total, given) for given in totals):
-                yield counted_votes(table, DEFAULT_TASK, run)
-                return
-
-
-def _counts_something_else(column: str) -> bool:
-    counted = {"like", "view", "reply", "replie", "retweet", "word", "char", "token", "comment", "follower"}
-    return any(word.removesuffix("s") in counted for word in heading_words(column))
-
-
-def _find_shares(table: Table, columns: list[str]) -> Iterator[TaskVotes]:
-    numbers = {column: numbers_in(table, column) for column in columns}
-    shares = {
-        column: values
-        for column, values in numbers.items()
-        if values is not None and not ((values < 0) | (values > 1)).any() and (values % 1 > 0).any()
-    }
-    if len(shares) > 1 and np.allclose(sum(shares.values()), 1, atol=_ROUNDING * len(shares)):
-        yield share_votes(table, DEFAULT_TASK, list(shares))
-    else:
-        yield from (share_votes(table, column, [column]) for column in shares)
-
-
-def _is_total(column: str) -> bool:
+def is_total(column: str) -> bool:
     """`count`, `n_raters` or `toxicity_annotator_count`."""
     words = set(heading_words(column)) - {"of", "number"}
-    counts_raters = words & _COUNT_WORDS and words & set(RATER_WORDS)
-    return bool(counts_raters) or words <= _COUNT_WORDS | _TOTAL_WORDS
+    counts_raters = words & COUNT_WORDS and words & set(RATER_WORDS)
+    return bool(counts_raters) or words <= COUNT_WORDS | _TOTAL_WORDS
 
 
-def _totals(table: Table) -> list[Floats]:
-    numbers = (numbers_in(table, column) for column in table.columns if _is_total(column))
+def rater_totals(table: Table) -> list[Floats]:
+    numbers = (numbers_in(table, column) for column in table.columns if is_total(column))
     return [total for total in numbers if total is not None and could_be_counts(total)]
 
 
@@ -285,7 +170,7 @@ def _checked(table: Table, column: str, *, share: bool) -> Floats:
 
 def _classes_of(columns: Sequence[str]) -> list[str]:
     """`toxic_votes` and `n_toxic` count the class toxic."""
-    marker = "|".join(_COUNT_WORDS)
+    marker = "|".join(COUNT_WORDS)
     bare = [re.sub(rf"^(?:{marker})[ _.]+|[ _.]+(?:{marker})$", "", c, flags=re.IGNORECASE) for c in columns]
     return list(columns) if len(set(bare)) < len(columns) or any(map(is_missing, bare)) else bare
 

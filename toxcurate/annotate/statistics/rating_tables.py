@@ -1,116 +1,117 @@
-"""Ratings from any table of `item`, `annotator` and a column per task."""
+"""From the votes in files to ratings: one spelling for each class and annotator, and the classes in order."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from pathlib import Path
+from typing import Unpack
 
-from toxcurate.annotate.statistics.ratings import Ratings
+import numpy as np
+
+from toxcurate.annotate.statistics.rating_cells import MAX_CLASSES, as_number, class_key, class_names
+from toxcurate.annotate.statistics.rating_files import RatingColumns, read_votes
+from toxcurate.annotate.statistics.rating_shapes import TaskVotes
+from toxcurate.annotate.statistics.ratings import Numbering, Ratings, class_indices
 from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
-from toxcurate.schemas.tasks import spelling_key
-from toxcurate.workspace.spreadsheets import Table, heading_key, read_table
+from toxcurate.workspace.spreadsheets import heading_key
 
-MAX_CLASSES = 100
-_KEYS = {
-    "item": ("item_id", "id", "question"),
-    "annotator": ("annotator_id", "rater", "rater_id", "worker", "worker_id", "coder"),
-}
-# What R, pandas, SQL and spreadsheets write for no value. "none" is not here: it is a common class.
-_MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null"})
-_NUMBER = re.compile(r"[+-]?\d{1,30}(?:[.,]\d{1,30})?(?:[eE][+-]?\d{1,2})?")
-_SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|REF!|VALUE!|NUM!|NULL!|NAME\?)")
+Files = str | Path | Iterable[str | Path]
+_Part = tuple[list[int], TaskVotes]  # a task's votes in one file, after the number of each row's item
 
 
 def read_ratings(
-    path: Path, tasks: Sequence[str] = (), ordinal: Mapping[str, Sequence[str]] | None = None
+    files: Files,
+    tasks: Sequence[str] = (),
+    ordinal: Mapping[str, Sequence[str]] | None = None,
+    **columns: Unpack[RatingColumns],
 ) -> list[Ratings]:
-    """Ratings for each of `tasks`, or for every column other than the item's and the annotator's.
+    """Ratings for each of `tasks`, or for each task that the files have. All list the same items.
 
     `ordinal` gives, per ordinal task, its classes in rising order; numbers need no order.
     """
-    table = read_table(path, _KEYS)
-    columns = [name for name in table.columns if name not in _KEYS]
-    if not columns:
-        raise CurateError(f"{path} has no task. Add a column of classes beside item and annotator.")
-    orders = {_find_column(table, columns, name): order for name, order in (ordinal or {}).items()}
-    # pandas and R number the rows in a column without a heading.
-    numbered = all(row.overflow and row.overflow[0].isdigit() for row in table.rows)
-    for row in table.rows:
-        if not (row.cells["item"] and row.cells["annotator"]):
-            raise CurateError(f"{path}, line {row.line}: the item or the annotator is empty. Fill it in.")
-        if len(row.overflow) > numbered:
-            raise CurateError(
-                f"{path}, line {row.line}: {row.overflow[-1]!r} is under no heading. "
-                "Give its column one, or remove it."
-            )
-    if not table.rows:
-        raise CurateError(f"{path} has a header and no rows. Add a row per item and annotator.")
-    chosen = dict.fromkeys(_find_column(table, columns, name) for name in one_or_many(tasks)) or columns
-    return [_ratings(table, column, orders.get(column)) for column in chosen]
+    if unknown := columns.keys() - RatingColumns.__annotations__.keys():
+        raise TypeError(f"There is no argument {min(unknown)!r}.")
+    paths, wanted = list(dict.fromkeys(map(Path, one_or_many(files)))), list(one_or_many(tasks))
+    items = Numbering()
+    found: dict[str, list[_Part]] = defaultdict(list)
+    for file in read_votes(paths, [*wanted, *(ordinal or ())], columns):
+        numbers = [items[item] for item in file.items]
+        for task in file.tasks:
+            found[heading_key(task.task)].append((numbers, task))
+    where = ", ".join(map(str, paths))
+    if not found:
+        raise CurateError(f"{where} has no task. Add a column of classes, or name one with --task.")
+    for name in (*wanted, *(ordinal or ())):
+        if heading_key(name) not in found:
+            listed = ", ".join(parts[0][1].task for parts in found.values())
+            raise CurateError(f"{where} has no task {name!r}. Its tasks are: {listed}.")
+    orders = {heading_key(name): order for name, order in (ordinal or {}).items()}
+    chosen = dict.fromkeys(map(heading_key, wanted)) or found
+    return [_ratings(list(items), found[key], orders.get(key)) for key in chosen]
 
 
-def _find_column(table: Table, columns: list[str], name: str) -> str:
-    for column in columns:
-        if heading_key(column) == heading_key(name):
-            return column
-    raise CurateError(f"{table.path} has no task {name!r}. Its tasks are: {', '.join(columns)}.")
+def _ratings(items: list[str], parts: list[_Part], order: Sequence[str] | None) -> Ratings:
+    task = parts[0][1].task
+    votes = [
+        (item, annotator, cell)
+        for numbers, part in parts
+        for item, row in zip(numbers, part.votes, strict=True)
+        for annotator, cell in row
+    ]
+    shares = [
+        (item, cell, share)
+        for numbers, part in parts
+        for item, row in zip(numbers, part.shares or (), strict=False)
+        for cell, share in row.items()
+    ]
+    if votes and shares:
+        raise CurateError(f"Some files give {task} as votes, and some only as shares. Name them apart.")
+    names = class_names([cell for _, _, cell in votes] or [cell for _, cell, _ in shares])
+    classes = _in_order(task, sorted(set(names.values())), order)
+    index = class_indices(classes)
+    votes = [vote for vote in votes if vote[2] in names]
+    anonymous = any(part.is_anonymous for _, part in parts)
+    people, spellings, seen = Numbering(), dict[str, str](), Counter[int]()
+    annotators = []
+    for item, annotator, _ in votes:
+        seen[item] += 1
+        # Where nobody is named, an item's second vote is by its second rater.
+        name = str(seen[item]) if anonymous else str(annotator)
+        annotators.append(people[spellings.setdefault(name.casefold(), name)])
+    # An entry without a class for each item keeps them all, in their order.
+    unrated = [-1] * len(items)
+    ratings = Ratings.from_indices(
+        task,
+        classes,
+        (items, np.array([*range(len(items)), *(item for item, _, _ in votes)], dtype=np.int64)),
+        (list(people), np.array(unrated + annotators, dtype=np.int64)),
+        np.array(unrated + [index[names[cell]] for _, _, cell in votes], dtype=np.int64),
+    )
+    if shares:
+        given = np.zeros((len(items), len(classes)))
+        for item, cell, share in shares:
+            given[item, index[names[cell]]] = share
+        ratings = replace(ratings, given_shares=given)
+    return replace(ratings, ordinal=order is not None, anonymous=anonymous)
 
 
-def _ratings(table: Table, column: str, order: Sequence[str] | None) -> Ratings:
-    cells = [row.cells[column] for row in table.rows]
-    names = _class_names(cells)
-    classes = sorted(set(names.values()))
-    if error := next(filter(_SPREADSHEET_ERROR.fullmatch, names), None):
-        line = table.rows[cells.index(error)].line
-        raise CurateError(
-            f"{table.path}, line {line}: {column} is {error}, a formula's error. Mend or empty it."
-        )
+def _in_order(task: str, classes: list[str], order: Sequence[str] | None) -> list[str]:
     if len(classes) > MAX_CLASSES:
         raise CurateError(
-            f"{table.path}: {column!r} has {len(classes):,} different values, and a task has at most "
-            f"{MAX_CLASSES} classes. Name the columns that are tasks with --task."
+            f"{task!r} has {len(classes):,} different values, and a task has at most {MAX_CLASSES} classes. "
+            "Name the columns that are tasks with --task."
         )
-    numeric = all(_NUMBER.fullmatch(name) for name in classes)
     if order:
         ranks = {class_key(name): rank for rank, name in enumerate(order)}
         if unknown := [name for name in classes if class_key(name) not in ranks]:
-            raise CurateError(f"The order given for {column} lacks the class {unknown[0]!r}. Add it.")
-        classes.sort(key=lambda name: ranks[class_key(name)])
-    elif numeric:
-        classes.sort(key=float)
-    elif order is not None:
+            raise CurateError(f"The order given for {task} lacks the class {unknown[0]!r}. Add it.")
+        return sorted(classes, key=lambda name: ranks[class_key(name)])
+    if None not in map(as_number, classes):
+        return sorted(classes, key=lambda name: as_number(name) or 0)
+    if order is not None:
         raise CurateError(
-            f"The classes of {column} are not numbers, so give their order, lowest first: "
-            f"--ordinal {column}={','.join(classes)}"
+            f"The classes of {task} are not numbers, so give their order, lowest first: "
+            f"--ordinal {task}={','.join(classes)}"
         )
-    people: dict[str, str] = {}
-    rows = (
-        (
-            row.cells["item"],
-            people.setdefault((name := row.cells["annotator"]).casefold(), name),
-            names.get(cell),
-        )
-        for row, cell in zip(table.rows, cells, strict=True)
-    )
-    return replace(Ratings.collect(column, classes, rows), ordinal=order is not None)
-
-
-def _class_names(cells: Iterable[str]) -> dict[str, str]:
-    """The class behind each spelling. A class is named by its commonest one, or as a plain number."""
-    by_key: dict[str, str] = {}
-    return {
-        cell: by_key.setdefault(class_key(cell), class_key(cell) if _NUMBER.fullmatch(cell) else cell)
-        for cell, _ in Counter(cells).most_common()
-        if cell.casefold() not in _MISSING
-    }
-
-
-def class_key(cell: str) -> str:
-    """The form in which a cell is compared with a class."""
-    if _NUMBER.fullmatch(cell := cell.strip()):
-        # A column of whole numbers with a gap in it is often saved as 1.0, 2.0, ...
-        return f"{Decimal(cell.replace(',', '.')).normalize() + 0:f}"
-    return spelling_key(cell) or cell
+    return classes

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from toxcurate.annotate.statistics.coefficients import Counts
+from toxcurate.annotate.statistics.coefficients import Counts, Floats
 from toxcurate.errors import CurateError
 
 Indices = NDArray[np.int64]
@@ -44,6 +44,8 @@ class Ratings:
     label: Indices
     repeats: int = 0  # later ratings of an item by the same annotator, which were left out
     ordinal: bool = False
+    anonymous: bool = False  # `annotators` are then only places in each item's panel
+    given_shares: Floats | None = None  # items x classes, from a table that has these and no votes
 
     @classmethod
     def collect(
@@ -82,7 +84,9 @@ class Ratings:
         )
 
     def require_room(self, matrices: int, remedy: str) -> None:
-        """Refuses a method that needs so many classes x classes matrices that memory would run out."""
+        """Refuses a method that needs annotators' confusion matrices, if they are unknown or too many."""
+        if self.anonymous:
+            raise CurateError(f"The ratings of {self.task} do not say who gave which. {remedy}")
         if matrices * len(self.classes) ** 2 > MAX_CELLS:
             raise CurateError(
                 f"{self.task} has {len(self.annotators):,} annotators and {len(self.classes)} classes, whose "
@@ -94,6 +98,14 @@ class Ratings:
         shape = len(self.items), len(self.classes)
         cells = np.bincount(self.item * shape[1] + self.label, minlength=shape[0] * shape[1])
         return cells.reshape(shape)
+
+    def shares(self) -> Floats:
+        """Items x classes: the soft labels. An item that nobody rated has zeros."""
+        if self.given_shares is not None:
+            return self.given_shares
+        counts = self.counts()
+        shares: Floats = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        return shares
 
     def votes(self, counts: Iterable[int]) -> dict[str, int]:
         """One item's row of `counts`, by the names of the classes that it was given."""

@@ -1,7 +1,13 @@
 """Reading text and tables as people save them, and writing tables that are safe to open in a spreadsheet."""
 
 from toxcurate.workspace.spreadsheets.cells import MAX_SECONDS, cell_text, guard_cell, parse_seconds
-from toxcurate.workspace.spreadsheets.damage import ID_COLUMNS, check_ids, check_letters_survive, id_damage
+from toxcurate.workspace.spreadsheets.damage import (
+    ID_COLUMNS,
+    check_formulas,
+    check_ids,
+    check_letters_survive,
+    id_damage,
+)
 from toxcurate.workspace.spreadsheets.reading import (
     MissingColumns,
     heading_key,
@@ -31,6 +37,7 @@ __all__ = [
     "Row",
     "Table",
     "cell_text",
+    "check_formulas",
     "check_ids",
     "check_letters_survive",
     "guard_cell",

@@ -5,17 +5,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from toxcurate.errors import CurateError
+from toxcurate.workspace.spreadsheets.table import Table
 
 # The wanted columns that `read_table` checks, by the names that its callers give them.
 ID_COLUMNS = frozenset(
     {"id", "item", "name", "file", "source", "recording", "video", "video_id"}
     | {"annotator", "speaker", "author_id"}
 )
-FORMULA_ERROR = re.compile(r"#[¿¡]?[A-ZА-Я/0]{3,12}[?!]|#N/A|Err:\d{3}|#{4,}")  # also #NOM? and #WERT!
+_FORMULA_ERROR = re.compile(r"#[¿¡]?[A-ZА-Я/0]{3,12}[?!]|#N/A|Err:\d{3}|#{4,}")  # also #NOM? and #WERT!
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)"
 _DAMAGE = re.compile(
-    rf"(?P<error>{FORMULA_ERROR.pattern})"
+    rf"(?P<error>{_FORMULA_ERROR.pattern})"
     # R writes 100000 as 1e+05, which loses nothing.
     r"|(?P<rounded>-?\d(?:[.,]\d+[eE][+-]\d+|[eE]\+[1-9]\d+))"
     rf"|(?P<date>\d\d?-{_MONTH}(?:-\d\d)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d 00:00:00)"
@@ -59,6 +60,17 @@ def _explain(cell: str, cause: str) -> str:
         f"{cell[:40]!r} is an id that a spreadsheet has {_CAUSES[cause]}, so the real id is lost. "
         "Use the original file; in a spreadsheet, import its ids as text."
     )
+
+
+def check_formulas(table: Table, column: str) -> None:
+    """Refuses a formula's error, which would pass for a class. #N/A says that there is no value."""
+    cells = table.column(column)
+    for error in filter(_FORMULA_ERROR.fullmatch, dict.fromkeys(cells)):
+        if error != "#N/A":
+            raise CurateError(
+                f"{table.path}, line {table.lines[cells.index(error)]}: {column} is {error}, a formula's "
+                "error. Mend or empty it."
+            )
 
 
 def check_letters_survive(path: Path, lines: Iterable[int], texts: list[str]) -> None:
