@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Unpack
 
 from toxcurate.annotate.statistics import coefficients
 from toxcurate.annotate.statistics.coefficients import Counts, Level
-from toxcurate.annotate.statistics.rating_tables import read_ratings
+from toxcurate.annotate.statistics.rating_files import RatingColumns
+from toxcurate.annotate.statistics.rating_tables import Files, read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.arguments import one_or_many
@@ -14,6 +15,8 @@ from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
+
+_SHARES_ALONE = "shares do not tell how many voted; give that in a column called raters"
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class TaskAgreement:
     undefined: str | None  # why kappa and alpha are None
     items: int  # those with two or more ratings, which the figures rest on
     ratings: int
-    annotators: int
+    annotators: int | None  # None where the ratings do not say who gave them
     single_rating_items: int
     repeats: int
     classes: list[ClassAgreement]
@@ -45,13 +48,14 @@ class TaskAgreement:
 
 
 def load_ratings(
-    source: Workspace | str | Path,
+    source: Workspace | Files,
     tasks: Sequence[str] = (),
     ordinal: Mapping[str, Sequence[str]] | None = None,
+    **columns: Unpack[RatingColumns],
 ) -> list[Ratings]:
-    """The ratings in a table, or a workspace's independent ones. `tasks` narrows them."""
+    """The ratings in files, or a workspace's independent ones. `tasks` narrows them."""
     if not isinstance(source, Workspace):
-        return read_ratings(Path(source), tasks, ordinal)
+        return read_ratings(source, tasks, ordinal, **columns)
     if ordinal:
         raise CurateError(
             "--ordinal is for a table. In a workspace, set ordinal = true on the recipe's task."
@@ -69,12 +73,13 @@ def _recipe_tasks(workspace: Workspace, tasks: Sequence[str]) -> list[Task]:
 
 @tabular
 def agreement(
-    source: Workspace | str | Path,
+    source: Workspace | Files,
     tasks: Sequence[str] = (),
     ordinal: Mapping[str, Sequence[str]] | None = None,
+    **columns: Unpack[RatingColumns],
 ) -> list[TaskAgreement]:
-    """Fleiss' kappa and Krippendorff's alpha for each task of a workspace, or of a table of ratings."""
-    return [measure(ratings) for ratings in load_ratings(source, tasks, ordinal)]
+    """Fleiss' kappa and Krippendorff's alpha for each task of a workspace, or of files of ratings."""
+    return [measure(ratings) for ratings in load_ratings(source, tasks, ordinal, **columns)]
 
 
 @tabular
@@ -102,10 +107,10 @@ def measure(ratings: Ratings) -> TaskAgreement:
         alpha_level=level,
         kappa_interval=coefficients.kappa_interval(counts),
         observed_agreement=float(coefficients.item_agreement(counts).mean()) if len(counts) else None,
-        undefined=coefficients.why_undefined(counts),
+        undefined=coefficients.why_undefined(counts) if ratings.given_shares is None else _SHARES_ALONE,
         items=len(counts),
         ratings=int(counts.sum()),
-        annotators=len(ratings.annotators),
+        annotators=None if ratings.anonymous else len(ratings.annotators),
         single_rating_items=int((everything.sum(axis=1) == 1).sum()),
         repeats=ratings.repeats,
         classes=[_measure_class(name, counts, column) for column, name in enumerate(ratings.classes)],

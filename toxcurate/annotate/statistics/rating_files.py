@@ -49,7 +49,8 @@ def read_votes(paths: Sequence[Path], named: Collection[str], given: RatingColum
         if path not in exports:
             table = _read(path, given)
             found.append(_table_votes(table, named, given, one_of_several=len(paths) > 1))
-            for column in (column for task in found[-1].tasks for column in task.columns):
+            used = {column for task in found[-1].tasks for column in task.columns}
+            for column in filter(used.__contains__, table.columns):
                 check_formulas(table, column)
     return found
 

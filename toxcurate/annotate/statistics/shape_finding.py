@@ -59,9 +59,7 @@ def find_unmarked_votes(table: Table, columns: Sequence[str]) -> list[TaskVotes]
     Finds nothing where its numbers could be either.
     """
     columns = _without_verdicts(columns)
-    classes = {
-        column: set(map(class_key, class_names, is_one_hot(table.column(column)))) for column in columns
-    }
+    classes = {column: set(map(class_key, class_names(table.column(column)))) for column in columns}
     uses = Counter(name for names in classes.values() for name in names)
     alike = [column for column in columns if any(uses[name] > 1 for name in classes[column])]
     numbers = {column: n for column in columns if (n := numbers_in(table, column)) is not None}

@@ -1,6 +1,7 @@
 """`curate annotate agreement`, `resolve`, `quality` and `prevalence`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,14 +16,29 @@ from toxcurate.wording import counted
 
 app = Commands()
 
-TableArgument = Annotated[
-    Path | None,
+FilesArgument = Annotated[
+    list[Path] | None,
     Argument(
-        metavar="[FILE]", help="A table of item, annotator and a column per task. Default: the workspace."
+        metavar="[FILE]...", help="Tables of ratings, or Label Studio's exports. Default: the workspace."
     ),
 ]
 TasksOption = Annotated[
     list[str] | None, Option("--task", metavar="NAME", help="Only this task. Can be repeated.")
+]
+IdOption = Annotated[
+    list[str] | None, Option("--id", metavar="COLUMN", help="Names the item. Repeat it if several do.")
+]
+AnnotatorOption = Annotated[str | None, Option(metavar="COLUMN", help="Names the annotator.")]
+VotesOption = Annotated[
+    list[str] | None,
+    Option(metavar="[TASK=]COLUMN,...", help="A column per rater, or one of lists of votes."),
+]
+CountsOption = Annotated[
+    list[str] | None, Option(metavar="[TASK=]COLUMN,...", help="The number of votes for each class.")
+]
+SharesOption = Annotated[
+    list[str] | None,
+    Option("--share", metavar="[TASK=]COLUMN,...", help="The share of the votes, from 0 to 1."),
 ]
 
 _TASK_COLUMNS = ["task", "fleiss_kappa", "kappa_interval", "krippendorff_alpha", "alpha_level", "items"]
@@ -31,13 +47,18 @@ _PAIR_COLUMNS = ["task", "first", "second", "items", "observed_agreement", "cohe
 
 @app.command()
 def agreement(
-    file: TableArgument = None,
+    files: FilesArgument = None,
     by: Annotated[Literal["task", "class", "round", "pair"], Option(help="What a line stands for.")] = "task",
     tasks: TasksOption = None,
     ordinal: Annotated[
         list[str] | None,
         Option(metavar="TASK[=LOW,...,HIGH]", help="Use ordinal alpha for this task of FILE."),
     ] = None,
+    ids: IdOption = None,
+    annotator: AnnotatorOption = None,
+    votes: VotesOption = None,
+    counts: CountsOption = None,
+    shares: SharesOption = None,
 ) -> None:
     """Fleiss' kappa and Krippendorff's alpha, a line per task.
 
@@ -50,17 +71,18 @@ def agreement(
         task.strip(): order.split(",") if order else []
         for task, _, order in (entry.partition("=") for entry in ordinal or ())
     }
-    if by == "round" and file:
+    if by == "round" and files:
         raise CurateError("A table has no rounds. Leave out FILE to use the workspace, or leave out --by.")
-    source = file or open_workspace()
+    columns = _columns(files, id=ids, annotator=annotator, votes=votes, counts=counts, shares=shares)
+    source = files or open_workspace()
     if by == "pair":
-        ratings = load_ratings(source, tasks or (), orders)
+        ratings = load_ratings(source, tasks or (), orders, **columns)
         print_rows((pair for task in ratings for pair in pair_agreement(task)), _PAIR_COLUMNS)
         return
-    if by == "round" and not isinstance(source, Path):
+    if by == "round" and not isinstance(source, list):
         print_rows(tc.annotate.agreement_by_round(source, tasks or ()), ["round", *_TASK_COLUMNS])
         return
-    results = tc.annotate.agreement(source, tasks or (), orders)
+    results = tc.annotate.agreement(source, tasks or (), orders, **columns)
     if by == "class":
         print_rows(_class_row(task.task, entry) for task in results for entry in task.classes)
     else:
@@ -77,25 +99,32 @@ def agreement(
 
 @app.command()
 def resolve(
-    file: TableArgument = None,
+    files: FilesArgument = None,
     method: Annotated[
         Literal["majority", "dawid-skene"] | None,
         Option(help="Default: the recipe's `consensus`, or majority for FILE."),
     ] = None,
     tasks: TasksOption = None,
+    ids: IdOption = None,
+    annotator: AnnotatorOption = None,
+    votes: VotesOption = None,
+    counts: CountsOption = None,
+    shares: SharesOption = None,
 ) -> None:
     """Turn answers into labels, a line per item. A tie is never broken: its class is left empty.
 
     Example: curate annotate resolve --method dawid-skene
     """
-    if file:
-        resolutions = tc.annotate.resolve_table(file, method or "majority", tasks or ())
+    columns = _columns(files, id=ids, annotator=annotator, votes=votes, counts=counts, shares=shares)
+    resolutions: Sequence[Any]
+    if files:
+        resolutions = tc.annotate.resolve_table(files, method or "majority", tasks or (), **columns)
     elif tasks:
         raise CurateError("--task is for a table. A workspace's items are resolved on all tasks together.")
     else:
         resolutions = tc.annotate.resolve(open_workspace(), method)
     # A task of a table can be called anything, and its key then wins over ours.
-    ours = ("state", "method", "detail", "votes")
+    ours = ("state", "method", "detail", "votes", *(["soft"] if files else []))
     rows = (
         {"item": r.item, **r.classes, **{k: getattr(r, k) for k in ours}, **r.classes} for r in resolutions
     )
@@ -130,3 +159,10 @@ def prevalence() -> None:
 def _class_row(task: str, record: Any) -> dict[str, Any]:
     fields = asdict(record)
     return {"task": task, "class": fields.pop("name"), **fields}
+
+
+def _columns(files: list[Path] | None, **options: object) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value}
+    if given and not files:
+        raise CurateError("Only a table has columns to name. Give its FILE, or leave out these options.")
+    return given
