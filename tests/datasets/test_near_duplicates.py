@@ -10,6 +10,8 @@ from tests.datasets.synthetic import sentence
 from toxcurate.datasets.audit.links import LinkRules, Links
 from toxcurate.datasets.audit.near_duplicates import NearIndex
 
+TEN_WORDS = "you will never set foot in this house of mine"
+
 
 def near_pairs(texts, wanted=lambda left, right: left != right):
     batches = NearIndex(texts, 0.9).pairs(np.arange(len(texts)), wanted)
@@ -37,6 +39,12 @@ def test_planted_edits_are_found_and_nothing_else():
             "who is still watching this wonderful song with me in 2020",
             True,
         ),
+        (
+            f"so then he got up and said {TEN_WORDS}",
+            f"{TEN_WORDS.upper()}, and nobody in the hall spoke",
+            True,
+        ),
+        (f"so then he got up and said {TEN_WORDS[4:]}", f"{TEN_WORDS} and nobody in the hall spoke", False),
         ("😂", "😡", False),
         ("", "", False),
     ],
@@ -44,6 +52,7 @@ def test_planted_edits_are_found_and_nothing_else():
 def test_what_counts_as_near(one, other, is_near):
     links = Links(pd.DataFrame({"text": [one, other]}), LinkRules())
     assert links.matches(np.array([0, 1])).leaking.tolist() == [False, is_near]
+    assert (len(set(links.text_clusters().components(2))) == 1) == is_near
 
 
 def test_a_template_costs_no_more_pairs_a_text_as_it_grows():

@@ -55,20 +55,26 @@ class Audit(Record):
         return any(split.leaks for split in self.splits)
 
 
-def audit_frame(frame: pd.DataFrame, recipe: Recipe, copies: Sequence[tuple[str, str]] = ()) -> Audit:
+def audit_frame(
+    frame: pd.DataFrame, recipe: Recipe, copies: Sequence[tuple[str, str]] = (), wider: Links | None = None
+) -> Audit:
     """Audits rows that have a `split`, by the rules that `recipe` splits by."""
-    return audit_rows(frame, LinkRules.of(recipe), recipe.task_names, copies)
+    return audit_rows(frame, LinkRules.of(recipe), recipe.task_names, copies, wider)
 
 
 def audit_rows(
-    frame: pd.DataFrame, rules: LinkRules, tasks: Sequence[str], copies: Sequence[tuple[str, str]] = ()
+    frame: pd.DataFrame,
+    rules: LinkRules,
+    tasks: Sequence[str],
+    copies: Sequence[tuple[str, str]] = (),
+    wider: Links | None = None,
 ) -> Audit:
     frame = frame[frame["split"].notna()].reset_index(drop=True)
     if frame.empty:
         raise CurateError("There is nothing to audit: no row is in a split.")
     order = sorted({"train", *frame["split"].unique()}, key=split_order)
     ranks = pd.Index(order).get_indexer(frame["split"]).astype(np.int64)
-    links = Links(frame, rules, copies)
+    links = Links(frame, rules, copies, wider)
     matches = links.matches(ranks)
     speakers = column_keys(frame, "speaker")
     counted = {

@@ -1,6 +1,7 @@
 """What ties rows together: a shared recording, channel or speaker, a re-upload, or the same text."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,7 +10,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from toxcurate.datasets.audit.near_duplicates import Indices, Mask, NearIndex
+from toxcurate.datasets.audit.near_duplicates import Indices, Mask, NearIndex, shared_runs
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.normalize import normalize
@@ -111,14 +112,28 @@ class TextColumn:
         self.normal = np.append(form_keys, ABSENT)[self.verbatim]
         is_short = (forms.str.count(" ") < rules.stock_phrase_words).to_numpy()
         self.is_stock: Mask = np.append(is_short, False)[self.verbatim]
-        self._linking = Ties.of(np.where(self.is_stock, ABSENT, self.normal))
         self._form_count = len(distinct_forms)
-        self._index = NearIndex(distinct_forms.tolist(), rules.near_similarity)
+        listed = distinct_forms.tolist()
+        self._index, self._runs = NearIndex(listed, rules.near_similarity), Ties(*shared_runs(listed))
+
+    @property
+    def _linking(self) -> Ties:
+        return Ties.of(np.where(self.is_stock, ABSENT, self.normal))
+
+    def of_rows(self, rows: Indices) -> "TextColumn":
+        """It answers as a new column of these rows would, and shares the index of the texts."""
+        part = copy(self)
+        part.verbatim, part.normal, part.is_stock = (
+            self.verbatim[rows],
+            self.normal[rows],
+            self.is_stock[rows],
+        )
+        return part
 
     def clusters(self) -> Ties:
         """A key for each set of texts that a chain of near pairs joins."""
-        cluster = np.arange(self._form_count)
         among = np.unique(self._linking.keys)
+        cluster = self._runs.components(self._form_count)
         for left, right in self._index.pairs(among, lambda left, right: cluster[left] != cluster[right]):
             cluster[:] = _components(self._form_count, cluster[left], cluster[right])[cluster]
         return Ties(self._linking.rows, cluster[self._linking.keys])
@@ -127,7 +142,8 @@ class TextColumn:
         """The rows whose text is equal or near, once normalised, to that of a row of lower rank."""
         present = self._linking.only(ranks[self._linking.rows] != ABSENT)
         lowest = present.lowest(ranks, self._form_count)
-        nearest = lowest.copy()
+        nearest, runs = lowest.copy(), self._runs
+        np.minimum.at(nearest, runs.rows, runs.lowest(lowest, runs.key_count)[runs.keys])
 
         def could_tell(left: Indices, right: Indices) -> Mask:
             return (lowest[left] < nearest[right]) | (lowest[right] < nearest[left])
@@ -143,17 +159,23 @@ class TextColumn:
 class Links:
     """The ties among a frame's rows. Splitting and auditing both ask it, so they cannot disagree."""
 
-    def __init__(self, frame: pd.DataFrame, rules: LinkRules, copies: Sequence[tuple[str, str]] = ()) -> None:
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        rules: LinkRules,
+        copies: Sequence[tuple[str, str]] = (),
+        wider: "Links | None" = None,
+    ) -> None:
+        """`wider` has these rows among others, under the same ids and texts, which are not indexed again."""
         groups = [Ties.of(column_keys(frame, column)) for column in rules.groups]
         self.groups = Ties.join([*groups, _copy_ties(frame, copies)] if copies else groups)
-        texts = frame.get("text", pd.Series("", frame.index, dtype="str")).fillna("")
-        self.text = TextColumn(texts, rules)
-        self._columns = [self.text]
-        if "roman" in frame:
-            # One sentence may be in Devanagari here and in Roman letters there.
-            roman = frame["roman"].mask(frame["roman"].fillna("") == "", texts)
-            if (roman != texts).any():
-                self._columns.append(TextColumn(roman, rules))
+        self._ids = pd.Index(frame.get("id", frame.index))
+        if wider:
+            rows = wider._ids.get_indexer(self._ids).astype(np.int64)
+            self._columns: list[TextColumn] = [column.of_rows(rows) for column in wider._columns]
+        else:
+            self._columns = _text_columns(frame, rules)
+        self.text = self._columns[0]
 
     def text_clusters(self) -> Ties:
         return Ties.join([column.clusters() for column in self._columns])
@@ -164,6 +186,13 @@ class Links:
         near = np.logical_or.reduce([column.near_earlier(ranks) for column in self._columns]) & ~exact
         stock = Ties.of(self.text.normal).seen_earlier(ranks) & self.text.is_stock & ~near
         return Matches(exact, near, stock, self.groups.seen_earlier(ranks))
+
+
+def _text_columns(frame: pd.DataFrame, rules: LinkRules) -> list[TextColumn]:
+    texts = frame.get("text", pd.Series("", frame.index, dtype="str")).fillna("")
+    # One sentence may be in Devanagari here and in Roman letters there.
+    roman = frame["roman"].mask(frame["roman"].fillna("") == "", texts) if "roman" in frame else texts
+    return [TextColumn(column, rules) for column in ([texts, roman] if (roman != texts).any() else [texts])]
 
 
 def column_keys(frame: pd.DataFrame, column: str) -> Indices:

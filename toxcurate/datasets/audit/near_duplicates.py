@@ -3,13 +3,19 @@
 Two texts are near when their Indel similarity (twice the longest common subsequence, over the sum
 of the lengths) reaches a threshold. MinHash over character trigrams (Broder 1997) proposes pairs,
 and every pair that is reported has been measured, so the search can miss but never invents.
+Texts that share a run of ten words are near too, however the rest of them differs.
 """
 
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
@@ -26,6 +32,7 @@ _NEIGHBOURS = 16
 _PAIRS_PER_TEXT, _PAIRS_AT_LEAST = 0.5, 50_000
 _SKETCH_BITS_APART = 136  # of 384: unrelated texts differ in about 180, near ones in under 110
 _FAR = 999
+_MOST_THREADS = 4  # each holds about 200 bytes a text
 _CHUNK = 2048  # texts hashed at a time, so that their trigrams stay in the cache
 _MULTIPLIERS = np.array(
     [zlib.crc32(b"minhash %d" % index) * 0x9E3779B1 % 2**32 | 1 for index in range(_HASHES)],
@@ -33,6 +40,7 @@ _MULTIPLIERS = np.array(
 )
 _NUMBER = re.compile(r"[0-9]+")
 _PRIVATE_USE = 0xE000
+RUN_WORDS, _RUN_MULTIPLIER = 10, 0x2545F4914F6CDD1D
 
 
 class NearIndex:
@@ -50,6 +58,8 @@ class NearIndex:
         nibbles = (self._minima >> 8).astype(np.uint8) & 15
         packed = np.ascontiguousarray((nibbles[::2] << 4 | nibbles[1::2]).T)
         self._sketches = np.ascontiguousarray(packed.view(np.uint64).T)
+        self._searched: Indices = np.empty(0, np.int64)
+        self._proposals: list[tuple[Indices, Indices]] = []  # by band, among the texts last searched
 
     def pairs(
         self, among: Indices, wanted: Callable[[Indices, Indices], Mask]
@@ -59,8 +69,11 @@ class NearIndex:
         `wanted` says which proposed pairs are still worth measuring, so that a caller can skip
         what earlier batches settled. The proposals depend on `among` alone.
         """
-        for band in range(_BANDS):
-            left, right = self._propose(among, band)
+        if not np.array_equal(among, self._searched):  # Splitting and its audit search the same texts.
+            with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+                self._proposals = list(pool.map(partial(self._propose, among), range(_BANDS)))
+            self._searched = among
+        for left, right in self._proposals:
             keep = wanted(left, right)
             left, right = left[keep], right[keep]
             if not len(left):
@@ -103,6 +116,23 @@ class NearIndex:
             cells = cells[np.argsort(apart.ravel()[cells], kind="stable")[:budget]]
         steps, positions = np.divmod(cells, max(len(texts), 1))
         return texts[positions], texts[positions + steps + 1]
+
+
+def shared_runs(texts: Sequence[str]) -> tuple[Indices, Indices]:
+    """Two arrays, of a normalised text's index and of a number for a run of its words that occurs again."""
+    counts = np.fromiter((text.count(" ") + 1 for text in texts), np.int64, len(texts))
+    long = np.flatnonzero(counts >= RUN_WORDS)
+    if not len(long):
+        return long, long
+    words = chain.from_iterable(texts[index].split(" ") for index in long.tolist())
+    hashes, owners = np.fromiter(map(hash, words), np.int64), np.repeat(long, counts[long])
+    runs = np.zeros(len(hashes) - RUN_WORDS + 1, np.int64)
+    for place in range(RUN_WORDS):
+        runs = runs * _RUN_MULTIPLIER + hashes[place:][: len(runs)]
+    in_one_text = owners[: len(runs)] == owners[RUN_WORDS - 1 :]
+    numbers = pd.factorize(runs[in_one_text])[0]
+    repeated = np.bincount(numbers)[numbers] > 1
+    return owners[: len(runs)][in_one_text][repeated], pd.factorize(numbers[repeated])[0]
 
 
 def _as_word(number: re.Match[str]) -> str:
