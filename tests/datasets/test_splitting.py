@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from tests.command import configure
 from tests.datasets.synthetic import TOXCMM_LABELS, add_video, add_videos, sentence, splits_by_id
 from tests.media import babble, make_audio
-from toxcurate.curate.media.copies import recording_fingerprint
+from toxcurate.curate.copies import store_fingerprint
+from toxcurate.curate.media.landmarks import recording_fingerprint
 from toxcurate.curate.media.probe import probe
 from toxcurate.datasets.audit import audit_frame
 from toxcurate.datasets.rows import labelled_rows
@@ -94,8 +95,9 @@ def test_copies_and_reuploads_stay_together_but_stock_phrases_link_nothing(works
         fingerprint = recording_fingerprint(sound, probe(sound))
         add_video(workspace, f"said{pair}", [(text, CALM)])
         add_video(workspace, f"said{pair}again", [(f"{text.upper()} ji!", CALM)])
-        add_video(workspace, f"file{pair}", [(sentence(rng), CALM)], fingerprint=fingerprint)
-        add_video(workspace, f"file{pair}again", [(sentence(rng), CALM)], fingerprint=fingerprint)
+        for name in (f"file{pair}", f"file{pair}again"):
+            add_video(workspace, name, [(sentence(rng), CALM)])
+            store_fingerprint(workspace, name, fingerprint)
     for splitting in repeated_splits(workspace, 3):
         split = splits_by_id(splitting)
         assert all(split[item] == split[item.replace("again", "")] for item in split)
@@ -144,7 +146,7 @@ def test_grouping_by_channel_or_speaker(workspace, group_by):
     splitting = split_workspace(workspace, group_by=group_by)
     assert splitting.frame.groupby(group_by)["split"].nunique().max() == 1
     assert (len(shares(splitting)), splitting.recipe.split.group_by) == (3, group_by)
-    assert audit_frame(split_workspace(workspace).frame, splitting.recipe).leaks
+    assert audit_frame(split_workspace(workspace, seed=1).frame, splitting.recipe).leaks
 
 
 def test_growth_moves_nothing_and_withholds_a_bridge(workspace):
@@ -197,7 +199,7 @@ def test_any_growth_is_stable_clean_and_accounted_for(make_workspace, waves):
 
 
 def test_items_without_a_fitting_label_are_counted(workspace):
-    add_video(workspace, "v", [("one", CALM), ("two", {"toxicity": CALM["toxicity"]})])
+    add_video(workspace, "v", [("one", CALM), ("two", {"former_task": "yes"})])
     add_items(workspace, [Item("waiting", "v", "cut"), Item("tied", "v", "cut")])
     workspace.db.execute("INSERT INTO annotators (name) VALUES ('a')")
     workspace.db.execute("INSERT INTO assignments (item, annotator) VALUES ('tied', 'a')")

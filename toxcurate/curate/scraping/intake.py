@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from toxcurate.curate.clips import safe_name
-from toxcurate.curate.copies import copy_pairs, store_fingerprint
+from toxcurate.curate.copies import store_fingerprint
 from toxcurate.curate.media.encoding import is_there
 from toxcurate.curate.media.landmarks import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo
@@ -132,7 +132,3 @@ def _copy_note(workspace: Workspace, repeats: list[SharedStretch]) -> str:
         f"{longest.original_start:.0f} s{more}. Items that repeat another source's are held as "
         f"{DUPLICATE_RECORDING}; `curate edit` releases them."
     )
-
-
-def same_recordings(workspace: Workspace) -> list[list[str]]:
-    return [list(pair) for pair in copy_pairs(workspace)]

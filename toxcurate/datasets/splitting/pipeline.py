@@ -1,15 +1,13 @@
-"""Splitting a workspace's labelled items, and remembering where each went, so that it stays there."""
+"""Splitting a workspace's labelled items, and keeping each recording where earlier exports put it."""
 
-import json
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
 from toxcurate.datasets.rows import LabelledRows, labelled_rows
-from toxcurate.datasets.splitting.placing import NEW, PLACES
-from toxcurate.datasets.splitting.splitter import Splitter, Splitting, target_shares
+from toxcurate.datasets.splitting.history import History
+from toxcurate.datasets.splitting.splitter import Splitter, Splitting
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.schemas.dataset_settings import SplitSettings
@@ -37,7 +35,7 @@ def repeated_splits(
     select: bool = True,
     as_latest: bool = True,
 ) -> list[Splitting]:
-    """Splits the labelled items with `seed`, `seed + 1` and so on, and remembers where each item went.
+    """Splits the labelled items with `seed`, `seed + 1` and so on, and remembers where each recording went.
 
     `seed` and `group_by` default to the recipe's. `keep_splits` gives the imported splits as they were
     published, leaks and all. Without `select`, the recipe's subsets are not taken. Without `as_latest`, the
@@ -61,19 +59,21 @@ def repeated_splits(
 def _own(
     workspace: Workspace, rows: LabelledRows, recipe: Recipe, runs: int, select: bool
 ) -> list[Splitting]:
-    splitter, ids, splittings = Splitter(rows, recipe), rows.frame["id"], []
-    if (plans := splits.plans(workspace)) and _plan(recipe.split) not in plans:
-        # Kept out of the notes, which an export holds: its bytes must not depend on earlier ones.
-        say("The seed, ratios or grouping are new, so earlier test items may now be in train.")
+    binding = splits.binding_sources(workspace)
+    unlabelled = splits.source_groups(workspace, binding[~binding.isin(rows.frame["source"])])
+    splitter, splittings = Splitter(rows, recipe, unlabelled), []
+    if (plans := splits.plans(workspace)) and all(plan.seed != recipe.split.seed for plan in plans.values()):
+        # Kept out of the notes, which an export holds: its bytes must not depend on other seeds' exports.
+        say("The seed is new, so earlier test items may now be in train.")
     for run in range(runs):
         seeded = with_split_settings(recipe, recipe.split.seed + run, None)
-        plan = _plan(seeded.split)
-        stored = splits.placements(workspace, plan).reindex(ids)
-        earlier = pd.Index(PLACES).get_indexer(stored).astype(np.int64)  # `NEW` where none is stored
-        places = splitter.place(seeded, earlier)
+        history = History(workspace, splitter, seeded)
+        if history.settings_changed:
+            places = splitter.place_again(seeded, history.earlier, history.once_test)
+        else:
+            places = splitter.place(seeded, history.earlier)
         splittings.append(splitter.finish(seeded, places, select=select))
-        names = map(PLACES.__getitem__, places[earlier == NEW].tolist())
-        splits.add_placements(workspace, plan, zip(ids[earlier == NEW].tolist(), names, strict=True))
+        history.record(places)
     return splittings
 
 
@@ -103,11 +103,6 @@ def with_split_settings(recipe: Recipe, seed: int | None, group_by: str | None) 
     except ValidationError as error:
         problem = error.errors()[0]
         raise CurateError(f"Cannot split with that {problem['loc'][0]}. {problem['msg']}.") from error
-
-
-def _plan(settings: SplitSettings) -> str:
-    shares = [round(share, 6) for share in target_shares(settings).values()]
-    return json.dumps({"seed": settings.seed, "ratios": shares, "group_by": settings.group_by})
 
 
 def save_latest(workspace: Workspace, settings: SplitSettings, frame: pd.DataFrame, published: bool) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -32,27 +33,38 @@ class Problem:
 
 
 def place_rows(problem: Problem, earlier: Indices) -> Indices:
-    """An index into `PLACES` per row. `earlier` has the same, or `NEW`.
+    """An index into `PLACES` per row. `earlier` has the same, or `NEW`."""
+    if not (earlier == NEW).any():
+        return earlier
+    return parting_if_need_be(problem, partial(_place, problem, earlier))
+
+
+def parting_if_need_be(problem: Problem, place: Callable[[Ties, Mask], Indices]) -> Indices:
+    """`place` takes all the ties, and which of them are binding.
 
     Videos that share a text go to one split. But "super" stands under every video, and following it would
     join them all. When that spoils the sizes, such videos part, and the text keeps to one of their splits.
     """
     ties = Ties.join([problem.groups, problem.texts])
-    places = _place(problem, earlier, ties, np.ones(len(ties.rows), dtype=bool))
-    error = _size_error(problem, places)
+    places = place(ties, np.ones(len(ties.rows), dtype=bool))
+    error = size_error(problem, places)
     if error > _SIZE_ERROR_TO_MEND and len(problem.texts.rows):
         binding = np.concatenate([np.ones(len(problem.groups.rows), dtype=bool), _mostly_copied(problem)])
-        parted = _place(problem, earlier, ties, binding)
-        if _size_error(problem, parted) < error - _SIZE_ERROR_TO_MEND:
+        parted = place(ties, binding)
+        if size_error(problem, parted) < error - _SIZE_ERROR_TO_MEND:
             return parted
     return places
 
 
-def _size_error(problem: Problem, places: Indices) -> float:
-    """The largest miss of a split's share. An empty split counts as a whole miss."""
-    sizes = np.bincount(places[problem.counted], minlength=len(PLACES))[: len(problem.ratios)]
+def split_sizes(problem: Problem, places: Indices) -> Indices:
+    return np.bincount(places[problem.counted], minlength=len(PLACES))[: len(problem.ratios)]
+
+
+def size_error(problem: Problem, places: Indices) -> float:
+    """The largest miss of a split's share. One that is wrongly empty, or wrongly not, is a whole miss."""
+    sizes = split_sizes(problem, places)
     misses = np.abs(sizes / max(sizes.sum(), 1) - problem.ratios)
-    return float(misses.max() + ((sizes == 0) & (problem.ratios > 0)).sum())
+    return float(misses.max() + ((sizes == 0) == (problem.ratios > 0)).sum())
 
 
 def _mostly_copied(problem: Problem) -> Mask:
@@ -91,23 +103,27 @@ def _place(problem: Problem, earlier: Indices, ties: Ties, binding: Mask) -> Ind
 
 
 def _place_free(problem: Problem, places: Indices, rows: Indices, groups: Indices) -> None:
-    groups = np.unique(groups, return_inverse=True)[1]
-    sort_keys = np.zeros(groups.max(initial=-1) + 1)
-    # The first row's sort key, since the least or the mean would tell a large group from a small one.
-    sort_keys[groups[::-1]] = problem.sort_keys[rows[::-1]]
+    groups, sort_keys = numbered_groups(problem, rows, groups)
     is_free = np.ones(len(sort_keys), dtype=bool)
     if problem.set_aside:
         is_free[problem.set_aside(rows, groups, sort_keys)] = False
     open_splits = np.flatnonzero(problem.ratios > 0)
     settled = np.flatnonzero(places != NEW)
-    placed = _count(problem, settled, places[settled], len(PLACES))[open_splits]
-    counts = _count(problem, rows, groups, len(sort_keys))[is_free]
+    placed = count_strata(problem, settled, places[settled], len(PLACES))[open_splits]
+    counts = count_strata(problem, rows, groups, len(sort_keys))[is_free]
     splits = np.full(len(sort_keys), TRIGGER)
     splits[is_free] = open_splits[stratify(counts, placed, problem.ratios[open_splits], sort_keys[is_free])]
     places[rows] = splits[groups]
 
 
-def _count(problem: Problem, rows: Indices, bins: Indices, bin_count: int) -> Amounts:
+def numbered_groups(problem: Problem, rows: Indices, groups: Indices) -> tuple[Indices, Amounts]:
+    """These rows' groups, numbered from 0, and a sort key for each."""
+    _, first, numbers = np.unique(groups, return_index=True, return_inverse=True)
+    # The first row's sort key, since the least or the mean would tell a large group from a small one.
+    return numbers, problem.sort_keys[rows[first]]
+
+
+def count_strata(problem: Problem, rows: Indices, bins: Indices, bin_count: int) -> Amounts:
     """Bins x strata. The first column has the counted rows, and the last all others."""
     width = int(problem.strata.max(initial=0)) + 2
     counted = problem.counted[rows]

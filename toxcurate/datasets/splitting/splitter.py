@@ -11,7 +11,7 @@ from toxcurate.datasets import selection
 from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
 from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
 from toxcurate.datasets.rows import LabelledRows
-from toxcurate.datasets.splitting import placing
+from toxcurate.datasets.splitting import moving, placing
 from toxcurate.datasets.splitting.placing import NEW, PLACES, TEST, TRIGGER, WITHHELD
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import SplitSettings
@@ -34,13 +34,20 @@ class Splitting:
     recipe: Recipe  # with the seed and grouping that were used
     held: frozenset[str]  # the items that a flag keeps out of exports
     copies: list[tuple[str, str]]  # sources that hold the same material
+    links: Links | None = None  # of all labelled rows, so that an audit need not index their texts again
 
 
 class Splitter:
-    """What every seed's split of some rows has in common."""
+    """What every seed's split of some rows has in common.
 
-    def __init__(self, rows: LabelledRows, recipe: Recipe) -> None:
-        self._held, self._is_free = rows.held, ~rows.frame["id"].isin(rows.held).to_numpy()
+    `unlabelled` has the groups of sources that have no row, and yet bind others: one that was once test, or a
+    long video with two excerpts. `frame` gains a stand-in for each, which is in no export.
+    """
+
+    def __init__(self, rows: LabelledRows, recipe: Recipe, unlabelled: pd.DataFrame | None = None) -> None:
+        self.frame = rows.frame if unlabelled is None else _with_stand_ins(rows.frame, unlabelled)
+        self.is_stand_in = np.arange(len(self.frame)) >= len(rows.frame)
+        self._is_free = ~self.frame["id"].isin(rows.held).to_numpy() & ~self.is_stand_in
         if not self._is_free.any():
             counts = "".join(
                 f" {counted(n, 'item is', 'items are')} {reason}." for reason, n in rows.left_out.items()
@@ -49,14 +56,13 @@ class Splitter:
                 f"There is no labelled item to split.{counts} Label some with `curate annotate`, "
                 "or bring some in with `curate import`." + " `curate edit` clears flags." * bool(rows.held)
             )
-        self.frame, self._left_out, self._recipe = rows.frame, rows.left_out, recipe
-        self._copies = rows.copies
+        self._rows, self._recipe = rows, recipe
         group_by = recipe.split.group_by
-        if group_by != "video" and self.frame[group_by].isna().all():
+        if group_by != "video" and rows.frame[group_by].isna().all():
             raise CurateError(f"No labelled item has a known {group_by}. Group by video instead.")
         self._links = Links(self.frame, LinkRules.of(recipe), rows.copies)
         self._agreeing = selection.agreeing(self.frame, recipe.export.agreeing_tasks)
-        self._repeated = selection.repeated_clips(self.frame) & (recipe.unit != "comment")
+        self._repeated = self.is_stand_in | selection.repeated_clips(self.frame) & (recipe.unit != "comment")
         self._candidates, self._terms = np.zeros(len(self.frame), dtype=bool), list[str]()
         if recipe.export.trigger:
             self._candidates, self._terms = selection.trigger_candidates(self.frame, recipe.export.trigger)
@@ -66,8 +72,15 @@ class Splitter:
         """An index into `PLACES` per row. Only the rows that are `NEW` in `earlier` are placed afresh."""
         if not (earlier == NEW).any():
             return earlier
+        return placing.place_rows(self._problem(recipe, earlier), earlier)
+
+    def place_again(self, recipe: Recipe, earlier: Indices, once_test: Mask) -> Indices:
+        """The same after a change of ratios or grouping, for which placed rows may have to move."""
+        return moving.move_rows(self._problem(recipe, earlier), earlier, once_test)
+
+    def _problem(self, recipe: Recipe, earlier: Indices) -> placing.Problem:
         shares = target_shares(recipe.split)
-        problem = placing.Problem(
+        return placing.Problem(
             groups=self._links.groups,
             texts=self._text_clusters,
             strata=self._strata(),
@@ -76,11 +89,10 @@ class Splitter:
             sort_keys=selection.random_sort_keys(self.frame["id"], recipe.split.seed, "split"),
             set_aside=self._set_aside(earlier),
         )
-        return placing.place_rows(problem, earlier)
 
     def finish(self, recipe: Recipe, places: Indices, *, select: bool) -> Splitting:
         """Takes the recipe's subsets, then whatever an audit of the result would still find."""
-        left_out, notes = dict(self._left_out), list[str]()
+        left_out, notes = dict(self._rows.left_out), list[str]()
         kept = self._is_free.copy()
 
         def leave_out(rows: Mask, reason: str) -> None:
@@ -94,7 +106,8 @@ class Splitter:
         leave_out(self._repeated, "listed twice")
         if select:
             leave_out(~self._agreeing, f"different in {' and '.join(recipe.export.agreeing_tasks)}")
-        leave_out(places == WITHHELD, _BRIDGING)
+        # A recording that is held or has lost its labels still keeps its copies out of other splits.
+        leave_out((places == WITHHELD) | self._links.groups.seen_earlier(_RANK_OF_PLACE[places]), _BRIDGING)
         leave_out((places == TRIGGER) & ~self._candidates, "from a recording set aside for the trigger test")
         if select and recipe.export.balance and (pool := kept & (places != TRIGGER)).any():
             sort_keys = selection.random_sort_keys(frame["id"][pool], recipe.split.seed, "balance")
@@ -113,7 +126,7 @@ class Splitter:
             notes.append(_trigger_note(self._terms, int((kept & (places == TRIGGER)).sum())))
         frame = frame[kept].reset_index(drop=True)
         notes += _shortfalls(frame, recipe, lambda: self._group_sizes(kept))
-        return Splitting(frame, left_out, notes, recipe, self._held, self._copies)
+        return Splitting(frame, left_out, notes, recipe, self._rows.held, self._rows.copies, self._links)
 
     @cached_property
     def _text_clusters(self) -> Ties:
@@ -125,7 +138,9 @@ class Splitter:
         return sizes[sizes > 0]
 
     def _strata(self) -> Indices:
-        kinds = [pd.factorize(self.frame[task], sort=True)[0] for task in self._recipe.task_names]
+        # The rows that lack a task's label are a class of their own, so each split gets its share of them.
+        tasks = (self.frame[task] for task in self._recipe.task_names)
+        kinds = [pd.factorize(classes, sort=True, use_na_sentinel=False)[0] for classes in tasks]
         corpus = column_keys(self.frame, "corpus") + 1
         if corpus.min() < corpus.max():
             by_size = np.argsort(np.argsort(-np.bincount(corpus), kind="stable"))
@@ -153,6 +168,15 @@ class Splitter:
             )
 
         return choose
+
+
+def _with_stand_ins(frame: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty or groups.empty:
+        return frame
+    # Copies of a row, so that every column keeps its type.
+    stand_ins = frame.iloc[np.zeros(len(groups), int)].reset_index(drop=True)
+    ids = "stand-in " + stand_ins.index.astype("str")
+    return pd.concat([frame, stand_ins.assign(id=ids, text="", roman="", **groups)], ignore_index=True)
 
 
 def _trigger_note(terms: list[str], size: int) -> str:
@@ -192,18 +216,21 @@ def _shortfalls(frame: pd.DataFrame, recipe: Recipe, group_sizes: Callable[[], I
             f"{_percentages(sizes / len(frame))}{''.join(f', {name} is empty' for name in empty)}. "
             f"Items stay together when they share a {recipe.split.group_by} or nearly the same text, and "
             f"where an earlier export put them. That makes {counted(len(groups), 'group')}, the largest "
-            f"with {counted(int(groups.max()), 'item')}. Label items from more videos."
+            f"with {counted(int(groups.max()), 'item')}. What was once test stays out of train. "
+            "Label items from more videos, or start afresh with a new seed."
         )
     for task in recipe.task_names:
-        counts = pd.crosstab(frame["split"], frame[task])
-        overall = counts.sum() / len(frame)
+        counts = frame.groupby(["split", task]).size().unstack(fill_value=0)
+        if counts.empty:
+            continue
+        overall = counts.sum() / counts.sum().sum()
         shares = counts.div(counts.sum(axis=1), axis=0)
         misses = (shares - overall).abs().mask(counts == 0, 1.0).stack()
         if misses.max() > selection.TOLERANCE + 1e-9:
             split, label = misses.idxmax()
             notes.append(
                 f"The groups do not allow equal shares of {task} in every split: {label} is "
-                f"{shares.loc[split, label]:.1%} of {split}, and {overall[label]:.1%} of all items."
+                f"{shares.loc[split, label]:.1%} of {split}, and {overall[label]:.1%} of all labelled items."
             )
     return notes
 

@@ -1,48 +1,26 @@
-"""The labelled items that are split, and their splits: published, latest, and each plan's for good.
+"""The splits of items and recordings: published, latest, and each plan's for good.
 
-A plan is one way of splitting (a seed, the ratios and the grouping) as JSON. Rows are written through
-`items`, in case one was forgotten while its split was worked out.
+A plan is one way of splitting: a seed, the ratios and the grouping. Rows are written through `items` and
+`sources`, in case one was forgotten while its split was worked out.
 """
 
+import json
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import pandas as pd
 
 from toxcurate.workspace.queries.frames import read_frame
+from toxcurate.workspace.queries.rows import tuples
 from toxcurate.workspace.store import Workspace
 
 ItemSplits = Iterable[tuple[str, str]]
 
 
-def labelled_items(workspace: Workspace) -> pd.DataFrame:
-    """Current items with their labels. The underscores keep columns apart from any task's name."""
-    query = """
-        SELECT id, source, speaker, start, end, text, roman, video, audio, flags, classes,
-            iif(extra = '{}', NULL, json_extract(extra, '$.name')) AS name,
-            iif(extra = '{}', NULL, json_extract(extra, '$.video_id')) AS given_video_id,
-            split AS published_split, votes AS _votes, method AS _method, hindi_share AS _hindi_share,
-            iif(text = raw_text, confidence, NULL) AS _confidence, text != raw_text AS _corrected,
-            nullif(raw_text, text) AS _former_text
-        FROM current_items
-        JOIN labels ON labels.item = id
-        LEFT JOIN splits ON splits.item = id AND splits.origin = 'published'"""
-    return read_frame(workspace, query, numeric=("start", "end", "_hindi_share", "_confidence", "_corrected"))
-
-
-def unlabelled_items(workspace: Workspace) -> pd.DataFrame:
-    """Current items without a label. `reason` is `unresolved` if anyone has answered, else `unlabelled`."""
-    query = """
-        SELECT id, flags,
-            iif(EXISTS (SELECT 1 FROM latest_judgments WHERE item = items.id), 'unresolved', 'unlabelled')
-                AS reason
-        FROM items WHERE NOT superseded AND id NOT IN (SELECT item FROM labels)"""
-    return read_frame(workspace, query)
-
-
-def source_details(workspace: Workspace) -> pd.DataFrame:
-    query = """SELECT id AS source, url, title, channel, channel_id, published, corpus, licence, language
-        FROM sources ORDER BY id"""
-    return read_frame(workspace, query)
+class Plan(NamedTuple):
+    seed: int
+    ratios: list[float]
+    group_by: str
 
 
 def save_published(workspace: Workspace, splits: ItemSplits) -> int:
@@ -62,18 +40,47 @@ def replace_latest(workspace: Workspace, splits: ItemSplits) -> None:
         db.executemany("INSERT INTO splits SELECT id, 'ours', ?2 FROM items WHERE id = ?1", splits)
 
 
-def plans(workspace: Workspace) -> list[str]:
-    return [plan for (plan,) in workspace.db.execute("SELECT settings FROM split_plans")]
+def plans(workspace: Workspace) -> dict[int, Plan]:
+    """By number, the latest first."""
+    rows = tuples(workspace.db, "SELECT id, settings FROM split_plans ORDER BY turn DESC")
+    return {number: Plan(**json.loads(settings)) for number, settings in rows}
 
 
-def placements(workspace: Workspace, plan: str) -> pd.Series:
-    """By item: a split's name, or "withheld"."""
-    query = "SELECT item, split FROM placements WHERE plan = (SELECT id FROM split_plans WHERE settings = ?)"
-    return read_frame(workspace, query, [plan]).set_index("item")["split"]
+def add_plan(workspace: Workspace, plan: Plan) -> int:
+    statement = (
+        "INSERT INTO split_plans (settings, turn) SELECT ?, coalesce(max(turn), 0) + 1 FROM split_plans"
+    )
+    return workspace.db.execute(statement, [json.dumps(plan._asdict())]).lastrowid or 0
 
 
-def add_placements(workspace: Workspace, plan: str, splits: ItemSplits) -> None:
+def placements(workspace: Workspace, plan: int) -> tuple[pd.Series, pd.Series]:
+    """By source, and by item: a split's name, or "withheld"."""
+    sources = read_frame(workspace, "SELECT source, split FROM recording_placements WHERE plan = ?", [plan])
+    items = read_frame(workspace, "SELECT item, split FROM placements WHERE plan = ?", [plan])
+    return sources.set_index("source")["split"], items.set_index("item")["split"]
+
+
+def add_placements(workspace: Workspace, plan: int, sources: ItemSplits, items: ItemSplits) -> None:
     with workspace.transaction() as db:
-        db.execute("INSERT OR IGNORE INTO split_plans (settings) VALUES (?)", [plan])
-        (number,) = db.execute("SELECT id FROM split_plans WHERE settings = ?", [plan]).fetchone()
-        db.executemany(f"INSERT INTO placements SELECT id, {number:d}, ?2 FROM items WHERE id = ?1", splits)
+        statement = (
+            f"INSERT OR IGNORE INTO recording_placements SELECT {plan:d}, id, ?2 FROM sources WHERE id = ?1"
+        )
+        db.executemany(statement, sources)
+        db.executemany(f"INSERT INTO placements SELECT id, {plan:d}, ?2 FROM items WHERE id = ?1", items)
+
+
+def binding_sources(workspace: Workspace) -> pd.Series:
+    """Those that have been in a split, or share a stretch with another."""
+    query = """SELECT DISTINCT source FROM recording_placements
+        UNION ALL SELECT source FROM shared_stretches UNION ALL SELECT original FROM shared_stretches"""
+    return read_frame(workspace, query)["source"]
+
+
+def source_groups(workspace: Workspace, sources: Iterable[str]) -> pd.DataFrame:
+    """What these sources' items would be grouped by, if they were labelled."""
+    query = """SELECT DISTINCT sources.id AS source, coalesce(channel_id, channel) AS channel, corpus,
+            coalesce(json_extract(extra, '$.recording'), sources.id) AS recording,
+            coalesce(speaker, iif(url IS NULL, coalesce(channel_id, channel), NULL)) AS speaker
+        FROM sources LEFT JOIN items ON items.source = sources.id
+        WHERE sources.id IN (SELECT value FROM json_each(?)) ORDER BY 1, 4, 5"""
+    return read_frame(workspace, query, [json.dumps(list(sources))])
