@@ -8,6 +8,8 @@ DOUBT_FLAGS = frozenset(
 )
 # People have proposed other texts, and none is accepted yet. Resolving sets it, and clears it.
 DISPUTED_TRANSCRIPT = "disputed_transcript"
+# Subtitles show a second voice in the clip, whose words are in another item.
+OVERLAPPING_SPEECH = "overlapping_speech"
 # These only suggest a clean-up or describe the item. Any other flag, a curator's own included, keeps the
 # item from annotators and exports until `curate edit` clears it. A source's flags are copied to its items.
 ADVISORY_FLAGS = DOUBT_FLAGS | {
@@ -15,6 +17,7 @@ ADVISORY_FLAGS = DOUBT_FLAGS | {
     "stammer",
     "stray_symbol",
     "masked_word",
+    OVERLAPPING_SPEECH,
     "no_video",
     "unheard_track",
 }

@@ -51,6 +51,8 @@ class Word:
     confidence: float | None = None  # the estimated probability that this is the word that was said
     flags: tuple[str, ...] = ()
     sounds_like: tuple[str, ...] = ()  # the lexicon's words that may have been said here instead
+    speaker: str | None = None
+    turn: int = 0  # numbers the stretches of one speaker's words, which may overlap in time
 
 
 @dataclass(frozen=True, slots=True)
