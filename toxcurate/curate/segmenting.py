@@ -5,8 +5,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise, takewhile, zip_longest
 
 from toxcurate.schemas.recipe import CutSettings
 from toxcurate.schemas.records import Span, Word
@@ -15,7 +15,14 @@ from toxcurate.text.clauses import is_unfinished
 _CLOSERS = "\"'”’»)]」"
 SENTENCE_ENDS = tuple(".!?।॥|۔؟。！？")
 _CLAUSE_ENDS = (*",;:…—–-،，、", "..")
-_ABBREVIATION = re.compile(r"(?i:mrs?|ms|dr|prof|st|sr|jr|vs|rs|smt|डॉ)\.|[A-HJ-Z]\.|(\w\.){2,}")
+_OPENERS = "\"'“‘«(["
+_ABBREVIATION = re.compile(
+    r"(?i:mrs?|ms|dr|prof|st|sr|jr|vs|rs|smt|shri|lt|col|capt|sgt|mt|pvt|approx|viz|डॉ|प्रो|रु)\."
+    r"|(?:Gen|Rev|Gov|Sen|Hon|Maj)\.|[A-HJ-Z]\.|(\w\.){2,}"
+)
+# These may also end a sentence, so the next word decides.
+_BEFORE_NUMBER = re.compile(r"(?i:nos?|vol|pp?|fig|art|sec|ch|ep|jan|feb|aug|sept?|oct|nov|dec)\.")
+_BEFORE_LOWER_CASE = re.compile(r"(?i:etc|inc|ltd|co|corp|dept|govt|al|ft|lbs?|hrs?|mins?|ph\.d)\.")
 
 # Seconds.
 _SENTENCE_PAUSE = 0.2  # a full stop with a shorter pause leaves little room to cut, and is often a comma
@@ -49,10 +56,34 @@ class Utterance:
 def find_utterances(
     words: Sequence[Word], speech: Sequence[Span], duration: float, settings: CutSettings
 ) -> list[Utterance]:
-    """Every word, in order, in utterances that do not overlap. `speech` is empty for words from subtitles."""
-    layout = _Layout(words, speech, duration, settings)
-    groups = [part for sentence in layout.sentences() for part in layout.split(sentence)]
-    return [layout.utterance(group) for group in layout.merge_short(layout.merge_scraps(groups))]
+    """Every word, in utterances that overlap only where turns do. `speech` is empty for subtitles."""
+    turns = [list(turn) for _, turn in groupby(in_turns(words), lambda word: word.turn)]
+    starts, ends = sorted(turn[0].start for turn in turns), sorted(turn[-1].end for turn in turns)
+    found: dict[tuple[float, float], Utterance] = {}
+    for turn in turns:
+        # A turn has half of the pause to the nearest one on either side.
+        start, end = turn[0].start, turn[-1].end
+        earlier, later = bisect_right(ends, start) - (start == end), bisect_left(starts, end) + (start == end)
+        low = (ends[earlier - 1] + start) / 2 if earlier else 0.0
+        high = min((end + starts[later]) / 2, duration) if later < len(starts) else duration
+        layout = _Layout(turn, speech, Span(low, high), settings)
+        groups = [part for sentence in layout.sentences() for part in layout.split(sentence)]
+        for utterance in map(layout.utterance, layout.merge_short(layout.merge_scraps(groups))):
+            while (utterance.start, utterance.end) in found:  # an item's id comes from its times
+                utterance = replace(utterance, end=round(utterance.end + 0.001, 3))
+            found[utterance.start, utterance.end] = utterance
+    return sorted(found.values(), key=lambda utterance: utterance.start)
+
+
+def in_turns(words: Sequence[Word]) -> list[Word]:
+    """Words that were said at once, with each speaker's together."""
+    return sorted(words, key=lambda word: word.turn)
+
+
+def speaker_of(words: Sequence[Word]) -> str | None:
+    """Who said them, if that is known and is one person."""
+    speakers = {word.speaker for word in words}
+    return speakers.pop() if len(speakers) == 1 else None
 
 
 def flags_of(words: Sequence[Word]) -> tuple[str, ...]:
@@ -65,20 +96,29 @@ def flags_of(words: Sequence[Word]) -> tuple[str, ...]:
 
 class _Layout:
     def __init__(
-        self, words: Sequence[Word], speech: Sequence[Span], duration: float, settings: CutSettings
+        self, words: Sequence[Word], speech: Sequence[Span], room: Span, settings: CutSettings
     ) -> None:
         self._words, self._speech = words, speech
         self._shortest, self._longest = settings.min_seconds, settings.max_seconds
         self._long_pause = settings.pause_seconds
-        # Both are indexed by the word that they come before. No utterance reaches past a border.
+        # These are indexed by the word that they come before. No utterance reaches past a border.
         self._pauses = [math.inf, *(b.start - a.end for a, b in pairwise(words)), math.inf]
-        self._borders = [0.0, *(min((a.end + b.start) / 2, duration) for a, b in pairwise(words)), duration]
+        self._borders = [
+            room.start,
+            *(min((a.end + b.start) / 2, room.end) for a, b in pairwise(words)),
+            room.end,
+        ]
+        texts = [word.text for word in words]
+        self._stops = [
+            False,
+            *(_ends_sentence(*pair) for pair in zip_longest(texts, texts[1:], fillvalue="")),
+        ]
 
     def sentences(self) -> Iterator[_Group]:
         first = 0
         for cut, word in enumerate(self._words, 1):
             needed = self._long_pause
-            if _ends_sentence(word.text):
+            if self._stops[cut]:
                 needed = min(_SENTENCE_PAUSE, needed) if self._speech else -math.inf
             elif self._pauses[cut] >= needed * _CLAUSE_PAUSE - _ROUNDING and self._is_mid_thought(cut):
                 needed *= _DRAMATIC_PAUSE
@@ -152,7 +192,7 @@ class _Layout:
 
     def _split_run_on(self, group: _Group) -> list[_Group]:
         first, end = group
-        cuts = [cut for cut in range(first + 1, end) if _ends_sentence(self._words[cut - 1].text)]
+        cuts = [cut for cut in range(first + 1, end) if self._stops[cut]]
         if self._spoken(group) <= _RUN_ON:
             cuts = [cut for cut in cuts if self._shorter_side(group, cut) >= _QUICK_SENTENCE]
         # Whisper leaves much Hindi unpunctuated, or puts one danda at the end of several sentences.
@@ -167,25 +207,26 @@ class _Layout:
     def _merit(self, group: _Group, cut: int) -> float:
         """Of cutting before this word, in seconds of pause. Punctuation counts, and so do even parts."""
         text = self._words[cut - 1].text
-        mark = 0.5 if _ends_sentence(text) else 0.2 if _ends_clause(text) else 0
+        mark = 0.5 if self._stops[cut] else 0.2 if _ends_clause(text) else 0
         mark += 0.1 * text.endswith("?")  # the next speaker's turn, more often than not
         shorter = self._shorter_side(group, cut)
         pause = self._pauses[cut] / _DRAMATIC_PAUSE - 0.2 if self._is_mid_thought(cut) else self._pauses[cut]
         return pause + mark + 0.3 * min(2 * shorter / self._longest, 1) - (shorter < self._shortest)
 
     def _is_mid_thought(self, cut: int) -> bool:
-        if cut == len(self._words) or _ends_sentence(self._words[cut - 1].text):
+        if cut == len(self._words) or self._stops[cut]:
             return False
-        sentence = takewhile(
-            lambda word: not _ends_sentence(word.text), self._words[max(cut - _CLAUSE_WORDS, 0) : cut][::-1]
-        )
-        return is_unfinished([word.text for word in sentence][::-1], self._words[cut].text)
+        nearest_first = range(cut, max(cut - _CLAUSE_WORDS, 0), -1)
+        sentence = [
+            self._words[end - 1].text for end in takewhile(lambda end: not self._stops[end], nearest_first)
+        ]
+        return is_unfinished(sentence[::-1], self._words[cut].text)
 
     def _scrap_pause(self, group: _Group, neighbour: _Group) -> float:
         """How far a scrap is from a neighbour. Infinite if it is no scrap, or may not join that one."""
         cut, whole = max(group[0], neighbour[0]), (min(group[0], neighbour[0]), max(group[1], neighbour[1]))
-        parted = _ends_sentence(self._words[cut - 1].text)
-        is_sentence = parted and _ends_sentence(self._words[group[1] - 1].text)
+        parted = self._stops[cut]
+        is_sentence = parted and self._stops[group[1]]
         reach = self._long_pause * (_EXCLAMATION_PAUSE if is_sentence else _DRAMATIC_PAUSE)
         if (
             group[1] - group[0] > _SCRAP_WORDS
@@ -220,9 +261,15 @@ class _Layout:
         return max(min(self._speech[index - 1].end, time + _REACH), time) if index else time
 
 
-def _ends_sentence(text: str) -> bool:
-    bare = text.rstrip(_CLOSERS)
-    return bare.endswith(SENTENCE_ENDS) and not _ends_clause(bare) and not _ABBREVIATION.fullmatch(bare)
+def _ends_sentence(text: str, following: str) -> bool:
+    bare, initial = text.rstrip(_CLOSERS).lstrip(_OPENERS), following[:1]
+    if not bare.endswith(SENTENCE_ENDS) or _ends_clause(bare):
+        return False
+    return not (
+        _ABBREVIATION.fullmatch(bare)
+        or (initial.isdigit() and _BEFORE_NUMBER.fullmatch(bare))
+        or (initial.isalnum() and not initial.isupper() and _BEFORE_LOWER_CASE.fullmatch(bare))
+    )
 
 
 def _ends_clause(text: str) -> bool:

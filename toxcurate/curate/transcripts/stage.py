@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.transcripts.overrides import choose_language, last_overrides, remember_overrides
 from toxcurate.curate.transcripts.subtitles import read_subtitles
+from toxcurate.curate.transcripts.subtitles.storing import awaits_decoding, store_subtitles
 from toxcurate.curate.transcripts.timed_words import (
     Recogniser,
     TimedWords,
@@ -149,6 +151,9 @@ class TranscriptionStage:
     def _from_subtitles(self, source: Source) -> Outcome:
         path, duration = self._workspace.path(source.subtitles or ""), source.duration or 0
         try:
+            if awaits_decoding(source):
+                path = store_subtitles(self._workspace, source, path, path.parent)
+                source = replace(source, subtitles=self._workspace.relative(path))
             if path.suffix == ".json":
                 found, name = read_timed_words(path, duration)
             else:

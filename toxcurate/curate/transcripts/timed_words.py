@@ -11,11 +11,12 @@ from typing import Annotated, Any, Protocol, Self
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
 from toxcurate.curate.transcripts.subtitles import MAX_LINE_CHARACTERS, MAX_SUBTITLE_BYTES, spread_words
+from toxcurate.curate.transcripts.subtitles.storing import subtitle_text
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
 from toxcurate.schemas.records import Span, Word
 from toxcurate.text.spacing import is_unspaced, split_words
-from toxcurate.workspace.spreadsheets import read_text
+from toxcurate.workspace.spreadsheets import UnknownEncoding, cell_text, read_text
 
 _OVERRUN_SECONDS = 30  # Whisper pads its last window, and may write into the padding
 _LOW_CONFIDENCE = 0.25
@@ -46,6 +47,7 @@ class _Word(_Timed):
 class _Segment(_Timed):
     text: _Text = ""
     words: list[_Word] | None = None
+    speaker: _Text | int | None = None
 
 
 class _Result(BaseModel):
@@ -65,6 +67,8 @@ def transcript_kind(path: Path) -> str | None:
     """What it times, "words" or "segments"; or "damaged"; or None for JSON that is no transcript."""
     try:
         text = read_text(path, MAX_SUBTITLE_BYTES)
+    except UnknownEncoding:
+        return "damaged" if b'"segments"' in path.read_bytes() else None
     except CurateError:
         return None
     try:
@@ -82,7 +86,7 @@ def transcript_kind(path: Path) -> str | None:
 def read_timed_words(path: Path, duration: float) -> tuple[TimedWords, str]:
     """With the name of the program whose format it is."""
     try:
-        content = _parse(read_text(path, MAX_SUBTITLE_BYTES))
+        content = _parse(subtitle_text(path))
         found = timed_words(content, duration)
     except (ValueError, RecursionError) as error:
         raise CurateError(
@@ -142,15 +146,16 @@ def timed_words(content: object, duration: float) -> TimedWords:
             f"it has words at {max(starts):g} s, and the media lasts {duration:g} s; times are in seconds"
         )
     kept: list[Word] = []
-    speech = []
+    speech, turn = [], 0
     for words in sorted(by_segment, key=lambda words: words[0].start):
         first_new = len(kept)
+        turn += bool(kept) and kept[-1].speaker != words[0].speaker
         for word in words:
             start = max(word.start, kept[-1].end if kept else 0)  # words stay in order
             if word.start < duration:
                 unsure = word.confidence is not None and word.confidence < _LOW_CONFIDENCE
                 end, flags = max(start, min(word.end, duration)), ("low_confidence",) * unsure
-                kept.append(replace(word, start=start, end=end, flags=flags))
+                kept.append(replace(word, start=start, end=end, flags=flags, turn=turn))
         if len(kept) > first_new:
             speech.append(Span(kept[first_new].start, kept[-1].end))
     by_word = any(segment.words for segment in result.segments)
@@ -183,7 +188,8 @@ def _words(segment: _Segment) -> list[Word]:
             words[-1] = Word(last.start, max(last.end, word.end), last.text + text, confidence)
         else:
             words.append(replace(word, text=" " * (spaced and unspaced) + text))
-    return words
+    speaker = cell_text(segment.speaker)
+    return [replace(word, speaker=speaker) for word in words] if speaker else words
 
 
 def _with_times(pieces: Sequence[_Word], segment: _Segment) -> Iterator[Word]:

@@ -23,7 +23,7 @@ from toxcurate.workspace.spreadsheets.table import (
     Row,
     Table,
 )
-from toxcurate.workspace.spreadsheets.text_files import read_text, text_encoding
+from toxcurate.workspace.spreadsheets.text_files import UnknownEncoding, read_text, text_encoding
 from toxcurate.workspace.spreadsheets.writing import write_table, write_table_to_edit
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "MissingColumns",
     "Row",
     "Table",
+    "UnknownEncoding",
     "cell_text",
     "check_formulas",
     "check_ids",

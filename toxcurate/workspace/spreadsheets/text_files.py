@@ -12,6 +12,10 @@ _STRAY_NULLS = 1  # a comment may hold one; binary files start with more
 _named_encoding: str | None = None  # not a context variable, which the stages' threads would not see
 
 
+class UnknownEncoding(CurateError):
+    """The file is text, but not in the encoding in which it was read."""
+
+
 @contextmanager
 def text_encoding(name: str) -> Iterator[None]:
     """Within the block, text files that are neither UTF-8 nor UTF-16 are read in this encoding."""
@@ -27,8 +31,11 @@ def text_encoding(name: str) -> Iterator[None]:
         _named_encoding = before
 
 
-def read_text(path: Path, most_bytes: int = MAX_TABLE_BYTES) -> str:
-    """A file that a user wrote: UTF-8, UTF-16 with its byte-order mark, or as `text_encoding` says."""
+def read_text(path: Path, most_bytes: int = MAX_TABLE_BYTES, otherwise: str | None = None) -> str:
+    """A file that a user wrote: UTF-8, UTF-16 with its byte-order mark, or else in a named encoding.
+
+    That is `otherwise`, or what `text_encoding` has set.
+    """
     with readable(path, most_bytes):
         content = path.read_bytes()
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -36,9 +43,9 @@ def read_text(path: Path, most_bytes: int = MAX_TABLE_BYTES) -> str:
         return _decode(path, content, "utf-16" if is_utf16 else "utf-8")
     except CurateError:
         # One command may read several files, and the named encoding must not garble those in Unicode.
-        if _named_encoding is None:
-            raise
-        return _decode(path, content, _named_encoding)
+        if named := otherwise or _named_encoding:
+            return _decode(path, content, named)
+        raise
 
 
 def _decode(path: Path, content: bytes, encoding: str) -> str:
@@ -53,7 +60,7 @@ def _decode(path: Path, content: bytes, encoding: str) -> str:
     except UnicodeDecodeError as error:
         lines = content[: error.end].decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
         number, shown = lines.count("\n") + 1, lines[-30:].rpartition("\n")[2]
-        raise CurateError(
+        raise UnknownEncoding(
             f"{path}, line {number}: {shown!r} is not {encoding.upper()}. Mend that line, or save the file "
             "as UTF-8. If all of it is in another encoding, name that, as in --encoding cp1252."
         ) from error
