@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -70,18 +70,24 @@ class Lexicon:
 
 def load_lexicon(settings: LexiconSettings, folder: Path) -> Lexicon:
     """The built-in words, then the user's own, whose file is named relative to `folder`."""
-    built_in = built_in_lexicon(settings.built_in)
     if settings.file is None:
-        return built_in
+        return built_in_lexicon(settings.built_in)
     path = folder / settings.file
     if not path.is_file():
         raise CurateError(
             f"The lexicon's file in curate.toml is {path}, which is not there. Add it, or remove the key."
         )
+    status = path.stat()
+    return _with_own_words(settings.built_in, path.absolute(), (status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=4)
+def _with_own_words(languages: tuple[str, ...], path: Path, _version: tuple[int, int]) -> Lexicon:
+    """Cached, since a command asks for it at every source."""
     own = tuple(_entries(read_text(path)))
     if len(own) > MAX_ENTRIES:
         raise CurateError(f"{path} has {len(own):,} words. A lexicon holds at most {MAX_ENTRIES:,}.")
-    return Lexicon(built_in.entries + own)
+    return Lexicon(built_in_lexicon(languages).entries + own)
 
 
 @cache
