@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +20,7 @@ from pydantic import (
     ValidationError,
 )
 
+from toxcurate.annotate.studio.questions import UNSEEN
 from toxcurate.errors import CurateError
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.spreadsheets import (
@@ -87,7 +87,11 @@ class Annotation(BaseModel):
         """By control. A star rating or a number counts as a choice."""
         chosen: dict[str, list[str]] = defaultdict(list)
         for part in self.result:
-            if "text" not in part.value and (values := _values(part.value)):
+            if (
+                "text" not in part.value
+                and not part.from_name.startswith(UNSEEN)
+                and (values := _values(part.value))
+            ):
                 chosen[part.from_name] += values
         return chosen
 
@@ -155,8 +159,11 @@ def rating_rows(paths: Iterable[Path]) -> list[tuple[str, str, dict[str, str]]]:
         given = []
         for task in read_export(path):
             fields = task.fields()
-            content = content_of(fields)
-            item = fields.get("item") or digest(content if any(content) else task.data or task.id)
+            item = (
+                fields.get("item")
+                or " | ".join(filter(None, content_of(fields)))
+                or digest(task.data or task.id)
+            )
             given += [(item, annotation) for annotation in task.annotations]
         marks = marks_of(given)
         installation = installation_of(marks, known)

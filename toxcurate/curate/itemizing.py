@@ -3,11 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import ceil
 
 from toxcurate.curate.items import describe, with_words
 from toxcurate.curate.segmenting import SENTENCE_ENDS, find_utterances, flags_of
+from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.schemas.recipe import CutSettings, Recipe
 from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
 from toxcurate.text.lexicon import Lexicon, load_lexicon
@@ -21,8 +22,8 @@ from toxcurate.workspace.queries.items import (
     fill_in_text,
     is_precut,
     item_spans,
+    items_awaiting_text,
     span_item_id,
-    untouched_items_without_text,
 )
 from toxcurate.workspace.queries.sources import (
     get_source,
@@ -53,26 +54,36 @@ _EXPLANATIONS = {
 
 def update_items(workspace: Workspace, source_id: str) -> Outcome:
     """Brings a source's items in line with its transcript and the recipe. Encodes no clips."""
-    lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
     with workspace.transaction():
         key = f"{cut_settings(workspace.recipe)}:{transcript_key(workspace, source_id)[1]}"
         source = get_source(workspace, source_id)
         if source is None or finished_key(workspace, CUT, source_id) == key:
             return Outcome(source_id, "skipped")
-        words = words_of(workspace, source_id)
-        if is_precut(workspace, source_id):
-            _fill_in_text(workspace, source, words, lexicon)
-        else:
+        if not is_precut(workspace, source_id):
+            words, lexicon = (
+                words_of(workspace, source_id),
+                load_lexicon(workspace.recipe.lexicon, workspace.root),
+            )
             source = _assess(source, words, workspace.recipe)
             mixing = {"hindi_share": source.hindi_share, "mixing_index": source.mixing_index}
             update_source(workspace, source_id, flags=source.flags, **mixing)
             # Before the commit, so that a kill leaves none behind. One that is still wanted is made again.
             for clip in _replace_items(workspace, source, words, lexicon):
                 workspace.path(clip).unlink(missing_ok=True)
+        fill_in_texts(workspace, source_id)
         counts = {"items": len(current_item_ids(workspace, source_id))}
         detail = "; ".join(_EXPLANATIONS.get(flag, flag) for flag in source.flags) or None
         reason = source.flags[0].replace("_", "-") if source.flags else None
         return record_run(workspace, CUT, key, Outcome(source.id, "done", reason, detail, counts))
+
+
+def give_way_to_rows(workspace: Workspace, source_id: str) -> int:
+    """Leaves a source as if its imported rows had come before it was cut. Returns how many items went."""
+    cuts = delete_untouched_cuts(workspace, source_id)
+    for clip in filter(None, chain.from_iterable(cuts.values())):
+        workspace.path(clip).unlink(missing_ok=True)
+    fill_in_texts(workspace, source_id)
+    return len(cuts)
 
 
 def words_between(words: Sequence[Word], start: float, end: float) -> Sequence[Word]:
@@ -99,12 +110,20 @@ def _assess(source: Source, words: list[Word], recipe: Recipe) -> Source:
     return replace(source, flags=tuple(flags), hindi_share=share, mixing_index=index)
 
 
-def _fill_in_text(workspace: Workspace, source: Source, words: list[Word], lexicon: Lexicon) -> None:
-    """A table has fixed this source's items. Those that came without text get the transcript's."""
-    for item in untouched_items_without_text(workspace, source.id) if words else []:
-        said = words_between(words, item.start or 0, item.end or float("inf"))
-        item = replace(item, text=join_words(said), flags=(*item.flags, *flags_of(said)))
-        fill_in_text(workspace, with_words(describe(item, lexicon), said))
+def fill_in_texts(workspace: Workspace, source_id: str) -> None:
+    """Items that came before the transcript, and have no text, get its words and its doubts."""
+    if not (items := items_awaiting_text(workspace, source_id)):
+        return
+    lexicon, words = load_lexicon(workspace.recipe.lexicon, workspace.root), words_of(workspace, source_id)
+    doubts = [span for span in spans_of(workspace, source_id) if span.reason in DOUBT_FLAGS]
+    with workspace.transaction():
+        for item in items:
+            start, end = item.start or 0, item.end or float("inf")
+            said = words_between(words, start, end)
+            doubted = (doubt.reason for doubt in doubts if doubt.start < end and start < doubt.end)
+            flags = tuple(dict.fromkeys([*item.flags, *flags_of(said), *doubted]))
+            filled = replace(item, text=join_words(said), flags=flags)
+            fill_in_text(workspace, with_words(describe(filled, lexicon), said))
 
 
 def _replace_items(workspace: Workspace, source: Source, words: list[Word], lexicon: Lexicon) -> list[str]:

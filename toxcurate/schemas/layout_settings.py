@@ -14,7 +14,7 @@ FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]
 # What a column of a layout can hold, besides a task or a feature.
 LAYOUT_FIELDS = (
     *("text", "roman", "name", "corpus", "video_id", "recording", "channel", "speaker"),
-    *("start", "end", "video", "audio", "split", "id", "url"),
+    *("start", "end", "video", "audio", "split", "published_id", "url"),
 )
 
 
@@ -32,18 +32,18 @@ class LayoutColumn(Section):
 class VoteColumns(Section):
     """The headings that hold a task's votes, in one of three shapes."""
 
-    raters: tuple[str, ...] = ()  # each cell is one rater's class, or a list of classes
-    counts: dict[str, str] = Field(default_factory=dict)  # by class, the number of votes for it
-    share: str | None = None  # the share of the votes for the second of two classes
+    raters: tuple[str, ...] = ()  # a column per rater, or one column of lists
+    counts: tuple[str, ...] = ()  # a column per class, headed by it
+    shares: tuple[str, ...] = ()  # the same; or one column, with the share of the class 1 against 0
 
     @property
-    def headings(self) -> list[str]:
-        return [*self.raters, *self.counts.values(), *filter(None, [self.share])]
+    def headings(self) -> tuple[str, ...]:
+        return self.raters or self.counts or self.shares
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
-        if sum(map(bool, (self.raters, self.counts, self.share))) != 1:
-            raise ValueError("give one of raters, counts and share")
+        if sum(map(bool, (self.raters, self.counts, self.shares))) != 1:
+            raise ValueError("give one of raters, counts and shares")
         return self
 
 
@@ -76,6 +76,7 @@ class LayoutSettings(Section):
 
     columns: tuple[LayoutColumn, ...] = ()
     votes: dict[str, VoteColumns] = Field(default_factory=dict)  # by task; only `import` reads them
+    encoding: str | None = None  # of the published files, where they are not Unicode
     table: FileName | None = None  # one file for all splits
     files: dict[SplitName, FileName] = Field(default_factory=dict)  # or a file per split
     lists: ClipLists | None = None
@@ -97,12 +98,7 @@ class LayoutSettings(Section):
                     f"layout column {column.heading!r} names {min(unknown)!r}, which is not a class of "
                     f"{column.field}. If you renamed the class, rename it under [layout] too"
                 )
-        for task, votes in self.votes.items():
-            if task not in classes:
-                raise ValueError(f"layout.votes names {task!r}, which is not a task")
-            if unknown := set(votes.counts) - set(classes[task]):
-                raise ValueError(f"layout.votes counts {min(unknown)!r}, which is not a class of {task}")
-            if votes.share and len(classes[task]) != 2:
-                raise ValueError(f"a share needs a task of two classes, and {task} has {len(classes[task])}")
+        if unknown := self.votes.keys() - classes.keys():
+            raise ValueError(f"layout.votes names {min(unknown)!r}, which is not a task")
         if self.lists and not agreeing_tasks:
             raise ValueError("layout.lists needs export.agreeing_tasks, whose class its lines give")

@@ -3,6 +3,7 @@ import json
 import toxcurate as tc
 from tests.datasets.importing.tables import rows
 from toxcurate.datasets.rows import labelled_rows
+from toxcurate.workspace.spreadsheets import write_table
 
 
 def annotation(user, toxicity=None, *, at="10", by=None, **more):
@@ -56,3 +57,55 @@ def test_the_real_label_studio_export(workspace, shared_data):
         ("2", "negative"),
     ]
     assert labelled_rows(workspace).left_out == {"unresolved": 3, "unlabelled": 2}
+
+
+SAID = {"ann": ["toxic", "non-toxic", "toxic"], "bo": ["toxic", "non-toxic", "non-toxic"]}
+SAID["cy"] = ["non-toxic", "non-toxic", "non-toxic"]
+MAJORITIES = [("0.wav", "toxic"), ("1.wav", "non-toxic"), ("2.wav", "non-toxic")]
+
+
+def installation(write, person, *, changed=False):
+    """Everyone is user 1 of their own installation, which gives each upload a prefix of its own."""
+    hour, tasks = 10 + list(SAID).index(person), []
+    for index, label in enumerate(SAID[person]):
+        given = annotation(1, label, at=hour, created_at=f"2025-01-01T{hour}:00:00Z")
+        given |= annotation(1, "toxic", at="20") if changed else {}
+        tasks.append({"data": {"audio": f"/data/upload/1/{hour:08x}-{index}.wav"}, "annotations": [given]})
+    return write(f"{person}.json", json.dumps(tasks))
+
+
+def test_installations_are_told_apart_and_known_again(make_workspace, write):
+    workspace = make_workspace("detoxy")
+
+    def judgments(*paths):
+        return [outcome.counts["judgments"] for outcome in tc.import_(workspace, "label-studio", paths)]
+
+    assert judgments(installation(write, "ann")) == [3]
+    assert judgments(*(installation(write, person) for person in ("cy", "ann", "bo"))) == [3, 0, 3]
+    assert rows(workspace, "name", "toxicity") == MAJORITIES
+    assert judgments(installation(write, "bo", changed=True)) == [2]
+    assert judgments(installation(write, "bo")) == [0]
+    assert rows(workspace, "name", "toxicity")[2] == ("2.wav", "toxic")
+    assert workspace.db.execute("SELECT count(*) FROM annotators").fetchone()[0] == 3
+
+
+def test_json_min_and_csv_need_no_recipe_and_are_one_project(curate, write, tmp_path):
+    records = [
+        {"id": index, "audio": f"{index}.wav", "annotator": user, "annotation_id": 3 * user + index}
+        | {"lead_time": 2.5 + user, "updated_at": "2025-01-01T10:00:00Z", "Rude": label}
+        for user, labels in enumerate(SAID.values(), 1)
+        for index, label in enumerate(labels)
+    ]
+    write_table(tmp_path / "export.csv", list(records[0]), [list(record.values()) for record in records])
+    files = write("min.json", json.dumps(records)), tmp_path / "export.csv"
+    done = curate("-w", tmp_path / "new", "import", *files, "--json").rows
+    assert [row["judgments"] for row in done] == [9, 0]
+    with tc.Workspace(tmp_path / "new") as workspace:
+        assert rows(workspace, "name", *workspace.recipe.task_names) == MAJORITIES
+
+
+def test_a_form_that_asked_one_task_labels_that_task(workspace, write):
+    given = annotation(1) | {"result": [{"from_name": "sentiment", "value": {"choices": ["neutral"]}}]}
+    path = write("a.json", json.dumps([{"data": {"text": "so so"}, "annotations": [given]}]))
+    tc.import_(workspace, "label-studio", path)
+    assert rows(workspace, "sentiment", "severity") == [("neutral", None)]

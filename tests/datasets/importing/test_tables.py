@@ -7,7 +7,7 @@ import pytest
 import toxcurate as tc
 from tests.command import configure
 from tests.datasets.importing.tables import DETOXY, MOB, rows
-from toxcurate.datasets.layouts.tables import render_layout
+from toxcurate.datasets.layouts.rendering import render_layout
 from toxcurate.datasets.reading import KIND
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.datasets.splitting import split_workspace
@@ -162,14 +162,14 @@ def test_a_forgotten_video_does_not_come_back(make_workspace, write):
         ("train.csv", 'text,label,start\na,1,"1,230"\n', "may be thousands or a fraction"),
         ("all.csv", "text,label,split\na,1,holdout\n", "line 2: 'holdout' is not a split"),
         ("train_and_test.csv", "text,label\na,1\n", "speaks of test and train"),
-        ("export.json", "[{}]", "is not Label Studio's JSON export"),
+        ("export.json", "[{}]", "is not Label Studio's export"),
         ("export.json", "[" * 100_000, "is not valid JSON"),
     ],
     ids=lambda value: value[:30],
 )
 def test_a_bad_file_is_refused_whole(make_workspace, write, name, text, message):
     workspace = make_workspace("detoxy")
-    (outcome,) = tc.import_(workspace, "detoxy", [write(name, text)])
+    (outcome,) = tc.import_(workspace, "label-studio" if "json" in name else "detoxy", [write(name, text)])
     assert (outcome.status, message in outcome.detail) == ("failed", True), outcome.detail
     assert workspace.db.execute("SELECT count(*) FROM sources").fetchone()[0] == 0
 

@@ -19,9 +19,11 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import atomic_path, file_hash
+from toxcurate.workspace.queries.source_paths import add_source_path
 from toxcurate.workspace.queries.sources import get_source, save_sources, source_with_content, update_source
 from toxcurate.workspace.spreadsheets import read_text
 
+_PARTS_KEPT = 3  # of a path: enough to tell corpus/train/1.wav from its namesakes
 _SUBTITLE_SUFFIXES = (".srt", ".vtt")
 
 
@@ -93,6 +95,9 @@ def _complete(workspace: Workspace, source: Source, path: Path) -> None:
             return
         if (completed := intake.merged(stored, source)) != stored:
             save_sources(workspace, [completed])
+        add_source_path(
+            workspace, source.id, intake.storable("/".join(path.absolute().parts[1:][-_PARTS_KEPT:]))
+        )
     if subtitles := _subtitles_beside(path, stored.chosen_language or workspace.recipe.language):
         read_text(subtitles, MAX_SUBTITLE_BYTES)  # what cannot be read must not replace the ones stored
         target = intake.source_folder(workspace, source.id) / f"subtitles{subtitles.suffix.lower()}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from toxcurate.arguments import one_or_many
+from toxcurate.curate.copies import fingerprint_older_sources
 from toxcurate.curate.scraping.comments import add_comment_table
 from toxcurate.curate.scraping.corpus import add_corpus_table, locate
 from toxcurate.curate.scraping.identity import as_url, hide_secrets
@@ -18,6 +19,7 @@ from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.items import has_imported_items
 
 if TYPE_CHECKING:
     from toxcurate.curate.scraping.remote import Fetcher
@@ -52,6 +54,8 @@ def iter_scrape(
     if not (sources or options.search or options.from_file):
         raise CurateError("Nothing to scrape. Give an address, a file or a folder, --search or --from-file.")
     with workspace.exclusive("scrape"), ExitStack() as cleanup, track("Sources") as advance:
+        if not options.dry_run:
+            fingerprint_older_sources(workspace)
         inputs = _Inputs(workspace, options, cleanup)
         for outcomes in (
             *map(inputs.argument, sources),
@@ -61,6 +65,13 @@ def iter_scrape(
             for outcome in outcomes:
                 yield outcome
                 advance(1)
+        # Last, since a name can be told to be one file's only when all of the files are here.
+        if not options.dry_run and has_imported_items(workspace):
+            from toxcurate.curate.imported.joining import join_files, join_twins
+
+            with workspace.transaction():
+                join_twins(workspace)
+                join_files(workspace)
 
 
 class _Inputs:

@@ -1,21 +1,30 @@
-"""Import Label Studio's JSON export: its tasks as items, and each annotation as a judgment."""
+"""Import an export of Label Studio's: its tasks as items, and each annotation as a judgment."""
 
 import json
 import re
-from collections import Counter
-from datetime import UTC, datetime
+from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Annotated, Any
-from urllib.parse import unquote
+from typing import Any
 
 import pandas as pd
-from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from toxcurate.annotate.resolving import resolve
-from toxcurate.annotate.studio import form
+from toxcurate.annotate.studio import form, questions
 from toxcurate.annotate.studio.form import AnnotationReader, Verdict
-from toxcurate.datasets.importing.storing import store_items
+from toxcurate.annotate.studio_exports import (
+    Annotation,
+    ExportedTask,
+    Marks,
+    annotator_name,
+    content_of,
+    installation_of,
+    marks_of,
+    read_export,
+    timestamp,
+)
+from toxcurate.datasets.importing.storing import meet_scraped_media, store_items
 from toxcurate.datasets.layouts import tables
+from toxcurate.datasets.layouts.headings import LABEL_HEADINGS
 from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints, spellings_of, unknown_labels
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
@@ -24,64 +33,38 @@ from toxcurate.schemas.tasks import look_up, spelling_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
+from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.assignments import add_imported_assignment
 from toxcurate.workspace.queries.items import item_id
 from toxcurate.workspace.queries.judgments import add_judgments, latest_verdicts
 from toxcurate.workspace.queries.studio import tasks_with_keys
-from toxcurate.workspace.spreadsheets import heading_key, name_columns, read_text
-
-_FIELDS = ("text", "video", "audio", "video_id", "recording", "speaker")
-_DATA_KEYS = {"item": ("item_id", "item", "key")} | {name: tables.COMMON_HEADINGS[name] for name in _FIELDS}
-_BEFORE_PATH = "/local-files/?d="
-_EARLIEST, _LATEST = (datetime(year, 1, 1, tzinfo=UTC) for year in (1970, 9999))
-
-
-class _User(BaseModel):
-    id: int
-
-
-class _Part(BaseModel):
-    from_name: str = ""
-    value: dict[str, Any] = {}
-
-
-class _Annotation(BaseModel):
-    completed_by: int | _User
-    updated_by: int | None = None
-    result: list[_Part] = []
-    was_cancelled: bool = False
-    lead_time: FiniteFloat | None = None
-    updated_at: Annotated[AwareDatetime, Field(ge=_EARLIEST, le=_LATEST)]
-
-    @property
-    def user(self) -> int:
-        return self.completed_by if isinstance(self.completed_by, int) else self.completed_by.id
-
-
-class _Task(BaseModel):
-    id: int | None = None
-    data: dict[str, Any]
-    annotations: list[_Annotation] = []
+from toxcurate.workspace.spreadsheets import heading_key
 
 
 def import_annotations(workspace: Workspace, path: Path, hints: LabelHints) -> tuple[pd.DataFrame, Outcome]:
     """The stored rows, and what was done. Drafts are no answers, and are not read."""
-    tasks = _read_tasks(path)
+    tasks = read_export(path)
     frame = _task_rows(workspace, tasks, path)
     translator, reader = _Translator(workspace.recipe, hints), AnnotationReader(workspace.recipe)
-    answers = []
-    for row, (task, text) in enumerate(zip(tasks, frame["text"], strict=True)):
-        for annotation in task.annotations:
-            if (ours := translator.translate(annotation)) is None:
-                continue
-            verdict = reader.read(ours, text)
-            if (editor := annotation.updated_by) not in (None, annotation.user):
-                verdict = Verdict("invalid", problem=f"overwritten by Label Studio user {editor}")
-            answers.append((row, annotation, verdict))
+    given = [(row, a, translator.translate(a)) for row, task in enumerate(tasks) for a in task.annotations]
     translator.check(path)
+    texts, asked = frame["text"].tolist(), translator.asked()
+    overwritten = "overwritten by Label Studio user {}".format
+    answers = [
+        (
+            row,
+            a,
+            Verdict("invalid", problem=overwritten(a.updated_by))
+            if a.is_overwritten
+            else reader.read(ours, texts[row], asked),
+        )
+        for row, a, ours in given
+        if ours is not None
+    ]
     with workspace.transaction():
         # Another campaign's answers must not join a panel of this one.
         frame, added = store_items(workspace, frame, digest(frame["id"].tolist()), path, unsent_only=True)
+        meet_scraped_media(workspace, frame)
         items, stored = frame["id"].to_dict(), set(frame["id"])
         new = _store_judgments(workspace, [(items[row], a, v) for row, a, v in answers if row in items])
         states = Counter(r.state for r in resolve(workspace, keep_method=True) if r.item in stored)
@@ -96,32 +79,10 @@ def import_annotations(workspace: Workspace, path: Path, hints: LabelHints) -> t
     return frame, Outcome(str(path), "done" if added or new else "skipped", None, detail or None, counts)
 
 
-def _read_tasks(path: Path) -> list[_Task]:
-    try:
-        # Half an emoji, which a browser can send, cannot be stored as UTF-8.
-        text = json.dumps(json.loads(read_text(path)), ensure_ascii=False).encode(errors="replace")
-        tasks = TypeAdapter(list[_Task]).validate_json(text)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or "the top"
-        raise CurateError(
-            f"{path} is not Label Studio's JSON export (at {place}: "
-            f"{problem['msg']}). Export the project as JSON, not JSON-MIN."
-        ) from error
-    except (ValueError, RecursionError) as error:
-        raise CurateError(f"{path} is not valid JSON: {error}. Export the project again, as JSON.") from error
-    if not tasks:
-        raise CurateError(f"{path} has no tasks.")
-    return tasks
-
-
-def _task_rows(workspace: Workspace, tasks: list[_Task], path: Path) -> pd.DataFrame:
-    rows = []
+def _task_rows(workspace: Workspace, tasks: list[ExportedTask], path: Path) -> pd.DataFrame:
+    rows, stored = [], imports.item_index(workspace).index
     for task in tasks:
-        named = zip(name_columns(list(task.data), _DATA_KEYS), task.data.values(), strict=True)
-        row = {name: str(value).strip() for name, value in named if name in _DATA_KEYS and value is not None}
-        for kind in {"video", "audio"} & set(row):
-            row[kind] = unquote(row[kind].rpartition(_BEFORE_PATH)[2].partition("?")[0])
+        row = task.fields()
         if not any(row.get(name) for name in ("text", "video", "audio")):
             raise CurateError(
                 f"{path}: task {task.id} has no text, video or audio among {', '.join(task.data)}."
@@ -129,7 +90,9 @@ def _task_rows(workspace: Workspace, tasks: list[_Task], path: Path) -> pd.DataF
         if len(row.get("text", "")) > (most := tables.MAX_TEXT_CHARACTERS):
             raise CurateError(f"{path}: task {task.id} has a text of over {most:,} characters. Remove it.")
         # With no id of its own, the same content in two people's projects is still one item.
-        row["id"] = item_id("label-studio", *(row.get(name) for name in ("item", "text", "video", "audio")))
+        # Until format 4, that content had the prefix that an upload is given.
+        former, own = (item_id("label-studio", *content_of(f)) for f in (task.fields(as_uploaded=True), row))
+        row["id"] = former if former in stored else own
         rows.append(row)
     frame = pd.DataFrame(rows, dtype="str")
     if "item" in frame and tasks_with_keys(workspace, frame["item"].dropna()):
@@ -144,34 +107,49 @@ class _Translator:
     def __init__(self, recipe: Recipe, hints: LabelHints) -> None:
         self._recipe = recipe
         self._spellings = {name: spellings_of(name, recipe, hints) for name in recipe.allowed_answers}
-        headings = (*tables.LABEL_HEADINGS, "choice") if len(recipe.tasks) == 1 else ()
+        headings = (*LABEL_HEADINGS, "choice") if len(recipe.tasks) == 1 else ()
         self._names = dict.fromkeys(headings, recipe.task_names[0])
+        self._names |= {
+            heading_key(c.heading): c.field for c in recipe.layout.columns if c.field in self._spellings
+        }
         self._names |= {heading_key(name): name for name in recipe.allowed_answers}
         self._unknown: dict[str, Counter[str]] = {}
         self._read: set[str] = set()
         self.unused: set[str] = set()
 
-    def translate(self, annotation: _Annotation) -> dict[str, Any] | None:
+    def translate(self, annotation: Annotation) -> dict[str, Any] | None:
         """None if it has a label that is mapped to "skip"."""
         result = []
-        for part in annotation.result:
-            control, choices = part.from_name, [str(choice) for choice in _listed(part.value.get("choices"))]
-            if "text" in part.value and re.search("transcript|text|rationale", control, re.IGNORECASE):
+        for control, typed in annotation.texts.items():
+            if re.search("transcript|text|rationale", control, re.IGNORECASE):
                 control = form.RATIONALE if "rationale" in control.lower() else form.TRANSCRIPT
-                result.append({"from_name": control, "value": {"text": _listed(part.value["text"])}})
-                continue
-            if spelling_key(form.BAD_CLIP) in map(spelling_key, choices):
-                control, choices = form.FLAG, [form.BAD_CLIP]
+                result.append({"from_name": control, "value": {"text": typed}})
+            else:
+                self.unused.add(control)
+        for control, choices in annotation.choices.items():
+            if spelling_key(questions.BAD_CLIP) in map(spelling_key, choices):
+                control, choices = questions.FLAG, [questions.BAD_CLIP]
             elif name := self._names.get(heading_key(control)):
                 control, choices = name, [self._class_of(name, choice) for choice in choices]
                 self._read.add(name)
-            elif control != form.FEATURES:
+            elif control == questions.FEATURES:
+                self._read.update(box.name for box in self._recipe.features)
+            else:
                 self.unused.add(control)
                 continue
             if SKIP in choices:
                 return None
             result.append({"from_name": control, "value": {"choices": choices}})
         return {"result": result, "was_cancelled": annotation.was_cancelled}
+
+    def asked(self) -> tuple[str, ...] | None:
+        """What the form asked, as far as the answers so far show, and the tasks that follow from others."""
+        derived = {task.name for task in self._recipe.tasks if not task.asked}
+        return (
+            tuple(name for name in self._recipe.allowed_answers if name in self._read | derived)
+            if self._read
+            else None
+        )
 
     def check(self, path: Path) -> None:
         for name, counts in self._unknown.items():
@@ -191,16 +169,14 @@ class _Translator:
         return label or choice
 
 
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _store_judgments(workspace: Workspace, answers: list[tuple[str, _Annotation, Verdict]]) -> int:
+def _store_judgments(workspace: Workspace, answers: list[tuple[str, Annotation, Verdict]]) -> int:
     """Appends the answers that are later than the one that stands, and differ from it."""
-    new = 0
+    new, installation = 0, _installation(workspace, marks_of((item, given) for item, given, _ in answers))
     for item, annotation, verdict in sorted(answers, key=lambda answer: answer[1].updated_at):
-        annotator = f"studio-user-{annotation.user}"
-        submitted_at = f"{annotation.updated_at.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+        annotator, submitted_at = (
+            annotator_name(installation, annotation.user),
+            timestamp(annotation.updated_at),
+        )
         if standing := latest_verdicts(workspace, [item], annotator):
             assignment, its_time, *its_verdict = standing[0]
             if submitted_at < its_time or Verdict(*its_verdict) == verdict:
@@ -210,3 +186,14 @@ def _store_judgments(workspace: Workspace, answers: list[tuple[str, _Annotation,
         add_judgments(workspace, [(assignment, *verdict, annotation.lead_time, None, submitted_at)])
         new += 1
     return new
+
+
+def _installation(workspace: Workspace, marks: Marks) -> int:
+    """The number of the installation that these annotations come from. They are remembered as its."""
+    known: dict[int, Marks] = defaultdict(dict)
+    for item, user, time, installation, choices in imports.exported_annotations(workspace):
+        known[installation][item, user, time] = json.loads(choices)
+    installation = installation_of(marks, known)
+    rows = ((*mark, installation, json.dumps(choices)) for mark, choices in marks.items())
+    imports.save_exported_annotations(workspace, rows)
+    return installation

@@ -1,19 +1,21 @@
 """Join imported rows to the corpora that a researcher holds."""
 
 import os
-import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import Path
 
 import pandas as pd
 
 from toxcurate.curate.clips import clip_files, encode_clips
-from toxcurate.curate.media.copies import recording_fingerprint
+from toxcurate.curate.copies import store_fingerprint
+from toxcurate.curate.imported.matching import named_path, recording_name, span_in_file
 from toxcurate.curate.media.encoding import Cut, in_threads
+from toxcurate.curate.media.landmarks import Fingerprint, recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
+from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
@@ -21,18 +23,9 @@ from toxcurate.schemas.tasks import spelling_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import imports
-from toxcurate.workspace.queries.frames import as_records
+from toxcurate.workspace.queries.frames import as_records, map_distinct
 
-_ID_IN_BRACKETS = re.compile(r".*\[([\w-]{11})\]")  # how yt-dlp names a download
-# A file as long as a row's span, to within this, has been cut already. Published times are rounded.
-_CUT_SLACK_SECONDS = 1.0
 _NAMES_OF_CLIPS = ("name", "video", "audio")  # the columns that name a row's own file
-
-
-def recording_name(file: PurePath) -> str:
-    """What a table calls this file: its name without the suffix, or the YouTube id in it."""
-    bracketed = _ID_IN_BRACKETS.fullmatch(file.stem)
-    return bracketed[1] if bracketed else file.stem
 
 
 class MediaRoot:
@@ -56,7 +49,7 @@ class MediaRoot:
 
     def find(self, name: str, corpus: str | None, *, wants_video: bool) -> Path | None:
         """Among files of one name, the one whose folders match the name's own, or the corpus."""
-        named = PurePosixPath(name.replace("\\", "/"))
+        named = named_path(name)
         paths = self._files.get(named.name) or self._files.get(named.stem)
         if not paths:
             return None
@@ -92,6 +85,7 @@ def join_media(workspace: Workspace, rows: pd.DataFrame, root: MediaRoot | None,
         for item, *clips in imports.clips_without_media(workspace, rows["id"].tolist())
         if not any(clip and workspace.path(clip).is_file() for clip in clips)
     ]
+    rows = rows.assign(is_whole=rows["name"].isna() & ~rows["source"].duplicated(keep=False))
     problems: list[str] = []  # one per row whose file was found, but is of no use
     by_file = _find_files(workspace, rows[rows["id"].isin(lacking)], root, problems) if root else {}
     cuts: dict[Path, list[Cut]] = {}
@@ -102,7 +96,9 @@ def join_media(workspace: Workspace, rows: pd.DataFrame, root: MediaRoot | None,
                 problems += [str(found)] * len(by_file[path])
             else:
                 cuts[path] = [_cut(workspace, found[0], clip) for clip in by_file[path]]
-                described += [(cut.key, found[1], "video" in cut.files) for cut in cuts[path]]
+                described += [(cut.key, "video" in cut.files) for cut in cuts[path]]
+                for source in dict.fromkeys(clip.source for clip in by_file[path]):
+                    store_fingerprint(workspace, source, found[1])
             advance(1)
     # Before the clips, since a row that has its clip is not looked at again after a kill.
     imports.describe_sources(workspace, described)
@@ -123,13 +119,16 @@ def _find_files(
 ) -> dict[Path, list[_Clip]]:
     wants_video = "video" in workspace.recipe.modalities
     by_file: dict[Path, list[_Clip]] = defaultdict(list)
-    fields = ["id", "source", "start", "end", "corpus", *_NAMES_OF_CLIPS, "recording", "video_id"]
-    for item, source, start, end, corpus, *names in as_records(rows[fields].drop_duplicates("id")):
+    rows = rows.assign(url=map_distinct(rows["url"], youtube_id))
+    fields = ["id", "source", "start", "end", "corpus", "is_whole"]
+    fields += [*_NAMES_OF_CLIPS, "recording", "video_id", "url"]
+    for item, source, start, end, corpus, is_whole, *names in as_records(rows[fields].drop_duplicates("id")):
         try:
             for place, name in enumerate(names):
                 is_clip = place < len(_NAMES_OF_CLIPS)
-                # A whole recording is of use only to a row that says where in it to cut.
-                if name and (is_clip or end) and (path := root.find(name, corpus, wants_video=wants_video)):
+                # A whole recording is of use only to a row that is all of it, or says where to cut.
+                is_of_use = is_clip or end or is_whole
+                if name and is_of_use and (path := root.find(name, corpus, wants_video=wants_video)):
                     by_file[path].append(_Clip(item, source, start, end, may_be_cut=is_clip))
                     break
         except CurateError as error:
@@ -137,7 +136,7 @@ def _find_files(
     return by_file
 
 
-def _inspect(path: Path) -> tuple[MediaInfo, str | None] | MediaError:
+def _inspect(path: Path) -> tuple[MediaInfo, Fingerprint | None] | MediaError:
     """What the file holds, and its fingerprint."""
     try:
         return (info := probe(path)), recording_fingerprint(path, info)
@@ -147,9 +146,7 @@ def _inspect(path: Path) -> tuple[MediaInfo, str | None] | MediaError:
 
 def _cut(workspace: Workspace, info: MediaInfo, clip: _Clip) -> Cut:
     duration, modalities = info.duration, workspace.recipe.modalities
-    start, end = clip.start or 0.0, duration if clip.end is None else clip.end
-    if clip.may_be_cut and end > duration and abs(end - start - duration) <= _CUT_SLACK_SECONDS:
-        start, end = 0.0, duration
+    start, end = span_in_file(clip.start, clip.end, duration, may_be_cut=clip.may_be_cut)
     kinds = ["video"] if "video" in modalities and info.has_video else []
     if "audio" in modalities or not kinds:
         kinds.append("audio")

@@ -1,36 +1,33 @@
 """Turn imported rows into items: those that are here already, or new ones under their sources."""
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
+from toxcurate.curate.imported.joining import join_files
+from toxcurate.curate.imported.matching import match_rows
+from toxcurate.curate.itemizing import give_way_to_rows
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.comments import Authors, Comment
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url, watch_url
 from toxcurate.curate.scraping.intake import storable
-from toxcurate.datasets.importing.media import recording_name
 from toxcurate.datasets.layouts.clip_lists import listed_id
+from toxcurate.datasets.layouts.published_ids import POST_ADDRESS
 from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Item, Source
-from toxcurate.schemas.tasks import spelling_key
 from toxcurate.text.lexicon import load_lexicon
-from toxcurate.text.masking import mask_personal
-from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.frames import as_records, map_distinct
-from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.queries.items import add_items, fill_in_text, get_items, item_id
 from toxcurate.workspace.queries.tombstones import forgotten_sources
 
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
-_SAME_END_SECONDS = 0.05
-_OVERRUN_SECONDS = 0.5  # a row may end this far past its file, where the item was clipped
 
 
 def store_items(
@@ -44,27 +41,88 @@ def store_items(
 ) -> tuple[pd.DataFrame, int]:
     """`frame` is as `read_layout` gives it, with `id`. Returns its rows, and how many are new.
 
-    The rows gain `source` and `is_matched`. Those of a source that was forgotten are left out. A row that
-    is an item already takes that item's id; with `unsent_only`, not if the item has been sent out.
+    The rows gain `is_new`, `is_matched`, their item's `source`, and the `own_source` that the table gives
+    them. Those of a source that was forgotten are left out. A row that is an item already takes that item's
+    id; with `unsent_only`, not if the item has been sent out.
     """
-    frame = frame.assign(url=_urls(workspace, frame["video_id"], ids_are_listed))
-    frame["source"] = _source_ids(workspace, frame, table_key)
-    frame = frame[~frame["source"].isin(forgotten_sources(workspace))]
+    frame = _with_sources(workspace, frame, table_key, ids_are_listed)
+    if workspace.recipe.unit == "comment":
+        frame = _without_authors(workspace, frame)
+        frame["id"] = _ids_among_repeats(workspace, frame)
     stored = imports.item_index(workspace)
     is_closed = (stored["superseded"] == 1) | (unsent_only & (stored["sent"] == 1))
     matches = _match_items(workspace, frame, stored.index, stored.index[~is_closed])
     imports.save_matches(workspace, matches)
+    imports.save_homes(workspace, zip(matches, stored["source"][list(matches.values())], strict=True))
     is_own = ~frame["id"].isin(matches)
     frame["id"] = frame["id"].map(matches).astype("str").fillna(frame["id"])
-    imports.add_sources(workspace, _sources(workspace, frame[is_own].drop_duplicates("source"), path))
-    frame["source"] = frame["source"].where(is_own, frame["id"].map(stored["source"]))
     is_new = ~frame["id"].isin(stored.index)
+    # Clips that came in a list go to their video, now that a table has spelt out its id.
+    is_spelt_out = is_own & ~is_new & frame["url"].notna() & (not ids_are_listed)
+    imports.add_sources(
+        workspace, _sources(workspace, frame[is_new | is_spelt_out].drop_duplicates("source"), path)
+    )
     added = add_items(workspace, _items(workspace, frame[is_new], path))
-    if not ids_are_listed:
-        # Clips that came in a list go to their video, now that a table has spelt out its id.
-        known = frame[is_own & ~is_new & frame["url"].notna()]
-        imports.move_items(workspace, as_records(known[["id", "source"]]))
-    return frame.assign(is_matched=~is_own), added
+    imports.move_items(workspace, as_records(frame.loc[is_spelt_out, ["id", "source"]]))
+    frame["own_source"] = frame["source"]
+    frame["source"] = frame["source"].where(is_new | is_spelt_out, frame["id"].map(stored["source"]))
+    return frame.assign(is_matched=~is_own, is_new=is_new), added
+
+
+def meet_scraped_media(workspace: Workspace, rows: pd.DataFrame) -> int:
+    """Ends as if the stored `rows` had come before the scraping. Returns how many cut items gave way."""
+    if workspace.recipe.unit == "comment":
+        return 0
+    bare = {item.id: item for item in get_items(workspace, rows["id"][rows["is_matched"]]) if not item.text}
+    lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
+    for item, text in as_records(rows.loc[rows["id"].isin(bare) & (rows["text"] != ""), ["id", "text"]]):
+        fill_in_text(workspace, describe(replace(bare[item], text=text), lexicon))
+    scraped = imports.sources_with_media(workspace, rows["source"][rows["is_new"]].unique())
+    return sum(give_way_to_rows(workspace, source) for source in scraped) + join_files(workspace)
+
+
+def _with_sources(
+    workspace: Workspace, frame: pd.DataFrame, table_key: str, ids_are_listed: bool
+) -> pd.DataFrame:
+    """With `url` and `source`, and without the rows of sources that were forgotten."""
+    is_address = frame["name"].str.contains("://", regex=False, na=False)
+    urls = map_distinct(frame["url"].fillna(frame["name"][is_address]), _video_url)
+    urls = urls.fillna(_urls(workspace, frame["video_id"], ids_are_listed))
+    frame = frame.assign(url=urls, name=frame["name"].mask(is_address))
+    if workspace.recipe.unit == "comment":
+        is_post = urls.str.contains(POST_ADDRESS, na=False)
+        frame = frame.assign(url=urls.mask(is_post), video_id=frame["video_id"].mask(is_post))
+    sources, aliases = _source_ids(workspace, frame, table_key), imports.aliases(workspace)
+    frame["source"] = sources.map(aliases).astype("str").fillna(sources)
+    forgotten = forgotten_sources(workspace)
+    return frame[~frame["source"].isin(forgotten) & ~frame["id"].map(aliases).isin(forgotten)]
+
+
+def _without_authors(workspace: Workspace, frame: pd.DataFrame) -> pd.DataFrame:
+    if frame["speaker"].isna().all():
+        return frame
+    authors = Authors(Comment("", name) for name in frame["speaker"].dropna().unique())
+    texts, speakers = (
+        map_distinct(frame["text"], authors.strike),
+        map_distinct(frame["speaker"], workspace.pseudonym),
+    )
+    return frame.assign(text=texts, speaker=speakers)
+
+
+def _ids_among_repeats(workspace: Workspace, frame: pd.DataFrame) -> pd.Series:
+    """Rows of one text are told apart by their order, which differs in a file of only some of them."""
+    key = ["source", "text", "published_id"]
+    if frame["published_id"].isna().all():
+        return frame["id"]
+    known = imports.published_ids(workspace).drop_duplicates(key, keep=False)
+    ids = frame[key].merge(known, how="left")["id"].set_axis(frame.index).mask(frame.duplicated(key))
+    displaced = frame.loc[ids.isna() & frame["id"].isin(ids.dropna()), ["id", "published_id"]]
+    others = pd.Series([item_id(*row) for row in as_records(displaced)], displaced.index, dtype="str")
+    return ids.fillna(others).fillna(frame["id"])
+
+
+def _video_url(cell: str) -> str | None:
+    return public_url(url) if (url := as_url(cell)) else None
 
 
 def _urls(workspace: Workspace, videos: pd.Series, ids_are_listed: bool) -> pd.Series:
@@ -107,39 +165,14 @@ def _items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> Iterator[It
     is_hindi = recipe.language == "hi" or any(column.field == "roman" for column in recipe.layout.columns)
     flags = () if recipe.modalities == ("text",) else (MISSING_MEDIA,)
     frame = frame.assign(video_id=frame["video_id"].where(frame["url"].isna()))
-    if recipe.unit == "comment" and len(names := frame["speaker"].dropna().unique()):
-        authors = Authors(Comment("", name) for name in names)
-        frame["text"] = map_distinct(frame["text"], authors.strike)
-        frame["speaker"] = map_distinct(frame["speaker"], workspace.pseudonym)
     lexicon = load_lexicon(recipe.lexicon, workspace.root)
     fields = ["id", "source", "start", "end", "text", "speaker", "name", "video_id"]
     with track(f"Importing {storable(path.name)}", len(frame)) as advance:
-        for item_id, source, start, end, text, speaker, name, video in as_records(frame[fields]):
+        for item, source, start, end, text, speaker, name, video in as_records(frame[fields]):
             extra = {key: value for key, value in (("name", name), ("video_id", video)) if value}
-            item = Item(item_id, source, "import", start, end, text, text, speaker, flags=flags, extra=extra)
-            yield describe(item, lexicon) if is_hindi or _DEVANAGARI.search(text) else item
+            new = Item(item, source, "import", start, end, text, text, speaker, flags=flags, extra=extra)
+            yield describe(new, lexicon) if is_hindi or _DEVANAGARI.search(text) else new
             advance(1)
-
-
-class _Stretch(NamedTuple):
-    """An item of a recording."""
-
-    id: str
-    source: str
-    text: str
-    end: float
-    corpus: str | None
-    duration: float | None
-
-    def fits(self, end: float | None, text: str, corpus: str | None) -> bool:
-        """Whether a row that starts where this item does is this item."""
-        if corpus and self.corpus and spelling_key(corpus) != spelling_key(self.corpus):
-            return False
-        runs_to_the_end = abs(self.end - (self.duration or 0)) <= _SAME_END_SECONDS
-        if end is None:  # Two corpora may each have a 1.wav, and only the words can tell them apart.
-            return runs_to_the_end and (not (text and self.text) or normalize(text) == normalize(self.text))
-        overrun = _OVERRUN_SECONDS if runs_to_the_end else _SAME_END_SECONDS
-        return -_SAME_END_SECONDS <= end - self.end <= overrun
 
 
 def _match_items(
@@ -160,65 +193,4 @@ def _match_items(
     rows = rows[~rows["id"].isin(found)]
     items = imports.unmatched_items(workspace)
     items = items[items["id"].isin(current) & ~items["id"].isin(set(found.values()))]
-    if len(items) and len(rows):
-        is_comment = workspace.recipe.unit == "comment"
-        found |= _match_comments(workspace, rows, items) if is_comment else _match_stretches(rows, items)
-    return found
-
-
-def _match_comments(workspace: Workspace, rows: pd.DataFrame, items: pd.DataFrame) -> dict[str, str]:
-    authors = Authors(Comment("", name) for name in rows["speaker"].dropna().unique())
-    speakers = rows["speaker"].map(workspace.pseudonym, na_action="ignore")
-    rows = rows.assign(text=rows["text"].map(authors.strike), speaker=speakers)
-    rows, items = (part.assign(text=part["text"].map(_comment_key)) for part in (rows, items))
-    has_video = rows["video_id"].notna()
-    found = _pair(rows[has_video], items, ["source", "text"])
-    items = items[~items["id"].isin(set(found.values()))]
-    # Without a video, an equal text proves little: many people write "super". It counts where the
-    # table as a whole is made of the scraped comments, or holds most of them.
-    by_text = _pair(rows[~has_video], items, ["text"])
-    return found | by_text if 2 * len(by_text) > min((~has_video).sum(), len(items)) else found
-
-
-def _comment_key(text: str) -> str:
-    """The same for a comment as it was written, as it is stored, and as an export masks it."""
-    return " ".join(mask_personal(text).split())
-
-
-def _pair(rows: pd.DataFrame, items: pd.DataFrame, key: list[str]) -> dict[str, str]:
-    """Pairs rows and items that agree in `key`, one to one: first those of one author, then in order."""
-    found: dict[str, str] = {}
-    for columns in ([*key, "speaker"], key):
-        waiting: dict[Hashable, deque[str]] = defaultdict(deque)
-        for item, *values in as_records(items.loc[~items["id"].isin(set(found.values())), ["id", *columns]]):
-            waiting[tuple(values)].append(item)
-        for row, *values in as_records(rows.loc[~rows["id"].isin(found), ["id", *columns]].dropna()):
-            if queue := waiting.get(tuple(values)):
-                found[row] = queue.popleft()
-    return found
-
-
-def _match_stretches(rows: pd.DataFrame, items: pd.DataFrame) -> dict[str, str]:
-    """A row is the one item that has its times, in its video or in a file of its name."""
-    starting: dict[tuple[str, int], list[_Stretch]] = defaultdict(list)
-    for title, start, *fields in as_records(items[["title", "start", *_Stretch._fields]]):
-        stretch = _Stretch(*fields)
-        for name in {stretch.source, recording_name(PurePosixPath(title or ""))}:
-            starting[name, round((start or 0) * 1000)].append(stretch)
-    found: dict[str, str] = {}
-    taken = set()
-    fields = ["id", "start", "end", "text", "corpus", "source", "name", "recording", "video_id"]
-    for row, start, end, text, corpus, *names in as_records(rows[fields]):
-        files = [PurePosixPath(name.replace("\\", "/")) for name in names if name]
-        candidates = {
-            stretch.id: stretch
-            for name in (*(file.name for file in files), *map(recording_name, files))
-            for stretch in starting.get((name, round((start or 0) * 1000)), ())
-            if stretch.id not in taken and stretch.fits(end, text, corpus)
-        }
-        if len(candidates) > 1:  # files of one name, from different folders
-            candidates = {id: stretch for id, stretch in candidates.items() if text and stretch.text == text}
-        if len(candidates) == 1:
-            found[row] = next(iter(candidates))
-            taken.add(found[row])
-    return found
+    return found | match_rows(workspace.recipe, rows, items)

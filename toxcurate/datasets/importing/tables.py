@@ -1,23 +1,26 @@
 """Import one published table, or list of clips, with its labels and its split."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from toxcurate.datasets.importing.storing import store_items
+from toxcurate.datasets.importing.labels import class_patches, vote_patches
+from toxcurate.datasets.importing.storing import meet_scraped_media, store_items
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints
+from toxcurate.datasets.layouts.published_ids import OUR_ID, are_anonymous
 from toxcurate.datasets.layouts.tables import read_layout
+from toxcurate.datasets.layouts.vote_cells import votes_column
 from toxcurate.errors import CurateError
-from toxcurate.schemas.recipe import InvalidAnswers, Recipe
+from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.frames import as_records
 from toxcurate.workspace.queries.items import item_id
-from toxcurate.workspace.queries.labels import merge_imported_labels
 from toxcurate.workspace.queries.splits import save_published
 from toxcurate.workspace.spreadsheets import check_letters_survive
 
@@ -33,59 +36,100 @@ def import_table(
     if frame.empty:
         raise CurateError(f"{path} has no rows.")
     check_letters_survive(path, frame.index, frame["text"].fillna("").tolist())
-    is_list, row_count = frame.attrs["listed"], len(frame)
+    row_count, facts = len(frame), frame.attrs
+    frame.attrs = {}  # which pandas would copy at every step
     frame["name"] = frame["name"].fillna(frame["video"]).fillna(frame["audio"])
     skipped = (frame[list(recipe.allowed_answers)] == SKIP).any(axis=1)
-    frame["classes"] = _classes(frame[~skipped], recipe, path)
+    frame["classes"], frame["votes"] = (
+        class_patches(frame[~skipped], recipe, path),
+        vote_patches(frame, recipe),
+    )
     with workspace.transaction():
-        table_key = _identify(workspace, frame, by_clip=recipe.layout.lists is not None)
-        frame, added = store_items(workspace, frame[~skipped], table_key, path, ids_are_listed=is_list)
-        if is_list:
+        table_key = _identify(
+            workspace, frame, by_clip=recipe.layout.lists is not None, names_items=facts["names_items"]
+        )
+        if facts["names_items"]:
+            frame["item"] = _named_items(workspace, frame, path)
+        notes = [*facts["notes"], *_withhold_ids(frame, recipe, names_items=facts["names_items"])]
+        frame, added = store_items(
+            workspace, frame[~skipped], table_key, path, ids_are_listed=facts["listed"]
+        )
+        if facts["listed"]:
             _check_list(workspace, frame, path)
         _check_repeats(frame, path)
         # An imported label would end the annotators' say, even on an item that they have not settled yet.
         is_theirs = frame["id"].isin(imports.items_with_annotators(workspace))
-        ours = frame.loc[~is_theirs, ["id", "classes"]].dropna().sort_values("id")
-        changed = merge_imported_labels(workspace, as_records(ours))
-        published = frame[["id", "split"]].dropna().sort_values("id")
-        changed += save_published(workspace, as_records(published))
+        ours = frame.loc[~is_theirs & frame["classes"].notna(), ["id", "classes", "votes"]].sort_values("id")
+        changed = imports.patch_labels(workspace, as_records(ours.fillna({"votes": "{}"})))
+        changed += imports.patch_extras(workspace, _extras(frame))
+        changed += save_published(workspace, as_records(frame[["id", "split"]].dropna().sort_values("id")))
+        replaced = meet_scraped_media(workspace, frame)
+    is_tied = pd.concat(
+        [frame[task].isna() & frame[votes_column(task)].notna() for task in recipe.task_names], axis=1
+    )
     others = {
-        "matched": int(frame["is_matched"].sum()),
-        "left_to_annotators": int((is_theirs & frame["classes"].notna()).sum()),
-        "unlabelled": int(frame["classes"].isna().sum()),
-        "skipped": int(skipped.sum()),
-        "forgotten": row_count - int(skipped.sum()) - len(frame),
+        "matched": frame["is_matched"].sum(),
+        "left_to_annotators": (is_theirs & frame["classes"].notna()).sum(),
+        "unlabelled": frame["classes"].isna().sum(),
+        "no_majority": is_tied.any(axis=1).sum(),
+        "skipped": skipped.sum(),
+        "forgotten": row_count - skipped.sum() - len(frame),
+        "cuts_replaced": replaced,
     }
-    counts = {"rows": row_count, "added": added} | {name: count for name, count in others.items() if count}
+    counts = {"rows": row_count, "added": added} | {
+        name: int(count) for name, count in others.items() if count
+    }
     named = ", ".join(frame["split"].dropna().unique())
-    detail = f"Published split: {named}." if named else "No published split."
+    detail = " ".join([f"Published split: {named}." if named else "No published split.", *notes])
     return frame, Outcome(str(path), "done" if added or changed else "skipped", None, detail, counts)
 
 
-def _classes(frame: pd.DataFrame, recipe: Recipe, path: Path) -> pd.Series:
-    """Each row's label as JSON, or NA for a row with no class at all."""
-    names = list(recipe.allowed_answers)
-    kinds = frame.groupby(names, dropna=False, sort=False).ngroup()
-    firsts, labels = kinds.drop_duplicates().index, {}
-    for line, *cells in as_records(frame.loc[firsts, names].reset_index()):
-        given = {name: cell for name, cell in zip(names, cells, strict=True) if cell}
-        if given.keys() & set(recipe.task_names):
-            try:
-                complete = recipe.complete(given)
-            except InvalidAnswers as error:
-                raise CurateError(f"{path}, line {line}: {error}. Mend that row.") from error
-            labels[kinds[line]] = json.dumps(given | {task: complete[task] for task in recipe.task_names})
-    return kinds.map(labels).astype("str")
+def _named_items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> pd.Series:
+    """For a table of only ids and labels, the item behind each id, which may be ours or a published one."""
+    given, ours = frame["item"].fillna(frame["published_id"]), imports.item_index(workspace).index
+    published = imports.published_ids(workspace).drop_duplicates("published_id", keep=False)
+    items = given.map(published.set_index("published_id")["id"]).astype("str").fillna(given)
+    # A row that names a file is an item even without that file.
+    is_lost = ~items.isin(ours) & (frame["name"].isna() | given.str.fullmatch(OUR_ID, na=False))
+    if is_lost.any():
+        raise CurateError(
+            f"{path}, line {is_lost.idxmax()}: the row has no text, and no one item has the id "
+            f"{given[is_lost].fillna('').iloc[0][:60]!r}. Name the texts' column with --text, import their "
+            "table with --labels-from this one, or make the items first."
+        )
+    return items
 
 
-def _identify(workspace: Workspace, frame: pd.DataFrame, *, by_clip: bool) -> str:
+def _withhold_ids(frame: pd.DataFrame, recipe: Recipe, *, names_items: bool) -> list[str]:
+    """Empties the `published_id` that are not to be stored. Returns a note if the user would miss them."""
+    ids = frame["published_id"].mask(frame["published_id"].str.fullmatch(f"{OUR_ID}|.*://.*", na=False))
+    is_unsafe = recipe.unit == "comment" and not are_anonymous(ids)
+    frame["published_id"] = ids.where(
+        pd.Series(not (is_unsafe or (names_items and recipe.unit == "comment")), ids.index)
+    )
+    return ["Its ids may lead back to the commenters, and were not kept."] * is_unsafe
+
+
+def _extras(frame: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    """By item, a patch with what its row says besides. Votes are here too, since a tie has no label."""
+    # A clip's own file becomes its source, so the recording that it was cut from must be noted.
+    is_part = frame["name"].notna() & frame["recording"].fillna(frame["video_id"]).notna()
+    extras = frame[["id", "published_id", "votes"]].assign(recording=frame["own_source"].where(is_part))
+    for item, published, votes, recording in as_records(extras.dropna(thresh=2).sort_values("id")):
+        patch = {"published_id": published, "votes": votes and json.loads(votes), "recording": recording}
+        yield item, json.dumps({key: value for key, value in patch.items() if value})
+
+
+def _identify(workspace: Workspace, frame: pd.DataFrame, *, by_clip: bool, names_items: bool) -> str:
     """Sets `id`, and returns the table's key.
 
     Rows that repeat, in one table or across tables, are separate items. But a table that shares most of its
     rows with an earlier one is that table again, renamed or mended perhaps, and its rows keep their ids.
     Where lists point into a table, a clip's id is the same in both.
     """
-    identity = frame[_IDENTITY]
+    identity = frame[_IDENTITY].assign(video_id=frame["video_id"].fillna(frame["url"][frame["name"].isna()]))
+    if names_items and workspace.recipe.unit == "comment":
+        identity = frame[["item", "published_id"]]
     if by_clip:
         identity = pd.DataFrame({"video": listed_id(frame["video_id"]), "start": frame["start"].round(3)})
     occurrence = identity.groupby(list(identity), dropna=False, sort=False).cumcount()

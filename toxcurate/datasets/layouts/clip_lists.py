@@ -7,7 +7,7 @@ import pandas as pd
 
 from toxcurate.datasets.selection import agreeing
 from toxcurate.errors import CurateError
-from toxcurate.schemas.dataset_settings import ClipLists
+from toxcurate.schemas.layout_settings import ClipLists
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.spreadsheets import read_text

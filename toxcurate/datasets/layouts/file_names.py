@@ -5,7 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from toxcurate.errors import CurateError
-from toxcurate.schemas.dataset_settings import TRIGGER_SPLIT, LayoutSettings
+from toxcurate.schemas.dataset_settings import TRIGGER_SPLIT
+from toxcurate.schemas.layout_settings import LayoutSettings
 
 _SPLIT_WORDS = {
     **dict.fromkeys(("train", "training", "trainset"), "train"),

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
+from toxcurate.annotate.statistics.rating_cells import class_names
 from toxcurate.errors import CurateError
-from toxcurate.schemas.dataset_settings import LayoutColumn
+from toxcurate.schemas.layout_settings import LayoutColumn
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up, spelling_key
 from toxcurate.wording import counted
@@ -23,6 +25,8 @@ class LabelHints:
 
     label_map: Mapping[str, str] = field(default_factory=dict)  # "label" or "task:label" -> class or "skip"
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # task -> classes of its one-hot lists
+    label_files: Sequence[tuple[str | None, Path]] = ()  # each with its task, if the user has named it
+    classes_are_known: bool = True  # not while a recipe is being proposed
 
 
 def spellings_of(name: str, recipe: Recipe, hints: LabelHints) -> dict[str, str]:
@@ -65,7 +69,7 @@ def _task_and_spelling(source: str, recipe: Recipe) -> tuple[str | None, str]:
 def decode_labels(
     cells: pd.Series, name: str, recipe: Recipe, hints: LabelHints, *, strict: bool = True
 ) -> pd.Series:
-    """A class per cell, or NA for an empty one. `cells` is indexed by line.
+    """A class per cell, or NA for a missing one. `cells` is indexed by line.
 
     Without `strict`, a cell that cannot be read stands as it is.
     """
@@ -85,7 +89,9 @@ def decode_labels(
                 f"{name} has one-hot lists, and it is unclear which place is which class ({found}). "
                 f"Name them in order, as in --order {name}={','.join(recipe.allowed_answers[name])}."
             )
-    unknown = [cell for cell in counts.index if cell not in classes]
+    # NULL and its like say that there is no label, unless they spell a class.
+    ratings = class_names(counts.index)
+    unknown = [cell for cell in counts.index if cell not in classes and cell in ratings]
     if unknown and strict:
         listed = [
             f"{cell[:60]!r} ({counted(counts[cell], 'row')}, first on line {(cells == cell).idxmax()})"

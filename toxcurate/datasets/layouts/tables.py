@@ -1,94 +1,43 @@
-"""A paper's own files, written and read from the one description in the recipe's `[layout]`."""
+"""Reading a table's rows by their description in the recipe's `[layout]`."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
 from toxcurate.datasets.layouts import file_names
-from toxcurate.datasets.layouts.clip_lists import is_clip_list, read_clip_list, render_clip_list
-from toxcurate.datasets.layouts.label_cells import LabelHints, decode_labels, encode_labels
+from toxcurate.datasets.layouts.clip_lists import is_clip_list, read_clip_list
+from toxcurate.datasets.layouts.headings import COMMON_HEADINGS as COMMON_HEADINGS
+from toxcurate.datasets.layouts.headings import LABEL_HEADINGS as LABEL_HEADINGS
+from toxcurate.datasets.layouts.headings import all_headings, id_headings, required_columns
+from toxcurate.datasets.layouts.label_cells import LabelHints, decode_labels
+from toxcurate.datasets.layouts.label_files import join_labels
+from toxcurate.datasets.layouts.rendering import render_layout as render_layout
+from toxcurate.datasets.layouts.vote_cells import (
+    decode_votes,
+    fold_annotators,
+    read_votes,
+    votes_column,
+    winners,
+)
 from toxcurate.datasets.reading import is_export
 from toxcurate.errors import CurateError
-from toxcurate.schemas.dataset_settings import LAYOUT_FIELDS, LayoutColumn, NamePattern
+from toxcurate.schemas.layout_settings import LAYOUT_FIELDS, NamePattern
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.queries.frames import map_distinct
-from toxcurate.workspace.spreadsheets import Table, guard_cell, parse_seconds, read_table
+from toxcurate.workspace.spreadsheets import (
+    Table,
+    check_ids,
+    name_columns,
+    parse_seconds,
+    read_table,
+    text_encoding,
+)
 
-# Headings that any table may use, beside those of its layout.
-COMMON_HEADINGS = {
-    "text": ("text", "comment", "comment_text", "comments", "sentence", "transcript", "utterance", "tweet"),
-    "roman": ("roman",),
-    "name": ("file_name", "file", "path", "name", "id"),
-    "corpus": ("corpus", "dataset"),
-    "video_id": ("video_id", "youtube_id"),
-    "recording": ("recording",),
-    "channel": ("channel", "channel_id"),
-    "speaker": ("speaker", "speaker_id", "author"),
-    "start": ("start", "start_time", "starting", "begin"),
-    "end": ("end", "end_time", "ending"),
-    "video": ("video_path", "video"),
-    "audio": ("audio_path", "audio"),
-    "split": ("split",),
-}
 MAX_TEXT_CHARACTERS = 100_000
-LABEL_HEADINGS = ("label", "labels", "category", "class")
-_NOT_OF_COMMENTS = ("name", "start", "end", "video", "audio")
-_PLAIN_FIELDS = ("name", "corpus", "recording", "speaker", "start", "end", "text")
-
-
-def render_layout(frame: pd.DataFrame, recipe: Recipe) -> Iterator[tuple[str, str]]:
-    """The name and text of each file. A recipe without a layout gets a plain CSV file per split."""
-    layout = recipe.layout
-    frame = frame.assign(
-        name=frame["name"].fillna(frame["id"]),
-        roman=frame["roman"].mask(frame["roman"].fillna("") == "", frame["text"]),
-        video_id=frame["video_id"].fillna(frame["source"]),
-    )
-    if layout.table:
-        yield layout.table, _render_table(frame, recipe, layout.table)
-    for split, rows in frame.groupby("split"):
-        if layout.lists:
-            name = {**layout.lists.files}.get(split, f"{split}_list.txt")
-            yield name, render_clip_list(rows, recipe, layout.lists)
-        if not layout.table:
-            name = {**layout.files}.get(split, f"{split}.csv")
-            corpora = rows["corpus"].fillna("")
-            prefixes = map_distinct(corpora, lambda corpus: file_names.language_prefix(corpus, layout))
-            for prefix, part in rows.groupby(prefixes):
-                yield f"{prefix}{name}", _render_table(part, recipe, name)
-
-
-def _render_table(frame: pd.DataFrame, recipe: Recipe, name: str) -> str:
-    media = [modality for modality in recipe.modalities if modality != "text"]
-    columns = recipe.layout.columns or [
-        LayoutColumn(heading=field, field=field)
-        for field in (*_PLAIN_FIELDS, *media, *recipe.allowed_answers)
-    ]
-    text = io.StringIO()
-    # CSV's own line ending, under which a carriage return inside a text is quoted.
-    writer = csv.writer(text, delimiter="\t" if name.endswith(".tsv") else ",")
-    writer.writerow(column.heading for column in columns)
-    writer.writerows(zip(*(_cells(frame, column, recipe) for column in columns), strict=True))
-    return text.getvalue()
-
-
-def _cells(frame: pd.DataFrame, column: LayoutColumn, recipe: Recipe) -> list[str]:
-    values = frame[column.field]
-    if column.field in ("start", "end"):
-        return ["" if np.isnan(time) else f"{time:.9f}".rstrip("0").rstrip(".") for time in values.tolist()]
-    if column.field in recipe.allowed_answers:
-        values = encode_labels(values, column, recipe, frame["language"])
-    cells: list[str] = values.astype("str").fillna("").tolist()
-    # An id such as -fx0zhyNQK8 is left as the authors' own scripts expect it. It can call no function.
-    of_ids = column.field == "video_id"
-    return [c if of_ids and re.sub("[-_]", "", c).isalnum() else guard_cell(c.strip()) for c in cells]
 
 
 def read_layout(
@@ -100,26 +49,23 @@ def read_layout(
     strict: bool = True,
     most_rows: int | None = None,
 ) -> pd.DataFrame:
-    """One file's rows, indexed by line: `LAYOUT_FIELDS`, `item`, `language`, and each task and feature.
+    """One file's rows, indexed by line: `LAYOUT_FIELDS`, `item`, `language`, tasks, features and votes.
 
-    What the file does not say is NA. `attrs["listed"]` is set for a list of clips. Without `strict`, unknown
-    labels stand as they are written.
+    What the file does not say is NA. Without `strict`, unknown labels stand as they are written. `attrs` has
+    `listed` for a list of clips, `names_items` for a table of only ids and labels, and `notes` for the user.
     """
-    layout = recipe.layout
+    layout, hints = recipe.layout, hints or LabelHints()
     listed = layout.lists is not None and is_clip_list(path)
     if layout.lists and listed:
         frame = read_clip_list(path, recipe, layout.lists)
     else:
-        headings = _headings(recipe)
-        table = read_table(
-            path, headings, _required(recipe), most_rows=most_rows, quoted=is_export(path.parent)
-        )
-        frame = table_frame(table, tuple(headings))
+        frame = read_cells(path, recipe, hints, most_rows=most_rows)
         try:
-            for name in [name for name in recipe.allowed_answers if name in frame]:
-                frame[name] = decode_labels(frame[name], name, recipe, hints or LabelHints(), strict=strict)
+            _decode(frame, recipe, hints, strict=strict)
         except CurateError as error:
             raise CurateError(f"{path}: {error}") from error
+    notes = frame.attrs.get("notes", [])
+    names_items = not {"text", "roman", "video_id", "url", "video", "audio", "start"} & set(frame)
     frame = with_all_fields(frame, recipe)
     if (too_long := frame["text"].str.len() > MAX_TEXT_CHARACTERS).any():
         raise CurateError(
@@ -133,13 +79,73 @@ def read_layout(
         frame["language"], frame["corpus"] = languages[0], frame["corpus"].fillna("-".join(languages))
     for pattern in layout.names:
         _read_names(frame, pattern)
-    frame.attrs["listed"] = listed
+    frame.attrs = {"listed": listed, "names_items": names_items, "notes": notes}
     return frame
+
+
+def read_cells(
+    path: Path, recipe: Recipe, hints: LabelHints, *, most_rows: int | None = None
+) -> pd.DataFrame:
+    """The columns that the file and its label files have, by line, with classes as they are written."""
+    headings, votes = all_headings(recipe), recipe.layout.votes
+    required = required_columns(recipe, with_labels=not hints.label_files)
+    with published_encoding(path, recipe):
+        table = read_table(path, headings, required, most_rows=most_rows, quoted=is_export(path.parent))
+    of_votes = {heading for columns in votes.values() for heading in columns.headings}
+    frame = table_frame(table, tuple(name for name in headings if name not in of_votes))
+    frame = frame.assign(**_published_ids(table, recipe), **read_votes(table, votes))
+    if "annotator" in frame:
+        frame = fold_annotators(frame, recipe.allowed_answers)
+    frame.attrs["notes"] = join_labels(frame, path, recipe, hints)
+    if (
+        not any(task in frame or votes_column(task) in frame for task in recipe.task_names)
+        and hints.classes_are_known
+    ):
+        raise CurateError(
+            f"{path} has no labels, and no file of labels is for its split. Check the files' names."
+        )
+    return frame
+
+
+def published_encoding(path: Path, recipe: Recipe) -> AbstractContextManager[None]:
+    """The layout's encoding, for a file that has just the published headings. Any other is the user's own."""
+    layout = recipe.layout
+    if layout.encoding and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            if (
+                file.readline(10_000).strip()
+                == ",".join(column.heading for column in layout.columns).encode()
+            ):
+                return text_encoding(layout.encoding)
+    return nullcontext()
+
+
+def _published_ids(table: Table, recipe: Recipe) -> dict[str, list[str]]:
+    """The column may be another field's too. Failing all, it is pandas' index, which has no heading."""
+    names = name_columns(table.headings, {"published_id": id_headings(recipe)})
+    if "published_id" not in names and table.headings[0]:
+        return {}
+    place = names.index("published_id") if "published_id" in names else 0
+    ids = [record[place] for record in table.records]
+    check_ids(table.path, table.headings[place] or "1", table.lines, ids)
+    return {"published_id": ids}
+
+
+def _decode(frame: pd.DataFrame, recipe: Recipe, hints: LabelHints, *, strict: bool) -> None:
+    """A row's own label stands over its votes."""
+    for name in recipe.allowed_answers:
+        if name in frame:
+            frame[name] = decode_labels(frame[name], name, recipe, hints, strict=strict)
+        if (column := votes_column(name)) in frame:
+            frame[column] = decode_votes(frame[column], name, recipe, hints)
+            voted = winners(frame[column], name, recipe, hints)
+            frame[name] = frame[name].fillna(voted) if name in frame else voted
 
 
 def with_all_fields(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     """`frame` with every column that `read_layout` gives, and no other."""
-    frame = frame.reindex(columns=[*LAYOUT_FIELDS, "item", "language", *recipe.allowed_answers])
+    labels = [*recipe.allowed_answers, *map(votes_column, recipe.task_names)]
+    frame = frame.reindex(columns=[*LAYOUT_FIELDS, "item", "language", *labels])
     times = frame[["start", "end"]].astype(float)
     frame = frame.astype("str").replace("", None).assign(start=times["start"], end=times["end"])
     frame["text"] = frame["text"].fillna(frame["roman"]).fillna("")
@@ -208,34 +214,6 @@ def _seconds(cell: str, table: Table, line: int) -> float:
         return parse_seconds(cell) if cell and cell.lower() not in ("nan", "na", "n/a", "null") else np.nan
     except ValueError as error:
         raise CurateError(f"{table.path}, line {line}: {error}.") from error
-
-
-def _headings(recipe: Recipe) -> dict[str, list[str]]:
-    """By field, best first: the layout's heading, the common ones, and a one-hot column as a last resort."""
-    headings = {}
-    for field in (*recipe.allowed_answers, *LAYOUT_FIELDS):
-        columns = [column for column in recipe.layout.columns if column.field == field]
-        plain = [name for c in columns if not c.one_hot for name in (c.heading, *c.other_headings)]
-        one_hot = [name for c in columns if c.one_hot for name in (c.heading, *c.other_headings)]
-        common = COMMON_HEADINGS.get(field, LABEL_HEADINGS if recipe.task_names == (field,) else ())
-        own = () if field in common else (field,)
-        headings[field] = [*plain, *own, *common, *one_hot]
-    if recipe.unit == "comment":
-        # A comment's own name or id is not kept: either would lead back to its author.
-        headings = {field: names for field, names in headings.items() if field not in _NOT_OF_COMMENTS}
-        for field, theirs in (("text", "text"), ("speaker", "author"), ("video_id", "video")):
-            headings[field] += [theirs, *COMMENT_COLUMNS[theirs]]
-    # This one is only compared with the workspace's own ids, and never stored.
-    return headings | {"item": ["item", "item_id", "id"]}
-
-
-def _required(recipe: Recipe) -> list[str | list[str]]:
-    tasks = [task.name for task in recipe.tasks if task.asked]
-    if recipe.unit == "comment":
-        return ["text", *tasks]
-    if recipe.layout.lists:
-        return ["video_id", "start", *tasks]
-    return [["text", "roman", "name", "video_id", "video", "audio"], *tasks]
 
 
 def _read_names(frame: pd.DataFrame, pattern: NamePattern) -> None:

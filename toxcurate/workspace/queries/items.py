@@ -22,9 +22,11 @@ from toxcurate.workspace.store import Workspace
 # A condition on `items`: a table or an import gave the item, so its source is not cut.
 IS_PRECUT = "origin IN ('table', 'import')"
 _IS_SENT = "EXISTS (SELECT 1 FROM assignments WHERE item = items.id)"
-_IS_UNTOUCHED = f"""NOT superseded AND NOT {_IS_SENT}
-    AND NOT EXISTS (SELECT 1 FROM corrections WHERE item = items.id)
-    AND NOT EXISTS (SELECT 1 FROM labels WHERE item = items.id)"""
+_TEXT_IS_OPEN = f"""NOT superseded AND NOT {_IS_SENT}
+    AND NOT EXISTS (SELECT 1 FROM corrections WHERE item = items.id)"""
+# A condition on `items`: no person and no import has said anything about the item.
+IS_UNTOUCHED = f"""{_TEXT_IS_OPEN} AND NOT EXISTS (SELECT 1 FROM labels WHERE item = items.id)
+    AND NOT EXISTS (SELECT 1 FROM imported_rows WHERE item = items.id)"""
 
 
 def item_id(*identity: object) -> str:
@@ -91,15 +93,19 @@ def is_precut(workspace: Workspace, source_id: str) -> bool:
     return bool(first_value(workspace, f"SELECT 1 FROM items WHERE source = ? AND {IS_PRECUT}", source_id))
 
 
-def untouched_items_without_text(workspace: Workspace, source_id: str) -> list[Item]:
-    """Those that nobody has been given, and that have no correction and no label."""
-    query = f"SELECT * FROM items WHERE source = ? AND text = '' AND {_IS_UNTOUCHED}"
+def has_imported_items(workspace: Workspace) -> bool:
+    return bool(first_value(workspace, f"SELECT 1 FROM items WHERE {IS_PRECUT} AND origin = 'import'"))
+
+
+def items_awaiting_text(workspace: Workspace, source_id: str) -> list[Item]:
+    """Those without a text that nobody has been given, and that have no correction."""
+    query = f"SELECT * FROM items WHERE source = ? AND text = '' AND {_TEXT_IS_OPEN}"
     return [from_row(Item, row) for row in workspace.db.execute(query, (source_id,))]
 
 
 def delete_untouched_cuts(workspace: Workspace, source_id: str) -> dict[str, tuple[str | None, str | None]]:
     """Deletes the items that cutting made and no person has worked on. Returns their clips, by id."""
-    query = f"""DELETE FROM items WHERE source = ? AND origin = 'cut' AND {_IS_UNTOUCHED}
+    query = f"""DELETE FROM items WHERE source = ? AND origin = 'cut' AND {IS_UNTOUCHED}
         RETURNING id, video, audio"""
     return {id: (video, audio) for id, video, audio in tuples(workspace.db, query, (source_id,))}
 

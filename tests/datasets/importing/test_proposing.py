@@ -1,0 +1,198 @@
+"""From a file to a workspace in one command. The tables are synthetic, in the layouts of public datasets."""
+
+import json
+
+import pytest
+
+import toxcurate as tc
+from tests.datasets.importing.tables import rows
+from toxcurate.workspace.spreadsheets import write_table
+
+DAVIDSON = """,count,hate_speech,offensive_language,neither,class,tweet
+0,3,0,0,3,2,a calm morning
+1,3,0,3,0,1,"you fool, you clown"
+2,3,2,1,0,0,go back you vermin
+5,6,0,4,2,1,what a stupid take
+7,3,0,1,2,2,nice bird there
+"""
+OLID = """id\ttweet\tsubtask_a\tsubtask_b\tsubtask_c
+86426\t@USER you are a fool\tOFF\tTIN\tIND
+90194\tthey are all vermin\tOFF\tTIN\tGRP
+16820\tlovely weather\tNOT\tNULL\tNULL
+62688\tdamn this rain\tOFF\tUNT\tNULL
+43605\tgood game\tNOT\tNULL\tNULL
+97670\toh crap\tOFF\tUNT\tNULL
+"""
+ETHOS = 'comment;isHate\nthey are vermin;1.0\n"calm; kind";0.0\nmostly bad;0.8333\nwho knows;0,5\nmild;0.25\n'
+MULTI_HATE_CLIP = """Video_ID\tMajority_Voting\tLabel\tTarget_Victim\tComponent\tDuration
+Abcdefghij0\tNormal\t['Normal', 'Normal']\t[]\t[]\t[]
+-bcdefghi_0\tOffensive\t['Offensive', 'Normal', 'Offensive']\t['Woman', 'Man']\t['Audio']\t[(2, 10)]
+Cbcdefghij0\tHateful\t['Hateful', 'Hateful']\t['Man']\t['Transcript', 'Audio']\t[(0, 4)]
+Dbcdefghij0\tNormal\t['Counter Narrative', 'Normal']\t[]\t[]\t[]
+"""
+
+
+@pytest.fixture
+def imported(curate, tmp_path):
+    """Runs `import` on a new folder, and returns its workspace. `imported.rows` has the outcomes."""
+    opened = []
+
+    def imported(*arguments):
+        imported.rows = curate("-w", tmp_path / "new", "import", *arguments, "--json").rows
+        opened.append(tc.Workspace(tmp_path / "new"))
+        return opened[-1]
+
+    yield imported
+    for workspace in opened:
+        workspace.close()
+
+
+def votes(workspace, task):
+    return {text: json.loads(given)[task] for text, given in rows(workspace, "text", "_votes")}
+
+
+@pytest.mark.parametrize(
+    "named",
+    [("--label", "class"), ("--label", "class", "--counts", "hate_speech,offensive_language,neither")],
+)
+def test_counts_name_the_classes_and_reach_the_export(curate, imported, write, tmp_path, named):
+    workspace = imported(write("labeled_data.csv", DAVIDSON), *named)
+    assert workspace.recipe.allowed_answers == {"class": ("hate_speech", "offensive_language", "neither")}
+    curate(workspace, "export", tmp_path / "out")
+    exported = tc.read_dataset(tmp_path / "out").rows.set_index("published_id")
+    assert exported.loc["5", "class"] == "offensive_language"
+    assert list(exported.loc["5", "class_votes"]) == [0, 4, 2]
+    imported(write("labeled_data.csv", DAVIDSON), *named)
+    assert imported.rows[0]["status"] == "skipped"
+
+
+def test_levels_that_depend_on_each_other_and_labels_in_other_files(imported, write):
+    tables = [
+        write("olid-training-v1.0.tsv", OLID),
+        write("testset-levelb.tsv", "id\ttweet\n12\tidiot\n"),
+        write("testset-levela.tsv", "id\ttweet\n11\tidiot\n12\tidiot\n13\tfine\n"),
+    ]
+    first, second = (
+        write("labels-levela.csv", "13,NOT\n12,OFF\n11,OFF\n"),
+        write("labels-levelb.csv", "12,TIN\n"),
+    )
+    options = ["--label", "subtask_a,subtask_b,subtask_c", "--labels-from", first, "--labels-from", second]
+    workspace = imported(*tables, *options)
+    conditions = [task.only_if for task in workspace.recipe.tasks]
+    assert conditions == [{}, {"subtask_a": ("OFF",)}, {"subtask_b": ("TIN",)}]
+    found = rows(workspace, "published_id", "subtask_a", "subtask_b", "subtask_c", "published_split")
+    assert len(found) == 9 and found[:5] == [
+        ("11", "OFF", None, None, "test"),
+        ("12", "OFF", "TIN", None, "test"),
+        ("13", "NOT", None, None, "test"),
+        ("16820", "NOT", None, None, "train"),
+        ("43605", "NOT", None, None, "train"),
+    ]
+    imported(*tables, *options)
+    assert {row["status"] for row in imported.rows} == {"skipped"}
+    imported(write("mended.csv", "id,subtask_a\n86426,NOT\n"))
+    assert ("86426", "NOT", None) in rows(workspace, "published_id", "subtask_a", "subtask_b")
+    (refused,) = tc.import_(workspace, "table", write("a.csv", "text,subtask_a,subtask_b\nx,NOT,TIN\n"))
+    assert "line 2: subtask_b applies only if subtask_a is OFF" in refused.detail
+
+
+def test_a_share_is_a_soft_label_and_a_tie_is_not_broken(imported, write):
+    workspace = imported(write("Ethos.csv", ETHOS), "--label", "isHate")
+    assert imported.rows[0]["no_majority"] == 1
+    assert rows(workspace, "text", "is_hate") == [
+        ("calm; kind", "0"),
+        ("mild", "0"),
+        ("mostly bad", "1"),
+        ("they are vermin", "1"),
+    ]
+    assert votes(workspace, "is_hate")["mild"] == {"0": 0.75, "1": 0.25}
+    imported(write("Ethos.csv", ETHOS), "--map", "0.5=1")
+    assert ("who knows", "1") in rows(workspace, "text", "is_hate")
+
+
+def test_video_ids_become_youtubes_sources_and_lists_votes(imported, write):
+    workspace = imported(write("valid.tsv", MULTI_HATE_CLIP), "--label", "hate=Majority_Voting")
+    assert (workspace.recipe.unit, workspace.recipe.task_names) == ("utterance", ("hate",))
+    assert rows(workspace, "source", "hate", "_votes", "published_split")[0] == (
+        "youtube--bcdefghi_0",
+        "Offensive",
+        '{"hate":{"Normal":1,"Offensive":2}}',
+        "validation",
+    )
+
+
+@pytest.mark.parametrize("name", ["hasoc.tsv", "hasoc.xlsx", "hasoc.jsonl", "hasoc.parquet"])
+def test_only_named_columns_are_tasks_and_the_authors_own_id_is_kept(imported, tmp_path, name):
+    table = [
+        ("1123757263427186690", "you fool", "HOF", "OFFN", "hasoc_2020_en_1", "1"),
+        ("1123733301397733380", "good day", "NOT", "NONE", "hasoc_2020_en_2", "2"),
+    ]
+    write_table(tmp_path / name, ["tweet_id", "text", "task_1", "task_2", "ID", "batch"], table)
+    workspace = imported(tmp_path / name, "--label", "task_1", "--label", "task_2")
+    assert rows(workspace, "published_id", *workspace.recipe.task_names) == [
+        ("hasoc_2020_en_1", "HOF", "OFFN"),
+        ("hasoc_2020_en_2", "NOT", "NONE"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ("1123757263427186690", "1123733301397733381"),
+        ("UgxKREWxIgDrw8w2e_Z4AaABAg", "Ugz1"),
+        ("eew5j0j", "ed2mah1"),
+        ("24198545_gab", "1179055004553900032_twitter"),
+    ],
+)
+def test_a_platforms_ids_and_links_are_not_stored(imported, write, ids):
+    lines = [f"{id},text {n},{n},https://x.com/some_name/status/{n}" for n, id in enumerate(ids)]
+    workspace = imported(write("posts.csv", "\n".join(["id,text,label,url", *lines])))
+    assert "were not kept" in imported.rows[0]["detail"]
+    stored = "\n".join(workspace.db.iterdump())
+    assert not any(secret in stored for secret in (*ids, "some_name"))
+
+
+@pytest.mark.parametrize(
+    ("table", "named"),
+    [
+        ("text,a,b,c\none,yes,yes,no\ntwo,no,no,\nthree,yes,no,NA\n", ("--votes", "rude=a,b,c")),
+        ("text,rude_1,rude_2,rude_3\none,yes,yes,no\ntwo,no,no,\nthree,yes,no,NA\n", ()),
+        ("text,rude\none,yes;yes;no\ntwo,no;no\nthree,yes;no\n", ("--votes", "rude")),
+        (
+            "id,text,annotator,rude\n1,one,a,yes\n2,one,b,yes\n3,one,c,no\n4,two,a,no\n5,two,b,no\n"
+            "6,three,a,yes\n7,three,c,no\n",
+            ("--label", "rude"),
+        ),
+    ],
+)
+def test_each_shape_of_raters_gives_the_same_votes(imported, write, table, named):
+    workspace = imported(write("rated.csv", table), *named)
+    assert (imported.rows[0]["added"], imported.rows[0]["no_majority"]) == (3, 1)
+    assert votes(workspace, "rude") == {"one": {"no": 1, "yes": 2}, "two": {"no": 2}}
+    assert workspace.db.execute("SELECT count(*) FROM annotators").fetchone()[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("table", "named", "message"),
+    [
+        ("text,mood\na,glad\nb,sad\n", (), "Name the labels' column with --label"),
+        ("words,label\na,1\nb,0\n", (), "Name the texts' column with --text"),
+        ("text,label\na,1\nb,0\n", ("--text", "twet"), "twet"),
+        ("text,label\na,1\nb,0\n", ("--label", "lable"), "lable"),
+        ("text,label\na,1\nb,1\n", (), "label has 1"),
+        ("text,tags\na,['x']\nb,['y']\n", ("--label", "tags"), "holds lists"),
+        ("video_id,start,end,label\n#NAME?,0,4,0\n#NAME?,5,9,1\n", (), "taken for a formula"),
+        ("id,text,label\n1.23160E+18,a,0\n1.23160E+18,b,1\n", (), "rounded"),
+    ],
+)
+def test_a_table_that_cannot_be_read_leaves_no_workspace(curate, write, tmp_path, table, named, message):
+    refused = curate("-w", tmp_path / "new", "import", write("a.csv", table), *named, ok=False)
+    assert message in refused.stderr and not (tmp_path / "new").exists()
+
+
+def test_a_row_may_lack_some_of_the_tasks(workspace, write):
+    tc.import_(workspace, "table", write("a.csv", "text,severity,sentiment\na,2,\nb,NULL,neutral\nc,,\n"))
+    assert rows(workspace, "text", "toxicity", "severity", "sentiment") == [
+        ("a", "toxic", "2", None),
+        ("b", None, None, "neutral"),
+    ]

@@ -1,0 +1,1 @@
+"""Imported rows and scraped material become one, whichever of them comes first."""
