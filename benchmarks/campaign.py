@@ -21,11 +21,11 @@ from toxcurate.annotate import campaign
 from toxcurate.annotate.agreement import agreement, load_ratings
 from toxcurate.annotate.people import enrol
 from toxcurate.annotate.prevalence import prevalence
-from toxcurate.annotate.resolving import resolve_table
 from toxcurate.annotate.rounds.planning import plan
 from toxcurate.annotate.state import all_gates, campaign_state
 from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.annotate.studio.server import running_server
+from toxcurate.annotate.table_labels import resolve_table
 from toxcurate.schemas.records import Item, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items

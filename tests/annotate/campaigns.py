@@ -1,13 +1,16 @@
 """A campaign without a server: synthetic items, and scripted answers written straight to the database."""
 
 import json
+from collections import defaultdict
 
 import toxcurate as tc
 from tests.command import configure
+from toxcurate.annotate.answers import standing_answers
 from toxcurate.annotate.people import enrol
 from toxcurate.annotate.rounds.planning import plan
 from toxcurate.annotate.state import campaign_state
 from toxcurate.schemas.records import Item, Source
+from toxcurate.workspace.queries.assignments import VOTES
 from toxcurate.workspace.queries.items import add_items
 from toxcurate.workspace.queries.sources import save_sources
 
@@ -81,7 +84,16 @@ class Campaign:
         if isinstance(given, str):
             row = {"outcome": given}
         else:
-            row = {"answers": json.dumps(self.workspace.recipe.complete(given))}
+            query, recipe = "SELECT questions FROM assignments WHERE id = ?", self.workspace.recipe
+            asked = json.loads(self.db.execute(query, (assignment,)).fetchone()[0] or "null")
+            shown = {name: value for name, value in given.items() if asked is None or name in asked}
+            row = {"answers": json.dumps(recipe.complete(shown, asked))}
+        # As a delivery would, which records the text that the page shows.
+        self.db.execute(
+            "INSERT OR IGNORE INTO studio_tasks (assignment, key, text) SELECT ?1, ?1, text "
+            "FROM corrected_items WHERE id = (SELECT item FROM assignments WHERE id = ?1)",
+            (assignment,),
+        )
         row |= {"assignment": assignment, "seconds": 6} | fields
         self.db.execute(f"INSERT INTO judgments ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
 
@@ -96,8 +108,22 @@ class Campaign:
         rows = self.db.execute("SELECT * FROM labels")
         return {row["item"]: json.loads(row["classes"]) | {"method": row["method"]} for row in rows}
 
+    def votes(self):
+        """By item, the answers that are votes on its label."""
+        votes = defaultdict(list)
+        for answer in standing_answers(self.workspace, VOTES):
+            votes[answer.item] += [answer] * answer.is_vote
+        return votes
+
     def text(self, item):
         return self.db.execute("SELECT text FROM current_items WHERE id = ?", (item,)).fetchone()[0]
+
+    def flags(self, item):
+        return json.loads(self.db.execute("SELECT flags FROM items WHERE id = ?", (item,)).fetchone()[0])
+
+    def asked(self, name=None):
+        """The distinct lists of questions that are open. None stands for the whole form."""
+        return {row["questions"] and tuple(json.loads(row["questions"])) for row in self.open(name)}
 
     def gold_table(self, items):
         path = self.workspace.root / "gold.csv"

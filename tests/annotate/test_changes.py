@@ -15,9 +15,10 @@ from toxcurate.annotate.rounds.planning import plan
 from toxcurate.curate.items import add_correction
 from toxcurate.workspace.queries.annotators import everyone
 from toxcurate.workspace.queries.assignments import count_unsent, mark_stuck
+from toxcurate.workspace.queries.labels import label_standing
 
 RECORDS = (
-    "SELECT item, annotator, round, reason, note, withdrawn FROM assignments ORDER BY id",
+    "SELECT item, annotator, round, reason, note, questions, withdrawn FROM assignments ORDER BY id",
     "SELECT * FROM labels ORDER BY item",
     "SELECT * FROM item_states ORDER BY item",
     "SELECT * FROM gates ORDER BY round, task",
@@ -51,7 +52,8 @@ def do_something(campaign, rng):
         campaign.configure(annotators=3)
 
     def make_gold():
-        if db.execute("SELECT 1 FROM current_items WHERE id = ?", [item]).fetchone():
+        standing = label_standing(workspace, item)
+        if not (standing["superseded"] or standing["imported"]):
             tc.annotate.read_gold(workspace, campaign.gold_table([item]))
 
     action = rng.choice(

@@ -7,18 +7,17 @@ from tests.annotate.campaigns import Campaign, contrary, says, truth
 from tests.command import configure
 from toxcurate.annotate.disputes import disputed_items
 from toxcurate.annotate.people import enrol
-from toxcurate.curate.items import add_correction
 from toxcurate.errors import CurateError
 
 ITEM = "i0000"
 
 
-def voted(workspace, *answers, texts=(None, None, None), **settings):
+def voted(workspace, *answers, **settings):
     campaign = Campaign(workspace, 1, team=["one", "two", "three"], **settings)
     enrol(workspace, ["expert"], "expert")
     campaign.plan()
-    for name, answer, text in zip(["one", "two", "three"], answers, texts, strict=False):
-        campaign.answer(name, answer, text=text)
+    for name, answer in zip(["one", "two", "three"], answers, strict=False):
+        campaign.answer(name, answer)
     campaign.plan()
     return campaign
 
@@ -49,7 +48,8 @@ def test_a_tie_goes_to_the_expert_with_votes_and_without_names(workspace):
     campaign = voted(workspace, says(0), says(1), says(2))
     before = tc.annotate.agreement(workspace)
     assert campaign.resolve()[ITEM].classes == {"toxicity": "toxic", "severity": None, "sentiment": "neutral"}
-    assert (campaign.labels(), campaign.state.waiting_for_expert, campaign.state.unresolved) == ({}, 1, 1)
+    assert campaign.labels() == {ITEM: {"toxicity": "toxic", "sentiment": "neutral", "method": "majority"}}
+    assert (campaign.state.waiting_for_expert, campaign.state.unresolved) == (1, 1)
     (work,) = campaign.open("expert")
     assert "1 for Non-toxic; 1 for Toxic, not severe; 1 for Severely toxic" in work["note"]
     assert not any(name in work["note"] for name in ("one", "two", "three"))
@@ -66,13 +66,16 @@ def test_changed_answers_withdraw_and_update_the_label(workspace):
     campaign = voted(workspace, says(1), says(1), says(2))
     campaign.change("one", ITEM, says(0))
     campaign.plan()
-    assert (campaign.labels(), len(campaign.open("expert"))) == ({}, 1)
+    assert ("severity" in campaign.labels()[ITEM], len(campaign.open("expert"))) == (False, 1)
     campaign.change("two", ITEM, says(2))
     campaign.plan()
     assert (campaign.labels()[ITEM]["severity"], campaign.open()) == ("2", [])
     campaign.change("two", ITEM, "withdrawn")
     campaign.plan()
-    assert (campaign.labels(), [row["annotator"] for row in campaign.open()]) == ({}, ["two"])
+    assert ("severity" in campaign.labels()[ITEM], [row["annotator"] for row in campaign.open()]) == (
+        False,
+        ["two"],
+    )
 
 
 def test_a_setting_sends_every_disagreement(workspace):
@@ -80,7 +83,7 @@ def test_a_setting_sends_every_disagreement(workspace):
     assert (campaign.labels(), campaign.open("expert")) == ({}, [])
     campaign.answer("three", says(2))
     campaign.plan()
-    assert (campaign.labels(), len(campaign.open("expert"))) == ({}, 1)
+    assert ("severity" in campaign.labels()[ITEM], len(campaign.open("expert"))) == (False, 1)
 
 
 def test_majorities_that_break_a_constraint_go_to_the_expert(workspace):
@@ -151,36 +154,6 @@ def test_a_renamed_class_is_followed_through_its_alias_and_a_lost_one_is_refused
     )
     configure(workspace)
     assert campaign.resolve()[ITEM].classes["sentiment"] == "flat"
-
-
-@pytest.mark.parametrize(
-    ("texts", "accepted"),
-    [(["mended", None, None], "mended"), (["Mended.", "mended", None], "Mended."), (["x", "y", "y"], "y")],
-)
-def test_an_unopposed_correction_is_accepted_once(workspace, texts, accepted):
-    campaign = voted(workspace, *[says(0)] * 3, texts=texts)
-    campaign.plan()
-    assert (campaign.text(ITEM), campaign.open()) == (accepted, [])
-    assert campaign.db.execute("SELECT count(*) FROM corrections").fetchone()[0] == 1
-
-
-def test_conflicting_corrections_go_to_the_expert(workspace):
-    campaign = voted(workspace, says(0), says(0), texts=["one way", None])
-    assert campaign.text(ITEM) == "one way"
-    campaign.answer("three", says(0), text="another way")
-    campaign.plan()
-    assert (campaign.text(ITEM), campaign.state.waiting_for_expert) == ("sentence 0", 1)
-    assert "another way\nTranscript from 1: one way" in campaign.open("expert")[0]["note"]
-    campaign.answer("expert", says(0), text="the right way")
-    campaign.plan()
-    assert (campaign.text(ITEM), campaign.state.waiting_for_expert) == ("the right way", 0)
-
-
-def test_the_curators_later_text_stands_over_an_annotators(workspace):
-    campaign = voted(workspace, *[says(0)] * 3, texts=["mended", None, None])
-    add_correction(workspace, ITEM, "the curator's", "curator")
-    campaign.plan()
-    assert campaign.text(ITEM) == "the curator's"
 
 
 def test_status_asks_for_new_labels_when_the_rules_change(workspace, curate):

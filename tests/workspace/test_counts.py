@@ -44,7 +44,8 @@ WRITES = [
     "DELETE FROM gold WHERE item = :i",
     "INSERT INTO labels VALUES (:i, '{}', '{}', :method, '{}') ON CONFLICT DO UPDATE SET method = :method",
     "DELETE FROM labels WHERE item = :i",
-    "INSERT INTO item_states VALUES (:i, :progress, NULL, NULL) ON CONFLICT DO UPDATE SET state = :progress",
+    "INSERT INTO item_states (item, state) VALUES (:i, :progress) "
+    "ON CONFLICT DO UPDATE SET state = :progress",
     "DELETE FROM item_states WHERE item = :i",
     "INSERT INTO splits VALUES (:i, iif(:mostly, 'ours', 'published'), :split)",
     "DELETE FROM splits WHERE :rarely",

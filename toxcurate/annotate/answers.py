@@ -1,7 +1,6 @@
 """Reading the answers that stand, in the recipe's present terms."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,10 +9,12 @@ from sys import intern
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
-from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.assignments import FIRST_ROUND
+from toxcurate.workspace.queries.assignments import VOTES
 from toxcurate.workspace.queries.judgments import answer_rows
+
+Classes = dict[str, str]  # a class per task and a value per feature; often shared, so never change one
+Questions = tuple[str, ...] | None  # the tasks and features of an assignment; None is the whole form
 
 
 @dataclass(slots=True)
@@ -26,22 +27,31 @@ class Answer:
     round: int
     reason: str
     outcome: str  # answered, bad-clip, skipped or invalid
-    classes: dict[str, str]  # a class per task and a value per feature; shared, so never change it
+    classes: Classes
     text: str | None
     rationale: str | None
     seconds: float | None
     submitted_at: str
     guideline_version: int
-    is_vote: bool  # on the item's label; gold, repeats and experts' rulings are not
+    questions: Questions
+
+    @property
+    def is_vote(self) -> bool:
+        """On the item's label. Gold, repeats and experts' rulings are not."""
+        return self.outcome == "answered" and self.reason in VOTES
 
 
-def class_reader(recipe: Recipe) -> Callable[[str], dict[str, str]]:
-    """Decodes a stored answer or label. A renamed class is found by its alias; an unknown one raises."""
-    spellings = {task.name: task.spellings() for task in recipe.tasks}
+def class_reader(recipe: Recipe) -> Callable[[str], Classes]:
+    """Decodes a stored answer or label, finding what was renamed by its alias. An unknown class raises.
+
+    A task that the recipe no longer has, or that no longer applies, is left out.
+    """
+    names, spellings = recipe.present_names, {task.name: task.spellings() for task in recipe.tasks}
 
     @cache
-    def read(stored: str) -> dict[str, str]:
-        classes: dict[str, str] = json.loads(stored)
+    def read(stored: str) -> Classes:
+        given: Classes = json.loads(stored)
+        classes = {names[name]: value for name, value in given.items() if name in names}
         for task in spellings.keys() & classes.keys():
             if (name := spellings[task].get(spelling_key(classes[task]))) is None:
                 raise CurateError(
@@ -49,9 +59,30 @@ def class_reader(recipe: Recipe) -> Callable[[str], dict[str, str]]:
                     "no longer has. Put it back, or list it among the aliases of the class that replaces it."
                 )
             classes[task] = name
-        return classes
+        return recipe.with_derived(classes)
 
     return read
+
+
+def question_reader(recipe: Recipe) -> Callable[[str | None], Questions]:
+    """Decodes an assignment's questions into the names that they have now."""
+    names = recipe.present_names
+
+    @cache
+    def read(stored: str | None) -> Questions:
+        return None if stored is None else tuple(names[name] for name in json.loads(stored) if name in names)
+
+    return read
+
+
+def vote_joiner(recipe: Recipe) -> Callable[[Classes, Classes], Classes]:
+    """Adds someone's later answer on an item to their first, which counts where both have a task."""
+
+    @cache
+    def join(*pairs: tuple[str, str]) -> Classes:
+        return recipe.with_derived(dict(pairs))
+
+    return lambda earlier, later: join(*later.items(), *earlier.items())
 
 
 def standing_answers(
@@ -62,27 +93,21 @@ def standing_answers(
     discarded: bool = False,
 ) -> Iterator[Answer]:
     """The latest judgment of each assignment made for one of `reasons`, oldest assignment first."""
-    read = class_reader(workspace.recipe)
+    read, read_questions = class_reader(workspace.recipe), question_reader(workspace.recipe)
     for row in answer_rows(workspace, reasons, items, discarded=discarded):
-        judgment, item, name, number, reason, outcome, stored, *rest = row
+        judgment, item, name, number, reason, outcome, stored, text, why, seconds, time, version, asked = row
         # An invalid answer is stored as it came, with its problem, and may name a class that never was.
         classes = read(stored if outcome == "answered" else "{}")
-        yield Answer(judgment, item, intern(name), number, intern(reason), intern(outcome), classes, *rest)
-
-
-def first_round_judgments(workspace: Workspace) -> dict[str, list[Answer]]:
-    """The votes behind each item's label, one an annotator. Gold, repeats and experts are not among them."""
-    votes: dict[str, list[Answer]] = {}
-    for answer in standing_answers(workspace, FIRST_ROUND):
-        if answer.is_vote:
-            votes.setdefault(answer.item, []).append(answer)
-    return votes
-
-
-def proposals(answers: Iterable[Answer]) -> list[list[Answer]]:
-    """The different transcripts proposed, most backed first. Case and punctuation make no difference."""
-    groups: dict[str, list[Answer]] = defaultdict(list)
-    for answer in answers:
-        if answer.text and answer.text.strip():
-            groups[normalize(answer.text)].append(answer)
-    return sorted(groups.values(), key=len, reverse=True)
+        verdict = intern(outcome), classes, text, why
+        yield Answer(
+            judgment,
+            item,
+            intern(name),
+            number,
+            intern(reason),
+            *verdict,
+            seconds,
+            time,
+            version,
+            read_questions(asked),
+        )

@@ -1,16 +1,18 @@
 """Running the campaign against Label Studio: each function here is one command."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from toxcurate.annotate import people
 from toxcurate.annotate.gold_set.qualification import standings
 from toxcurate.annotate.gold_set.settling import gold_items
 from toxcurate.annotate.gold_set.sources import sample_gold
 from toxcurate.annotate.resolving import resolve_changes
-from toxcurate.annotate.rounds.planning import Plan, plan
-from toxcurate.annotate.state import CampaignState, Gate, campaign_state, failed_gates
+from toxcurate.annotate.rounds.adjudication import refer_labels
+from toxcurate.annotate.rounds.planning import Plan, Work, plan
+from toxcurate.annotate.state import CampaignState, Gate, all_gates, campaign_state, failed_gates
 from toxcurate.annotate.studio.accounts import Login, create_account
 from toxcurate.annotate.studio.client import changing_server, open_client
 from toxcurate.annotate.studio.delivery import Delivery, deliver, items_without_clips
@@ -19,9 +21,9 @@ from toxcurate.arguments import one_or_many
 from toxcurate.display import Record, tabular
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
-from toxcurate.schemas.records import Role
+from toxcurate.schemas.records import Outcome, Role
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.annotators import everyone
+from toxcurate.workspace.queries.annotators import active, everyone
 from toxcurate.workspace.queries.assignments import mark_stuck, stuck_items
 from toxcurate.workspace.queries.rounds import release_round
 
@@ -34,6 +36,14 @@ class Step(Record):
     plan: Plan
     delivery: Delivery
     state: CampaignState
+    referred: Sequence[Outcome] = ()  # a row each, from `refer`
+
+    @property
+    def failures(self) -> list[Outcome]:
+        return [
+            *(outcome for outcome in self.referred if outcome.status == "failed"),
+            *self.delivery.failures,
+        ]
 
     @property
     def is_idle(self) -> bool:
@@ -65,12 +75,33 @@ def remove_people(workspace: Workspace, names: Iterable[str], *, discard: bool =
     return _hand_out(workspace, pulled, size=0)
 
 
-def push(workspace: Workspace, size: int | None = None) -> Step:
-    """Hands out what is next. `size` replaces the round's planned size; `planning.EVERYTHING` sends all."""
+def push(
+    workspace: Workspace, size: int | None = None, *, transcripts: bool = False, imported: bool = False
+) -> Step:
+    """Hands out what is next. `size` replaces the round's planned size; `planning.EVERYTHING` sends all.
+
+    In place of items to label, it can send the worst `transcripts` for correction alone, or `imported` labels
+    for the tasks that they lack.
+    """
+    if transcripts and imported:
+        raise CurateError("Send transcripts or imported labels, one at a time.")
     if not any(person.state == "active" for person in everyone(workspace)):
         raise CurateError("There is nobody to hand work to. Add people with `curate annotate add NAME...`.")
     _require_server(workspace)
-    return _hand_out(workspace, Pull(), size)
+    if (transcripts or imported) and not active(workspace, "annotator"):
+        raise CurateError("That is work for annotators. Add them with `curate annotate add NAME...`.")
+    work: Work = "transcripts" if transcripts else "imported" if imported else "items"
+    return _hand_out(workspace, Pull(), size, work=work)
+
+
+def refer(workspace: Workspace, path: str | Path, tasks: Sequence[str] = (), size: int | None = None) -> Step:
+    """Sends an expert the items in a table's `id` column. Each label stands until the ruling replaces it.
+
+    A `task` column, or `tasks`, narrows what is asked. `size` takes only the first so many rows.
+    """
+    _require_server(workspace)
+    outcomes = refer_labels(workspace, path, tasks, size)
+    return replace(_hand_out(workspace, Pull(), size=0), referred=outcomes)
 
 
 def pull_answers(workspace: Workspace) -> Pull:
@@ -81,8 +112,8 @@ def pull_answers(workspace: Workspace) -> Pull:
 
 
 def sync(workspace: Workspace) -> Step:
-    """Pulls, checks, resolves, and hands out what is next."""
-    return _hand_out(workspace, pull(workspace))
+    """Pulls, checks, resolves, and hands out what is next. New items wait for a round of transcripts."""
+    return _hand_out(workspace, pull(workspace), work="items-when-corrected")
 
 
 def watch(workspace: Workspace, seconds: float) -> Iterator[Step]:
@@ -135,7 +166,11 @@ def release(workspace: Workspace, note: str | None = None, *, adjudicate: bool =
             raise CurateError("No failed gate is holding the campaign. `curate status` says what is next.")
         release_round(workspace, gates[0].round, note, adjudicate_all=adjudicate)
         resolve_changes(workspace)
-    return gates
+    return [
+        gate
+        for gate in all_gates(workspace, gates[0].round)
+        if gate.round == gates[0].round and gate.released_at
+    ]
 
 
 def send(workspace: Workspace) -> Delivery:
@@ -156,9 +191,14 @@ def _require_server(workspace: Workspace) -> None:
 
 
 def _hand_out(
-    workspace: Workspace, pulled: Pull, size: int | None = None, *, next_phase: bool = False
+    workspace: Workspace,
+    pulled: Pull,
+    size: int | None = None,
+    *,
+    work: Work = "items",
+    next_phase: bool = False,
 ) -> Step:
-    planned = plan(workspace, size, next_phase=next_phase)
+    planned = plan(workspace, size, work=work, next_phase=next_phase)
     delivery = send(workspace)
     failed = {failure.subject for failure in delivery.failures}
     # Delivering pulls before it takes a task back, and so can bring answers of its own.

@@ -23,10 +23,10 @@ _Z = 1.959964  # for a 95% interval
 class Prevalence:
     task: str
     name: str  # the class
-    share: float | None  # in the random sample
+    share: float | None  # in the random sample, of the items to which the task applies
     interval: tuple[float, float] | None  # 95%, Wilson's
     sample: int  # labelled items in the random sample
-    unresolved: int  # items of the sample that have no label, and are left out
+    unresolved: int  # items of the sample that have no label on the task, and are left out
     labelled_share: float  # among everything labelled, which ranking skews
 
 
@@ -40,26 +40,32 @@ def prevalence(workspace: Workspace) -> list[Prevalence]:
     ended = next((batch for batch in reversed(all_rounds(workspace)) if batch.has_ended), None)
     if ended is None:
         return []
-    rows, read = sampled_labels(workspace), class_reader(workspace.recipe)
-    labelled = [read(stored) for *_, stored in rows if stored]
-    drawn = [
-        stored
+    recipe, rows, read = workspace.recipe, sampled_labels(workspace), class_reader(workspace.recipe)
+
+    def count(task: str, labels: Counter[str]) -> Counter[str | None]:
+        """Of the items to which the task may apply. None counts those that lack it."""
+        counts = Counter[str | None]()
+        for stored, items in labels.items():
+            if task not in recipe.ruled_out(read(stored)):
+                counts[read(stored).get(task)] += items
+        return counts
+
+    labelled = Counter(stored for *_, stored in rows if stored)
+    drawn = Counter(
+        stored or "{}"
         for item, position, stored in rows
         if position <= ended.newest_item and sampling_key(ended.seed, item) < ended.cutoff
-    ]
-    sample = [read(stored) for stored in drawn if stored]
+    )
     estimates = []
-    for task in workspace.recipe.tasks:
-        in_sample, in_all = (
-            Counter(classes.get(task.name) for classes in group) for group in (sample, labelled)
-        )
+    for task in recipe.tasks:
+        in_sample, in_all = (count(task.name, labels) for labels in (drawn, labelled))
+        unresolved, _ = in_sample.pop(None, 0), in_all.pop(None, 0)
+        size = in_sample.total()
         for name in task.class_names:
-            share = in_sample[name] / len(sample) if sample else None
-            interval = None if share is None else _wilson(share, len(sample))
-            overall = in_all[name] / max(1, len(labelled))
-            estimates.append(
-                Prevalence(task.name, name, share, interval, len(sample), len(drawn) - len(sample), overall)
-            )
+            share = in_sample[name] / size if size else None
+            interval = None if share is None else _wilson(share, size)
+            overall = in_all[name] / max(1, in_all.total())
+            estimates.append(Prevalence(task.name, name, share, interval, size, unresolved, overall))
     return estimates
 
 

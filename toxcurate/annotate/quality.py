@@ -1,7 +1,7 @@
 """Each person's accuracy on gold, consistency with themselves and others, and pace."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median
 
@@ -10,9 +10,10 @@ from toxcurate.annotate.gold_set.settling import usable_gold
 from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.display import tabular
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import everyone, overall_accuracy, phase_scores
-from toxcurate.workspace.queries.assignments import FIRST_ROUND, open_counts
+from toxcurate.workspace.queries.assignments import VOTES, open_counts
 from toxcurate.workspace.queries.judgments import clip_seconds, timing_rows
 
 _QUICKEST_SECONDS = 1.0  # nobody reads an item and answers in less
@@ -43,12 +44,19 @@ class Quality:
     concerns: list[str]
 
 
-def score(recipe: Recipe, answer: Answer, truth: Mapping[str, str]) -> float:
-    """The share of the form's questions that were answered as in `truth`."""
-    asked = [task.name for task in recipe.tasks if task.asked]
-    return fmean(
-        answer.outcome == "answered" and answer.classes.get(name) == truth.get(name) for name in asked
-    )
+def compared_tasks(recipe: Recipe, answer: Answer, truth: Mapping[str, str]) -> list[Task]:
+    """Those on the form that `truth` has, and that the answer has too, unless it gives none at all."""
+    known = [task for task in recipe.tasks if task.asked and task.name in truth]
+    return [task for task in known if answer.outcome != "answered" or task.name in answer.classes]
+
+
+def scores(recipe: Recipe, pairs: Iterable[tuple[Answer, Mapping[str, str] | None]]) -> list[float]:
+    """For each answer that can be compared with its truth, the share of the tasks on which they agree."""
+    return [
+        fmean(answer.classes.get(task.name) == truth[task.name] for task in tasks)
+        for answer, truth in pairs
+        if truth and (tasks := compared_tasks(recipe, answer, truth))
+    ]
 
 
 @tabular
@@ -61,11 +69,12 @@ def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[
             checks[answer.annotator, answer.reason].append(answer)
     repeated = {a.item for answers in checks.values() for a in answers if a.reason == "repeat"}
     first: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
-    for answer in standing_answers(workspace, FIRST_ROUND, repeated, discarded=True):
+    for answer in standing_answers(workspace, VOTES, repeated, discarded=True):
         if answer.is_vote:
-            first[answer.annotator][answer.item] = answer.classes
+            own = first[answer.annotator]
+            own[answer.item] = answer.classes | own.get(answer.item, {})
     paces = _paces(workspace)
-    gold = {item: entry.classes or {} for item, entry in usable_gold(workspace).items()}
+    gold = {item: entry.classes for item, entry in usable_gold(workspace).items()}
     waiting = open_counts(workspace)
     peers: dict[str, list[float]] = defaultdict(list)
     votes = votes or independent_votes(workspace)
@@ -77,8 +86,8 @@ def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[
     qualities = []
     for person in everyone(workspace):
         pace, own = paces[person.name], first[person.name]
-        on_gold = [score(recipe, a, gold[a.item]) for a in checks[person.name, "gold"] if a.item in gold]
-        on_repeats = [score(recipe, a, own[a.item]) for a in checks[person.name, "repeat"] if a.item in own]
+        on_gold = scores(recipe, ((a, gold.get(a.item)) for a in checks[person.name, "gold"]))
+        on_repeats = scores(recipe, ((a, own.get(a.item)) for a in checks[person.name, "repeat"]))
         qualities.append(
             Quality(
                 annotator=person.name,
@@ -115,13 +124,16 @@ class _Pace:
 def _paces(workspace: Workspace) -> dict[str, _Pace]:
     lengths = {} if workspace.recipe.modalities == ("text",) else clip_seconds(workspace)
     paces: dict[str, _Pace] = defaultdict(_Pace)
-    for name, item, outcome, seconds in timing_rows(workspace):
+    for name, item, reason, outcome, seconds in timing_rows(workspace):
         pace = paces[name]
         pace.outcomes[outcome] += 1
         pace.total_seconds += seconds or 0
         if outcome == "answered" and seconds is not None:
             pace.seconds.append(seconds)
-            pace.rushed.append(seconds < _QUICKEST_SECONDS or seconds < _SHARE_TO_HEAR * lengths.get(item, 0))
+            to_hear = (
+                0 if reason == "follow-up" else _SHARE_TO_HEAR * lengths.get(item, 0)
+            )  # they may know it
+            pace.rushed.append(seconds < max(_QUICKEST_SECONDS, to_hear))
     return paces
 
 

@@ -3,12 +3,14 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toxcurate.annotate.answers import class_reader
+from toxcurate.annotate.answers import Classes, class_reader, vote_joiner
 from toxcurate.annotate.statistics.ratings import Indices, Numbering, Ratings, class_indices
+from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.judgments import independent_vote_rows, vote_rows
@@ -18,11 +20,11 @@ _ROWS_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Votes:
-    """`rows` has a row per vote, oldest assignment first: indices of the three lists, and the round."""
+    """`rows` has a row per item and voter, oldest first: indices of the three lists, and the round."""
 
     items: Sequence[str]
     annotators: Sequence[str]
-    answers: Sequence[dict[str, str]]  # the distinct ones
+    answers: Sequence[Classes]  # the distinct ones
     rows: Indices
 
     @property
@@ -59,8 +61,25 @@ def independent_votes(workspace: Workspace, rounds: Iterable[int] | None = None)
 def _read(workspace: Workspace, cursor: sqlite3.Cursor) -> Votes:
     items, annotators, answers = Numbering(), Numbering(), Numbering()
     parts = [np.empty((0, 4), np.int64)]
-    while rows := cursor.fetchmany(_ROWS_AT_ONCE):
-        numbered = [(items[item], annotators[name], answers[given], n) for item, name, given, n in rows]
+    while fetched := cursor.fetchmany(_ROWS_AT_ONCE):
+        numbered = [(items[item], annotators[name], answers[given], n) for item, name, given, n in fetched]
         parts.append(np.array(numbered, np.int64))
     classes = list(map(class_reader(workspace.recipe), answers))
-    return Votes(list(items), list(annotators), classes, np.concatenate(parts))
+    rows = _joined(workspace.recipe, np.concatenate(parts), len(annotators), classes)
+    return Votes(list(items), list(annotators), classes, rows)
+
+
+def _joined(recipe: Recipe, rows: Indices, people: int, answers: list[Classes]) -> Indices:
+    """Folds each follow-up into the same person's first row on the item. `answers` gains what that makes."""
+    _, firsts, voter = np.unique(rows[:, 0] * people + rows[:, 1], return_index=True, return_inverse=True)
+    first_rows, join = firsts[voter], vote_joiner(recipe)
+    is_first = first_rows == np.arange(len(rows))
+
+    @cache
+    def joined(earlier: int, later: int) -> int:
+        answers.append(join(answers[earlier], answers[later]))
+        return len(answers) - 1
+
+    for first, later in zip(first_rows[~is_first].tolist(), rows[~is_first, 2].tolist(), strict=True):
+        rows[first, 2] = joined(int(rows[first, 2]), later)
+    return np.compress(is_first, rows, axis=0)

@@ -29,6 +29,8 @@ class AnnotationSettings(Section):
     third_on_disagreement: bool = False
     full_overlap_share: float = Field(default=0.2, gt=0, le=1)  # still seen by all; kappa rests on it
 
+    follow_up: bool = True  # items that were sent out before a question was added go out again for it alone
+
     consensus: Method = "majority"
     adjudicate: Literal["no-majority", "disagreement"] = "no-majority"
 
@@ -40,6 +42,11 @@ class AnnotationSettings(Section):
     gold_share: float = Field(default=0.05, ge=0, le=1)  # hidden gold, per item of a person's batch
     repeat_share: float = Field(default=0.02, ge=0, le=1)
     min_accuracy: float = Field(default=0.7, ge=0, le=1)  # on gold and on repeats; below it is a concern
+
+    @property
+    def least_gold(self) -> int:
+        """Candidates are not judged on fewer gold items: one slip would decide."""
+        return max(2, min(5, self.qualification_phases * self.phase_items))
 
     def batch_size(self, round_number: int) -> int:
         """The planned size of a round, counted from 1."""

@@ -95,11 +95,50 @@ class Recipe(Section):
         classes = {task.name: task.class_names for task in self.tasks}
         return classes | {feature.name: FEATURE_VALUES for feature in self.features}
 
+    @property
+    def questions(self) -> list[str]:
+        """The tasks and features on the form."""
+        return [*(task.name for task in self.tasks if task.asked), *(box.name for box in self.features)]
+
+    @property
+    def present_names(self) -> dict[str, str]:
+        """Each task's and feature's name, by that name and by its former ones."""
+        parts: list[Task | Feature] = [*self.tasks, *self.features]
+        return {name: part.name for part in parts for name in (part.name, *part.aliases)}
+
     def task(self, name: str) -> Task:
         return self.tasks[self.task_names.index(name)]
 
     def broken_constraint(self, answers: Mapping[str, str]) -> Constraint | None:
         return next((rule for rule in self.constraints if rule.is_broken_by(dict(answers))), None)
+
+    def ruled_out(self, answers: Mapping[str, str | None]) -> set[str]:
+        """The tasks that cannot apply after these answers. An unanswered condition rules out nothing."""
+        tasks: set[str] = set()
+        for task in self.tasks:
+            for name, classes in task.only_if.items():
+                if name in tasks or answers.get(name) not in (None, *classes):
+                    tasks.add(task.name)
+        return tasks
+
+    def with_derived(self, answers: Mapping[str, str]) -> dict[str, str]:
+        """These answers with the unasked tasks that follow from them, and without those they rule out."""
+        unasked = {task.name for task in self.tasks if not task.asked}
+        filled = self.derive(answers) if unasked else answers
+        known = {name: filled[name] for name in unasked & filled.keys()} | dict(answers)
+        dropped = self.ruled_out(known)
+        return {name: known[name] for name in self.allowed_answers if name in known and name not in dropped}
+
+    def to_ask(self, names: Collection[str]) -> list[str]:
+        """These, in the form's order. A task with `asked = false` and those that decide it go together."""
+        wanted, unasked = set(names), {task.name for task in self.tasks if not task.asked}
+        for rule in self.constraints:
+            if rule.tasks & unasked.intersection(names):
+                wanted |= rule.tasks
+        for rule in self.constraints:
+            if rule.tasks - unasked <= wanted and rule.tasks & wanted:
+                wanted |= rule.tasks
+        return [name for name in self.allowed_answers if name in wanted]
 
     def complete(self, answers: Mapping[str, str], asked: Collection[str] | None = None) -> dict[str, str]:
         """A value for each task and feature that was `asked` (default: all) and applies, or `InvalidAnswers`.
@@ -114,11 +153,10 @@ class Recipe(Section):
             if value not in allowed[name]:
                 raise InvalidAnswers(f"{name} is {value!r}, not one of {', '.join(allowed[name])}")
         asked = allowed if asked is None else asked
-        filled = self._derive(answers)
+        filled = self.derive(answers)
         kept: dict[str, str] = {}
         for task in self.tasks:
-            taken_as_met = {name: classes[0] for name, classes in task.only_if.items() if name not in asked}
-            if task.name in asked and task.applies(kept | taken_as_met):
+            if task.name in asked and task.applies(kept, undecided=task.only_if.keys() - asked):
                 if task.name in filled:
                     kept[task.name] = filled[task.name]
                 elif task.asked and not self.broken_constraint(filled):
@@ -127,7 +165,8 @@ class Recipe(Section):
             raise InvalidAnswers(f"the answers break the rule that {rule}")
         return kept | {box.name: filled.get(box.name, "no") for box in self.features if box.name in asked}
 
-    def _derive(self, answers: Mapping[str, str]) -> dict[str, str]:
+    def derive(self, answers: Mapping[str, str]) -> dict[str, str]:
+        """These answers, with each further task that the constraints leave one class."""
         filled = dict(answers)
         for task in self.tasks:
             if task.name not in filled:
@@ -137,7 +176,7 @@ class Recipe(Section):
                     if not self.broken_constraint(filled | {task.name: name})
                 ]
                 if len(fits) == 1:
-                    return self._derive(filled | {task.name: fits[0]})
+                    return self.derive(filled | {task.name: fits[0]})
         return filled
 
     @field_validator("language")
@@ -155,7 +194,8 @@ class Recipe(Section):
 
     @model_validator(mode="after")
     def _check_names_and_keys(self) -> Self:
-        for name, uses in Counter([*self.task_names, *(box.name for box in self.features)]).items():
+        parts: list[Task | Feature] = [*self.tasks, *self.features]
+        for name, uses in Counter(name for part in parts for name in (part.name, *part.aliases)).items():
             if uses > 1 or name in RESERVED_NAMES:
                 raise ValueError(f"the name {name!r} is taken: rename that task or feature")
         keys = [entry.hotkey for task in self.tasks if task.asked for entry in task.classes]
@@ -189,7 +229,7 @@ class Recipe(Section):
         if all(task.asked for task in self.tasks):
             return self
         for choice in product(*(task.class_names for task in deciding)):
-            filled = self._derive({task.name: name for task, name in zip(deciding, choice, strict=True)})
+            filled = self.derive({task.name: name for task, name in zip(deciding, choice, strict=True)})
             for task in self.tasks:
                 if not task.asked and task.name not in filled and not self.broken_constraint(filled):
                     raise ValueError(f"{task.name} has asked = false, but the constraints do not decide it")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
@@ -49,10 +49,6 @@ def _as_list(names: object) -> object:
 Condition = dict[str, Annotated[tuple[str, ...], BeforeValidator(_as_list)]]
 
 
-def _meets(answers: Mapping[str, str | None], condition: Condition) -> bool:
-    return all(answers.get(task) in names for task, names in condition.items())
-
-
 class TaskClass(Section):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
     title: str | None = None  # what the form shows in place of the name
@@ -63,6 +59,7 @@ class TaskClass(Section):
 
 class Task(Section):
     name: Identifier
+    aliases: tuple[Identifier, ...] = ()  # its former names, under which answers may be stored
     question: str
     classes: tuple[TaskClass, ...] = Field(min_length=2, max_length=30)
     ordinal: bool = False  # the classes are in rising order
@@ -95,9 +92,13 @@ class Task(Section):
     def class_names(self) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.classes)
 
-    def applies(self, answers: Mapping[str, str | None]) -> bool:
-        """Whether these answers to the other tasks meet `only_if`."""
-        return _meets(answers, self.only_if)
+    def title_of(self, name: str) -> str:
+        """A class as the form shows it."""
+        return next(entry.title or name for entry in self.classes if entry.name == name)
+
+    def applies(self, answers: Mapping[str, str | None], undecided: Collection[str] = ()) -> bool:
+        """Whether these answers to the other tasks meet `only_if`. `undecided` tasks count as doing so."""
+        return all(task in undecided or answers.get(task) in names for task, names in self.only_if.items())
 
     def spellings(self) -> dict[str, str]:
         """Each class's name, by the `spelling_key` of every way to write it."""
@@ -112,6 +113,7 @@ class Feature(Section):
     """A tick box beside the tasks. It is exported with the labels, and never holds an item back."""
 
     name: Identifier
+    aliases: tuple[Identifier, ...] = ()
     question: str
     hotkey: Hotkey | None = None
 
@@ -122,9 +124,13 @@ class Constraint(Section):
     when: Condition = Field(min_length=1)
     then: Condition = Field(min_length=1)
 
+    @property
+    def tasks(self) -> set[str]:
+        return {*self.when, *self.then}
+
     def is_broken_by(self, answers: dict[str, str]) -> bool:
         """Unanswered tasks break nothing."""
-        return _meets(answers, self.when) and any(
+        return all(answers.get(task) in names for task, names in self.when.items()) and any(
             task in answers and answers[task] not in names for task, names in self.then.items()
         )
 

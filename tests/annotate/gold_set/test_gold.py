@@ -39,7 +39,7 @@ def test_experts_label_blind_then_see_their_differences_and_the_curator_settles_
     assert command == ["curate", "annotate", "gold"] and path.samefile(advised)
     rows = list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
     (row,) = (row for row in rows if not row["severity"])
-    assert row["item"] == stubborn and "y: severity" in row["expert_opinions"]
+    assert row["item"] == stubborn and "y: How toxic is the utterance? " in row["expert_opinions"]
     row |= truth(stubborn)
     write_table(path, list(row), (row.values() for row in rows))
     assert "may hold edits" in curate(workspace, "annotate", "gold", "--out", path, ok=False).stderr
@@ -61,7 +61,6 @@ def test_a_gold_table_takes_any_spelling_and_derives_what_follows(workspace):
         ("nothing,toxic,1,neutral", "no item 'nothing'"),
         ("i0001,toxic,3,neutral", "not one of 0, 1, 2"),
         ("i0001,toxic,0,neutral", "break the rule"),
-        ("i0001,toxic,1,", "no answer for sentiment"),
         ("i0000,toxic,2,neutral", "earlier line"),
     ],
 )
@@ -93,3 +92,76 @@ def test_hidden_gold_and_repeats_show_who_is_careless_and_stay_out_of_kappa(work
         "68% of answers rushed",
     ]
     assert [(task.items, task.fleiss_kappa) for task in tc.annotate.agreement(workspace)] == [(300, 1)] * 3
+
+
+def rewrite(path, change):
+    rows = [row | change(row) for row in csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines())]
+    write_table(path, list(rows[0]), (row.values() for row in rows))
+
+
+def sampled(workspace, items=1):
+    campaign = Campaign(workspace, items, team=[])
+    enrol(workspace, ["x", "y"], "expert")
+    sample_gold(workspace, items)
+    campaign.plan()
+    return campaign
+
+
+def test_a_partial_table_leaves_the_other_tasks_to_the_votes(workspace):
+    campaign = Campaign(workspace, 1)
+    campaign.run()
+    campaign.add_items(1)
+    path = workspace.path("gold.csv")
+    path.write_text("item,severity\ni0000,2\ni0001,1\n")
+    tc.annotate.read_gold(workspace, path)
+    assert campaign.labels()["i0000"] == says(2, "positive", toxicity="toxic", method="gold")
+    campaign.plan()
+    assert campaign.asked() == {("sentiment",)}
+    campaign.run()
+    assert campaign.labels()["i0001"] == says(1, "positive", toxicity="toxic", method="gold")
+    assert usable_gold(workspace)["i0001"].classes == {"toxicity": "toxic", "severity": "1"}
+
+
+def test_the_curator_fills_in_only_the_disputed_task_and_the_overruled_reason_goes(workspace):
+    campaign, path = sampled(workspace), workspace.path("gold.csv")
+    for _ in range(2):
+        campaign.answer("x", says(1), rationale="an insult")
+        campaign.answer("y", says(0), rationale="a joke")
+        campaign.plan()
+        assert all("? Toxic, not severe" in row["note"] for row in campaign.open())
+    tc.annotate.write_gold(workspace, path)
+    rewrite(path, lambda row: {"severity": "1"})
+    tc.annotate.read_gold(workspace, path)
+    (gold,) = usable_gold(workspace).values()
+    assert (gold.classes, gold.rationale) == (says(1, toxicity="toxic"), "an insult")
+
+
+def test_a_table_keeps_experts_corrections_and_takes_the_curators(workspace):
+    campaign, path = sampled(workspace, 2), workspace.path("gold.csv")
+    tc.annotate.write_gold(workspace, path)
+    campaign.answer("x", text="what the expert heard")
+    campaign.answer("y")
+    campaign.plan()
+    rewrite(path, lambda row: says(2) | ({"text": "the curator's"} if row["item"] == "i0001" else {}))
+    assert [tc.annotate.read_gold(workspace, path) for _ in range(2)] == [2, 0]
+    campaign.plan()
+    assert list(map(campaign.text, campaign.items)) == ["what the expert heard", "the curator's"]
+
+
+def test_experts_who_correct_differently_lose_neither_and_one_settles_it(workspace):
+    campaign = sampled(workspace)
+    campaign.answer("x", text="one way")
+    campaign.answer("y", text="another way")
+    campaign.plan()
+    assert (campaign.text("i0000"), campaign.flags("i0000")) == ("another way", ["disputed_transcript"])
+    (work,) = campaign.open()
+    assert work["questions"] == "[]" and "one way" in work["note"] and "another way" in work["note"]
+    campaign.answer(["x", "y"], text="one way")
+    campaign.plan()
+    assert (campaign.text("i0000"), campaign.flags("i0000"), campaign.open()) == ("one way", [], [])
+
+
+def test_gold_goes_round_as_a_workbook(workspace):
+    campaign, path = Campaign(workspace, ["=1+1", "007"]), workspace.path("gold.xlsx")
+    tc.annotate.read_gold(workspace, campaign.gold_table(campaign.items))
+    assert (tc.annotate.write_gold(workspace, path), tc.annotate.read_gold(workspace, path)) == (2, 0)

@@ -1,6 +1,7 @@
 import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, truth
 from toxcurate.annotate.gold_set.qualification import purge_feedback, standings
+from toxcurate.annotate.gold_set.sources import sample_gold
 from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.workspace.queries.annotators import active
 
@@ -90,3 +91,25 @@ def test_a_late_candidate_takes_the_same_phases_and_fills_the_gap_in_the_team(wo
     err_on(campaign, "d", 1)
     campaign.run("de")
     assert active(workspace, "annotator") == list("abe")
+
+
+def test_nobody_is_judged_on_one_gold_item(workspace):
+    campaign = training(workspace, "ab", 1)
+    campaign.run("ab")
+    assert (active(workspace, "annotator"), campaign.open()) == ([], [])
+    assert "at least 5 gold items" in campaign.state.next_step
+
+
+def test_nobody_is_chosen_while_the_experts_differ_on_gold(workspace):
+    campaign = training(workspace, "ab", 6, texts=7)
+    campaign.plan()
+    enrol(workspace, "xy", "expert")
+    sample_gold(workspace, 7)
+    for _ in range(5):
+        campaign.plan()
+        campaign.answer(["a", "b", "x"])
+        campaign.answer("y", contrary)
+    assert (active(workspace, "annotator"), campaign.state.gold_disputed) == ([], 1)
+    tc.annotate.read_gold(workspace, campaign.gold_table(["i0006"]))
+    campaign.run("ab")
+    assert active(workspace, "annotator") == ["a", "b"]

@@ -46,8 +46,9 @@ def test_releasing_starts_the_next_round_and_keeps_the_record(failed, curate):
 
 def test_releasing_with_adjudicate_sends_that_rounds_disagreements_to_the_expert(failed, curate):
     enrol(failed.workspace, ["e"], "expert")
-    curate(failed.workspace, "annotate", "release", "--adjudicate")
-    assert failed.labels() == {}
+    curate(failed.workspace, "annotate", "release", "--adjudicate", "--note", "Sarcasm explained")
+    assert [label.get("sentiment") for label in failed.labels().values()] == [None] * 100
+    assert "Released: Sarcasm explained" in curate(failed.workspace, "annotate", "gates").stdout
     failed.plan()
     assert len(failed.open("e")) == 100
 

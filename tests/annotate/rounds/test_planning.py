@@ -9,7 +9,6 @@ import pytest
 import toxcurate as tc
 from tests.annotate.campaigns import Campaign, says, truth
 from tests.command import configure
-from toxcurate.annotate.answers import first_round_judgments
 from toxcurate.annotate.campaign import release
 from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.annotate.rounds.planning import EVERYTHING
@@ -96,7 +95,7 @@ def test_the_work_of_someone_who_leaves_goes_to_others_and_their_answers_stand(w
     dismiss(workspace, ["D"])
     assert not campaign.open("d")
     campaign.run()
-    votes = first_round_judgments(workspace)
+    votes = campaign.votes()
     assert {len(answers) for answers in votes.values()} == {3}
     assert {item for item, answers in votes.items() if any(a.annotator == "d" for a in answers)} == done
 
@@ -110,7 +109,7 @@ def test_a_short_team_starts_no_further_round_until_someone_joins(workspace):
     assert "Add 1" in campaign.state.next_step
     enrol(workspace, ["d"])
     campaign.run(["a", "b", "d"])
-    assert Counter(map(len, first_round_judgments(workspace).values())) == {3: 150}
+    assert Counter(map(len, campaign.votes().values())) == {3: 150}
 
 
 def test_one_annotator_settles_nothing_until_the_recipe_asks_for_one(workspace):
@@ -179,7 +178,7 @@ def test_changed_guidelines_are_a_new_version_for_what_is_still_open(workspace):
     campaign.answer("a")
     configure(workspace, guidelines="Sarcasm counts.")
     campaign.run()
-    versions = {a.annotator: a.guideline_version for a in first_round_judgments(workspace)["i0000"]}
+    versions = {a.annotator: a.guideline_version for a in campaign.votes()["i0000"]}
     assert versions == {"a": 1, "b": 2, "c": 2}
 
 

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from toxcurate.annotate.answers import Answer, standing_answers
 from toxcurate.annotate.gold_set.settling import GoldItem, settle_gold, usable_gold
-from toxcurate.annotate.quality import score
+from toxcurate.annotate.quality import compared_tasks, scores
 from toxcurate.annotate.rounds.assignments import Assignment, random_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
@@ -56,7 +56,11 @@ def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> 
     if not candidates:
         return Qualification()
     gold, stuck = usable_gold(workspace), stuck_items(workspace)
-    unsettled = any(entry.state == "open" and entry.item not in stuck for entry in settle_gold(workspace))
+    unsettled = any(
+        entry.state in ("open", "needs-expert") and entry.item not in stuck
+        for entry in settle_gold(workspace)
+    )
+    unready = unsettled or len(gold.keys() - stuck) < settings.least_gold
     answers: dict[str, dict[str, Answer]] = defaultdict(dict)
     for answer in standing_answers(workspace, ["qualification"]):
         answers[answer.annotator][answer.item] = answer
@@ -65,7 +69,7 @@ def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> 
     for phase in range(1, settings.qualification_phases + 1):
         items = [entry.item for entry in gold.values() if entry.phase == phase]
         if not items:
-            if unsettled or (phase > 1 and settings.pause_after_phase and not next_phase):
+            if unready or (phase > 1 and settings.pause_after_phase and not next_phase):
                 return Qualification(feedback=pages)
             items = _open_phase(workspace, gold, phase)
         items = [item for item in items if item not in stuck]
@@ -79,7 +83,7 @@ def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> 
         for name in candidates if items else ():
             pairs = [(answers[name][item], gold[item]) for item in items]
             pages += _score_phase(workspace, name, phase, pairs)
-    return Qualification(feedback=pages, chosen=_choose(workspace))
+    return Qualification(feedback=pages, chosen=[] if unready else _choose(workspace))
 
 
 def _open_phase(workspace: Workspace, gold: dict[str, GoldItem], phase: int) -> list[str]:
@@ -103,9 +107,11 @@ def _score_phase(
     """Scored once only: after the feedback, a candidate could mend their answers."""
     if any(scored.phase == phase for scored in annotators.phase_scores(workspace, name)):
         return []
-    accuracy = fmean(score(workspace.recipe, answer, gold.classes or {}) for answer, gold in pairs)
+    if not (marks := scores(workspace.recipe, ((answer, gold.classes) for answer, gold in pairs))):
+        return []
+    accuracy = fmean(marks)
     page = _write_feedback(workspace, name, phase, pairs, accuracy)
-    annotators.add_phase_score(workspace, name, annotators.PhaseScore(phase, len(pairs), accuracy, page))
+    annotators.add_phase_score(workspace, name, annotators.PhaseScore(phase, len(marks), accuracy, page))
     return [page]
 
 
@@ -153,19 +159,18 @@ def _write_feedback(
     """The page that shows a candidate their mistakes. Returns its path, relative to the workspace."""
     from jinja2 import Template
 
-    tasks = [task for task in workspace.recipe.tasks if task.asked]
-    titles = {(task.name, entry.name): entry.title or entry.name for task in tasks for entry in task.classes}
     items = {item.id: item for item in get_items(workspace, (gold.item for _, gold in pairs))}
     mistakes = []
     for answer, gold in pairs:
+        truth = gold.classes or {}
         wrong = [
             (
                 task.question,
-                titles.get((task.name, given or ""), answer.outcome),
-                titles.get((task.name, right or "")),
+                task.title_of(given) if given else answer.outcome,
+                task.title_of(truth[task.name]),
             )
-            for task in tasks
-            if (given := answer.classes.get(task.name)) != (right := (gold.classes or {}).get(task.name))
+            for task in compared_tasks(workspace.recipe, answer, truth)
+            if (given := answer.classes.get(task.name)) != truth[task.name]
         ]
         if wrong:
             item = items[gold.item]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from toxcurate.annotate.answers import Answer, class_reader, proposals, standing_answers
+from toxcurate.annotate.answers import Answer, Classes, class_reader, standing_answers
 from toxcurate.annotate.rounds.assignments import Assignment
 from toxcurate.annotate.statistics.consensus import majority
 from toxcurate.schemas.recipe import Recipe
@@ -20,7 +20,7 @@ _SECOND_LOOK_NOTE = "The experts differ. Discuss this item, then answer again."
 @dataclass(slots=True)
 class GoldItem:
     item: str
-    classes: dict[str, str] | None
+    classes: Classes | None  # None until it is settled; it may lack a task
     rationale: str
     origin: str
     phase: int | None
@@ -28,7 +28,6 @@ class GoldItem:
     state: str = "labelled"  # or open, needs-expert (the curator must settle it), bad-clip, held
     opinions: Sequence[Answer] = ()  # each expert's latest
     to_ask: Sequence[str] = ()
-    transcript: Answer | None = None
 
 
 def gold_items(workspace: Workspace) -> list[GoldItem]:
@@ -53,7 +52,7 @@ def settle_gold(workspace: Workspace) -> list[GoldItem]:
     for answer in standing_answers(workspace, ["gold-setting"]):
         answers[answer.item].append(answer)
     waiting: dict[str, set[str]] = defaultdict(set)
-    for _, item, expert, _ in open_work(workspace, ["gold-setting"]):
+    for _, item, expert, *_ in open_work(workspace, ["gold-setting"]):
         waiting[item].add(expert)
     for gold in items:
         if gold.origin == "experts":
@@ -73,28 +72,50 @@ def _settle(
         if (last := latest.get(answer.annotator)) and not last.rationale and last.classes == answer.classes:
             last.rationale = answer.rationale
     gold.opinions = opinions = [latest[name] for name in sorted(latest)]
-    verdicts = {(a.outcome, *(a.classes.get(task) for task in recipe.task_names)) for a in opinions}
-    was_settled, gold.classes = gold.classes is not None, None
-    gold.rationale = " / ".join(dict.fromkeys(a.rationale.strip() for a in opinions if a.rationale))
+    was_settled, gold.classes, gold.rationale = gold.classes is not None, None, ""
+    differ = len({answer.outcome for answer in opinions}) != 1 or any(
+        len({answer.classes.get(task) for answer in opinions} - {None}) > 1 for task in recipe.task_names
+    )
     looks = {name: sum(a.annotator == name for a in answers) for name in experts if name not in waiting}
     # An expert who joins later is not asked about what the others have already settled.
     unasked = [] if was_settled else [name for name, count in looks.items() if not count]
     if waiting or unasked:
         gold.state, gold.to_ask = "open", unasked
-    elif len(verdicts) != 1:
+    elif differ:
         gold.to_ask = [name for name, count in looks.items() if count < _LOOKS and name in latest]
         gold.state = "open" if gold.to_ask else "needs-expert"
     elif opinions[0].outcome == "bad-clip":
         gold.state = "bad-clip"
     else:
-        gold.classes = dict(opinions[0].classes)
-        for box in recipe.features:
-            values = Counter(a.classes.get(box.name, "no") for a in opinions)
-            gold.classes[box.name] = majority(values) or "not-sure"
-        texts = proposals({a.annotator: a for a in answers if a.text}.values())
-        gold.transcript = texts[0][0] if len(texts) == 1 else None
+        gold.classes = agreed_classes(recipe, opinions)
+        gold.rationale = reasons_for(recipe, gold.classes, opinions)
     if not gold.sendable and gold.classes is None:
         gold.state, gold.to_ask = "held", ()
+
+
+def agreed_classes(recipe: Recipe, opinions: Sequence[Answer]) -> Classes:
+    """What all of them were asked: each task on which they agree, and each feature by their majority."""
+    agreed = {}
+    for name in recipe.allowed_answers:
+        if opinions and all(name in answer.classes for answer in opinions):
+            values = Counter(answer.classes[name] for answer in opinions)
+            if name not in recipe.task_names or len(values) == 1:
+                agreed[name] = majority(values) or "not-sure"
+    return agreed
+
+
+def reasons_for(recipe: Recipe, classes: Classes, opinions: Sequence[Answer]) -> str:
+    """The rationales of those who gave these classes. An overruled one would teach the wrong answer."""
+    backing = (
+        answer
+        for answer in opinions
+        if answer.outcome == "answered"
+        and all(
+            answer.classes[task] == classes[task]
+            for task in classes.keys() & answer.classes.keys() & set(recipe.task_names)
+        )
+    )
+    return " / ".join(dict.fromkeys(answer.rationale.strip() for answer in backing if answer.rationale))
 
 
 def gold_assignments(workspace: Workspace) -> list[Assignment]:
@@ -110,6 +131,8 @@ def gold_assignments(workspace: Workspace) -> list[Assignment]:
 
 
 def describe_opinion(recipe: Recipe, answer: Answer) -> str:
-    said = ", ".join(f"{task.name} {answer.classes.get(task.name)}" for task in recipe.tasks if task.asked)
+    tasks = [task for task in recipe.tasks if task.asked and task.name in answer.classes]
+    said = "; ".join(f"{task.question} {task.title_of(answer.classes[task.name])}" for task in tasks)
     reason = f" ({answer.rationale.strip()})" if answer.rationale else ""
-    return f"{answer.annotator}: {'bad clip' if answer.outcome == 'bad-clip' else said}{reason}"
+    heard = f" Transcript: {answer.text}" if answer.text else ""
+    return f"{answer.annotator}: {'bad clip' if answer.outcome == 'bad-clip' else said}{reason}{heard}"

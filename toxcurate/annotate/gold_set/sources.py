@@ -3,23 +3,34 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from toxcurate.annotate.gold_set.settling import describe_opinion, gold_items, settle_gold
+from toxcurate.annotate.answers import Classes
+from toxcurate.annotate.gold_set.settling import (
+    GoldItem,
+    agreed_classes,
+    describe_opinion,
+    reasons_for,
+    settle_gold,
+)
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds.assignments import random_key
-from toxcurate.annotate.statistics.rating_tables import class_key
+from toxcurate.annotate.statistics.rating_cells import class_key
+from toxcurate.annotate.transcripts import corrector
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.annotators import active
 from toxcurate.workspace.queries.assignments import unsent_items
-from toxcurate.workspace.queries.gold import gold_candidate, save_gold
-from toxcurate.workspace.queries.items import get_items
+from toxcurate.workspace.queries.gold import save_gold
+from toxcurate.workspace.queries.items import get_items, raw_text
+from toxcurate.workspace.queries.labels import label_standing
 from toxcurate.workspace.spreadsheets import Row, read_table, write_table_to_edit
 
 _PROBLEMS_SHOWN = 10
+_WRITTEN = "text_revision"  # a column that tells an edited text from one left as it was written
 
 
 def sample_gold(workspace: Workspace, size: int | None = None) -> int:
@@ -46,54 +57,85 @@ def sample_gold(workspace: Workspace, size: int | None = None) -> int:
 
 
 def read_gold(workspace: Workspace, path: str | Path) -> int:
-    """Stores the gold in a table of `item`, the tasks and `rationale`, and returns how many items changed.
+    """Stores a table of `item`, the tasks, `rationale` and `text` as gold. Returns how many items changed.
 
-    Rows without any class are passed over. If a row is wrong, nothing is stored.
+    An empty cell changes nothing, so an item may be gold on some tasks only. A wrong row stores nothing.
     """
     recipe, path = workspace.recipe, Path(path)
-    columns = {"item": ("id", "item_id"), "rationale": ("reason", "explanation", "why")} | dict.fromkeys(
-        recipe.allowed_answers, ()
-    )
+    columns = {
+        "item": ("id", "item_id"),
+        "rationale": ("reason", "explanation", "why"),
+        "text": (),
+        _WRITTEN: (),
+    }
+    columns |= {
+        name: tuple(old for old, new in recipe.present_names.items() if new == name)
+        for name in recipe.allowed_answers
+    }
     table = read_table(path, columns, ["item", recipe.task_names])
     with workspace.transaction():
-        before = {gold.item: (gold.classes, gold.rationale) for gold in gold_items(workspace)}
-        found: dict[str, tuple[dict[str, str], str]] = {}
+        resolve_changes(workspace)
+        before = {gold.item: gold for gold in settle_gold(workspace)}
+        found: dict[str, tuple[Classes, str]] = {}
+        texts: dict[str, str] = {}
         problems = []
         for row in table.rows:
-            if not any(row.cells.get(task) for task in recipe.task_names):
+            item, has_classes = row.cells["item"], any(row.cells.get(task) for task in recipe.task_names)
+            if not (has_classes or item in before):
                 continue
-            item = row.cells["item"]
             try:
                 _check_item(workspace, item)
-                entry = _classes(recipe, row), row.cells.get("rationale", before.get(item, (None, ""))[1])
-                if found.setdefault(item, entry)[0] != entry[0]:
-                    raise InvalidAnswers(f"{item} has other classes on an earlier line")
+                if has_classes:
+                    entry = _gold_entry(recipe, row, before.get(item))
+                    if found.setdefault(item, entry)[0] != entry[0]:
+                        raise InvalidAnswers(f"{item} has other classes on an earlier line")
             except InvalidAnswers as error:
                 problems.append(f"\n  line {row.line}: {error}")
+            else:
+                texts |= _new_text(workspace, item, row)
         if problems:
             raise CurateError(
                 f"{path} has {counted(len(problems), 'wrong row')}, so nothing was stored. Mend the table, "
                 f"and run this again.{''.join(problems[:_PROBLEMS_SHOWN])}"
             )
-        if not found:
+        if not (found or texts):
             raise CurateError(f"{path} gives no item a class. Fill in {', '.join(recipe.task_names)}.")
-        changed = {item: entry for item, entry in found.items() if before.get(item) != entry}
+        stored = {item: (gold.classes, gold.rationale) for item, gold in before.items()}
+        changed = {item: entry for item, entry in found.items() if stored.get(item) != entry}
         for item, (classes, rationale) in changed.items():
             save_gold(workspace, item, classes, rationale, "table")
+        correct = corrector(workspace)
+        for item, text in texts.items():
+            correct(item, text, "curator")
         resolve_changes(workspace)
-    return len(changed)
+    return len(changed.keys() | texts.keys())
 
 
 def _check_item(workspace: Workspace, item: str) -> None:
-    if (row := gold_candidate(workspace, item)) is None:
+    if (row := label_standing(workspace, item)) is None:
         raise InvalidAnswers(f"there is no item {item!r}; `curate list items` gives the ids")
     if row["superseded"]:
         raise InvalidAnswers(f"an edit has replaced {item}; `curate list items` gives its successor")
-    if row["method"] == "imported":
-        raise InvalidAnswers(f"{item} has an imported label, and such items are never handed out")
+    if row["imported"]:
+        raise InvalidAnswers(f"{item} has an imported label, and such items are never handed out as gold")
 
 
-def _classes(recipe: Recipe, row: Row) -> dict[str, str]:
+def _gold_entry(recipe: Recipe, row: Row, before: GoldItem | None) -> tuple[Classes, str]:
+    """The item's classes and rationale, with what was settled already where the row says nothing."""
+    classes, rationale = _classes(recipe, row), row.cells.get("rationale", "")
+    if before is None:
+        return recipe.with_derived(classes), rationale
+    earlier = agreed_classes(recipe, before.opinions) if before.classes is None else before.classes
+    rewritten = set(recipe.to_ask(classes)) - set(recipe.questions)
+    classes = recipe.with_derived({n: v for n, v in earlier.items() if n not in rewritten} | classes)
+    if rule := recipe.broken_constraint(classes):
+        raise InvalidAnswers(f"with the item's other gold classes, the row breaks the rule that {rule}")
+    if rationale in ("", before.rationale):
+        rationale = reasons_for(recipe, classes, before.opinions) if before.opinions else before.rationale
+    return classes, rationale
+
+
+def _classes(recipe: Recipe, row: Row) -> Classes:
     if row.overflow:
         raise InvalidAnswers(f"{row.overflow[0]!r} is under no heading; put the rationale in quotation marks")
     spellings: dict[str, Mapping[str, str]] = {task.name: task.spellings() for task in recipe.tasks}
@@ -102,7 +144,21 @@ def _classes(recipe: Recipe, row: Row) -> dict[str, str]:
     for name, known in spellings.items():
         if cell := row.cells.get(name):
             given[name] = look_up(cell, known) or known.get(class_key(cell), cell)
-    return recipe.complete(given)
+    return recipe.complete(given, asked=recipe.derive(given))
+
+
+def _new_text(workspace: Workspace, item: str, row: Row) -> dict[str, str]:
+    """The row's text by item, if the curator typed it. An old table's must not undo a later correction."""
+    if not (text := " ".join(row.cells.get("text", "").split())):
+        return {}
+    written = row.cells.get(_WRITTEN) or _mark(raw_text(workspace, item) or "")
+    (current,) = get_items(workspace, [item])
+    return {} if _mark(text) in (written, _mark(current.text)) else {item: text}
+
+
+def _mark(text: str) -> str:
+    """The letter keeps a spreadsheet from reading it as a number."""
+    return f"t{digest(text.split())[:8]}"
 
 
 @tabular
@@ -118,9 +174,10 @@ def list_gold(workspace: Workspace) -> list[dict[str, str | None]]:
             "text": item.text,
             "rationale": gold.rationale,
             "expert_opinions": " | ".join(
-                describe_opinion(recipe, a) for a in gold.opinions if not gold.classes
+                describe_opinion(recipe, a) for a in gold.opinions if gold.classes is None or a.text
             ),
             "clip_file": item.video or item.audio,
+            _WRITTEN: _mark(item.text),
         }
         for gold, item in zip(entries, get_items(workspace, (gold.item for gold in entries)), strict=True)
     ]

@@ -1,17 +1,14 @@
-"""Who is asked about which item: annotators for the slots, hidden checks, and experts for disputes."""
+"""Who is asked about which item: annotators for the slots, and hidden checks."""
 
 import hashlib
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from toxcurate.annotate.answers import proposals
 from toxcurate.annotate.rounds.panels import Panel
-from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import assignments as queries
-from toxcurate.workspace.queries.annotators import active
-from toxcurate.workspace.queries.labels import expert_problems
 
 _KEY_BITS = 48
 _POSITIONS_PER_BLOCK = 2**24
@@ -25,6 +22,7 @@ class Assignment:
     reason: str
     note: str | None = None
     block: int = 0  # the part of the round that it lies in; each person's own order shuffles within it
+    questions: Sequence[str] | None = None  # None: the whole form. Without any, only the transcript
 
 
 def random_key(seed: int, *names: str) -> float:
@@ -38,7 +36,9 @@ def assign(workspace: Workspace, assignments: Iterable[Assignment]) -> None:
     seed, rows = workspace.recipe.annotation.seed, []
     for a in assignments:
         place = a.block + random_key(seed, "order", a.annotator, a.item, a.reason)
-        rows.append((int(place * _POSITIONS_PER_BLOCK), a.item, a.annotator, a.round, a.reason, a.note))
+        questions = None if a.questions is None else json.dumps(a.questions)
+        position = int(place * _POSITIONS_PER_BLOCK)
+        rows.append((position, a.item, a.annotator, a.round, a.reason, a.note, questions))
     with workspace.transaction():
         queries.record_guidelines(workspace)
         # Inserted in that order too, since Label Studio can show the ids: a block of late ones would
@@ -46,24 +46,25 @@ def assign(workspace: Workspace, assignments: Iterable[Assignment]) -> None:
         queries.add_assignments(workspace, sorted(rows, key=lambda row: row[0]))
 
 
-class _Workload:
+class Workload:
     """Picks whoever has least to do. Random keys settle ties, so that every pair of people meets."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._seed = workspace.recipe.annotation.seed
         self._open = Counter(queries.open_counts(workspace))
 
+    def ordered(self, people: Sequence[str], item: str) -> list[str]:
+        return sorted(people, key=lambda name: (self._open[name], random_key(self._seed, "seat", name, item)))
+
     def pick(self, people: Sequence[str], item: str, count: int) -> Sequence[str]:
         if len(people) > count:
-            people = sorted(
-                people, key=lambda name: (self._open[name], random_key(self._seed, "seat", name, item))
-            )
+            people = self.ordered(people, item)
         self._open.update(people[:count])
         return people[:count]
 
 
 def fill_slots(workspace: Workspace, panels: Iterable[Panel], annotators: Sequence[str]) -> list[Assignment]:
-    workload = _Workload(workspace)
+    workload = Workload(workspace)
     return [
         Assignment(panel.item, name, panel.round, panel.reason, block=panel.block)
         for panel in panels
@@ -91,7 +92,7 @@ def hidden_checks(
         earlier = [
             panel.item
             for panel in panels.values()
-            if panel.round < number and name in panel.votes and panel.sendable
+            if panel.round < number and name in panel.votes and panel.sendable and panel.gold is None
             if not panel.is_bad_clip and (name, panel.item) not in seen
         ]
         earlier.sort(key=lambda item: random_key(settings.seed, "repeat", name, item))
@@ -104,41 +105,3 @@ def hidden_checks(
         replace(check, block=int(blocks * random_key(settings.seed, "block", check.annotator, check.item)))
         for check in checks
     ]
-
-
-def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Assignment]:
-    """The new assignments that experts need. Those that were settled otherwise, or are out of date, go."""
-    disputes = expert_problems(workspace, panels).items()
-    notes = {item: _expert_note(workspace.recipe, panels[item], problem) for item, problem in disputes}
-    outdated = []
-    for work in queries.open_work(workspace, ["adjudication"]):
-        if notes.get(work["item"]) == work["note"]:
-            del notes[work["item"]]
-        else:
-            outdated.append(work["id"])
-    queries.withdraw(workspace, outdated)
-    experts, workload = active(workspace, "expert"), _Workload(workspace)
-    return [
-        Assignment(item, expert, panels[item].round, "adjudication", note)
-        for item, note in notes.items()
-        for expert in workload.pick(panels[item].can_ask(experts), item, 1)
-    ]
-
-
-def _expert_note(recipe: Recipe, panel: Panel, problem: str) -> str:
-    """The votes, without the voters' names."""
-    lines = [f"To settle: {problem}."]
-    for task in recipe.tasks:
-        if (votes := panel.count(task.name)) and task.asked:
-            cast = (f"{votes[c.name]} for {c.title or c.name}" for c in task.classes if c.name in votes)
-            lines.append(f"{task.name}: {'; '.join(cast)}")
-    for box in recipe.features:
-        if count := panel.count(box.name).get("yes"):
-            lines.append(f"{box.name}: {count} of {len(panel.votes)} ticked it")
-    for outcome, said in (("bad-clip", "flagged a bad clip"), ("skipped", "skipped it")):
-        if count := panel.count_declined(outcome):
-            lines.append(f"{count} {said}")
-    lines += sorted(
-        f"Transcript from {len(group)}: {group[0].text}" for group in proposals(panel.votes.values())
-    )
-    return "\n".join(lines)

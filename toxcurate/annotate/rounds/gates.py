@@ -32,7 +32,7 @@ def has_ended(panels: Mapping[str, Panel], number: int, annotators: Sequence[str
     unfinished = [
         panel
         for panel in batch
-        if panel.sendable and not (panel.is_bad_clip or panel.is_complete(annotators))
+        if panel.sendable and not panel.is_bad_clip and (panel.waiting or panel.pending(annotators))
     ]
     return all(panel.stuck for panel in unfinished) and 2 * len(unfinished) <= len(batch)
 
@@ -43,7 +43,8 @@ def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Se
     if not (rounds and has_ended(panels, number := rounds[-1].number, annotators)):
         return
     # Rounds that were too small to judge are judged along with this one, so small batches evade nothing.
-    judged = last_decided(workspace, number)
+    names, decided = recipe.present_names, last_decided(workspace, number)
+    judged = {names.get(task): decided[task] for task in sorted(decided, key=decided.__getitem__)}
     since = min(judged.get(name, 0) for name in recipe.task_names)
     # With one slot no gate is ever decided, and such rounds would pile up here.
     unjudged = independent_votes(workspace, (r.number for r in rounds if r.number > since and r.slots > 1))

@@ -1,17 +1,22 @@
 """Deciding what to hand out next. It writes assignments only; delivering them is the server's business."""
 
+import json
 import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from math import ceil
+from typing import Literal
 
 from toxcurate.annotate.gold_set.qualification import Qualification, advance_qualification
 from toxcurate.annotate.gold_set.settling import gold_assignments, usable_gold
 from toxcurate.annotate.resolving import resolve_changes
-from toxcurate.annotate.rounds.assignments import adjudications, assign, fill_slots, hidden_checks, random_key
+from toxcurate.annotate.rounds.adjudication import adjudications
+from toxcurate.annotate.rounds.assignments import Assignment, assign, fill_slots, hidden_checks, random_key
+from toxcurate.annotate.rounds.follow_ups import follow_ups, imported_follow_ups
 from toxcurate.annotate.rounds.gates import has_ended
+from toxcurate.annotate.rounds.listening import second_listeners, transcript_round
 from toxcurate.annotate.rounds.panels import Panel, load_panels, recent_panels
 from toxcurate.annotate.rounds.selection import select_batch
 from toxcurate.annotate.state import Gate, all_gates, failed_gates
@@ -22,6 +27,9 @@ from toxcurate.workspace.queries.changes import changed_items, checkpoint, save_
 from toxcurate.workspace.queries.rounds import add_short_panels, all_rounds, save_round
 
 EVERYTHING = sys.maxsize  # as a batch's size
+# What new work consists of: items to label, the same once no transcript is out for correction, transcripts
+# to correct, or imported labels to complete.
+Work = Literal["items", "items-when-corrected", "transcripts", "imported"]
 
 
 @dataclass(frozen=True)
@@ -32,33 +40,48 @@ class Plan:
     qualification: Qualification
 
 
-def plan(workspace: Workspace, size: int | None = None, *, next_phase: bool = False) -> Plan:
+def plan(
+    workspace: Workspace, size: int | None = None, *, work: Work = "items", next_phase: bool = False
+) -> Plan:
     """Resolves what has been answered, then assigns whatever can be. A second call changes nothing.
 
     `size` replaces the planned size of the round that is running, or that starts now; 0 adds no item to any.
     `next_phase` overrides the recipe's `pause_after_phase`.
     """
+    assigned = Counter[str]()
     with workspace.transaction():
         running = len(all_rounds(workspace))
         verdicts = all_gates(workspace, running)
         _withdraw_needless(workspace)
         panels = _catch_up(workspace)
+
+        def hand_out(assignments: list[Assignment]) -> None:
+            assign(workspace, assignments)
+            assigned.update(assignment.reason for assignment in assignments)
+            if assignments:
+                panels.update(_catch_up(workspace))
+
         qualification = advance_qualification(workspace, next_phase=next_phase)
         if qualification.chosen:
             panels |= _catch_up(workspace)
         annotators = active(workspace, "annotator")
-        work = [*gold_assignments(workspace), *qualification.assignments]
+        hand_out([*gold_assignments(workspace), *qualification.assignments])
+        hand_out(second_listeners(workspace, [i for i, p in panels.items() if p.sendable], annotators))
+        if work in ("transcripts", "imported"):
+            choose = transcript_round if work == "transcripts" else imported_follow_ups
+            hand_out(choose(workspace, size or workspace.recipe.annotation.first_batch, annotators))
+        if work != "items" and (
+            work != "items-when-corrected" or queries.open_work(workspace, ["transcript"])
+        ):
+            size = 0
         recent = cache(partial(recent_panels, workspace))
         batch = _next_batch(workspace, size, panels, annotators, recent)
-        slots = fill_slots(workspace, [*panels.values(), *batch], annotators)
-        if fresh := [assignment for assignment in slots if assignment.item not in panels]:
-            work += hidden_checks(workspace, fresh, usable_gold(workspace), recent())
-        assign(workspace, work := [*work, *slots])
-        if slots:
-            panels |= _catch_up(workspace)
-        assign(workspace, rulings := adjudications(workspace, panels))
+        slots, new = fill_slots(workspace, [*panels.values(), *batch], annotators), {p.item for p in batch}
+        fresh = [assignment for assignment in slots if assignment.item in new]
+        hand_out(slots + (fresh and hidden_checks(workspace, fresh, usable_gold(workspace), recent())))
+        hand_out(follow_ups(workspace, panels, annotators, start=work != "transcripts"))
+        hand_out(adjudications(workspace, panels))
         reached = [gate for gate in all_gates(workspace, running) if gate not in verdicts]
-    assigned = Counter(assignment.reason for assignment in (*work, *rulings))
     return Plan(dict(assigned), len(batch), reached, qualification)
 
 
@@ -73,14 +96,24 @@ def _withdraw_needless(workspace: Workspace) -> None:
     """Takes back work on items that were edited, flagged or made gold, or that need no more votes."""
     queries.withdraw_unanswerable(workspace)
     changed, needless = changed_items(workspace, "plan"), []
-    waiting = queries.open_work(workspace, queries.FIRST_ROUND)
+    waiting = queries.open_work(workspace, queries.VOTES)
     unanswered = [work for work in waiting if changed is None or work["item"] in changed]
     panels = load_panels(workspace, {work["item"] for work in unanswered})
     for work in unanswered:
         panel = panels.get(work["item"])
-        if panel is None or panel.is_bad_clip or panel.ruling or len(panel.votes) >= panel.slots:
+        if panel is None or not _is_of_use(panel, work["questions"]):
             needless.append(work["id"])
     queries.withdraw(workspace, needless)
+
+
+def _is_of_use(panel: Panel, stored_questions: str | None) -> bool:
+    if stored_questions is None:
+        return panel.takes_ballots
+    questions = set(json.loads(stored_questions))
+    # One that names a task which has gone, or has another name now, is made afresh.
+    return questions <= panel.recipe.allowed_answers.keys() and any(
+        name in questions and panel.count_heard(name) < panel.slots for name in panel.questions_to_follow_up()
+    )
 
 
 def _next_batch(
@@ -116,8 +149,7 @@ def _next_batch(
         order = sorted(batch.reasons, key=lambda item: random_key(settings.seed, "overlap", item))
         short = set(order[ceil(round(len(order) * settings.full_overlap_share, 6)) :])
         add_short_panels(workspace, short)
-    tasks = workspace.recipe.task_names
     return [
-        Panel(item, number, why, slots, item in short, True, tasks, block=batch.blocks[item])
+        Panel(workspace.recipe, item, number, why, slots, item in short, block=batch.blocks[item])
         for item, why in batch.reasons.items()
     ]

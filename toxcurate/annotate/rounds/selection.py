@@ -1,7 +1,7 @@
 """Choosing a batch: a random share, then the items likely to be of interest, and the uncertain ones."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 
@@ -138,12 +138,23 @@ def _interest(workspace: Workspace, panels: Mapping[str, Panel]) -> dict[str, fl
     """For each item with a recent label or votes, the share of them that are of interest."""
     recipe, read = workspace.recipe, class_reader(workspace.recipe)
     labels = newest_labels(workspace, _MOST_EXAMPLES).items()
-    shares = {item: float(_is_of_interest(recipe, read(stored))) for item, stored in labels}
+    shares = {
+        item: float(_is_of_interest(recipe, read(stored)))
+        for item, stored in labels
+        if _tells(recipe, read(stored))
+    }
     for panel in panels.values():
-        if panel.votes and not panel.ruling:
-            votes = [_is_of_interest(recipe, answer.classes) for answer in panel.votes.values()]
+        votes = [_is_of_interest(recipe, vote) for vote in panel.votes.values() if _tells(recipe, vote)]
+        if votes and not any(_tells(recipe, [name]) for name in panel.decided()):
             shares[panel.item] = sum(votes) / len(votes)
     return shares
+
+
+def _tells(recipe: Recipe, answered: Collection[str]) -> bool:
+    """Whether answers to these tasks say anything of interest: a partial label or a follow-up may not."""
+    return any(
+        name in answered for task in recipe.tasks if task.of_interest for name in (task.name, *task.only_if)
+    )
 
 
 def _is_of_interest(recipe: Recipe, classes: Mapping[str, str]) -> bool:

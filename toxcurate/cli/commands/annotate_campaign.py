@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -129,13 +130,16 @@ def remove(
 @app.command()
 def gold(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="A table of item, a column per task, and rationale.")
+        Path | None,
+        Argument(metavar="[FILE]", help="A table of item, a column per task, rationale and text."),
     ] = None,
     sample: Annotated[bool, Option("--sample", help="Send random items to the experts.")] = False,
     size: Annotated[
         int | None, Option(min=1, help="With --sample, the size of the whole gold set. Default: 200.")
     ] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write the gold set as a table.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the gold set as a table: .csv or .xlsx.")
+    ] = None,
 ) -> None:
     """Make the gold set, from a table or with experts. With no options, list it.
 
@@ -166,7 +170,7 @@ def qualify() -> None:
     step = tc.annotate.qualify(workspace)
     print_rows(standings(workspace))
     print_notes(*_describe(step))
-    if step.delivery.failures:
+    if step.failures:
         raise Exit(1)
 
 
@@ -176,6 +180,12 @@ def push(
         int | None, Option(min=1, max=10**9, help="Items in this round. Default: 100, growing to 500.")
     ] = None,
     everything: Annotated[bool, Option("--all", help="Put every remaining item into this round.")] = False,
+    transcripts: Annotated[
+        bool, Option("--transcripts", help="Send the worst transcripts, to be corrected and not labelled.")
+    ] = False,
+    imported: Annotated[
+        bool, Option("--imported", help="Send imported labels, for the tasks that they lack.")
+    ] = False,
 ) -> None:
     """Hand out the next batch, and anything that waits for an expert. Pushing again duplicates nothing.
 
@@ -185,7 +195,23 @@ def push(
 
     if size and everything:
         raise CurateError("Give --size or --all, not both.")
-    _finish(tc.annotate.push(open_workspace(), EVERYTHING if everything else size))
+    size = EVERYTHING if everything else size
+    _finish(tc.annotate.push(open_workspace(), size, transcripts=transcripts, imported=imported))
+
+
+@app.command()
+def refer(
+    file: Annotated[Path, Argument(metavar="FILE", help="A table with the items in an id column.")],
+    tasks: Annotated[
+        list[str] | None, Option("--task", help="Ask only this. Default: each row's task, or all.")
+    ] = None,
+    size: Annotated[int | None, Option(min=1, max=10**9, help="Take only the first so many rows.")] = None,
+) -> None:
+    """Send doubted labels to an expert, whose ruling then stands.
+
+    Example: curate annotate refer doubted.csv --size 50
+    """
+    _finish(tc.annotate.refer(open_workspace(), file, tasks or (), size))
 
 
 @app.command()
@@ -244,7 +270,7 @@ def _print_gates(verdicts: list["Gate"]) -> None:
 
 def _finish(step: "tc.annotate.Step") -> None:
     _print_step(step)
-    if step.delivery.failures:
+    if step.failures:
         raise Exit(1)
 
 
@@ -255,7 +281,8 @@ def _print_step(step: "tc.annotate.Step") -> None:
         "assigned": step.plan.assigned,
         "sent": step.delivery.added,
         "taken_back": step.delivery.removed,
-        "failures": step.delivery.failures,
+        "failures": step.failures,
+        "referred": [outcome.subject for outcome in step.referred if outcome.status == "done"],
         "gates": step.plan.gates,
         "feedback": step.plan.qualification.feedback,
         "chosen": step.plan.qualification.chosen,
@@ -273,14 +300,24 @@ def _describe(step: "tc.annotate.Step") -> list[str]:
         lines.append(f"Pulled: {', '.join(pulled)}.")
     for gate in [*plan.gates, *(gate for gate in state.failed_gates if gate not in plan.gates)]:
         lines += gate.describe()
-    lines += [f"Feedback to send: {page}" for page in plan.qualification.feedback]
+    lines += [
+        f"Feedback, which its candidate now sees on logging in: {page}"
+        for page in plan.qualification.feedback
+    ]
     if plan.qualification.chosen:
         lines.append(f"Chosen as annotators: {', '.join(plan.qualification.chosen)}.")
     if plan.new_items:
         lines.append(f"Round {state.round} has {counted(plan.new_items, 'new item')}.")
+    if step.referred:
+        statuses = Counter(outcome.status for outcome in step.referred)
+        lines.append(
+            f"Referred {statuses['done']:,}. Already referred, ruled on or gold: {statuses['skipped']:,}."
+        )
+    if asked := plan.assigned.get("follow-up"):
+        lines.append(f"Follow-ups, which ask only what an item lacks: {asked:,}.")
     if delivery.added or delivery.removed:
         lines.append(f"Sent {counted(delivery.added, 'task')}, and took back {delivery.removed:,}.")
-    lines += [f"failed  {failure.subject}: {failure.detail}" for failure in delivery.failures]
+    lines += [f"failed  {failure.subject}: {failure.detail}" for failure in step.failures]
     lines.append(
         f"{state.labelled:,} labelled, {state.unresolved:,} unresolved, {state.unsent:,} not sent yet."
     )

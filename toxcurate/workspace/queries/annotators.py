@@ -33,10 +33,10 @@ def active(workspace: Workspace, role: str) -> list[str]:
 
 
 def contributors(workspace: Workspace) -> list[Person]:
-    """Those who have given an answer that counts, other than in qualification."""
+    """Those who have given an answer that counts towards a label."""
     query = """SELECT name FROM annotators WHERE state != 'discarded' AND EXISTS (
         SELECT 1 FROM assignments JOIN judgments ON assignment = assignments.id
-        WHERE annotator = name AND reason != 'qualification' AND outcome = 'answered')"""
+        WHERE annotator = name AND reason NOT IN ('qualification', 'transcript') AND outcome = 'answered')"""
     names = first_column(workspace, query)
     return [person for person in everyone(workspace) if person.name in names]
 

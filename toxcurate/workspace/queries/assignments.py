@@ -9,20 +9,24 @@ from toxcurate.schemas.flags import ADVISORY_FLAGS
 from toxcurate.workspace.queries.rows import among, first_column, first_value
 from toxcurate.workspace.store import Workspace
 
-# The reasons whose answers are votes on an item's label. "imported" ones were given in another campaign.
+# The reasons for which the whole form is put to a vote. "imported" answers were given in another campaign.
 FIRST_ROUND = ("random", "ranked", "imported")
-# The round of assignments that belong to no batch: setting gold, qualification, and imports.
+# A follow-up asks only what the form lacked at the time, and adds to the same person's earlier vote.
+VOTES = (*FIRST_ROUND, "follow-up")
+# The round of assignments that belong to no batch: setting gold, qualification, imports and transcripts.
 NO_ROUND = 0
 
-# A condition on `items`: current, not held by a flag, and without an imported label.
-SENDABLE = f"""(NOT items.superseded
-    AND NOT EXISTS (SELECT 1 FROM labels WHERE labels.item = items.id AND method = 'imported')
-    AND (items.flags = '[]' OR NOT EXISTS (
-        SELECT 1 FROM json_each(items.flags) WHERE value NOT IN {tuple(sorted(ADVISORY_FLAGS))})))"""
+# A condition on `assignments`, word for word as an index has it: more is asked than the transcript.
+ASKS_LABELS = "questions IS NOT '[]'"
+# A condition on `items`: current, and not held by a flag.
+SENDABLE = f"""(NOT items.superseded AND (items.flags = '[]' OR NOT EXISTS (
+    SELECT 1 FROM json_each(items.flags) WHERE value NOT IN {tuple(sorted(ADVISORY_FLAGS))})))"""
 # CROSS keeps SQLite from starting at the assignments, of which few are open in a long campaign.
 OPEN = "(SELECT id FROM open_assignments) CROSS JOIN assignments USING (id)"
-_UNSENT = f"""items WHERE NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)
-    AND id NOT IN (SELECT item FROM gold) AND {SENDABLE}"""
+# Going by id reads the assignments' index in order, which is quick.
+_UNSENT = f"""items WHERE NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id AND {ASKS_LABELS})
+    AND id NOT IN (SELECT item FROM gold UNION ALL SELECT item FROM labels WHERE method = 'imported'
+        UNION ALL SELECT id FROM items WHERE (superseded OR flags != '[]') AND NOT {SENDABLE})"""
 
 
 def in_rounds(numbers: Iterable[int]) -> str:
@@ -38,11 +42,11 @@ def made_for(reasons: Sequence[str]) -> str:
     return f"reason IN ({listed}){indexed}"
 
 
-def add_assignments(workspace: Workspace, rows: Iterable[tuple[int, str, str, int, str, str | None]]) -> None:
-    """From rows of position, item, annotator, round, reason and note, under the newest guidelines."""
+def add_assignments(workspace: Workspace, rows: Iterable[Sequence[object]]) -> None:
+    """From rows of position, item, annotator, round, reason, note and questions (JSON or None)."""
     workspace.db.executemany(
-        "INSERT INTO assignments (position, item, annotator, round, reason, note, guideline_version) "
-        "VALUES (?, ?, ?, ?, ?, ?, (SELECT max(version) FROM guidelines))",
+        "INSERT INTO assignments (position, item, annotator, round, reason, note, questions, "
+        "guideline_version) VALUES (?, ?, ?, ?, ?, ?, ?, (SELECT max(version) FROM guidelines))",
         rows,
     )
 
@@ -93,8 +97,8 @@ def guideline_version(workspace: Workspace) -> int | None:
 
 
 def open_work(workspace: Workspace, reasons: Sequence[str]) -> list[sqlite3.Row]:
-    """The id, item, annotator and note of each open assignment made for one of `reasons`."""
-    query = f"SELECT id, item, annotator, note FROM {OPEN} WHERE {made_for(reasons)}"
+    """The id, item, annotator, note and questions of each open assignment made for one of `reasons`."""
+    query = f"SELECT id, item, annotator, note, questions FROM {OPEN} WHERE {made_for(reasons)}"
     return workspace.db.execute(query).fetchall()
 
 
@@ -136,11 +140,7 @@ def unsent_items(workspace: Workspace) -> list[str]:
 
 
 def count_unsent(workspace: Workspace) -> int:
-    """The number of `unsent_items`. Going by id reads the assignments' index in order, which is quick."""
-    query = f"""SELECT count(*) FROM items WHERE NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)
-        AND id NOT IN (SELECT item FROM gold UNION ALL SELECT item FROM labels WHERE method = 'imported'
-            UNION ALL SELECT id FROM items WHERE (superseded OR flags != '[]') AND NOT {SENDABLE})"""
-    return int(first_value(workspace, query))
+    return int(first_value(workspace, f"SELECT count(*) FROM {_UNSENT}"))
 
 
 def ranking_texts(workspace: Workspace, items: Iterable[str]) -> Iterable[sqlite3.Row]:
@@ -163,10 +163,10 @@ def running_items(workspace: Workspace) -> set[str]:
 
 
 def past_checks(workspace: Workspace) -> Iterable[sqlite3.Row]:
-    """The annotator, item and reason of every repeat, and of every assignment of a gold item."""
+    """The annotator, item and reason of every repeat, and of every assignment of a gold item's whole form."""
     return workspace.db.execute(
         f"SELECT annotator, item, reason FROM assignments WHERE {made_for(['repeat'])} UNION ALL "
-        "SELECT annotator, item, reason FROM gold CROSS JOIN assignments USING (item)"
+        "SELECT annotator, item, reason FROM gold CROSS JOIN assignments USING (item) WHERE questions IS NULL"
     )
 
 

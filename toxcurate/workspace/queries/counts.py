@@ -3,6 +3,7 @@
 import json
 from typing import Literal
 
+from toxcurate.workspace.queries.assignments import ASKS_LABELS
 from toxcurate.workspace.queries.rows import first_value, tuples
 from toxcurate.workspace.store import SOURCES_FOLDER, Workspace
 
@@ -44,7 +45,8 @@ def split_sizes(workspace: Workspace) -> dict[str, int]:
 def answers_by_day(workspace: Workspace) -> dict[str, int]:
     """The standing answers of annotators, by ISO date (UTC)."""
     query = """SELECT date(submitted_at) AS day, count(*) FROM latest_judgments
-        WHERE outcome = 'answered' AND reason != 'imported' AND day IS NOT NULL GROUP BY 1"""
+        WHERE outcome = 'answered' AND reason NOT IN ('imported', 'transcript') AND day IS NOT NULL
+        GROUP BY 1"""
     return dict(tuples(workspace.db, query))
 
 
@@ -74,9 +76,9 @@ def sources_without_items(workspace: Workspace) -> list[tuple[str, str, str | No
 
 def unlabelled_item_groups(workspace: Workspace) -> list[tuple[bool, str, str | None, str | None, int]]:
     """Whether they were sent out, their stored flags, their state and its detail, and their number."""
-    query = """
-        SELECT EXISTS (SELECT 1 FROM assignments WHERE item = items.id) OR id IN (SELECT item FROM gold),
-            flags, state, detail, count(*)
+    query = f"""
+        SELECT EXISTS (SELECT 1 FROM assignments WHERE item = items.id AND {ASKS_LABELS})
+            OR id IN (SELECT item FROM gold), flags, state, detail, count(*)
         FROM items LEFT JOIN item_states ON item = id
         WHERE NOT superseded AND id NOT IN (SELECT item FROM labels) GROUP BY 1, 2, 3, 4"""
     return tuples(workspace.db, query).fetchall()

@@ -5,27 +5,24 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 
 from toxcurate.workspace.queries.assignments import SENDABLE
+from toxcurate.workspace.queries.rows import among
 from toxcurate.workspace.store import Workspace
 
 
-def gold_rows(workspace: Workspace) -> Iterable[sqlite3.Row]:
+def gold_rows(workspace: Workspace, items: Iterable[str] | None = None) -> Iterable[sqlite3.Row]:
     """Item, classes (JSON or None), rationale, origin, phase and is sendable, of each current gold item."""
+    wanted, parameters = among("item", items)
     return workspace.db.execute(
         f"SELECT item, classes, rationale, gold.origin, phase, {SENDABLE} "
-        "FROM gold JOIN items ON items.id = item WHERE NOT superseded ORDER BY gold.rowid"
+        f"FROM gold JOIN items ON items.id = item WHERE NOT superseded AND {wanted} ORDER BY gold.rowid",
+        parameters,
     )
-
-
-def gold_candidate(workspace: Workspace, item: str) -> sqlite3.Row | None:
-    """Whether the item is `superseded`, and its label's `method`. None if there is no such item."""
-    query = "SELECT superseded, method FROM items LEFT JOIN labels ON item = id WHERE id = ?"
-    return next(workspace.db.execute(query, (item,)), None)
 
 
 def count_gold(workspace: Workspace) -> tuple[int, int]:
     """How many gold items are settled, and how many the experts could not agree on."""
-    query = """SELECT count(classes), count(*) FILTER (WHERE state = 'needs-expert')
-        FROM gold LEFT JOIN item_states USING (item)"""
+    query = """SELECT count(classes), count(*) FILTER (WHERE classes IS NULL AND state = 'needs-expert')
+        FROM gold CROSS JOIN items ON id = item LEFT JOIN item_states USING (item) WHERE NOT superseded"""
     settled, disputed = workspace.db.execute(query).fetchone()
     return settled, disputed
 
@@ -33,10 +30,12 @@ def count_gold(workspace: Workspace) -> tuple[int, int]:
 def save_gold(
     workspace: Workspace, item: str, classes: Mapping[str, str] | None, rationale: str, origin: str
 ) -> None:
+    """A table's classes are laid over the stored ones, which may hold a task that is gone for now."""
     workspace.db.execute(
-        "INSERT INTO gold (item, classes, rationale, origin) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
-        "SET classes = excluded.classes, rationale = excluded.rationale, origin = excluded.origin",
-        (item, classes and json.dumps(classes), rationale, origin),
+        """INSERT INTO gold (item, classes, rationale, origin) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+        SET rationale = excluded.rationale, origin = excluded.origin, classes = iif(excluded.origin = 'table',
+            json_patch(coalesce(classes, '{}'), excluded.classes), excluded.classes)""",
+        (item, None if classes is None else json.dumps(classes), rationale, origin),
     )
 
 

@@ -3,16 +3,12 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 
-from toxcurate.workspace.queries.assignments import FIRST_ROUND, in_rounds, made_for
+from toxcurate.workspace.queries.assignments import VOTES, in_rounds, made_for
 from toxcurate.workspace.queries.rows import among, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
-_IS_COUNTED = "annotator NOT IN (SELECT name FROM annotators WHERE state = 'discarded')"
-_IS_RATING = f"outcome = 'answered' AND {made_for(FIRST_ROUND)}"
-# Someone who was asked about an item twice has one vote on it, their first.
-_IS_VOTE = f"""({_IS_RATING} AND NOT EXISTS (
-    SELECT 1 FROM latest_judgments AS earlier WHERE (item, annotator) = (latest.item, latest.annotator)
-        AND earlier.assignment < latest.assignment AND {_IS_RATING}))"""
+IS_COUNTED = "annotator NOT IN (SELECT name FROM annotators WHERE state = 'discarded')"
+_IS_VOTE = f"outcome = 'answered' AND {made_for(VOTES)}"
 _VERDICT = "outcome, answers, text, rationale, problem"
 
 
@@ -44,23 +40,23 @@ def answer_rows(
     """The fields of `annotate.answers.Answer` for each judgment that stands, oldest assignment first."""
     wanted, parameters = among("item", items)
     query = f"""SELECT id, item, annotator, round, reason, outcome, answers, text, rationale, seconds,
-            submitted_at, guideline_version, {_IS_VOTE}
-        FROM latest_judgments AS latest
+            submitted_at, guideline_version, (SELECT questions FROM assignments WHERE id = assignment)
+        FROM latest_judgments
         WHERE outcome != 'withdrawn' AND {made_for(reasons)} AND {wanted}
-            AND {"true" if discarded else _IS_COUNTED}
+            AND {"true" if discarded else IS_COUNTED}
         ORDER BY assignment"""
     return tuples(workspace.db, query, parameters)
 
 
 def vote_rows(workspace: Workspace) -> sqlite3.Cursor:
     """Item, annotator, answers (JSON) and round of each vote on a label, oldest assignment first."""
-    query = f"""SELECT item, annotator, answers, round FROM latest_judgments AS latest
-        WHERE {_IS_COUNTED} AND {_IS_VOTE} ORDER BY assignment"""
+    query = f"""SELECT item, annotator, answers, round FROM latest_judgments
+        WHERE {IS_COUNTED} AND {_IS_VOTE} ORDER BY assignment"""
     return tuples(workspace.db, query)
 
 
 def independent_vote_rows(workspace: Workspace, rounds: Iterable[int] | None) -> sqlite3.Cursor:
-    """Item, annotator, answers (JSON) and round of each first-round answer that agreement rests on.
+    """Item, annotator, answers (JSON) and round of each vote that agreement rests on.
 
     A failed gate shows the curator what was disputed, and annotators then hear of it. So in such a round an
     answer counts as it stood at the failure, although a later change still reaches the label.
@@ -70,15 +66,16 @@ def independent_vote_rows(workspace: Workspace, rounds: Iterable[int] | None) ->
         LEFT JOIN rounds ON number = round
         CROSS JOIN judgments ON id = iif(frozen_at IS NULL, latest, coalesce(
             (SELECT max(id) FROM judgments WHERE assignment = asked AND id <= frozen_at), latest))
-        WHERE {_IS_COUNTED} AND {_IS_RATING} AND {"true" if rounds is None else in_rounds(rounds)}
+        WHERE {IS_COUNTED} AND {_IS_VOTE} AND {"true" if rounds is None else in_rounds(rounds)}
             AND item NOT IN (SELECT item FROM gold) AND item NOT IN (SELECT item FROM short_panels)
         ORDER BY asked"""
     return tuples(workspace.db, query)
 
 
 def timing_rows(workspace: Workspace) -> sqlite3.Cursor:
-    """Annotator, item, outcome and the seconds taken, of each judgment that stands."""
-    query = "SELECT annotator, item, outcome, seconds FROM latest_judgments WHERE outcome != 'withdrawn'"
+    """Annotator, item, reason, outcome and the seconds taken, of each judgment that stands on a label."""
+    query = """SELECT annotator, item, reason, outcome, seconds FROM latest_judgments
+        WHERE outcome != 'withdrawn' AND reason != 'transcript'"""
     return tuples(workspace.db, query)
 
 

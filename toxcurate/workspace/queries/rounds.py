@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from toxcurate.workspace.queries.assignments import FIRST_ROUND, SENDABLE, made_for
-from toxcurate.workspace.queries.rows import among, insert_statement, tuples
+from toxcurate.workspace.queries.rows import among, first_column, insert_statement, tuples
 from toxcurate.workspace.store import Workspace
 
 
@@ -48,7 +48,7 @@ def add_short_panels(workspace: Workspace, items: Iterable[str]) -> None:
 
 
 def panel_rows(workspace: Workspace, items: Iterable[str] | None) -> sqlite3.Cursor:
-    """Item, round, reason, slots, is short and is sendable, of the current items sent out and not gold."""
+    """Item, round, reason, slots, is short and is sendable, of the current items put to a vote."""
     wanted, parameters = among("item", items)
     query = f"""SELECT item, round, reason, seats, item IN (SELECT item FROM short_panels), {SENDABLE}
         FROM (
@@ -56,13 +56,30 @@ def panel_rows(workspace: Workspace, items: Iterable[str] | None) -> sqlite3.Cur
             WHERE {made_for(FIRST_ROUND)} AND {wanted} GROUP BY item
         )
         CROSS JOIN items ON items.id = item LEFT JOIN rounds ON number = round
-        WHERE NOT superseded AND item NOT IN (SELECT item FROM gold) ORDER BY items.rowid"""
+        WHERE NOT superseded ORDER BY items.rowid"""
     return tuples(workspace.db, query, parameters)
+
+
+def items_beside_batches(workspace: Workspace, items: Iterable[str] | None) -> set[str]:
+    """Those of the items (None: all) that the campaign deals with, whether or not they are in a batch."""
+    wanted, parameters = among("item", items)
+    query = f"""SELECT item FROM gold WHERE {wanted} UNION ALL SELECT item FROM referrals WHERE {wanted}
+        UNION ALL SELECT item FROM assignments WHERE reason IN ('follow-up', 'transcript') AND {wanted}"""
+    return set(first_column(workspace, query, *parameters * 3))
+
+
+def sendable_by_item(workspace: Workspace, items: Iterable[str]) -> dict[str, bool]:
+    """For those of the items that are current."""
+    wanted, parameters = among("id", items)
+    query = f"SELECT id, {SENDABLE} FROM items WHERE {wanted} AND NOT superseded ORDER BY rowid"
+    return {item: bool(sendable) for item, sendable in tuples(workspace.db, query, parameters)}
 
 
 def stored_gates(workspace: Workspace, *, since: int = 0, holding: bool = False) -> list[dict[str, Any]]:
     """The verdicts from round `since` on. With `holding`, only the failures that nobody has released."""
-    query = """SELECT gates.* FROM rounds JOIN gates ON number = round
+    query = """SELECT gates.*, iif(verdict = 'failed', released_at, NULL) AS released_at,
+            iif(verdict = 'failed', release_note, NULL) AS release_note
+        FROM rounds JOIN gates ON number = round
         WHERE number >= ? AND (NOT ? OR verdict = 'failed' AND released_at IS NULL)
         ORDER BY round, gates.rowid"""
     rows = workspace.db.execute(query, (since, holding))
@@ -81,6 +98,7 @@ def end_round(workspace: Workspace, number: int, gates: Iterable[Mapping[str, An
     db.execute("DELETE FROM gates WHERE round = ?", (number,))
     for gate in gates:
         row = {**gate, "causes": json.dumps(gate["causes"])}
+        del row["released_at"], row["release_note"]  # the round holds those
         db.execute(insert_statement("gates", row), list(row.values()))
         failed |= gate["verdict"] == "failed"
     db.execute(

@@ -3,6 +3,9 @@ ALTER TABLE labels ADD COLUMN methods TEXT NOT NULL DEFAULT '{}';
 
 -- JSON: the tasks and features to ask of the expert whom `detail` calls for.
 ALTER TABLE item_states ADD COLUMN questions TEXT;
+-- 'due' or 'sent', where annotators are to be asked about the item once more.
+ALTER TABLE item_states ADD COLUMN follow_up TEXT;
+CREATE INDEX item_states_by_follow_up ON item_states (follow_up) WHERE follow_up IS NOT NULL;
 
 -- An imported label as it came, while the item's row of `labels` holds what this campaign has made of it.
 CREATE TABLE imported_labels (
@@ -23,6 +26,3 @@ BEGIN INSERT INTO note_change VALUES (new.item); END;
 -- A query must repeat an index's condition word for word to use it.
 CREATE INDEX assignments_for_labels ON assignments (item) WHERE questions IS NOT '[]';
 CREATE INDEX judgments_with_text ON judgments (assignment) WHERE text IS NOT NULL;
-
--- Labels and transcripts are now worked out by other rules.
-DELETE FROM meta WHERE key IN ('checkpoint resolve', 'checkpoint plan');
