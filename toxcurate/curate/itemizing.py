@@ -7,8 +7,8 @@ from itertools import chain, pairwise
 from math import ceil
 
 from toxcurate.curate.items import describe, with_words
-from toxcurate.curate.segmenting import SENTENCE_ENDS, find_utterances, flags_of
-from toxcurate.schemas.flags import DOUBT_FLAGS
+from toxcurate.curate.segmenting import SENTENCE_ENDS, find_utterances, flags_of, in_turns, speaker_of
+from toxcurate.schemas.flags import DOUBT_FLAGS, OVERLAPPING_SPEECH
 from toxcurate.schemas.recipe import CutSettings, Recipe
 from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
 from toxcurate.text.lexicon import Lexicon, load_lexicon
@@ -40,6 +40,8 @@ _WINDOW_SLACK_SECONDS = 0.1
 _STOPS_PER_CUE = 0.2
 # A shorter voice without words is too often a breath or a laugh to be an item of its own.
 _WORDLESS_SECONDS = 0.8
+
+_Piece = tuple[float, float, Sequence[Word], tuple[str, ...]]  # start, end, words and flags
 
 _EXPLANATIONS = {
     "no_audio": "it has no sound",
@@ -89,11 +91,11 @@ def give_way_to_rows(workspace: Workspace, source_id: str) -> int:
 def words_between(words: Sequence[Word], start: float, end: float) -> Sequence[Word]:
     """The words whose middle lies in the span, so that spans which touch never share a word."""
     first, last = (bisect_left(words, edge, key=lambda w: (w.start + w.end) / 2) for edge in (start, end))
-    return words[first:last]
+    return in_turns(words[first:last])
 
 
 def _assess(source: Source, words: list[Word], recipe: Recipe) -> Source:
-    mixing = measure_mixing(join_words(words))
+    mixing = measure_mixing(join_words(in_turns(words)))
     by_utterance = recipe.unit == "utterance"
     found = {
         "no_audio": by_utterance and not source.has_audio,
@@ -142,6 +144,8 @@ def _replace_items(workspace: Workspace, source: Source, words: list[Word], lexi
         speech = []
     items = []
     pieces = list(_pieces(workspace.recipe, source, words, speech, gaps))
+    if workspace.recipe.unit != "window":
+        pieces = sorted([*pieces, *_crosstalk(workspace.recipe, source, words, kept)], key=lambda p: p[0])
     if workspace.recipe.unit == "utterance" and workspace.recipe.modalities != ("text",):
         taken = sorted([*kept, *(Span(*piece[:2]) for piece in pieces)], key=lambda span: span.start)
         wordless = _wordless(doubts, list(_gaps(taken, source.duration or 0)), workspace.recipe.cut)
@@ -155,14 +159,14 @@ def _replace_items(workspace: Workspace, source: Source, words: list[Word], lexi
         )
         text, flags = join_words(said), tuple(dict.fromkeys(flags))
         item = Item(item_id, source.id, "cut", start, end, text, flags=flags, video=video, audio=audio)
-        items.append(with_words(describe(item, lexicon), said))
+        items.append(with_words(describe(replace(item, speaker=speaker_of(said)), lexicon), said))
     add_items(workspace, items)
     return [path for paths in clips.values() for path in paths if path]
 
 
 def _pieces(
     recipe: Recipe, source: Source, words: list[Word], speech: list[Span], gaps: list[Span]
-) -> Iterator[tuple[float, float, Sequence[Word], tuple[str, ...]]]:
+) -> Iterator[_Piece]:
     if recipe.unit == "window":
         for window in _window_spans(source, recipe):
             place = bisect_left(gaps, window.end, key=lambda gap: gap.end)
@@ -170,12 +174,22 @@ def _pieces(
                 yield window.start, window.end, words_between(words, window.start, window.end), ()
         return
     for gap in gaps:
-        said = list(words_between(words, gap.start, gap.end))
+        said = [w for w in words_between(words, gap.start, gap.end) if OVERLAPPING_SPEECH not in w.flags]
         for utterance in find_utterances(said, speech, source.duration or 0, recipe.cut) if said else []:
             start, end = round(max(utterance.start, gap.start), 3), round(min(utterance.end, gap.end), 3)
             squeezed = end - start < min(recipe.cut.min_seconds, utterance.end - utterance.start) - 0.002
             if end > start:
                 yield start, end, utterance.words, (*utterance.flags, *["too_short"] * squeezed)
+
+
+def _crosstalk(recipe: Recipe, source: Source, words: list[Word], kept: list[Span]) -> Iterator[_Piece]:
+    """Utterances that are spoken at once share their time, so a kept item blocks only its own."""
+    if not any(OVERLAPPING_SPEECH in word.flags for word in words):
+        return
+    taken = set(kept)
+    for said in find_utterances(words, [], source.duration or 0, recipe.cut):
+        if OVERLAPPING_SPEECH in said.flags and Span(said.start, said.end) not in taken:
+            yield said.start, said.end, said.words, said.flags
 
 
 def _wordless(doubts: list[Span], gaps: list[Span], settings: CutSettings) -> Iterator[Span]:

@@ -1,7 +1,6 @@
 """Copying local media, and the subtitles or transcript beside it, into the workspace."""
 
 import os
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,15 +12,14 @@ from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.options import ScrapeOptions
-from toxcurate.curate.transcripts.subtitles import MAX_SUBTITLE_BYTES
+from toxcurate.curate.transcripts.subtitles.storing import store_subtitles
 from toxcurate.curate.transcripts.timed_words import transcript_kind
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import atomic_path, file_hash
+from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.queries.source_paths import add_source_path
-from toxcurate.workspace.queries.sources import get_source, save_sources, source_with_content, update_source
-from toxcurate.workspace.spreadsheets import read_text
+from toxcurate.workspace.queries.sources import get_source, save_sources, source_with_content
 
 _PARTS_KEPT = 3  # of a path: enough to tell corpus/train/1.wav from its namesakes
 _SUBTITLE_SUFFIXES = (".srt", ".vtt")
@@ -99,12 +97,7 @@ def _complete(workspace: Workspace, source: Source, path: Path) -> None:
             workspace, source.id, intake.storable("/".join(path.absolute().parts[1:][-_PARTS_KEPT:]))
         )
     if subtitles := _subtitles_beside(path, stored.chosen_language or workspace.recipe.language):
-        read_text(subtitles, MAX_SUBTITLE_BYTES)  # what cannot be read must not replace the ones stored
-        target = intake.source_folder(workspace, source.id) / f"subtitles{subtitles.suffix.lower()}"
-        with atomic_path(target) as partial:
-            shutil.copyfile(subtitles, partial)
-        if stored.subtitles != (name := workspace.relative(target)):
-            update_source(workspace, source.id, subtitles=name)
+        store_subtitles(workspace, stored, subtitles, intake.source_folder(workspace, source.id))
 
 
 def _subtitles_beside(path: Path, language: str | None) -> Path | None:
