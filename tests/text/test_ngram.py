@@ -30,6 +30,23 @@ def test_fits_are_identical_from_texts_counts_or_a_file(tmp_path):
     assert list(loaded.classes_) == ["hindi", "kind", "rude"]
 
 
+@pytest.mark.parametrize("size", [4, 6])
+def test_the_solver_for_large_sets_agrees_with_the_exact_one(size, monkeypatch):
+    texts, labels = [f"{text} {n}" for n in range(50) for text in TEXTS[:size]], LABELS[:size] * 50
+    exact = NgramClassifier().fit(texts, labels).predict_proba(TEXTS[:size])
+    monkeypatch.setattr("toxcurate.text.ngram._MOST_CELLS_SOLVED_EXACTLY", 0)
+    monkeypatch.setattr("toxcurate.text.ngram._CELLS_PER_CHUNK", 1000)
+    first, second = (NgramClassifier().fit(texts, labels).predict_proba(TEXTS[:size]) for _ in range(2))
+    assert np.array_equal(first, second)
+    assert first == pytest.approx(exact, abs=0.03)
+
+
+def test_a_text_counts_the_same_in_any_chunk():
+    texts = [f"text {n}" for n in range(1100)]
+    counts = count_ngrams(texts)
+    assert all((counts[n] != count_ngrams([texts[n]])).nnz == 0 for n in (0, 511, 512, 1099))
+
+
 def test_one_class_and_no_texts():
     model = NgramClassifier().fit(["a", ""], ["kind", "kind"])
     assert model.predict_proba(["b"]).tolist() == [[1.0]]
