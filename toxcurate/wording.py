@@ -1,4 +1,6 @@
-"""Counts in messages."""
+"""Counts and lists in messages."""
+
+from collections.abc import Sequence
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
@@ -7,3 +9,9 @@ def counted(count: int, one: str, many: str | None = None) -> str:
     Give `many` where an added s will not do, as in `counted(n, "item has", "items have")`.
     """
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """`listed(["a", "b", "c"], 2)` is "a, b and 1 more". Long names are cut short."""
+    shown = ", ".join(name[:80] for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

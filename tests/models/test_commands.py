@@ -16,6 +16,7 @@ import toxcurate as tc
 from tests.command import run_curate
 from tests.models.tiny import FILLER, text_data
 from toxcurate.errors import CurateError
+from toxcurate.models.grid import Grid
 from toxcurate.models.runs import FORMAT, load_run, load_runs
 from toxcurate.models.settings import parse_assignments
 from toxcurate.models.text.language_rule import LanguageRule
@@ -259,7 +260,7 @@ def test_an_unknown_class_is_refused_and_an_empty_cell_is_unlabelled(tmp_path):
         return replace(data, rows=data.rows.assign(toxicity=[*data.rows["toxicity"][:-1], label]))
 
     for label in ("Toxic", 1):
-        with pytest.raises(CurateError, match=f"toxicity is {label!r} in some rows, not one of non-toxic"):
+        with pytest.raises(CurateError, match=f"row 60: toxicity is '{label}', not one of non-toxic"):
             with_last_label(label)
     run = tc.train("ngram", data, tmp_path)
     assert [tc.evaluate(run, with_last_label(label))[0].rows for label in ("toxic", None, "")] == [10, 9, 9]
@@ -329,3 +330,14 @@ def test_runs_over_several_splits_compare_only_with_runs_over_the_same(tmp_path)
         2,
         1,
     ]
+
+
+def test_a_grid_replaces_its_own_table_and_no_other(tmp_path):
+    grid, data = Grid(model="ngram", axes={"strength": {"one": {"strength": 1}, "four": {}}}), text_data(60)
+    table = tmp_path / "table.md"
+    tc.grid(grid, data, tmp_path, only="one")
+    whole = tc.grid(grid, data, tmp_path).comparison.markdown() + "\n"
+    assert table.read_text(encoding="utf-8") == whole
+    table.write_text("my notes")
+    tc.grid(grid, data, tmp_path)
+    assert (table.read_text(), (tmp_path / "table-2.md").read_text(encoding="utf-8")) == ("my notes", whole)

@@ -120,7 +120,7 @@ def test_a_copy_of_the_result_predicts_without_pytorch(table, data, tmp_path):
 
 
 def test_the_command_keeps_what_is_made(table, run, data, curate, monkeypatch):
-    monkeypatch.setattr("toxcurate.models.evaluation.read_versions", lambda dataset: [data])
+    monkeypatch.setattr("toxcurate.models.answers.gathering.read_versions", lambda dataset: [data])
     graph = Path(table[0].run) / "model.onnx"
     written = graph.stat().st_mtime_ns
     (line,) = curate("compress", run.folder, "dataset", "--variant", "fp32", "--json").rows

@@ -83,7 +83,7 @@ def test_a_run_without_fingerprints_says_when_it_cannot_tell(run, curate, monkey
     (run / FINGERPRINTS).unlink()
     (own,) = tc.evaluate(run, OWN, baselines=False)
     assert (own.leaks_checked, own.leaking_rows) == (True, 0)
-    monkeypatch.setattr("toxcurate.models.evaluation.read_versions", lambda dataset: [other_data()])
+    monkeypatch.setattr("toxcurate.models.answers.gathering.read_versions", lambda dataset: [other_data()])
     done = curate("evaluate", run, "other", "--json")
     assert [done.rows[0][key] for key in ("leaks_checked", "leaking_rows", "without_leaks")] == [
         False,

@@ -12,6 +12,7 @@ import pytest
 import toxcurate as tc
 from tests.models.tiny import text_data
 from toxcurate.errors import CurateError
+from toxcurate.models.runs import FORMAT
 
 FOLDER = Path(__file__).parent / "format1"
 
@@ -38,4 +39,4 @@ def test_new_repeats_are_not_added_to_old_ones(tmp_path):
     with pytest.raises(CurateError, match=r"holds runs of toxcurate 0\.1\.0"):
         tc.train_repeatedly("stack", text_data(90), tmp_path, 2, keep_splits=True)
     runs = tc.train_repeatedly("stack", text_data(90), tmp_path, 2, keep_splits=True, overwrite=True)
-    assert [run.manifest.format for run in runs] == [2, 2]
+    assert [run.manifest.format for run in runs] == [FORMAT, FORMAT]

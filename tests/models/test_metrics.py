@@ -15,11 +15,16 @@ from toxcurate.schemas.recipe_files import load_recipe
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=30))
 def test_scores_equal_scikit_learns(pairs):
     labels, answers = np.array(pairs).T
-    assert metrics.headline(metrics.confusion(labels, answers, 5)) == pytest.approx(
+    assert metrics.overall(metrics.confusion(labels, answers, 5)) == pytest.approx(
         {
             "accuracy": reference.accuracy_score(labels, answers),
             "weighted_f1": reference.f1_score(labels, answers, average="weighted", zero_division=0),
             "macro_f1": reference.f1_score(labels, answers, average="macro", zero_division=0),
+            "weighted_accuracy": reference.recall_score(
+                labels, answers, labels=[*{*labels}], average="macro"
+            ),
+            "macro_precision": reference.precision_score(labels, answers, average="macro", zero_division=0),
+            "macro_recall": reference.recall_score(labels, answers, average="macro", zero_division=0),
         }
     )
 

@@ -216,7 +216,7 @@ def test_an_untrained_head_is_never_scored_without_a_word(quick, tmp_path, curat
     members = {"members": "blank", "member": {"blank": quick | {"model": "mbert", "epochs": 0}}}
     blank = tc.train("ensemble", DATA, tmp_path / "blank", members).folder
     trained = tc.train("ngram", DATA, tmp_path / "trained").folder
-    monkeypatch.setattr("toxcurate.models.evaluation.read_versions", lambda dataset: [DATA])
+    monkeypatch.setattr("toxcurate.models.answers.gathering.read_versions", lambda dataset: [DATA])
     for run, untrained in ((blank, True), (blank / "members" / "blank", True), (trained, False)):
         done = curate("evaluate", run, "dataset", "--json")
         assert (done.rows[0]["untrained"], "is untrained for toxicity" in done.stderr) == (

@@ -6,6 +6,7 @@ import pandas as pd
 
 from tests.command import run_curate
 from toxcurate.models.data import Data
+from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe
 
 FILLER = [a + b + c for a in "bdfgklmnprst" for b in "aeiou" for c in ("la", "mi", "ro")]
@@ -29,6 +30,29 @@ def text_data(rows=240, seed=0, cues=CUES, recipe="detoxy"):
             | {recipe.task_names[0]: label}
         )
     return Data(pd.DataFrame(records), recipe)
+
+
+def levels_data(rows=360):
+    """As in OLID, `target` applies only to offensive rows. Some rows lack a label, and none has a `mood`."""
+    recipe = Recipe.model_validate(
+        {
+            "name": "levels",
+            "title": "Levels",
+            "guidelines": "Is it offensive, and to whom?",
+            "unit": "comment",
+            "modalities": ["text"],
+            "tasks": [
+                {"name": "offensive", "question": "?", "classes": ["no", "yes"]},
+                {"name": "target", "question": "?", "classes": ["person", "group"]}
+                | {"only_if": {"offensive": "yes"}},
+                {"name": "mood", "question": "?", "classes": ["calm", "angry"]},
+            ],
+        }
+    )
+    frame = text_data(rows, cues={"": ["lovely"], "toxic": ["idiot"], "non-toxic": ["rubbish"]}).rows
+    frame["target"] = frame.pop("toxicity").map({"toxic": "person", "non-toxic": "group"})
+    frame["offensive"] = frame["target"].notna().map({True: "yes", False: "no"}).mask(frame.index % 5 == 0)
+    return Data(frame.assign(mood=None), recipe)
 
 
 def export_texts(folder):

@@ -6,7 +6,7 @@ import pkgutil
 import re
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
 from importlib.util import find_spec
@@ -54,7 +54,7 @@ class Model(ABC):
     """Turns rows of a dataset into class probabilities.
 
     Rows are a frame with `id` and the model's `inputs`: `text`, and `audio` and `video` as paths of clips.
-    Training rows also have a column of class names per task.
+    Training rows also have a column of class names per task, which is NA where a row has no label for it.
     """
 
     settings_class: ClassVar[type[Settings]] = Settings
@@ -88,6 +88,10 @@ class Model(ABC):
     @abstractmethod
     def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
         """The model's own probabilities, before any boundary is shifted."""
+
+    def embeddings(self, rows: pd.DataFrame) -> dict[str, NDArray[np.float32]]:
+        """A vector per row from each layer that is worth plotting, by the layer's name."""
+        return {}
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -180,8 +184,15 @@ def chosen_tasks(settings: Settings, recipe: Recipe) -> tuple[Task, ...]:
 
 
 def class_numbers(rows: pd.DataFrame, task: Task) -> NDArray[np.int64]:
-    """Each row's class as its place in the recipe, or `UNLABELLED` for an empty cell."""
+    """Each row's class as its place in the recipe, or `UNLABELLED` for an empty cell or an absent column."""
+    if task.name not in rows:
+        return np.full(len(rows), UNLABELLED)
     return np.asarray(pd.Index(task.class_names).get_indexer(rows[task.name]), dtype=np.int64)
+
+
+def labelled_tasks(rows: pd.DataFrame, tasks: Iterable[Task]) -> list[Task]:
+    """Those that at least one of the rows has a label for."""
+    return [task for task in tasks if (class_numbers(rows, task) != UNLABELLED).any()]
 
 
 def held_out_numbers(rows: pd.DataFrame, task: Task) -> NDArray[np.int64]:

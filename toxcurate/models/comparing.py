@@ -1,114 +1,84 @@
-"""`compare`: several runs in one table, with the baselines, and a test of each against the best."""
+"""`compare`: several models in one table, with the baselines, and a test of each against the best."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from scipy import stats
 
-from toxcurate.arguments import one_or_many
-from toxcurate.display import Record
 from toxcurate.errors import CurateError
+from toxcurate.extras import require_packages
+from toxcurate.models.answers.class_map import Pairs
+from toxcurate.models.answers.gathering import Answerer, answers_on, gather_answers, read_mapped
+from toxcurate.models.base import UNLABELLED, class_numbers
+from toxcurate.models.comparison_table import Comparison, Row
 from toxcurate.models.data import Data, rows_digest
-from toxcurate.models.evaluation import Evaluation, evaluations
 from toxcurate.models.runs import Run
-from toxcurate.models.scoring.metrics import HEADLINE, Floats, headline, score
+from toxcurate.models.scoring.metrics import OVERALL, Floats, Scores, deviations, overall, score
+from toxcurate.models.scoring.scorecard import Scorecard
 from toxcurate.schemas.tasks import Task
 
-_HEADINGS = ("Task", "Model", "Runs", "Accuracy", "Weighted F1", "Macro F1", "Without leaks", "p")
-_TESTS = {
-    "bootstrap": "a paired bootstrap of whole groups",
-    "corrected-t": "a paired t-test, with Nadeau and Bengio's correction for overlapping splits",
-    "welch-t": "Welch's t-test over the runs",
-    "one-sample-t": "a t-test of the runs against the single score",
-}
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-}
-_MARKDOWN = {character: f"\\{character}" for character in "\\|*_`<[]"}
-
-
-@dataclass(frozen=True)
-class Comparison(Record):
-    rows: list[dict[str, Any]]  # per task: the baselines, then each model in the order given
-    metric: str
-
-    def markdown(self) -> str:
-        lines = [f"| {' | '.join(cells)} |" for cells in self._cells(_MARKDOWN, "**%s**")]
-        return "\n".join(
-            [lines[0], "|---|---|" + "--:|" * (len(_HEADINGS) - 2), *lines[1:], "", self._note()]
-        )
-
-    def latex(self) -> str:
-        head, *body = (" & ".join(cells) + r" \\" for cells in self._cells(_LATEX, r"\textbf{%s}"))
-        start = r"\begin{tabular}{ll" + "r" * (len(_HEADINGS) - 2) + "}"
-        return "\n".join(
-            [f"% {self._note()}", start, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]
-        )
-
-    def _cells(self, escapes: Mapping[str, str], bold: str) -> list[list[str]]:
-        table, lines = str.maketrans(dict(escapes)), [list(_HEADINGS)]
-        for row in self.rows:
-            deviations, p = row["deviations"], row["p"]
-            model = " ".join(row["model"].split()) + (" (untrained)" if row["untrained"] else "")
-            cells = [
-                *(row["task"], model, str(row["runs"])),
-                *(f"{row[m]:.3f}" + (f" ± {deviations[m]:.3f}" if deviations else "") for m in HEADLINE),
-                "-" if row["without_leaks"] is None else f"{row['without_leaks']:.3f}",
-                "-" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}",
-            ]
-            lines.append([cell.translate(table) for cell in cells])
-            for place in (1, 3 + HEADLINE.index(self.metric)) if row["best"] else ():
-                lines[-1][place] = bold % lines[-1][place]
-        return lines
-
-    def _note(self) -> str:
-        metric = _HEADINGS[3 + HEADLINE.index(self.metric)]
-        note = f"Without leaks: {metric} on the rows that match no earlier split."
-        if not all(row["leaks_checked"] for row in self.rows):
-            note += " Leaks could not be checked for older runs that were trained on another dataset."
-        if tests := "; or ".join(
-            text for name, text in _TESTS.items() if any(r["test"] == name for r in self.rows)
-        ):
-            note += f" p: two-sided, of {metric} against the best model (bold), by {tests}."
-        return note + (
-            " ± is the standard deviation over runs." if any(r["deviations"] for r in self.rows) else ""
-        )
+Dataset = Data | str | Path
 
 
 def compare(
-    runs: Mapping[str, Run | str | Path] | Sequence[str | Path] | Path,
-    dataset: Data | str | Path | None = None,
+    runs: Mapping[str, Answerer] | Sequence[Answerer] | Path,
+    dataset: Mapping[str, Dataset] | Sequence[Dataset] | Dataset | None = None,
     split: str = "test",
     metric: str = "macro_f1",
+    *,
+    mapping: Pairs | None = None,
+    plots: str | Path | None = None,
 ) -> Comparison:
-    """`runs` has run folders, or folders of repeated runs, by the name to show or else under their own."""
-    if metric not in HEADLINE:
-        raise CurateError(f"Cannot compare by {metric!r}. Choose one of: {', '.join(HEADLINE)}.")
-    if not isinstance(runs, Mapping):
-        runs = list(one_or_many(runs))
-        names = [Path(run).resolve().name for run in runs]
-        runs = dict(zip(names if len(set(names)) == len(names) else map(str, runs), runs, strict=True))
-    if not runs:
+    """`runs` are what `evaluate` takes, by the name to show or else under their own. So are several datasets.
+
+    `mapping` is as for `evaluate`. `plots` is a folder to draw all the models' ROC curves into.
+    """
+    if metric not in OVERALL:
+        raise CurateError(f"Cannot compare by {metric!r}. Choose one of: {', '.join(OVERALL)}.")
+    if not (models := _by_name(runs)):
         raise CurateError("There is nothing to compare. Name at least one run.")
-    scored = {name: evaluations(run, dataset, split) for name, run in runs.items()}
-    _check_comparable(scored)
+    if plots is not None:
+        require_packages("Drawing plots", "matplotlib")
+    datasets = {} if dataset is None else _by_name(dataset)
+    read = dict(zip(datasets, read_mapped([*datasets.values()], mapping), strict=True)) if datasets else {}
     rows = []
-    for task in {task.name: task for repeats in scored.values() for task in repeats[0].tasks}.values():
-        entrants = {name: repeats for name, repeats in scored.items() if task in repeats[0].tasks}
-        rows += _task_rows(task, entrants, metric)
+    for dataset_name in read or [None]:
+        scored = {}
+        for name, model in models.items():
+            if dataset_name is None:
+                found = answers_on(model, None, split, mapping)
+            else:
+                found = gather_answers(model, read[dataset_name], split)
+            scored[name] = [Scorecard(answers) for answers in found]
+        _check_comparable(scored)
+        for task in {t.name: t for cards in scored.values() for card in cards for t in card.tasks}.values():
+            having = {name: [card for card in cards if task in card.tasks] for name, cards in scored.items()}
+            entrants = {name: cards for name, cards in having.items() if cards}
+            rows += [row | {"dataset": dataset_name} for row in _task_rows(task, entrants, metric)]
+            if plots is not None:
+                from toxcurate.models.scoring.plots import draw_comparison
+
+                start = f"{quote(str(dataset_name), safe='')}-" if len(read) > 1 else ""
+                draw_comparison(task, entrants, Path(plots) / f"{start}{task.name}-roc-compared.png")
     return Comparison(rows, metric)
 
 
-def _check_comparable(scored: Mapping[str, list[Evaluation]]) -> None:
+def _by_name(given: Any) -> dict[str, Any]:
+    """Under their files' names, or where those do not tell them apart, under their whole paths."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    each = [given] if isinstance(given, Answerer | Data) else list(given)
+    places = [one.folder if isinstance(one, Run | Data) else one for one in each]
+    paths = [Path(p) if isinstance(p, str | Path) else Path(str(n)) for n, p in enumerate(places, 1)]
+    names = [path.resolve().name for path in paths]
+    return dict(zip(names if len(set(names)) == len(names) else map(str, paths), each, strict=True))
+
+
+def _check_comparable(scored: Mapping[str, list[Scorecard]]) -> None:
     """Scores on different rows in one column would pass for a difference between models."""
     first, *others = scored
     for name in others:
@@ -122,41 +92,48 @@ def _check_comparable(scored: Mapping[str, list[Evaluation]]) -> None:
             )
 
 
-def _task_rows(task: Task, entrants: Mapping[str, list[Evaluation]], metric: str) -> list[dict[str, Any]]:
-    baselines = [each.baselines[task.name] for each in max(entrants.values(), key=len)]
-    rows = [_row(task, f"{name} (baseline)", [each[name] for each in baselines]) for name in baselines[0]]
-    scores = {name: [headline(each.table(task)) for each in repeats] for name, repeats in entrants.items()}
+def _task_rows(task: Task, entrants: Mapping[str, list[Scorecard]], metric: str) -> list[Row]:
+    baselines = [card.baselines[task.name] for card in max(entrants.values(), key=len)]
+    rows = [
+        _row(task, f"{name} (baseline)", [each[name] for each in baselines if name in each])
+        for name in baselines[0]
+    ]
+    scores = {name: [overall(card.table(task)) for card in cards] for name, cards in entrants.items()}
     best = max(entrants, key=lambda name: np.mean([each[metric] for each in scores[name]]))
-    for name, repeats in entrants.items():
-        clean = [table for each in repeats if (table := each.table(task, ~each.leaking)).any()]
-        p, test = (None, None) if name == best else _difference(task, repeats, entrants[best], metric)
-        checked = all(each.leaks_checked for each in repeats)
-        without_leaks = float(score(np.array(clean), metric).mean()) if clean and checked else None
-        extras = {"without_leaks": without_leaks, "best": name == best, "p": p, "test": test}
-        extras |= {"leaks_checked": checked, "untrained": repeats[0].run.is_untrained(task.name)}
-        rows.append(_row(task, name, scores[name]) | extras)
+    for name, cards in entrants.items():
+        clean = [table for card in cards if (table := card.table(task, ~card.leaking)).any()]
+        p, test = (None, None) if name == best else _difference(task, cards, entrants[best], metric)
+        checked = all(card.answers.leaks_checked for card in cards)
+        leaking = float(np.mean([card.table(task, card.leaking).sum() for card in cards]))
+        can_tell = checked or leaking > 0
+        extras = {
+            "leaking_rows": math.ceil(leaking) if can_tell else None,
+            "without_leaks": float(score(np.array(clean), metric).mean()) if clean and can_tell else None,
+            "leaks_checked": checked,
+            "untrained": task.name in cards[0].answers.untrained,
+        }
+        rows.append(_row(task, name, scores[name]) | extras | {"best": name == best, "p": p, "test": test})
     return rows
 
 
-def _row(task: Task, name: str, scores: list[dict[str, float]]) -> dict[str, Any]:
-    values = {metric: [each[metric] for each in scores] for metric in HEADLINE}
-    deviations = {m: float(np.std(v, ddof=1)) for m, v in values.items()} if len(scores) > 1 else None
+def _row(task: Task, name: str, scores: list[Scores]) -> Row:
     return (
         {"task": task.name, "model": name, "runs": len(scores)}
-        | {metric: float(np.mean(each)) for metric, each in values.items()}
-        | {"deviations": deviations, "without_leaks": None, "best": False, "p": None, "test": None}
-        | {"leaks_checked": True, "untrained": False}
+        | {metric: float(np.mean([each[metric] for each in scores])) for metric in OVERALL}
+        | {"deviations": deviations(scores), "without_leaks": None, "best": False, "p": None, "test": None}
+        | {"leaking_rows": None, "leaks_checked": True, "untrained": False}
     )
 
 
 def _difference(
-    task: Task, ours: list[Evaluation], best: list[Evaluation], metric: str
+    task: Task, ours: list[Scorecard], best: list[Scorecard], metric: str
 ) -> tuple[float | None, str | None]:
     """The p-value of the gap, and the name of the test that suits how the runs were repeated."""
     if len(ours) == len(best) == 1:
-        if len(set(ours[0].groups.tolist())) < 2:
+        lower, higher = ours[0].resampled(task), best[0].resampled(task)
+        if lower is None or higher is None:
             return None, None
-        gaps = score(best[0].resampled(task), metric) - score(ours[0].resampled(task), metric)
+        gaps = score(higher, metric) - score(lower, metric)
         rarer = min((gaps <= 0).sum(), (gaps >= 0).sum())
         return min(1.0, float(2 * (rarer + 1) / (len(gaps) + 1))), "bootstrap"
     fewer, more = sorted(
@@ -164,7 +141,11 @@ def _difference(
     )
     repeats = max(ours, best, key=len)
     if len({tuple(each.rows["id"]) for each in repeats}) > 1:
-        overlap = np.mean([len(each.rows) / max(len(each.run.splits["train"]), 1) for each in repeats])
+        trained = [class_numbers(card.answers.data.split("train"), task) != UNLABELLED for card in repeats]
+        tested = [card.labelled(task) for card in repeats]
+        overlap = np.mean(
+            [test.sum() / max(train.sum(), 1) for test, train in zip(tested, trained, strict=True)]
+        )
         return corrected_t_test(more - fewer, float(overlap)), "corrected-t"
     if len(fewer) == 1:
         return corrected_t_test(more - fewer, 0), "one-sample-t"

@@ -16,11 +16,12 @@ from toxcurate.arguments import one_or_many
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_train
+from toxcurate.models.answers.gathering import answers_on
 from toxcurate.models.compressed.model import GRAPH, speech_run
 from toxcurate.models.data import Data
-from toxcurate.models.evaluation import Evaluation, evaluations
 from toxcurate.models.runs import MANIFEST, Run
 from toxcurate.models.scoring.metrics import score
+from toxcurate.models.scoring.scorecard import Scorecard
 from toxcurate.models.training import train
 from toxcurate.progress import say
 from toxcurate.workspace.files import file_hash, write_text
@@ -80,13 +81,14 @@ def compress(
     if not 0 < sparsity < 1 or min(timed_clips, threads) < 1:
         raise CurateError("The sparsity must lie between 0 and 1, and the clips and threads be at least 1.")
     folder = Path(out) if out else source.folder / "compressed"
-    (original,) = evaluations(source, dataset, split)
+    original = _scorecard(source, dataset, split)
+    data = original.answers.data
     _claim(folder, source)
 
     def make(model: str, name: str, settings: Mapping[str, Any]) -> Run:
         say(f"Making {name}")
         splits = source.manifest.own_splits
-        return train(model, original.data, folder / name, settings, overwrite=overwrite, own_splits=splits)
+        return train(model, data, folder / name, settings, overwrite=overwrite, own_splits=splits)
 
     distilled = cache(lambda: make("wav2vec2", "student", _student_settings(source) | dict(student or {})))
     made = {}
@@ -95,10 +97,14 @@ def compress(
         bits = next((_BITS[step] for step in steps if step in _BITS), 32)
         settings = {"source": str(origin.folder), "bits": bits, "sparsity": sparsity * ("pruned" in steps)}
         exported = make("onnx", name, origin.settings.model_dump() | settings)
-        made[name] = Evaluation(exported, original.data, split)
+        made[name] = exported, _scorecard(exported, data, split)
     places = np.unique(np.linspace(0, len(original.rows) - 1, min(timed_clips, len(original.rows))).round())
     clips = original.rows["audio"].iloc[places.astype(int)].tolist()
     return list(_table(made, original, clips, threads))
+
+
+def _scorecard(run: Run, dataset: Data | str | Path | None, split: str) -> Scorecard:
+    return Scorecard(answers_on(run, dataset, split)[0])
 
 
 def _steps(variant: str) -> list[str]:
@@ -131,21 +137,21 @@ def _student_settings(teacher: Run) -> dict[str, Any]:
 
 
 def _table(
-    made: Mapping[str, Evaluation], original: Evaluation, clips: list[str], threads: int
+    made: Mapping[str, tuple[Run, Scorecard]], original: Scorecard, clips: list[str], threads: int
 ) -> Iterator[Compressed]:
-    costs = [_measure(each.run.folder / GRAPH, clips, threads) for each in made.values()]
-    by_task = list(original.baselines.values())
+    costs = [_measure(run.folder / GRAPH, clips, threads) for run, _ in made.values()]
+    by_task, answered = list(filter(None, original.baselines.values())) or [{}], original.answers.classes
     baselines = {name: float(np.mean([task[name]["macro_f1"] for task in by_task])) for name in by_task[0]}
-    for (variant, each), cost in zip(made.items(), costs, strict=True):
-        same = [np.mean(each.answers[task.name] == original.answers[task.name]) for task in each.tasks]
+    for (variant, (run, each)), cost in zip(made.items(), costs, strict=True):
+        same = [np.mean(each.answers.classes[task.name] == answered[task.name]) for task in each.tasks]
         yield Compressed(
             variant=variant,
             macro_f1=float(np.mean([score(each.table(task), "macro_f1") for task in each.tasks])),
             agreement=float(np.mean(same)),
-            size_mb=(each.run.folder / GRAPH).stat().st_size / 1e6,
+            size_mb=(run.folder / GRAPH).stat().st_size / 1e6,
             speed_up=costs[0]["cpu_seconds"] / max(cost["cpu_seconds"], 1e-9),
             floors=baselines,
-            run=str(each.run.folder),
+            run=str(run.folder),
             **cost,
         )
 

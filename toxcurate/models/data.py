@@ -6,17 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from toxcurate.datasets.audit.links import LinkRules, Links
-from toxcurate.datasets.reading import read_dataset, read_manifest
+from toxcurate.datasets.reading import check_classes, read_dataset, read_manifest
 from toxcurate.datasets.selection import few_shot
 from toxcurate.errors import CurateError
 from toxcurate.models.base import LEAKS, chosen_tasks
 from toxcurate.models.settings import Settings
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.tasks import Task
 from toxcurate.wording import counted
 from toxcurate.workspace.files import digest, file_hash
 
+PUBLISHED_ID = "published_id"  # an optional column: the id that an imported table gave the row
 _ENOUGH_ROWS = 50  # to make choices by
 
 
@@ -29,16 +32,16 @@ class Data:
     folder: Path | None = None
 
     def __post_init__(self) -> None:
-        for task in self.recipe.tasks:
-            labels = self.rows.get(task.name, pd.Series()).dropna()
-            if len(unknown := labels[~labels.isin(["", *task.class_names])].tolist()):
-                raise CurateError(
-                    f"{task.name} is {unknown[0]!r} in some rows, not one of {', '.join(task.class_names)}. "
-                    "Mend it, or leave the cell empty for a row without a label."
-                )
+        check_classes(self.rows, self.recipe, "The data")
 
     def split(self, name: str) -> pd.DataFrame:
         return self.rows[self.rows["split"] == name].reset_index(drop=True)
+
+    def rows_to_score(self, name: str) -> pd.DataFrame:
+        if (rows := self.split(name)).empty:
+            present = ", ".join(self.rows["split"].unique())
+            raise CurateError(f"The dataset has no {name} rows. Choose --split among: {present}.")
+        return rows
 
     def ids_by_split(self) -> dict[str, list[str]]:
         return {str(name): part.tolist() for name, part in self.rows.groupby("split")["id"]}
@@ -77,6 +80,17 @@ def training_rows(data: Data, settings: Settings) -> pd.DataFrame:
         return rows
     task = chosen_tasks(settings, data.recipe)[0].name
     return rows[few_shot(rows, task, settings.shots, settings.seed)].reset_index(drop=True)
+
+
+def vote_counts(rows: pd.DataFrame, task: Task) -> NDArray[np.int64]:
+    """(rows, classes). A row that nobody voted on has zeros."""
+    counts = np.zeros((len(rows), len(task.classes)), np.int64)
+    if (cells := rows.get(f"{task.name}_votes")) is not None:
+        for row, votes in zip(np.flatnonzero(cells.notna()), cells.dropna().tolist(), strict=True):
+            if len(votes) != len(task.classes):
+                raise CurateError(f"{cells.name} needs a count for each class of {task.name}. Export again.")
+            counts[row] = votes
+    return counts
 
 
 def check_inputs(rows: pd.DataFrame, inputs: Sequence[str], model: str) -> None:

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from hashlib import sha256
+from itertools import count, product
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,10 +13,11 @@ from pydantic import Field, ValidationError
 
 from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
+from toxcurate.models.answers.gathering import gather_answers, read_mapped
 from toxcurate.models.base import is_main_process, model_class
-from toxcurate.models.comparing import Comparison, compare
+from toxcurate.models.comparing import compare
+from toxcurate.models.comparison_table import Comparison
 from toxcurate.models.data import Data, read_versions
-from toxcurate.models.evaluation import evaluations
 from toxcurate.models.runs import MAX_RUNS, load_runs
 from toxcurate.models.settings import make_settings
 from toxcurate.models.trainer.scratch import scratch_in
@@ -24,11 +26,11 @@ from toxcurate.progress import say
 from toxcurate.schemas.recipe_files import parse_toml
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import spelling_key
-from toxcurate.workspace.files import write_text
+from toxcurate.workspace.files import file_hash, write_text
 from toxcurate.workspace.spreadsheets import read_text
 
 BUNDLED_FOLDER = Path(__file__).parent / "grids"
-TABLE = "table.md"
+_TABLE_HASH = ".table-hash"
 MAX_CELLS = 1000
 _MAX_FOLDER_BYTES = 200
 
@@ -138,6 +140,7 @@ def run_grid(
     if first.split("test").empty:
         raise CurateError("The dataset has no test rows to fill a table with. Export it with a test split.")
     data = first if runs == 1 else dataset
+    (versions,) = read_mapped([data], None)
     choices = {"keep_splits": grid.keep_splits or runs == 1, "overwrite": overwrite}
     finished, failures = {}, {}
     with scratch_in(out):
@@ -147,7 +150,7 @@ def run_grid(
             try:
                 train_repeatedly(cell.model, data, folder, runs, cell.settings, **choices)
                 if is_main_process():
-                    evaluations(folder, data, "test")  # which stores the answers in each run
+                    gather_answers(folder, versions, "test")  # which stores them in each run
                     finished[cell.name] = folder
                     for run in load_runs(folder) if discard_weights else ():
                         for path in run.folder.glob("*.safetensors"):
@@ -158,5 +161,16 @@ def run_grid(
     if not finished:
         return GridResult(None, failures)
     comparison = compare(finished, data, metric=grid.metric)
-    write_text(out / TABLE, comparison.markdown() + "\n")
+    _write_table(out, comparison.markdown() + "\n")
     return GridResult(comparison, failures)
+
+
+def _write_table(out: Path, table: str) -> None:
+    """Replaces only what a grid wrote last. Beside another `table.md` it writes `table-2.md`, and so on."""
+    marker = out / _TABLE_HASH
+    replaceable = {sha256(table.encode()).hexdigest(), marker.read_text("ascii") if marker.is_file() else ""}
+    paths = (out / ("table.md" if number == 1 else f"table-{number}.md") for number in count(1))
+    path = next(p for p in paths if not p.exists() or (p.is_file() and file_hash(p) in replaceable))
+    write_text(path, table)
+    write_text(marker, file_hash(path))
+    say(f"The table is in {path}.")

@@ -20,16 +20,17 @@ from safetensors import SafetensorError
 from toxcurate import __version__
 from toxcurate.errors import CurateError
 from toxcurate.models.base import Model, Probabilities, chosen_tasks, model_class, model_settings, texts_of
-from toxcurate.models.data import rows_digest
+from toxcurate.models.data import Data, rows_digest, training_rows
 from toxcurate.models.fingerprints import Hashes
-from toxcurate.models.scoring.decisions import decide, shifted
+from toxcurate.models.scoring.decisions import decide, shifted, where_applying
 from toxcurate.models.settings import Settings, make_settings
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace.files import atomic_path, write_text
 
-FORMAT = 2  # in 1, `stack` had one expert fewer, which it adds on loading
+# In 1, `stack` had one expert fewer, which it adds on loading. Up to 2, no task had `only_if`.
+FORMAT = 3
 MANIFEST, SPLITS, RULE, REPEATS = "run.json", "splits.json", "language-rule.npz", "runs.json"
 FINGERPRINTS = "fingerprints.npz"
 SEEN_SPLITS = ("train", "validation")
@@ -110,9 +111,32 @@ class Run:
         with _reading(self.folder):
             return TypeAdapter(dict[str, list[str]]).validate_json((self.folder / SPLITS).read_bytes())
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.manifest.inputs
+
+    def was_trained_on(self, data: Data) -> bool:
+        """Whether these very training and validation rows made it."""
+        with suppress(CurateError):  # the run's shots cannot be drawn from them
+            seen = pd.concat(
+                [training_rows(data, self.settings), data.split("validation")], ignore_index=True
+            )
+            return rows_digest(seen, [task.name for task in self.tasks]) == self.manifest.data_digest
+        return False
+
+    def is_own_dataset(self, data: Data) -> bool:
+        """Whether it has the run's ids in each split, and what the run was trained on."""
+        is_in_place = data.folder and str(data.folder) == self.manifest.dataset  # spares hashing every clip
+        return data.ids_by_split() == self.splits and (bool(is_in_place) or self.was_trained_on(data))
+
+    @property
+    def has_fingerprints(self) -> bool:
+        """Runs from before toxcurate 0.3 have none."""
+        return (self.folder / FINGERPRINTS).exists()
+
     def read_fingerprints(self) -> dict[str, Hashes] | None:
-        """Those of the training and of the validation rows. Runs from before toxcurate 0.3 have none."""
-        if not (self.folder / FINGERPRINTS).exists():
+        """Those of the training and of the validation rows."""
+        if not self.has_fingerprints:
             return None
         with _reading(self.folder), np.load(self.folder / FINGERPRINTS) as stored:
             return {name: stored[name].astype(np.uint64, casting="equiv").ravel() for name in SEEN_SPLITS}
@@ -151,14 +175,18 @@ class Run:
         return probs
 
     def predict(self, rows: pd.DataFrame) -> list[dict[str, Any]]:
-        """Per row, each task's class, and under `scores` each class's probability by task."""
+        """Per row, each task's class, and under `scores` each class's probability by task.
+
+        The class is None where the row's other answers do not meet the task's `only_if`.
+        """
         if rows.empty:
             return []
         probs = self.predict_proba(rows)
-        answers = decide(probs, self.tasks, self.manifest.recipe)
+        recipe = self.manifest.recipe
+        answers = where_applying(decide(probs, self.tasks, recipe), recipe)
         classes = {task.name: task.class_names for task in self.tasks}
         return [
-            {task: names[answers[task][row]] for task, names in classes.items()}
+            {task: (*names, None)[answers[task][row]] for task, names in classes.items()}
             | {
                 "scores": {
                     task: dict(zip(names, probs[task][row].round(6).tolist(), strict=True))

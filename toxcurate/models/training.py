@@ -22,6 +22,7 @@ from toxcurate.models.base import (
     class_numbers,
     held_out_numbers,
     is_main_process,
+    labelled_tasks,
     model_class,
     model_settings,
     texts_of,
@@ -40,7 +41,6 @@ from toxcurate.models.data import (
 from toxcurate.models.fingerprints import fingerprints
 from toxcurate.models.runs import (
     FINGERPRINTS,
-    FORMAT,
     MANIFEST,
     MAX_RUNS,
     REPEATS,
@@ -55,7 +55,7 @@ from toxcurate.models.runs import (
 )
 from toxcurate.models.scoring.decisions import decide, tune_shifts
 from toxcurate.models.scoring.metrics import Floats, confusion, headline, score
-from toxcurate.models.settings import OPERATIONAL
+from toxcurate.models.settings import OPERATIONAL, Settings
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.models.trainer.scratch import SCRATCH, scratch_in
 from toxcurate.progress import say
@@ -83,6 +83,7 @@ def train(
     trust_models(model)
     chosen = model_settings(model, settings or {})
     data = read_data(dataset)
+    chosen = _without_unlabelled_tasks(chosen, data)
     tasks = [task.name for task in chosen_tasks(chosen, data.recipe)]
     rows, validation = training_rows(data, chosen), data.split("validation")
     seen = pd.concat([rows, validation], ignore_index=True)
@@ -167,10 +168,20 @@ def train_repeatedly(
     return trained
 
 
+def _without_unlabelled_tasks(settings: Settings, data: Data) -> Settings:
+    """Unless tasks are named, one that no training row has a label for yet is left out."""
+    labelled = [task.name for task in labelled_tasks(data.split("train"), data.recipe.tasks)]
+    if settings.tasks or len(labelled) in (0, len(data.recipe.tasks)):
+        return settings
+    left_out = ", ".join(name for name in data.recipe.task_names if name not in labelled)
+    say(f"No training row has a label for {left_out}, so the run will answer only {', '.join(labelled)}.")
+    return settings.model_copy(update={"tasks": tuple(labelled)})
+
+
 def _check_one_format(repeats: list[Path]) -> None:
-    """Refuses to add repeats to those of an older format: the model has changed, and scores are averaged."""
+    """Refuses to add repeats to those of format 1: the models have changed, and scores are averaged."""
     earlier = [read_manifest(folder) for folder in repeats if (folder / MANIFEST).exists()]
-    older = [manifest for manifest in earlier if manifest.format != FORMAT]
+    older = [manifest for manifest in earlier if manifest.format == 1]
     if older and sum(manifest.finished for manifest in older) < len(repeats):
         raise CurateError(
             f"{repeats[0].parent} holds runs of toxcurate {older[0].version}, which new runs would not be "
@@ -240,8 +251,9 @@ def _settle_decisions(run: Run, rows: pd.DataFrame, validation: pd.DataFrame) ->
     manifest, settings = run.manifest, run.settings
     task = next((task for task in run.tasks if settings.foreign_class in task.class_names), None)
     if task and settings.language_rule != "off" and "text" in manifest.inputs:
-        is_foreign = (rows[task.name] == settings.foreign_class).to_numpy(bool, na_value=False)
-        if rule := LanguageRule.learn(texts_of(rows), is_foreign):
+        labelled = rows[class_numbers(rows, task) != UNLABELLED]
+        is_foreign = class_numbers(labelled, task) == task.class_names.index(settings.foreign_class)
+        if rule := LanguageRule.learn(texts_of(labelled), is_foreign):
             rule.save(run.folder / RULE)
             manifest.rule_task, manifest.rule_used = task.name, settings.language_rule == "on"
     if validation.empty:
@@ -260,17 +272,18 @@ def _settle_decisions(run: Run, rows: pd.DataFrame, validation: pd.DataFrame) ->
     if manifest.rule_task and settings.language_rule == "auto":
         without, ruled = (score(tables(rule=on)[manifest.rule_task], settings.metric) for on in (False, True))
         manifest.rule_used = bool(ruled > without)
-    manifest.validation = {name: headline(table) for name, table in tables(rule=manifest.rule_used).items()}
+    final = tables(rule=manifest.rule_used)
+    manifest.validation = {name: headline(table) for name, table in final.items() if table.any()}
 
 
 def _unlearnt_tasks(run: Run, rows: pd.DataFrame, parents: list[Run]) -> list[str]:
     """A model with parents but no epochs of its own, such as an ensemble, knows only what they know."""
     reads_labels = not parents or "epochs" in run.manifest.settings
+    taught = labelled_tasks(rows, run.tasks) if reads_labels else []
     return [
         task.name
         for task in run.tasks
-        if all(parent.is_untrained(task.name) for parent in parents)
-        and not (reads_labels and (class_numbers(rows, task) != UNLABELLED).any())
+        if all(parent.is_untrained(task.name) for parent in parents) and task not in taught
     ]
 
 

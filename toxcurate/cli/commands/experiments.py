@@ -6,13 +6,21 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import toxcurate as tc
-from toxcurate.cli.commands.models import DatasetArgument, SplitOption, TrustOption, read_settings
+from toxcurate.cli.commands.models import (
+    DatasetArgument,
+    MapOption,
+    SplitOption,
+    TrustOption,
+    read_mapping,
+    read_pair,
+    read_settings,
+)
 from toxcurate.cli.options import Commands, wants_json
 from toxcurate.cli.printing import print_json, print_notes, print_rows
 from toxcurate.errors import CurateError
 
 if TYPE_CHECKING:
-    from toxcurate.models.comparing import Comparison
+    from toxcurate.models.comparison_table import Comparison
 
 app = Commands()
 
@@ -21,19 +29,33 @@ LatexOption = Annotated[bool, Option("--latex", help="Print LaTeX in place of Ma
 
 @app.command()
 def compare(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs, or folders of repeated runs.")],
-    dataset: Annotated[Path | None, Option(metavar="DIR", help="Default: each run's own.")] = None,
+    runs: Annotated[
+        list[Path],
+        Argument(
+            metavar="RUN...", help="Runs, repeated runs, tables of predictions, Hugging Face classifiers."
+        ),
+    ],
+    dataset: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="Default: each run's own. Repeat it for a column each.")
+    ] = None,
     split: SplitOption = "test",
-    metric: Annotated[str, Option(metavar="NAME", help="macro_f1, weighted_f1 or accuracy.")] = "macro_f1",
+    metric: Annotated[
+        str, Option(metavar="NAME", help="macro_f1, weighted_f1, accuracy, or another score of `evaluate`.")
+    ] = "macro_f1",
+    pairs: MapOption = None,
+    plots: Annotated[
+        Path | None, Option(metavar="DIR", help="Draw all the ROC curves together there.")
+    ] = None,
     latex: LatexOption = False,
     trust: TrustOption = None,
 ) -> None:
-    """Put runs in one table, with the baselines and a test of each against the best.
+    """Put models in one table, with the baselines and a test of each against the best.
 
     Example: curate compare runs/mbert runs/ensemble --metric weighted_f1 --latex
     """
     tc.trust_models(*trust or ())
-    _print_comparison(tc.compare(runs, dataset, split, metric), latex)
+    table = tc.compare(runs, dataset or None, split, metric, mapping=read_mapping(pairs), plots=plots)
+    _print_comparison(table, latex)
 
 
 def _print_comparison(table: "Comparison", latex: bool) -> None:
@@ -83,7 +105,8 @@ def grid(
             for name, each in bundled.items()
         )
         return
-    settings, swaps = read_settings(assignments, trust), dict(map(_read_swap, swap or ()))
+    settings = read_settings(assignments, trust)
+    swaps = dict(read_pair("--swap", "OLD=NEW", text) for text in swap or ())
     if list_only:
         cells = grids.list_cells(grids.load_grid(file), settings, swaps, only or ())
         print_rows(({"cell": c.name, "model": c.model, "settings": c.settings} for c in cells), exact=True)
@@ -109,13 +132,6 @@ def grid(
             print_json({"model": cell, "error": error})
     if result.failures:
         raise Exit(1)
-
-
-def _read_swap(text: str) -> tuple[str, str]:
-    old, _, new = (part.strip() for part in text.partition("="))
-    if not (old and new):
-        raise CurateError(f"Cannot read --swap {text!r}. Write it as OLD=NEW.")
-    return old, new
 
 
 @app.command()

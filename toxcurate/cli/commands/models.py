@@ -9,14 +9,21 @@ from typer import Argument, Exit, Option
 import toxcurate as tc
 from toxcurate.cli.options import Commands, wants_json
 from toxcurate.cli.printing import print_lines, print_notes, print_rows
+from toxcurate.errors import CurateError
 from toxcurate.wording import counted
 
 if TYPE_CHECKING:
     from toxcurate.models.evaluation import TaskResult
 
 app = Commands()
+_SHOWN = ("accuracy", "weighted_f1", "macro_f1")
 
-RunArgument = Annotated[Path, Argument(help="A folder that `curate train` wrote.")]
+MapOption = Annotated[
+    list[str] | None,
+    Option(
+        "--map", metavar="THEIRS=OURS", help="Pair a model's class or task with the dataset's. Repeatable."
+    ),
+]
 SplitOption = Annotated[str, Option(metavar="NAME", help="The split to score.")]
 TrustOption = Annotated[
     list[str] | None,
@@ -31,6 +38,20 @@ def read_settings(assignments: list[str] | None, trusted: list[str] | None) -> d
 
     tc.trust_models(*(trusted or ()), *(text.partition("=")[2].strip() for text in assignments or ()))
     return parse_assignments(assignments or ())
+
+
+def read_pair(option: str, form: str, text: str) -> tuple[str, str]:
+    left, _, right = (part.strip() for part in text.partition("="))
+    if not (left and right):
+        raise CurateError(f"Cannot read {option} {text!r}. Write it as {form}.")
+    return left, right
+
+
+def read_mapping(pairs: list[str] | None) -> dict[str, list[str]]:
+    mapping: dict[str, list[str]] = {}
+    for theirs, ours in (read_pair("--map", "THEIRS=OURS", text) for text in pairs or ()):
+        mapping.setdefault(theirs, []).append(ours)
+    return mapping
 
 
 @app.command()
@@ -75,6 +96,7 @@ def train(
         | run.manifest.validation.get(task.name, {})
         for run in trained
         for task in run.tasks
+        if wants_json() or task.name in run.manifest.validation
     )
     if leaks := max(run.manifest.validation_leaks for run in trained):
         left_out = counted(leaks, "validation row matches", "validation rows match")
@@ -98,33 +120,54 @@ def models(
 
 @app.command()
 def evaluate(
-    run: RunArgument,
+    run: Annotated[
+        Path, Argument(help="A run, a table of `id` and predictions, or a Hugging Face classifier's name.")
+    ],
     dataset: DatasetArgument = None,
     split: SplitOption = "test",
+    pairs: MapOption = None,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="corpus, language, channel, code-mixing, agreement or all. Repeatable."),
+    ] = None,
+    errors: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each row's label, answer and votes, errors first.")
+    ] = None,
+    suspects: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the labels that are most likely to be wrong.")
+    ] = None,
     plots: Annotated[
-        Path | None, Option(metavar="DIR", help="Draw confusion matrices and ROC curves there.")
+        Path | None, Option(metavar="DIR", help="Draw confusion matrices, ROC curves and embeddings there.")
     ] = None,
     trust: TrustOption = None,
 ) -> None:
-    """Score a run on the test split, beside the baselines.
+    """Score a model or its predictions on the test split, beside the baselines.
 
     Example: curate evaluate runs/mbert dataset --plots figures
     """
     tc.trust_models(*trust or ())
-    results = tc.evaluate(run, dataset, split, plots=plots)
+    outputs: dict[str, Any] = {"plots": plots, "errors": errors, "suspects": suspects}
+    results = tc.evaluate(run, dataset, split, mapping=read_mapping(pairs), by=by or (), **outputs)
     _note_untrained(run, (result.task for result in results if result.untrained))
     if not all(result.leaks_checked for result in results):
         print_notes(
-            f"Leaks could not be checked: {run} was trained on another dataset, and has no fingerprints "
-            "of its rows. The scores may be too high. Train it again with --overwrite."
+            f"Leaks could not be checked: {run} does not say which rows it learnt from, so the scores may be "
+            "too high. A run does once it is trained again with --overwrite."
         )
     if wants_json():
         print_rows(results)
         return
-    print_rows(line for result in results for line in _score_lines(result))
+    print_rows((line for result in results for line in _score_lines(result)), ["task", "score of", *_SHOWN])
     for result in results:
         print(f"\n{result.task}, {counted(result.rows, f'{result.split} row')}")
         print_rows({"class": name} | figures for name, figures in result.classes.items())
+        print_lines(
+            f"Macro precision {result.macro_precision:.4f}, macro recall {result.macro_recall:.4f}, "
+            f"weighted accuracy {result.weighted_accuracy:.4f}."
+        )
+        for name, parts in result.slices.items():
+            print()
+            print_rows(({name: value} | scores for value, scores in parts.items()), [name, "rows", *_SHOWN])
 
 
 def _note_untrained(run: Path, tasks: Iterable[str]) -> None:
@@ -136,7 +179,7 @@ def _note_untrained(run: Path, tasks: Iterable[str]) -> None:
 
 
 def _score_lines(result: "TaskResult") -> Iterator[dict[str, Any]]:
-    own = {"accuracy": result.accuracy, "weighted_f1": result.weighted_f1, "macro_f1": result.macro_f1}
+    own = {name: getattr(result, name) for name in _SHOWN}
     lines: dict[str, Any] = {"model" if result.runs == 1 else f"mean of {result.runs} runs": own}
     intervals = (result.intervals or {}).items()
     lines["95% interval"] = {name: f"{low:.3f}-{high:.3f}" for name, (low, high) in intervals}
@@ -151,25 +194,29 @@ def _score_lines(result: "TaskResult") -> Iterator[dict[str, Any]]:
 
 @app.command()
 def predict(
-    run: RunArgument,
+    run: Annotated[Path, Argument(help="A run, or a Hugging Face classifier's name.")],
     inputs: Annotated[
         list[str],
-        Argument(metavar="INPUT...", help="A text; a .txt, .csv, .tsv, audio or video file; a folder; -."),
+        Argument(metavar="INPUT...", help="A text; a .txt file, table or recording; an export; a folder; -."),
     ],
     as_text: Annotated[bool, Option("--text", help="No input is the name of a file.")] = False,
     transcriber: Annotated[
         str | None, Option(metavar="ID", help="A Whisper checkpoint. Default: the recipe's.")
     ] = None,
     whole: Annotated[bool, Option("--whole", help="One answer for each recording, uncut.")] = False,
+    split: Annotated[str | None, Option(metavar="NAME", help="Only this split of an export.")] = None,
     trust: TrustOption = None,
 ) -> None:
-    """Classify texts, or each stretch of a recording.
+    """Classify texts, an export's rows, or each stretch of a recording.
 
     Example: curate predict runs/mbert "what a lovely song" comments.csv
     """
     tc.trust_models(*trust or ())
     failures = []
-    answers = tc.predict_texts(run, inputs) if as_text else tc.predict(run, inputs, transcriber, whole=whole)
+    if as_text:
+        answers = tc.predict_texts(run, inputs)
+    else:
+        answers = tc.predict(run, inputs, transcriber, whole=whole, split=split)
 
     def lines() -> Iterator[dict[str, Any]]:
         for found in answers:
@@ -185,12 +232,18 @@ def predict(
 
 
 def _readable(found: dict[str, Any]) -> dict[str, Any]:
-    at = f"{found['start']:.1f}-{found['end']:.1f} s" if "start" in found else found.get("line")
+    at = (
+        f"{found['start']:.1f}-{found['end']:.1f} s"
+        if "start" in found
+        else found.get("line", found.get("id"))
+    )
     answers = {task: _answer(found[task], scores) for task, scores in found["scores"].items()}
     return {"input": found.get("input"), "at": at} | answers | {"text": found.get("text")}
 
 
-def _answer(name: str, scores: dict[str, float]) -> str:
+def _answer(name: str | list[str] | None, scores: dict[str, float]) -> str | None:
+    if not isinstance(name, str):  # the task does not apply, or any number of its labels can hold
+        return ", ".join(f"{label} ({scores[label]:.2f})" for label in name or ()) or None
     likeliest = max(scores, key=scores.__getitem__)
     if scores[name] < scores[likeliest]:
         return f"{name}, to fit the other tasks (alone: {likeliest} {scores[likeliest]:.2f})"

@@ -1,13 +1,13 @@
 """From probabilities to answers: class boundaries tuned on validation, and the recipe's constraints."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
 from scipy.special import softmax
 
 from toxcurate.models.base import UNLABELLED, Probabilities
-from toxcurate.models.scoring.metrics import Floats, Integers, confusion, score
+from toxcurate.models.scoring.metrics import NO_ANSWER, Floats, Integers, confusion, score
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 
@@ -38,36 +38,59 @@ def tune_shifts(labels: Integers, probs: Floats, metric: str) -> list[float]:
 
 def _search(labels: Integers, logs: Floats, metric: str) -> Floats:
     """Coordinate ascent on a smoothed score. A class without a row here keeps its place."""
-    truth, shifts = np.eye(logs.shape[1])[labels], np.zeros(logs.shape[1])
-    present = truth.any(axis=0)
+    by_label = [logs[labels == number] for number in range(logs.shape[1])]
+    present, shifts = np.array([len(rows) > 0 for rows in by_label]), np.zeros(logs.shape[1])
     for number in [*np.flatnonzero(present)] * 3:
         trials = np.tile(shifts, (len(_SHIFTS), 1))
         trials[:, number] = _SHIFTS
-        tables = np.array([truth.T @ softmax((logs + trial) / _SOFTNESS, axis=1) for trial in trials])
+        tables = np.stack([_soft_answers(rows, trials) for rows in by_label], axis=1)
         cost = _PULL / np.sqrt(len(labels)) * trials[:, present].var(axis=1) * present.sum()
         shifts = trials[(score(tables, metric) - cost).argmax()]
     return shifts
 
 
+def _soft_answers(logs: Floats, trials: Floats) -> Floats:
+    """(trials, classes): the sum over the rows of softmax((logs + trial) / softness), as two products."""
+    odds, factors = np.exp(logs / _SOFTNESS), np.exp(trials / _SOFTNESS)
+    return np.asarray(np.reciprocal(factors @ odds.T) @ odds * factors)
+
+
 def decide(probs: Probabilities, tasks: Sequence[Task], recipe: Recipe) -> dict[str, Integers]:
-    """Each task's class numbers: the likeliest combination that breaks none of the recipe's constraints."""
+    """Each task's class numbers: the likeliest combination that breaks none of the recipe's constraints.
+
+    A task with `only_if` gets the answer that it would have if it applied. See `where_applying`.
+    """
     answers = {task.name: probs[task.name].argmax(axis=1) for task in tasks}
     named = {name for rule in recipe.constraints for name in (*rule.when, *rule.then)}
-    linked = [task for task in tasks if task.name in named]
+    for task in reversed(recipe.tasks):  # conditions name earlier tasks
+        named.update(task.only_if if task.name in named else ())
+    linked = [task for task in recipe.tasks if task.name in named and task.name in answers]
     if len(linked) < 2:
         return answers
-    allowed = np.array(
+    choices = np.array(list(product(*(range(len(task.classes)) for task in linked))))
+    applying = where_applying({task.name: choices[:, k] for k, task in enumerate(linked)}, recipe)
+    allowed = choices[
         [
-            choice
-            for choice in product(*(range(len(task.classes)) for task in linked))
-            if not recipe.broken_constraint(
-                {task.name: task.class_names[number] for task, number in zip(linked, choice, strict=True)}
+            not recipe.broken_constraint(
+                {t.name: t.class_names[n] for t, n in zip(linked, choice, strict=True) if n != NO_ANSWER}
             )
+            for choice in zip(*applying.values(), strict=True)
         ]
-    )
+    ]
     for start in range(0, len(answers[linked[0].name]), _ROWS_PER_CHUNK):
         rows = slice(start, start + _ROWS_PER_CHUNK)
         logs = [np.log(probs[t.name][rows].clip(1e-300))[:, allowed[:, k]] for k, t in enumerate(linked)]
         for task, numbers in zip(linked, allowed[np.sum(logs, axis=0).argmax(axis=1)].T, strict=True):
             answers[task.name][rows] = numbers
     return answers
+
+
+def where_applying(answers: Mapping[str, Integers], recipe: Recipe) -> dict[str, Integers]:
+    """With `NO_ANSWER` where the other answers fail a task's `only_if`. A task that is absent fails none."""
+    kept = dict(answers)
+    for task in recipe.tasks:
+        for name, classes in task.only_if.items():
+            if task.name in kept and name in kept:
+                meeting = [recipe.task(name).class_names.index(each) for each in classes]
+                kept[task.name] = np.where(np.isin(kept[name], meeting), kept[task.name], NO_ANSWER)
+    return kept

@@ -1,5 +1,6 @@
 """Scores of one task over a whole split. They equal scikit-learn's with `zero_division=0`."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,18 +10,22 @@ from toxcurate.models.base import UNLABELLED
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Scores = dict[str, float]
 HEADLINE = ("accuracy", "weighted_f1", "macro_f1")
+# Weighted accuracy is the mean recall of the classes that have rows, also called balanced accuracy.
+OVERALL = (*HEADLINE, "weighted_accuracy", "macro_precision", "macro_recall")
+NO_ANSWER = -1
 RESAMPLES = 1000
 
 
 def confusion(
     labels: Integers, answers: Integers, classes: int, weights: NDArray[Any] | None = None
 ) -> Floats:
-    """A row per true class and a column per answer. Unlabelled rows are not counted."""
+    """A row per true class, a column per answer, and a last for `NO_ANSWER`. Unlabelled rows do not count."""
     known = labels != UNLABELLED
-    cells = labels[known] * classes + answers[known]
-    counts = np.bincount(cells, None if weights is None else weights[known], classes**2)
-    return counts.reshape(classes, classes).astype(float)
+    cells = labels[known] * (classes + 1) + np.where(answers == NO_ANSWER, classes, answers)[known]
+    counts = np.bincount(cells, None if weights is None else weights[known], classes * (classes + 1))
+    return counts.reshape(classes, classes + 1).astype(float)
 
 
 def _ratio(top: Any, bottom: Any) -> Floats:
@@ -29,7 +34,8 @@ def _ratio(top: Any, bottom: Any) -> Floats:
 
 def per_class(tables: Floats) -> dict[str, Floats]:
     """Each class's precision, recall, F1 and support, from one confusion matrix or a stack of them."""
-    right, support, answered = np.diagonal(tables, axis1=-2, axis2=-1), tables.sum(-1), tables.sum(-2)
+    right, support = np.diagonal(tables, axis1=-2, axis2=-1), tables.sum(-1)
+    answered = tables.sum(-2)[..., : tables.shape[-2]]
     return {
         "precision": _ratio(right, answered),
         "recall": _ratio(right, support),
@@ -39,17 +45,41 @@ def per_class(tables: Floats) -> dict[str, Floats]:
 
 
 def score(tables: Floats, metric: str) -> Floats:
-    """The metric of each confusion matrix. Macro F1 leaves out a class that is never true or answered."""
+    """The metric of each confusion matrix. A macro mean leaves out a class that is never true or answered."""
     if metric == "mean_f1":
         return (score(tables, "macro_f1") + score(tables, "weighted_f1")) / 2
     figures = per_class(tables)
-    values = figures["recall" if metric == "accuracy" else "f1"]
-    weights = figures["support"] + tables.sum(-2) > 0 if metric == "macro_f1" else figures["support"]
-    return _ratio((values * weights).sum(-1), weights.sum(-1))
+    support = figures["support"]
+    met = support + tables.sum(-2)[..., : tables.shape[-2]] > 0
+    figure, weights = {
+        "accuracy": ("recall", support),
+        "weighted_accuracy": ("recall", support > 0),
+        "weighted_f1": ("f1", support),
+        "macro_f1": ("f1", met),
+        "macro_precision": ("precision", met),
+        "macro_recall": ("recall", met),
+    }[metric]
+    return _ratio((figures[figure] * weights).sum(-1), weights.sum(-1))
 
 
-def headline(table: Floats) -> dict[str, float]:
+def headline(table: Floats) -> Scores:
     return {metric: float(score(table, metric)) for metric in HEADLINE}
+
+
+def overall(table: Floats) -> Scores:
+    return {metric: float(score(table, metric)) for metric in OVERALL}
+
+
+def intervals(samples: Floats) -> dict[str, list[float]]:
+    """95% intervals, from the confusion matrices that `resampled` gives."""
+    return {metric: np.quantile(score(samples, metric), [0.025, 0.975]).tolist() for metric in OVERALL}
+
+
+def deviations(runs: Sequence[Mapping[str, Any]]) -> Scores | None:
+    """The standard deviation of each overall score, if there are several runs."""
+    if len(runs) < 2:
+        return None
+    return {metric: float(np.std([each[metric] for each in runs], ddof=1)) for metric in OVERALL}
 
 
 def log_loss(labels: Integers, probs: Floats) -> float:

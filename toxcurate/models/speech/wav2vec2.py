@@ -164,10 +164,10 @@ class Wav2Vec2(Network):
     def forward(self, batch: Batch) -> Output:
         mask, first = batch["mask"], self.settings.frozen_layers  # the mask is (pieces, frames)
         states = self._run(batch["states"], mask, self.layers[first : self.pooled_layer])
-        means = (self._finish(states).float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-        pooled = torch.stack([own.mean(0) for own in means.split(batch["pieces"])])  # (batch, width)
-        pooled = self.dropout(pooled)
-        output = Output({task.name: head(pooled) for task, head in zip(self.tasks, self.heads, strict=True)})
+        pooled = self.dropout(_clip_means(self._finish(states), batch))
+        logits = {task.name: head(pooled) for task, head in zip(self.tasks, self.heads, strict=True)}
+        frozen = {f"Layer {first}" if first else "CNN": _clip_means(batch["states"], batch)}
+        output = Output(logits, embeddings=frozen | {"Transformer": pooled})
         if self.training and self.transcriber and any(map(len, batch["spellings"])):
             states = self._finish(self._run(states, mask, self.layers[self.pooled_layer :]))
             letters = self.transcriber(states).float().log_softmax(-1)  # (pieces, frames, alphabet)
@@ -197,6 +197,13 @@ class Wav2Vec2(Network):
                     functional.ctc_loss(frames[:, None], spelling[None], *sizes, blank, zero_infinity=True)
                 )
         return torch.stack(losses).sum() / len(counts)
+
+
+def _clip_means(states: Tensor, batch: Batch) -> Tensor:
+    """(batch, width), from the states of every piece: (pieces, frames, width)."""
+    mask = batch["mask"]
+    means = (states.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+    return torch.stack([own.mean(0) for own in means.split(batch["pieces"])])
 
 
 def _check_depth(settings: Wav2Vec2Settings, config: Any) -> int:

@@ -88,4 +88,5 @@ class Mbert(Network):
         mask = batch["attention_mask"][..., None]  # (batch, tokens, 1)
         pooled = states[:, 0] if self.settings.pooling == "first" else (states * mask).sum(1) / mask.sum(1)
         pooled = self.dropout(pooled)  # (batch, width)
-        return Output({task.name: head(pooled) for task, head in zip(self.tasks, self.heads, strict=True)})
+        logits = {task.name: head(pooled) for task, head in zip(self.tasks, self.heads, strict=True)}
+        return Output(logits, embeddings={"Encoder": pooled})

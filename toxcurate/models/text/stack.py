@@ -78,7 +78,7 @@ class Stack(Model):
             if (labels != UNLABELLED).sum() < _FEWEST_ROWS or len(set(labels) - {UNLABELLED}) < 2:
                 raise CurateError(
                     f"stack needs {_FEWEST_ROWS} training rows of at least two classes of {task.name}. "
-                    "Label more, or train ngram."
+                    "Label more, leave the task out with tasks=, or train ngram."
                 )
         if self.settings.encoder:
             texts = texts_of(train) + texts_of(validation)

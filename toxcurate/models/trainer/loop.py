@@ -92,7 +92,8 @@ class Objective(nn.Module):
             counts = np.bincount(labels[labels != UNLABELLED], minlength=len(task.classes))
             weights = counts.clip(1) ** -float(network.settings.class_weights)
             # Scaled over the whole split: scaling within a batch of two would all but cancel them.
-            weights *= counts.sum() / max(weights @ counts, 1e-12)
+            # Rows without a label add nothing, so this also keeps them from diluting the task's loss.
+            weights *= len(labels) / max(weights @ counts, 1e-12)
             self.labels[task.name] = torch.from_numpy(labels)
             self.weights[task.name] = torch.from_numpy(weights).float()
         if network.settings.teacher:
@@ -261,9 +262,11 @@ class Loop:
         for task in self.network.tasks:
             probs = np.concatenate([part[task.name] for part in parts])
             labels = held_out_numbers(self.validation, task)
-            table = confusion(labels, probs.argmax(axis=1), len(task.classes))
-            scores.append(score(table, self.settings.metric))
-            losses.append(log_loss(labels, probs))
+            if (table := confusion(labels, probs.argmax(axis=1), len(task.classes))).any():
+                scores.append(score(table, self.settings.metric))
+                losses.append(log_loss(labels, probs))
+        if not scores:
+            return {}
         return {"validation": float(np.mean(scores)), "validation_loss": float(np.mean(losses))}
 
     def _save_if_due(self) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 import torch
 from accelerate.utils import send_to_device
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from toxcurate.errors import CurateError
-from toxcurate.models.base import History, Model, Probabilities, changed_weights
+from toxcurate.models.base import UNLABELLED, History, Model, Probabilities, changed_weights, class_numbers
 from toxcurate.models.settings import Settings, TrainingSettings
 from toxcurate.models.trainer.loop import Loop, read_tensors, write_tensors
 from toxcurate.progress import track
@@ -28,6 +29,7 @@ _VALUES_SAMPLED = 256  # of each frozen tensor, for its fingerprint
 class Output:
     logits: dict[str, Tensor]  # by task: (batch, classes)
     losses: dict[str, Tensor] = field(default_factory=dict)  # further scalars to add, already weighted
+    embeddings: dict[str, Tensor] = field(default_factory=dict)  # to plot, by layer: (batch, width)
 
 
 class Network(Model, nn.Module):
@@ -69,28 +71,48 @@ class Network(Model, nn.Module):
         return (Path(self.settings.teacher),) if self.settings.teacher else ()
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
+        labelled = np.any([class_numbers(train, task) != UNLABELLED for task in self.tasks], axis=0)
+        if labelled.any() and not self.settings.teacher:  # a teacher answers for the other rows too
+            train = train[labelled].reset_index(drop=True)
         self.prepare(train)
         return Loop(self, train, validation, folder).run() if self.settings.epochs else []
 
     def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
+        return self.predict_examples(self._examples_to_answer(rows))
+
+    def predict_examples(self, examples: Sequence[Any]) -> Probabilities:
+        probs = {task.name: np.zeros((len(examples), len(task.classes))) for task in self.tasks}
+        for chosen, output in self._outputs(examples):
+            for name, table in probs.items():
+                table[chosen] = output.logits[name].cpu().double().softmax(-1).numpy()
+        return probs
+
+    def embeddings(self, rows: pd.DataFrame) -> dict[str, NDArray[np.float32]]:
+        found: dict[str, NDArray[np.float32]] = {}
+        for chosen, output in self._outputs(self._examples_to_answer(rows)):
+            for layer, vectors in output.embeddings.items():
+                table = found.setdefault(layer, np.empty((len(rows), vectors.shape[1]), np.float32))
+                table[chosen] = vectors.cpu().float().numpy()
+        return found
+
+    def _examples_to_answer(self, rows: pd.DataFrame) -> Sequence[Any]:
         if self.device.type == "cpu" and torch.accelerator.is_available():
             self.to(torch.accelerator.current_accelerator())
         self.eval()
-        return self.predict_examples(self.examples(rows) if len(rows) else [])
+        return self.examples(rows) if len(rows) else []
 
-    def predict_examples(self, examples: Sequence[Any]) -> Probabilities:
+    def _outputs(self, examples: Sequence[Any]) -> Iterator[tuple[NDArray[np.intp], Output]]:
+        """Each batch's places among the examples, and what the network makes of it."""
         self.eval()
-        probs = {task.name: np.zeros((len(examples), len(task.classes))) for task in self.tasks}
         order = np.argsort([self.length(example) for example in examples], kind="stable")
-        with torch.no_grad(), track("Predicting", len(examples)) as advance:
+        with track("Predicting", len(examples)) as advance:
             for start in range(0, len(order), self.settings.batch_size):
                 chosen = order[start : start + self.settings.batch_size]
                 batch = self.collate([examples[index] for index in chosen.tolist()])
-                logits = self(send_to_device(batch, self.device)).logits
-                for name, table in probs.items():
-                    table[chosen] = logits[name].cpu().double().softmax(-1).numpy()
+                with torch.no_grad():
+                    output = self(send_to_device(batch, self.device))
+                yield chosen, output
                 advance(len(chosen))
-        return probs
 
     @property
     def device(self) -> Any:

@@ -45,4 +45,5 @@ class LateFusion(Fusion):
     def forward(self, batch: Batch) -> Output:
         means = {name: self.encoders[name](batch[name])[:, 0] for name in self.inputs}  # each (B, width)
         joined = torch.cat([self.dense[name](mean) for name, mean in means.items()], 1)
-        return Output({task.name: head(joined) for task, head in zip(self.tasks, self.heads, strict=True)})
+        logits = {task.name: head(joined) for task, head in zip(self.tasks, self.heads, strict=True)}
+        return Output(logits, embeddings={"Joined modalities": joined})

@@ -175,4 +175,5 @@ class PromptedClip(Multimodal):
         with torch.autocast(clips.device.type, enabled=False):
             cosines = functional.normalize(clips.float()) @ functional.normalize(classes.float()).T
         parts = (self.logit_scale.exp() * cosines).split([len(task.classes) for task in self.tasks], 1)
-        return Output({task.name: part for task, part in zip(self.tasks, parts, strict=True)})
+        logits = {task.name: part for task, part in zip(self.tasks, parts, strict=True)}
+        return Output(logits, embeddings={"CLIP": clips})

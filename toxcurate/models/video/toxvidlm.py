@@ -129,7 +129,8 @@ class ToxVidLM(Fusion):
             present, pooled = _insert(present, counted, at), _insert(pooled, counted, at)
         states = language.model(inputs_embeds=tokens, attention_mask=present.long()).last_hidden_state
         mean = (states * pooled[..., None]).sum(1) / pooled.sum(1, keepdim=True)  # (B, hidden)
-        return Output({task.name: head(mean) for task, head in zip(self.tasks, self.heads, strict=True)})
+        logits = {task.name: head(mean) for task, head in zip(self.tasks, self.heads, strict=True)}
+        return Output(logits, embeddings={"Language model": mean})
 
     def soft_tokens(self, batch: Batch, words: Tensor) -> Tensor:
         """Equations 1 to 5. `words` is the transcript's embeddings, E_t: (B, T, d)."""
