@@ -1,5 +1,7 @@
 """Media with subtitles beside it, which give items without running a speech model."""
 
+import json
+
 from tests.media import make_audio, make_video
 
 CUES = (
@@ -23,3 +25,16 @@ def send_out(workspace, item_id):
     workspace.db.execute(
         "INSERT INTO judgments (assignment, outcome) VALUES (?, 'skipped')", (assignment.lastrowid,)
     )
+
+
+def vote(workspace, item_id, answers, texts=()):
+    """Stores the answers of the annotators a, b and c, with any transcripts that they propose."""
+    db = workspace.db
+    db.execute("INSERT OR IGNORE INTO rounds (number, size, seats) VALUES (1, 100, 3)")
+    db.executemany("INSERT OR IGNORE INTO annotators (name) VALUES (?)", "abc")
+    for name, classes, text in zip("abc", answers, [*texts, None, None, None], strict=False):
+        asked = db.execute("INSERT INTO assignments (item, annotator) VALUES (?, ?)", (item_id, name))
+        db.execute(
+            "INSERT INTO judgments (assignment, answers, text) VALUES (?, ?, ?)",
+            (asked.lastrowid, json.dumps(workspace.recipe.complete(classes)), text),
+        )

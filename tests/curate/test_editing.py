@@ -1,15 +1,20 @@
 import csv
+import math
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.command import configure
-from tests.subtitled import CUES, make_subtitled, send_out
-from toxcurate.curate.editing_table import read_edit_table, tidy, write_edit_table
+from tests.subtitled import CUES, make_subtitled, send_out, vote
+from toxcurate.curate.editing.span_text import tidy
+from toxcurate.curate.editing.table import read_edit_table, write_edit_table
 from toxcurate.curate.items import add_correction
 from toxcurate.schemas.records import Item
 from toxcurate.text.lexicon import Lexicon
+from toxcurate.workspace.queries.items import add_items
+from toxcurate.workspace.spreadsheets import read_table, write_table
 
 TEXTS = [text for _, _, text in CUES]
 
@@ -23,18 +28,24 @@ class Sheet:
         with path.open(encoding="utf-8-sig", newline="") as file:
             self.rows = list(csv.DictReader(file))
 
-    def apply(self, ok=True, encoding="utf-8", **dialect):
+    def apply(self, *options, ok=True, encoding="utf-8", **dialect):
         with self.path.open("w", encoding=encoding, errors="replace", newline="") as file:
             writer = csv.DictWriter(file, self.rows[0], **dialect)
             writer.writeheader()
             writer.writerows(self.rows)
-        result = self.curate(self.workspace, "edit", "--apply", self.path, "--json", ok=ok)
+        result = self.curate(self.workspace, "edit", "--apply", self.path, "--json", *options, ok=ok)
         return (
             {name: n for name, n in result.rows[0].items() if n and name != "rows"} if ok else result.stderr
         )
 
+    def undo(self, *options, ok=True):
+        return self.curate(self.workspace, "edit", "--undo", *options, ok=ok)
+
+    def listed(self, records):
+        return self.curate(self.workspace, "list", records, "--json").rows
+
     def items(self, *keys):
-        rows = self.curate(self.workspace, "list", "items", "--json").rows
+        rows = self.listed("items")
         return [tuple(row[key] for key in keys) if len(keys) > 1 else row[keys[0]] for row in rows]
 
 
@@ -214,3 +225,146 @@ def test_speech_added_where_none_was_found_is_not_held(sheet):
     sheet.rows.append({"source": sheet.rows[0]["source"], "start": 2.4, "end": 2.6, "text": "Oh!"})
     sheet.apply()
     assert sheet.items("flags")[1] == ["no_video"]
+
+
+def test_a_workbook_keeps_text_as_typed(sheet, curate, tmp_path):
+    curate(sheet.workspace, "edit", "--out", tmp_path / "items.xlsx", "--source", "talk.wav")
+    table = read_table(tmp_path / "items.xlsx", {"item": ()})
+    for record, text in zip(table.records, ["007", "'1/2", "=SUM(1)"], strict=True):
+        record[table.names.index("text")] = text
+    write_table(tmp_path / "items.xlsx", table.names, table.records)
+    curate(sheet.workspace, "edit", "--apply", tmp_path / "items.xlsx")
+    assert sheet.items("text") == ["007", "'1/2", "=SUM(1)"]
+    curate(sheet.workspace, "edit", "--out", tmp_path / "again.xlsx")
+    assert read_table(tmp_path / "again.xlsx", {"text": ()}).column("text")[0] == "007"
+
+
+@pytest.fixture
+def long_sheet(curate, sheet, tmp_path):
+    """Thirty more items, whose times need all their digits."""
+    rng, source = random.Random(0), sheet.rows[0]["source"]
+    sheet.workspace.db.execute("UPDATE sources SET duration = 2000")
+    starts = [round(60 * n + 10 + rng.random(), 3) for n in range(30)]
+    spans = [(start, round(start + 3 + rng.random(), 3)) for start in starts]
+    add_items(
+        sheet.workspace, [Item(f"i{n}x", source, "cut", *span, "words") for n, span in enumerate(spans)]
+    )
+    return Sheet(curate, sheet.workspace, tmp_path / "long.csv")
+
+
+FORMATS = {
+    "two decimals": "{:.2f}".format,
+    "one decimal": "{:.1f}".format,
+    "whole seconds": "{:.0f}".format,
+    "cut off": lambda time: str(math.floor(time)),
+    "a clock": lambda time: f"0:{time // 60:02.0f}:{time % 60:04.1f}",
+    "six digits": "{:g}".format,
+    "scientific": "{:.2E}".format,
+    "a decimal comma": lambda time: f"{time:.1f}".replace(".", ","),
+}
+
+
+def reformat(rows, name, columns=("start", "end")):
+    for row in rows:
+        row |= {column: FORMATS[name](float(row[column])) for column in columns}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_rounding_is_no_edit_and_a_move_among_rounded_times_is(long_sheet, name):
+    before = long_sheet.items("start", "end")
+    reformat(long_sheet.rows, name)
+    assert long_sheet.apply() == {}
+    long_sheet.rows[3]["end"] = "16"
+    assert long_sheet.apply() == {"created": 1, "superseded": 1}
+    assert long_sheet.items("start", "end") == [*before[:3], (before[3][0], 16), *before[4:]]
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(slice(None), ["end"]), (slice(3, 12), ["start", "end"])])
+def test_rounding_a_part_of_the_table_is_no_edit(long_sheet, rows, columns):
+    reformat(long_sheet.rows[rows], "one decimal", columns)
+    assert long_sheet.apply() == {}
+
+
+def test_a_table_of_one_rounded_row_is_no_edit(long_sheet):
+    long_sheet.rows = long_sheet.rows[5:6]
+    reformat(long_sheet.rows, "whole seconds")
+    assert long_sheet.apply() == {}
+
+
+@pytest.mark.parametrize("move", [lambda time: time + 0.002, lambda time: round(time, 1), round])
+def test_a_small_move_is_an_edit_even_to_a_round_time(long_sheet, move):
+    long_sheet.rows[5]["start"] = start = round(move(float(long_sheet.rows[5]["start"])), 3)
+    assert long_sheet.apply() == {"created": 1, "superseded": 1}
+    assert long_sheet.items("start")[5] == start
+
+
+def test_an_edit_that_drops_labels_waits_for_a_yes_and_can_be_undone(sheet, curate, tmp_path):
+    for row in sheet.rows:
+        vote(sheet.workspace, row["item"], [{"toxicity": "toxic"}] * 3)
+    curate(sheet.workspace, "export", tmp_path / "dataset")
+    before = [sheet.listed(records) for records in ("items", "labels", "judgments")]
+    sheet.rows[0]["end"] = "2.4"
+    sheet.rows[1] |= {"text": "Mended.", "flags": "off_topic"}
+    assert "would drop 1 label and 3 answers" in sheet.apply(ok=False)
+    counts = {"corrected": 1, "reflagged": 1, "created": 1, "superseded": 1}
+    counts |= {"labels_dropped": 1, "answers_dropped": 3}
+    assert sheet.apply("--dry-run") == counts
+    assert sheet.listed("items") == before[0]
+    for _ in range(2):  # an undone table can be applied again
+        assert sheet.apply("--yes") == counts
+        curate(sheet.workspace, "annotate", "resolve")
+        assert len(sheet.listed("labels")) == 2
+        sheet.undo()
+        assert sheet.listed("items") == before[0] and sheet.listed("judgments") == before[2]
+        assert sheet.listed("labels") == before[1]
+    assert "no edit to undo" in sheet.undo(ok=False).stderr
+    assert sheet.workspace.db.execute("SELECT count(*) FROM corrections").fetchone()[0] == 2
+
+
+def test_undoing_asks_before_it_drops_answers_given_since(sheet, curate):
+    sheet.rows[0]["end"] = "2.4"
+    sheet.apply()
+    vote(sheet.workspace, sheet.items("id")[0], [{"toxicity": "toxic"}])
+    assert "would drop 1 answer" in sheet.undo(ok=False).stderr
+    sheet.undo("--yes")
+    configure(sheet.workspace, cut={"max_seconds": 9})
+    curate(sheet.workspace, "cut", "--no-clips")
+    assert sheet.items("id")[0] == sheet.rows[0]["item"]
+    assert len(sheet.listed("judgments")) == 1
+
+
+def test_undoing_keeps_what_others_did_since(sheet):
+    sheet.rows[0] |= {"text": "Mine.", "flags": "off_topic"}
+    sheet.apply()
+    add_correction(sheet.workspace, sheet.rows[0]["item"], "Theirs.", "expert")
+    sheet.workspace.db.execute("""UPDATE items SET flags = json_insert(flags, '$[#]', 'truncated')""")
+    sheet.undo()
+    assert sheet.items("text", "flags")[0] == ("Theirs.", ["truncated"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_run_of_edits_is_undone_step_by_step(sheet, curate, tmp_path, seed):
+    rng, history = random.Random(seed), []
+    for step in range(6):
+        fresh = Sheet(curate, sheet.workspace, tmp_path / f"{step}.csv")
+        place = rng.randrange(len(fresh.rows))
+        row, middle = (
+            fresh.rows[place],
+            (float(fresh.rows[place]["start"]) + float(fresh.rows[place]["end"])) / 2,
+        )
+        fresh.rows[place : place + 1] = rng.choice(
+            [
+                [row | {"text": f"Step {step}."}],
+                [row | {"flags": f"flag{step}"}],
+                [
+                    row | {"end": middle, "text": f"One {step}."},
+                    row | {"start": middle, "text": f"Two {step}."},
+                ],
+                [row | {"item": " ".join(other["item"] for other in fresh.rows[place : place + 2])}],
+            ]
+        )
+        before = sheet.listed("items")
+        history += [before] * bool(fresh.apply())
+    for before in reversed(history):
+        sheet.undo()
+        assert sheet.listed("items") == before

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
-from toxcurate.errors import CurateError
+from toxcurate.curate.editing.changes import parse_flags
+from toxcurate.curate.editing.span_text import tidy
 from toxcurate.schemas.records import Item
 from toxcurate.text.lexicon import Lexicon
 from toxcurate.workspace.files import digest
@@ -15,11 +15,11 @@ from toxcurate.workspace.spreadsheets import Row, parse_seconds, read_table, wri
 COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
 _READ_ONLY = ("confidence", "suspected")
 FIELDS = ("span", "text", "flags")
-MAX_TEXT_CHARACTERS = 20_000
 
 _BETWEEN_IDS = re.compile(r"[\s,;+]+")
 _CHECK = re.compile(r"c([0-9a-f]{6})([0-9a-f]{6})([0-9a-f]{6})(\d{0,12})")
-# Spreadsheets rewrite what looks like a number, a date or a truth value: 007, 1/2, May 5, true.
+_UNTYPED = (".csv", ".tsv")
+# In those, spreadsheets rewrite what looks like a number, a date or a truth value: 007, 1/2, May 5, true.
 _REWRITABLE = re.compile(r"'*(?:true|false|(?=.*\d)\S+(?: \S+){0,2})", re.IGNORECASE)
 
 
@@ -53,21 +53,16 @@ def field_values(item: Item) -> dict[str, object]:
     return {"span": span_value(item.start, item.end), "text": tidy(item.text), "flags": sorted(item.flags)}
 
 
-def tidy(text: str) -> str:
-    """Spreadsheets change line ends and outer spaces, and neither is an edit."""
-    return " ".join(text.split())
-
-
 def write_edit_table(path: Path, items: Iterable[Item], lexicon: Lexicon, revision: int = 0) -> int:
     """Returns the number of rows."""
-    written = 0
+    written, is_plain_text = 0, path.suffix.lower() in _UNTYPED
 
     def row(item: Item) -> list[object]:
         nonlocal written
         written += 1
         check = "c" + "".join(map(field_check, field_values(item).values())) + str(revision)
         text = tidy(item.text)
-        text = f"'{text}" if _REWRITABLE.fullmatch(text) else text
+        text = f"'{text}" if is_plain_text and _REWRITABLE.fullmatch(text) else text
         suspected = " ".join(lexicon.suspected(item.text, item.sounds_like))
         editable = [item.id, item.source, item.start, item.end, text, " ".join(item.flags)]
         return [*editable, check, item.confidence, suspected]
@@ -83,20 +78,13 @@ def read_edit_table(path: Path) -> tuple[list[EditRow], dict[int, str]]:
     rows, problems = [], {}
     for row in table.rows:
         try:
-            rows.append(_parse(row))
+            rows.append(_parse(row, is_plain_text=bool(table.separator)))
         except ValueError as error:
             problems[row.line] = str(error)
     return rows, problems
 
 
-def refuse(path: Path, problems: dict[int, str]) -> None:
-    if problems:
-        first = [f"line {line}: {problems[line]}" for line in sorted(problems)[:20]]
-        more = [f"and {len(problems) - 20:,} more"] if len(problems) > 20 else []
-        raise CurateError("\n  ".join([f"Nothing was changed. Mend {path}:", *first, *more]))
-
-
-def _parse(row: Row) -> EditRow:
+def _parse(row: Row, *, is_plain_text: bool) -> EditRow:
     cells = row.cells
     if row.overflow:
         raise ValueError("it has more cells than the header; put text with a separator in double quotes")
@@ -104,10 +92,8 @@ def _parse(row: Row) -> EditRow:
     if cells.get("check") and not check:
         raise ValueError("its check cell has changed; put it back, and quote any text that holds a separator")
     text = cells.get("text")
-    if text and text[0] == "'" and _REWRITABLE.fullmatch(text[1:]):
+    if is_plain_text and text and text[0] == "'" and _REWRITABLE.fullmatch(text[1:]):
         text = text[1:]
-    if text and len(text) > MAX_TEXT_CHARACTERS:
-        raise ValueError(f"its text is over {MAX_TEXT_CHARACTERS:,} characters; split the item")
     return EditRow(
         line=row.line,
         items=list(dict.fromkeys(filter(None, _BETWEEN_IDS.split(cells["item"].lower())))),
@@ -115,12 +101,7 @@ def _parse(row: Row) -> EditRow:
         start=round(parse_seconds(cells["start"]), 3) if cells.get("start") else None,
         end=round(parse_seconds(cells["end"]), 3) if cells.get("end") else None,
         text=None if text is None else tidy(text),
-        flags=_parse_flags(cells["flags"]) if "flags" in cells else None,
+        flags=parse_flags(cells["flags"]) if "flags" in cells else None,
         checks=dict(zip(FIELDS, check.groups()[:-1], strict=True)) if check else {},
         revision=int(check[4] or 0) if check else None,
     )
-
-
-@lru_cache(maxsize=1024)
-def _parse_flags(cell: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, re.split(r"[\s,;]+", cell.lower().replace("-", "_")))))

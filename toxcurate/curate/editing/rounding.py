@@ -1,0 +1,74 @@
+"""Telling times that a spreadsheet rounded from edges that a person moved.
+
+One cell cannot tell: 12.3 for 12.345 may be either. But a spreadsheet rounds a column, or a long stretch of
+it, in one way, and a person changes a cell here and there.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+Place = tuple[int, str]  # a line and a column
+Cell = tuple[float, Sequence[float]]  # the time given, and the same edge of each item that its row names
+Format = Callable[[float, float], bool]  # whether it shows the second time as the first
+
+_HALF_MILLISECOND = 0.0005
+# So many cells in one format are no one's typing, even where the other cells kept their digits.
+_TELLING_CELLS = 10
+
+
+def _rounds(step: float, given: float, stored: float) -> bool:
+    """A half may go either way."""
+    return abs(given - stored) <= step / 2 + 1e-9 and abs(math.remainder(given, step)) < 1e-9
+
+
+def _cuts_off(step: float, given: float, stored: float) -> bool:
+    return abs(given - math.floor(stored / step + 1e-9) * step) < 1e-9
+
+
+def _keeps_digits(digits: int, given: float, stored: float) -> bool:
+    return stored > 0 and _rounds(10.0 ** (math.floor(math.log10(stored)) + 1 - digits), given, stored)
+
+
+_FORMATS: list[Format] = [
+    *(partial(shows, step) for shows in (_rounds, _cuts_off) for step in (0.01, 0.1, 1.0)),
+    *(partial(_keeps_digits, digits) for digits in (6, 5, 4, 3, 2)),
+]
+
+
+def rounded_cells(cells: Mapping[Place, Cell]) -> dict[Place, float]:
+    """The stored time behind each cell that only shows it with fewer digits."""
+    changed = {key: cell for key, cell in cells.items() if not _is_stored(cell)}
+    if not changed:
+        return {}
+    # Five milliseconds cannot be heard, so two decimals need no company.
+    rounded = _explained(_FORMATS[0], changed)
+    if whole_table := _by_one_format(cells, changed, fewest=1):
+        return rounded | whole_table
+    for name in ("start", "end"):
+        column = {key: cell for key, cell in cells.items() if key[1] == name}
+        rounded |= _by_one_format(column, changed, fewest=2)
+    return rounded
+
+
+def _by_one_format(
+    cells: Mapping[Place, Cell], changed: Mapping[Place, Cell], fewest: int
+) -> dict[Place, float]:
+    """The changed cells that the likeliest format explains, if it explains more than it leaves unrounded."""
+    candidates = {key: changed[key] for key in changed.keys() & cells.keys()}
+    found, shows = max(
+        ((_explained(shows, candidates), shows) for shows in _FORMATS), key=lambda f: len(f[0])
+    )
+    if len(found) >= _TELLING_CELLS:
+        return found
+    unrounded = sum(key not in changed and not shows(given, given) for key, (given, _) in cells.items())
+    return found if len(found) >= fewest and len(found) > unrounded else {}
+
+
+def _explained(shows: Format, cells: Mapping[Place, Cell]) -> dict[Place, float]:
+    return {key: edge for key, (given, edges) in cells.items() for edge in edges if shows(given, edge)}
+
+
+def _is_stored(cell: Cell) -> bool:
+    given, edges = cell
+    return any(abs(given - edge) <= _HALF_MILLISECOND for edge in edges)
