@@ -24,12 +24,47 @@ _FEATURES = dict(
 _SOUND = re.compile("|".join(sorted(_FEATURES, key=len, reverse=True)))
 _COMMON_ZIPF = 3.0  # once in a million words
 _DOUBLED = re.compile(r"([^eo])\1+")
+# Unicode lays out the scripts from Bengali to Malayalam as it does Devanagari, but for final consonants.
+_AS_DEVANAGARI: dict[int, int | str] = {code: 0x900 + code % 0x80 for code in range(0x980, 0xD80)}
+_AS_DEVANAGARI |= {ord(final): f"{letter}्" for final, letter in zip("ൺൻർൽൾൿം", "णनरलळकम", strict=True)}
+_LOOSENINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        ("ph", "f"),
+        ("w", "v"),
+        ("z", "j"),
+        ("q|ck", "k"),
+        ("(?<=[bdgjkt])h+", ""),
+        ("ee+|iy(?=[ae])|(?<=[^aeiou])y$", "i"),
+        ("oo+", "u"),
+        (r"(.)\1+", r"\1"),
+        ("([aeiou].*[eio])n$", r"\1"),
+        # The vowel that speech drops between a word's syllables. The first syllable always keeps its own.
+        ("([aeiou][^aeiou]+)a(?=[^aeiou]+[aeiou])", r"\1"),
+    ]
+]
 
 
 def sound_key(text: str) -> str:
     """Compare two keys with `rapidfuzz.fuzz.ratio`. Spaces do not count, and other scripts give nothing."""
-    roman = WORD.sub(lambda word: spell(spoken_sounds(tidy(word.group()), {})), normalize(text))
+    roman = _spelt_by_rule(normalize(text))
     return "".join(_FEATURES[sound] for sound in _SOUND.findall(_DOUBLED.sub(r"\1", roman)))
+
+
+def roman_sounds(text: str) -> str:
+    """The text normalised, and its Indian scripts spelt in Roman letters by rule alone."""
+    return _spelt_by_rule(normalize(text).translate(_AS_DEVANAGARI))
+
+
+def _spelt_by_rule(text: str) -> str:
+    return WORD.sub(lambda word: spell(spoken_sounds(tidy(word.group()), {})), text)
+
+
+def loose_spelling(spelling: str) -> str:
+    """The same for the ways in which people type one word, such as "bewaqoof" and "bevkuf"."""
+    for pattern, replacement in _LOOSENINGS:
+        spelling = pattern.sub(replacement, spelling)
+    return spelling
 
 
 @cache

@@ -16,13 +16,13 @@ def list_sources(workspace: Workspace, source: str | None = None) -> Rows:
 @streamed
 def list_words(workspace: Workspace, source: str | None = None) -> Rows:
     """Every transcribed word, with its times in seconds and its confidence."""
-    return _with_suspected(workspace, read_rows(workspace, listings.WORDS, source), "word")
+    return with_suspected(workspace, read_rows(workspace, listings.WORDS, source), "word")
 
 
 @streamed
 def list_items(workspace: Workspace, source: str | None = None) -> Rows:
     """`text` has any accepted correction, and `raw_text` does not. A person's text has no `confidence`."""
-    return _with_suspected(workspace, read_rows(workspace, listings.ITEMS, source), "text")
+    return with_suspected(workspace, read_rows(workspace, listings.ITEMS, source), "text")
 
 
 @streamed
@@ -41,7 +41,7 @@ def list_labels(workspace: Workspace, source: str | None = None) -> Rows:
         yield {"item": row["item"], "split": row["split"]} | row.pop("classes") | row
 
 
-def _with_suspected(workspace: Workspace, rows: Rows, text_column: str) -> Rows:
+def with_suspected(workspace: Workspace, rows: Rows, text_column: str) -> Rows:
     """Worked out on reading, so that a change to the lexicon applies at once."""
     lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
     for row in rows:

@@ -1,9 +1,11 @@
 """The rows of `curate list`. Each query has a place for the condition that keeps it to one source."""
 
 import json
+import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
+from toxcurate.workspace.queries.rows import among, first_value
 from toxcurate.workspace.queries.source_names import find_source
 from toxcurate.workspace.store import Workspace
 
@@ -23,12 +25,12 @@ SOURCES = """
 WORDS = """
     SELECT source, start, end, text AS word, confidence, words.flags, sounds_like
     FROM sources CROSS JOIN words ON source = sources.id WHERE {} ORDER BY sources.rowid, position"""
-ITEMS = """
-    SELECT item.id, source, start, end, text, video, audio, item.flags, roman, raw_text, speaker,
-        item.hindi_share, item.mixing_index, iif(text = raw_text, confidence, NULL) AS confidence,
-        sounds_like
-    FROM sources CROSS JOIN current_items AS item ON source = sources.id
-    WHERE {} ORDER BY sources.rowid, start, position"""
+_ITEM_COLUMNS = """item.id, source, start, end, text, video, audio, item.flags, roman, raw_text, speaker,
+    item.hindi_share, item.mixing_index, iif(text = raw_text, confidence, NULL) AS confidence,
+    sounds_like"""
+ITEMS = f"""
+    SELECT {_ITEM_COLUMNS} FROM sources CROSS JOIN current_items AS item ON source = sources.id
+    WHERE {{}} ORDER BY sources.rowid, start, position"""
 JUDGMENTS = """
     SELECT item, annotator, round, reason, outcome, answers, judgments.text, rationale, problem, seconds,
         coalesce(judgments.guideline_version, assignments.guideline_version) AS guideline_version,
@@ -56,6 +58,30 @@ def read_rows(workspace: Workspace, listing: str, source: str | None) -> Rows:
     else:
         column = "id" if listing == SOURCES else "source"
         cursor = workspace.db.execute(listing.format(f"{column} = ?"), (find_source(workspace, source),))
+    return _decoded(cursor)
+
+
+def read_items(workspace: Workspace, positions: list[int]) -> Rows:
+    """The rows of `ITEMS` for the items at these positions in their table, in that order."""
+    query = f"""SELECT {_ITEM_COLUMNS}
+        FROM json_each(?) AS wanted CROSS JOIN current_items AS item ON position = wanted.value"""
+    return _decoded(workspace.db.execute(query, (json.dumps(positions),)))
+
+
+def searchable_lines(workspace: Workspace, source_id: str | None, non_roman: list[str]) -> str:
+    """A line for each current item: its position, a tab and its romanised text.
+
+    The text as written follows where it holds one of the words, since romanising depends on the neighbours.
+    """
+    holds_one = " OR ".join(["false", *["instr(text, ?)"] * len(non_roman)])
+    named, parameters = among("source", None if source_id is None else [source_id])
+    text = f"iif(roman = '' OR {holds_one}, roman || ' ' || text, roman)"
+    query = f"""SELECT group_concat(position || char(9) || replace({text}, char(10), ' '), char(10))
+        FROM current_items WHERE {named}"""
+    return first_value(workspace, query, *non_roman, *parameters) or ""
+
+
+def _decoded(cursor: sqlite3.Cursor) -> Rows:
     names = [column[0] for column in cursor.description]
     encoded = [name for name in names if name in _JSON_COLUMNS]
     for values in cursor:

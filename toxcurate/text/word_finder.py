@@ -1,0 +1,107 @@
+"""Finding a word in a long text, in any script or near spelling: "bewakoof", बेवकूफ़, "bevkuf".
+
+A pattern picks out the words that start with the same two consonants, and only those are compared by sound.
+That is quick enough to need no index, which every stage would have to keep and `forget` to purge.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from string import ascii_letters
+
+from rapidfuzz.fuzz import ratio
+
+from toxcurate.text.lexicon import Lexicon
+from toxcurate.text.normalize import normalize
+from toxcurate.text.sound_keys import loose_spelling, roman_sounds, sound_key
+
+SAME, SAME_SOUND, NEAR = 0, 1, 2  # how far a word is from the one wanted
+_NEAR_RATIO = 88
+
+# The scripts that put spaces between words. `\w` would leave out the vowel signs of Indian ones.
+_WORD_CHARACTERS = "0-9A-Za-z'\u00c0-\u0963\u0966-\u0dff\u1e00-\u1fff\u200c\u200d\u2019"
+_LETTER, _BREAK = f"[{_WORD_CHARACTERS}]", f"[^{_WORD_CHARACTERS}]"
+_PUNCTUATION = ".,;:?!\"'()[]{}।॥…“”‘’"
+_SPOKEN = re.compile("[a-z\u0900-\u0d7f]+")
+_CONFUSED = ("kgqcx", "cjsz", "td", "pbfvw", "r", "l", "mn")  # consonants that spellings swap
+_APOSTROPHES = "'\u2019"  # inside a word, or quotation marks around it
+_SOFT = "aeiouyh"
+_NASAL_SIGNS = "".join(chr(block + offset) for block in range(0x900, 0xD80, 0x80) for offset in (1, 2))
+
+
+class WordFinder:
+    """Finds one word. One that has no sound here, such as a number or an emoji, is found as it is written."""
+
+    def __init__(self, word: str, lexicon: Lexicon, roman: str | None = None) -> None:
+        """`roman` is how the word is romanised, which for a loan is its English spelling."""
+        self._lexicon, self._word = lexicon, normalize(word)
+        self._entry = lexicon.lookup(word)
+        self._is_spoken = bool(_SPOKEN.fullmatch(self._word) and re.fullmatch(f"{_LETTER}+", word))
+        self._forms = {self._word, normalize(roman or word)}
+        sounds = set(map(roman_sounds, self._forms))
+        self._loose, self._keys = set(map(loose_spelling, sounds)), set(map(sound_key, sounds))
+        self._distance = cache(self._distance_to)
+        if self._is_spoken:
+            listed = self._entry.spellings if self._entry else ()
+            starts = "|".join(sorted({_start_pattern(form) for form in (*self._forms, *listed)}))
+            self._pattern = re.compile(f"{_BREAK}((?:{starts}){_LETTER}*)")
+        else:
+            before = f"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
+            after = f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
+            self._pattern = re.compile(f"{before}({re.escape(word)}){after}", re.IGNORECASE)
+
+    def find(self, text: str) -> Iterator[tuple[int, int, int]]:
+        """The start, end and distance of each occurrence."""
+        for match in self._pattern.finditer(f" {text}"):
+            if (distance := self._distance(match[1])) is not None:
+                start = match.end(1) - 1 - len(match[1].lstrip(_APOSTROPHES))
+                yield start, start + len(match[1].strip(_APOSTROPHES)), distance
+
+    def _distance_to(self, written: str) -> int | None:
+        word = normalize(written)
+        if word in self._forms or not self._is_spoken:
+            return SAME
+        if not _SPOKEN.fullmatch(word):
+            return None
+        if self._entry and self._lexicon.lookup(word) == self._entry:
+            return SAME_SOUND
+        if loose_spelling(sounds := roman_sounds(word)) in self._loose:
+            return SAME_SOUND
+        key = sound_key(sounds)
+        return NEAR if any(ratio(key, wanted) >= _NEAR_RATIO for wanted in self._keys) else None
+
+
+def query_words(query: str) -> list[str]:
+    """Without the punctuation around them, and longest first, since a long word is rare."""
+    words = (word.strip(_PUNCTUATION) or word for word in re.split(r"\s+|(?<=\w)[-,/](?=\w)", query.strip()))
+    return sorted(dict.fromkeys(filter(None, words)), key=len, reverse=True)
+
+
+def _start_pattern(word: str) -> str:
+    """Matches the start of every word that might sound like this one."""
+    soft = _letters_like(_SOFT) + _APOSTROPHES + "\u200c\u200d"
+    consonants = re.sub(r"(.)\1+", r"\1", re.sub(f"[{_SOFT}]|[^a-z]", "", roman_sounds(word)))
+    classes = [_letters_like("".join(g for g in _CONFUSED if letter in g)) for letter in consonants[:2]]
+    if len(classes) == 2:
+        return f"[{soft}]*+[{classes[0]}][{soft}{classes[0]}]*?[{classes[1]}]"
+    # A final n is often left out, as in "nahin".
+    return f"[{soft}{''.join(classes)}]++[nN]?(?!{_LETTER})"
+
+
+@cache
+def _letters_like(roman: str) -> str:
+    """The letters and signs, of the Latin and Indian scripts, whose sound starts with one of these."""
+    letters = "".join(letter for letter, sound in _first_sounds().items() if sound in roman)
+    return letters + _NASAL_SIGNS * ("n" in roman)
+
+
+@cache
+def _first_sounds() -> dict[str, str]:
+    """A sign that is no consonant counts as a vowel. Unicode lays out nine Indian scripts alike."""
+    sounds = {letter: letter.lower() for letter in ascii_letters}
+    for offset in range(0x80):
+        is_consonant = 0x15 <= offset <= 0x39 or 0x58 <= offset <= 0x5F
+        sound = roman_sounds(chr(0x900 + offset))[:1] if is_consonant else "a"
+        if offset not in (0x64, 0x65):  # the dandas
+            sounds |= {chr(block + offset): sound for block in range(0x900, 0xD80, 0x80)}
+    return sounds
