@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument
 
 import toxcurate as tc
+from toxcurate.cli.commands.reviewing import ITEM_COLUMNS, SourceOption
 from toxcurate.cli.options import Commands, open_workspace
 from toxcurate.cli.printing import print_result, print_rows
 from toxcurate.wording import counted
@@ -71,9 +72,7 @@ def list_records(
     records: Annotated[
         Literal["sources", "words", "items", "judgments", "labels"], Argument(help="Which records to show.")
     ],
-    source: Annotated[
-        str | None, Option(metavar="NAME", help="Only this source: its id, title or file name.")
-    ] = None,
+    source: SourceOption = None,
 ) -> None:
     """Show sources, words, items, judgments or labels.
 
@@ -86,7 +85,7 @@ def list_records(
     columns = {
         "sources": ["id", "state", "reason", "duration", "items", "flags", "title"],
         "words": ["source", "start", "end", "word", "flags", "suspected"],
-        "items": ["id", "source", "start", "end", "flags", "suspected", "text"],
+        "items": ITEM_COLUMNS,
         "judgments": ["item", "annotator", "round", "outcome", *tasks, "current"],
         "labels": ["item", "split", *tasks, "method"],
     }

@@ -1,0 +1,122 @@
+"""All that the page shows of an item: its words with their doubts, its flags, its label and the votes."""
+
+import json
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from typing import Any
+
+from toxcurate.annotate.answers import class_reader, standing_answers
+from toxcurate.curate.editing.span_text import transcript_words
+from toxcurate.schemas.flags import is_doubted, is_held
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.records import Item, Source, Word
+from toxcurate.schemas.tasks import Task
+from toxcurate.text.lexicon import Lexicon, load_lexicon
+from toxcurate.text.word_finder import WordFinder
+from toxcurate.workflows.review.media import item_reel, named_source
+from toxcurate.workflows.searching import Search
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries import review as queries
+from toxcurate.workspace.queries.rows import from_row
+
+Json = dict[str, Any]
+
+
+def cards(workspace: Workspace, ids: str, search: str = "") -> list[Json]:
+    """`ids` has spaces between them. One that is no longer here gets no card."""
+    recipe, wanted = workspace.recipe, ids.split()
+    lexicon = load_lexicon(recipe.lexicon, workspace.root)
+    finders = Search(workspace, search).finders if search else []
+    source_of = cache(partial(named_source, workspace))
+    answers = defaultdict(list)
+    for answer in standing_answers(workspace, queries.assignment_reasons(workspace, wanted), wanted):
+        answers[answer.item].append(
+            {
+                "annotator": answer.annotator,
+                "reason": answer.reason,
+                "outcome": answer.outcome,
+                "classes": _classes(recipe, answer.classes),
+                "text": answer.text,
+                "rationale": answer.rationale,
+            }
+        )
+    return [
+        _card(workspace, row, source_of(row["source"]), lexicon, finders) | {"answers": answers[row["id"]]}
+        for row in queries.item_details(workspace, wanted).fetchall()
+    ]
+
+
+def class_title(task: Task, name: str) -> str:
+    return next(entry.title or entry.name for entry in task.classes if entry.name == name)
+
+
+def _card(
+    workspace: Workspace, row: sqlite3.Row, source: Source, lexicon: Lexicon, finders: list[WordFinder]
+) -> Json:
+    item, recipe = from_row(Item, row), workspace.recipe
+    near = queries.words_near(workspace, source.id, item.start or 0, item.end) if item.end else []
+    words, is_transcript = transcript_words(near, item)
+    label = row["classes"] and {
+        "classes": _classes(recipe, class_reader(recipe)(row["classes"])),
+        "votes": json.loads(row["votes"]),
+        "method": row["method"],
+    }
+    return {
+        "id": item.id,
+        "source": source.id,
+        "title": source.title or source.id,
+        "start": item.start,
+        "end": item.end,
+        "text": item.text,
+        "raw_text": row["raw_text"],
+        "pieces": _pieces(item, words if is_transcript else [], lexicon, finders),
+        "confidence": item.confidence if item.text == row["raw_text"] else None,
+        "flags": [{"name": f, "holds": is_held([f]), "doubts": is_doubted([f])} for f in item.flags],
+        "suspected": lexicon.suspected(item.text, item.sounds_like),
+        "replaced": bool(row["superseded"]),
+        "reel": item_reel(workspace, source, item),
+        "label": label,
+        "needs_expert": row["detail"],
+    }
+
+
+def _classes(recipe: Recipe, classes: Mapping[str, str]) -> list[Json]:
+    """The tasks that have a class, and the boxes that are ticked."""
+    tasks = [
+        {"task": task.name, "title": class_title(task, name), "found": name in task.of_interest}
+        for task in recipe.tasks
+        if (name := classes.get(task.name))
+    ]
+    return tasks + [
+        {"task": b.name, "title": b.name} for b in recipe.features if classes.get(b.name) == "yes"
+    ]
+
+
+def _pieces(item: Item, words: Sequence[Word], lexicon: Lexicon, finders: list[WordFinder]) -> list[Json]:
+    """The text, word by word. Words have times and doubts only while they are the transcriber's."""
+    texts = [word.text.strip() for word in words] or re.findall(r"\S+", item.text)
+    # Romanising keeps the spaces, and gives a loan its English spelling.
+    romans = item.roman.split() if len(item.roman.split()) == len(texts) else texts
+    pieces, position = [], 0
+    for number, (text, roman) in enumerate(zip(texts, romans, strict=True)):
+        word = words[number] if words else Word(0, 0, text)
+        marks = {
+            "doubtful": is_doubted(word.flags),
+            "suspected": lexicon.suspected(text, word.sounds_like),
+            "wanted": any(any(finder.find(f"{text} {roman}")) for finder in finders),
+        }
+        start = max(position, item.text.find(text, position))
+        pieces.append(
+            {
+                "space": item.text[position:start],
+                "text": text,
+                "marks": [name for name in marks if marks[name]],
+                "sounds_like": word.sounds_like,
+                **({"start": word.start, "end": word.end} if words else {}),
+            }
+        )
+        position = start + len(text)
+    return pieces

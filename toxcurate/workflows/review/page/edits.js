@@ -1,0 +1,103 @@
+// The edits. They are sent one at a time, so that each starts from what the one before it left.
+
+import { checkForChanges, post } from "./api.js";
+import { ask, field, report, toast } from "./dialogs.js";
+import { clock, h } from "./dom.js";
+
+const FLAGS_OFFERED = ["do_not_publish", "off_topic", "wrong_language", "music"];
+
+/** By item, text that is typed and not yet stored: { text, seen, failed }. It outlives a change of view. */
+export const drafts = new Map();
+addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
+
+let pending = Promise.resolve();
+
+/** Resolves, once the page shows the outcome, to whether `work` stored anything. */
+function inTurn(work) {
+  pending = pending.then(async () => {
+    const done = await work().catch(report);
+    if (done) toast(done);
+    await checkForChanges().catch(() => {}); // the banner says when the server is away
+    return Boolean(done);
+  });
+  return pending;
+}
+
+/** Posts the edit, and again with whatever the server needs from the curator. Null if they cancel. */
+async function send(name, body, textsToOffer) {
+  try {
+    return `${name === "undo" ? "Undone" : "Saved"}: ${await post(name, body)}.`;
+  } catch (error) {
+    if (error.needs === "yes") {
+      const note = name === "edit" && h("p", {}, "Undo brings them back.");
+      const agreed = await ask("Drop these?", [h("p", {}, error.message), note], "Go ahead");
+      return agreed ? send(name, { ...body, yes: true }) : null;
+    }
+    if (error.needs !== "text") throw error;
+    const offered = await textsToOffer();
+    const fields = error.changes.map((n) => field(offered[n].label, { value: offered[n].text }));
+    if (!(await ask("What is said?", [h("p", {}, error.message), ...fields], "Save"))) return null;
+    error.changes.forEach((n, place) => (body.changes[n].text = fields[place].control.value));
+    return send(name, body);
+  }
+}
+
+/** Changes of span. If an item's text must be divided by hand, each part is offered its share of the words. */
+export const reshape = (cards, changes) => inTurn(() => send("edit", { changes }, () =>
+  Promise.all(changes.map(async (change) => {
+    const card = await cards.load(change.items[0]);
+    const [start, end] = [change.start ?? card.start, change.end ?? card.end];
+    const words = card.text.split(/\s+/);
+    const place = (time) => Math.max(0, Math.round((words.length * (time - card.start)) / (card.end - card.start)));
+    return { label: `${clock(start, 1)} to ${clock(end, 1)}`, text: words.slice(place(start), place(end)).join(" ") };
+  }))));
+
+/** Stores the item's draft. One that fails is kept, and at the next try replaces the text as it then is. */
+export async function correct(cards, id) {
+  const draft = drafts.get(id);
+  let seen = draft.seen;
+  const saved = await inTurn(async () => {
+    if ((seen = draft.seen) === draft.text) return null;
+    return send("edit", { changes: [{ items: [id], text: draft.text }], seen: { [id]: seen } });
+  });
+  const latest = drafts.get(id);
+  const failed = !saved && seen !== draft.text;
+  if (latest === draft && !failed) drafts.delete(id);
+  else if (latest) Object.assign(latest, { seen: cards.peek(id)?.text, failed: failed && latest === draft });
+}
+
+export const correctMany = (changes, seen) => inTurn(() => send("edit", { changes, seen }));
+
+function reflag(cards, id, newFlags) {
+  return inTurn(async () => {
+    await checkForChanges();
+    const { flags } = await cards.load(id);
+    return send("edit", { changes: [{ items: [id], flags: newFlags(flags) }] });
+  });
+}
+
+const names = (flags) => flags.map(({ name }) => name);
+
+export const removeFlags = (cards, id, goes) => reflag(cards, id, (flags) => names(flags.filter((f) => !goes(f))));
+
+export async function addFlag(cards, id) {
+  const name = field("Reason", { required: true, value: FLAGS_OFFERED[0], onfocus: () => name.control.select() });
+  const offered = FLAGS_OFFERED.map((flag) =>
+    h("button", { type: "button", onclick: () => (name.control.value = flag) }, flag.replaceAll("_", " ")));
+  const note = h("p", {}, "A flag of your own keeps the item from annotators and exports until you release it.");
+  if (!(await ask("Flag this item", [name, h("p.chips", {}, offered), note], "Flag"))) return;
+  await reflag(cards, id, (flags) => [...names(flags), name.control.value.trim().replace(/\s+/g, "_")]);
+}
+
+export async function setLanguage(source) {
+  const code = field("Language code, such as hi or ta, or auto for the recipe's", {
+    required: true, value: source.chosen_language ?? "auto", onfocus: () => code.control.select(),
+  });
+  const note = h("p", {}, "The source will be transcribed again. Items that were edited or sent out stay as they are.");
+  if (!(await ask("Set the language", [code, note], "Set"))) return;
+  await inTurn(() => send("language", { source: source.id, code: code.control.value }));
+}
+
+/** `lastEdit` is asked when this one's turn comes. */
+export const undo = (lastEdit) =>
+  inTurn(async () => (lastEdit() ? send("undo", { edit: lastEdit().edit }) : toast("There is nothing to undo.")));

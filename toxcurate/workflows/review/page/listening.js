@@ -1,0 +1,217 @@
+// The view in which items are played: a source on its timeline, or a list of items one after another.
+
+import { get } from "./api.js";
+import { Cards } from "./cards.js";
+import { commandsOf } from "./commands.js";
+import { Controls } from "./controls.js";
+import { clamp, counted, fill, h, pager } from "./dom.js";
+import { Inspector } from "./inspector.js";
+import { Player, sameReel } from "./player.js";
+import { moveEdge } from "./spans.js";
+import { Transcript } from "./transcript.js";
+import { Waveform } from "./waveform.js";
+
+const ITEMS_AHEAD = 2;
+const SEEK_SLACK_SECONDS = 0.001; // a seek can land just before the time asked for
+
+export class Listening {
+  entries = [];
+  selected = null; // an entry
+  card = null; // the selected entry's, once it has come
+  source = null;
+  playsOn = true; // from one item into the next
+  #stopsAfterItem = false; // this once
+  #pickedWord = "";
+  #requests = 0;
+  #leaving = new AbortController();
+  #title = h("div.title");
+  #controls = new Controls();
+
+  constructor({ item, ...parameters }, overview) {
+    this.parameters = parameters;
+    this.wantedItem = item;
+    this.queue = overview.queues.find(({ name }) => name === parameters.queue);
+    const showsSources = !parameters.source;
+    this.cards = new Cards(parameters.search, (ids) => this.#showCards(ids));
+    this.player = new Player({ onTick: () => this.#tick(), onEnded: () => this.#ended() });
+    this.waveform = new Waveform(this.cards, {
+      onSeek: (time) => this.seek(time),
+      onMoveEdge: (entry, side, time) => moveEdge(this, entry, side, time),
+    });
+    this.transcript = new Transcript(this.cards, {
+      showsSources,
+      onPick: (id, piece) => this.#pick(id, piece),
+      onEdit: (piece) => this.inspector.edit(piece),
+    });
+    this.inspector = new Inspector(this.cards, {
+      showsSources, actions: this.#controls.places.item, onEditing: () => this.#stopAfterItem(),
+    });
+    this.deck = h("section.deck.card", { hidden: true }, this.waveform.element, this.#controls.places.playing);
+    this.element = h("section.listening", {},
+      h("div.bar", {}, this.#title, this.#controls.places.view),
+      this.deck,
+      h("div.side", {}, this.player.element, this.inspector.element),
+      this.transcript.element);
+    addEventListener("asking", () => this.player.pause(), { signal: this.#leaving.signal });
+  }
+
+  /** Whether one reel holds all the items. If not, each item is a reel of its own. */
+  get isTimeline() {
+    return Boolean(this.source?.reel);
+  }
+
+  async refresh() {
+    const request = ++this.#requests;
+    this.cards.expire();
+    // A queue or a search keeps its items while they are worked through, though they may no longer belong.
+    if (this.parameters.source || !this.commands) {
+      const seed = Math.floor(Math.random() * 1e9);
+      const list = await get("list", { seed, ...this.parameters });
+      if (request !== this.#requests && this.commands) return;
+      if (!this.#leaving.signal.aborted) this.#showList(list);
+    }
+    this.transcript.show(this.entries);
+    if (this.selected) await this.cards.load(this.selected.id);
+  }
+
+  close() {
+    this.#leaving.abort();
+    this.inspector.show(null);
+    this.player.close();
+    this.transcript.close();
+  }
+
+  wordToMend() {
+    const word = getSelection().toString() || this.#pickedWord || this.parameters.search;
+    return word?.replace(/^[\p{P}\s]+|[\p{P}\s]+$/gu, "");
+  }
+
+  seek(time) {
+    this.player.seek(time);
+    this.#selectAt(time);
+  }
+
+  /** Plays the item so many places from the selected one. */
+  step(places) {
+    const place = clamp(this.entries.indexOf(this.selected) + places, 0, this.entries.length - 1);
+    if (this.entries[place] && this.entries[place] !== this.selected) this.play(this.entries[place]);
+  }
+
+  /** From its start, or from a time in its source. `alone` stops it at its end, whatever `playsOn` says. */
+  async play(entry, { from, alone = !this.playsOn } = {}) {
+    this.#select(entry);
+    this.#stopsAfterItem = alone;
+    if (!this.isTimeline) {
+      const card = await this.cards.load(entry.id);
+      if (entry !== this.selected) return;
+      this.#load(card?.reel);
+    }
+    this.player.seek((from ?? entry.start ?? 0) - this.#origin);
+    await this.player.play(this.isTimeline && alone ? entry.end : Infinity);
+  }
+
+  togglePlaying() {
+    this.#stopsAfterItem = !this.playsOn;
+    if (this.player.isPlaying) return this.player.pause();
+    if (!this.isTimeline) this.#load(this.card?.reel); // in case it failed before
+    const end = this.isTimeline && !this.playsOn && this.selected?.end;
+    return this.player.play(end > this.player.time ? end : Infinity);
+  }
+
+  /** Where in its source the reel starts. */
+  get #origin() {
+    return this.isTimeline ? 0 : (this.selected?.start ?? 0);
+  }
+
+  #showList(list) {
+    const [before, isFirst] = [this.selected, !this.commands];
+    this.source = list.source;
+    // An imported item that is a whole file has no times.
+    const whole = (entry) => ({ ...entry, start: entry.start ?? 0, end: entry.end ?? this.source.reel.seconds });
+    this.entries = this.isTimeline ? list.entries.map(whole) : list.entries;
+    this.transcript.show(this.entries);
+    this.#showTitle(list);
+    if (isFirst) this.#controls.show((this.commands = commandsOf(this)));
+    if (this.isTimeline) this.#load(this.source.reel);
+    this.waveform.update({ entries: this.isTimeline ? this.entries : [] });
+    const same = this.entries.find(({ id }) => id === (before?.id ?? this.wantedItem));
+    const successor = this.entries.find(({ end }) => end > before?.start);
+    this.#select(same ?? successor ?? this.entries[0], { scrolls: isFirst || !same });
+    if (isFirst && same && this.isTimeline) this.player.seek(same.start);
+  }
+
+  #showTitle(list) {
+    const { source, queue, parameters } = this;
+    const facts = [counted(list.count, "item"), source?.channel, source?.problem, queue?.about];
+    if (source?.has_language && source.language) facts.push(`language ${source.language}`);
+    fill(this.#title,
+      h("h1", { dir: "auto" }, source?.title ?? queue?.title ?? `“${parameters.search}”`),
+      h("p", {}, facts.filter(Boolean).join(" · ")),
+      source?.waits_for && h("p.waiting", {}, "It waits to be transcribed. Run ", h("code", {}, source.waits_for)),
+      pager(parameters, list));
+    this.element.classList.toggle("is-empty", !list.count);
+  }
+
+  #showCards(ids) {
+    this.transcript.draw(ids);
+    this.waveform.update();
+    if (ids.includes(this.selected?.id)) this.#showSelected();
+    this.#prepareNext();
+  }
+
+  #select(entry, { scrolls = true } = {}) {
+    if (entry?.id !== this.selected?.id) this.#pickedWord = "";
+    this.selected = entry;
+    this.transcript.select(entry?.id, scrolls);
+    this.waveform.update({ selected: entry?.id });
+    this.#showSelected();
+    this.#prepareNext();
+  }
+
+  #showSelected() {
+    const card = (this.card = this.selected && this.cards.peek(this.selected.id));
+    this.inspector.show(card);
+    if (!this.isTimeline && card !== undefined) this.#load(card?.reel);
+  }
+
+  #prepareNext() {
+    const place = this.entries.indexOf(this.selected);
+    const next = this.entries.slice(place + 1, place + 1 + ITEMS_AHEAD).map(({ id }) => this.cards.peek(id));
+    if (!this.isTimeline) this.player.prepare(next.map((card) => card?.reel));
+  }
+
+  #load(reel) {
+    if (!sameReel(reel, this.player.reel)) this.waveform.load(reel);
+    this.player.load(reel);
+    this.deck.hidden = !reel;
+  }
+
+  #selectAt(time) {
+    const holdsTime = (entry) => entry?.start - SEEK_SLACK_SECONDS <= time && time <= entry.end;
+    const entry = this.isTimeline && !holdsTime(this.selected) && this.entries.find(holdsTime);
+    if (entry) this.#select(entry);
+  }
+
+  #pick(id, piece) {
+    this.play(this.entries.find((entry) => entry.id === id), { from: piece?.start });
+    this.#pickedWord = piece?.text;
+  }
+
+  /** While a text is being corrected, the sound does not run on into the next item. */
+  #stopAfterItem() {
+    this.#stopsAfterItem = true;
+    if (this.isTimeline && this.player.isPlaying) this.player.play(Math.max(this.player.time, this.selected.end));
+  }
+
+  #ended() {
+    if (!this.isTimeline && !this.#stopsAfterItem) this.step(1);
+  }
+
+  #tick() {
+    const { time, seconds, isPlaying } = this.player;
+    if (isPlaying && !this.#stopsAfterItem && !this.inspector.isEditing) this.#selectAt(time);
+    this.waveform.tick(time, seconds);
+    this.transcript.follow(isPlaying ? time + this.#origin : NaN);
+    this.#controls.tick(time, seconds);
+  }
+}
