@@ -9,7 +9,7 @@ from toxcurate.workspace.queries.listings import Rows, read_rows
 
 @streamed
 def list_sources(workspace: Workspace, source: str | None = None) -> Rows:
-    """`doubts` are the stretches whose transcript may be wrong or missing, each with its reason."""
+    """`doubts` are stretches whose transcript may be wrong. `copy_of` names sources that it repeats."""
     return read_rows(workspace, listings.SOURCES, source)
 
 

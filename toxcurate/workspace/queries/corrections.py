@@ -47,5 +47,5 @@ def tested_spans(workspace: Workspace) -> list[sqlite3.Row]:
     return workspace.db.execute(
         """SELECT id, source, start, end FROM items
         WHERE id IN (SELECT item FROM splits WHERE split = 'test')
-            OR id IN (SELECT item FROM placements WHERE split = 'test')"""
+            OR id IN (SELECT item FROM placed_items WHERE split = 'test')"""
     ).fetchall()

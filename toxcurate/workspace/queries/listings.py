@@ -11,7 +11,7 @@ from toxcurate.workspace.store import Workspace
 
 Rows = Iterator[dict[str, Any]]
 
-_JSON_COLUMNS = ("flags", "answers", "classes", "votes", "doubts", "sounds_like")
+_JSON_COLUMNS = ("flags", "answers", "classes", "votes", "doubts", "sounds_like", "copy_of")
 
 SOURCES = """
     SELECT id, kind, state, reason, detail, url, title, channel, channel_id, published, licence, corpus,
@@ -20,7 +20,8 @@ SOURCES = """
         (SELECT count(*) FROM words WHERE source = sources.id) AS words,
         (SELECT count(*) FROM items WHERE source = sources.id AND NOT superseded) AS items,
         (SELECT json_group_array(json_object('start', start, 'end', end, 'reason', spans.reason))
-            FROM spans WHERE source = sources.id AND spans.reason != 'speech') AS doubts
+            FROM spans WHERE source = sources.id AND spans.reason != 'speech') AS doubts,
+        (SELECT json_group_array(DISTINCT original) FROM shared_stretches WHERE source = sources.id) AS copy_of
     FROM sources WHERE {} ORDER BY rowid"""
 WORDS = """
     SELECT source, start, end, text AS word, confidence, words.flags, sounds_like
@@ -42,7 +43,7 @@ LABELS = """
     SELECT labels.item, classes, method, votes, published.split AS published_split,
         iif(
             EXISTS (SELECT 1 FROM splits WHERE origin = 'ours')
-                AND labels.item IN (SELECT item FROM placements),
+                AND labels.item IN (SELECT item FROM placed_items),
             ours.split, published.split
         ) AS split
     FROM labels JOIN items ON items.id = labels.item AND NOT superseded

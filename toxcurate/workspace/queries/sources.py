@@ -10,7 +10,6 @@ from toxcurate.workspace.queries.rows import (
     from_row,
     insert_statement,
     to_row,
-    tuples,
     update_row,
 )
 from toxcurate.workspace.store import Workspace
@@ -42,12 +41,6 @@ def source_with_content(workspace: Workspace, content_hash: str) -> Source | Non
     query = "SELECT * FROM sources WHERE content_hash = ? AND state = 'ready' ORDER BY rowid"
     row = workspace.db.execute(query, (content_hash,)).fetchone()
     return from_row(Source, row) if row else None
-
-
-def source_fingerprints(workspace: Workspace) -> dict[str, str]:
-    """By the id of each source that has one, in the order of the ids."""
-    query = "SELECT id, fingerprint FROM sources WHERE fingerprint IS NOT NULL ORDER BY id"
-    return dict(tuples(workspace.db, query))
 
 
 def drop_failed_source(workspace: Workspace, source_id: str) -> None:
