@@ -51,7 +51,7 @@ def scrape(workspace, paths):
 
 
 def excerpts(folder, speech, filler, other, arguments):
-    random, paths = np.random.default_rng(0), []
+    random, paths = np.random.default_rng(1), []
     starts = random.integers(len(speech) - EXCERPT, size=arguments.excerpts)
     for number, (start, (suffix, bit_rate)) in enumerate(zip(starts, cycle(CODECS))):
         before, after = (other[random.integers(len(other))][: random.integers(2) * PIECE] for _ in "ab")
@@ -98,7 +98,7 @@ def clip_check(folder, paths, sounds):
 
 def main():
     parser = new_parser(__doc__)
-    parser.add_argument("--excerpts", type=int, default=200)
+    parser.add_argument("--excerpts", type=int, default=400)
     parser.add_argument("--hours", type=float, default=3)
     arguments = parser.parse_args()
     data = arguments.data

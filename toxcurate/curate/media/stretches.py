@@ -19,8 +19,8 @@ _FEWEST_HITS = 2
 _OFFSET_TOLERANCE_TICKS = 4
 _REACH_TICKS = round(20 * TICKS_PER_SECOND)  # how far beyond its hits a stretch may go on
 _MOST_FLIPPED_SIGNS = 9  # of 48; unrelated sound flips half
-# One point of an outline agrees by chance now and then, so its neighbours must be alike too.
-_NEIGHBOURHOOD, _MOST_FLIPPED_AROUND = 9, 17
+# Agreeing points of an outline make a phrase, up to a pause. It counts if it is this long, or has a hit.
+_PAUSE_POINTS, _FEWEST_POINTS = 3, 6
 # Of sound as strong as the rest of the stretch. So a pause does not end a stretch, and other speech does.
 _LONGEST_GAP_SECONDS = 2.0
 
@@ -77,10 +77,11 @@ def _agreeing_runs(own: Fingerprint, outline: Integers, offset: int, hits: Integ
     points = np.arange(*(-(-(np.array([lowest, highest]) + offset) // OUTLINE_TICKS)).clip(0, len(outline)))
     ticks = points * OUTLINE_TICKS - offset
     ours, theirs, levels = own.hashes[ticks], outline[points], own.levels[ticks]
-    heard = (ours != 0) & (theirs != 0)
-    flipped = np.bitwise_count(ours ^ theirs).astype(int)
-    excess = np.convolve((flipped - _MOST_FLIPPED_AROUND) * heard, np.ones(_NEIGHBOURHOOD))
-    agree = heard & (flipped <= _MOST_FLIPPED_SIGNS) & (excess[_NEIGHBOURHOOD // 2 :][: len(points)] <= 0)
+    agree = (np.bitwise_count(ours ^ theirs) <= _MOST_FLIPPED_SIGNS) & (ours != 0) & (theirs != 0)
+    # Unrelated sound agrees by chance for a moment, above all where a voice sets in after a pause.
+    phrases = np.cumsum(np.diff(points[agree], prepend=0) > _PAUSE_POINTS)
+    at_hit = np.isin(points[agree], (hits + offset + OUTLINE_TICKS // 2) // OUTLINE_TICKS)
+    agree[agree] = (np.bincount(phrases)[phrases] >= _FEWEST_POINTS) | np.isin(phrases, phrases[at_hit])
     if not agree.any():
         return []
     unlike = np.cumsum(levels * (~agree & (ours != 0)), dtype=np.float64)[agree] / levels[agree].mean()
