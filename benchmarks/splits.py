@@ -18,6 +18,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from sklearn.model_selection import StratifiedGroupKFold
 
+from toxcurate import text_encoding
 from toxcurate.datasets.audit import audit_frame
 from toxcurate.datasets.audit.near_duplicates import NearIndex
 from toxcurate.datasets.audit_inputs import audit_files
@@ -190,4 +191,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with text_encoding("cp1252"):  # DeToxy-B is not UTF-8
+        main()

@@ -52,7 +52,7 @@ def held(workspace):
 def test_an_excerpt_is_announced_and_held_until_its_original_goes(
     workspace, curate, files, first, second, starts
 ):
-    done = curate("-w", workspace.root, "run", files[first], files[second], "--subtitles", "--json")
+    done = curate(workspace, "run", files[first], files[second], "--subtitles", "--json")
     original, copy = (row for row in done.rows if row["stage"] == "scrape")
     assert (original["reason"], copy["reason"]) == (None, "copy")
     assert f"copy of {original['source']} ({files[first].name})" in copy["detail"]
@@ -66,9 +66,9 @@ def test_an_excerpt_is_announced_and_held_until_its_original_goes(
 def test_a_released_item_stays_released(workspace, curate, files, tmp_path):
     tc.run(workspace, [files["talk"], files["short"]], subtitles=True, clips=False)
     table = tmp_path / "items.csv"
-    curate("-w", workspace.root, "edit", "--out", table)
+    curate(workspace, "edit", "--out", table)
     table.write_text(table.read_text("utf-8").replace(DUPLICATE_RECORDING, "", 2), "utf-8")
-    curate("-w", workspace.root, "edit", "--apply", table)
+    curate(workspace, "edit", "--apply", table)
     for (media,) in workspace.db.execute("SELECT media FROM sources").fetchall():
         workspace.path(media).unlink()
     workspace.db.execute("DELETE FROM stage_runs")
@@ -91,6 +91,20 @@ def test_older_sources_catch_up_and_keep_their_labelled_items(workspace, files, 
     aside.rename(media)
     assert len(copy_pairs(workspace)) == 1
     assert held(workspace) == {"short.mp3": [15, 18, 21]}
+
+
+def test_the_audit_of_published_splits_sees_an_excerpt(make_workspace, curate, files, tmp_path):
+    workspace, table = make_workspace("detoxy"), tmp_path / "published.csv"
+    rows = (
+        "file,text,toxicity,split",
+        "talk.wav,good morning,non-toxic,train",
+        "short.mp3,get out,toxic,test",
+    )
+    table.write_text("\n".join(rows), encoding="utf-8")
+    curate(workspace, "import", "detoxy", table, "--media-root", files["talk"].parent)
+    curate(workspace, "export", tmp_path / "out", "--keep-splits")
+    for command in ((workspace, "audit", "--published"), ("audit", tmp_path / "out")):
+        assert [row["shared_groups"] for row in curate(*command, "--json", ok=False).rows] == [1]
 
 
 def test_jingles_tones_and_silence_tie_nothing(workspace, tmp_path):

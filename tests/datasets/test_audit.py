@@ -132,9 +132,9 @@ def test_what_cannot_be_audited_is_refused(curate, folder):
     ],
 )
 def test_the_published_leaks(shared_data, train, test, expected):
-    (split,) = tc.audit_files(
-        {"train": list(shared_data.glob(train)), "test": list(shared_data.glob(test))}
-    ).splits
+    files = {"train": list(shared_data.glob(train)), "test": list(shared_data.glob(test))}
+    with tc.text_encoding("cp1252"):  # DeToxy-B is not UTF-8
+        (split,) = tc.audit_files(files).splits
     assert (split.rows, split.exact_duplicates, split.shared_groups) == expected
     if task := split.tasks.get("video_class"):
         assert (round(task.lookup_accuracy, 3), round(task.majority_accuracy, 3)) == (0.859, 0.722)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,7 @@ def _repeats(workspace: Workspace, source_id: str, fingerprint: Fingerprint) -> 
     probes = fingerprint.probes
     probes = probes[np.argsort(fingerprint.hashes[probes])]  # the index is then read in its own order
     found = copies.find_landmarks(workspace, fingerprint.hashes[probes].tolist())
-    hits = np.fromiter(found, np.dtype((np.int64, 3)))
+    hits = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 3)
     hits[:, 0] = probes[hits[:, 0]]
     stored = cache(partial(copies.get_fingerprint, workspace))
     stretches = shared_stretches(

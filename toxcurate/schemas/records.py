@@ -30,7 +30,6 @@ class Source:
     corpus: str | None = None
     language: str | None = None
     content_hash: str | None = None
-    fingerprint: str | None = None  # unlike the hash, survives re-encoding
     duration: float | None = None
     has_video: bool = False
     has_audio: bool = False

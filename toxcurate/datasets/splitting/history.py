@@ -96,7 +96,8 @@ class History:
 def _places(names: pd.Series, keys: pd.Index | pd.Series) -> Indices:
     if names.empty:
         return np.full(len(keys), NEW)
-    return np.append(pd.Index(PLACES).get_indexer(names), NEW)[names.index.get_indexer(keys)]
+    places: Indices = np.append(pd.Index(PLACES).get_indexer(names), NEW)
+    return np.asarray(places[names.index.get_indexer(keys)])
 
 
 def _named(keys: pd.Index | pd.Series, places: Indices) -> Iterator[tuple[str, str]]:
