@@ -21,13 +21,17 @@ from toxcurate.annotate import campaign
 from toxcurate.annotate.agreement import agreement, load_ratings
 from toxcurate.annotate.people import enrol
 from toxcurate.annotate.prevalence import prevalence
+from toxcurate.annotate.rounds.assignments import random_key
 from toxcurate.annotate.rounds.planning import plan
+from toxcurate.annotate.rounds.ready_made import score_unsent, scorer_key
 from toxcurate.annotate.state import all_gates, campaign_state
 from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.annotate.studio.server import running_server
 from toxcurate.annotate.table_labels import resolve_table
 from toxcurate.schemas.records import Item, Source
+from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.classifier_scores import save_scores, stored_scores
 from toxcurate.workspace.queries.items import add_items
 from toxcurate.workspace.queries.sources import save_sources
 from toxcurate.workspace.spreadsheets import write_table
@@ -177,6 +181,43 @@ def ranked_selection(folder, texts, votes, runs):
         show("  prevalence estimated at that point", f"{fmean(e.share for e in estimates):.1%}", skewed)
 
 
+def halves(texts):
+    """The half to tune on, and the half to report on. A text that is repeated lies in one of them."""
+    tuning = {item: text for item, text in texts.items() if random_key(0, "half", normalize(text)) < 0.5}
+    return tuning, {item: text for item, text in texts.items() if item not in tuning}
+
+
+def first_ranked(folder, texts, votes, count, scores, **settings):
+    """The abusive share of the first ranked items, and the most that the random items left possible."""
+    abusive = {item for item in texts if majority_of(votes[item]) == "abusive"}
+    # Half the items, so batches of half the size.
+    with new_workspace(folder, texts, first_batch=50, largest_batch=250, **settings) as workspace:
+        if scorer := scorer_key(workspace.recipe):
+            save_scores(workspace, scorer, scores.items())
+        replay(workspace, votes, until=lambda: len(sent(workspace, "ranked")) >= count)
+        ranked = sent(workspace, "ranked")[:count]
+        return len(abusive.intersection(ranked)) / count, len(
+            abusive - set(sent(workspace, "random"))
+        ) / count
+
+
+def ready_made_ranking(folder, texts, votes, runs, classifier):
+    with new_workspace(folder, texts, classifier=classifier) as workspace:
+        score_unsent(workspace)
+        scores = stored_scores(workspace, scorer_key(workspace.recipe), texts)
+    for half, part in zip(("tuning", "held-out"), halves(texts), strict=True):
+        count = round(RANKED_ITEMS * len(part) / len(texts))
+        for title, settings in (("defaults", {}), (classifier, {"classifier": classifier})):
+            results = [
+                first_ranked(folder, part, votes, count, scores, seed=n, **settings) for n in range(runs)
+            ]
+            shares, ceilings = zip(*results, strict=True)
+            spread = (
+                f"{min(shares):.1%} to {max(shares):.1%} over {runs} seeds; ceiling {fmean(ceilings):.1%}"
+            )
+            show(f"Abusive among the first {count}, {half} half, {title}", f"{fmean(shares):.1%}", spread)
+
+
 def third_on_disagreement(folder, texts, votes):
     texts = {item: text for item, text in texts.items() if len(votes[item]) >= len(TEAM)}
     with new_workspace(folder, texts, third_on_disagreement=True, selection="random") as workspace:
@@ -223,11 +264,15 @@ def main():
     parser.add_argument(
         "--server-items", type=int, default=700, help="items replayed on Label Studio (0 to 4185)"
     )
+    parser.add_argument("--classifier", help="measure only what this ready-made classifier adds to ranking")
     options = parser.parse_args()
     texts, levels = read_convabuse(options.data)
     votes = {item: [binary(level) for level in given.values()] for item, given in levels.items()}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if options.classifier:
+            ready_made_ranking(folder, texts, votes, options.runs, options.classifier)
+            return
         coefficients(options.data, folder, levels)
         consensus(options.data)
         ranked_selection(folder, texts, votes, options.runs)

@@ -28,6 +28,11 @@ class Resolution:
     questions: Sequence[str] = field(default=(), repr=False)  # what the expert is asked
     follow_up: str | None = field(default=None, repr=False)  # due or sent
 
+    def for_item(self, item: str) -> "Resolution":
+        """A copy, made several times quicker than `dataclasses.replace` makes one."""
+        label = self.classes, self.votes, self.state, self.method
+        return Resolution(item, *label, self.detail, self.methods, self.questions, self.follow_up)
+
 
 def decide(panel: Panel, annotators: Sequence[str], estimates: Estimates | None, strict: bool) -> Resolution:
     """With `strict`, only a unanimous panel settles a task without an expert."""

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import cast
 
 from toxcurate.annotate.deciding import Estimates, Resolution, decide
@@ -104,7 +103,7 @@ def _decide_all(
     alike: dict[tuple[object, ...], Resolution] = {}
     for item, panel in panels.items():
         strict = recipe.annotation.adjudicate == "disagreement" or panel.round in reviewed
-        if estimates is not None or not panel.is_plain:
+        if not panel.is_plain:
             resolutions[item] = decide(panel, annotators, estimates, strict)
             continue
         # Most panels are plain, and have one of a few patterns of votes. Equal answers are one object.
@@ -112,10 +111,11 @@ def _decide_all(
             *(strict, panel.reason == "imported", panel.slots, panel.short, panel.followed_up),
             *map(id, panel.ballots),
             *[(id(vote), name in team) for name, vote in panel.votes.items()],
+            *[classes.get(item) for classes in (estimates or {}).values()],
         )
         if pattern not in alike:
-            alike[pattern] = decide(panel, annotators, None, strict)
-        resolutions[item] = replace(alike[pattern], item=item)
+            alike[pattern] = decide(panel, annotators, estimates, strict)
+        resolutions[item] = alike[pattern].for_item(item)
     return resolutions
 
 

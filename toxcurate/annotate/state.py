@@ -24,7 +24,7 @@ from toxcurate.workspace.queries.labels import (
 from toxcurate.workspace.queries.rounds import all_rounds, stored_gates
 
 _SYNC = "curate annotate sync"
-_GOLD_TABLE = "gold.csv"
+_GOLD_TABLES = ("gold.csv", "gold.xlsx")
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,8 @@ def _next_step(workspace: Workspace, state: CampaignState) -> tuple[str, str | N
 
 def _gold_step(workspace: Workspace, disputed: int) -> tuple[str, str]:
     situation = f"The experts have not settled {counted(disputed, 'gold item')}."
-    for table in filter(Path.is_file, (Path(_GOLD_TABLE), workspace.path(_GOLD_TABLE))):
+    places = (folder / name for folder in (Path(), workspace.root) for name in _GOLD_TABLES)
+    for table in filter(Path.is_file, places):
         return (
             f"{situation} Fill in the table's empty classes, and read it back. If it lacks those items, "
             "write the set to another file.",
@@ -192,7 +193,7 @@ def _gold_step(workspace: Workspace, disputed: int) -> tuple[str, str]:
         )
     return (
         f"{situation} Write the set to a table, fill in its empty classes, and read it back.",
-        f"curate annotate gold --out {_GOLD_TABLE}",
+        f"curate annotate gold --out {_GOLD_TABLES[0]}",
     )
 
 

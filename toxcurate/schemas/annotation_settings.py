@@ -25,6 +25,8 @@ class AnnotationSettings(Section):
     selection: Literal["ranked", "random"] = "ranked"
     random_share: float = Field(default=0.2, gt=0, le=1)  # of a ranked batch; prevalence rests on it
     seed_words: str | None = None  # a file in the workspace, with a word or phrase a line
+    classifier: str | None = None  # a Hugging Face text classifier, by name or folder, that helps to rank
+    classifier_labels: tuple[str, ...] = ()  # those of its labels to look for
 
     third_on_disagreement: bool = False
     full_overlap_share: float = Field(default=0.2, gt=0, le=1)  # still seen by all; kappa rests on it

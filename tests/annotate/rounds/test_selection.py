@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 
 from tests.annotate.campaigns import Campaign, says
+from tests.models.tiny import FILLER, make_text_encoder
 from toxcurate.annotate.rounds.selection import pick
+from toxcurate.curate.items import add_correction
 from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import DOUBT_FLAGS
+from toxcurate.text.pretrained_classifier import PretrainedClassifier
 
 
 def planted(workspace, **settings):
@@ -82,3 +85,28 @@ def test_items_without_text_are_drawn_at_random(make_workspace):
 def test_a_fifth_of_the_ranked_items_are_the_uncertain_ones():
     assert pick(np.array([0.99, 0.1, 0.98, 0.52, 0.97, 0.96, 0.95, 0]), 5) == [0, 2, 4, 5, 3]
     assert pick(np.array([0, 0.3, 0]), 2) == [1]
+
+
+def test_a_ready_made_classifier_ranks_the_first_batch_and_scores_each_text_once(workspace, monkeypatch):
+    from transformers import AutoModelForSequenceClassification
+
+    folder = make_text_encoder(workspace.path("model"))
+    AutoModelForSequenceClassification.from_pretrained(folder, id2label={0: "ok", 1: "bad"}).save_pretrained(
+        folder
+    )
+    texts = [" ".join(FILLER[n : n + 3]) for n in range(60)]
+    likeliest = np.argsort(-PretrainedClassifier(folder).predict_proba(texts)[:, 1])
+    campaign = Campaign(workspace, texts, selection="ranked", first_batch=5, classifier="model")
+    with pytest.raises(CurateError, match="some of ok, bad"):
+        campaign.plan()
+    campaign.configure(classifier_labels=["bad"])
+    campaign.plan()
+    random = {row["item"] for row in campaign.open(reason="random")}
+    best = [campaign.items[n] for n in likeliest if campaign.items[n] not in random]
+    assert {row["item"] for row in campaign.open(reason="ranked")} == set(best[:4])
+
+    scored, predict = [], PretrainedClassifier.predict_proba
+    monkeypatch.setattr(PretrainedClassifier, "predict_proba", lambda c, t: scored.extend(t) or predict(c, t))
+    add_correction(workspace, best[-1], "lovely", "curator")
+    campaign.run()
+    assert scored == ["lovely"]

@@ -109,15 +109,15 @@ class Panel:
     def is_unsent(self) -> bool:
         """Nobody here has been asked for its label: at most for its transcript."""
         if self.imported is not None:
-            return not (self.followed_up or self.referred or self.votes or self.gold)
+            return not (self.followed_up or self.referred or self.rulings or self.votes or self.gold)
         return self.reason == "unsent" and self.gold is None
 
     @property
     def is_plain(self) -> bool:
-        """Every slot has voted, and the classes that they gave are all there is to know."""
-        if self.waiting or self.declined or self.rulings or self.referred or not self.sendable:
+        """The classes that its voters gave are all there is to know."""
+        if self.waiting or self.declined or self.rulings or self.referred or self.stuck:
             return False
-        return len(self.ballots) >= self.slots and self.gold is None and self.imported is None
+        return bool(self.ballots) and self.sendable and self.gold is None and self.imported is None
 
     @property
     def takes_ballots(self) -> bool:

@@ -18,6 +18,7 @@ from toxcurate.annotate.rounds.follow_ups import follow_ups, imported_follow_ups
 from toxcurate.annotate.rounds.gates import has_ended
 from toxcurate.annotate.rounds.listening import second_listeners, transcript_round
 from toxcurate.annotate.rounds.panels import Panel, load_panels, recent_panels
+from toxcurate.annotate.rounds.ready_made import score_unsent
 from toxcurate.annotate.rounds.selection import select_batch
 from toxcurate.annotate.state import Gate, all_gates, failed_gates
 from toxcurate.workspace import Workspace
@@ -49,6 +50,8 @@ def plan(
     `next_phase` overrides the recipe's `pause_after_phase`.
     """
     assigned = Counter[str]()
+    if size != 0 and work in ("items", "items-when-corrected"):
+        score_unsent(workspace)
     with workspace.transaction():
         running = len(all_rounds(workspace))
         verdicts = all_gates(workspace, running)

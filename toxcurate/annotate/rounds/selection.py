@@ -10,6 +10,7 @@ import numpy as np
 from toxcurate.annotate.answers import class_reader
 from toxcurate.annotate.prevalence import sampling_key
 from toxcurate.annotate.rounds.panels import Panel
+from toxcurate.annotate.rounds.ready_made import scorer_key
 from toxcurate.annotate.statistics.coefficients import Floats
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
@@ -17,6 +18,7 @@ from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.assignments import ranking_texts, unsent_items
+from toxcurate.workspace.queries.classifier_scores import stored_scores
 from toxcurate.workspace.queries.labels import newest_labels
 
 _UNCERTAIN_SHARE = 0.2  # of the ranked items; they teach the classifier most
@@ -34,6 +36,7 @@ _BACKGROUND_WEIGHT = 0.02
 _SEED_BONUS = 0.25  # added to the probability of a text that holds a seed word
 # The most that is added for a word of the lexicon. One that the sound only suggests is less sure.
 _WRITTEN_BONUS, _SUGGESTED_BONUS = 0.25, 0.2
+_READY_MADE_WEIGHT = 0.5  # of the score; chosen on one half of ConvAbuse
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,10 @@ def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -
 def _ranked(workspace: Workspace, pool: list[str], count: int, panels: Mapping[str, Panel]) -> list[str]:
     if not any(task.of_interest for task in workspace.recipe.tasks):
         return []
+    ready_made = {}
+    if scorer := scorer_key(workspace.recipe):
+        ready_made = stored_scores(workspace, scorer, pool)
+        pool = [item for item in pool if item in ready_made]
     if len(pool) > (most := max(_CANDIDATES, _CANDIDATES_PER_PLACE * count)):
         # Another draw for each batch, or the same candidates would be picked clean.
         draw = np.random.default_rng([workspace.recipe.annotation.seed, len(pool)])
@@ -76,6 +83,8 @@ def _ranked(workspace: Workspace, pool: list[str], count: int, panels: Mapping[s
     # The lexicon counts for as much as it has been right: a task need not be about swearing.
     outcomes = [1.0, *(share for item, share in interest.items() if item in bonuses)]
     scores += np.mean(outcomes) * np.array([bonuses.get(item, 0) for item in pool])
+    if ready_made:
+        scores += _READY_MADE_WEIGHT * (np.array([ready_made[item] for item in pool]) - scores)
     return [pool[index] for index in pick(scores, count)]
 
 

@@ -23,8 +23,8 @@ SENDABLE = f"""(NOT items.superseded AND (items.flags = '[]' OR NOT EXISTS (
     SELECT 1 FROM json_each(items.flags) WHERE value NOT IN {tuple(sorted(ADVISORY_FLAGS))})))"""
 # CROSS keeps SQLite from starting at the assignments, of which few are open in a long campaign.
 OPEN = "(SELECT id FROM open_assignments) CROSS JOIN assignments USING (id)"
-# Going by id reads the assignments' index in order, which is quick.
-_UNSENT = f"""items WHERE NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id AND {ASKS_LABELS})
+# What follows FROM, for the items that may go into a batch. Going by id reads an index in order.
+UNSENT = f"""items WHERE NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id AND {ASKS_LABELS})
     AND id NOT IN (SELECT item FROM gold UNION ALL SELECT item FROM labels WHERE method = 'imported'
         UNION ALL SELECT id FROM items WHERE (superseded OR flags != '[]') AND NOT {SENDABLE})"""
 
@@ -136,11 +136,11 @@ def due_today(workspace: Workspace, now: datetime | None = None) -> set[int]:
 
 def unsent_items(workspace: Workspace) -> list[str]:
     """The items that are free to go into a batch or into the gold set."""
-    return first_column(workspace, f"SELECT id FROM {_UNSENT}")
+    return first_column(workspace, f"SELECT id FROM {UNSENT}")
 
 
 def count_unsent(workspace: Workspace) -> int:
-    return int(first_value(workspace, f"SELECT count(*) FROM {_UNSENT}"))
+    return int(first_value(workspace, f"SELECT count(*) FROM {UNSENT}"))
 
 
 def ranking_texts(workspace: Workspace, items: Iterable[str]) -> Iterable[sqlite3.Row]:

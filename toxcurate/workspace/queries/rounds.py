@@ -64,7 +64,8 @@ def items_beside_batches(workspace: Workspace, items: Iterable[str] | None) -> s
     """Those of the items (None: all) that the campaign deals with, whether or not they are in a batch."""
     wanted, parameters = among("item", items)
     query = f"""SELECT item FROM gold WHERE {wanted} UNION ALL SELECT item FROM referrals WHERE {wanted}
-        UNION ALL SELECT item FROM assignments WHERE reason IN ('follow-up', 'transcript') AND {wanted}"""
+        UNION ALL SELECT item FROM assignments
+            WHERE reason IN ('follow-up', 'transcript', 'adjudication') AND {wanted}"""
     return set(first_column(workspace, query, *parameters * 3))
 
 
@@ -95,12 +96,14 @@ def last_decided(workspace: Workspace, before: int) -> dict[str, int]:
 def end_round(workspace: Workspace, number: int, gates: Iterable[Mapping[str, Any]]) -> None:
     """Replaces the round's verdicts. The first failure notes the newest judgment, which `frozen_at` holds."""
     db, failed = workspace.db, False
-    db.execute("DELETE FROM gates WHERE round = ?", (number,))
+    judged = first_column(workspace, "DELETE FROM gates WHERE round = ? RETURNING task", number)
     for gate in gates:
         row = {**gate, "causes": json.dumps(gate["causes"])}
         del row["released_at"], row["release_note"]  # the round holds those
         db.execute(insert_statement("gates", row), list(row.values()))
         failed |= gate["verdict"] == "failed"
+        if gate["verdict"] == "failed" and gate["task"] not in judged:  # no release was meant for a new task
+            db.execute("UPDATE rounds SET released_at = NULL WHERE number = ?", (number,))
     db.execute(
         "UPDATE rounds SET checked = 'ended', "
         "frozen_at = coalesce(frozen_at, (SELECT max(id) FROM judgments WHERE ?)) WHERE number = ?",
