@@ -1,5 +1,6 @@
 """How well annotators agree: per task, per class and per round, from a workspace or any table."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
@@ -15,6 +16,7 @@ from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.imports import imported_votes
 
 _SHARES_ALONE = "shares do not tell how many voted; give that in a column called raters"
 
@@ -53,15 +55,28 @@ def load_ratings(
     ordinal: Mapping[str, Sequence[str]] | None = None,
     **columns: Unpack[RatingColumns],
 ) -> list[Ratings]:
-    """The ratings in files, or a workspace's independent ones. `tasks` narrows them."""
+    """The ratings in files, or a workspace's independent or imported ones. `tasks` narrows them."""
     if not isinstance(source, Workspace):
         return read_ratings(source, tasks, ordinal, **columns)
     if ordinal:
         raise CurateError(
             "--ordinal is for a table. In a workspace, set ordinal = true on the recipe's task."
         )
-    wanted = _recipe_tasks(source, tasks)
-    return list(map(independent_votes(source).ratings, wanted))
+    wanted, votes = _recipe_tasks(source, tasks), independent_votes(source)
+    own = list(map(votes.ratings, wanted))
+    if all(len(ratings.label) for ratings in own):
+        return own
+    imported = {item: json.loads(tallies) for item, tallies in imported_votes(source)}
+    return [ratings if len(ratings.label) else _imported(ratings, imported) for ratings in own]
+
+
+def _imported(unrated: Ratings, imported: Mapping[str, Mapping[str, Mapping[str, float]]]) -> Ratings:
+    """A published dataset's votes. They are another team's, so they are never mixed with a campaign's."""
+    task = unrated.task
+    tallies = {item: by_task[task] for item, by_task in imported.items() if task in by_task}
+    if not tallies:
+        return unrated
+    return replace(Ratings.from_tallies(task, unrated.classes, tallies), ordinal=unrated.ordinal)
 
 
 def _recipe_tasks(workspace: Workspace, tasks: Sequence[str]) -> list[Task]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Unpack
 
-from toxcurate.annotate.resolving import Resolution
+from toxcurate.annotate.deciding import Resolution
 from toxcurate.annotate.statistics.consensus import likeliest_classes
 from toxcurate.annotate.statistics.rating_files import RatingColumns
 from toxcurate.annotate.statistics.rating_tables import Files, read_ratings

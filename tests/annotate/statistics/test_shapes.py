@@ -189,6 +189,16 @@ def test_label_studio_exports_of_separate_installations(tmp_path):
     assert (task.task, task.fleiss_kappa, task.annotators) == ("toxicity", pytest.approx(KAPPA), 3)
 
 
+def test_a_workspace_measures_the_counts_that_it_imported(curate, table, tmp_path):
+    rows = [[f"made-up text {n}", *tally(votes)] for n, votes in enumerate(VOTES)]
+    folder = tmp_path / "workspace"
+    curate(
+        "-w", folder, "import", table("text,toxic,clean", rows), "--text", "text", "--counts", "toxic,clean"
+    )
+    (row,) = curate("-w", folder, "annotate", "agreement", "--json").rows
+    assert (row["fleiss_kappa"], row["ratings"]) == (pytest.approx(KAPPA), 21)
+
+
 def test_hatecheck_as_it_was_published(shared_data):
     (task,) = tc.annotate.agreement(shared_data / "raters/hatecheck/all_annotations.csv")
     assert (round(task.fleiss_kappa, 4), task.annotators) == (0.9285, 10)

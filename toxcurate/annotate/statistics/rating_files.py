@@ -1,12 +1,14 @@
 """The votes in anyone's files: a row per rating, a row per item, or Label Studio's exports."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypedDict
 
-from toxcurate.annotate.statistics.rating_cells import as_number, is_one_hot
+from toxcurate.annotate.statistics.rating_cells import as_number, class_key, is_one_hot
 from toxcurate.annotate.statistics.rating_columns import (
     ANNOTATOR_HEADINGS,
     ITEM_HEADINGS,
@@ -21,6 +23,8 @@ from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.workspace.spreadsheets import Table, check_formulas, check_ids, heading_key, read_table
+
+_RESPELT_NUMBER = re.compile(r"[1-9]\d*\.0|\d\.\d+E\+\d\d")
 
 
 class RatingColumns(TypedDict, total=False):
@@ -160,7 +164,15 @@ def _ids(table: Table, columns: list[str]) -> list[str]:
         raise CurateError(
             f"{table.path}, line {table.lines[ids.index('')]}: {columns[0]} is empty. Fill it in."
         )
-    return ids
+    spellings: dict[str, str] = {}
+    same = {name: spellings.setdefault(_id_key(name), name) for name in dict.fromkeys(ids)}
+    return [same[name] for name in ids]
+
+
+def _id_key(name: str) -> str:
+    """12, 12.0 and 1.2E+01 are one id, but 012 and 1.20 are others."""
+    name = unicodedata.normalize("NFKC", name)
+    return class_key(name) if _RESPELT_NUMBER.fullmatch(name) else name
 
 
 def _row_numbers(table: Table) -> list[str]:

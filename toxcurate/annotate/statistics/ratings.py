@@ -1,6 +1,6 @@
 """Who gave which class to which item: the one input of agreement and consensus."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -81,6 +81,22 @@ class Ratings:
             annotator=annotator[first],
             label=label[first],
             repeats=len(label) - len(first),
+        )
+
+    @classmethod
+    def from_tallies(
+        cls, task: str, classes: Sequence[str], tallies: Mapping[str, Mapping[str, float]]
+    ) -> "Ratings":
+        """From each item's votes by class. Whole numbers are counts, and floats are only shares."""
+        table = np.array([[tally.get(name, 0) for name in classes] for tally in tallies.values()], np.float64)
+        are_counts = [all(isinstance(count, int) for count in tally.values()) for tally in tallies.values()]
+        counts = table.astype(np.int64) * np.array(are_counts)[:, None]
+        item, label = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(classes))
+        place = np.arange(len(item)) - np.searchsorted(item, item)
+        panel = [str(number + 1) for number in range(place.max(initial=-1) + 1)]
+        shares = None if any(are_counts) else table
+        return cls(
+            task, classes, list(tallies), panel, item, place, label, anonymous=True, given_shares=shares
         )
 
     def require_room(self, matrices: int, remedy: str) -> None:

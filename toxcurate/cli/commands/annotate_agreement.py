@@ -120,7 +120,7 @@ def resolve(
     if files:
         resolutions = tc.annotate.resolve_table(files, method or "majority", tasks or (), **columns)
     elif tasks:
-        raise CurateError("--task is for a table. A workspace's items are resolved on all tasks together.")
+        raise CurateError("--task is for a table. Give its FILE, or leave out the option.")
     else:
         resolutions = tc.annotate.resolve(open_workspace(), method)
     # A task of a table can be called anything, and its key then wins over ours.

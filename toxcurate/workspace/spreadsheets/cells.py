@@ -6,7 +6,7 @@ import re
 from datetime import date, datetime, time, timedelta
 
 MAX_SECONDS = 1_000_000_000
-_EXACT_BELOW = 1e15  # a spreadsheet keeps 15 digits
+KEPT_DIGITS = 15  # of a number, by a spreadsheet
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?0?\d)?)\s*s?")
 _LONGEST_TIME = 60  # characters
@@ -21,7 +21,7 @@ def cell_text(value: object) -> str:
             return value.replace("\0", "").strip().encode(errors="replace").decode()
         case None | bytes():
             return ""
-        case float() if abs(value) >= _EXACT_BELOW:
+        case float() if abs(value) >= 10**KEPT_DIGITS:
             return f"{value:.14E}"  # which shows that digits may be lost
         case float():
             return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
@@ -45,7 +45,7 @@ def unguard_cells(cells: list[str]) -> list[str]:
 
 def parse_seconds(cell: str) -> float:
     """Seconds, M:SS or H:MM:SS, with a decimal point or comma. Raises ValueError on anything else."""
-    cell = cell.strip()
+    cell = cell.strip().replace("．", ".")
     if len(cell) <= _LONGEST_TIME and (match := _CLOCK.fullmatch(_THOUSANDS.sub("", cell))):
         hours, minutes, seconds = match.groups(default="0")
         total = int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))

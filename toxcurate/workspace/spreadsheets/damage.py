@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from toxcurate.errors import CurateError
+from toxcurate.workspace.spreadsheets.cells import KEPT_DIGITS
 from toxcurate.workspace.spreadsheets.table import Table
 
 # The wanted columns that `read_table` checks, by the names that its callers give them.
@@ -18,7 +19,7 @@ _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)"
 _DAMAGE = re.compile(
     rf"(?P<error>{_FORMULA_ERROR.pattern})"
     # R writes 100000 as 1e+05, which loses nothing.
-    r"|(?P<rounded>-?\d(?:[.,]\d+[eE][+-]\d+|[eE]\+[1-9]\d+))"
+    r"|(?P<rounded>-?\d(?:[.,](?P<decimals>\d+)[eE](?P<power>[+-]\d{1,3})|[eE]\+[1-9]\d+))"
     rf"|(?P<date>\d\d?-{_MONTH}(?:-\d\d)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d 00:00:00)"
 )
 _CAUSES = {
@@ -27,7 +28,6 @@ _CAUSES = {
     "date": "turned into a date",
 }
 _WHOLE_DATE = re.compile(r"\d\d?([/.])\d\d?\1(?:19|20)\d\d")
-_KEPT_DIGITS = 15
 _TELLING_ZEROS = 6  # intact ids end in so many by chance once in a million tables
 # People end a sentence with question marks, but hardly ever write two words of nothing else.
 _LOST_WORDS = re.compile(r"(?<!\w)\?{2,} \?{2,}")
@@ -37,16 +37,18 @@ _FEWEST_DAMAGED_ROWS, _LEAST_DAMAGED_SHARE = 3, 0.02
 def id_damage(cell: str) -> str | None:
     """What a spreadsheet did to this id, and the remedy; None if nothing shows."""
     match = _DAMAGE.fullmatch(cell)
-    return _explain(cell, str(match.lastgroup)) if match else None
+    if not match or (match["power"] and 0 <= int(match["power"]) <= len(match["decimals"])):  # as in 1.2E+01
+        return None
+    return _explain(cell, str(match.lastgroup))
 
 
 def check_ids(path: Path, heading: str, lines: Sequence[int], ids: Sequence[str]) -> None:
     """Refuses a column of ids that a spreadsheet has changed, since different ids may have become one."""
     distinct = [cell for cell in dict.fromkeys(ids) if cell]
-    damaged = {cell: id_damage(cell) for cell in filter(_DAMAGE.fullmatch, distinct)}
+    damaged = {cell: problem for cell in filter(_DAMAGE.fullmatch, distinct) if (problem := id_damage(cell))}
     # These two kinds look like sound ids, and only the rest of the column gives them away.
-    long_numbers = [cell for cell in distinct if len(cell) > _KEPT_DIGITS and cell.isdecimal()]
-    last_digits = "".join(cell[_KEPT_DIGITS:] for cell in long_numbers)
+    long_numbers = [cell for cell in distinct if len(cell) > KEPT_DIGITS and cell.isdecimal()]
+    last_digits = "".join(cell[KEPT_DIGITS:] for cell in long_numbers)
     if len(last_digits) >= _TELLING_ZEROS and not last_digits.strip("0"):
         damaged[long_numbers[0]] = _explain(long_numbers[0], "rounded")
     if 0 < len(dates := list(filter(_WHOLE_DATE.fullmatch, distinct))) < len(distinct):

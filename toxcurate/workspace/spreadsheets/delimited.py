@@ -9,7 +9,7 @@ from pathlib import Path
 from toxcurate.errors import CurateError
 from toxcurate.workspace.spreadsheets.cells import unguard_cells
 from toxcurate.workspace.spreadsheets.table import Record
-from toxcurate.workspace.spreadsheets.text_files import read_text
+from toxcurate.workspace.spreadsheets.text_files import read_text, without_fence
 
 _SEPARATORS = "\t,;|"
 _HEADER_SEARCH_CHARACTERS = 1_000_000
@@ -44,9 +44,7 @@ class DelimitedText:
 
 
 def delimited_sheets(path: Path, known_quoted: bool) -> list[DelimitedText]:
-    text = read_text(path)
-    if text.lstrip().startswith("```"):  # copied from a chat or a README
-        text = text.rstrip().removesuffix("```")
+    text = without_fence(read_text(path))
     return [DelimitedText(path, text, separator, known_quoted) for separator in _SEPARATORS]
 
 

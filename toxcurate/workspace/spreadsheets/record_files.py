@@ -1,5 +1,6 @@
 """Parquet and JSON Lines files, which name their columns and may come from anyone."""
 
+import io
 import json
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 from toxcurate.errors import CurateError
 from toxcurate.workspace.spreadsheets.cells import cell_text
 from toxcurate.workspace.spreadsheets.table import MAX_CELLS, MAX_TABLE_BYTES, Record
-from toxcurate.workspace.spreadsheets.text_files import read_text, readable
+from toxcurate.workspace.spreadsheets.text_files import read_text, readable, without_fence
 
 MAX_ROWS = 10_000_000
 # What pyarrow and json raise on a damaged file.
@@ -28,13 +29,13 @@ class JsonRecords:
     name = separator = ""
 
     def __init__(self, path: Path) -> None:
-        text = read_text(path)
+        text = without_fence(read_text(path))
         if text.lstrip().startswith("["):
             with _refusing(path, "JSON"):
                 self.objects = list(enumerate(map(_as_object, json.loads(text)), 1))
         else:
             self.objects = []
-            for number, line in enumerate(text.split("\n"), 1):
+            for number, line in enumerate(io.StringIO(text, newline=None), 1):
                 if line.strip():
                     try:
                         self.objects.append((number, _as_object(json.loads(line))))

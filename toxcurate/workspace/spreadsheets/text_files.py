@@ -1,6 +1,7 @@
 """Turning a user's file into text, without guessing its encoding."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,6 +47,12 @@ def read_text(path: Path, most_bytes: int = MAX_TABLE_BYTES, otherwise: str | No
         if named := otherwise or _named_encoding:
             return _decode(path, content, named)
         raise
+
+
+def without_fence(text: str) -> str:
+    """Markdown's, around a table that was copied from a chat or a README. Lines keep their numbers."""
+    opening = re.match(r"\s*```\w*", text)
+    return text.replace(opening[0].lstrip(), "", 1).rstrip().removesuffix("```") if opening else text
 
 
 def _decode(path: Path, content: bytes, encoding: str) -> str:

@@ -19,7 +19,7 @@ from python_calamine import (
 )
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets.cells import cell_text, guard_cell, unguard_cells
+from toxcurate.workspace.spreadsheets.cells import KEPT_DIGITS, cell_text, guard_cell, unguard_cells
 from toxcurate.workspace.spreadsheets.table import MAX_TABLE_BYTES, Record
 from toxcurate.workspace.spreadsheets.text_files import readable
 
@@ -83,7 +83,11 @@ def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Sequence[o
             for place, cell in enumerate(row):
                 if not (text := cell_text(cell)):
                     continue
-                if isinstance(cell, Real) and not isinstance(cell, bool) and abs(cell) < 10**15:
+                if (
+                    isinstance(cell, Real)
+                    and not isinstance(cell, bool)
+                    and abs(float(cell)) < 10**KEPT_DIGITS
+                ):
                     failed = sheet.write_number(line, place, cell, as_text)
                 else:
                     failed = sheet.write_string(line, place, _literal(text), as_text)

@@ -1,5 +1,6 @@
 """Giving the words of subtitles their times, speakers and turns."""
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby, pairwise
@@ -123,6 +124,6 @@ def _spans(cues: list[_Said]) -> list[Span]:
 
 def spread_words(texts: list[str], start: float, end: float) -> list[Word]:
     """Words whose own times are not known share a stretch by their lengths."""
-    edges = list(accumulate((len(text) + 1 for text in texts), initial=0))
+    edges = list(accumulate((len(unicodedata.normalize("NFC", text)) + 1 for text in texts), initial=0))
     times = [round(start + (end - start) * edge / edges[-1], 3) for edge in edges]
     return [Word(*span, text) for span, text in zip(pairwise(times), texts, strict=True)]
