@@ -216,5 +216,5 @@ def test_scores_ignore_a_change_of_script():
 def test_both_runtimes_give_the_same_states():
     features = log_mel(speech("The people carry water to the farm."), 80)
     runtimes = [load_runtime(find_checkpoint(TINY), name) for name in ("openvino", "torch")]
-    rounded, exact = (runtime.states(runtime.encode(features)) for runtime in runtimes)
+    rounded, exact = (runtime.states(*runtime.encode([features])) for runtime in runtimes)
     assert np.linalg.norm(rounded - exact) < 0.3 * np.linalg.norm(exact)

@@ -22,7 +22,7 @@ def tiny():
 
 def test_every_batch_is_decoded_as_the_first_was(tiny, tokenize):
     runtime = load_runtime(tiny, "openvino")
-    encoding = runtime.encode(log_mel(speech(SENTENCE), 80))
+    [encoding] = runtime.encode([log_mel(speech(SENTENCE), 80)])
     tokens = tokenize(f"<|startoftranscript|><|en|><|transcribe|><|notimestamps|> {SENTENCE}")
 
     def decode(rows):

@@ -13,6 +13,7 @@ from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered,
 from toxcurate.curate.speech.decoding import Decoded, Decoding, Request
 from toxcurate.curate.speech.languages import candidate_languages, choose_language, guess_language
 from toxcurate.curate.speech.review import review
+from toxcurate.curate.speech.runtime import Arrays
 from toxcurate.curate.speech.soundtrack import Soundtrack, VoiceDetector, joined
 from toxcurate.curate.speech.timing import Draft, time_words
 from toxcurate.curate.speech.windows import Window, plan_windows, with_margins
@@ -127,6 +128,8 @@ def test_a_faint_blip_counts_only_near_speech_and_its_words_are_flagged():
 class Scripted:
     """A runtime whose decoder would always rather end than write `token`, and listens at the given frames."""
 
+    arrays = Arrays()
+
     def __init__(self, vocabulary, token, frames, urge):
         self.logits = np.full((1, 51865), -30, np.float32)
         self.logits[0, [token, vocabulary.end]] = 0, urge
@@ -190,6 +193,8 @@ def test_text_is_encoded_as_the_tokenizer_does_it(vocabulary, tokenize, text):
 
 class Table:
     """A runtime whose next token depends on the last one alone. It follows the sound at an even pace."""
+
+    arrays = Arrays()
 
     def __init__(self, vocabulary, table):
         self.table, self.end, self.rows = table, vocabulary.end, []

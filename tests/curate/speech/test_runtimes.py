@@ -53,19 +53,19 @@ def test_features_match_transformers(bins):
 
 
 @pytest.mark.parametrize(("name", "tolerance"), [("torch", 1e-3), ("openvino", 0.1)])
-def test_a_runtime_matches_transformers_while_rows_leave_the_batch(tiny, reference, name, tolerance):
+def test_a_runtime_matches_transformers_while_rows_branch_and_leave(tiny, reference, name, tolerance):
     features, tokens, chances, attention = reference
     runtime = load_runtime(tiny, name)
-    other, wanted = runtime.encode(np.roll(features, 500, 1)), runtime.encode(features)
+    other, wanted = runtime.encode([np.roll(features, 500, 1), features])
     decoder, rows = runtime.start([other, wanted, other]), 3
     differences = []
     for position, token in enumerate(tokens):
-        if position == 6:
-            decoder.keep([1])
-            rows = 1
-        logits, heads = decoder.step(
-            [token] if rows == 1 else [0, token, 0], np.zeros((rows, 1500), np.float32)
-        )
+        if kept := {2: [2, 1, 1], 4: [1, 2, 0], 6: [1]}.get(position):
+            decoder.keep(kept)
+            rows = len(kept)
+        hidden = runtime.arrays.to_device(np.zeros((rows, 1500), np.float32))
+        given = [token] if rows == 1 else [0, token, token]
+        logits, heads = map(runtime.arrays.to_host, decoder.step(given, hidden))
         found = np.exp(logits[rows // 2] - logits[rows // 2].max())
         found /= found.sum()
         moved = np.abs(heads[rows // 2] - attention[position]).sum(1).mean()
@@ -77,7 +77,8 @@ def test_a_runtime_matches_transformers_while_rows_leave_the_batch(tiny, referen
 def test_hidden_frames_get_no_attention(tiny, reference, name):
     runtime = load_runtime(tiny, name)
     hidden = np.where(np.arange(1500) < 700, -50, 0).astype(np.float32)[None]
-    _, heads = runtime.start([runtime.encode(reference[0])]).step(reference[1][:1], hidden)
+    decoder = runtime.start(list(runtime.encode([reference[0]])))
+    heads = runtime.arrays.to_host(decoder.step(reference[1][:1], runtime.arrays.to_device(hidden))[1])
     assert heads[0, :, :700].sum() < 1e-3
     assert heads[0].sum(1) == pytest.approx(1, abs=0.02)
 

@@ -12,6 +12,7 @@ from tests.media import make_audio, silence, speech, tone
 from toxcurate.curate.speech.decoding import Decoding
 from toxcurate.curate.speech.openvino_runtime import decoder_threads
 from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber, Transcript
+from toxcurate.errors import CurateError
 
 SENTENCES = ["Good morning, everybody.", "I love this music.", "Thank you for your help."]
 
@@ -159,6 +160,47 @@ def test_a_transcript_depends_on_neither_its_neighbours_nor_the_threads(tmp_path
     alone = [result for recording in recordings[::-1] for result in transcriber.transcribe([recording])]
     assert all(result.words for result in together)
     assert together == alone[::-1]
+
+
+@pytest.fixture
+def shorts(tmp_path):
+    return [
+        Recording(f"{i}", make_audio(tmp_path / f"{i}.wav", speech(text)), "en")
+        for i, text in enumerate(SENTENCES * 2)
+    ]
+
+
+def test_pytorch_batches_short_recordings_and_fetches_no_logits(shorts, monkeypatch):
+    transcriber = Transcriber("openai/whisper-tiny", runtime="torch")
+    runtime, batches, fetched = transcriber._runtime, [], []
+    encode, to_host = runtime.encode, runtime.arrays.to_host
+    monkeypatch.setattr(runtime, "encode", lambda windows: batches.append(len(windows)) or encode(windows))
+    watched = replace(runtime.arrays, to_host=lambda values: fetched.append(values.shape) or to_host(values))
+    monkeypatch.setattr(transcriber._decoding, "_arrays", watched)
+    assert [said(result) for result in transcriber.transcribe(shorts)] == [*map(bare, SENTENCES * 2)]
+    assert max(batches) > 1
+    # The attention comes once a batch. All else is a few numbers a row.
+    assert [shape[-1] for shape in fetched if shape[-1] > 100] == [1500] * len(batches)
+
+
+@pytest.mark.parametrize("room", [0, 1])
+def test_running_out_of_memory_halves_the_batch_or_is_explained(transcriber, shorts, monkeypatch, room):
+    runtime, start = transcriber._runtime, transcriber._runtime.start
+
+    def start_if_there_is_room(encodings):
+        if len(encodings) > room:
+            raise MemoryError
+        return start(encodings)
+
+    monkeypatch.setattr(runtime, "mixes_recordings", True)
+    monkeypatch.setattr(runtime, "batch_size", 12)
+    monkeypatch.setattr(runtime, "start", start_if_there_is_room)
+    if room:
+        assert [said(result) for result in transcriber.transcribe(shorts)] == [*map(bare, SENTENCES * 2)]
+        assert runtime.batch_size == 1
+    else:
+        with pytest.raises(CurateError, match="out of memory, even with one window"):
+            list(transcriber.transcribe(shorts))
 
 
 def test_no_two_threads_share_a_head_of_attention():

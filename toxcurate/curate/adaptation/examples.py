@@ -62,17 +62,14 @@ class Targets:
 
     def __init__(self, checkpoint: Checkpoint, prompt: str) -> None:
         self.checkpoint = checkpoint
-        self.vocabulary = Vocabulary(checkpoint)
-        self._own_prompt = self.vocabulary.special_sequence(prompt)
-        self.most_tokens: int = checkpoint.config["max_target_positions"] - len(self.prompt("en")) - 1
+        self.vocabulary = Vocabulary(checkpoint, prompt)
+        around_text = len(self.vocabulary.prompt("en")) + 1
+        self.most_tokens: int = checkpoint.config["max_target_positions"] - around_text
 
     def tokenize(self, text: str) -> list[int]:
         """A corpus in capitals is not shouting, and text that looks like a special token stays text."""
         cased = text.capitalize() if text.isupper() and text.isascii() else text
         return self.vocabulary.encode(f" {cased}")
-
-    def prompt(self, language: str) -> list[int]:
-        return [self.vocabulary.start, *(self._own_prompt or self.vocabulary.prompt(language))]
 
     def language_code(self, language: str | None) -> str | None:
         """None for a language that the model lacks."""

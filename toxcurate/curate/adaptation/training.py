@@ -181,13 +181,13 @@ def train(
 
 
 def _prepare(learner: Learner, targets: Targets, examples: dict[Path, Example], runtime: str) -> None:
-    checkpoint = targets.checkpoint
+    checkpoint, vocabulary = targets.checkpoint, targets.vocabulary
     encoder = load_runtime(checkpoint, runtime)
     with track("Encoding the speech", len(examples)) as advance:
         for path, example in examples.items():
-            encoding = encoder.encode(log_mel(example.samples(), checkpoint.config["num_mel_bins"]))
-            text = [*example.tokens, targets.vocabulary.end]
-            _write(path, learner.prepare(encoder.states(encoding), targets.prompt(example.language), text))
+            [encoding] = encoder.encode([log_mel(example.samples(), checkpoint.config["num_mel_bins"])])
+            prompt, text = vocabulary.prompt(example.language), [*example.tokens, vocabulary.end]
+            _write(path, learner.prepare(encoder.states(encoding), prompt, text))
             advance(1)
 
 

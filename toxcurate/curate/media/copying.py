@@ -71,13 +71,14 @@ def _read_frames(
     frames: list[CodedFrame] = []
     sets: dict[bytes, None] = {}
     to_annex_b = BitStreamFilterContext("h264_mp4toannexb", stream)
+    tick = float(stream.time_base or 1)
     before, past_the_end = 2 * times[0] - times[1], 0
     recording.read_only(stream)
     recording.seek(stream, before)
     for packet in recording.packets(stream):
         if packet.pts is None or past_the_end > _MOST_REORDERED:
             break
-        time = float(packet.pts * packet.time_base) - recording.origin - ROUNDING_SECONDS
+        time = packet.pts * tick - recording.origin - ROUNDING_SECONDS
         index, is_damaged = bisect_left(times, time), packet.is_corrupt
         past_the_end += index == len(times)
         if not frames and not (packet.is_keyframe and time > before):

@@ -68,7 +68,7 @@ class ClipWriter(ExitStack):
 
     def write_video(self, start: float, end: float, path: Path) -> None:
         samples = self._sound(start, end, _AAC_RATE)
-        pictures, period = self._pictures, 1 / self._pictures.rate
+        pictures, period = self._pictures, float(1 / self._pictures.rate)
         # Each new frame takes the picture at its middle, so none is more than half a frame early or late.
         count = max(1, round((end - start) / period))
         times = [start + (index + 0.5) * period for index in range(count)]

@@ -148,9 +148,8 @@ class _DecoderGraph:
         query and the value matrix to the result, so all layers read the same megabyte or two of 8-bit values.
         """
         size = self.width // self.heads
-        sound = ops.convert(self.values, "f32") * floats(
-            0.5
-        )  # marks 8-bit data to the plugin; 1 would be dropped
+        # The factor marks 8-bit data to the plugin, and 1 would be dropped.
+        sound = ops.convert(self.values, "f32") * floats(0.5)
         scale = self.scale * floats(2)
         to_key, to_value = (self._by_head(f"{name}.{part}_proj.weight") for part in "kv")
 

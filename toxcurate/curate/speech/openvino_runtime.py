@@ -1,27 +1,33 @@
 """Whisper on a CPU. A checkpoint is converted once and kept in the cache folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from filelock import FileLock
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from toxcurate.curate.speech.checkpoint import Checkpoint, folder_stamp
+from toxcurate.curate.speech.following import POSITIONS
 from toxcurate.curate.speech.openvino_graphs import build_decoder, build_encoder
 from toxcurate.curate.speech.openvino_import import compile_for_cpu, ov, usable_threads
 from toxcurate.curate.speech.openvino_layers import largest_safe_weight, rotation
-from toxcurate.curate.speech.runtime import Encoding, Floats, require_finite
+from toxcurate.curate.speech.runtime import LANES, Arrays, Encoding, Floats, require_finite
 from toxcurate.curate.speech.weights import read_weights
 from toxcurate.errors import CurateError
 from toxcurate.workspace.files import cache_folder, digest
 
 _GRAPH_VERSION = 4  # raise it whenever the graphs change
+_TRIED_ROWS = (2, 5, 17)
 
 
 class OpenVinoRuntime:
+    name, arrays = "openvino", Arrays()
+    out_of_memory: type[Exception] = MemoryError
     batch_size = 12  # more rows share each read of the weights, but their encodings outgrow the cache
 
     def __init__(self, checkpoint: Checkpoint, threads: int | None = None) -> None:
@@ -30,23 +36,48 @@ class OpenVinoRuntime:
         folder = cache_folder() / "whisper" / key
         if not folder.is_dir():
             _convert(checkpoint, top, folder)
-        for_decoder = decoder_threads(checkpoint.config["decoder_attention_heads"], usable_threads(threads))
+        self._width = checkpoint.config["d_model"]
+        # The encoder keeps every core busy, but a decoder's small steps cannot, so the lanes share them out.
+        cores = usable_threads(threads)
+        lanes = min(LANES, cores)
+        for_decoder = lanes * decoder_threads(checkpoint.config["decoder_attention_heads"], cores // lanes)
+
+        def load(graph: str, streams: int, threads: int) -> Any:
+            request = compile_for_cpu(folder / graph, NUM_STREAMS=streams, INFERENCE_NUM_THREADS=threads)
+            return request.get_compiled_model()
+
         try:
             with ThreadPoolExecutor(2) as pool:
                 self._encoder, self._decoder = pool.map(
-                    lambda graph, count: compile_for_cpu(folder / graph, INFERENCE_NUM_THREADS=count),
-                    ("encoder.xml", "decoder.xml"),
-                    (threads or 0, for_decoder),
+                    load, ("encoder.xml", "decoder.xml"), (1, lanes), (cores, for_decoder)
                 )
         except RuntimeError as error:
             raise CurateError(
                 f"The converted model cannot be loaded. Delete {folder} and try again."
             ) from error
 
-    def encode(self, features: Floats) -> Encoding:
-        values, scale, mean = self._encoder.infer([features[np.newaxis]]).to_tuple()
-        require_finite(scale + mean, other_runtime="torch")  # the decoder's 8-bit rounding could hide them
-        return values, scale, mean
+    @cached_property
+    def mixes_recordings(self) -> bool:
+        """Only if a row's result does not depend on the number of rows, which decides the kernels used.
+
+        Their rounding can tip a close choice of token, so a recording's words would depend on its neighbours.
+        """
+        random, width = np.random.default_rng(0), self._width
+        values = random.integers(-60, 60, (1, POSITIONS, width), np.int8)
+        encoding = (values, *random.random((2, 1, 1, width), np.float32) / 60)
+        results = set()
+        for rows in _TRIED_ROWS:
+            hidden = np.zeros((rows, POSITIONS), np.float32)
+            logits, _ = self.start([encoding] * rows).step([0] * rows, hidden)
+            results.add(logits[-1].tobytes())
+        return len(results) == 1
+
+    def encode(self, features: Sequence[Floats]) -> Iterator[Encoding]:
+        request = self._encoder.create_infer_request()
+        for window in features:
+            values, scale, mean = request.infer([window[np.newaxis]]).to_tuple()
+            require_finite(scale + mean, self)  # the decoder's 8-bit rounding could hide them
+            yield values, scale, mean
 
     def states(self, encoding: Encoding) -> Floats:
         values, scale, mean = encoding
@@ -54,7 +85,7 @@ class OpenVinoRuntime:
 
     def start(self, encodings: Sequence[Encoding]) -> "_Decoder":
         # In OpenVINO 2026.4, a request that is reset garbles a batch with more rows than the one before.
-        return _Decoder(self._decoder.get_compiled_model().create_infer_request(), encodings)
+        return _Decoder(self._decoder.create_infer_request(), encodings)
 
 
 def decoder_threads(heads: int, most: int) -> int:
@@ -66,27 +97,44 @@ def decoder_threads(heads: int, most: int) -> int:
 
 
 class _Decoder:
+    """A lone row is computed twice over, since the kernels for one row round differently."""
+
     def __init__(self, request: Any, encodings: Sequence[Encoding]) -> None:
-        self._request, self._position = request, 0
-        parts = (np.concatenate(part) for part in zip(*encodings, strict=True))
-        self._sound = dict(zip(("values", "scale", "mean"), parts, strict=True))
-        self._rows = np.arange(len(encodings), dtype=np.int32)
+        self._request, self._encodings, self._position = request, encodings, 0
+        self._windows = list(range(len(encodings)))  # each row's
+        self._rows = self._windows  # each row's place in the previous step
+        self._loaded: list[int | None] = []  # the window in each row of `_sound`
+        self._sound: list[NDArray[Any]] = []
 
     def step(self, tokens: Sequence[int], hidden: Floats) -> tuple[Floats, Floats]:
+        count = len(tokens)
+        copies = 2 if count == 1 else 1
         inputs = {
-            "tokens": np.array(tokens, np.int32)[:, np.newaxis],
+            "tokens": np.array([*tokens] * copies, np.int32)[:, np.newaxis],
             "position": np.array([self._position], np.int32),
-            "hidden": hidden[:, np.newaxis],
-            "beam_idx": self._rows,
+            "hidden": hidden.repeat(copies, 0)[:, np.newaxis],
+            "beam_idx": np.array(self._rows * copies, np.int32),
         }
-        outputs = self._request.infer(inputs | self._sound, share_inputs=True, share_outputs=True)
+        inputs |= zip(("values", "scale", "mean"), self._load(self._windows * copies), strict=True)
+        outputs = self._request.infer(inputs, share_inputs=True, share_outputs=True)
         self._position += 1
-        self._rows = np.arange(len(tokens), dtype=np.int32)
-        return require_finite(outputs[0][:, 0], other_runtime="torch"), outputs[1]
+        self._rows = list(range(count))
+        return outputs[0][:count, 0], outputs[1][:count]
 
     def keep(self, rows: Sequence[int]) -> None:
-        self._rows = self._rows[list(rows)]
-        self._sound = {name: part[list(rows)] for name, part in self._sound.items()}
+        self._rows, self._windows = ([each[row] for row in rows] for each in (self._rows, self._windows))
+
+    def _load(self, windows: list[int]) -> list[NDArray[Any]]:
+        """The windows' encodings, stacked. Each is a megabyte or more, so only changed rows are copied."""
+        if len(windows) > len(self._loaded):
+            self._loaded = [None] * 2 * len(windows)
+            self._sound = [np.empty((len(self._loaded), *p.shape[1:]), p.dtype) for p in self._encodings[0]]
+        for row, window in enumerate(windows):
+            if self._loaded[row] != window:
+                self._loaded[row] = window
+                for stacked, part in zip(self._sound, self._encodings[window], strict=True):
+                    stacked[row] = part[0]
+        return [stacked[: len(windows)] for stacked in self._sound]
 
 
 def _convert(checkpoint: Checkpoint, top: int, folder: Path) -> None:

@@ -1,5 +1,6 @@
 """A recording's sound, kept on disk, with its loudness and the probability of a voice at every frame."""
 
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import IO
@@ -35,6 +36,7 @@ _SUNG_DECIBELS = 20  # under the recording's loudest; anything fainter is murmur
 _UNSURE_VOICE = 0.55
 _CLEAR_FRAMES = 35
 _FRESH_STATE = (np.zeros((1, 1, 128), np.float32),) * 2
+_SEEKING = threading.Lock()  # two batches can hold windows of one recording
 
 
 @dataclass
@@ -45,8 +47,9 @@ class Soundtrack:
     level: Floats  # decibels of full scale
 
     def read(self, span: Frames) -> Samples:
-        self.spool.seek(span[0] * HOP * 2)
-        samples = np.frombuffer(self.spool.read((span[1] - span[0]) * HOP * 2), np.int16)
+        with _SEEKING:
+            self.spool.seek(span[0] * HOP * 2)
+            samples = np.frombuffer(self.spool.read((span[1] - span[0]) * HOP * 2), np.int16)
         return np.divide(samples, _FULL_SCALE, dtype=np.float32)
 
     def speech(self) -> list[Frames]:

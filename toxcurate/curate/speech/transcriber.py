@@ -1,27 +1,26 @@
-"""Transcribing recordings: a batch of windows at a time, and speech that got no words is heard again.
-
-A batch never mixes recordings. The kernels that multiply depend on its number of rows, and their rounding
-can tip a close choice of token, so a recording's words would depend on its neighbours.
-"""
+"""Transcribing recordings: their speech is packed into windows, and what got no words is heard again."""
 
 import tempfile
-from bisect import bisect_left
-from collections import Counter
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from toxcurate.curate.media.audio import stream_audio
 from toxcurate.curate.media.recording import MediaError
+from toxcurate.curate.speech.batching import Batch, Batcher
 from toxcurate.curate.speech.checkpoint import find_checkpoint, folder_stamp
 from toxcurate.curate.speech.confidence import calibrate
-from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered, wholly_wordless, with_voice
+from toxcurate.curate.speech.coverage import find_speech
 from toxcurate.curate.speech.decoding import Decoded, Decoding, Request
 from toxcurate.curate.speech.devices import load_runtime
 from toxcurate.curate.speech.features import log_mel
+from toxcurate.curate.speech.jobs import Heard, Job
+from toxcurate.curate.speech.jobs import Transcript as Transcript
 from toxcurate.curate.speech.languages import (
     Guess,
     candidate_languages,
@@ -29,22 +28,18 @@ from toxcurate.curate.speech.languages import (
     guess_language,
     window_capacity,
 )
-from toxcurate.curate.speech.review import COUNTABLE_FRAMES, Review, review
+from toxcurate.curate.speech.review import Review, review
 from toxcurate.curate.speech.runtime import Encoding
-from toxcurate.curate.speech.soundtrack import Frames, Soundtrack, VoiceDetector, joined
+from toxcurate.curate.speech.soundtrack import VoiceDetector, joined
 from toxcurate.curate.speech.swearing import SwearingCheck
 from toxcurate.curate.speech.vocabulary import Vocabulary
-from toxcurate.curate.speech.windows import Window, plan_windows, with_margins
+from toxcurate.curate.speech.windows import Window, plan_windows
 from toxcurate.errors import CurateError
-from toxcurate.schemas.records import Span, Word
 from toxcurate.text.lexicon import Lexicon, built_in_lexicon
 from toxcurate.workspace.files import cache_folder, digest
 
 _POLICY_VERSION = 2  # raise it when a change should have existing transcripts made again
 _LANGUAGE_PROBES = 3  # windows, spread over the recording
-# For the second and third attempts: the frames of wordless voice that earn one, and how full a window is.
-_RETRIES = ((45, 0.68), (120, 0.34))
-_MISSED = 45  # frames of voice that still have no words, and are reported
 
 
 @dataclass(frozen=True)
@@ -55,40 +50,10 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Transcript:
-    key: str
-    language: str | None  # None when it was to be detected and nobody speaks
-    duration: float
-    words: list[Word]
-    speech: list[Span]
-    doubts: list[Span]
-
-
-@dataclass(frozen=True)
 class Failure:
     key: str
     reason: str  # a short code
     detail: str
-
-
-@dataclass
-class _Job:
-    key: str
-    soundtrack: Soundtrack
-    speech: list[Frames]
-    language: str | None
-    may_be_hindi: bool = False  # the language is a guess, and an unsure one
-    words_by_language: Counter[str] = field(default_factory=Counter)
-    words: list[Word] = field(default_factory=list)
-    repeats: list[int] = field(default_factory=list)  # frames, from the latest attempt
-    broken_off: list[int] = field(default_factory=list)  # the same, where decoding did not get to
-    attempt: int = 0
-    reported: float = 0  # seconds of progress
-    encodings: dict[Window, Encoding] = field(default_factory=dict)  # left from detecting the language
-
-    @property
-    def audible(self) -> list[Frames]:
-        return with_margins(self.speech, len(self.soundtrack.voice))
 
 
 def settings_key(model: str, prompt: str = "", lexicon: Lexicon | None = None) -> str:
@@ -115,27 +80,42 @@ class Transcriber:
         lexicon: Lexicon | None = None,
     ) -> None:
         checkpoint = find_checkpoint(model)
-        self._vocabulary = Vocabulary(checkpoint)
-        tokens = self._vocabulary.special_sequence(prompt)
+        self._vocabulary = Vocabulary(checkpoint, prompt)
         self._detector = VoiceDetector()
         self._runtime = load_runtime(checkpoint, runtime, threads)
-        self._decoding = Decoding(
-            self._runtime, self._vocabulary, checkpoint.config["max_target_positions"], tokens
-        )
+        self._decoding = Decoding(self._runtime, self._vocabulary, checkpoint.config["max_target_positions"])
         self._swearing = SwearingCheck(lexicon or built_in_lexicon(), self._decoding, self._vocabulary)
         # Otherwise every language gives the same transcript.
-        self._has_languages = self._vocabulary.multilingual and not tokens
+        self._has_languages = self._vocabulary.multilingual and not self._vocabulary.own_prompt
         self._mel_bins = checkpoint.config["num_mel_bins"]
 
     def transcribe(
         self, recordings: Iterable[Recording], progress: Callable[[float], None] = lambda seconds: None
     ) -> Iterator[Transcript | Failure]:
         """One result for each recording, in turn. `progress` is told the seconds newly done."""
-        for recording in recordings:
-            job = self._open(recording)
-            yield job if isinstance(job, Failure) else self._complete(job, progress)
+        in_turn: deque[Job | Failure] = deque()
 
-    def _open(self, recording: Recording) -> _Job | Failure:
+        def jobs() -> Iterator[Job]:
+            for recording in recordings:
+                in_turn.append(opened := self._open(recording))
+                if isinstance(opened, Job):
+                    self._plan(opened)
+                    yield opened
+
+        try:
+            for job in Batcher(self._runtime, partial(self._hear, progress=progress)).complete(jobs()):
+                while isinstance(earlier := in_turn.popleft(), Failure):
+                    yield earlier
+                job.soundtrack.spool.close()
+                progress(max(job.soundtrack.duration - job.reported, 0))
+                yield job.transcript()
+            yield from (failure for failure in in_turn if isinstance(failure, Failure))
+        finally:
+            for left in in_turn:
+                if isinstance(left, Job):
+                    left.soundtrack.spool.close()
+
+    def _open(self, recording: Recording) -> Job | Failure:
         try:
             language = self._vocabulary.language_code(recording.language) if recording.language else None
         except CurateError as error:
@@ -152,59 +132,49 @@ class Transcriber:
         except OSError as error:
             detail = f"Cannot write to {cache_folder()} ({error}). Free some space, or set TOXCURATE_CACHE."
             return Failure(recording.key, "disk", detail)
-        return _Job(recording.key, soundtrack, find_speech(soundtrack), language)
+        return Job(recording.key, soundtrack, find_speech(soundtrack), language)
 
-    def _complete(self, job: _Job, progress: Callable[[float], None]) -> Transcript:
-        size = self._runtime.batch_size
-        with job.soundtrack.spool:
-            windows = self._first_windows(job)
-            while windows:
-                for first in range(0, len(windows), size):
-                    self._hear(job, windows[first : first + size], progress)
-                windows = _next_windows(job)
-        return _finish(job, progress)
-
-    def _first_windows(self, job: _Job) -> list[Window]:
-        windows = plan_windows(job.audible, job.soundtrack, window_capacity(job.language))
+    def _plan(self, job: Job) -> None:
+        """Gives the job its first windows, and a language if it has none."""
+        windows = job.unheard = plan_windows(job.audible, job.soundtrack, window_capacity(job.language))
         if job.language or not windows:
-            return windows
+            return
         places = (np.arange(_LANGUAGE_PROBES) + 0.5) * len(windows) / _LANGUAGE_PROBES
-        probes = {windows[int(place)] for place in places}
-        job.encodings = {window: self._encode(job, window) for window in windows if window in probes}
-        job.language, job.may_be_hindi = guess_language(self._decoding.detect(list(job.encodings.values())))
-        capacity = window_capacity(job.language)
+        probes = list(dict.fromkeys(windows[int(place)] for place in places))
+        encodings = list(self._encode([(job, window) for window in probes]))
+        job.encodings = dict(zip(probes, encodings, strict=True))
+        job.language, job.may_be_hindi = guess_language(self._decoding.detect(encodings))
         # The windows that are encoded already are used as they are; what does not fit in them is heard again.
         rest = joined((span for window in windows if window not in probes for span in window.spans), 0)
-        return [*job.encodings, *plan_windows(rest, job.soundtrack, capacity)]
+        job.unheard = [*probes, *plan_windows(rest, job.soundtrack, window_capacity(job.language))]
 
-    def _encode(self, job: _Job, window: Window) -> Encoding:
-        if window in job.encodings:
-            return job.encodings.pop(window)
-        return self._runtime.encode(log_mel(window.samples(job.soundtrack), self._mel_bins))
+    def _encode(self, batch: Batch) -> Iterator[Encoding]:
+        new = [(job, window) for job, window in batch if window not in job.encodings]
+        features = [log_mel(window.samples(job.soundtrack), self._mel_bins) for job, window in new]
+        encoded = self._runtime.encode(features)
+        return (job.encodings[window] if window in job.encodings else next(encoded) for job, window in batch)
 
-    def _hear(self, job: _Job, batch: list[Window], progress: Callable[[float], None]) -> None:
-        """Adds each window's words to the job."""
+    def _hear(self, batch: Batch, progress: Callable[[float], None]) -> list[Heard]:
         encodings = []
-        for window in batch:
-            encodings.append(self._encode(job, window))
-            if not job.attempt:  # encoding is most of the work
-                progress(window.length / 100)
-                job.reported += window.length / 100
-        guesses = self._decoding.detect(encodings)
-        rivals = [self._requests(job, *each) for each in zip(batch, encodings, guesses, strict=True)]
+        for (job, window), encoding in zip(batch, self._encode(batch), strict=True):
+            encodings.append(encoding)
+            progress(0 if job.attempt else window.length / 100)  # encoding is most of the work
+        guesses = self._decoding.detect(encodings) if self._has_languages else [{}] * len(batch)
+        rivals = [
+            self._requests(job, window, encoding, guess)
+            for (job, window), encoding, guess in zip(batch, encodings, guesses, strict=True)
+        ]
         decoded = iter(self._decoding.decode([request for requests in rivals for request in requests]))
         reviews = [
             self._best(job, window, guess, [(request, next(decoded)) for request in requests])
-            for window, guess, requests in zip(batch, guesses, rivals, strict=True)
+            for (job, window), guess, requests in zip(batch, guesses, rivals, strict=True)
         ]
-        for window, heard, words in zip(batch, reviews, self._swearing.apply(reviews), strict=True):
-            job.words += calibrate(words, heard.request.language)
-            job.words_by_language[heard.request.language] += len(words)
-            job.repeats += heard.repeats
-            if not heard.finished:
-                job.broken_off += _tail(window, words)
+        return [
+            Heard(each.request.language, calibrate(words, each.request.language), each.repeats, each.finished)
+            for each, words in zip(reviews, self._swearing.apply(reviews), strict=True)
+        ]
 
-    def _requests(self, job: _Job, window: Window, encoding: Encoding, guess: Guess) -> list[Request]:
+    def _requests(self, job: Job, window: Window, encoding: Encoding, guess: Guess) -> list[Request]:
         """One for each language that the window may be in."""
         voiced = (job.soundtrack.voice[window.frames()[::2]] > 0.5).astype(np.float32)
         languages = [job.language or "en"]
@@ -212,7 +182,7 @@ class Transcriber:
             languages = candidate_languages(languages[0], guess, may_be_hindi=job.may_be_hindi)
         return [Request(encoding, voiced, language) for language in languages]
 
-    def _best(self, job: _Job, window: Window, guess: Guess, rivals: list[tuple[Request, Decoded]]) -> Review:
+    def _best(self, job: Job, window: Window, guess: Guess, rivals: list[tuple[Request, Decoded]]) -> Review:
         """The review of the window in the language that fits it best."""
         by_language = {request.language: (request, decoded) for request, decoded in rivals}
 
@@ -223,48 +193,4 @@ class Transcriber:
         if len(rivals) > 1:
             transcripts = {name: reviewed(name, last=True).words for name in by_language}
             language = choose_language(language, guess, transcripts, float(rivals[0][0].voiced.sum()) / 50)
-        return reviewed(language, last=job.attempt == len(_RETRIES))
-
-
-def _tail(window: Window, words: list[Word]) -> list[int]:
-    """A frame in every fifth of a second of the window that follows its last word."""
-    frames = window.frames()
-    return list(frames[frames >= (round(words[-1].end * 100) if words else 0)][::20].tolist())
-
-
-def _next_windows(job: _Job) -> list[Window]:
-    if job.attempt == len(_RETRIES):
-        return []
-    shortest, share = _RETRIES[job.attempt]
-    job.attempt += 1
-    wordless = uncovered(job.words, job.audible, len(job.soundtrack.voice))
-    repeats = _touching(wordless, job.repeats)
-    missed = _worth_hearing([span for span in wordless if span not in repeats], job, shortest)
-    job.repeats, job.broken_off = [], []
-    return [
-        *plan_windows(sorted(repeats), job.soundtrack, COUNTABLE_FRAMES),
-        *plan_windows(missed, job.soundtrack, round(share * window_capacity(job.language))),
-    ]
-
-
-def _worth_hearing(wordless: list[Frames], job: _Job, shortest: int) -> list[Frames]:
-    """Where decoding broke off, a single word's worth of voice is enough."""
-    tails = with_voice(list(_touching(wordless, job.broken_off)), job.soundtrack, 1)
-    return sorted({*tails, *with_voice(wordless, job.soundtrack, shortest)})
-
-
-def _touching(spans: list[Frames], frames: list[int]) -> set[Frames]:
-    ordered = sorted(frames)
-    return {span for span in spans if bisect_left(ordered, span[0]) < bisect_left(ordered, span[1])}
-
-
-def _finish(job: _Job, progress: Callable[[float], None]) -> Transcript:
-    soundtrack = job.soundtrack
-    progress(max(soundtrack.duration - job.reported, 0))
-    words = flag_faint(sorted(job.words, key=lambda word: word.start), job.speech, soundtrack)
-    speech = [Span(start / 100, end / 100) for start, end in job.speech]
-    missed = _worth_hearing(uncovered(words, job.speech, len(soundtrack.voice)), job, _MISSED)
-    missed = joined(sorted([*missed, *wholly_wordless(words, job.speech, soundtrack)]), 0)
-    doubts = [Span(start / 100, end / 100, "missed_speech") for start, end in missed]
-    language = job.words_by_language.most_common(1)[0][0] if job.may_be_hindi and words else job.language
-    return Transcript(job.key, language, soundtrack.duration, words, speech, doubts)
+        return reviewed(language, last=job.is_last_attempt)

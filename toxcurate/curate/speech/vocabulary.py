@@ -26,7 +26,8 @@ _LANGUAGE_ALIASES = {"jv": "jw", "iw": "he", "nb": "no", "fil": "tl"}
 
 
 class Vocabulary:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, prompt: str = "") -> None:
+        """`prompt` replaces the special tokens after the first, for a checkpoint that expects its own."""
         self._name = checkpoint.name
         self._ids = _read_ids(checkpoint)
         self.end, self.start = self.special("<|endoftext|>"), self.special("<|startoftranscript|>")
@@ -43,6 +44,7 @@ class Vocabulary:
             for text, number in self._ids.items()
             if self.start < number < self.special("<|translate|>")
         }
+        self.own_prompt = self._special_sequence(prompt)
         self._bias = np.zeros(self.end + 1, np.float32)
         self._bias[[n for n in checkpoint.generation.get("suppress_tokens") or [] if n < self.end]] = -np.inf
         self._bias[self._matching(_MASK)] = -np.inf
@@ -56,7 +58,7 @@ class Vocabulary:
             )
         return self._ids[text]
 
-    def special_sequence(self, text: str) -> list[int]:
+    def _special_sequence(self, text: str) -> list[int]:
         """The tokens of a text such as "<|en|><|transcribe|>", completed to ask for no timestamps."""
         names = [name for name in re.findall(r"<[^<>]*>|[^<\s]+", text) if name != "<|startoftranscript|>"]
         if names and "<|notimestamps|>" not in names:
@@ -75,8 +77,11 @@ class Vocabulary:
         return code
 
     def prompt(self, language: str) -> list[int]:
+        """The tokens that come before the text."""
+        if self.own_prompt:
+            return [self.start, *self.own_prompt]
         task = [self.languages[language], self.special("<|transcribe|>")] if self.multilingual else []
-        return [*task, self.special("<|notimestamps|>")]
+        return [self.start, *task, self.special("<|notimestamps|>")]
 
     def bias(self, language: str) -> Floats:
         """For the tokens of text and the end: minus infinity for each that this language may not have."""
