@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from toxcurate import annotate, models, text
     from toxcurate.curate.adaptation import adapt
     from toxcurate.curate.cutting import cut
-    from toxcurate.curate.editing import edit
     from toxcurate.curate.pipeline import run
     from toxcurate.curate.scraping import ScrapeOptions, scrape
     from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
@@ -40,9 +39,12 @@ if TYPE_CHECKING:
     from toxcurate.workflows.backup import backup
     from toxcurate.workflows.demo import demo
     from toxcurate.workflows.doctor import doctor
+    from toxcurate.workflows.editing import edit
     from toxcurate.workflows.forget import forget
     from toxcurate.workflows.listing import list_items, list_judgments, list_labels, list_sources, list_words
     from toxcurate.workflows.report import write_report as report
+    from toxcurate.workflows.review import review
+    from toxcurate.workflows.searching import search
     from toxcurate.workflows.status import Status, status
     from toxcurate.workspace import Workspace, init
     from toxcurate.workspace.spreadsheets import text_encoding
@@ -97,8 +99,10 @@ __all__ = [
     "read_dataset",
     "rehydrate",
     "report",
+    "review",
     "run",
     "scrape",
+    "search",
     "status",
     "text",
     "text_encoding",
