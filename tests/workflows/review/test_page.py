@@ -172,7 +172,7 @@ def test_comments_are_read_and_corrected_without_a_player(visit, make_workspace,
     tc.scrape(workspace, from_file=tmp_path / "comments.csv")
     with tc.review(workspace) as served:
         page = visit(f"{served.url}#source=comments.csv")
-        expect(rows(page)).to_have_text(["<b>nalla</b> padam", "second"])
+        expect(rows(page).locator(".said")).to_have_text(["<b>nalla</b> padam", "second"])
         expect(page.locator(".deck")).to_be_hidden()
         page.locator("textarea").fill("nalla padam")
         rows(page).nth(1).click()  # leaving the box saves it

@@ -32,7 +32,8 @@ def cards(workspace: Workspace, ids: str, search: str = "") -> list[Json]:
     finders = Search(workspace, search).finders if search else []
     source_of = cache(partial(named_source, workspace))
     answers = defaultdict(list)
-    for answer in standing_answers(workspace, queries.assignment_reasons(workspace, wanted), wanted):
+    standing = standing_answers(workspace, queries.assignment_reasons(workspace, wanted), wanted)
+    for answer in sorted(standing, key=lambda answer: (not answer.is_vote, answer.annotator)):
         answers[answer.item].append(
             {
                 "annotator": answer.annotator,
@@ -86,13 +87,17 @@ def _card(
 def _classes(recipe: Recipe, classes: Mapping[str, str]) -> list[Json]:
     """The tasks that have a class, and the boxes that are ticked."""
     tasks = [
-        {"task": task.name, "title": class_title(task, name), "found": name in task.of_interest}
+        {"task": task.name, "title": class_title(task, name), "tone": _tone(task, name)}
         for task in recipe.tasks
         if (name := classes.get(task.name))
     ]
-    return tasks + [
-        {"task": b.name, "title": b.name} for b in recipe.features if classes.get(b.name) == "yes"
-    ]
+    ticked = [box.name for box in recipe.features if classes.get(box.name) == "yes"]
+    return tasks + [{"task": name, "title": name, "tone": ""} for name in ticked]
+
+
+def _tone(task: Task, name: str) -> str:
+    """Only a task with classes of interest gives its classes a colour."""
+    return "found" if name in task.of_interest else "labelled" if task.of_interest else ""
 
 
 def _pieces(item: Item, words: Sequence[Word], lexicon: Lexicon, finders: list[WordFinder]) -> list[Json]:

@@ -21,7 +21,8 @@ SOURCES = """
         (SELECT count(*) FROM items WHERE source = sources.id AND NOT superseded) AS items,
         (SELECT json_group_array(json_object('start', start, 'end', end, 'reason', spans.reason))
             FROM spans WHERE source = sources.id AND spans.reason != 'speech') AS doubts,
-        (SELECT json_group_array(DISTINCT original) FROM shared_stretches WHERE source = sources.id) AS copy_of
+        (SELECT json_group_array(DISTINCT original) FROM shared_stretches WHERE source = sources.id)
+            AS copy_of
     FROM sources WHERE {} ORDER BY rowid"""
 WORDS = """
     SELECT source, start, end, text AS word, confidence, words.flags, sounds_like

@@ -113,7 +113,7 @@ export class Inspector {
           needs_expert && h("span.chip.doubted", {}, needs_expert)),
         ...(counts || [])),
       answers.map((answer) => row(answer.annotator, ROLES[answer.reason],
-        h("p.chips", {}, classChips(answer.classes), OUTCOMES[answer.outcome]),
+        h("p.chips", {}, classChips(answer.classes, label), OUTCOMES[answer.outcome]),
         answer.rationale && h("p", { dir: "auto" }, answer.rationale),
         answer.text && this.#otherText("Proposed", answer.text))));
   }

@@ -133,7 +133,7 @@ export class Listening {
     this.#showTitle(list);
     if (isFirst) this.#controls.show((this.commands = commandsOf(this)));
     if (this.isTimeline) this.#load(this.source.reel);
-    this.waveform.update({ entries: this.isTimeline ? this.entries : [] });
+    if (this.isTimeline) this.waveform.update({ entries: this.entries });
     const same = this.entries.find(({ id }) => id === (before?.id ?? this.wantedItem));
     const successor = this.entries.find(({ end }) => end > before?.start);
     this.#select(same ?? successor ?? this.entries[0], { scrolls: isFirst || !same });
@@ -163,7 +163,7 @@ export class Listening {
     if (entry?.id !== this.selected?.id) this.#pickedWord = "";
     this.selected = entry;
     this.transcript.select(entry?.id, scrolls);
-    this.waveform.update({ selected: entry?.id });
+    this.waveform.update({ selected: entry });
     this.#showSelected();
     this.#prepareNext();
   }
@@ -209,7 +209,7 @@ export class Listening {
 
   #tick() {
     const { time, seconds, isPlaying } = this.player;
-    if (isPlaying && !this.#stopsAfterItem && !this.inspector.isEditing) this.#selectAt(time);
+    if (isPlaying && !this.inspector.isEditing) this.#selectAt(time);
     this.waveform.tick(time, seconds);
     this.transcript.follow(isPlaying ? time + this.#origin : NaN);
     this.#controls.tick(time, seconds);

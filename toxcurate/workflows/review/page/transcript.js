@@ -7,8 +7,12 @@ const MARKS = { doubtful: "The transcriber doubts this word", suspected: "In the
 export const flagChip = (flag, ...more) =>
   h(`span.chip.${flag.holds ? "held" : flag.doubts ? "doubted" : ""}`, {}, flag.name.replaceAll("_", " "), more);
 
-export const classChips = (classes) =>
-  classes.map(({ task, title, found }) => h(`span.chip.${found ? "found" : "labelled"}`, { title: task }, title));
+/** Those that go against the label, if one is given, stand out. */
+export const classChips = (classes, label) =>
+  classes.map(({ task, title, tone }) => {
+    const differs = label?.classes.some((settled) => settled.task === task && settled.title !== title);
+    return h(`span.chip.${tone}.${differs ? "differs" : ""}`, { title: task }, title);
+  });
 
 export class Transcript {
   element = h("ol.transcript.card", { "aria-label": "Items" });
@@ -108,7 +112,7 @@ export class Transcript {
       ...classChips(card.label?.classes ?? []),
     ].filter(Boolean);
     return [
-      card.start !== null && h("time", {}, clock(card.start)),
+      card.start !== null && h("time", {}, clock(Math.floor(card.start))),
       h("div", {},
         h("p.said", { dir: "auto" }, words.length ? words : h("i", {}, "No text")),
         notes.length > 0 && h("p.chips", {}, notes)),

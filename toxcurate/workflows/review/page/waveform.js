@@ -15,7 +15,6 @@ export class Waveform {
   /** All that is painted. `left` and `visible` are the stretch on screen, and `moved` is an edge being dragged. */
   #scene = { entries: [], seconds: 0, left: 0, visible: 0, time: 0, selected: null, moved: null, peaks: null };
   #isStale = true;
-  #isFitted = false;
   #press = null;
   #isClicked = false; // the time was set by a click, under which the view must stay still
 
@@ -37,8 +36,8 @@ export class Waveform {
   }
 
   load(reel) {
-    this.#isFitted = Boolean(reel?.of.item);
-    this.update({ peaks: reel && new Peaks(reel, () => this.update()), left: 0, visible: 0, seconds: 0 });
+    const peaks = reel && new Peaks(reel, () => this.update());
+    this.update({ peaks, isOneItem: Boolean(reel?.of.item), left: 0, visible: 0, seconds: 0 });
   }
 
   /** Call it at each frame. The view follows the time when that changes. */
@@ -46,7 +45,7 @@ export class Waveform {
     const scene = this.#scene;
     const width = this.element.clientWidth;
     if (width && seconds !== scene.seconds) {
-      const visible = this.#isFitted ? seconds : Math.min(seconds, width / PIXELS_PER_SECOND);
+      const visible = scene.isOneItem ? seconds : Math.min(seconds, width / PIXELS_PER_SECOND);
       this.update({ seconds, visible: Math.min(visible, VISIBLE_SECONDS.most) });
     }
     if (time !== scene.time) {
@@ -85,7 +84,7 @@ export class Waveform {
     const reach = this.#secondsIn(GRIP_PIXELS[event.pointerType] ?? GRIP_PIXELS.mouse);
     const distance = ({ entry, side }) => Math.abs(entry[side] - time) + (entry.start <= time && time <= entry.end ? 0 : 1e-6);
     // A finger that lands on some edge more likely means to scroll, so it moves only the selected item's.
-    const movable = this.#scene.entries.filter(({ id }) => event.pointerType !== "touch" || id === this.#scene.selected);
+    const movable = this.#scene.entries.filter(({ id }) => event.pointerType !== "touch" || id === this.#scene.selected?.id);
     return movable
       .flatMap((entry) => [{ entry, side: "start" }, { entry, side: "end" }])
       .filter((edge) => distance(edge) <= reach)

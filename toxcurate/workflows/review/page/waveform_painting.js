@@ -3,7 +3,7 @@
 import { clock } from "./dom.js";
 
 export const MAP_HEIGHT = 16;
-const [RULER_HEIGHT, WORDS_HEIGHT, BAR_WIDTH] = [20, 28, 2];
+const [RULER_HEIGHT, WORDS_HEIGHT, BAR_WIDTH, WORD_GAP] = [20, 28, 2, 4];
 const TICK_SECONDS = [0.1, 0.5, 1, 2, 5, 10, 30, 60];
 const LEAST_TICK_PIXELS = 64;
 
@@ -23,17 +23,21 @@ export function paint(canvas, scene, cards) {
     return context;
   };
   const x = (time) => ((time - scene.left) * width) / scene.visible;
-  const { moved } = scene;
-  const shown = scene.entries
+  const { moved, selected, isOneItem } = scene;
+  const shown = (isOneItem ? [{ ...selected, start: 0, end: scene.seconds }] : scene.entries)
     .map((entry) => (entry.id === moved?.id ? { ...entry, [moved.side]: moved.time } : entry))
     .filter(({ start, end }) => x(end) > 0 && x(start) < width);
   const top = MAP_HEIGHT + RULER_HEIGHT;
-  const sheet = { scene, context, ink, x, width, top, bottom: height, font: style.fontFamily };
-  sheet.waveBottom = height - (scene.entries.length ? WORDS_HEIGHT : 0);
+  const sheet = { scene, context, ink, x, width, top, bottom: height, waveBottom: height - WORDS_HEIGHT };
 
   paintMap(sheet);
+  context.font = `11px ${style.fontFamily}`;
   paintRuler(sheet);
-  for (const entry of shown) paintItem(sheet, entry, cards.peek(entry.id));
+  context.font = `13px ${style.fontFamily}`;
+  for (const entry of shown) {
+    if (!isOneItem) paintItem(sheet, entry);
+    paintWords(sheet, entry, cards.peek(entry.id)?.pieces ?? [], isOneItem ? selected.start : 0);
+  }
   paintWave(sheet, shown);
   ink("ink").fillRect(x(scene.time) - 1, MAP_HEIGHT, 2, height);
   if (moved) ink("ink").fillText(clock(moved.time, 2), x(moved.time) + 8, top + 12);
@@ -49,18 +53,17 @@ function paintMap({ scene, ink, width }) {
   ink("ink").fillRect(at(scene.time), 0, 1, MAP_HEIGHT);
 }
 
-function paintRuler({ scene, context, ink, x, font }) {
+function paintRuler({ scene, ink, x }) {
   const step = TICK_SECONDS.find((seconds) => x(seconds) - x(0) >= LEAST_TICK_PIXELS) ?? TICK_SECONDS.at(-1);
-  context.font = `11px ${font}`;
   for (let tick = Math.floor(scene.left / step); tick * step < scene.left + scene.visible; tick++) {
     ink("rule").fillRect(x(tick * step), MAP_HEIGHT, 1, RULER_HEIGHT);
     ink("faint").fillText(clock(tick * step, step < 1 ? 1 : 0), x(tick * step) + 4, MAP_HEIGHT + RULER_HEIGHT / 2);
   }
 }
 
-function paintItem({ scene, context, ink, x, top, bottom, waveBottom, font }, entry, card) {
+function paintItem({ scene, context, ink, x, top, bottom, waveBottom }, entry) {
   const [left, right] = [x(entry.start), x(entry.end)];
-  const isSelected = entry.id === scene.selected;
+  const isSelected = entry.id === scene.selected?.id;
   ink(entry.tone, isSelected ? 0.2 : 0.09).fillRect(left, top, right - left, bottom - top);
   for (const edge of [left, right - 1]) {
     ink(entry.tone, isSelected ? 1 : 0.5).fillRect(edge, top, 1, bottom - top);
@@ -69,16 +72,22 @@ function paintItem({ scene, context, ink, x, top, bottom, waveBottom, font }, en
     context.roundRect(edge - 2.5, (top + waveBottom) / 2 - 16, 6, 32, 3);
     context.fill();
   }
-  context.font = `13px ${font}`;
-  let free = Math.max(left, 0) + 4; // a word stands where it is said, unless the one before it reaches further
-  for (const piece of card?.pieces ?? []) {
-    if (x(piece.end) < 0) continue;
-    const [length, said] = [context.measureText(piece.text).width, x(piece.start) || 0];
-    const from = Math.max(free, Math.min(said, right - length - 3));
-    if (from + length > right - 2) break;
-    const isDoubtful = piece.marks.includes("doubtful");
-    ink(isDoubtful ? "doubted" : isSelected ? "ink" : "faint").fillText(piece.text, from, (waveBottom + bottom) / 2);
-    free = from + length + 4;
+}
+
+/** A word stands where it is said, as far as its neighbours leave room. `origin` is the reel's start in the source. */
+function paintWords({ scene, context, ink, x, bottom, waveBottom }, entry, pieces, origin) {
+  const right = x(entry.end);
+  const widths = pieces.map(({ text }) => context.measureText(text).width + WORD_GAP);
+  let free = x(entry.start) + WORD_GAP;
+  let needed = widths.reduce((sum, width) => sum + width, 0);
+  for (const [place, piece] of pieces.entries()) {
+    const left = Math.max(free, Math.min(x(piece.start - origin) || free, right - needed));
+    free = left + widths[place];
+    needed -= widths[place];
+    const isCutShort = free > right + 1;
+    const colour = piece.marks.includes("doubtful") ? "doubted" : entry.id === scene.selected?.id ? "ink" : "faint";
+    ink(colour).fillText(isCutShort ? "…" : piece.text, left, (waveBottom + bottom) / 2, Math.max(0, right - left));
+    if (isCutShort) return;
   }
 }
 
@@ -90,7 +99,6 @@ function paintWave({ scene, ink, x, width, top, waveBottom }, shown) {
     const time = bar * step;
     const height = Math.max(1, scene.peaks.level(time, time + step) * (waveBottom - top - 8));
     const tone = shown.find(({ start, end }) => start <= time && time < end)?.tone;
-    const colour = tone ?? (scene.entries.length ? "faint" : "plain");
-    ink(colour, colour === "faint" ? 0.5 : 0.9).fillRect(x(time), (top + waveBottom - height) / 2, BAR_WIDTH - 0.5, height);
+    ink(tone ?? "faint", tone ? 0.9 : 0.5).fillRect(x(time), (top + waveBottom - height) / 2, BAR_WIDTH - 0.5, height);
   }
 }
