@@ -160,6 +160,8 @@ def test_a_forgotten_video_does_not_come_back(make_workspace, write):
         ("train.csv", "text,label\nyes, no,1\n", "line 2: '1' stands under no heading"),
         ("train.csv", "text,label,start\na,1,soon\n", "line 2: 'soon' is not a time"),
         ("train.csv", 'text,label,start\na,1,"1,230"\n', "may be thousands or a fraction"),
+        ("train.csv", "text;label;start;end\na;1;2,5;1.204\n", "may be thousands or a fraction"),
+        ("train.csv", "text,label,start,end\na,1,5,2\n", "line 2: the row ends before it starts"),
         ("all.csv", "text,label,split\na,1,holdout\n", "line 2: 'holdout' is not a split"),
         ("train_and_test.csv", "text,label\na,1\n", "speaks of test and train"),
         ("export.json", "[{}]", "is not Label Studio's export"),

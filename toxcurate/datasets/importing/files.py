@@ -73,7 +73,8 @@ def import_files(
     if isinstance(workspace, Workspace):
         return _import_into(workspace, request)
     folder, note = Path(workspace).expanduser(), None
-    if not (folder / RECIPE_FILE).exists():
+    is_free = not any((place / RECIPE_FILE).exists() for place in (folder, *folder.resolve().parents))
+    if is_free and request.file_format in (TABLE, LABEL_STUDIO):
         note = _start_workspace(folder, request)
     with Workspace(folder) as opened:
         first, *others = _import_into(opened, request)
@@ -108,19 +109,10 @@ class _Request:
 
 
 def _start_workspace(folder: Path, request: _Request) -> str:
-    """Makes a workspace with the format's recipe, or one that fits the files. Returns a note on it."""
-    if above := next(
-        (parent for parent in folder.resolve().parents if (parent / RECIPE_FILE).is_file()), None
-    ):
-        raise CurateError(f"{folder} lies inside the workspace {above}: go there, or name it with -w.")
-    if request.file_format in built_in_recipes():
-        Workspace.create(folder, request.file_format).close()
-        return f"{folder} is a new {request.file_format} workspace."
+    """Makes a workspace with a recipe that fits the files. Returns a note on it."""
     files = [file for path in request.paths for file in request.files_of(path)]
-    if request.file_format not in (TABLE, LABEL_STUDIO) or not files:
-        raise CurateError(
-            f"{folder} is not a workspace. To make one from tables, run `curate -w DIR import FILE...`."
-        )
+    if not files:
+        raise CurateError(f"{request.paths[0]} holds no file to import.")
     recipe = propose_recipe(
         folder.resolve().name, files, request.named, request.hints, has_media=bool(request.root)
     )

@@ -11,7 +11,7 @@ from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.layout_settings import LAYOUT_FIELDS, LayoutColumn, VoteColumns
 from toxcurate.schemas.recipe import RESERVED_NAMES, Recipe
-from toxcurate.workspace.spreadsheets import heading_key, read_table
+from toxcurate.workspace.spreadsheets import MissingColumns, heading_key, read_table
 
 _LONGEST_NAME = 34  # leaves room for a prefix within a task's 40 characters
 
@@ -83,8 +83,11 @@ class NamedColumns:
         """A misspelt heading must not let another column stand in. A file may lack some of the tasks."""
         labels = [*(heading for _, heading in self.labels), *(h for _, c in self.votes for h in c.headings)]
         required = [[heading] for heading in self.fields.values()] + [labels] * bool(labels and with_labels)
-        if required:
-            read_table(path, {h: () for need in required for h in need}, required, most_rows=0)
+        try:
+            if required:
+                read_table(path, {h: () for need in required for h in need}, required, most_rows=0)
+        except MissingColumns as error:
+            raise CurateError(f"{error} If its labels lie in another file, use --labels-from.") from error
 
 
 def task_name(heading: str, number: int = 1) -> str:

@@ -75,12 +75,11 @@ def propose_recipe(
         task["classes"] = propose_classes(task["name"], cells, hints, samples[0])
     recipe = _written(document)[1]
     check_hints(recipe, hints)
-    rows = pd.concat(
-        [read_layout(file, recipe, hints, split="train")[tasks] for file in files], ignore_index=True
-    )
+    tables = [read_layout(file, recipe, hints, split="train") for file in files]
     for place, task in enumerate(document["tasks"]):
-        is_given = cells[task["name"]].notna().to_numpy()  # by a file that has this column at all
-        if condition := condition_of(rows.loc[is_given, tasks[: place + 1]], recipe):
+        # A test set may have no labels at all for this task.
+        having = [rows[tasks[: place + 1]] for rows in tables if rows[task["name"]].notna().any()]
+        if having and (condition := condition_of(pd.concat(having, ignore_index=True), recipe)):
             task["only_if"] = condition
     return _written(document)[0]
 

@@ -1,6 +1,7 @@
 """What a table's cells say of a task: its classes, the votes behind it, and when it applies."""
 
 import json
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,6 +33,7 @@ def propose_classes(task: str, cells: pd.DataFrame, hints: LabelHints, table: Ta
     voted = [name for cell in votes[votes != ""].unique() for name in json.loads(cell)]
     meanings = {class_key(cell.removeprefix(f"{task}:")): meant for cell, meant in hints.label_map.items()}
     names = class_names(meanings.get(class_key(cell), cell) for cell in [*labels.tolist(), *voted])
+    names = {cell: unicodedata.normalize("NFKC", name).removesuffix(".") for cell, name in names.items()}
     aliases: dict[str, str] = {}
     for label, vote in (_pairs(labels, votes) or {}).items():
         if label in names and vote in names and names[label] != names[vote]:

@@ -35,6 +35,12 @@ def import_table(
     frame = read_layout(path, recipe, hints, split=split)
     if frame.empty:
         raise CurateError(f"{path} has no rows.")
+    if (backwards := frame["end"] < frame["start"]).any():
+        raise CurateError(
+            f"{path}, line {backwards.idxmax()}: the row ends before it starts. Mend its times."
+        )
+    if recipe.unit == "comment" and not frame.attrs["names_items"] and (frame["text"] == "").all():
+        raise CurateError(f"{path} has no texts. Name their column with --text.")
     check_letters_survive(path, frame.index, frame["text"].fillna("").tolist())
     row_count, facts = len(frame), frame.attrs
     frame.attrs = {}  # which pandas would copy at every step
@@ -50,7 +56,7 @@ def import_table(
         )
         if facts["names_items"]:
             frame["item"] = _named_items(workspace, frame, path)
-        notes = [*facts["notes"], *_withhold_ids(frame, recipe, names_items=facts["names_items"])]
+        notes = [*facts["notes"], *_withhold_ids(frame, recipe)]
         frame, added = store_items(
             workspace, frame[~skipped], table_key, path, ids_are_listed=facts["listed"]
         )
@@ -100,13 +106,11 @@ def _named_items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> pd.Se
     return items
 
 
-def _withhold_ids(frame: pd.DataFrame, recipe: Recipe, *, names_items: bool) -> list[str]:
+def _withhold_ids(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
     """Empties the `published_id` that are not to be stored. Returns a note if the user would miss them."""
     ids = frame["published_id"].mask(frame["published_id"].str.fullmatch(f"{OUR_ID}|.*://.*", na=False))
     is_unsafe = recipe.unit == "comment" and not are_anonymous(ids)
-    frame["published_id"] = ids.where(
-        pd.Series(not (is_unsafe or (names_items and recipe.unit == "comment")), ids.index)
-    )
+    frame["published_id"] = pd.Series(index=frame.index, dtype="str") if is_unsafe else ids
     return ["Its ids may lead back to the commenters, and were not kept."] * is_unsafe
 
 

@@ -9,6 +9,7 @@ from toxcurate.annotate.statistics.rating_cells import class_names
 from toxcurate.datasets.layouts.file_names import splits_named
 from toxcurate.datasets.layouts.headings import LABEL_HEADINGS, id_headings, label_headings
 from toxcurate.datasets.layouts.label_cells import LabelHints, spellings_of
+from toxcurate.datasets.layouts.published_ids import whole_ids
 from toxcurate.datasets.layouts.vote_cells import read_votes
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
@@ -63,7 +64,9 @@ def _read_labels(file: Path, task: str | None, recipe: Recipe, hints: LabelHints
     if not cells and _ANY_TASK in table.names:
         column = table.column(_ANY_TASK)
         cells = {task: column} if (task := task or _task_of(file, column, recipe, hints)) else {}
-    frame = pd.DataFrame({"id": table.column("id"), **cells}, table.lines, dtype="str").drop_duplicates()
+    frame = pd.DataFrame(
+        {"id": whole_ids(table.column("id")), **cells}, table.lines, dtype="str"
+    ).drop_duplicates()
     if (again := frame["id"].duplicated()).any():
         raise CurateError(
             f"{file}, line {again.idxmax()}: an earlier row gives this id another label. Keep one."

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from toxcurate.annotate.statistics.rating_cells import is_missing
 from toxcurate.datasets.layouts import file_names
 from toxcurate.datasets.layouts.clip_lists import is_clip_list, read_clip_list
 from toxcurate.datasets.layouts.headings import COMMON_HEADINGS as COMMON_HEADINGS
@@ -14,6 +15,7 @@ from toxcurate.datasets.layouts.headings import LABEL_HEADINGS as LABEL_HEADINGS
 from toxcurate.datasets.layouts.headings import all_headings, id_headings, required_columns
 from toxcurate.datasets.layouts.label_cells import LabelHints, decode_labels
 from toxcurate.datasets.layouts.label_files import join_labels
+from toxcurate.datasets.layouts.published_ids import take_ids
 from toxcurate.datasets.layouts.rendering import render_layout as render_layout
 from toxcurate.datasets.layouts.vote_cells import (
     decode_votes,
@@ -30,8 +32,6 @@ from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace.queries.frames import map_distinct
 from toxcurate.workspace.spreadsheets import (
     Table,
-    check_ids,
-    name_columns,
     parse_seconds,
     read_table,
     text_encoding,
@@ -92,8 +92,9 @@ def read_cells(
     with published_encoding(path, recipe):
         table = read_table(path, headings, required, most_rows=most_rows, quoted=is_export(path.parent))
     of_votes = {heading for columns in votes.values() for heading in columns.headings}
+    ids = take_ids(table, id_headings(recipe))
     frame = table_frame(table, tuple(name for name in headings if name not in of_votes))
-    frame = frame.assign(**_published_ids(table, recipe), **read_votes(table, votes))
+    frame = frame.assign(**({} if ids is None else {"published_id": ids}), **read_votes(table, votes))
     if "annotator" in frame:
         frame = fold_annotators(frame, recipe.allowed_answers)
     frame.attrs["notes"] = join_labels(frame, path, recipe, hints)
@@ -118,17 +119,6 @@ def published_encoding(path: Path, recipe: Recipe) -> AbstractContextManager[Non
             ):
                 return text_encoding(layout.encoding)
     return nullcontext()
-
-
-def _published_ids(table: Table, recipe: Recipe) -> dict[str, list[str]]:
-    """The column may be another field's too. Failing all, it is pandas' index, which has no heading."""
-    names = name_columns(table.headings, {"published_id": id_headings(recipe)})
-    if "published_id" not in names and table.headings[0]:
-        return {}
-    place = names.index("published_id") if "published_id" in names else 0
-    ids = [record[place] for record in table.records]
-    check_ids(table.path, table.headings[place] or "1", table.lines, ids)
-    return {"published_id": ids}
 
 
 def _decode(frame: pd.DataFrame, recipe: Recipe, hints: LabelHints, *, strict: bool) -> None:
@@ -158,10 +148,13 @@ def table_frame(table: Table, names: tuple[str, ...]) -> pd.DataFrame:
     if any(spills := table.overflows()):
         cells["text"] = _joined_text(table, spills)
     frame = pd.DataFrame(cells, index=table.lines, dtype="str")
-    for name in {"start", "end"} & set(cells):
-        frame[name] = [
-            _seconds(cell, table, line) for cell, line in zip(cells[name], table.lines, strict=True)
-        ]
+    times = {"start", "end"} & set(cells)
+    # Where a comma is the decimal sign, spreadsheets separate cells with something else.
+    has_commas = table.separator != "," and any("," in cell for name in times for cell in cells[name])
+    thousands = "," if table.separator == "," else "." if has_commas else None
+    for name in times:
+        written = zip(cells[name], table.lines, strict=True)
+        frame[name] = [_seconds(cell, thousands, table.path, line) for cell, line in written]
     return frame
 
 
@@ -206,14 +199,14 @@ def splits_of_rows(path: Path, cells: pd.Series, given: str | None) -> pd.Series
     return cells.map(names).astype("str")
 
 
-def _seconds(cell: str, table: Table, line: int) -> float:
+def _seconds(cell: str, thousands: str | None, path: Path, line: int) -> float:
+    """`thousands` is the sign that this table may part them with."""
     try:
-        # Where a comma is the decimal sign, spreadsheets separate cells with something else.
-        if table.separator == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-            raise ValueError(f"{cell!r} may be thousands or a fraction; write the time without a comma")
-        return parse_seconds(cell) if cell and cell.lower() not in ("nan", "na", "n/a", "null") else np.nan
+        if thousands and re.fullmatch(rf"[1-9]\d{{0,2}}[{thousands}]\d{{3}}", cell):
+            raise ValueError(f"{cell!r} may be thousands or a fraction; write the time without {thousands!r}")
+        return np.nan if is_missing(cell) else parse_seconds(cell)
     except ValueError as error:
-        raise CurateError(f"{table.path}, line {line}: {error}.") from error
+        raise CurateError(f"{path}, line {line}: {error}.") from error
 
 
 def _read_names(frame: pd.DataFrame, pattern: NamePattern) -> None:
