@@ -154,6 +154,10 @@ def _import_into(workspace: Workspace, request: _Request) -> list[Outcome]:
 
 def _reading_recipe(own: Recipe, file_format: str) -> Recipe:
     """The workspace's recipe, with the layout of the one that the files were published in."""
+    if file_format == own.name.lower() and file_format in built_in_recipes() and not own.layout.encoding:
+        # An earlier release's copy of the recipe does not say how the published files are encoded.
+        layout = own.layout.model_copy(update={"encoding": load_recipe(file_format).layout.encoding})
+        return own.model_copy(update={"layout": layout})
     if file_format in (own.name.lower(), TABLE, LABEL_STUDIO):
         return own
     if file_format not in built_in_recipes():
