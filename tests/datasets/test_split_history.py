@@ -106,7 +106,11 @@ def test_a_coarser_grouping_withholds_what_was_test_in_a_train_channel(workspace
     assert tested.isdisjoint(videos_in("train", after)) and tested > before.keys() - after.keys()
     assert sizes(splitting) == pytest.approx([80, 10, 10], abs=3)
     label_new_items(workspace, tested, random.Random(0))
-    assert by_video(split_workspace(workspace, group_by="channel")) == after
+    for video in before.keys() - after.keys():
+        add_video(workspace, f"{video}again", [(sentence(random.Random(video)), CALM)])
+        tie(workspace, f"{video}again", video)
+    later = by_video(split_workspace(workspace, group_by="channel"))
+    assert after.items() <= later.items() and videos_in("train", later) == videos_in("train", after)
     assert tested.isdisjoint(videos_in("train", by_video(split_workspace(workspace))))
 
 

@@ -57,6 +57,10 @@ class History:
                 places[places == WITHHELD] = NEW
             self.earlier = np.where(self.earlier == NEW, places, self.earlier)
             self.once_test |= np.isin(places, (TEST, TRIGGER))
+        # Ties alone would not stop a new copy of a recording that was test and is now withheld.
+        pairs = np.array(splitter.copies, dtype=object).reshape(-1, 2)
+        is_tested = pd.Index(pairs.ravel()).isin(frame["source"][self.once_test]).reshape(-1, 2)
+        self.once_test |= (self.earlier == NEW) & frame["source"].isin(pairs[is_tested[:, ::-1]]).to_numpy()
 
     def record(self, places: Indices) -> None:
         """Stores what is new: a place for each recording, and for each item that lies elsewhere."""

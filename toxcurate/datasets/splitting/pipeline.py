@@ -68,10 +68,8 @@ def _own(
     for run in range(runs):
         seeded = with_split_settings(recipe, recipe.split.seed + run, None)
         history = History(workspace, splitter, seeded)
-        if history.settings_changed:
-            places = splitter.place_again(seeded, history.earlier, history.once_test)
-        else:
-            places = splitter.place(seeded, history.earlier)
+        place = splitter.place_again if history.settings_changed else splitter.place
+        places = place(seeded, history.earlier, history.once_test)
         splittings.append(splitter.finish(seeded, places, select=select))
         history.record(places)
     return splittings

@@ -12,7 +12,7 @@ from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, colum
 from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
 from toxcurate.datasets.rows import LabelledRows
 from toxcurate.datasets.splitting import moving, placing
-from toxcurate.datasets.splitting.placing import NEW, PLACES, TEST, TRIGGER, WITHHELD
+from toxcurate.datasets.splitting.placing import NEW, PLACES, TEST, TRAIN, TRIGGER, WITHHELD
 from toxcurate.errors import CurateError
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
@@ -56,7 +56,7 @@ class Splitter:
                 f"There is no labelled item to split.{counts} Label some with `curate annotate`, "
                 "or bring some in with `curate import`." + " `curate edit` clears flags." * bool(rows.held)
             )
-        self._rows, self._recipe = rows, recipe
+        self._rows, self.copies, self._recipe = rows, rows.copies, recipe
         group_by = recipe.split.group_by
         if group_by != "video" and rows.frame[group_by].isna().all():
             raise CurateError(f"No labelled item has a known {group_by}. Group by video instead.")
@@ -68,11 +68,12 @@ class Splitter:
             self._candidates, self._terms = selection.trigger_candidates(self.frame, recipe.export.trigger)
             self._candidates = self._candidates & self._is_free
 
-    def place(self, recipe: Recipe, earlier: Indices) -> Indices:
+    def place(self, recipe: Recipe, earlier: Indices, once_test: Mask | bool = False) -> Indices:
         """An index into `PLACES` per row. Only the rows that are `NEW` in `earlier` are placed afresh."""
         if not (earlier == NEW).any():
             return earlier
-        return placing.place_rows(self._problem(recipe, earlier), earlier)
+        places = placing.place_rows(self._problem(recipe, earlier), earlier)
+        return np.where((earlier == NEW) & (places == TRAIN) & once_test, WITHHELD, places)
 
     def place_again(self, recipe: Recipe, earlier: Indices, once_test: Mask) -> Indices:
         """The same after a change of ratios or grouping, for which placed rows may have to move."""
@@ -126,7 +127,7 @@ class Splitter:
             notes.append(_trigger_note(self._terms, int((kept & (places == TRIGGER)).sum())))
         frame = frame[kept].reset_index(drop=True)
         notes += _shortfalls(frame, recipe, lambda: self._group_sizes(kept))
-        return Splitting(frame, left_out, notes, recipe, self._rows.held, self._rows.copies, self._links)
+        return Splitting(frame, left_out, notes, recipe, self._rows.held, self.copies, self._links)
 
     @cached_property
     def _text_clusters(self) -> Ties:
