@@ -1,3 +1,4 @@
+import random
 import re
 import shutil
 
@@ -5,6 +6,7 @@ import pytest
 
 import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, says, truth
+from tests.datasets.synthetic import add_video
 from toxcurate.annotate.people import enrol
 from toxcurate.annotate.votes import independent_votes
 from toxcurate.schemas.records import Item, Outcome, Source
@@ -127,22 +129,66 @@ def test_out_is_a_page_or_a_folder_and_never_replaces_other_files(workspace, cur
     assert own.read_bytes() == b"<title>Our lab</title>"
 
 
-def test_in_a_browser_it_loads_nothing_and_text_stays_text(campaign):
+@pytest.fixture(scope="module")
+def phone():
     from playwright.sync_api import sync_playwright
 
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("Chromium is not installed")
-    address, requested = tc.report(campaign.workspace).as_uri(), []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
-            viewport={"width": 400, "height": 800}
+        yield playwright.chromium.launch(executable_path=chromium).new_page(
+            viewport={"width": 390, "height": 800}
         )
-        page.on("request", lambda request: requested.append(request.url))
-        page.goto(address)
-        assert requested == [address]
-        assert page.locator("img, script").count() == 0
-        assert f"{MARKUP} call <phone>" in page.inner_text("#disputes")
-        assert page.locator("#disputes tbody tr").count() == 20
-        assert page.locator("#kappa .mark.failed").count() == 1
-        assert page.locator("#pace rect title").all_text_contents() == ["2026-03-01: 54", "2026-03-03: 27"]
-        assert page.evaluate("document.documentElement.scrollWidth") == 400
+
+
+def test_in_a_browser_it_loads_nothing_and_text_stays_text(campaign, phone):
+    address, requested = tc.report(campaign.workspace).as_uri(), []
+    phone.on("request", lambda request: requested.append(request.url))
+    phone.goto(address)
+    assert requested == [address]
+    assert phone.locator("img, script").count() == 0
+    assert f"{MARKUP} call <phone>" in phone.inner_text("#disputes")
+    assert phone.locator("#disputes tbody tr").count() == 20
+    assert phone.locator("#kappa .mark.failed").count() == 1
+    assert phone.locator("#pace rect title").all_text_contents() == ["2026-03-01: 54", "2026-03-03: 27"]
+    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_classes_have_their_titles_and_a_released_gate_its_note(campaign, phone):
+    tc.annotate.release(campaign.workspace, f"{MARKUP} was retrained")
+    phone.goto(tc.report(campaign.workspace).as_uri())
+    assert [phone.locator(f"#kappa .mark.{verdict}").count() for verdict in ("failed", "released")] == [0, 1]
+    assert f"Batch 1 was released: {MARKUP} was retrained" in phone.inner_text("#kappa")
+    for section in ("#balance", "#confusion", "#disputes"):
+        assert "Toxic, not severe" in phone.inner_text(section)
+
+
+@pytest.mark.parametrize("recipe", ["toxcmm", "mmob", "dravidian-sentiment", "dravidian-homophobia"])
+def test_on_a_phone_nothing_is_cut_off_or_too_small(make_workspace, phone, recipe):
+    workspace, rng = make_workspace(recipe), random.Random(0)
+    campaign = Campaign(workspace, 30, team=("a", "b", "an-annotator-with-a-very-long-name@example.org"))
+    campaign.plan()
+    asked = [task for task in workspace.recipe.tasks if task.asked]
+    for day, (name,) in zip(
+        ("01-01", "02-01", "03-01"),
+        workspace.db.execute("SELECT name FROM annotators").fetchall(),
+        strict=True,
+    ):
+        campaign.answer(
+            name,
+            lambda _: {task.name: rng.choice(task.class_names) for task in asked},
+            submitted_at=f"2026-{day}T10:00:00Z",
+        )
+    campaign.plan()
+    phone.goto(tc.report(workspace).as_uri())
+    phone.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+    scrolling = "all => all.filter(one => one.scrollWidth > one.clientWidth).map(one => one.innerText)"
+    assert phone.locator("html, .card").evaluate_all(scrolling) == []
+    labels = [label.bounding_box() for label in phone.locator("svg text").all()]
+    assert labels and all(box["height"] >= 12 and 0 < box["x"] < 390 - box["width"] for box in labels)
+
+
+def test_each_task_counts_its_own_labels(workspace):
+    add_video(workspace, "video", [("one", {"sentiment": "neutral"}), ("two", says(2))])
+    assert sum(class_balance(workspace)["severity"].values()) == 1
+    assert re.search(r"<h3>sentiment\s+<span class=\"note\">2 labelled", render_report(workspace))

@@ -46,6 +46,12 @@ class Batch:
     agreement: TaskAgreement
     gate: Gate | None  # None until the round has ended
 
+    @property
+    def verdict(self) -> str | None:
+        if self.gate is None:
+            return None
+        return "released" if self.gate.released_at else self.gate.verdict
+
 
 @dataclass(frozen=True)
 class TaskReport:
@@ -89,6 +95,7 @@ def render_report(workspace: Workspace) -> str:
         clock=lambda seconds: str(timedelta(seconds=round(seconds))),
         masked=mask_personal,
         counted=counted,
+        title_in=lambda name, task: task.title_of(name),
     )
     return pages.get_template("page.html").render(facts)
 

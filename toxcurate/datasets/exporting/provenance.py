@@ -3,7 +3,7 @@
 import codecs
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +40,13 @@ def read_annotation(workspace: Workspace, held: frozenset[str]) -> tuple[dict[st
     kinds = Counter(
         "scripted" if p.scripted else "experts" if p.role == "expert" else "annotators" for p in people
     )
+    failed = [gate for gate in all_gates(workspace) if gate.verdict == "failed"]
     summary = {
         **{kind: kinds[kind] for kind in ("annotators", "experts", "scripted")},
         "judgments": len(judgments),
         "agreement": [asdict(measure(ratings)) for ratings in rated],
-        "failed_gates": [gate.describe()[0] for gate in all_gates(workspace) if gate.verdict == "failed"],
+        # Without the curator's note on its release, which may name an annotator.
+        "failed_gates": [replace(gate, release_note=None).describe()[0] for gate in failed],
     }
     return summary, judgments
 
