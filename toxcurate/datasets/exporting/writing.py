@@ -117,7 +117,7 @@ class Writer:
 
     def _describe(self, frame: pd.DataFrame, splitting: Splitting) -> dict[str, Any]:
         options, recipe = self._options, splitting.recipe
-        audit = audit_frame(frame, recipe, splitting.copies)
+        audit = audit_frame(frame, recipe, splitting.copies, splitting.links)
         if not options.keep_splits and (leaky := next((s for s in audit.splits if s.leaks), None)):
             raise CurateError(
                 f"Nothing was exported, since {leaky.split} would leak: {leaky.exact_duplicates:,} exact and "
