@@ -67,15 +67,11 @@ def test_the_funnel_accounts_for_every_source_and_item(workspace):
         (7, {"flagged: loop, mostly_english": (1, False), "not sent out yet": (2, True)}),
         (
             4,
-            {
-                "needs an expert: no majority on severity": (1, True),
-                "marked as a bad clip": (1, False),
-                "with annotators": (1, True),
-            },
+            {"marked as a bad clip": (1, False), "with annotators": (1, True)},
         ),
-        (1, {}),
+        (2, {}),  # The tied item has a label on its other tasks.
     ]
-    assert "unresolved" in render_report(workspace)
+    assert "no label</span>" in render_report(workspace)
 
 
 def test_balance_kappa_and_confusion(campaign):

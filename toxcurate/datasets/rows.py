@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -11,7 +10,7 @@ from toxcurate.annotate.answers import class_reader
 from toxcurate.curate.copies import copy_pairs
 from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.schemas.flags import is_held_from_export
-from toxcurate.schemas.recipe import InvalidAnswers, Recipe
+from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.masking import EMAIL, PHONE, mask_contacts, mask_personal
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import exports
@@ -133,14 +132,6 @@ def _held_items(items: pd.DataFrame) -> frozenset[str]:
 
 
 def _answers(recipe: Recipe, stored: dict[str, str]) -> dict[str, str]:
-    """A label's classes that apply, and those that follow from them. None if it breaks a newer constraint."""
-    given = {name: value for name, value in stored.items() if name in recipe.allowed_answers}
-    try:
-        known = recipe.complete(given, asked=given)
-    except InvalidAnswers:
-        return {}
-    for task in recipe.task_names if recipe.constraints else ():
-        if task not in given:
-            with suppress(InvalidAnswers):  # The constraints do not decide it.
-                known = recipe.complete(given, asked=[*known, task])
-    return known
+    """A label's classes, and those that follow from them. None if it breaks a constraint that is newer."""
+    known = recipe.with_derived(recipe.derive(stored))
+    return {} if recipe.broken_constraint(known) else known

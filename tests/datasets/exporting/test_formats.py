@@ -25,13 +25,13 @@ from tests.datasets.annotated import (
     make_videos,
 )
 from tests.datasets.synthetic import add_video, add_videos
-from toxcurate.datasets.exporting import formats
+from toxcurate.datasets.exporting import annotation, formats
 from toxcurate.datasets.exporting.formats import FORMATS, TABLE_FORMATS
 from toxcurate.schemas.records import Item
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items
 
-SIZES = {"train": 8, "validation": 2, "test": 2}
+SIZES = {"train": 9, "validation": 2, "test": 2}
 AWKWARD = [
     "=1+1",
     "+91 x",
@@ -55,7 +55,11 @@ def labelled(tmp_path_factory):
         items = add_clips(workspace, make_videos(folder, 6))
         label_clips(workspace, items)
         add_items(
-            workspace, [Item("idisputed", items[0].source, "cut", 0.5, 1.5, "nobody agrees on this one")]
+            workspace,
+            [
+                Item("idisputed", items[0].source, "cut", 0.5, 1.5, "nobody agrees on its sentiment"),
+                Item("inew", items[0].source, "cut"),
+            ],
         )
         answer(workspace, "idisputed", [HARMLESS, TOXIC, HARMLESS | {"sentiment": "positive"}])
         yield workspace
@@ -70,7 +74,7 @@ def exports(labelled):
 
 def test_plain_export_resolves_and_counts_what_it_leaves_out(labelled, tmp_path, curate):
     (row,) = curate(labelled, "export", tmp_path / "out", "--json").rows
-    assert (row["splits"], row["left_out"]) == (SIZES, {"unresolved": 1})
+    assert (row["splits"], row["left_out"]) == (SIZES, {"unlabelled": 1})
     assert tc.read_dataset(tmp_path / "out").manifest["format"] == "huggingface"
 
 
@@ -112,6 +116,12 @@ def test_same_workspace_and_seed_give_the_same_bytes(labelled, exports, name, tm
     tc.export(labelled, tmp_path / "between", tc.ExportOptions("jsonl", seed=5))
     tc.export(labelled, tmp_path / "again", tc.ExportOptions(name))
     assert contents(tmp_path / "again") == contents(exports[name])
+
+
+def test_judgments_read_on_another_core_give_the_same_bytes(labelled, exports, tmp_path, monkeypatch):
+    monkeypatch.setattr(annotation, "MANY_JUDGMENTS", 0)
+    tc.export(labelled, tmp_path / "out")
+    assert contents(tmp_path / "out") == contents(exports["huggingface"])
 
 
 def test_another_process_gives_the_same_bytes(labelled, exports, tmp_path, curate):
@@ -175,10 +185,10 @@ def test_large_splits_are_cut_into_shards(labelled, exports, tmp_path, monkeypat
 
 def test_the_card_has_the_tables_kappa_and_the_scripted_annotators(exports, curate):
     card = (exports["huggingface"] / "README.md").read_text(encoding="utf-8")
-    assert "| Total | 12 | 6 | 0:00:12 | 6 | 6 | 6 | 0 | 6 |" in card
+    assert "| Total | 13 | 6 | 0:00:13 | 7 | 6 | 7 | 0 | 6 |" in card
     assert "The answers come from scripted annotators" in card
-    assert "| unresolved | 1 |" in card
-    assert "| not stated | 6 | 12 |" in card
+    assert "| unlabelled | 1 |" in card and "| sentiment | 12 |" in card
+    assert "| not stated | 6 | 13 |" in card
     judgments = exports["huggingface"] / "provenance" / "judgments.csv"
     for row in curate("annotate", "agreement", judgments, "--json").rows:
         assert f"| {row['task']} | {row['fleiss_kappa']:.3f} |" in card
@@ -225,7 +235,9 @@ def test_the_papers_layout_imports_back_with_its_clips(exports, make_workspace, 
     (result,) = tc.export(other, tmp_path / "back", tc.ExportOptions("jsonl", keep_splits=True))
     assert (result.splits, result.missing_media) == (SIZES, 0)
     compared = ["text", "split", "toxicity", "severity", "sentiment"]
-    ours, back = (tc.read_dataset(folder).rows[compared] for folder in (exports["paper"], tmp_path / "back"))
+    ours, back = (
+        tc.read_dataset(folder).rows[compared].fillna("") for folder in (exports["paper"], tmp_path / "back")
+    )
     assert sorted(back.to_numpy().tolist()) == sorted(ours.to_numpy().tolist())
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Container
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -83,9 +84,15 @@ def _flagged(frame: pd.DataFrame, counts: Callable[[list[str]], bool]) -> pd.Ser
     return frame["flags"].isin([flags for flags in frame["flags"].unique() if counts(json.loads(flags))])
 
 
+def _by_task(stored: str, recipe: Recipe) -> dict[str, Any]:
+    """Stored votes or methods, under the names that their tasks have now."""
+    names = recipe.present_names
+    return {names[name]: value for name, value in json.loads(stored).items() if name in names}
+
+
 def task_methods(frame: pd.DataFrame, recipe: Recipe) -> dict[str, pd.Series]:
     """How each task's labels were settled. Empty where each row's `_method` holds for all its tasks."""
-    exceptions = {stored: json.loads(stored) for stored in frame["_methods"].dropna().unique()}
+    exceptions = {stored: _by_task(stored, recipe) for stored in frame["_methods"].dropna().unique()}
     if not any(exceptions.values()):
         return {}
     return {
@@ -152,7 +159,7 @@ def _vote_columns(frame: pd.DataFrame, task: Task, recipe: Recipe) -> dict[str, 
         if pd.isna(label):
             continue
         tally: dict[str, float] = dict.fromkeys(task.class_names, 0)
-        for name, count in json.loads(stored).get(task.name, {}).items():
+        for name, count in _by_task(stored, recipe).get(task.name, {}).items():
             tally[read_classes(json.dumps({task.name: name}))[task.name]] += count
         if not any(tally.values()):
             tally[label] = 1

@@ -6,6 +6,7 @@ from typing import Any
 
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.curate.clips import ensure_clips
+from toxcurate.datasets.exporting.annotation import reading_annotation
 from toxcurate.datasets.exporting.card import caveats, withheld_clips
 from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.folder import replacing
@@ -54,20 +55,10 @@ def export(
             if has_judgments_or_gold(workspace):
                 resolve_changes(workspace)
             exported = checkpoint(workspace)
-            splittings = repeated_splits(
-                workspace,
-                options.runs,
-                seed=options.seed,
-                group_by=options.group_by,
-                keep_splits=options.keep_splits,
-                select=options.select,
-                as_latest=False,
-            )
-            if options.release:
-                splittings = list(map(_without_withheld_clips, splittings))
-            splittings = [_with_few_shots(splitting, options) for splitting in splittings]
-            clips, failures = _encode(workspace, splittings)
-            writer = Writer(workspace, options, clips, splittings[0].held)
+            with reading_annotation(workspace) as annotation:
+                splittings = _split(workspace, options)
+                clips, failures = _encode(workspace, splittings)
+                writer = Writer(workspace, options, clips, annotation().without(splittings[0].held))
             manifests = writer.write_runs(folder, splittings)
             record_folder(workspace, "export", out)
         # Only now, so that an export that fails or is stopped leaves the workspace describing the last one.
@@ -86,6 +77,21 @@ def export(
         )
         for run, manifest in manifests.items()
     ]
+
+
+def _split(workspace: Workspace, options: ExportOptions) -> list[Splitting]:
+    splittings = repeated_splits(
+        workspace,
+        options.runs,
+        seed=options.seed,
+        group_by=options.group_by,
+        keep_splits=options.keep_splits,
+        select=options.select,
+        as_latest=False,
+    )
+    if options.release:
+        splittings = list(map(_without_withheld_clips, splittings))
+    return [_with_few_shots(splitting, options) for splitting in splittings]
 
 
 def _encode(workspace: Workspace, splittings: list[Splitting]) -> tuple[Clips, list[Outcome]]:

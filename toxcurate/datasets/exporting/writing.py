@@ -13,6 +13,7 @@ from toxcurate import __version__
 from toxcurate.datasets import reading
 from toxcurate.datasets.audit import audit_frame
 from toxcurate.datasets.exporting import formats, provenance
+from toxcurate.datasets.exporting.annotation import Annotation
 from toxcurate.datasets.exporting.card import CARD_FILE, render_card
 from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.columns import disputed_texts, doubtful_texts, task_methods, typed_table
@@ -21,7 +22,7 @@ from toxcurate.datasets.exporting.folder import hash_files, write_checksums
 from toxcurate.datasets.exporting.formats import FORMATS, TABLE_FORMATS
 from toxcurate.datasets.exporting.licences import standard_name
 from toxcurate.datasets.exporting.privacy import public_recipe, public_rows
-from toxcurate.datasets.layouts.tables import render_layout
+from toxcurate.datasets.layouts.rendering import render_layout
 from toxcurate.datasets.reading import Manifest
 from toxcurate.datasets.splitting import Splitting
 from toxcurate.errors import CurateError
@@ -69,10 +70,9 @@ class Writer:
     """Holds what the runs of one export have in common."""
 
     def __init__(
-        self, workspace: Workspace, options: ExportOptions, clips: Clips, held: frozenset[str]
+        self, workspace: Workspace, options: ExportOptions, clips: Clips, annotation: Annotation
     ) -> None:
-        self._workspace, self._options, self._clips = workspace, options, clips
-        self._annotation, self._judgments = provenance.read_annotation(workspace, held)
+        self._workspace, self._options, self._clips, self._annotation = workspace, options, clips, annotation
         self._sources = source_details(workspace)
 
     def write_runs(self, folder: Path, splittings: list[Splitting]) -> dict[str, Manifest]:
@@ -106,8 +106,8 @@ class Writer:
         checksums = hash_files(folder)
         manifest["content"] = digest(checksums)
         provenance.write_csv(folder / provenance.SOURCES_FILE, sources)
-        if len(self._judgments):
-            provenance.write_csv(folder / provenance.JUDGMENTS_FILE, self._judgments)
+        if len(judgments := self._annotation.judgments):
+            provenance.write_csv(folder / provenance.JUDGMENTS_FILE, judgments)
         write_text(folder / reading.RECIPE_FILE, public_recipe(recipe))
         write_text(folder / CARD_FILE, render_card(manifest, recipe, sources))
         _write_json(folder / CROISSANT_FILE, croissant(manifest, recipe, checksums))
@@ -148,7 +148,7 @@ class Writer:
             "methods": _counts(frame["_method"]),
             "task_methods": {task: _counts(used) for task, used in task_methods(frame, recipe).items()},
             "statistics": _statistics(frame, recipe, about_hindi=about_hindi),
-            "annotation": self._annotation,
+            "annotation": self._annotation.summary,
             "copies": [list(pair) for pair in splitting.copies if exported.issuperset(pair)],
             "leaks": audit.leaks,
             "audit": [asdict(split) for split in audit.splits],

@@ -1,8 +1,7 @@
 """Rebuilding a release in a workspace, and saying what has been lost since it was made."""
 
 import json
-import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -12,8 +11,7 @@ from typing import Any
 
 from toxcurate.curate import transcription
 from toxcurate.curate.clips import ensure_clips
-from toxcurate.curate.itemizing import words_between
-from toxcurate.curate.items import describe, with_words
+from toxcurate.curate.itemizing import fill_in_texts
 from toxcurate.curate.media.fingerprint import fingerprint, same_clip
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
@@ -24,16 +22,13 @@ from toxcurate.datasets.rehydrate.inputs import ListedItem, read_release, worksp
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
-from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.schemas.records import Item, Outcome
 from toxcurate.schemas.tasks import Task
-from toxcurate.text.lexicon import load_lexicon
-from toxcurate.text.spacing import join_words
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import labels
-from toxcurate.workspace.queries.items import add_items, fill_in_text, get_items, update_item
-from toxcurate.workspace.queries.sources import get_source, resolve_alias, spans_of, words_of
+from toxcurate.workspace.queries.items import add_items, get_items, update_item
+from toxcurate.workspace.queries.sources import get_source, resolve_alias
 from toxcurate.workspace.queries.splits import save_published
 
 CHANGED_CLIP = "changed_clip"
@@ -190,25 +185,11 @@ def _store_labels(workspace: Workspace, rows: Sequence[ListedItem]) -> None:
 
 def _transcribe(workspace: Workspace, rows: Sequence[ListedItem]) -> list[Outcome]:
     """Gives each item that has no text the words of its span. Returns the failures."""
-    by_source: dict[str, list[Item]] = defaultdict(list)
-    for item in get_items(workspace, (row.id for row in rows)):
-        if item.origin == "import" and not item.text:
-            by_source[item.source].append(item)
-    if not by_source:
-        return []
-    lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
-    outcomes = transcription.transcribe(workspace, list(by_source))
-    for source, items in by_source.items():
-        words = words_of(workspace, source)
-        doubts = [span for span in spans_of(workspace, source) if span.reason in DOUBT_FLAGS]
-        with workspace.transaction():
-            for item in items:
-                start, end = item.start or 0, item.end or math.inf
-                said = words_between(words, start, end)
-                new = with_words(describe(replace(item, text=join_words(said)), lexicon), said)
-                flags = [*item.flags, *(flag for word in said for flag in word.flags if flag in DOUBT_FLAGS)]
-                flags += [doubt.reason for doubt in doubts if doubt.start < end and start < doubt.end]
-                fill_in_text(workspace, replace(new, flags=tuple(dict.fromkeys(flags))))
+    items = get_items(workspace, (row.id for row in rows))
+    sources = list(dict.fromkeys(item.source for item in items if item.origin == "import" and not item.text))
+    outcomes = transcription.transcribe(workspace, sources) if sources else []
+    for source in sources:
+        fill_in_texts(workspace, source)
     return [outcome for outcome in outcomes if outcome.status == "failed"]
 
 
