@@ -13,9 +13,7 @@ from toxcurate.datasets import reading
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.datasets.rehydrate import pipeline as rebuilding
 from toxcurate.schemas.recipe_files import load_recipe
-from toxcurate.schemas.records import Item
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.items import add_items
 
 QUICK = ("--pause", 0, "--no-transcribe", "--json")
 KEPT = ["id", "split", "url", "start", "end", "toxicity", "severity", "sentiment", "severity_votes"]
@@ -202,22 +200,3 @@ def test_what_is_no_release_is_refused(workspace, release, make_workspace, rebui
         assert message in curate("-w", rebuilt, "rehydrate", tmp_path / path, ok=False).stderr
     assert not rebuilt.exists()
     assert "other items or tasks" in curate(make_workspace("mmob"), "rehydrate", release, ok=False).stderr
-
-
-def test_an_imported_whole_video_comes_back_with_its_id_and_shares(
-    workspace, videos, rebuilt, site, tmp_path
-):
-    (source,) = scrape(workspace, [site.add("/whole.mp4", videos[0])])
-    add_items(workspace, [Item("iwhole", source.subject, "import", extra={"published_id": "0042"})])
-    shares = {"sentiment": {"positive": 0.75, "negative": 0.25}}
-    workspace.db.execute(
-        "INSERT INTO labels (item, classes, votes, method) VALUES ('iwhole', ?, ?, 'imported')",
-        [json.dumps({"sentiment": "positive"}), json.dumps(shares)],
-    )
-    tc.export(workspace, tmp_path / "release", release=True, format="csv")
-    result = tc.rehydrate(rebuilt, tmp_path / "release", transcribe=False, pause=0)
-    assert (result.rebuilt, result.unchecked) == (1, 0)
-    with Workspace(rebuilt) as again:
-        tc.export(again, tmp_path / "again", keep_splits=True)
-    (row,) = tc.read_dataset(tmp_path / "again").rows.itertuples()
-    assert (row.published_id, row.sentiment_soft) == ("0042", [0.75, 0, 0.25])

@@ -19,18 +19,8 @@ from toxcurate.workspace.queries.rows import snapshot
 
 COLUMNS = (
     *("id", "source", "recording", "url", "video_id", "channel", "speaker", "corpus", "name", "licence"),
-    *(
-        "language",
-        "start",
-        "end",
-        "text",
-        "roman",
-        "video",
-        "audio",
-        "flags",
-        "published_id",
-        "published_split",
-    ),
+    *("language", "start", "end", "text", "roman", "video", "audio", "flags"),
+    *("published_id", "published_split"),
     # No task's name starts with an underscore.
     *("_votes", "_method", "_methods", "_hindi_share", "_confidence"),
     *("_former_text", "_corrected", "_recogniser"),

@@ -10,8 +10,11 @@ import toxcurate as tc
 from tests.command import configure
 from tests.datasets.annotated import add_clips, load_with_huggingface, make_videos
 from tests.datasets.synthetic import add_videos
+from tests.web import serve_site
 from toxcurate.datasets.exporting.formats import FORMATS
+from toxcurate.schemas.records import Item
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.items import add_items
 
 RECIPE = """
 name = "levels"
@@ -122,6 +125,20 @@ def test_methods_are_given_by_task_and_shares_are_no_votes(levels, make_workspac
     )
 
 
+def test_a_renamed_task_keeps_its_votes_and_method(make_workspace, tmp_path):
+    (tmp_path / "renamed.toml").write_text(
+        RECIPE.replace('name = "stars"', 'name = "rating", aliases = ["stars"]')
+    )
+    workspace = make_workspace(tmp_path / "renamed.toml")
+    add_videos(workspace, 1, LABELS[1:2], sizes=(1, 1))
+    workspace.db.execute(
+        "UPDATE labels SET methods = ?, votes = ?", ['{"stars": "imported"}', '{"stars": {"-1": 2}}']
+    )
+    tc.export(workspace, tmp_path / "out")
+    (row,) = tc.read_dataset(tmp_path / "out").rows.itertuples()
+    assert (row.rating, row.rating_votes, row.rating_method) == ("-1", [0, 0, 2, 0], "imported")
+
+
 def test_subsets_go_by_the_rows_that_have_the_task(levels, make_workspace, tmp_path):
     tc.export(levels, tmp_path / "few", shots=2, shots_task="offence")
     train = tc.read_dataset(tmp_path / "few").rows.query("split == 'train'")
@@ -158,3 +175,27 @@ def test_a_release_rehydrates_with_the_labels_that_it_has(workspace, tmp_path):
         first: {"sentiment": "neutral"},
         second: {"toxicity": "toxic", "severity": "2"},  # A constraint decides the first.
     }
+
+
+@pytest.fixture
+def site():
+    with serve_site() as running:
+        yield running
+
+
+def test_an_imported_whole_video_comes_back_with_its_id_and_shares(workspace, site, tmp_path):
+    rebuilt = tmp_path / "rebuilt"
+    (source,) = tc.scrape(workspace, [site.add("/whole.mp4", make_videos(tmp_path, 1)[0])])
+    add_items(workspace, [Item("iwhole", source.subject, "import", extra={"published_id": "0042"})])
+    shares = {"sentiment": {"positive": 0.75, "negative": 0.25}}
+    workspace.db.execute(
+        "INSERT INTO labels (item, classes, votes, method) VALUES ('iwhole', ?, ?, 'imported')",
+        [json.dumps({"sentiment": "positive"}), json.dumps(shares)],
+    )
+    tc.export(workspace, tmp_path / "release", release=True, format="csv")
+    result = tc.rehydrate(rebuilt, tmp_path / "release", transcribe=False, pause=0)
+    assert (result.rebuilt, result.unchecked) == (1, 0)
+    with Workspace(rebuilt) as again:
+        tc.export(again, tmp_path / "again", keep_splits=True)
+    (row,) = tc.read_dataset(tmp_path / "again").rows.itertuples()
+    assert (row.published_id, row.sentiment_soft) == ("0042", [0.75, 0, 0.25])

@@ -63,7 +63,6 @@ def _read(workspace: Workspace) -> Annotation:
     failed = [gate for gate in all_gates(workspace) if gate.verdict == "failed"]
     summary = {
         **{kind: kinds[kind] for kind in ("annotators", "experts", "scripted")},
-        "judgments": len(judgments),
         "agreement": [asdict(measure(ratings)) for ratings in rated],
         # Without the curator's note on its release, which may name an annotator.
         "failed_gates": [replace(gate, release_note=None).describe()[0] for gate in failed],

@@ -27,7 +27,7 @@ def export_has_source(folder: Path, source_id: str) -> bool:
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    """As `write_table` does, but a column at a time, which is ten times as quick."""
+    """As `write_table` does, but a column at a time, which is several times as quick."""
     guarded = {name: map_distinct(frame[name].astype("str"), guard_cell) for name in frame}
     path.parent.mkdir(exist_ok=True)
     with path.open("wb") as file:
