@@ -31,7 +31,7 @@ def test_settings_that_cannot_work_are_refused(table, message):
 
 
 def test_the_layout_in_the_manual_reads_its_files(tmp_path):
-    layout = re.search(r"(\[layout]\n.*?)```", (DOCS / "datasets.md").read_text(encoding="utf-8"), re.S)[1]
+    layout = re.search(r"(\[layout]\n.*?)```", (DOCS / "importing.md").read_text(encoding="utf-8"), re.S)[1]
     path = tmp_path / "dev.tsv"
     path.write_text(
         "Target\tSarcastic\tShow\tClip\tline\nperson\t1\tRadio\tep4_2\tOh, great\n", encoding="utf-8"

@@ -4,8 +4,9 @@ import pytest
 
 import toxcurate as tc
 from tests.command import configure
-from tests.media import make_audio
-from tests.web import serve_site
+from tests.media import make_audio, make_video
+from tests.web import serve_site, stand_in_youtube
+from toxcurate.curate.media.probe import probe
 from toxcurate.workspace.queries.items import get_items
 
 SUBTITLES = (
@@ -18,7 +19,7 @@ long,,0,2,,toxic,train
 long,,2,4,as published,non-toxic,train
 part.wav,call,20,24,,toxic,test
 """
-ORDERS = ["import scrape transcribe", "scrape import transcribe", "scrape transcribe import"]
+ORDERS = ["import scrape transcribe", "scrape import transcribe", "scrape transcribe import", "import run"]
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +36,7 @@ def run(workspace, order, table, scraped, **settings):
     steps = {
         "import": lambda: tc.import_(workspace, "table", table, **settings),
         "scrape": lambda: tc.scrape(workspace, scraped),
+        "run": lambda: [outcome for _, outcome in tc.run(workspace, scraped, subtitles=True)],
         "transcribe": lambda: tc.transcribe(workspace, subtitles=True),
     }
     for step in order.split() * 2:
@@ -124,3 +126,19 @@ def test_what_was_imported_by_id_outlives_a_new_transcript(make_workspace, write
     assert [row[5] for row in contents(workspace)] == ["test", "test", None]
     (refused,) = tc.import_(workspace, "table", write("b.csv", f"id,label\ni{'0' * 16},toxic\n"))
     assert "no one item has the id" in refused.detail
+
+
+def test_rows_of_whole_videos_are_fetched_released_and_rehydrated(curate, write, tmp_path):
+    table = write("train.tsv", "Video_ID\tid\tlabel\nAbcdefghij0\t1\tHateful\n-bcdefghi_0\t2\tNormal\n")
+    curate("-w", tmp_path / "ours", "import", table)
+    with stand_in_youtube() as youtube:
+        for seed, video in enumerate(("Abcdefghij0", "-bcdefghi_0")):
+            youtube.add(video, make_video(tmp_path / f"{seed}.mp4", 1 + seed, size=(32, 32)))
+        curate("-w", tmp_path / "ours", "scrape", "--from-file", table, "--pause", "0")
+        curate("-w", tmp_path / "ours", "export", tmp_path / "release", "--release")
+        tc.rehydrate(tmp_path / "theirs", tmp_path / "release", transcribe=False, pause=0)
+    for name in ("ours", "theirs"):
+        curate("-w", tmp_path / name, "export", tmp_path / f"{name}-out")
+        rows = tc.read_dataset(tmp_path / f"{name}-out").rows.sort_values("published_id")
+        assert rows["source"].tolist() == ["youtube-Abcdefghij0", "youtube--bcdefghi_0"]
+        assert [round(probe(clip).duration) for clip in rows["video"]] == [1, 2]

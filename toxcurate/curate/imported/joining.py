@@ -35,7 +35,13 @@ class _Claim(NamedTuple):
     by_own_name: bool  # and not by its recording's
 
 
-def join_twins(workspace: Workspace) -> None:
+def join_scraped(workspace: Workspace) -> None:
+    with workspace.transaction():
+        _join_twins(workspace)
+        join_files(workspace)
+
+
+def _join_twins(workspace: Workspace) -> None:
     """Where scraping has made a second item of an imported row, the row takes that item's place."""
     if (items := imports.unmatched_items(workspace, since_import=True)).empty:
         return

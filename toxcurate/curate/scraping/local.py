@@ -93,9 +93,8 @@ def _complete(workspace: Workspace, source: Source, path: Path) -> None:
             return
         if (completed := intake.merged(stored, source)) != stored:
             save_sources(workspace, [completed])
-        add_source_path(
-            workspace, source.id, intake.storable("/".join(path.absolute().parts[1:][-_PARTS_KEPT:]))
-        )
+        end_of_path = "/".join(path.absolute().parts[1:][-_PARTS_KEPT:])
+        add_source_path(workspace, source.id, intake.storable(end_of_path))
     if subtitles := _subtitles_beside(path, stored.chosen_language or workspace.recipe.language):
         store_subtitles(workspace, stored, subtitles, intake.source_folder(workspace, source.id))
 

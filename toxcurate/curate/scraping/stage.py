@@ -56,6 +56,8 @@ def iter_scrape(
     with workspace.exclusive("scrape"), ExitStack() as cleanup, track("Sources") as advance:
         if not options.dry_run:
             fingerprint_older_sources(workspace)
+        # An imported row can be told to name one file only when all are here. Until then none may be cut.
+        has_rows, waiting = not options.dry_run and has_imported_items(workspace), []
         inputs = _Inputs(workspace, options, cleanup)
         for outcomes in (
             *map(inputs.argument, sources),
@@ -63,15 +65,16 @@ def iter_scrape(
             *map(inputs.search, options.search),
         ):
             for outcome in outcomes:
-                yield outcome
+                if has_rows and outcome.subject.startswith("file-"):
+                    waiting.append(outcome)
+                else:
+                    yield outcome
                 advance(1)
-        # Last, since a name can be told to be one file's only when all of the files are here.
-        if not options.dry_run and has_imported_items(workspace):
-            from toxcurate.curate.imported.joining import join_files, join_twins
+        if has_rows:
+            from toxcurate.curate.imported.joining import join_scraped
 
-            with workspace.transaction():
-                join_twins(workspace)
-                join_files(workspace)
+            join_scraped(workspace)
+        yield from waiting
 
 
 class _Inputs:

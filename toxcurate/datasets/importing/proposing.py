@@ -77,9 +77,7 @@ def propose_recipe(
     check_hints(recipe, hints)
     tables = [read_layout(file, recipe, hints, split="train") for file in files]
     for place, task in enumerate(document["tasks"]):
-        # A test set may have no labels at all for this task.
-        having = [rows[tasks[: place + 1]] for rows in tables if rows[task["name"]].notna().any()]
-        if having and (condition := condition_of(pd.concat(having, ignore_index=True), recipe)):
+        if condition := condition_of([rows[tasks[: place + 1]] for rows in tables], recipe):
             task["only_if"] = condition
     return _written(document)[0]
 

@@ -60,20 +60,21 @@ def votes_behind(labels: list[str], found: Sequence[TaskVotes]) -> TaskVotes | N
     )
 
 
-def condition_of(rows: pd.DataFrame, recipe: Recipe) -> dict[str, list[str]]:
-    """`only_if` for the last of the columns: it is filled after some classes of one other, and never else."""
-    *earlier, task = rows.columns
+def condition_of(tables: list[pd.DataFrame], recipe: Recipe) -> dict[str, list[str]]:
+    """`only_if` for the last of the columns: it is filled after some classes of one other, and never else.
+
+    A test set may leave it empty after those too.
+    """
+    *earlier, task = tables[0].columns
+    rows = pd.concat(tables, ignore_index=True)
+    fullest = max(tables, key=lambda table: table[task].count())
     for other in reversed(earlier):
-        known = rows[rows[other].notna() & (rows[other] != SKIP)]
+        before = set(rows[other][rows[task].notna()].dropna())
+        known = fullest[fullest[other].notna() & (fullest[other] != SKIP)]
         is_filled = known[task].notna()
-        classes = [name for name in recipe.allowed_answers[other] if (known[other][is_filled] == name).any()]
         is_telling = min(is_filled.sum(), (~is_filled).sum()) >= _FEWEST_TELLING_ROWS
-        if (
-            is_telling
-            and known[other].isin(classes).equals(is_filled)
-            and is_filled.sum() == rows[task].count()
-        ):
-            return {other: classes}
+        if is_telling and known[other].isin(before).equals(is_filled):
+            return {other: [name for name in recipe.allowed_answers[other] if name in before]}
     return {}
 
 
