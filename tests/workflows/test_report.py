@@ -179,7 +179,7 @@ def test_on_a_phone_nothing_is_cut_off_or_too_small(make_workspace, phone, recip
     phone.goto(tc.report(workspace).as_uri())
     phone.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
     scrolling = "all => all.filter(one => one.scrollWidth > one.clientWidth).map(one => one.innerText)"
-    assert phone.locator("html, .card").evaluate_all(scrolling) == []
+    assert phone.locator("html, .card, td").evaluate_all(scrolling) == []
     labels = [label.bounding_box() for label in phone.locator("svg text").all()]
     assert labels and all(box["height"] >= 12 and 0 < box["x"] < 390 - box["width"] for box in labels)
 

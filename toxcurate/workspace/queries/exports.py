@@ -50,7 +50,6 @@ def items_with_media(workspace: Workspace) -> set[str]:
 
 
 def stored_clips(workspace: Workspace) -> pd.DataFrame:
-    """`video` and `audio` by item, for the labelled items that have either."""
-    query = """SELECT id, video, audio FROM items
-        WHERE coalesce(video, audio) IS NOT NULL AND id IN (SELECT item FROM labels)"""
+    """`video` and `audio` by item, for the items that have either."""
+    query = "SELECT id, video, audio FROM items WHERE coalesce(video, audio) IS NOT NULL"
     return read_frame(workspace, query).set_index("id")
