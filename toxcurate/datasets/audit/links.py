@@ -61,6 +61,11 @@ class Ties:
     def key_count(self) -> int:
         return int(self.keys.max(initial=-1)) + 1
 
+    @property
+    def distinct_keys(self) -> Indices:
+        """In order. `np.unique` takes a hundred times as long."""
+        return np.flatnonzero(np.bincount(self.keys))
+
     def only(self, kept: Mask) -> "Ties":
         return Ties(self.rows[kept], self.keys[kept])
 
@@ -132,7 +137,7 @@ class TextColumn:
 
     def clusters(self) -> Ties:
         """A key for each set of texts that a chain of near pairs joins."""
-        among = np.unique(self._linking.keys)
+        among = self._linking.distinct_keys
         cluster = self._runs.components(self._form_count)
         for left, right in self._index.pairs(among, lambda left, right: cluster[left] != cluster[right]):
             cluster[:] = _components(self._form_count, cluster[left], cluster[right])[cluster]
@@ -148,7 +153,7 @@ class TextColumn:
         def could_tell(left: Indices, right: Indices) -> Mask:
             return (lowest[left] < nearest[right]) | (lowest[right] < nearest[left])
 
-        for left, right in self._index.pairs(np.unique(present.keys), could_tell):
+        for left, right in self._index.pairs(present.distinct_keys, could_tell):
             np.minimum.at(nearest, left, lowest[right])
             np.minimum.at(nearest, right, lowest[left])
         found = np.zeros(len(ranks), dtype=bool)
