@@ -61,8 +61,8 @@ def test_a_whole_campaign(studio, workspace, annotate, curate, tmp_path):
     tied, mended, *_ = (row["item"] for row in campaign.open("d"))
     for severity, name in enumerate("abd"):
         special = {
-            tied: says(severity),
-            mended: Answer(truth(mended), text="mended") if name == "a" else None,
+            tied: truth(tied) | {"severity": str(severity)},
+            mended: Answer(truth(mended), text="mended") if name != "d" else None,
         }
         studio.answer(workspace, name, lambda item, special=special: special.get(item) or truth(item))
     assert annotate("sync")[0]["assigned"] == {"adjudication": 1}
@@ -79,6 +79,44 @@ def test_a_whole_campaign(studio, workspace, annotate, curate, tmp_path):
         item: truth(item) for item in campaign.items
     }
     assert rows[mended]["text"] == "mended"
+
+
+def test_transcripts_first_then_labels_a_new_task_and_a_doubt(studio, workspace, annotate, curate, tmp_path):
+    worst, doubted = make_items(studio.attach(workspace), ["tu bagal hai", "you are kind"])
+    workspace.db.execute("UPDATE items SET confidence = iif(id = ?, 0.2, 0.9)", (worst,))
+    annotate("add", "a", "b", "c")
+    annotate("add", "e", "--role", "expert")
+
+    def everyone(answer):
+        for name in "abce":
+            studio.answer(workspace, name, answer)
+        return annotate("sync")[0]
+
+    assert annotate("push", "--transcripts", "--size", 1)[0]["assigned"] == {"transcript": 1}
+    step = everyone(Answer(text="tu pagal hai"))
+    assert (step["new_items"], step["labelled"]) == (2, 0)
+    assert everyone(says(1))["labelled"] == 2
+
+    tasks = workspace.recipe.model_dump(mode="json", exclude_none=True)["tasks"]
+    configure(workspace, tasks=[*tasks, {"name": "joke", "question": "A joke?", "classes": ["no", "yes"]}])
+    (step,) = annotate("sync")
+    assert (step["assigned"], step["labelled"]) == ({"follow-up": 6}, 2)
+    everyone(says(2, joke="yes"))
+
+    (tmp_path / "doubted.csv").write_text(f"id\n{doubted}\nnothing\n")
+    (step,) = annotate("refer", tmp_path / "doubted.csv", "--task", "toxicity", ok=False)
+    assert (step["referred"], step["sent"], step["failures"][0]["subject"]) == ([doubted], 1, "nothing")
+    everyone(says(0, "positive", joke="no"))
+
+    curate(workspace, "export", tmp_path / "out", "--format", "jsonl")
+    lines = (
+        line for path in (tmp_path / "out").rglob("*.jsonl") for line in path.read_text("utf-8").splitlines()
+    )
+    columns = ("text", "toxicity", "severity", "sentiment", "joke")
+    assert {row["id"]: [row[name] for name in columns] for row in map(json.loads, lines)} == {
+        worst: ["tu pagal hai", "toxic", "1", "neutral", "yes"],
+        doubted: ["you are kind", "non-toxic", "0", "neutral", "yes"],
+    }
 
 
 def test_a_clip_that_cannot_be_made_fails_the_push_and_stops_nothing_else(studio, workspace, annotate):
@@ -147,7 +185,7 @@ def test_a_sync_with_the_server_does_no_more_work_after_a_long_campaign(studio, 
         campaign.configure(largest_batch=labelled)
         campaign.plan()
         campaign.answer("a", submitted_at="2020-01-01T00:00:00Z")
-        workspace.db.execute("INSERT INTO studio_tasks SELECT id, id, NULL, '', '2020' FROM assignments")
+        workspace.db.execute("UPDATE studio_tasks SET answered_at = '2020'")
         campaign.add_items(10)
         commands.add_people(workspace, ["a"])
         commands.push(workspace, 2)

@@ -103,19 +103,11 @@ def _decide_all(
     alike: dict[tuple[object, ...], Resolution] = {}
     for item, panel in panels.items():
         strict = recipe.annotation.adjudicate == "disagreement" or panel.round in reviewed
-        if not panel.is_plain:
-            resolutions[item] = decide(panel, annotators, estimates, strict)
-            continue
-        # Most panels are plain, and have one of a few patterns of votes. Equal answers are one object.
-        pattern = (
-            *(strict, panel.reason == "imported", panel.slots, panel.short, panel.followed_up),
-            *map(id, panel.ballots),
-            *[(id(vote), name in team) for name, vote in panel.votes.items()],
-            *[classes.get(item) for classes in (estimates or {}).values()],
-        )
-        if pattern not in alike:
-            alike[pattern] = decide(panel, annotators, estimates, strict)
-        resolutions[item] = alike[pattern].for_item(item)
+        estimated = [classes.get(item) for classes in (estimates or {}).values()]
+        key = (panel.pattern(team) or item, strict, *estimated)
+        if key not in alike:
+            alike[key] = decide(panel, annotators, estimates, strict)
+        resolutions[item] = alike[key].for_item(item)
     return resolutions
 
 

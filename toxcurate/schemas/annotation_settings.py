@@ -47,8 +47,8 @@ class AnnotationSettings(Section):
 
     @property
     def least_gold(self) -> int:
-        """Candidates are not judged on fewer gold items: one slip would decide."""
-        return max(2, min(5, self.qualification_phases * self.phase_items))
+        """Candidates are not judged on fewer gold items than two a phase: one slip would decide."""
+        return max(2, self.qualification_phases * min(2, self.phase_items))
 
     def batch_size(self, round_number: int) -> int:
         """The planned size of a round, counted from 1."""

@@ -97,7 +97,7 @@ def test_nobody_is_judged_on_one_gold_item(workspace):
     campaign = training(workspace, "ab", 1)
     campaign.run("ab")
     assert (active(workspace, "annotator"), campaign.open()) == ([], [])
-    assert "at least 5 gold items" in campaign.state.next_step
+    assert "at least 6 gold items" in campaign.state.next_step
 
 
 def test_nobody_is_chosen_while_the_experts_differ_on_gold(workspace):

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from toxcurate.annotate.answers import (
@@ -112,12 +112,24 @@ class Panel:
             return not (self.followed_up or self.referred or self.rulings or self.votes or self.gold)
         return self.reason == "unsent" and self.gold is None
 
-    @property
-    def is_plain(self) -> bool:
-        """The classes that its voters gave are all there is to know."""
-        if self.waiting or self.declined or self.rulings or self.referred or self.stuck:
-            return False
-        return bool(self.ballots) and self.sendable and self.gold is None and self.imported is None
+    def pattern(self, team: Collection[str]) -> Hashable | None:
+        """Equal for panels that are decided alike, as most are. None if it has more to it than votes."""
+        if (
+            self.declined
+            or self.rulings
+            or self.referred
+            or self.gold is not None
+            or self.imported is not None
+        ):
+            return None
+        # Equal answers are one object.
+        return (
+            *(self.reason, self.round == NO_ROUND, self.slots, self.short, self.sendable, self.stuck),
+            self.followed_up,
+            *map(id, self.ballots),
+            *[(id(vote), name in team, self.waiting.get(name, False)) for name, vote in self.votes.items()],
+            *[(name in team, questions) for name, questions in self.waiting.items()],
+        )
 
     @property
     def takes_ballots(self) -> bool:
