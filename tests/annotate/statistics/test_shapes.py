@@ -37,6 +37,8 @@ SHAPES = {
     "item,votes_0,votes_1": tally,
     "item,votes": lambda votes: [json.dumps(votes)],
     "item,labels": lambda votes: [repr(votes).replace(",", "")],
+    "item,annotations": lambda votes: [" ".join(votes)],
+    "item,yes,no": tally,
     "item,toxicity": lambda votes: ["; ".join(votes)],
     "item,ratings": lambda votes: [str([*ones(votes), None])],
     "item,label": lambda votes: [json.dumps(dict(zip((T, C), tally(votes), strict=True)))],
@@ -109,11 +111,11 @@ def test_counts_do_not_pass_for_people(table):
 
 
 def test_numbers_that_may_be_raters_or_counts_are_asked_about(curate, table):
-    path = table("item,kiran,joy", [[1, 2, 2], [2, 0, 1], [3, 0, 0]])
+    path = table("item,kiran,joy", [[1, 2, 2], [2, 0, 1], [3, 1, 1]])
     assert "--votes" in curate("annotate", "agreement", path, ok=False).stderr
     (row,) = curate("annotate", "agreement", path, "--votes", "level=kiran,joy", "--json").rows
     assert (row["task"], row["ratings"]) == ("level", 6)
-    assert tc.annotate.agreement(path, counts="kiran,joy")[0].ratings == 4
+    assert tc.annotate.agreement(path, counts="kiran,joy")[0].ratings == 6
     with pytest.raises(tc.CurateError, match="line 2: joy is '2', not a share"):
         tc.annotate.agreement(path, shares="joy")
 
@@ -146,6 +148,12 @@ def test_row_numbers_and_bookkeeping_are_neither_item_nor_task(table, capsys):
         (f"c{item}", "labelled") for item in range(7)
     ]
     assert tc.annotate.agreement(path, "notes")[0].single_rating_items == 1
+
+
+def test_a_task_may_be_named_after_a_text_and_an_annotator_s_age_is_none(table):
+    rows = per_rating(lambda item, who, vote: [item, who, vote, who[1], item % 2, 1_700_000_000 + item, "hm"])
+    path = table("item,rater,hate_comment,rater_age,time_spent,submitted,rater_comment", rows)
+    assert [task.task for task in tc.annotate.agreement(path)] == ["hate_comment"]
 
 
 def test_several_columns_may_name_the_item(table):

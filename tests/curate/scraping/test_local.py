@@ -3,6 +3,7 @@ import shutil
 import toxcurate as tc
 from tests.media import make_audio, make_video
 from tests.records import all_sources
+from toxcurate.curate.transcripts.subtitles import storing
 from toxcurate.workspace.queries.sources import get_source
 
 
@@ -50,15 +51,15 @@ def test_subtitles_in_the_right_language_come_along(make_workspace, tmp_path, vi
 
 
 def test_adding_subtitles_keeps_what_another_command_wrote_meanwhile(workspace, tmp_path, monkeypatch):
-    path, copy = make_audio(tmp_path / "a.wav"), shutil.copyfile
+    path, write = make_audio(tmp_path / "a.wav"), storing.write_text
     tc.scrape(workspace, [path])
     path.with_suffix(".srt").write_text("cues")
 
-    def copy_beside_a_transcription(*files):
+    def write_beside_a_transcription(*arguments):
         workspace.db.execute("UPDATE sources SET language = 'ta'")
-        return copy(*files)
+        return write(*arguments)
 
-    monkeypatch.setattr(shutil, "copyfile", copy_beside_a_transcription)
+    monkeypatch.setattr(storing, "write_text", write_beside_a_transcription)
     tc.scrape(workspace, [path])
     (source,) = all_sources(workspace)
     assert source.language == "ta" and source.subtitles

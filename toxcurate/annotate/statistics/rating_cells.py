@@ -18,6 +18,7 @@ _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 # What Python, SPSS and people write for it. Among words, "none" is a common class.
 _MISSING_AMONG_NUMBERS = frozenset({"none", ".", "?"})
 _NUMBER = re.compile(r"[+-]?\d{1,30}(?:[.,]\d{1,30})?(?:[eE][+-]?\d{1,2})?")
+LIST_MARK = re.compile(r"^[\[({]|[;|,]")
 _SEPARATOR = re.compile(r"[;|,]")
 _PYTHON_VALUE = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,;'"\[\](){}:]+)""")
 
@@ -59,6 +60,14 @@ def is_one_hot(columns: Sequence[Sequence[str]]) -> bool:
     marked = sorted(["1", *["0"] * (len(columns) - 1)])
     rows = set(zip(*columns, strict=True))
     return len(columns) > 1 and all(sorted(map(class_key, row)) == marked for row in rows)
+
+
+def with_separators(cells: list[str]) -> list[str]:
+    """Spaces or slashes may be part of a class. They part votes if nothing else does, and a vote recurs."""
+    lists = [re.split(r"[\s/]+", re.sub("(?i)n/a", "na", cell)) for cell in cells]
+    if any(map(LIST_MARK.search, cells)) or all(len(set(votes)) == len(votes) for votes in lists):
+        return cells
+    return list(map(";".join, lists))
 
 
 def as_list(cell: str) -> list[Any] | dict[str, Any]:

@@ -18,15 +18,20 @@ _TEXTS = ("text", "comment", "tweet", "sentence", "post", "utterance")
 _THINGS = ("question", "clip", "segment", "sample", "unit", "subject", "document", "file", "filename", "url")
 ITEM_HEADINGS = (*_OWN_HEADINGS, "id", *_THINGS, "video", "audio", "image", *_TEXTS)
 _ID_WORDS = frozenset({"id", "ids", "uuid", "key"})
-_BOOKKEEPING = frozenset(
-    {*_ID_WORDS, *_TEXTS, "comments", "transcript", "tokens", "title"}
-    | {"url", "link", "file", "filename", "path"}
-    | {"note", "notes", "remark", "remarks", "rationale", "rationales", "explanation", "feedback"}
-    | {"time", "timestamp", "date", "at", "duration", "seconds", "secs", "ms", "start", "end"}
-    | {"index", "row", "split", "fold", "batch", "round", "session", "project", "version", "status"}
-    | {"confidence", "agreement", "email", "name"}
+# Bookkeeping is told by a word anywhere in its heading, by the last word, or by all of them.
+_ANYWHERE = frozenset(
+    {"time", "timestamp", "date", "duration", "seconds", "secs", "note", "notes", "unnamed"}
 )
-_DATE_OR_LINK = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}.*|\d\d?:\d\d.*|https?://.*", re.DOTALL)
+_LAST = frozenset(
+    {*_ID_WORDS, "transcript", "tokens", "title", "url", "link", "file", "filename", "path", "email", "name"}
+    | {"remark", "remarks", "rationale", "rationales", "explanation", "feedback", "confidence", "agreement"}
+    | {"at", "ms", "start", "end", "index", "row", "split", "fold", "batch", "round", "session", "project"}
+)
+_ALL = frozenset({*_TEXTS, "comments", "reason", "hitid", "rowid", "raw", "original", "full"})
+# The first form is Unix time.
+_DATE_OR_LINK = re.compile(
+    r"1\d{9}(?:\d{3})?|\d{1,4}([-/.])\d\d?\1\d{1,4}.*|\d\d?:\d\d.*|https?://.*", re.DOTALL
+)
 _WORDS_OF_PROSE = 6  # on average, where a class has a few
 _FINEST_SCALE = 11  # steps, as in 0, 0.1, ... 1
 _MOST_REPEATS = 0.1  # the share of ratings that may repeat one, in a column that is guessed to be the item's
@@ -39,8 +44,8 @@ def heading_words(heading: str) -> list[str]:
 
 def is_bookkeeping_heading(heading: str) -> bool:
     words = heading_words(heading) or [""]
-    is_id = heading_key(heading) in ("hitid", "assignmentid", "rowid")
-    return is_id or words[-1] in _BOOKKEEPING or words[0] == "unnamed" or words in (["no"], ["reason"])
+    telling = set(words) - {*RATER_WORDS, "by"}
+    return bool(_ANYWHERE & telling) or words[-1] in _LAST or bool(telling and telling <= _ALL)
 
 
 def is_bookkeeping(heading: str, cells: Sequence[str]) -> bool:
@@ -56,6 +61,12 @@ def is_bookkeeping(heading: str, cells: Sequence[str]) -> bool:
         or (bool(values) and all(map(_DATE_OR_LINK.fullmatch, values)))
         or sum(len(value.split()) for value in values) >= _WORDS_OF_PROSE * max(len(values), 1)
     )
+
+
+def describes_annotator(heading: str, cells: Sequence[str], people: Sequence[str | None]) -> bool:
+    """`annotator_gender` has one value for each person, where `annotator_label` has not."""
+    may_describe = {*RATER_WORDS, "age", "country", "education"} & set(heading_words(heading))
+    return bool(may_describe) and len(set(zip(people, cells, strict=True))) == len(set(people)) < len(cells)
 
 
 def numbers_the_rows(cells: Sequence[str]) -> bool:

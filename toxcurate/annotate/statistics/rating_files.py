@@ -12,6 +12,7 @@ from toxcurate.annotate.statistics.rating_cells import as_number, class_key, is_
 from toxcurate.annotate.statistics.rating_columns import (
     ANNOTATOR_HEADINGS,
     ITEM_HEADINGS,
+    describes_annotator,
     first_column,
     is_bookkeeping,
     item_column,
@@ -129,7 +130,12 @@ def _task_columns(
     """With a row per rating, each column that is not bookkeeping is a task."""
     asked = set(map(heading_key, named))
     columns = _with_one_hot_joined(columns, asked)
-    tasks = [c for c, cells in columns.items() if heading_key(c) in asked or not is_bookkeeping(c, cells)]
+    tasks = [
+        column
+        for column, cells in columns.items()
+        if heading_key(column) in asked
+        or not (is_bookkeeping(column, cells) or describes_annotator(column, cells, people))
+    ]
     if not named and (others := [column for column in columns if column not in tasks]):
         say(f"Not read as tasks: {', '.join(map(repr, others))}. To read one, name it with --task.")
     return [
@@ -142,7 +148,7 @@ def _with_one_hot_joined(columns: Mapping[str, list[str]], asked: set[str]) -> d
     """`level.low` and `level.high` are the task `level`, if each row has a 1 in just one of them."""
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for column in columns:
-        task, _, name = column.rpartition("." if "." in column else "_")
+        task, _, name = column.rpartition(".")
         if task and task not in columns and heading_key(column) not in asked:
             groups[task][name] = column
     joined = dict(columns)

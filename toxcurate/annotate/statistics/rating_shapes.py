@@ -15,6 +15,7 @@ from toxcurate.annotate.statistics.rating_cells import (
     as_number,
     class_names,
     is_missing,
+    with_separators,
 )
 from toxcurate.annotate.statistics.rating_columns import (
     ANNOTATOR_HEADINGS,
@@ -120,7 +121,7 @@ def listed_votes(table: Table, column: str) -> dict[str, list[list[Vote]]]:
     """By task: the column itself, or each key of the objects that its cells list."""
     tasks: dict[str, list[list[Vote]]] = defaultdict(lambda: [[] for _ in table.records])
     annotator_keys = set(map(heading_key, ANNOTATOR_HEADINGS))
-    for row, cell in enumerate(table.column(column)):
+    for row, cell in enumerate(with_separators(table.column(column))):
         for entry in _entries(table, as_list(cell)):
             fields = entry if isinstance(entry, dict) else {column: entry}
             who = next((key for key in fields if heading_key(key) in annotator_keys and key != column), None)

@@ -7,7 +7,14 @@ from itertools import chain
 
 import numpy as np
 
-from toxcurate.annotate.statistics.rating_cells import MAX_CLASSES, class_key, class_names, is_one_hot
+from toxcurate.annotate.statistics.rating_cells import (
+    LIST_MARK,
+    MAX_CLASSES,
+    class_key,
+    class_names,
+    is_one_hot,
+    with_separators,
+)
 from toxcurate.annotate.statistics.rating_columns import (
     RATER_WORDS,
     heading_words,
@@ -68,7 +75,7 @@ def find_unmarked_votes(table: Table, columns: Sequence[str]) -> list[TaskVotes]
         values = np.column_stack([numbers[column] for column in whole])
         if np.nanmax(values) > 1 and any(set(heading_words(column)) & _HARMLESS_WORDS for column in whole):
             return [counted_votes(table, DEFAULT_TASK, whole)]
-        may_be_counts = np.nanmin(values) == 0 and np.nanmax(values) > 1
+        may_be_counts = np.nanmin(values) == 0 and np.nanmax(values) > 1 and np.nansum(values, axis=1).all()
         if set(alike) <= set(whole) and (may_be_counts or is_one_hot(list(map(table.column, whole)))):
             return []
     return [rater_votes(table, DEFAULT_TASK, alike)] if alike else []
@@ -113,11 +120,13 @@ def _groups(table: Table, columns: list[str], pattern: re.Pattern[str]) -> dict[
 
 def _find_lists(table: Table, columns: list[str]) -> Iterator[TaskVotes]:
     for column in columns:
-        if not any(re.search(r"^[\[({]|[;|,]", cell) for cell in table.column(column)):
+        is_headed = bool(_LIST_WORDS & set(heading_words(column)))
+        cells = with_separators(table.column(column)) if is_headed else table.column(column)
+        if not any(map(LIST_MARK.search, cells)):
             continue
         for task, votes in listed_votes(table, column).items():
             labels = [[label for _, label in row] for row in votes]
-            is_plain = column == task and not _LIST_WORDS & set(heading_words(column))
+            is_plain = column == task and not is_headed
             # A list of all the classes that apply never repeats one, and a one-hot list is a single label.
             if is_plain and (
                 all(len(set(row)) == len(row) for row in labels)

@@ -137,7 +137,7 @@ def _entries(path: Path, number: int, line: str, *, is_id: bool) -> list[Entry]:
 
 def _is_plainly_an_id(word: str) -> bool:
     """A title's word may be as long, but not with capitals strewn among them."""
-    return bool(_STREWN_CAPITALS.search(word) and _ID_LIKE.fullmatch(word) and not _WORDY.fullmatch(word))
+    return bool(_ID_LIKE.fullmatch(word) and _STREWN_CAPITALS.search(word) and not _WORDY.fullmatch(word))
 
 
 def _without_punctuation(address: str) -> str:

@@ -119,6 +119,8 @@ def _find_header(
         first_rows = (cells for sheet in sheets for _, cells in islice(sheet.top(), 1))
         first = ", ".join(next(first_rows, []))[:200]
         start = f"it starts with {first!r}" if first else "it is empty"
+        if not needs:
+            raise MissingColumns(f"{path} is empty. Check that it was saved, or fetched, whole.")
         raise MissingColumns(f"{path} needs a header row with these columns: {listed}. But {start}.")
     best = min(candidates, key=lambda header: (-header.wanted, header.line, -len(header.names)))
     for other in candidates:
