@@ -17,6 +17,7 @@ from toxcurate.datasets.audit.links import LinkRules
 from toxcurate.datasets.layouts import tables
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.file_names import files_in, split_of_file
+from toxcurate.datasets.layouts.headings import COMMON_HEADINGS, LABEL_HEADINGS
 from toxcurate.datasets.reading import is_export, read_dataset
 from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows
 from toxcurate.datasets.splitting.pipeline import GROUP_BY_KEY, with_split_settings
@@ -142,7 +143,7 @@ def _audit_files(files: Sequence[tuple[Path, str | None]], columns: Columns | No
         raise CurateError(
             "The files have no text or group column in common. Name one with --text or --group."
         )
-    tasks = recipe.task_names if recipe else [name for name in rows if name not in tables.COMMON_HEADINGS]
+    tasks = recipe.task_names if recipe else [name for name in rows if name not in COMMON_HEADINGS]
     for task in () if recipe else tasks:
         keys = {label: loose_key(label) for label in rows[task].dropna().unique()}
         first_spelt = {key: label for label, key in reversed(keys.items())}
@@ -164,7 +165,8 @@ def _is_layout(files: Sequence[tuple[Path, str | None]], recipe: Recipe) -> bool
             train = next(
                 (path for path, split in files if (split or split_of_file(path)) == "train"), files[0][0]
             )
-            found = read_table(train, headings, most_rows=0).columns
+            with tables.published_encoding(train, recipe):
+                found = read_table(train, headings, most_rows=0).columns
             return set(found) <= {*headings, "id"}
     except CurateError:
         return False
@@ -185,15 +187,15 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
         for task in recipe.task_names
     }
     labels = {name: [name] for name in columns.labels} or {
-        "label": list(tables.LABEL_HEADINGS),
+        "label": list(LABEL_HEADINGS),
         **known_tasks,
     }
     group_headings = (*_GROUP_HEADINGS, *_VIDEO_HEADINGS, *_FILE_HEADINGS)
     wanted: dict[str, Sequence[str]] = {
-        "text": [columns.text, "text"] if columns.text else tables.COMMON_HEADINGS["text"],
+        "text": [columns.text, "text"] if columns.text else COMMON_HEADINGS["text"],
         "recording": [columns.group, "recording"] if columns.group else group_headings,
         **labels,
-        **{name: tables.COMMON_HEADINGS[name] for name in ("speaker", "corpus", "split")},
+        **{name: COMMON_HEADINGS[name] for name in ("speaker", "corpus", "split")},
         **({} if columns.group else {_SOURCE: ["source"]}),
     }
     named = [name for name in (columns.text, columns.group, *columns.labels) if name]

@@ -10,7 +10,7 @@ from toxcurate.arguments import one_or_many
 from toxcurate.datasets.importing.label_studio import import_annotations
 from toxcurate.datasets.importing.media import MediaRoot, join_media
 from toxcurate.datasets.importing.named_columns import NamedColumns, label_file
-from toxcurate.datasets.importing.proposing import propose_recipe, summary
+from toxcurate.datasets.importing.proposing.recipes import propose_recipe, summary
 from toxcurate.datasets.importing.tables import import_table
 from toxcurate.datasets.layouts.file_names import files_in, split_named, split_of_file
 from toxcurate.datasets.layouts.label_cells import LabelHints, check_hints

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -46,15 +45,13 @@ def _with_nulls(task: Task, votes: str) -> str:
 
 def _classes(given: Mapping[str, str], recipe: Recipe) -> dict[str, str | None]:
     """With the classes that the constraints decide, and None for each task that does not apply."""
-    known = recipe.complete(given, asked=given)
-    for task in recipe.task_names if recipe.constraints else ():
-        with suppress(InvalidAnswers):  # The constraints do not decide it.
-            known = recipe.complete(given, asked=[*known, task])
-    ruled_out: dict[str, None] = {}
-    for later in recipe.tasks:
-        for name, classes in later.only_if.items():
-            if name in ruled_out or known.get(name, classes[0]) not in classes:
-                if later.name in given:
-                    raise InvalidAnswers(f"{later.name} applies only if {name} is {' or '.join(classes)}")
-                ruled_out[later.name] = None
-    return {**known, **ruled_out}
+    ruled_out = recipe.ruled_out(given)
+    for task in map(recipe.task, sorted(ruled_out & given.keys())):
+        condition = " and ".join(
+            f"{name} is {' or '.join(classes)}" for name, classes in task.only_if.items()
+        )
+        raise InvalidAnswers(f"{task.name} applies only if {condition}")
+    known = recipe.derive(given)
+    if rule := recipe.broken_constraint(known):
+        raise InvalidAnswers(f"the answers break the rule that {rule}")
+    return {**known, **dict.fromkeys(sorted(ruled_out))}

@@ -33,34 +33,20 @@ def import_table(
 ) -> tuple[pd.DataFrame, Outcome]:
     """The stored rows, with their `id` and `source`, and what was done."""
     frame = read_layout(path, recipe, hints, split=split)
-    if frame.empty:
-        raise CurateError(f"{path} has no rows.")
-    if (backwards := frame["end"] < frame["start"]).any():
-        raise CurateError(
-            f"{path}, line {backwards.idxmax()}: the row ends before it starts. Mend its times."
-        )
-    if recipe.unit == "comment" and not frame.attrs["names_items"] and (frame["text"] == "").all():
-        raise CurateError(f"{path} has no texts. Name their column with --text.")
-    check_letters_survive(path, frame.index, frame["text"].fillna("").tolist())
-    row_count, facts = len(frame), frame.attrs
-    frame.attrs = {}  # which pandas would copy at every step
+    _check_rows(frame, recipe, path)
+    row_count, is_list, names_items = len(frame), frame.attrs["listed"], frame.attrs["names_items"]
+    notes, frame.attrs = frame.attrs["notes"], {}  # pandas would copy them at every step
     frame["name"] = frame["name"].fillna(frame["video"]).fillna(frame["audio"])
     skipped = (frame[list(recipe.allowed_answers)] == SKIP).any(axis=1)
-    frame["classes"], frame["votes"] = (
-        class_patches(frame[~skipped], recipe, path),
-        vote_patches(frame, recipe),
-    )
+    frame["classes"] = class_patches(frame[~skipped], recipe, path)
+    frame["votes"] = vote_patches(frame, recipe)
     with workspace.transaction():
-        table_key = _identify(
-            workspace, frame, by_clip=recipe.layout.lists is not None, names_items=facts["names_items"]
-        )
-        if facts["names_items"]:
+        key = _identify(workspace, frame, by_clip=recipe.layout.lists is not None, names_items=names_items)
+        if names_items:
             frame["item"] = _named_items(workspace, frame, path)
-        notes = [*facts["notes"], *_withhold_ids(frame, recipe)]
-        frame, added = store_items(
-            workspace, frame[~skipped], table_key, path, ids_are_listed=facts["listed"]
-        )
-        if facts["listed"]:
+        notes += _withhold_ids(frame, recipe)
+        frame, added = store_items(workspace, frame[~skipped], key, path, ids_are_listed=is_list)
+        if is_list:
             _check_list(workspace, frame, path)
         _check_repeats(frame, path)
         # An imported label would end the annotators' say, even on an item that they have not settled yet.
@@ -70,24 +56,30 @@ def import_table(
         changed += imports.patch_extras(workspace, _extras(frame))
         changed += save_published(workspace, as_records(frame[["id", "split"]].dropna().sort_values("id")))
         replaced = meet_scraped_media(workspace, frame)
-    is_tied = pd.concat(
-        [frame[task].isna() & frame[votes_column(task)].notna() for task in recipe.task_names], axis=1
-    )
+    ties = [frame[task].isna() & frame[votes_column(task)].notna() for task in recipe.task_names]
     others = {
         "matched": frame["is_matched"].sum(),
         "left_to_annotators": (is_theirs & frame["classes"].notna()).sum(),
         "unlabelled": frame["classes"].isna().sum(),
-        "no_majority": is_tied.any(axis=1).sum(),
+        "no_majority": pd.concat(ties, axis=1).any(axis=1).sum(),
         "skipped": skipped.sum(),
         "forgotten": row_count - skipped.sum() - len(frame),
         "cuts_replaced": replaced,
     }
-    counts = {"rows": row_count, "added": added} | {
-        name: int(count) for name, count in others.items() if count
-    }
+    counts = {"rows": row_count, "added": added} | {name: int(n) for name, n in others.items() if n}
     named = ", ".join(frame["split"].dropna().unique())
     detail = " ".join([f"Published split: {named}." if named else "No published split.", *notes])
     return frame, Outcome(str(path), "done" if added or changed else "skipped", None, detail, counts)
+
+
+def _check_rows(frame: pd.DataFrame, recipe: Recipe, path: Path) -> None:
+    if frame.empty:
+        raise CurateError(f"{path} has no rows.")
+    if (backwards := frame["end"] < frame["start"]).any():
+        raise CurateError(f"{path}, line {backwards.idxmax()}: the row ends before it starts. Mend it.")
+    if recipe.unit == "comment" and not frame.attrs["names_items"] and (frame["text"] == "").all():
+        raise CurateError(f"{path} has no texts. Name their column with --text.")
+    check_letters_survive(path, frame.index, frame["text"].tolist())
 
 
 def _named_items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> pd.Series:

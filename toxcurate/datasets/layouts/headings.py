@@ -1,25 +1,26 @@
 """The headings under which a table may hold each field and task of a recipe."""
 
 from toxcurate.annotate.statistics.rating_columns import RATER_WORDS
+from toxcurate.annotate.studio_exports import DATA_KEYS
 from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
 from toxcurate.datasets.layouts.published_ids import ID_HEADINGS
 from toxcurate.schemas.recipe import Recipe
 
 # Headings that any table may use, beside those of its layout.
 COMMON_HEADINGS = {
-    "text": ("text", "comment", "comment_text", "comments", "sentence", "transcript", "utterance", "tweet"),
+    "text": DATA_KEYS["text"],
     "roman": ("roman",),
     "name": ("file_name", "file", "path", "name", "id"),
     "corpus": ("corpus", "dataset"),
-    "video_id": ("video_id", "youtube_id"),
+    "video_id": DATA_KEYS["video_id"],
     "url": ("url", "video_url", "youtube_url", "link", "video_link", "youtube_link", "webpage_url"),
     "recording": ("recording",),
     "channel": ("channel", "channel_id"),
-    "speaker": ("speaker", "speaker_id", "author"),
+    "speaker": DATA_KEYS["speaker"],
     "start": ("start", "start_time", "starting", "begin"),
     "end": ("end", "end_time", "ending"),
-    "video": ("video_path", "video"),
-    "audio": ("audio_path", "audio"),
+    "video": DATA_KEYS["video"],
+    "audio": DATA_KEYS["audio"],
     "split": ("split",),
 }
 LABEL_HEADINGS = ("label", "labels", "category", "class")

@@ -10,13 +10,10 @@ import pandas as pd
 from toxcurate.annotate.statistics.rating_cells import is_missing
 from toxcurate.datasets.layouts import file_names
 from toxcurate.datasets.layouts.clip_lists import is_clip_list, read_clip_list
-from toxcurate.datasets.layouts.headings import COMMON_HEADINGS as COMMON_HEADINGS
-from toxcurate.datasets.layouts.headings import LABEL_HEADINGS as LABEL_HEADINGS
 from toxcurate.datasets.layouts.headings import all_headings, id_headings, required_columns
 from toxcurate.datasets.layouts.label_cells import LabelHints, decode_labels
 from toxcurate.datasets.layouts.label_files import join_labels
 from toxcurate.datasets.layouts.published_ids import take_ids
-from toxcurate.datasets.layouts.rendering import render_layout as render_layout
 from toxcurate.datasets.layouts.vote_cells import (
     decode_votes,
     fold_annotators,

@@ -14,7 +14,6 @@ from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints
 from toxcurate.datasets.layouts.vote_cells import vote_cells, votes_column
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.workspace.spreadsheets import Table
 
 _MOST_CLASSES = 30
 # The share of rows on which a label must be the majority of some votes, for those to be the votes behind it.
@@ -23,9 +22,10 @@ _LEAST_AGREEMENT = 0.95
 _FEWEST_TELLING_ROWS = 2
 
 
-def propose_classes(task: str, cells: pd.DataFrame, hints: LabelHints, table: Table) -> list[Any]:
-    """As a recipe lists them. `cells` has the task's column and that of its votes, as they are written."""
-    labels, votes = (cells[name].astype("str").fillna("") for name in (task, votes_column(task)))
+def propose_classes(task: str, cells: pd.DataFrame, hints: LabelHints, headings: Sequence[str]) -> list[Any]:
+    """As a recipe lists them. `cells` may have the labels and the votes, as they are written."""
+    cells = cells.reindex(columns=[task, votes_column(task)]).astype("str").fillna("")
+    labels, votes = cells[task], cells[votes_column(task)]
     if listed := next((cell for cell in labels.unique() if cell.startswith("[")), None):
         raise CurateError(
             f"{task} holds lists, such as {listed[:40]}. If they are votes, name the column with --votes."
@@ -44,10 +44,9 @@ def propose_classes(task: str, cells: pd.DataFrame, hints: LabelHints, table: Ta
         key=lambda name: (as_number(aliases.get(name, name)) or 0, name.casefold()),
     )
     if not 2 <= len(classes) <= _MOST_CLASSES:
-        headings = ", ".join(filter(None, table.headings))
         raise CurateError(
             f"A task has 2 to {_MOST_CLASSES} classes, and {task} has {len(classes):,}. "
-            f"Name the labels' column with --label. {table.path} has: {headings}."
+            f"Name the labels' column with --label. The columns are: {', '.join(filter(None, headings))}."
         )
     return [{"name": name, "aliases": [aliases[name]]} if name in aliases else name for name in classes]
 
