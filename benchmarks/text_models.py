@@ -2,6 +2,7 @@
 
 python benchmarks/text_models.py [--sets NAME...] [--models NAME...] [--work DIR] [--split validation]
 
+ngram:    the baseline alone. It runs only if named.
 stack:    as it comes.
 labse:    `stack` with LaBSE as its frozen encoder. Cross-validation picks it for Kannada and Tamil.
 mpnet:    the same with an English encoder, which it picks for English. It runs only if named.
@@ -18,6 +19,7 @@ from harness import curate_json, new_parser, print_table
 
 MBERT = ("epochs=3", "learning_rate=4e-5", "metric=mean_f1")
 MODELS = {
+    "ngram": ("ngram",),
     "stack": ("stack",),
     "labse": ("stack", "--set=encoder=sentence-transformers/LaBSE"),
     "mpnet": ("stack", "--set=encoder=sentence-transformers/all-mpnet-base-v2"),

@@ -29,6 +29,13 @@ def test_scores_equal_scikit_learns(pairs):
     )
 
 
+@given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([0, 0.2, 0.5, 1])), max_size=30))
+def test_auc_equals_scikit_learns(pairs):
+    labels, chances = np.array([*pairs, (0, 0.5), (1, 0.5)]).T
+    found = metrics.class_auc(labels, np.stack([1 - chances, chances], axis=1))
+    assert found == pytest.approx([reference.roc_auc_score(labels, chances)] * 2)
+
+
 def test_a_class_without_rows_has_no_auc():
     chances = np.array([[0.9, 0.1, 0], [0.6, 0.4, 0], [0.65, 0.35, 0], [0.2, 0.8, 0]])
     assert metrics.class_auc(np.array([0, 0, 1, 1]), chances) == [0.75, 0.75, None]

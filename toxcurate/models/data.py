@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from toxcurate.datasets.audit.links import LinkRules, Links
@@ -35,7 +36,10 @@ class Data:
         check_classes(self.rows, self.recipe, "The data")
 
     def split(self, name: str) -> pd.DataFrame:
-        return self.rows[self.rows["split"] == name].reset_index(drop=True)
+        places = np.flatnonzero(self.rows["split"] == name)
+        # In an export a split's rows stand together, and a slice of them copies nothing.
+        together = len(places) and places[-1] - places[0] == len(places) - 1
+        return self.rows.iloc[slice(places[0], places[-1] + 1) if together else places].reset_index(drop=True)
 
     def rows_to_score(self, name: str) -> pd.DataFrame:
         if (rows := self.split(name)).empty:
@@ -115,6 +119,7 @@ def mark_leaks(train: pd.DataFrame, validation: pd.DataFrame, recipe: Recipe) ->
     rows = pd.concat([train, validation], ignore_index=True)
     ranks = (np.arange(len(rows)) >= len(train)).astype(np.int64)
     leaking = Links(rows, LinkRules.of(recipe)).matches(ranks).leaking[len(train) :]
+    pa.default_memory_pool().release_unused()  # or the search's memory would add to training's
     enough = (~leaking).sum() >= min(_ENOUGH_ROWS, len(validation) / 2)
     return validation.assign(**{LEAKS: leaking & enough})
 

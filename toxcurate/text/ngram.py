@@ -8,8 +8,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.preprocessing import normalize as unit_rows
 
 LONGEST_NGRAM = 5
 _HASH_BITS = 22
@@ -109,6 +107,11 @@ class NgramClassifier:
 
     def _solve(self, features: sparse.csr_matrix, targets: NDArray[Any], given: Any) -> None:
         """Fit each class against the rest. Both solvers minimise the same loss."""
+        # Imported here, as it takes over a second that predicting can do without.
+        from sklearn.linear_model import LogisticRegression, SGDClassifier
+        from sklearn.preprocessing import normalize as unit_rows
+
+        features = unit_rows(features, copy=False)
         weights = np.ones(len(targets)) if given is None else np.asarray(given, dtype=float)
         totals = np.bincount(targets, weights)
         weights = weights * totals.sum() / (len(totals) * totals[targets].clip(1e-12))
@@ -137,7 +140,9 @@ class NgramClassifier:
     def predict_proba(self, texts: Iterable[str] | sparse.csr_matrix) -> NDArray[np.float64]:
         """Return a row a text and a column a class, in the order of `classes_`."""
         counts = texts if isinstance(texts, sparse.csr_matrix) else count_ngrams(texts)
-        scores = self._tf_idf(counts[:, self._ngrams].astype(np.float64)) @ self._weights + self._biases
+        features = self._tf_idf(counts[:, self._ngrams].astype(np.float64))
+        lengths = np.sqrt(np.asarray(features.power(2).sum(axis=1))).clip(1e-12)
+        scores = features @ self._weights / lengths + self._biases
         probabilities: NDArray[np.float64] = np.exp(-np.logaddexp(0, -scores))
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
@@ -151,7 +156,7 @@ class NgramClassifier:
         idf = self._idf.astype(counts.dtype)
         for values, columns in _in_chunks(counts):
             values[:] = (1 + np.log(values)) * idf.take(columns)
-        return unit_rows(counts, copy=False) if counts.shape[0] else counts
+        return counts
 
     def save(self, path: Path) -> None:
         """Write the fitted model as plain arrays, which load without running any code."""

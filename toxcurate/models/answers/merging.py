@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
 
 from toxcurate.errors import CurateError
 from toxcurate.models.data import Data, vote_counts
@@ -34,14 +33,13 @@ def merge_classes(data: Data, groups: Mapping[str, Iterable[Sequence[str]]]) -> 
 
 
 def _new_names(task: Task, groups: Iterable[Sequence[str]]) -> dict[str, str]:
-    sets = DisjointSet(task.class_names)
-    for first, *others in groups:
-        for other in others:
-            sets.merge(first, other)
-    if sets.n_subsets == 1:
+    together = {name: {name} for name in task.class_names}
+    for group in groups:
+        joined = {member for name in group for member in together[name]}
+        together |= dict.fromkeys(joined, joined)
+    if len(together[task.class_names[0]]) == len(task.classes):
         raise CurateError(f"--map makes one class of all those of {task.name}. Leave at least two.")
-    names = task.class_names
-    return {name: " or ".join(other for other in names if sets.connected(name, other)) for name in names}
+    return {name: " or ".join(sorted(own, key=task.class_names.index)) for name, own in together.items()}
 
 
 def _renamed(task: Task, renamed: Mapping[str, Mapping[str, str]]) -> Task:

@@ -89,13 +89,13 @@ def log_loss(labels: Integers, probs: Floats) -> float:
 
 def class_auc(labels: Integers, probs: Floats) -> list[float | None]:
     """The area under each class's ROC curve against the rest, or None where one side has no row."""
-    from sklearn.metrics import roc_auc_score
-
-    sides = [labels == number for number in range(probs.shape[1])]
-    return [
-        float(roc_auc_score(is_class, column)) if 0 < is_class.sum() < len(labels) else None
-        for is_class, column in zip(sides, probs.T, strict=True)
-    ]
+    areas: list[float | None] = []
+    for number, column in enumerate(probs.T):
+        inside, outside = column[labels == number], np.sort(column[labels != number])
+        # The share of pairs that are in the right order, a tie counting as half.
+        below = sum(np.searchsorted(outside, inside, side).sum() for side in ("left", "right")) / 2
+        areas.append(float(below / pairs) if (pairs := len(inside) * len(outside)) else None)
+    return areas
 
 
 def resampled(labels: Integers, answers: Integers, classes: int, groups: Integers) -> Floats:
