@@ -70,6 +70,9 @@ def test_recipe(recipe, make_workspace, videos, studio, tmp_path, curate):
     assert loaded.num_rows == {"train": 2, "validation": 2, "test": 2}
     for split in loaded.values():
         for row in split.with_format("arrow")[:].to_pylist():
+            row.update(
+                {task: split.features[task].int2str(row[task]) for task in workspace.recipe.task_names}
+            )
             assert {name: row[name] for name in expected[row["id"]]} == expected[row["id"]]
             assert all(
                 row[kind] if kind == "text" else row[kind]["bytes"] for kind in workspace.recipe.modalities
