@@ -3,8 +3,9 @@ import pytest
 import toxcurate as tc
 from tests.subtitled import make_subtitled
 from toxcurate.curate.items import add_correction
-from toxcurate.curate.segmenting import find_utterances
+from toxcurate.curate.segmenting import find_utterances, speaker_of
 from toxcurate.curate.transcripts.subtitles import read_subtitles, spread_words
+from toxcurate.curate.transcripts.timed_words import timed_words
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import CutSettings
 from toxcurate.text.spacing import join_words
@@ -229,3 +230,11 @@ def test_another_encoding_is_named_once(curate, make_workspace, tmp_path, named_
 def test_subtitles_that_an_earlier_release_stored_are_read_as_it_read_them(tmp_path, encoding):
     (tmp_path / "subtitles.srt").write_bytes(in_a_row("That’s a café.").encode(encoding))
     assert join_words(read_subtitles(tmp_path / "subtitles.srt", 9)[0]) == "That’s a café."
+
+
+def test_a_recogniser_s_speakers_each_have_their_turns():
+    segments = [
+        {"start": n, "end": n + 1, "text": "go on", "speaker": name} for n, name in enumerate(["A", "A", "B"])
+    ]
+    found = find_utterances(timed_words({"segments": segments}, 3).words, [], 3, CutSettings())
+    assert [(speaker_of(said.words), len(said.words)) for said in found] == [("A", 4), ("B", 2)]
