@@ -1,88 +1,18 @@
 """The form in a real browser, used by keyboard as an annotator would."""
 
-import os
 import re
-import shutil
-from contextlib import contextmanager
-from pathlib import Path
-from urllib.parse import urlsplit
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+import toxcurate as tc
 from tests.annotate.studio.builders import assign, judgments, make_items
+from tests.annotate.studio.pages import PLAYED, labelling, log_in, photograph, press, ready, submit
+from tests.command import configure
 from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.pulling import pull
 from toxcurate.datasets.reading import read_dataset
-
-expect.set_options(timeout=60_000)
-PLAYED = "document.querySelector('.toxcurate-form :is(video, audio)')?.currentTime > 0"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        # The policy of a person's Chrome: nothing plays with sound until they have used the site.
-        policy = "--autoplay-policy=document-user-activation-required"
-        yield playwright.chromium.launch(executable_path=chromium, args=[policy])
-
-
-@contextmanager
-def labelling(browser, login):
-    """A page on the person's first item. Fails if it contacts another host, or is refused anything."""
-    page = browser.new_page(viewport={"width": 1280, "height": 720})
-    page.set_default_timeout(60_000)
-    hosts, refused = set(), []
-    page.on(
-        "request", lambda request: request.url.startswith("http") and hosts.add(urlsplit(request.url).netloc)
-    )
-    page.on("response", lambda response: response.status in (401, 403, 500) and refused.append(response.url))
-    page.route("**/heidi-tips*", lambda route: route.abort())  # A stock server would ask GitHub for these.
-    page.goto(login.url)
-    page.fill("[name=email]", login.email)
-    page.fill("[name=password]", login.password)
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("Content warning.")).to_be_visible()
-    if page.locator("#start").count():
-        assert page.locator("video, audio").count() == 0
-        expect(page.locator("#start")).to_be_focused()
-        page.keyboard.press("Enter")
-    else:
-        expect(page.locator(".toxcurate-form")).to_be_visible()
-        page.keyboard.press("Escape")
-        expect(page.get_by_text("Content warning.")).to_be_hidden()
-    ready(page)
-    yield page
-    assert hosts == {urlsplit(login.url).netloc}
-    assert refused == []
-    page.close()
-
-
-def ready(page, text=None):
-    if text:
-        expect(page.locator(".toxcurate-text")).to_have_text(text)
-    expect(page.locator('button[name="submit"]')).to_be_visible()
-
-
-def press(page, keys):
-    for key in keys.split():
-        page.keyboard.press(key)
-
-
-def submit(page, keys):
-    with page.expect_response(
-        lambda response: "/annotations" in response.url and "draft" not in response.url
-    ):
-        press(page, keys)
-
-
-def photograph(page, name):
-    """TOXCURATE_SCREENSHOTS=DIR keeps a picture of each form."""
-    if folder := os.environ.get("TOXCURATE_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"))
+from toxcurate.workspace.queries.gold import save_gold
 
 
 def test_three_annotators_label_by_keyboard_and_the_labels_are_exported(studio, browser, curate, tmp_path):
@@ -132,8 +62,6 @@ def test_an_expert_reaches_everything_by_keyboard(studio, browser, make_workspac
         expect(page.get_by_text("Content warning.")).to_be_hidden()
         press(page, "Enter")
         expect(page.get_by_text("Please answer:")).to_be_visible()
-        press(page, "Enter")
-        expect(page.get_by_text("Please answer:")).to_be_hidden()
         press(page, "F2")
         expect(page.locator(".toxcurate_transcript textarea")).to_be_focused()
         press(page, "End Backspace Backspace Backspace o o l Enter F4")
@@ -152,11 +80,12 @@ def test_an_expert_reaches_everything_by_keyboard(studio, browser, make_workspac
         expect(page.locator(".toxcurate_transcript textarea")).to_be_focused()
         press(page, "End ! Enter")
         submit(page, "2 Enter")
-        page.goto(page.url.partition("?")[0] + "?labeling=1")
+        ready(page, "you are a full")
+        press(page, "ArrowRight ArrowRight")
         ready(page, "no idea")
         submit(page, "Control+Space")
         ready(page, "last")
-        page.get_by_text("Projects").first.click()
+        page.get_by_text("Home").click()
         expect(page.get_by_text("1 item waiting")).to_be_visible()
         photograph(page, "start")
 
@@ -178,6 +107,8 @@ def test_every_feature_key_works_on_a_stock_server_with_uploaded_clips(stock_stu
         page.wait_for_function(PLAYED)
         press(page, "2 q " + " ".join(box.hotkey for box in features[1:]))
         photograph(page, "mmob")
+        added = [*(box.model_dump() for box in features), {"name": "new", "question": "New"}]
+        send(configure(workspace, features=added))  # with the page open
         submit(page, "Control+Enter")
     pull(workspace)
     ticks = {box.name: "yes" for box in features} | {"anime": "no"}
@@ -213,3 +144,62 @@ def test_a_users_own_comment_recipe_gets_keys_and_keeps_its_text(studio, browser
         submit(page, "1 Enter")
     pull(workspace)
     assert judgments(workspace, "reader")[item]["answers"] == {"cost": "$5, or less", "spam": "yes"}
+
+
+def test_a_page_shows_just_the_questions_that_apply(any_studio, browser, make_workspace):
+    workspace = any_studio.attach(make_workspace())
+    target = {"name": "target", "question": "Target?", "classes": ["one", "many, or all"]}
+    group = {"name": "kind", "question": "Kind?", "classes": ["faith", "other"]}
+    tasks = [task.model_dump(exclude_defaults=True) for task in workspace.recipe.tasks]
+    tasks += [target | {"only_if": {"toxicity": "toxic"}}, group | {"only_if": {"target": "many, or all"}}]
+    configure(workspace, tasks=tasks, features=[{"name": n, "question": n} for n in ("song", "shouting")])
+    whole, late, transcript = make_items(workspace, ["whole", "late", "words"])
+    assign(workspace, "one", [whole])
+    assign(workspace, "one", [late], questions=["kind", "shouting"], positions=[1])
+    assign(workspace, "one", [transcript], questions=[], positions=[2])
+    send(workspace)
+    with labelling(browser, create_account(workspace, "one")) as page:
+        choices = page.locator(".toxcurate-question b:visible")
+        for key, count in (("q", 9), ("2", 11), ("5", 13), ("1", 9)):
+            press(page, key)
+            expect(choices).to_have_count(count)
+        submit(page, "Control+Enter")
+        ready(page, "late")
+        expect(choices).to_have_text(["faith", "other", "shouting", "Bad clip"])
+        submit(page, "6 Control+Enter")
+        ready(page, "words")
+        expect(choices).to_have_text(["Bad clip"])
+        page.fill(".toxcurate_transcript textarea", "worlds")
+        page.locator('button[name="submit"]').click()
+        expect(page.locator(".toxcurate-form")).to_be_hidden()
+    pull(workspace)
+    kind = {"toxicity": "non-toxic", "severity": "0", "sentiment": "positive", "song": "no", "shouting": "no"}
+    assert [(row["answers"], row["text"]) for row in judgments(workspace, "one").values()] == [
+        (kind, None),
+        ({"kind": "faith", "shouting": "no"}, None),
+        ({}, "worlds"),
+    ]
+
+
+def test_a_candidate_plays_their_feedback_behind_their_login(studio, browser, make_workspace):
+    workspace = studio.attach(make_workspace("detoxy"))
+    configure(workspace, annotation={"qualification_phases": 2, "phase_items": 10, "pause_after_phase": True})
+    for item in make_items(workspace, 20, "taken"):
+        save_gold(workspace, item, {"toxicity": "toxic"}, "An insult.", "table")
+    login, _ = tc.annotate.add(workspace, ["wrong", "right"], "candidate")
+    tc.annotate.sync(workspace)
+    studio.answer(workspace, "wrong", {"toxicity": "non-toxic"})
+    studio.answer(workspace, "right", {"toxicity": "toxic"})
+    tc.annotate.sync(workspace)
+    page, address = browser.new_page(), f"{studio.url}/toxcurate/feedback"
+    page.goto(address)
+    log_in(page, login)
+    page.get_by_text("Read the feedback").click()
+    expect(page.get_by_text("An insult.")).to_have_count(10)
+    page.evaluate("document.querySelector('audio').play()")
+    page.wait_for_function("document.querySelector('audio').currentTime > 0")
+    photograph(page, "feedback")
+    tc.forget(workspace, "taken")
+    page.reload()
+    expect(page.get_by_text("taken says")).to_have_count(0)
+    page.close()

@@ -23,6 +23,7 @@ from toxcurate.annotate.studio.pulling import pull
 from toxcurate.annotate.studio.purging import purge_items
 from toxcurate.annotate.studio.scripted import annotator_session
 from toxcurate.curate.items import add_correction
+from toxcurate.curate.media.probe import probe
 
 POSITIVE = {"sentiment": "positive"}
 
@@ -53,7 +54,9 @@ def test_tasks_do_not_tell_why_an_item_was_chosen(comments):
         assign(comments, "one", [item], reason=reason, note="the answer is positive")
     send(comments)
     sent = server_tasks(comments, "one")
-    assert {tuple(task["data"]) for task in sent} == {("key", "player", "text", "roman", "note", "asked")}
+    assert {tuple(task["data"]) for task in sent} == {
+        ("key", "player", "text", "roman", "before", "after", "batch", "note", "asked", "later")
+    }
     for secret in ("gold", "repeat", "ranked", "qualification", "doubtful", "0.987", "the answer"):
         assert secret not in json.dumps([[task["data"], task["meta"], task["predictions"]] for task in sent])
 
@@ -241,16 +244,38 @@ def test_a_clip_that_goes_missing_under_a_waiting_task_is_made_again(studio):
     assert clip.exists()
 
 
-def test_the_daily_cap_holds_back_the_rest(comments):
+def test_the_daily_cap_holds_back_the_rest(studio, comments):
     configure(comments, annotation={"daily_cap": 2})
     assign(comments, "one", make_items(comments, ["a", "b", "c"]))
     send(comments)
     assert shown_texts(comments, "one") == ["a", "b"]
+    studio.answer(comments, "one", POSITIVE)
+    with annotator_session(comments, "one") as session:
+        progress = session.get("/toxcurate/progress", since="2020-01-01T00:00:00Z")
+    assert (progress["batch"], progress["today"]) == ({"done": 2, "left": 1}, {"done": 2, "left": 0})
+
+
+def test_context_leaves_out_what_is_held_and_the_recipe_can_switch_it_off(studio, workspace):
+    first, held, after_held, last = make_items(studio.attach(workspace), ["a", "secret", "c", "d"])
+    workspace.db.execute("""UPDATE items SET flags = '["do_not_publish"]' WHERE id = ?""", (held,))
+    assign(workspace, "one", [first, after_held, last])
+    send(workspace)
+    assign(configure(workspace, annotation={"context": False}), "one", [last], reason="repeat")
+    send(workspace)
+    shown = [task["data"] for task in server_tasks(workspace, "one")]
+    assert [(data["before"], data["after"], "lead-in" in data["player"]) for data in shown] == [
+        ("", "", False),
+        ("", "d", False),
+        ("c", "", True),
+        ("", "", False),
+    ]
+    (lead_in,) = workspace.root.glob("media/clips/*/*lead-in*")
+    assert probe(lead_in).duration == pytest.approx(1, abs=0.05)
 
 
 def test_purging_leaves_no_trace_on_the_server(studio, workspace):
     studio.attach(workspace)
-    gone, kept = make_items(workspace, ["takedown-needle", "harmless"])
+    gone, kept = make_items(workspace, ["takedown-needle"], "gone") + make_items(workspace, ["harmless"])
     for name in ("one", "two"):
         assign(workspace, name, [gone, kept])
     send(workspace)

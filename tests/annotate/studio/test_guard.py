@@ -131,6 +131,14 @@ def test_an_answer_cannot_be_moved_or_signed_with_another_name(pair):
     assert [reply[field] for field in body] == [pair.own.task, pair.own.project, pair.own.user]
 
 
+def test_neither_a_second_answer_nor_a_skip_buries_the_first(pair):
+    second = pair.session.send("POST", f"/api/tasks/{pair.own.task}/annotations/", json={"result": []})
+    skip = pair.session.send(
+        "PATCH", f"/api/annotations/{pair.own.annotation}/", json={"was_cancelled": True}
+    )
+    assert (second.status_code, skip.status_code) == (409, 409)
+
+
 def test_workspace_clips_are_served_only_to_those_who_have_them(studio):
     workspace = studio.workspace
     mine, theirs = make_items(workspace, 2, "guarded")

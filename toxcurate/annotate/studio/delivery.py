@@ -3,16 +3,17 @@
 import json
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
-from urllib.parse import quote
 
 from toxcurate.annotate.studio import tasks
 from toxcurate.annotate.studio.archive import store_project
 from toxcurate.annotate.studio.client import Client, StudioError, changing_server, open_client
 from toxcurate.annotate.studio.connection import saved_connection
-from toxcurate.annotate.studio.form import DOUBT_NOTICE, player, shows_clip, takes_corrections
+from toxcurate.annotate.studio.context import Context, contexts, lead_in_name
+from toxcurate.annotate.studio.form import DOUBT_NOTICE, has_context, player, shows_clip, takes_corrections
 from toxcurate.annotate.studio.projects import (
     Project,
     create_project,
@@ -24,7 +25,7 @@ from toxcurate.annotate.studio.projects import (
 from toxcurate.annotate.studio.pulling import Pull, pull_project
 from toxcurate.annotate.studio.questions import asked_field
 from toxcurate.annotate.studio.tickets import TaskKeys, Ticket, source_tag
-from toxcurate.annotate.studio.uploads import upload_clips
+from toxcurate.annotate.studio.uploads import clip_urls
 from toxcurate.progress import track
 from toxcurate.schemas.flags import is_doubted
 from toxcurate.schemas.records import Outcome
@@ -83,14 +84,18 @@ def _bring_in_step(
 ) -> None:
     if project.task_count != sent.known_project(workspace, project.annotator).task_count:
         tasks.recount(workspace, client, project)
-    if not form_is_current(workspace, client, project):
-        # First, since an answer without a stamp is read against the form that is on show.
-        pull_project(workspace, client, project, delivery.pulled)
-        update_form(workspace, client, project)
+    refresh_form(workspace, client, project, delivery.pulled)
     unwanted = partial(sent.unanswered_tasks, workspace, project.annotator, withdrawn_only=not take_all_back)
     if unwanted():
         pull_project(workspace, client, project, delivery.pulled)
         delivery.removed += tasks.remove_unanswered(workspace, client, project, unwanted())
+
+
+def refresh_form(workspace: Workspace, client: Client, project: Project, pulled: Pull) -> None:
+    if not form_is_current(workspace, client, project):
+        # First, since an answer without a stamp is read against the form that is on show.
+        pull_project(workspace, client, project, pulled)
+        update_form(workspace, client, project)
 
 
 def items_without_clips(workspace: Workspace) -> list[str]:
@@ -100,7 +105,7 @@ def items_without_clips(workspace: Workspace) -> list[str]:
     # A team's server has its own copy of a waiting task's clip.
     connection = saved_connection(workspace)
     waiting = sent.waiting_clips(workspace) if connection and connection.own else {}
-    return _lacking(workspace, waiting | {row["item"]: row["clip"] for row in _due(workspace)})
+    return _lacking(workspace, waiting | {row["item"]: row["clip"] for row in _due(workspace)[0]})
 
 
 def _lacking(workspace: Workspace, clips: Mapping[str, str | None]) -> list[str]:
@@ -109,36 +114,54 @@ def _lacking(workspace: Workspace, clips: Mapping[str, str | None]) -> list[str]
     return [item for item, clip in clips.items() if not (clip and os.path.exists(f"{root}/{clip}"))]  # noqa: PTH110
 
 
-def _due(workspace: Workspace) -> list[sqlite3.Row]:
+def _due(workspace: Workspace) -> tuple[list[sqlite3.Row], Counter[str]]:
+    """The assignments to send now, and how many the daily cap holds back, by name in lower case."""
     unsent = sent.tasks_to_send(workspace)
     due = due_today(workspace) if unsent else set()
-    return [row for row in unsent if row["id"] in due]
+    held_back = Counter(row["annotator"].lower() for row in unsent if row["id"] not in due)
+    return [row for row in unsent if row["id"] in due], held_back
 
 
 def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project], delivery: Delivery) -> None:
-    due = _due(workspace)
+    due, held_back = _due(workspace)
     clips = {row["item"]: row["clip"] for row in due} if shows_clip(workspace.recipe) else {}
     for item in (lacking := dict.fromkeys(_lacking(workspace, clips))):
         delivery.failures.append(
             Outcome(item, "failed", "no-clip", "Run `curate annotate push` to make its clip.")
         )
         del clips[item]
-    if client.connection.own or not clips:
-        urls = {item: f"/toxcurate/clips/{quote(clip)}" for item, clip in clips.items()}
-    else:
-        urls = upload_clips(workspace, client, clips)
     queues: dict[str, dict[int, tasks.TaskData]] = {name.lower(): {} for name in projects}
     due = [row for row in due if row["item"] not in lacking and row["annotator"].lower() in queues]
+    shown = _surroundings(workspace, client, clips)
     for row, key in zip(due, _keys(workspace, due), strict=True):
-        queues[row["annotator"].lower()][row["id"]] = _task_data(workspace, row, key, urls.get(row["item"]))
-    with track("Sending", sum(map(len, queues.values()))) as advance:
+        queues[row["annotator"].lower()][row["id"]] = _task_data(workspace, row, key) | shown.get(
+            row["item"], {}
+        )
+    with track("Sending", len(due)) as advance:
         for name, project in projects.items():
             queue = list(queues[name.lower()].items())
+            later = {"later": held_back[name.lower()]}  # for the page's count of what is left
             for first in range(0, len(queue), TASKS_PER_IMPORT):
-                batch = dict(queue[first : first + TASKS_PER_IMPORT])
+                batch = {id: data | later for id, data in queue[first : first + TASKS_PER_IMPORT]}
                 tasks.add_tasks(workspace, client, project, batch)
                 delivery.added += len(batch)
                 advance(len(batch))
+
+
+def _surroundings(workspace: Workspace, client: Client, clips: dict[str, str]) -> dict[str, tasks.TaskData]:
+    """By item, its player and the lines around it. Only our add-on can play a lead-in."""
+    recipe = workspace.recipe
+    found = contexts(workspace, clips, with_sound=client.guarded) if clips and has_context(recipe) else {}
+    lead_ins = {lead_in_name(item): context.lead_in for item, context in found.items() if context.lead_in}
+    urls, shown = clip_urls(workspace, client, clips | lead_ins), {}
+    for item in clips:
+        before, after, _ = found.get(item, Context())
+        shown[item] = {
+            "player": player(urls[item], urls.get(lead_in_name(item))),
+            "before": before,
+            "after": after,
+        }
+    return shown
 
 
 def _keys(workspace: Workspace, due: list[sqlite3.Row]) -> Iterator[str]:
@@ -153,14 +176,17 @@ def _keys(workspace: Workspace, due: list[sqlite3.Row]) -> Iterator[str]:
         yield key
 
 
-def _task_data(workspace: Workspace, row: sqlite3.Row, key: str, clip_url: str | None) -> tasks.TaskData:
+def _task_data(workspace: Workspace, row: sqlite3.Row, key: str) -> tasks.TaskData:
     # Also once corrected: gold and repeats often are, and would stand out without the notice.
     doubted = takes_corrections(workspace.recipe) and is_doubted(json.loads(row["flags"]))
     return {
         "key": key,
-        "player": player(clip_url) if clip_url else "",
+        "player": "",
         "text": row["text"],
         "roman": "" if row["roman"] == row["text"] else row["roman"],
+        "before": "",
+        "after": "",
+        "batch": row["round"],
         "note": "\n".join(filter(None, [row["note"], DOUBT_NOTICE * doubted])),
         "asked": asked_field(json.loads(row["questions"] or "null")),
     }

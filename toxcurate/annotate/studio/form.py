@@ -5,6 +5,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from importlib.resources import files
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -27,20 +28,7 @@ TRANSCRIPT, RATIONALE = "_transcript", "_rationale"  # The add-on's script knows
 DOUBT_NOTICE = "The machine was unsure of this transcript. Please listen, and correct it where it is wrong."
 
 _DEFINING = {"name", "unit", "modalities", "guidelines", "tasks", "features", "constraints"}
-_STYLE = """
-.toxcurate-form { display: flex; flex-wrap: wrap; gap: 8px 32px; }
-.toxcurate-column { flex: 1 1 380px; max-width: 760px; }
-.toxcurate-form video { width: 100%; max-height: 46vh; background: black; }
-.toxcurate-form audio { width: 100%; }
-.toxcurate-text span { font-size: 22px !important; line-height: 1.5 !important; }
-.toxcurate-aside .htx-richtext { opacity: 0.7; }
-.toxcurate-notice span { font-weight: 600; }
-.toxcurate-form .lsf-choice { margin-right: 12px; }
-.toxcurate-form sup { font-size: 13px; top: 0; margin-left: 4px; }
-.lsf-sidepanels { padding: 0 !important; }
-.lsf-sidepanels__wrapper { display: none; }
-"""
-_SMALL_PRINT = "margin: 12px 0 0; font-size: 13px; font-weight: 400; opacity: 0.7"
+_STYLE = files(__package__).joinpath("form.css")
 MAX_TEXT_CHARACTERS = 10_000
 
 
@@ -52,10 +40,15 @@ def takes_corrections(recipe: Recipe) -> bool:
     return shows_clip(recipe) and "text" in recipe.modalities
 
 
-def player(url: str) -> str:
+def has_context(recipe: Recipe) -> bool:
+    return shows_clip(recipe) and recipe.annotation.context
+
+
+def player(url: str, lead_in: str | None = None) -> str:
     """Label Studio's own players cannot start by themselves. No text of a user's may enter this HTML."""
     tag = "audio" if url.lower().endswith(tuple(AUDIO_SUFFIXES)) else "video"
-    return f'<{tag} src="{html.escape(url)}" autoplay controls playsinline></{tag}>'
+    extra = f' data-lead-in="{html.escape(lead_in)}"' if lead_in else ""
+    return f'<{tag} src="{html.escape(url)}"{extra} autoplay controls playsinline></{tag}>'
 
 
 def form_definition(recipe: Recipe) -> str:
@@ -70,15 +63,27 @@ def form_stamp(recipe: Recipe) -> str:
 def label_config(
     recipe: Recipe, *, expert: bool = False, guarded: bool = True, retired: Iterable[str] = ()
 ) -> str:
-    """The form's XML. It shows a task's `player`, `text`, `roman` and `note`, and asks its `asked`."""
-    root = Element("View", className="toxcurate-form")
-    SubElement(root, "Style").text = _STYLE
+    """The form's XML. It shows the fields that `delivery.py` gives a task."""
+    # By these classes, the add-on knows which of its buttons are of use.
+    has = {
+        "clips": shows_clip(recipe),
+        "pictures": "video" in recipe.modalities,
+        "context": has_context(recipe),
+    }
+    root = Element(
+        "View", className=" ".join(["toxcurate-form", *(f"toxcurate-has_{n}" for n in has if has[n])])
+    )
+    SubElement(root, "Style").text = _STYLE.read_text(encoding="utf-8")
     item, questions = (SubElement(root, "View", className="toxcurate-column") for _ in range(2))
     if shows_clip(recipe):
         SubElement(item, "HyperText", name=SUBJECT, value="$player", inline="true")
     if "text" in recipe.modalities:
+        if has_context(recipe):
+            _add_text(item, "_before", "$before", "toxcurate-context")
         _add_text(item, "_text" if shows_clip(recipe) else SUBJECT, "$text", "toxcurate-text")
         _add_text(item, "_roman", "$roman", "toxcurate-aside")
+        if has_context(recipe):
+            _add_text(item, "_after", "$after", "toxcurate-context")
     # An annotator's only note is the notice of doubt. An expert's holds votes, which belong by the questions.
     if takes_corrections(recipe) and not expert:
         _add_text(item, "_note", "$note", "toxcurate-notice")
@@ -91,7 +96,7 @@ def label_config(
     if expert:
         _add_box(questions, RATIONALE, "Rationale: why is this the answer?")
     keys = " · ".join(f"{key}: {action}" for key, action in _commands(recipe, expert, guarded).items())
-    SubElement(questions, "Header", value=keys, size="5", style=_SMALL_PRINT)
+    SubElement(SubElement(questions, "View", className="toxcurate-keys"), "Header", value=keys, size="5")
     return tostring(root, encoding="unicode")
 
 
@@ -100,21 +105,23 @@ def instructions(recipe: Recipe) -> str:
     from markdown_it import MarkdownIt
 
     guidelines = MarkdownIt("js-default").render(recipe.guidelines)
-    warning = f"<p><strong>Content warning.</strong> {html.escape(recipe.content_warning)}</p>"
+    warning = (
+        f"<p class='warning'><strong>Content warning.</strong> {html.escape(recipe.content_warning)}</p>"
+    )
     return f"<h1>{html.escape(recipe.title or recipe.name)}</h1>{warning}{guidelines}"
 
 
 def _commands(recipe: Recipe, expert: bool, guarded: bool) -> dict[str, str]:
     if not guarded:
         return {"Ctrl+Enter": "submit", "Ctrl+Space": "skip"}
-    commands = {"Enter": "submit", "Ctrl+Space": "skip"}
+    commands = {"Enter": "submit", "Minus": "skip"}
     if shows_clip(recipe):
         commands["Space"] = "play or pause"
     if takes_corrections(recipe):
         commands["F2"] = "transcript"
     if expert:
         commands["F4"] = "rationale"
-    return commands | {"← →": "earlier items", "?": "guidelines"}
+    return commands | {"← →": "earlier items"}
 
 
 def _add_text(parent: Element, name: str, value: str, css_class: str) -> None:

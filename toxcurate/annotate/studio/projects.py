@@ -4,12 +4,15 @@ import re
 import secrets
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from xml.etree.ElementTree import fromstring
 
 from toxcurate.annotate.studio.archive import FormRecord, add_to_store, archived, scoped_key
 from toxcurate.annotate.studio.client import Client, Session
+from toxcurate.annotate.studio.feedback import feedback_html
 from toxcurate.annotate.studio.form import form_definition, form_stamp, instructions, label_config
+from toxcurate.annotate.studio.uploads import clip_urls
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.workspace import Workspace
@@ -127,7 +130,7 @@ def create_project(workspace: Workspace, client: Client, name: str) -> Project:
     settings = _settings(workspace, client, name)
     _archive_form(workspace, client, name)
     naming = {"title": name[: _TITLE_CHARACTERS - len(suffix)] + suffix}
-    # `addon/guard.py` reads the owner from the description.
+    # `addon/pages.py` reads the owner from the description.
     naming["description"] = f"{_marker(workspace, name)}:{owner}"
     entry = client.post("/api/projects/", settings | naming)
     with workspace.transaction():
@@ -180,7 +183,8 @@ def _settings(workspace: Workspace, client: Client, name: str, retired: Iterable
         "label_config": label_config(
             workspace.recipe, expert=expert, guarded=client.guarded, retired=retired
         ),
-        "expert_instruction": instructions(workspace.recipe),
+        "expert_instruction": instructions(workspace.recipe)
+        + feedback_html(workspace, name, partial(clip_urls, workspace, client)),
         "show_instruction": not client.guarded,  # Our own server shows them on its start page.
         "show_skip_button": True,
         "show_collab_predictions": False,

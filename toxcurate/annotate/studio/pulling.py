@@ -129,7 +129,9 @@ def _store(
             if earlier:  # The annotator's own answer is safe here, and stands.
                 continue
             verdict = Verdict("invalid", problem=f"written or overwritten by Label Studio user {min(others)}")
-        if verdict != earlier:
+        # A team's server lets a skip overwrite an answer, which the person cannot have meant to erase.
+        erases = earlier and (earlier.outcome, verdict.outcome) == ("answered", "skipped")
+        if verdict != earlier and not erases:
             standing[assignment] = verdict
             seconds = _plausible_seconds(annotation["lead_time"])
             judgments.append((assignment, *verdict, seconds, version_of(guidelines), submitted_at))

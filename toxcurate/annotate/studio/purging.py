@@ -4,13 +4,17 @@ from collections.abc import Iterable, Mapping
 
 from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.connection import saved_connection
+from toxcurate.annotate.studio.context import lead_in_name
+from toxcurate.annotate.studio.delivery import refresh_form
 from toxcurate.annotate.studio.projects import find_projects
+from toxcurate.annotate.studio.pulling import Pull
 from toxcurate.annotate.studio.server import client_even_if_stopped
 from toxcurate.annotate.studio.tasks import delete_tasks
 from toxcurate.annotate.studio.tickets import TaskKeys, source_tag, task_key
 from toxcurate.annotate.studio.uploads import delete_uploads
 from toxcurate.progress import say
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.annotators import phase_scores
 from toxcurate.workspace.queries.studio import held_copies
 from toxcurate.workspace.queries.tombstones import forgotten_sources
 
@@ -43,7 +47,9 @@ def purge_copies(workspace: Workspace, copies: Mapping[str, list[str]]) -> int:
                 if key in keys or (ticket and ticket.item in items):
                     ids.append(task["id"])
             deleted += delete_tasks(workspace, client, project, ids, even_answered=True)
-        file_keys = delete_uploads(workspace, client, sorted(items))
+            if phase_scores(workspace, project.annotator):  # Their instructions hold their feedback.
+                refresh_form(workspace, client, project, Pull())
+        file_keys = delete_uploads(workspace, client, sorted({*items, *map(lead_in_name, items)}))
         if client.guarded:
             client.post("/toxcurate/erase/", {"keys": file_keys})
         else:

@@ -22,7 +22,7 @@ BAD_CLIP = "bad-clip"
 _ASKED, _ONLY = f"{UNSEEN}asked", "_only"  # the questions of a task that asks a few, after that word
 _KEYS = "1234567890qwertyuiopasdfghjklzxcvbnm"
 _NO_KEY = "ctrl+alt+shift+f19"  # Label Studio would give a choice without a key the next free one.
-_SEVERAL = {"choice": "multiple", "showInline": "true"}
+_SEVERAL = {"choice": "multiple"}
 
 
 def asked_field(questions: Sequence[str] | None) -> list[dict[str, Any]]:
@@ -130,10 +130,12 @@ class _Questions:
         return SubElement(block, "Choices", unless_flagged | options, name=name, toName=SUBJECT)
 
     def _add_choice(self, choices: Element, entry: TaskClass) -> None:
-        shown = f"<b>{html.escape(entry.title or entry.name)}</b>"
+        hotkey = entry.hotkey or next(self._free_keys, _NO_KEY)
+        shown = (
+            f"<kbd>{hotkey}</kbd>" * (hotkey != _NO_KEY) + f"<b>{html.escape(entry.title or entry.name)}</b>"
+        )
         if entry.description:
             shown += f" <small>{html.escape(entry.description)}</small>"
-        hotkey = entry.hotkey or next(self._free_keys, _NO_KEY)
         SubElement(choices, "Choice", value=_choice_value(entry), alias=entry.name, html=shown, hotkey=hotkey)
 
 

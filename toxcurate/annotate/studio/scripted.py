@@ -34,7 +34,7 @@ def answer_as(
     """Submits `choose(item id)` for each task waiting for this person, in order, and returns how many.
 
     None leaves a task as it is. With `again`, tasks that have an answer are offered instead, to change it.
-    As on the page, only the questions that a task asks are answered, and the other choices are left out.
+    As on the page, a skip changes no answer, and choices for questions that a task does not ask are left out.
     """
     name = find_people(workspace, [name])[0].name
     items = {row["task"]: row["item"] for row in tasks_of(workspace, name) if row["task"] is not None}
@@ -48,7 +48,7 @@ def answer_as(
         held = client.tasks(project.id, include="id,total_annotations,cancelled_annotations")
         answered = {task["id"] for task in held if is_answered(task)}
         for task, item in items.items():
-            if (task in answered) == again and (answer := choose(item)):
+            if (task in answered) == again and (answer := choose(item)) and not (again and answer.skip):
                 choices = _as_shown(answer.choices, workspace.recipe, forms.shown_form)
                 body = to_annotation(forms.shown_form, replace(answer, choices=choices), forms.shown_stamp)
                 if again:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import quote
 
 from toxcurate.annotate.studio.archive import scoped_key, store_project
 from toxcurate.annotate.studio.client import Client, StudioError
@@ -14,8 +15,10 @@ FILES_PER_UPLOAD = 50
 BYTES_PER_UPLOAD = 50_000_000
 
 
-def upload_clips(workspace: Workspace, client: Client, clips: Mapping[str, str]) -> dict[str, str]:
-    """Uploads those of the clips (paths by item) that the server lacks, and returns each item's URL."""
+def clip_urls(workspace: Workspace, client: Client, clips: Mapping[str, str]) -> dict[str, str]:
+    """Each item's URL, from its clip's path. Any that the server cannot read, and lacks, is uploaded."""
+    if client.connection.own or not clips:
+        return {item: f"/toxcurate/clips/{quote(clip)}" for item, clip in clips.items()}
     store = store_project(workspace, client)["id"]
     keys = {item: _clip_key(workspace, item) for item in clips}
     held = _uploads(client, store)

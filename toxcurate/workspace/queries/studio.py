@@ -1,5 +1,6 @@
 """What the workspace knows of Label Studio: each person's project, and the task of each assignment."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from toxcurate.workspace.queries.rows import among, first_value
 from toxcurate.workspace.store import Workspace
 
 _OPEN_TASKS = f"{OPEN} LEFT JOIN studio_tasks ON assignment = assignments.id"
+_LONGEST_ITEM_SECONDS = 600  # It bounds the search of an index by start.
 _SENT = "assignments CROSS JOIN studio_tasks ON assignment = assignments.id"
 
 
@@ -108,6 +110,36 @@ def tasks_to_send(workspace: Workspace) -> list[sqlite3.Row]:
         FROM {_OPEN_TASKS} CROSS JOIN corrected_items AS items ON items.id = item
         WHERE task IS NULL ORDER BY round, assignments.position, assignments.id"""
     ).fetchall()
+
+
+class Line(NamedTuple):
+    start: float
+    end: float
+    text: str
+    flags: list[str]
+
+
+class Neighbourhood(NamedTuple):
+    source: str
+    media: str | None
+    start: float
+    lines: list[Line]  # the source's current items around it, in order
+
+
+def neighbours(workspace: Workspace, items: Iterable[str], seconds: float) -> dict[str, Neighbourhood]:
+    """For each item that has a place in a recording, what lies within `seconds` of it."""
+    wanted, parameters = among("item.id", items)
+    query = f"""SELECT item.id, item.source, media, item.start, near.start, near.end, near.text, near.flags
+        FROM items AS item CROSS JOIN sources ON sources.id = item.source
+        CROSS JOIN current_items AS near ON near.source = item.source
+            AND near.start BETWEEN item.start - ?2 - {_LONGEST_ITEM_SECONDS} AND item.end + ?2
+            AND near.end >= item.start - ?2
+        WHERE {wanted.replace("?", "?1")} ORDER BY near.start"""
+    found: dict[str, Neighbourhood] = {}
+    for item, source, media, start, *line, flags in workspace.db.execute(query, (*parameters, seconds)):
+        near = found.setdefault(item, Neighbourhood(source, media, start, []))
+        near.lines.append(Line._make((*line, json.loads(flags))))
+    return found
 
 
 def waiting_clips(workspace: Workspace) -> dict[str, str | None]:

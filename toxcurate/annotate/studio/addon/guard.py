@@ -9,19 +9,21 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import quote
 
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect
-from projects.models import Project
+from pages import labelling_page, own_projects
 from rest_framework.authtoken.models import Token
 from tasks.models import Annotation, AnnotationDraft, Task
 
-PUBLIC = re.compile(r"/(user/login/?|health/?|favicon\.ico|sw\.js|sw-fallback\.js|(static|react-app)/.+)")
+PUBLIC = re.compile(
+    r"/(user/login/?|health/?|favicon\.ico|sw\.js|sw-fallback\.js|(static|react-app|toxcurate/static)/.+)"
+)
 ANSWER_FIELDS = ("result", "lead_time", "draft_id", "was_cancelled", "was_postponed", "unique_id")
 LABELLING_PAGE = re.compile(r"/projects/\d+/data/?")
-LABELLING_SCRIPT = Path(__file__).with_name("labelling.js").read_bytes()
+CLIP = r"/(toxcurate/clips|data/upload)/.+"
+CLIP_CACHE_SECONDS = 600  # long enough for the clip that is loaded ahead to be played
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,10 @@ class Rule:
 
 
 RULES = (
-    Rule("GET", r"/|/logout|/api/current-user/whoami|/api/version"),
+    Rule("GET", r"/|/toxcurate/feedback|/logout|/api/current-user/whoami|/api/version"),
     Rule("GET", r"/projects/(?P<project>\d+)/data", ("labeling",)),
-    Rule("GET", r"(?P<clip>/(toxcurate/clips|data/upload)/.+)"),
+    Rule("GET", f"(?P<clip>{CLIP})"),
+    Rule("GET", r"/toxcurate/progress", ("since",)),
     Rule("GET", r"/api/projects", ("ids",)),
     Rule("GET", r"/api/projects/(?P<project>\d+)(/label-stream-history|/next)?"),
     Rule("GET", r"/api/dm/(project|columns)", ("project",)),
@@ -54,7 +57,7 @@ RULES = (
         ANSWER_FIELDS,
     ),
     Rule("GET PATCH", r"/api/annotations/(?P<annotation>\d+)", (), ANSWER_FIELDS),
-    Rule("POST", r"/api/annotations/(?P<skip>\d+)/convert-to-draft"),
+    Rule("DELETE", r"/api/annotations/(?P<skip>\d+)"),
     Rule("GET PATCH DELETE", r"/api/drafts/(?P<draft>\d+)", (), ANSWER_FIELDS),
     Rule("GET", r"/api/(ml|users|dm/actions)", reply=[]),
     Rule("GET", r"/api/dm/views", reply=[{"id": 1, "data": {"title": "Queue"}}]),
@@ -62,11 +65,6 @@ RULES = (
     Rule("GET", r"/api/label_links", reply={"results": []}),
     Rule("GET", r"/api/current-user/product-tour", reply={"state": "completed"}),
 )
-
-
-def own_projects(user):
-    """`projects.py` ends a project's description with its owner's user id."""
-    return Project.objects.filter(description__startswith="toxcurate:", description__endswith=f":{user.pk}")
 
 
 def owns(user, kind: str, name: str) -> bool:
@@ -120,9 +118,22 @@ def strip(request: HttpRequest, rule: Rule) -> None:
     )
 
 
+def conflict(request: HttpRequest, path: str, named: dict[str, str]) -> HttpResponse | None:
+    """Refuses what would bury an answer: a second one from a stale page, or a skip."""
+    if request.method == "POST" and path.endswith("/annotations"):
+        if Annotation.objects.filter(task=named["task"]).exists():
+            return refusal(409, "This item has been answered already.")
+    elif (
+        request.method == "PATCH" and "annotation" in named and json.loads(request.body).get("was_cancelled")
+    ):
+        return refusal(409, "A skip cannot replace an answer.")
+    return None
+
+
 def confine(request: HttpRequest, path: str) -> HttpResponse | None:
     """A reply that ends an annotator's request, or None to let it through."""
-    is_page = request.method == "GET" and not path.startswith(("/api/", "/data/", "/toxcurate/"))
+    is_data = path.startswith(("/api/", "/data/", "/toxcurate/")) and path != "/toxcurate/feedback"
+    is_page = request.method == "GET" and not is_data
     if not request.user.is_authenticated:
         return redirect("/user/login/") if is_page else refusal(401, "Log in first.")
     if LABELLING_PAGE.fullmatch(path) and "labeling" not in request.GET:
@@ -138,7 +149,7 @@ def confine(request: HttpRequest, path: str) -> HttpResponse | None:
                 strip(request, rule)
             except ValueError:
                 return refusal(400, "The body must be a JSON object.")
-            return None
+            return conflict(request, path, match.groupdict())
     return redirect("/") if is_page else refusal(403, "Annotators can only label their own items.")
 
 
@@ -161,6 +172,7 @@ class Guard:
                 return reply
         response = self.get_response(request)
         if LABELLING_PAGE.fullmatch(path) and response.status_code == 200:
-            script = b"<script>" + LABELLING_SCRIPT + b"</script></body>"
-            response.content = response.content.replace(b"</body>", script)
+            return labelling_page(request, response)
+        if re.fullmatch(CLIP, path) and response.status_code in (200, 206):
+            response["Cache-Control"] = f"private, max-age={CLIP_CACHE_SECONDS}"
         return response

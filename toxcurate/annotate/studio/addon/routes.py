@@ -1,45 +1,25 @@
-"""Pages and endpoints added to Label Studio. The guard keeps all but two for the curator."""
+"""The addresses added to Label Studio, and the endpoints that the guard keeps for the curator."""
 
 import hashlib
 import json
-import mimetypes
 import shutil
 from pathlib import Path
 
+import pages
 from core.urls import urlpatterns as stock_patterns
 from django.conf import settings
 from django.db import connection, connections, transaction
-from django.db.models import Count, Max, TextField
+from django.db.models import Max, TextField
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
-from django.utils._os import safe_join
-from guard import own_projects
+from django.views.decorators.cache import never_cache
+from django.views.static import serve
 from organizations.models import Organization
 from projects.models import Project
-from ranged_fileresponse import RangedFileResponse
 from tasks.models import Annotation, Task
 from users.models import User
-
-
-def start_page(request: HttpRequest) -> HttpResponse:
-    """The content warning and guidelines, shown before any clip can play."""
-    projects = own_projects(request.user) if request.user.is_authenticated else Project.objects.none()
-    # The request of a killed `annotate add` can still make a second project, which stays empty.
-    project = projects.alias(size=Count("tasks")).order_by("-size").first()
-    waiting = project.tasks.filter(annotations__isnull=True).count() if project else 0
-    return render(request, "start.html", {"project": project, "waiting": waiting})
-
-
-def clip(request: HttpRequest, name: str) -> HttpResponse:
-    """A clip from the workspace. The guard has checked that one of the person's tasks shows it."""
-    file = Path(safe_join(settings.WORKSPACE_ROOT, name))
-    kind = mimetypes.guess_type(name)[0] or ""
-    if not (kind.startswith(("audio/", "video/")) and file.is_file()):
-        raise Http404
-    return RangedFileResponse(request, file.open("rb"), content_type=kind)
 
 
 def hello(request: HttpRequest) -> HttpResponse:
@@ -147,8 +127,15 @@ def erase_leftovers(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [
-    path("", start_page),
-    path("toxcurate/clips/<path:name>", clip),
+    path("", pages.start_page),
+    path("toxcurate/feedback", pages.feedback_page),
+    path("toxcurate/progress", pages.progress),
+    path("toxcurate/clips/<path:name>", pages.clip),
+    path(
+        "toxcurate/static/<path:path>",
+        never_cache(serve),
+        {"document_root": Path(__file__).with_name("static")},
+    ),
     path("toxcurate/hello/", hello),
     path("toxcurate/accounts/", save_account),
     path("toxcurate/accounts/<int:user>/", set_access),

@@ -13,7 +13,7 @@ from label_studio.core.settings.label_studio import *  # noqa: F403
 
 ROOT_URLCONF = "routes"
 MIDDLEWARE = [*stock.MIDDLEWARE, "guard.Guard"]
-TEMPLATES = [{**stock.TEMPLATES[0], "DIRS": [stock.TEMPLATES_DIR, Path(__file__).parent]}]
+TEMPLATES = [{**stock.TEMPLATES[0], "DIRS": [stock.TEMPLATES_DIR, Path(__file__).with_name("templates")]}]
 WORKSPACE_ROOT = Path(os.environ.get("TOXCURATE_WORKSPACE", ""))
 
 if database_url := os.environ.get("TOXCURATE_DATABASE"):

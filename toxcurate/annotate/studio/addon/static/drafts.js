@@ -1,0 +1,21 @@
+// What was entered and not submitted. It stays in this browser, so it outlasts a reload or a lost connection.
+
+import { getTask } from "./server.js";
+
+const KEY = `toxcurate drafts ${document.querySelector("#toxcurate").dataset.project}`;
+
+const all = () => JSON.parse(localStorage.getItem(KEY) ?? "{}");
+
+export const get = (task) => all()[task];
+
+/** `draft` holds the form's `entries`, and `changesAnswer` if they differ from one that was saved. */
+export const keep = (task, draft) => localStorage.setItem(KEY, JSON.stringify({ ...all(), [task]: draft }));
+
+export const drop = (task) => keep(task, undefined);
+
+export const changedAnswers = () => Object.keys(all()).filter((task) => get(task).changesAnswer).map(Number);
+
+/** No text may linger here once its task has been taken back, as in a takedown. */
+export function dropOrphans() {
+  for (const task of Object.keys(all())) getTask(task).catch(({ status }) => status === 403 && drop(task));
+}
