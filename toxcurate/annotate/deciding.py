@@ -1,7 +1,7 @@
 """One item's label, task by task: gold beats an expert, who beats an import, which beats the votes."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.annotate.statistics.consensus import majority
@@ -10,7 +10,7 @@ Estimates = Mapping[str, Mapping[str, str | None]]  # task -> item -> Dawid-Sken
 _Settled = dict[str, tuple[str, str]]  # by task or feature: its class, and the method
 
 _METHODS = ("imported", "majority", "dawid-skene", "expert", "gold")  # a label goes by the last that it has
-_REFERRED = "the curator doubts the label"
+_OLDEST_FIRST = ("gold", "imported", "votes", "expert", "late votes")  # in a clash, the later gives way
 
 
 @dataclass(slots=True)
@@ -36,51 +36,52 @@ class Resolution:
 
 def decide(panel: Panel, annotators: Sequence[str], estimates: Estimates | None, strict: bool) -> Resolution:
     """With `strict`, only a unanimous panel settles a task without an expert."""
-    recipe, decided = panel.recipe, panel.decided()
-    unlabelled, votes = dict.fromkeys(recipe.task_names), _votes(panel)
-    if panel.is_unsent or panel.is_bad_clip:
-        return Resolution(panel.item, unlabelled, votes, "unsent" if panel.is_unsent else "bad-clip")
-    pending = panel.pending(annotators)
+    resolution = Resolution(panel.item, dict.fromkeys(panel.recipe.task_names), _votes(panel), "unsent")
+    if panel.is_unsent:
+        return resolution
+    if panel.is_bad_clip:
+        return replace(resolution, state="bad-clip")
+    pending, following = panel.pending(annotators), panel.questions_to_follow_up()
+    awaited = {*pending, *_awaiting_people(panel, annotators, following)}
     settled, reasons = _count_votes(panel, pending, estimates, strict)
-    settled = {name: entry for name, entry in settled.items() if name not in decided}
-    settled |= {name: (value, method) for name, (value, method) in decided.items() if value is not None}
-    _follow_deciding_tasks(panel, settled)
+    unjudgeable = _overrule_votes(panel, settled)
     linked = _mend_broken_rules(panel, settled, reasons)
     label = _applying(panel, settled)
 
-    late, following = panel.late_questions(), panel.questions_to_follow_up()
-    closed = {name for name, (value, _) in decided.items() if value is None}
-    missing = [
-        task.name
-        for task in recipe.tasks
-        if task.asked and task.name not in label.keys() | closed and task.applies(label)
-    ]
-    awaited = {*pending, *_awaiting_people(panel, annotators, following)}
-    disputed = [name for name in missing if name not in awaited and (name in following or name not in late)]
-    tied = [name for name in disputed if name not in reasons]
-    problems = [*dict.fromkeys(reasons[name] for name in disputed if name in reasons)]
-    problems += [f"no majority on {', '.join(tied)}"] * bool(tied)
-    doubted = _doubted(panel, label)
-    asked = {*disputed, *doubted}.union(*(linked.get(name, ()) for name in disputed))
-
-    unanswered = awaited.intersection(following)
-    follow_up = "sent" if unanswered & panel.followed_up else None
-    if any(map(panel.follow_up_slots, unanswered - panel.followed_up)):
-        follow_up = "due"
-    if label and all(map(panel.is_late, missing)) and not (disputed and panel.sendable):
-        state = "labelled"
-    elif disputed and panel.sendable:
-        state = "needs-expert"
+    on_form = [task for task in panel.recipe.tasks if task.asked and task.applies(label)]
+    missing = [task.name for task in on_form if task.name not in label and task.name not in unjudgeable]
+    let_go = set(panel.late_questions()) - set(following)  # nobody is to be asked these
+    disputed = [name for name in missing if name not in awaited | let_go] if panel.sendable else []
+    if disputed:
+        resolution.state = "needs-expert"
+    elif label and all(map(panel.is_late, missing)):
+        resolution.state = "labelled"
     else:
-        state = "open" if awaited and panel.sendable and not panel.stuck else "held"
-    methods = {name: settled[name][1] for name in label}
-    method = max([*methods.values(), *["expert"] * bool(closed)], key=_METHODS.index) if label else None
-    resolution = Resolution(panel.item, unlabelled | label, votes, state, method, follow_up=follow_up)
-    resolution.methods = {name: own for name, own in methods.items() if own != method}
-    if asked and panel.sendable:
-        resolution.detail = "; ".join(problems or [_REFERRED])
+        resolution.state = "open" if awaited and panel.sendable and not panel.stuck else "held"
+    if label:
+        methods = {name: settled[name][1] for name in label}
+        resolution.classes = {**resolution.classes, **label}
+        resolution.method = max([*methods.values(), *("expert" for _ in unjudgeable)], key=_METHODS.index)
+        resolution.methods = {name: own for name, own in methods.items() if own != resolution.method}
+    if panel.sendable and (doubted := {*disputed, *_doubted(panel, label)}):
+        asked = doubted.union(*(linked.get(name, ()) for name in disputed))
+        resolution.detail = _problem(disputed, reasons)
         resolution.questions = _for_expert(panel, asked, settled, label, pending)
+    resolution.follow_up = _follow_up(panel, awaited.intersection(following))
     return resolution
+
+
+def _problem(disputed: Sequence[str], reasons: Mapping[str, str]) -> str:
+    problems = list(dict.fromkeys(reasons[name] for name in disputed if name in reasons))
+    if tied := [name for name in disputed if name not in reasons]:
+        problems.append(f"no majority on {', '.join(tied)}")
+    return "; ".join(problems) or "the curator doubts the label"
+
+
+def _follow_up(panel: Panel, unanswered: set[str]) -> str | None:
+    if any(map(panel.follow_up_slots, unanswered - panel.followed_up)):
+        return "due"
+    return "sent" if unanswered & panel.followed_up else None
 
 
 def _votes(panel: Panel) -> dict[str, dict[str, int]]:
@@ -113,22 +114,30 @@ def _count_votes(
     return settled, reasons
 
 
-def _follow_deciding_tasks(panel: Panel, settled: _Settled) -> None:
-    """The votes on a task that is not asked give way to what follows from the settled ones."""
-    recipe = panel.recipe
+def _overrule_votes(panel: Panel, settled: _Settled) -> set[str]:
+    """Lays gold, rulings and imports over the votes. Returns the questions that an expert could not judge."""
+    recipe, decided = panel.recipe, panel.decided()
+    for name, (value, method) in decided.items():
+        settled.pop(name, None)
+        if value is not None:
+            settled[name] = value, method
+    # The votes on a task that is not asked give way to what follows from the settled ones.
     derived = recipe.with_derived({name: settled[name][0] for name in recipe.questions if name in settled})
-    for name in derived.keys() - recipe.questions - panel.decided().keys():
+    for name in derived.keys() - recipe.questions - decided.keys():
         if name not in settled or settled[name][0] != derived[name]:
             methods = [settled[other][1] for other in recipe.to_ask([name]) if other in settled]
             settled[name] = derived[name], max(methods, key=_METHODS.index, default="majority")
+    return decided.keys() - settled.keys()
 
 
 def _mend_broken_rules(panel: Panel, settled: _Settled, reasons: dict[str, str]) -> dict[str, set[str]]:
     """Unsettles the newest classes of each broken constraint. Returns for each the constraint's tasks."""
 
     def newness(name: str) -> int:
-        by_votes = 4 if panel.is_late(name) else 2
-        return {"gold": 0, "imported": 1, "expert": 3}.get(settled[name][1], by_votes)
+        origin = settled[name][1]
+        if origin not in _OLDEST_FIRST:
+            origin = "late votes" if panel.is_late(name) else "votes"
+        return _OLDEST_FIRST.index(origin)
 
     linked = {}
     while rule := panel.recipe.broken_constraint(_applying(panel, settled)):
@@ -165,8 +174,9 @@ def _doubted(panel: Panel, label: Mapping[str, str]) -> list[str]:
     final = {name for name, (_, method) in panel.decided().items() if method != "imported"}
     doubted: list[str] = []
     for task in panel.recipe.tasks:
-        if task.name in panel.referred and task.name not in final:
-            doubted += [task.name] * (task.name in label or task.applies(label, undecided=doubted))
+        is_open = task.name in panel.referred and task.name not in final
+        if is_open and (task.name in label or task.applies(label, undecided=doubted)):
+            doubted.append(task.name)
     return doubted
 
 

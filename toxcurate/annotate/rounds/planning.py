@@ -50,7 +50,8 @@ def plan(
     `next_phase` overrides the recipe's `pause_after_phase`.
     """
     assigned = Counter[str]()
-    if size != 0 and work in ("items", "items-when-corrected"):
+    takes_items = work in ("items", "items-when-corrected")
+    if takes_items and size != 0:
         score_unsent(workspace)
     with workspace.transaction():
         running = len(all_rounds(workspace))
@@ -70,12 +71,11 @@ def plan(
         annotators = active(workspace, "annotator")
         hand_out([*gold_assignments(workspace), *qualification.assignments])
         hand_out(second_listeners(workspace, [i for i, p in panels.items() if p.sendable], annotators))
-        if work in ("transcripts", "imported"):
+        if not takes_items:
             choose = transcript_round if work == "transcripts" else imported_follow_ups
             hand_out(choose(workspace, size or workspace.recipe.annotation.first_batch, annotators))
-        if work != "items" and (
-            work != "items-when-corrected" or queries.open_work(workspace, ["transcript"])
-        ):
+        is_waiting = work == "items-when-corrected" and queries.open_work(workspace, ["transcript"])
+        if is_waiting or not takes_items:
             size = 0
         recent = cache(partial(recent_panels, workspace))
         batch = _next_batch(workspace, size, panels, annotators, recent)

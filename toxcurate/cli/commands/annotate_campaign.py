@@ -300,10 +300,7 @@ def _describe(step: "tc.annotate.Step") -> list[str]:
         lines.append(f"Pulled: {', '.join(pulled)}.")
     for gate in [*plan.gates, *(gate for gate in state.failed_gates if gate not in plan.gates)]:
         lines += gate.describe()
-    lines += [
-        f"Feedback, which its candidate now sees on logging in: {page}"
-        for page in plan.qualification.feedback
-    ]
+    lines += [f"Feedback for a candidate: {page}" for page in plan.qualification.feedback]
     if plan.qualification.chosen:
         lines.append(f"Chosen as annotators: {', '.join(plan.qualification.chosen)}.")
     if plan.new_items:

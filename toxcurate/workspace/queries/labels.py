@@ -15,14 +15,6 @@ def labelled_items(workspace: Workspace) -> set[str]:
     return set(first_column(workspace, "SELECT item FROM labels"))
 
 
-def merge_imported_labels(workspace: Workspace, rows: Iterable[tuple[str, str]]) -> int:
-    """From rows of item and classes (JSON); returns how many changed. A task that a row lacks is kept."""
-    statement = """INSERT INTO labels (item, classes, method) VALUES (?, ?, 'imported')
-        ON CONFLICT (item) DO UPDATE SET classes = json_patch(classes, excluded.classes)
-        WHERE json_patch(classes, excluded.classes) != json(classes)"""
-    return workspace.db.executemany(statement, rows).rowcount
-
-
 def save_imported_labels(workspace: Workspace, rows: Iterable[tuple[str, str, str]]) -> None:
     """From rows of item, classes and votes (JSON). A label made in this workspace stays."""
     workspace.db.executemany(
