@@ -110,6 +110,12 @@ def write_gold(arena):
     _write_table(arena.stage / "gold.csv", rows)
 
 
+def write_doubts(arena):
+    with arena.workspace() as workspace:
+        items = workspace.db.execute("SELECT item FROM labels ORDER BY item LIMIT 2").fetchall()
+    _write_table(arena.stage / "doubted.csv", [{"id": item[0]} for item in items])
+
+
 def write_comments(arena):
     rng = random.Random(0)
     for name, size in (("train", 60), ("dev", 20), ("test", 20)):
@@ -192,6 +198,13 @@ SCENARIOS = {
     "annotate sync": Scenario("-w w annotate sync", "annotate push", (answer(),), STUDIO),
     "annotate pull": Scenario("-w w annotate pull", "annotate sync", (answer(dissenter="third"),), STUDIO),
     "annotate resolve": Scenario("-w w annotate resolve --method dawid-skene", "annotate pull", (), STUDIO),
+    "annotate refer": Scenario(
+        "-w w annotate refer doubted.csv",
+        "annotate sync",
+        (command("annotate add judge --role expert --scripted"), write_doubts),
+        STUDIO,
+    ),
+    "annotate push, transcripts": Scenario("-w w annotate push --transcripts", "annotate add", (), STUDIO),
     "annotate release": Scenario(
         "-w w annotate release --note discussed",
         "annotate push",

@@ -98,8 +98,12 @@ def _scrape_rows(workspace, path):
 
 def subtitles(_, folder):
     def read(path):
-        times = [time for word in read_subtitles(path, 8)[0] for time in (word.start, word.end)]
-        assert times == sorted(times) and all(0 <= time <= 8 for time in times)
+        words = read_subtitles(path, 8)[0]
+        middles = [word.start + word.end for word in words]
+        assert middles == sorted(middles)
+        for turn in {word.turn for word in words}:
+            times = [time for word in words if word.turn == turn for time in (word.start, word.end)]
+            assert times == sorted(times) and all(0 <= time <= 8 for time in times)
 
     srt = "1\n00:00:01,000 --> 00:00:02,000\n- <i>One</i> &amp; [Music]\n\n"
     srt += "2\n00:00:02,000 --> 00:00:09,000\ntwo\n"

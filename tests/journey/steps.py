@@ -201,6 +201,8 @@ def annotate(diary, site):
             diary.curate(COMMENTS, "annotate", command, ok=None if command == "gates" else True)
         diary.curate(COMMENTS, "annotate", "release", "--note", "ठीक है", ok=None)
         diary.curate(COMMENTS, "annotate", "qualify", ok=None)
+        write(f"{OUT}/doubted.csv", "id\nnothing\n")
+        diary.curate(COMMENTS, "annotate", "refer", f"{OUT}/doubted.csv", ok=False)
         diary.curate(COMMENTS, "annotate", "remove", PEOPLE[2])
         look_at(diary, WEB)
 

@@ -103,7 +103,7 @@ class _Decoder:
         self._request, self._encodings, self._position = request, encodings, 0
         self._windows = list(range(len(encodings)))  # each row's
         self._rows = self._windows  # each row's place in the previous step
-        self._loaded: list[int | None] = []  # the window in each row of `_sound`
+        self._loaded: list[int] = []  # the window in each row of `_sound`, or -1
         self._sound: list[NDArray[Any]] = []
 
     def step(self, tokens: Sequence[int], hidden: Floats) -> tuple[Floats, Floats]:
@@ -127,7 +127,7 @@ class _Decoder:
     def _load(self, windows: list[int]) -> list[NDArray[Any]]:
         """The windows' encodings, stacked. Each is a megabyte or more, so only changed rows are copied."""
         if len(windows) > len(self._loaded):
-            self._loaded = [None] * 2 * len(windows)
+            self._loaded = [-1] * 2 * len(windows)
             self._sound = [np.empty((len(self._loaded), *p.shape[1:]), p.dtype) for p in self._encodings[0]]
         for row, window in enumerate(windows):
             if self._loaded[row] != window:
