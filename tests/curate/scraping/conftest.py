@@ -1,7 +1,8 @@
 import pytest
 
 from tests.media import make_video
-from tests.web import serve_site, stand_in_youtube
+from tests.web import serve_site
+from tests.youtube import canned_youtube
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +18,7 @@ def site():
 
 @pytest.fixture
 def youtube():
-    with stand_in_youtube() as running:
+    with canned_youtube() as running:
         yield running
 
 

@@ -2,6 +2,7 @@ import pytest
 
 import toxcurate as tc
 from tests.records import all_sources, items_of
+from tests.youtube import BOT_CHECK, EMPTY, REMOVED
 
 VIDEO = "abcdefghijk"
 COMMENTS = [
@@ -24,33 +25,48 @@ def texts(workspace):
 def test_comments_become_items_and_names_are_not_stored(
     curate, workspace, make_workspace, youtube, videos, stored_bytes
 ):
-    url = youtube.add(VIDEO, videos[0], pages=COMMENTS, comment_count=4)
+    url = youtube.add(VIDEO, videos[0], comments=COMMENTS, comment_count=4)
     [row] = curate(workspace, "scrape", url, "--json").rows
     items = items_of(workspace, row["source"])
     assert [item.text for item in items] == ["padam semma", "padam semma", "@user, @user illa"]
     assert items[0].speaker == items[2].speaker != items[1].speaker
     assert not any(name in stored_bytes(workspace).lower() for name in (b"kavi", b"meena"))
     assert tc.scrape(workspace, [url])[0].status == "skipped"
-    assert [path for path, _ in youtube.site.requests] == [f"/info/{VIDEO}"]
+    assert (youtube.asked(VIDEO), youtube.site.requests) == (1, [])
     elsewhere = make_workspace("dravidian-sentiment")
     tc.scrape(elsewhere, [url])
     again = items_of(elsewhere, row["source"])
     assert [item.id for item in again] == [item.id for item in items] and again[0].speaker != items[0].speaker
 
 
-@pytest.mark.parametrize(
-    "sign", [{"comment_count": 40}, {"warning": "Incomplete data received. Giving up after 3 retries"}]
-)
-def test_a_short_list_is_noticed_kept_and_completed(workspace, youtube, sign):
-    url = youtube.add(VIDEO, pages=COMMENTS[:1], **sign)
+def test_a_list_far_below_the_sites_count_is_kept_and_completed(workspace, youtube):
+    url = youtube.add(VIDEO, comments=COMMENTS[:1], comment_count=40)
     [outcome] = tc.scrape(workspace, [url])
     assert (outcome.status, outcome.reason, len(texts(workspace))) == ("failed", "incomplete-comments", 1)
-    youtube.add(VIDEO, pages=COMMENTS)
+    youtube.add(VIDEO, comments=COMMENTS)
     assert tc.scrape(workspace, [url])[0].counts == {"comments": 2}
 
 
+@pytest.mark.parametrize(("fault", "following"), [(EMPTY, None), (503, None), (429, "not-tried")])
+def test_a_page_that_fails_costs_none_of_those_before_it(workspace, youtube, fault, following):
+    url = youtube.add(VIDEO, comments=[{"id": f"c{n}", "text": f"number {n}"} for n in range(25)])
+    youtube.faults[VIDEO, 2] = fault
+    first, second = tc.scrape(workspace, [url, youtube.add("b" * 11, comments=COMMENTS)])
+    assert (first.reason, first.counts, second.reason) == ("incomplete-comments", {"comments": 20}, following)
+    youtube.faults.clear()
+    assert tc.scrape(workspace, url)[0].counts == {"comments": 5}
+
+
+def test_comments_need_no_stream_but_a_video_that_is_gone_has_none(workspace, youtube):
+    urls = [youtube.refuse(VIDEO, BOT_CHECK, comments=COMMENTS), youtube.refuse("b" * 11, REMOVED)]
+    assert [(o.status, o.reason) for o in tc.scrape(workspace, urls)] == [
+        ("done", None),
+        ("failed", "removed"),
+    ]
+
+
 def test_a_cap_is_not_a_short_list_and_can_be_raised(workspace, youtube):
-    url = youtube.add(VIDEO, pages=COMMENTS, comment_count=40)
+    url = youtube.add(VIDEO, comments=COMMENTS, comment_count=40)
     outcomes = [tc.scrape(workspace, [url], tc.ScrapeOptions(max_comments=most))[0] for most in (2, 1, 3)]
     assert [outcome.counts.get("comments") for outcome in outcomes] == [2, None, 1]
     assert "failed" not in [outcome.status for outcome in outcomes]
@@ -80,7 +96,7 @@ def test_a_table_gives_a_source_for_each_video_and_may_grow(workspace, tmp_path,
 
 
 def test_a_list_that_counts_comments_is_still_a_list(workspace, youtube, tmp_path):
-    (tmp_path / "videos.csv").write_text(f"url,comments\n{youtube.add(VIDEO, pages=COMMENTS[:1])},1\n")
+    (tmp_path / "videos.csv").write_text(f"url,comments\n{youtube.add(VIDEO, comments=COMMENTS[:1])},1\n")
     tc.scrape(workspace, [tmp_path / "videos.csv"])
     assert texts(workspace) == ["padam semma"]
 
@@ -89,4 +105,4 @@ def test_a_list_that_counts_comments_is_still_a_list(workspace, youtube, tmp_pat
 def test_comments_without_their_text_are_not_taken_for_a_list(workspace, youtube, tmp_path, text):
     (tmp_path / "comments.csv").write_text(text)
     assert "column called text" in tc.scrape(workspace, [tmp_path / "comments.csv"])[0].detail
-    assert youtube.site.requests == []
+    assert not youtube.watched

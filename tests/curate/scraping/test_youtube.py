@@ -1,17 +1,20 @@
-"""What is particular to YouTube, against the stand-in and against real format lists."""
+"""What is particular to YouTube, with its real extractor on canned replies, and on real format lists."""
 
 import json
 from contextlib import closing
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import toxcurate as tc
-from tests import web
+from tests.media import beeps, decode_sound, first_beep, first_flash, make_audio, make_video
 from tests.records import all_sources
+from tests.youtube import AGE_GATED, BOT_CHECK, CHANNEL_ID, EMPTY, PRIVATE, RATE_LIMITED, REMOVED
+from toxcurate.curate.media.encoding import write_clip
 from toxcurate.curate.scraping import pacing
-from toxcurate.curate.scraping.client import Client
+from toxcurate.curate.scraping.client import Client, chosen_formats
 from toxcurate.curate.scraping.failures import FetchError, classify
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url, youtube_id
 
@@ -48,15 +51,13 @@ def test_what_is_not_a_video_has_no_id():
 
 
 def test_metadata_is_kept_and_a_second_spelling_costs_no_request(workspace, youtube, videos):
-    youtube.add(
-        IDS[0], videos[0], title="रोस्ट", channel="A", channel_id="UC1", upload_date="20240131", license=CC
-    )
+    youtube.add(IDS[0], videos[0], title="रोस्ट", channel="A", date="2024-01-31", licence=CC)
     tc.scrape(workspace, [f"https://youtu.be/{IDS[0]}?si=1", f"youtube.com/shorts/{IDS[0]}"])
     [s] = all_sources(workspace)
     assert (s.title, s.channel, s.channel_id, s.published, s.licence) == (
         "रोस्ट",
         "A",
-        "UC1",
+        CHANNEL_ID,
         "2024-01-31",
         CC,
     )
@@ -66,11 +67,11 @@ def test_metadata_is_kept_and_a_second_spelling_costs_no_request(workspace, yout
 @pytest.mark.parametrize(
     ("message", "reason", "stops"),
     [
-        (web.REMOVED, "removed", False),
-        (web.PRIVATE, "private", False),
-        (web.AGE_GATED, "age-gated", False),
-        (web.RATE_LIMITED, "rate-limited", True),
-        (web.BOT_CHECK, "bot-check", True),
+        (REMOVED, "removed", False),
+        (PRIVATE, "private", False),
+        (AGE_GATED, "age-gated", False),
+        (RATE_LIMITED, "rate-limited", True),
+        (BOT_CHECK, "bot-check", True),
     ],
 )
 def test_refusals_are_told_apart_and_a_block_stops_the_list(
@@ -78,8 +79,8 @@ def test_refusals_are_told_apart_and_a_block_stops_the_list(
 ):
     youtube.refuse(IDS[0], message)
     youtube.add(IDS[1], videos[1])
-    outcomes = tc.scrape(workspace, [youtube.add_list("list", IDS[:2])])
-    assert [o.reason for o in outcomes] == [reason, "not-tried" if stops else None]
+    outcomes = tc.scrape(workspace, [youtube.add_list("PL0123456789", IDS[:2])])
+    assert [o.reason for o in outcomes] == [reason, "not-tried" if stops else None], outcomes
     assert (all_sources(workspace)[0].reason, youtube.asked(IDS[1])) == (reason, 0 if stops else 1)
 
 
@@ -93,6 +94,7 @@ def test_refusals_are_told_apart_and_a_block_stops_the_list(
         ("This live event will begin in 3 hours.", "live"),
         ("Requested format is not available. Use --list-formats", "no-format"),
         ("Unsupported URL: https://example.org/captcha/deleted", "unsupported"),
+        ("Video unavailable", "refused"),
         ("Something new", "download-failed"),
     ],
 )
@@ -105,7 +107,7 @@ def test_a_block_that_was_only_warned_of_is_a_block():
 
 
 def test_a_removed_video_is_asked_for_again_only_on_request(curate, workspace, youtube, videos):
-    url = youtube.refuse(IDS[0], web.REMOVED)
+    url = youtube.refuse(IDS[0], REMOVED)
     tc.scrape(workspace, [url])
     youtube.add(IDS[0], videos[0])
     assert "--retry" in curate(workspace, "scrape", url, ok=False).stdout
@@ -114,25 +116,133 @@ def test_a_removed_video_is_asked_for_again_only_on_request(curate, workspace, y
     assert (source.state, source.reason, source.detail, youtube.asked(IDS[0])) == ("ready", None, None, 2)
 
 
+MANY = [f"video{n:05}A" for n in range(25)]
+BLOCKS = [
+    "Video unavailable. This content isn’t available.",
+    "This video is restricted. Please check the network administrator restrictions.",
+    "Words that nobody has seen yet",
+    REMOVED,
+]
+
+
+@pytest.mark.parametrize("wording", BLOCKS)
+def test_a_block_in_any_words_stops_the_list_and_is_not_remembered(workspace, youtube, wording):
+    channel, youtube.block = youtube.add_list("@someone/videos", MANY), wording
+    assert [outcome.reason for outcome in tc.scrape(workspace, channel)][2:] == ["blocked", "not-tried"]
+    assert sum(map(youtube.asked, MANY)) == 3
+    assert {source.reason for source in all_sources(workspace)} == {"blocked"}
+    youtube.block = None
+    assert {outcome.reason for outcome in tc.scrape(workspace, channel, dry_run=True)} == {"dry-run"}
+
+
+def test_refusals_in_a_row_are_no_block_while_a_known_video_works(workspace, youtube, videos):
+    tc.scrape(workspace, youtube.add(IDS[5], videos[5]))
+    urls = [*(youtube.refuse(id, "Video unavailable") for id in IDS[:4]), youtube.add(IDS[4], videos[4])]
+    assert [outcome.reason for outcome in tc.scrape(workspace, urls)] == ["refused"] * 4 + [None]
+    assert youtube.asked(IDS[5]) == 2
+    assert tc.scrape(workspace, youtube.add(IDS[0], videos[0]))[0].status == "done"
+
+
+def test_a_block_that_an_earlier_release_stored_as_a_removal_is_asked_again(workspace, youtube, videos):
+    tc.scrape(workspace, youtube.refuse(IDS[0], BLOCKS[0]))
+    workspace.db.execute("UPDATE sources SET reason = 'removed', detail = 'It has been removed. ' || detail")
+    assert tc.scrape(workspace, youtube.add(IDS[0], videos[0]))[0].status == "done"
+
+
+@pytest.mark.parametrize(("name", "asked"), [("@someone/videos", 7), ("PL0123456789", 25)])
+def test_a_date_ends_a_channel_but_not_a_playlist(workspace, youtube, videos, name, asked):
+    for place, id in enumerate(MANY):
+        youtube.add(id, videos[place % 6], date="2024-06-01" if place in (0, 1, 3) else "2019-01-01")
+    for status in ("done", "skipped"):
+        outcomes = tc.scrape(workspace, youtube.add_list(name, MANY), after="2024-01-01")
+        assert [outcome.status for outcome in outcomes if outcome.reason != "date"] == [status] * 3
+        assert sum(map(youtube.asked, MANY)) == asked
+
+
+@pytest.mark.parametrize(("fault", "reason"), [(EMPTY, "incomplete-list"), (503, "network")])
+def test_a_listing_that_breaks_off_is_a_failure(curate, workspace, youtube, fault, reason):
+    youtube.faults["@someone/videos", 1] = fault
+    channel = youtube.add_list("@someone/videos", MANY)
+    rows = curate(workspace, "scrape", channel, "--dry-run", "--json", ok=False).rows
+    assert [row["reason"] for row in rows] == ["dry-run"] * 10 + [reason]
+
+
+@pytest.fixture(scope="module")
+def parts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parts")
+    return make_video(folder / "a.mp4", audio=False, size=(64, 48)), make_audio(folder / "a.m4a")
+
+
+@pytest.mark.parametrize(("condition", "status"), [("language=hi", "done"), ("height>400", "skipped")])
+def test_filters_see_the_chosen_format(workspace, youtube, parts, condition, status):
+    track = {"id": "hi.4", "displayName": "Hindi original"}
+    streams = [youtube.stream(parts[0], "picture"), youtube.stream(parts[1], "sound", audioTrack=track)]
+    url = youtube.add(IDS[0], streams={"adaptiveFormats": streams})
+    assert tc.scrape(workspace, url, ytdlp=f"--match-filters {condition}")[0].status == status
+
+
+@pytest.mark.parametrize("offered", [0, 1], ids=["picture", "sound"])
+def test_a_reply_that_lacks_a_stream_is_tried_again(workspace, youtube, parts, offered):
+    streams = [youtube.stream(parts[0], "picture"), youtube.stream(parts[1], "sound")]
+    url = youtube.add(IDS[0], streams={"adaptiveFormats": [streams[offered]]})
+    assert [(o.status, o.reason) for o in tc.scrape(workspace, url)] == [("failed", "no-format")]
+    tc.scrape(workspace, youtube.add(IDS[0], streams={"adaptiveFormats": streams}))
+    assert [(source.has_video, source.has_audio) for source in all_sources(workspace)] == [(True, True)]
+
+
+@pytest.mark.parametrize("tagged", [True, False])
+def test_separate_hls_sound_keeps_in_step_with_a_late_clock(workspace, youtube, tmp_path, tagged):
+    def flash(time, width, height):
+        return np.full((height, width, 3), 255 * (time >= 11), np.uint8)
+
+    picture = make_video(tmp_path / "a.ts", 12, audio=False, picture=flash, video_start=10, size=(64, 48))
+    lead = 0.5 * tagged  # the tag says that the sound starts so long before the picture
+    sound = make_audio(tmp_path / "a.aac", beeps(2, [1 + lead]), rate=48_000).read_bytes()
+    owner = b"com.apple.streaming.transportStreamTimestamp\0" + round((10 - lead) * 90_000).to_bytes(8)
+    tag = b"ID3\4\0\0" + (10 + len(owner)).to_bytes(4) + b"PRIV" + len(owner).to_bytes(4) + b"\0\0" + owner
+
+    def playlist(name, segment):
+        lines = ["#EXTM3U", "#EXTINF:2,", youtube.site.add(f"/{name}", segment), "#EXT-X-ENDLIST"]
+        return youtube.site.add(f"/itag/{len(name)}/a.m3u8", "\n".join(lines))
+
+    master = [
+        "#EXTM3U",
+        f'#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="a",NAME="a",URI="{playlist("a.aac", tag * tagged + sound)}"',
+        '#EXT-X-STREAM-INF:BANDWIDTH=1,CODECS="avc1.4D401E,mp4a.40.2",RESOLUTION=64x48,AUDIO="a"',
+        playlist("a.ts", picture),
+    ]
+    manifest = youtube.site.add("/file/index.m3u8", "\n".join(master))
+    [outcome] = tc.scrape(workspace, youtube.add(IDS[0], streams={"hlsManifestUrl": manifest}))
+    assert outcome.status == "done", outcome.detail
+    [source] = all_sources(workspace)
+    write_clip(workspace.path(source.media), 0, 2, video=tmp_path / "clip.mp4")
+    beep = first_beep(decode_sound(tmp_path / "clip.mp4"))
+    assert [first_flash(tmp_path / "clip.mp4"), beep] == pytest.approx([1 + lead] * 2, abs=0.05)
+
+
+def test_a_browser_without_cookies_is_explained(curate, workspace, youtube, tmp_path):
+    result = curate(workspace, "scrape", IDS[0], "--cookies-from-browser", f"firefox:{tmp_path}", ok=False)
+    assert "The cookies could not be read (could not find firefox cookies" in result.stderr
+
+
 def test_filters_give_reasons_are_remembered_and_can_be_lifted(curate, workspace, youtube, videos):
-    fits = {"license": CC, "upload_date": "20240601", "duration": 5}
-    changes = [{"duration": 1}, {"duration": 99}, {"upload_date": "20240531"}, {"license": None}]
-    for id, video, change in zip(IDS, videos, [*changes, {"live_status": "is_live"}, {}], strict=True):
+    fits = {"licence": CC, "date": "2024-06-01", "seconds": 5}
+    changes = [{"seconds": 1}, {"seconds": 99}, {"date": "2024-05-31"}, {"licence": ""}]
+    for id, video, change in zip(IDS, videos, [*changes, {"live": True}, {}], strict=True):
         youtube.add(id, video, **fits | change)
-    channel = youtube.add_list(
-        "@someone", [youtube.add_list("tab1", IDS[:3]), youtube.add_list("tab2", IDS[3:])]
-    )
+    youtube.add_list("@someone/videos", IDS[:3])
+    youtube.add_list("@someone/shorts", IDS[3:])
     filters = ["--min-duration", 2, "--max-duration", 60, "--after", "2024-06-01", "--creative-commons"]
     for last in (None, "already-scraped"):
         rows = curate(workspace, "scrape", "@someone", *filters, "--json").rows
         assert [row["reason"] for row in rows] == ["too-short", "too-long", "date", "licence", "live", last]
     assert [youtube.asked(id) for id in IDS] == [1, 1, 1, 1, 2, 1]
-    assert [o.status for o in tc.scrape(workspace, [channel])] == ["done"] * 4 + ["skipped"] * 2
+    assert [o.status for o in tc.scrape(workspace, "@someone")] == ["done"] * 4 + ["skipped"] * 2
 
 
 def test_a_limit_counts_what_passes_and_what_is_here(curate, workspace, youtube, videos):
     for n in range(5):
-        youtube.add(IDS[n], videos[n], duration=2 + n)
+        youtube.add(IDS[n], videos[n], seconds=2 + n)
     youtube.add_list("हिंदी roast", IDS)
     for _ in range(2):
         curate(workspace, "scrape", "--search", "हिंदी roast", "--limit", 2, "--min-duration", 3)
@@ -140,7 +250,7 @@ def test_a_limit_counts_what_passes_and_what_is_here(curate, workspace, youtube,
 
 
 def test_a_dry_run_stores_nothing(curate, workspace, youtube, videos):
-    urls = [youtube.add(IDS[0], videos[0], title="A talk"), youtube.refuse(IDS[1], web.PRIVATE)]
+    urls = [youtube.add(IDS[0], videos[0], title="A talk"), youtube.refuse(IDS[1], PRIVATE)]
     result = curate(workspace, "scrape", *urls, videos[1], "--dry-run", ok=False)
     assert "Would fetch A talk" in result.stdout and "Would copy video1.mp4" in result.stdout
     assert all_sources(workspace) == [] and not workspace.path("media").exists()
@@ -195,7 +305,7 @@ def test_videos_are_paced_by_default(monkeypatch):
 
 def choose(workspace, info, **options):
     with closing(Client(workspace.recipe, tc.ScrapeOptions(**options))) as client:
-        return client.choose_formats({"id": "x", "title": "x", "extractor": "youtube"} | info)
+        return chosen_formats(client.choose({"id": "x", "title": "x", "extractor": "youtube"} | info))
 
 
 def stream(name, vcodec="none", acodec="none", **fields):
@@ -222,7 +332,7 @@ def test_the_original_sound_beats_a_better_dub(workspace, make_workspace, youtub
 @pytest.mark.parametrize("name", ["KdsN9YhkDrY", "tubesync_2023"])
 def test_real_format_lists(workspace, make_workspace, youtube, shared_data, name):
     saved = json.loads((shared_data / "youtube" / f"{name}.info.json").read_bytes())
-    # The stand-in's address in place of each format's own, since yt-dlp may try a format that it doubts.
+    # A loopback address in place of each format's own, since yt-dlp may try a format that it doubts.
     info = {"formats": [entry | {"url": youtube.site.url("/unused")} for entry in saved["formats"]]}
     picture, sound = choose(workspace, info)
     assert (picture["height"], picture["vcodec"][:4], picture["protocol"]) == (480, "avc1", "https")

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from contextlib import ExitStack
+from math import remainder
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from av.stream import Stream
 from toxcurate.curate.media.recording import MediaError, Recording, open_recording
 
 _MP4_CODECS = {"h264", "hevc", "av1", "vp9", "aac", "mp3", "opus"}
+_BARE_STREAMS = {"aac", "mp3", "ac3", "eac3"}
+_HLS_TAG, _LONGEST_TAG = b"com.apple.streaming.transportStreamTimestamp\0", 65_536  # bytes
+_MPEG_TICKS = 90_000  # a second
 
 
 def join_streams(picture_file: Path, sound_file: Path, stem: Path) -> Path:
@@ -26,16 +30,37 @@ def join_streams(picture_file: Path, sound_file: Path, stem: Path) -> Path:
         output = files.enter_context(av.open(str(path), "w", container_options={"fflags": "+bitexact"}))
         # Opaque: copy the stream's parameters without looking for an encoder, which AV1's decoder lacks.
         targets = [output.add_stream_from_template(stream, opaque=True) for _, stream in parts]
-        copies = [_copy(*part, target) for part, target in zip(parts, targets, strict=True)]
+        starts = pictures.origin, _start_of_sound(sounds, pictures.origin)
+        copies = [
+            _copy(recording, stream, target, start - recording.origin - min(starts))
+            for (recording, stream), target, start in zip(parts, targets, starts, strict=True)
+        ]
         for _, packet in heapq.merge(*copies, key=lambda timed: timed[0]):
             output.mux(packet)
     return path
 
 
-def _copy(recording: Recording, stream: Stream, target: Stream) -> Iterator[tuple[float, "av.Packet[Any]"]]:
+def _start_of_sound(sounds: Recording, picture_start: float) -> float:
+    """On the picture's clock. A bare stream has none, but in HLS a tag gives its start (RFC 8216, 3.4)."""
+    if sounds.container.format.name not in _BARE_STREAMS:
+        return sounds.origin
+    with sounds.path.open("rb") as file:
+        stamp = file.read(_LONGEST_TAG).partition(_HLS_TAG)[2][:8]
+    if not stamp:
+        return picture_start
+    # The clock wraps, and FFmpeg gives a start just before that as negative.
+    return picture_start + remainder(int.from_bytes(stamp) / _MPEG_TICKS - picture_start, 2**33 / _MPEG_TICKS)
+
+
+def _copy(
+    recording: Recording, stream: Stream, target: Stream, shift: float
+) -> Iterator[tuple[float, "av.Packet[Any]"]]:
+    """Each packet with its time, `shift` seconds later."""
     for packet in recording.packets(stream):
         stamp = packet.dts if packet.dts is not None else packet.pts
         if packet.size and stamp is not None and packet.time_base:
-            time = float(stamp * packet.time_base)
+            ticks = round(shift / packet.time_base)
+            packet.pts, packet.dts = (stamp if packet.pts is None else packet.pts) + ticks, stamp + ticks
+            time = float(packet.dts * packet.time_base)
             packet.stream = target
             yield time, packet

@@ -1,7 +1,5 @@
 """yt-dlp, one step at a time: describe an address, list its entries, download a video, read its comments."""
 
-import io
-import optparse
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -9,76 +7,62 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
-from urllib.request import getproxies
 
-from yt_dlp import YoutubeDL, parse_options
+from yt_dlp import YoutubeDL
 from yt_dlp.cookies import CookieLoadError
-from yt_dlp.utils import PlaylistEntries
+from yt_dlp.utils import PlaylistEntries, YoutubeDLError
 
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.remuxing import join_streams
-from toxcurate.curate.scraping.failures import FetchError, classify
-from toxcurate.curate.scraping.identity import hide_secrets
+from toxcurate.curate.scraping.descriptions import Info
+from toxcurate.curate.scraping.failures import FetchError, classify, plain_message
+from toxcurate.curate.scraping.identity import hide_secrets, youtube_id
 from toxcurate.curate.scraping.options import ScrapeOptions
+from toxcurate.curate.scraping.ytdlp_parameters import secrets_in, ytdlp_parameters
 from toxcurate.errors import CurateError
 from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.failures import NO_ROOM
 from toxcurate.workspace.files import digest
-from toxcurate.workspace.spreadsheets import read_text
-
-Info = dict[str, Any]  # yt-dlp's description of a video or a playlist
 
 MAX_DOWNLOAD_BYTES = 50_000_000_000
 
 _ORIGINAL, _DESCRIBED = 10, -10  # values of `language_preference`
 _ROUTINE_WARNING = re.compile(r"generic information extractor|could be a direct video link")
-# These would be ignored, since we name, join and record the files ourselves; the last would print cookies.
-_REFUSED = {
-    "outtmpl": "--output",
-    "paths": "--paths",
-    "download_archive": "--download-archive",
-    "download_ranges": "--download-sections",
-    "postprocessors": "post-processing, such as --extract-audio or --exec",
-    "skip_download": "--skip-download (use --dry-run)",
-    "simulate": "--simulate (use --dry-run)",
-    "max_downloads": "--max-downloads (use --limit)",
-    "debug_printtraffic": "--print-traffic",
-}
-_COOKIE_LINE = re.compile(
-    r"[^\t]+\t(?:TRUE|FALSE)\t[^\t]*\t(?:TRUE|FALSE)\t(?:\d+(?:\.\d+)?)?\t[^\t]*\t[^\t]*"
-)
+_GAVE_UP = re.compile(r"incomplete data.*(?:giving up|did not help)|comments looping", re.I)
 
 
 class Client:
     """Every failure leaves it as a `FetchError` that holds no secret."""
 
     def __init__(self, recipe: Recipe, options: ScrapeOptions) -> None:
-        parameters = _parameters(recipe, options)
-        self.warnings: list[str] = []  # since the last address was described
+        parameters = ytdlp_parameters(recipe, options)
+        self._warnings: list[str] = []  # since the last address was described
+        self._errors: list[str] = []  # that yt-dlp was told to go on after
         self._said: set[str] = set()
-        self._secrets = _secrets_in(parameters)
+        self._secrets = secrets_in(parameters)
         self._advance: Callable[[float], None] = lambda _: None  # of the running download's bar
         self._share_shown = 0.0
+        self._needs_picture = "video" in recipe.modalities
         self._chosen_request_pause = parameters.get("sleep_interval_requests")
         hooks = {"logger": self, "progress_hooks": [self._on_bytes]}
         try:
             self._ydl = YoutubeDL(parameters | hooks)
             self._secrets += [cookie.value for cookie in self._ydl.cookiejar if len(cookie.value or "") > 7]
-        except CookieLoadError:
-            raise CurateError(
-                "The cookies could not be read. Export them again as cookies.txt, or close the browser."
-            ) from None
-        except SyntaxError as error:
-            raise CurateError(f"yt-dlp does not accept this format: {error}") from None
+        except (YoutubeDLError, SyntaxError) as error:
+            cause = plain_message(self._hide(str(error)))
+            if isinstance(error.__context__, CookieLoadError):
+                remedy = "Close the browser, or export them as cookies.txt and pass that with --cookies."
+                raise CurateError(f"The cookies could not be read ({cause}). {remedy}") from None
+            raise CurateError(f"yt-dlp does not accept these options: {cause}") from None
 
     def close(self) -> None:
         self._ydl.close()
 
     def describe(self, url: str, request_pause: float, extractor: str | None = None) -> Info:
         """A video, a playlist whose entries are not fetched yet, or a pointer to another address."""
-        self.warnings.clear()
+        self._warnings.clear()
         self._ydl.params["sleep_interval_requests"] = self._chosen_request_pause or request_pause
         with self._classified():
             info: Info | None = self._ydl.extract_info(url, download=False, ie_key=extractor, process=False)
@@ -89,28 +73,38 @@ class Client:
     def entries(self, playlist: Info) -> Iterator[Info]:
         """Lazily, so that a limit spares the later pages of a channel."""
         inherited = {key: playlist[key] for key in ("extractor", "extractor_key") if key in playlist}
+        self._warnings.clear()
         with self._classified():
             for _, entry in PlaylistEntries(self._ydl, playlist).get_requested_items():
                 if entry:
                     yield inherited | entry
+                self._warnings.clear()
+        if self._gave_up():
+            detail = "The list broke off before its end. Run the same command again for the rest."
+            raise FetchError("incomplete-list", "failed", detail)
 
-    def passed_filter_objection(self, video: Info) -> str | None:
-        """What yt-dlp's own filters, such as --match-filters, have against a video."""
+    def choose(self, video: Info) -> Info:
+        """The video with the fields of its chosen format, or with `requested_formats`."""
+        if video.get("formats") == [] and self._warnings:  # for comments, a refusal is only warned of
+            raise classify(self._warnings[-1])
+        video = {name: value for name, value in video.items() if name != "__post_extractor"}
+        if video.get("formats"):
+            video["formats"] = _without_dubs(video["formats"])
+            if youtube_id(video.get("webpage_url") or ""):
+                _require_streams(video["formats"], picture=self._needs_picture)
         with self._classified():
-            objection: str | None = self._ydl._match_entry(video, silent=True)
+            chosen: Info = self._ydl.process_ie_result(video, download=False)
+        return chosen
+
+    def passed_filter_objection(self, chosen: Info) -> str | None:
+        """What yt-dlp's own filters, such as --match-filters, have against a video and its format."""
+        with self._classified():
+            objection: str | None = self._ydl._match_entry(chosen, silent=True)
         return objection
 
-    def choose_formats(self, video: Info) -> list[Info]:
-        """One format, or a picture and then a sound."""
-        video = video | {"formats": _without_dubs(video["formats"])} if video.get("formats") else dict(video)
-        with self._classified():
-            chosen = self._ydl.process_ie_result(video, download=False)
-        formats = chosen.pop("requested_formats", None) or [{}]
-        return sorted((chosen | part for part in formats), key=lambda part: part.get("vcodec") == "none")
-
-    def download(self, video: Info, folder: Path) -> Path:
+    def download(self, chosen: Info, folder: Path) -> Path:
         """A whole, readable file in `folder`. What a broken transfer leaves there is resumed next time."""
-        formats = self.choose_formats(video)
+        formats = chosen_formats(chosen)
         folder.mkdir(parents=True, exist_ok=True)
         files = [self._download_format(part, folder) for part in formats]
         try:
@@ -128,16 +122,29 @@ class Client:
             detail = re.sub(r"^stream-\S+", "The download", str(error))
             raise FetchError(error.reason, nature, detail) from error
 
-    def comments(self, video: Info) -> list[Info] | None:
-        """None where comments are turned off, or the site has none that yt-dlp can read."""
+    def comments(self, video: Info) -> tuple[list[Info] | None, FetchError | None]:
+        """Those that came, and what stopped the rest. None where they are turned off, or cannot be read."""
         video, is_paged = dict(video), bool(video.get("__post_extractor"))
-        with self._classified():
-            if is_paged:
+        refusal = self._warnings[-1:] if video.get("formats") == [] else []
+        self._errors.clear()
+        self._ydl.params["ignoreerrors"] = True  # or one bad page would discard all before it
+        try:
+            with self._classified():
                 self._ydl.post_extract(video)
+        finally:
+            self._ydl.params["ignoreerrors"] = False
         comments: list[Info] | None = video.get("comments")
+        if not comments and (causes := refusal or self._errors):
+            raise classify(causes[-1])
+        if self._errors:
+            return comments, classify(self._errors[-1])
         if is_paged and comments is not None and video.get("comment_count", 0) is None:
             raise KeyboardInterrupt  # yt-dlp swallowed it, and would pass off what it has as the whole list
-        return comments
+        return comments, classify("Incomplete data received") if self._gave_up() else None
+
+    def _gave_up(self) -> bool:
+        """yt-dlp only warns of a page that stays empty, and takes it for the last."""
+        return any(map(_GAVE_UP.search, self._warnings))
 
     def _download_format(self, part: Info, folder: Path) -> Path:
         path = folder / f"stream-{digest(part.get('format_id'))}.{part.get('ext') or 'bin'}"
@@ -169,90 +176,39 @@ class Client:
             cause = getattr(error, "exc_info", (None, None))[1] or error
             if isinstance(cause, OSError) and cause.errno in NO_ROOM:
                 raise cause from None
-            raise classify(self._hide(str(error) or repr(error)), " ".join(self.warnings)) from None
+            raise classify(self._hide(str(error) or repr(error)), " ".join(self._warnings)) from None
 
     def _hide(self, message: str) -> str:
         for secret in self._secrets:
             message = message.replace(secret, "hidden")
         return hide_secrets(message)
 
-    # yt-dlp's logger. Errors come as exceptions too, and its other lines hold signed addresses.
+    # yt-dlp's logger. Its lines of progress hold signed addresses.
     def warning(self, message: str) -> None:
         message = " ".join(self._hide(message).split())
-        self.warnings.append(message)
+        self._warnings.append(message)
         if message not in self._said and not _ROUTINE_WARNING.search(message):
             self._said.add(message)
             say(f"yt-dlp: {''.join(filter(str.isprintable, message))}")
 
+    def error(self, message: str) -> None:
+        self._errors.append(self._hide(message))
+
     def debug(self, message: str) -> None: ...
 
-    error = debug
+
+def chosen_formats(chosen: Info) -> list[Info]:
+    """One format, or a picture and then a sound."""
+    video = {name: value for name, value in chosen.items() if name != "requested_formats"}
+    formats = (video | part for part in chosen.get("requested_formats") or [{}])
+    return sorted(formats, key=lambda part: part.get("vcodec") == "none")
 
 
-def _parameters(recipe: Recipe, options: ScrapeOptions) -> dict[str, Any]:
-    needs_picture = "video" in recipe.modalities
-    parameters: dict[str, Any] = {
-        "format": "bv+ba/b/bv*/ba" if needs_picture else "ba/b/bv*",
-        # Language first: in YouTube's own order a dub wins whenever it has the better codec.
-        "format_sort": ["lang", f"res:{options.height}", "vcodec:h264", "acodec:aac", "proto"],
-        "noplaylist": True,
-        "getcomments": recipe.unit == "comment",
-        "socket_timeout": 30,
-        "retries": 3,
-        "fragment_retries": 3,
-        "hls_prefer_native": True,
-    }
-    words = list(options.ytdlp)
-    for flag in ("cookies", "cookies_from_browser", "proxy"):
-        if (value := getattr(options, flag)) is not None:
-            words.append(f"--{flag.replace('_', '-')}={value}")
-    parameters |= _passed_through(words) if words else {}
-    if options.max_comments:
-        youtube = parameters.setdefault("extractor_args", {}).setdefault("youtube", {})
-        youtube["max_comments"] = [str(options.max_comments)]
-    if parameters.get("cookiefile"):
-        parameters["cookiefile"] = _cookie_copy(Path(parameters["cookiefile"]).expanduser())
-    # A skipped fragment would leave a hole in the video, and a failure must be recorded.
-    return parameters | {"skip_unavailable_fragments": False, "ignoreerrors": False, "noprogress": True}
-
-
-def _secrets_in(parameters: dict[str, Any]) -> list[str]:
-    """What must be struck from yt-dlp's messages, longest first."""
-    found = [value for name, value in parameters.items() if name.endswith("password") and value]
-    proxies = (parameters.get("proxy"), parameters.get("geo_verification_proxy"), *getproxies().values())
-    for proxy in proxies:
-        if login := re.match(r"(?:\w+://)?([^:@]*):(.+)@", proxy or ""):
-            # Where a password has one of /?# unescaped, what comes before is quoted as a bad host and port.
-            found += [login[2], unquote(login[2]), f"{login[1]}:{re.split('[/?#]', login[2])[0]}"]
-    return sorted(found, key=len, reverse=True)
-
-
-def _passed_through(words: list[str]) -> dict[str, Any]:
-    """Only what the words change: the command line's defaults, such as ignoring errors, are not ours."""
-    try:
-        parsed, defaults = parse_options(words), parse_options([]).ydl_opts
-    except optparse.OptParseError as error:
-        cause = hide_secrets(str(error).strip().splitlines()[-1].rpartition("error: ")[2])
-        cause = cause.partition(", not ")[0]  # the rest quotes a value, which may be a header with a token
-        raise CurateError(f"yt-dlp does not accept these options: {cause}. See `yt-dlp --help`.") from None
-    if parsed.urls:
-        raise CurateError("--ytdlp takes yt-dlp's options only. Give addresses to `curate scrape` itself.")
-    changed = {name: value for name, value in parsed.ydl_opts.items() if value != defaults.get(name)}
-    if refused := [flag for name, flag in _REFUSED.items() if name in changed]:
-        raise CurateError(
-            f"--ytdlp cannot take {refused[0]}: toxcurate stores the files itself. Leave it out."
-        )
-    return changed
-
-
-def _cookie_copy(path: Path) -> io.StringIO:
-    """yt-dlp rewrites the file that it is given, and prints any line of it that it cannot parse."""
-    lines = [line for line in read_text(path).splitlines() if _COOKIE_LINE.fullmatch(line)]
-    if not lines:
-        raise CurateError(
-            f"{path} holds no cookies in Netscape format. Export them as cookies.txt, not JSON."
-        )
-    return io.StringIO("\n".join(["# Netscape HTTP Cookie File", *lines, ""]))
+def _require_streams(formats: list[Info], *, picture: bool) -> None:
+    """YouTube has both for nearly every video, but withholds some from a client that it doubts."""
+    for codec, name in [("acodec", "sound"), *[("vcodec", "picture")] * picture]:
+        if all(entry.get(codec) == "none" for entry in formats):
+            raise classify(f"Requested format is not available: none has {name}")
 
 
 def _without_dubs(formats: list[Info]) -> list[Info]:

@@ -3,11 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any
 
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
+from toxcurate.errors import CurateError
 from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.text.masking import MENTION, mask_mentions
@@ -16,6 +19,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest, file_hash
 from toxcurate.workspace.queries.items import add_items, get_items, item_id
 from toxcurate.workspace.queries.sources import get_source, save_sources
+from toxcurate.workspace.queries.stage_runs import record_run
 from toxcurate.workspace.spreadsheets import Table
 
 COMMENT_COLUMNS = {
@@ -36,6 +40,8 @@ COMMENT_COLUMNS = {
 MAX_COMMENT_CHARACTERS = 20_000  # YouTube allows 10,000
 
 _LONGEST_NAME = 100
+_FETCHED_FIELDS = ("text", "author", "author_id")
+_COMPLETE_SHARE = 0.8  # YouTube's count is rounded, and includes comments that it hides
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +85,28 @@ def store_comments(
         if new or source.url:
             save_sources(workspace, [intake.merged(get_source(workspace, source.id), source)])
         return add_items(workspace, new)
+
+
+def store_fetched_comments(
+    workspace: Workspace,
+    source: Source,
+    found: list[dict[str, Any]],
+    most: int | None,
+    expected: int | None = None,
+    error: CurateError | None = None,
+) -> Outcome:
+    """`found` is yt-dlp's list, `expected` the site's own count, and `error` what cut the list short."""
+    comments = [Comment(*(str(entry.get(key) or "") for key in _FETCHED_FIELDS)) for entry in found]
+    added = store_comments(workspace, replace(source, kind="comments"), comments[:most], Authors(comments))
+    outcome = Outcome(source.id, "done", detail=source.title, counts={"comments": added})
+    wanted = most or inf
+    if len(found) < wanted and (error or len(found) < _COMPLETE_SHARE * min(expected or 0, wanted)):
+        detail = (
+            f"Only {len(found):,} of {f'about {expected:,}' if expected else 'its'} comments came. They are "
+            f"kept: run the command again for the rest, or accept these with --max-comments. {error or ''}"
+        )
+        outcome = replace(outcome, status="failed", reason="incomplete-comments", detail=detail.rstrip())
+    return record_run(workspace, "comments", str(wanted), outcome)
 
 
 def _items(workspace: Workspace, source: Source, comments: list[Comment], authors: Authors) -> Iterator[Item]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from toxcurate.errors import CurateError
+from toxcurate.schemas.records import Source
 
-# unavailable: asking again will not help. passing: worth retrying now. block: leave the site alone.
+# unavailable: refused, though that may be a block in other words.
+# passing: worth retrying now. block: leave the site alone.
 Nature = Literal["unavailable", "passing", "block", "failed"]
 
 _SIGN_IN = "pass --cookies from an account that may watch it"
@@ -91,29 +93,58 @@ _KINDS = (
     Kind(
         "removed",
         "unavailable",
-        r"HTTP Error 4(?:04|10|51)|removed|deleted|terminated|no longer available|does not exist|copyright|"
-        r"video (?:is )?(?:unavailable|not available)",
+        r"HTTP Error 4(?:04|10|51)|removed|deleted|terminated|no longer available|does not exist|copyright",
         "The video has been removed, or the address is wrong.",
+    ),
+    Kind(
+        "refused",
+        "unavailable",
+        r"unavailable|(?:not|n.t) available|restricted",
+        "The site does not say why. The video may be gone, or be kept from this network or account.",
     ),
     Kind("unsupported", "failed", r"Unsupported URL|not a valid URL", "No video was found at this address."),
     Kind("download-failed", "failed", "", f"The download failed. {_UPDATE}, and try again."),
 )
 _MOST_QUOTED_CHARACTERS = 200
+_QUOTE = " (yt-dlp: "
+_FINAL = ("removed", "private")
 
 
 class FetchError(CurateError):
-    def __init__(self, reason: str, nature: Nature, detail: str) -> None:
+    def __init__(self, reason: str, nature: Nature, detail: str, wording: str | None = None) -> None:
+        """`wording` is the site's own, without the video's id."""
         super().__init__(detail)
-        self.reason, self.nature = reason, nature
+        self.reason, self.nature, self.wording = reason, nature, wording
+
+
+def plain_message(message: str) -> str:
+    return " ".join(re.sub(r"\x1b\[[\d;]*m|^\S*ERROR:\S*\s*", "", message).split())
 
 
 def classify(message: str, warnings: str = "") -> FetchError:
     """`warnings` are the same attempt's: yt-dlp may only warn of a block, then fail on what follows."""
-    message = re.sub(r"\x1b\[[\d;]*m|^\S*ERROR:\S*\s*", "", message).strip()
+    message = plain_message(message)
     # An id or an address may hold any word.
     wording = re.sub(r"^\[[^\]]+\] (?:\S+: )?|https?://\S+", "", message)
     for kind in _KINDS:
         if re.search(kind.pattern, f"{wording} {warnings}" if kind.nature == "block" else wording, re.I):
             break
-    said = " ".join(message.split())[:_MOST_QUOTED_CHARACTERS]
-    return FetchError(kind.reason, kind.nature, f"{kind.advice} (yt-dlp: {said})")
+    detail = f"{kind.advice}{_QUOTE}{message[:_MOST_QUOTED_CHARACTERS]})"
+    return FetchError(kind.reason, kind.nature, detail, wording)
+
+
+def is_final(source: Source) -> bool:
+    """Whether its refusal is one that asking again will not change.
+
+    The site's words are read afresh, since earlier releases recorded some blocks as removals.
+    """
+    said = (source.detail or "").partition(_QUOTE)[2]
+    return source.reason in _FINAL and classify(said).reason in _FINAL
+
+
+def blocked(refusal: FetchError) -> FetchError:
+    detail = (
+        "The site refuses one video after another, so it is blocking this network or account. Wait, or pass "
+        f"--cookies or --proxy, and {_RESUME}.{_QUOTE}{(refusal.wording or '')[:_MOST_QUOTED_CHARACTERS]})"
+    )
+    return FetchError("blocked", "block", detail)

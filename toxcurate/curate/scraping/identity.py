@@ -10,6 +10,8 @@ YOUTUBE = "youtube.com"
 _YOUTUBE_HOST = re.compile(r"(?:[\w-]+\.)*(?:youtube(?:-nocookie|kids)?\.com|youtu\.be)")
 _VIDEO_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 _VIDEO_PATH = re.compile(r"/(?:shorts|embed|live|v|e|watch)/(?!videoseries|live_stream)([^/]+)/?")
+_CHANNEL_TAB = re.compile(r"/(?:@[^/]+|(?:channel|c|user)/[^/]+)(?:/(?:videos|shorts|streams))?/?")
+_UPLOADS = re.compile(r"UU(?:LF|SH|LV)?[\w-]{22}")  # a playlist of all, or of videos, Shorts or streams
 _USER_INFO = re.compile(
     r"(?<=://)[^/\s]*@"
     r"|(?<=://)[^/\s:\[]*:(?!\d+[/?#])\S{1,256}@"  # a password with a slash that was not escaped
@@ -43,6 +45,14 @@ def youtube_id(url: str) -> str | None:
     else:
         found = parse_qs(parts.query).get("v", [""])[0]
     return found if _VIDEO_ID.fullmatch(found) else None
+
+
+def is_newest_first(url: str) -> bool:
+    """Whether it lists a YouTube channel's uploads. Playlists and searches can be in any order."""
+    parts = _split(url)
+    is_uploads = _UPLOADS.fullmatch(parse_qs(parts.query).get("list", [""])[0])
+    is_tab = _CHANNEL_TAB.fullmatch(parts.path) and "sort=" not in parts.query
+    return site_of(url) == YOUTUBE and bool(is_tab or is_uploads)
 
 
 def watch_url(video_id: str) -> str:

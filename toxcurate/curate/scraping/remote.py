@@ -1,20 +1,21 @@
 """Walking from an address to its videos, and storing each one's media or comments."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from yt_dlp.utils import strftime_or_none, unsmuggle_url
+from yt_dlp.utils import unsmuggle_url
 
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.scraping import intake
-from toxcurate.curate.scraping.client import Client, Info
-from toxcurate.curate.scraping.comments import Authors, Comment, store_comments
-from toxcurate.curate.scraping.failures import FetchError
-from toxcurate.curate.scraping.identity import public_url, site_of, source_id_for_url, youtube_id
+from toxcurate.curate.scraping.client import Client
+from toxcurate.curate.scraping.comments import store_fetched_comments
+from toxcurate.curate.scraping.descriptions import Info, described_source
+from toxcurate.curate.scraping.failures import FetchError, is_final
+from toxcurate.curate.scraping.identity import is_newest_first, public_url, site_of, youtube_id
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.scraping.pacing import Pacer
+from toxcurate.curate.scraping.refusals import Refusals
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import file_hash
@@ -25,15 +26,14 @@ from toxcurate.workspace.queries.sources import (
     resolve_alias,
     source_with_content,
 )
-from toxcurate.workspace.queries.stage_runs import finished_key, record_run
+from toxcurate.workspace.queries.stage_runs import finished_key
 
 MAX_NESTING = 5  # a channel holds tabs, which hold playlists, which hold videos
 
 _POINTERS, _PLAYLISTS = ("url", "url_transparent"), ("playlist", "multi_video")
 _DESCRIBING = ("title", "timestamp", "upload_date", "channel", "uploader", "license")
-# YouTube's count is rounded, and includes comments that it hides.
-_COMPLETE_SHARE = 0.8
-_GAVE_UP = re.compile(r"incomplete data.*(?:giving up|did not help)|comments looping", re.I)
+# So many in a row from before --after end a channel. One alone may be out of its place.
+_OLDER_IN_A_ROW = 3
 
 
 class Fetcher:
@@ -42,6 +42,8 @@ class Fetcher:
         self.client = Client(workspace.recipe, options)
         self._pacer = Pacer(options.pause)
         self._wants_comments = workspace.recipe.unit == "comment"
+        self._refusals = Refusals(workspace, self._ask)
+        self._published: str | None = None  # of the video last visited, where it is known
 
     def fetch(self, url: str) -> Iterator[Outcome]:
         """An outcome for each video behind the address. Nothing is asked for before it is needed."""
@@ -49,9 +51,10 @@ class Fetcher:
 
     def _visit(self, entry: Info, page: str, parents: tuple[str, ...]) -> Iterator[Outcome]:
         url = _address(entry, page)
-        listed = _source(entry, url)
+        listed = described_source(entry, url)
         if listed.id in parents and entry.get("_type") in _POINTERS:
             return  # a list that holds itself
+        self._published = None
         try:
             if len(parents) > MAX_NESTING:
                 raise FetchError("too-deep", "failed", f"Lists are nested over {MAX_NESTING} deep here.")
@@ -63,12 +66,15 @@ class Fetcher:
             else:
                 yield from self._visit_entries(result, url, (*parents, listed.id))
         except FetchError as error:
+            refused, error = self._refusals.add(listed, error)
             if error.nature == "block":  # also while turning a list's pages
                 self._pacer.note(site_of(url), error)
-            yield self._failed(listed, error)
+            # A block puts right the records of the videos that were refused before it was seen.
+            yield [self._failed(source, error) for source in refused][-1]
 
     def _visit_entries(self, playlist: Info, url: str, parents: tuple[str, ...]) -> Iterator[Outcome]:
-        is_empty = True
+        is_empty, older, after = True, 0, self.options.after
+        ends_by_date = after and is_newest_first(playlist.get("webpage_url") or url)
         for entry in self.client.entries(playlist):
             is_empty = False
             yield from self._visit(entry, url, parents)
@@ -76,6 +82,11 @@ class Fetcher:
                 raise FetchError(
                     "not-tried", "block", "The rest of this list was not tried. Run it again later."
                 )
+            if ends_by_date and self._published:
+                older = older + 1 if self._published < str(after) else 0
+                if older == _OLDER_IN_A_ROW:
+                    break
+        self._published = None
         if is_empty and len(parents) == 1:
             yield Outcome(
                 public_url(url), "failed", "no-videos", "It lists no videos. Check the address or words."
@@ -102,6 +113,7 @@ class Fetcher:
         if forgotten := intake.if_forgotten(self.workspace, id):
             return forgotten
         known = get_source(self.workspace, id)
+        self._published = known.published if known else self._published
         if known and self._is_complete(known):
             if not self.options.dry_run:  # a command may have been killed just after it stored the file
                 intake.clear_download(self.workspace, id)
@@ -110,7 +122,7 @@ class Fetcher:
             if known.reason in ("date", "licence") and (objection := self.options.objection(known)):
                 return Outcome(id, "skipped", *objection)
             # Only on YouTube, where each request is rationed and "removed" is more than a 404.
-            if known.reason in ("removed", "private") and youtube_id(known.url or ""):
+            if is_final(known) and youtube_id(known.url or ""):
                 return Outcome(id, "failed", known.reason, f"{known.detail} Pass --retry to ask again.")
         if objection := self.options.length_objection((known and known.duration) or listed.duration):
             return self._set_aside(known or listed, "filtered", *objection)
@@ -142,8 +154,12 @@ class Fetcher:
             self._pacer.give_turn_back(site)
             return info
         # A redirect to a file often ends at a signed address that soon expires.
-        source = _source(info, url if info.get("extractor") == "generic" else info.get("webpage_url") or url)
+        source = described_source(
+            info, url if info.get("extractor") == "generic" else info.get("webpage_url") or url
+        )
         outcome = (source.id != listed.id and self._without_asking(source)) or self._store(source, info)
+        self._published = source.published
+        self._refusals.note_success(url)
         if not self.options.dry_run:
             add_alias(self.workspace, listed.id, outcome.subject)
         return outcome
@@ -152,20 +168,19 @@ class Fetcher:
         objection = self.options.objection(source)
         if video.get("is_live") or video.get("live_status") in ("is_live", "is_upcoming", "post_live"):
             objection = "live", "Live streams are not fetched. Try again once it has ended."
-        elif not objection and (said := self.client.passed_filter_objection(video)):
-            objection = "ytdlp-filter", f"{said}."
         if objection:
             return self._set_aside(source, "filtered", *objection)
+        chosen = video if self._wants_comments else self.client.choose(video)
+        if said := self.client.passed_filter_objection(chosen):
+            return self._set_aside(source, "filtered", "ytdlp-filter", f"{said}.")
         if self.options.dry_run:
             return _would_fetch(source)
-        return (
-            self._store_comments(source, video) if self._wants_comments else self._store_media(source, video)
-        )
+        return (self._store_comments if self._wants_comments else self._store_media)(source, chosen)
 
-    def _store_media(self, source: Source, video: Info) -> Outcome:
+    def _store_media(self, source: Source, chosen: Info) -> Outcome:
         asked_for = source.id
         try:
-            file = self.client.download(video, intake.download_folder(self.workspace, asked_for))
+            file = self.client.download(chosen, intake.download_folder(self.workspace, asked_for))
             info, content_hash = probe(file), file_hash(file)
             twin = source_with_content(self.workspace, content_hash)
             source = replace(source, id=twin.id if twin else source.id, content_hash=content_hash)
@@ -183,27 +198,22 @@ class Fetcher:
         return outcome
 
     def _store_comments(self, source: Source, video: Info) -> Outcome:
-        found, most = self.client.comments(video), self.options.max_comments
+        found, error = self.client.comments(video)
         if found is None:
-            return self._set_aside(
-                source, "unavailable", "no-comments", "Its comments are off, or unreadable."
-            )
-        comments = [
-            Comment(*(entry.get(key) or "" for key in ("text", "author", "author_id"))) for entry in found
-        ]
-        added = store_comments(
-            self.workspace, replace(source, kind="comments"), comments[:most], Authors(comments)
-        )
-        outcome = Outcome(source.id, "done", detail=source.title, counts={"comments": added})
-        expected = min(video.get("comment_count") or 0, most or float("inf"))
-        if len(found) < _COMPLETE_SHARE * expected or any(map(_GAVE_UP.search, self.client.warnings)):
-            detail = (
-                f"Only {len(found):,} of about {video.get('comment_count') or 'its'} comments came. They are "
-                "kept: run the command again for the rest, or accept these with --max-comments."
-            )
-            if not (most and len(found) >= most):
-                outcome = replace(outcome, status="failed", reason="incomplete-comments", detail=detail)
-        return record_run(self.workspace, "comments", str(most or float("inf")), outcome)
+            detail = "Its comments are off, or unreadable."
+            return self._set_aside(source, "unavailable", "no-comments", detail)
+        if error:
+            self._pacer.note(site_of(source.url or ""), error)
+        expected, most = video.get("comment_count"), self.options.max_comments
+        return store_fetched_comments(self.workspace, source, found, most, expected, error)
+
+    def _ask(self, url: str) -> None:
+        """Raises if the site refuses the video. Nothing is downloaded."""
+        site = site_of(url)
+        self._pacer.wait_turn(site)
+        video = self.client.describe(url, self._pacer.request_pause(site))
+        if video.get("_type", "video") == "video":
+            self.client.choose(video)
 
 
 def _address(entry: Info, page: str) -> str:
@@ -213,21 +223,6 @@ def _address(entry: Info, page: str) -> str:
     files = entry.get("formats") or [entry]
     only_file = files[0].get("url") if len(files) == 1 else None
     return str(entry.get("webpage_url") or only_file or f"{page}#{entry.get('id')}")
-
-
-def _source(info: Info, url: str) -> Source:
-    # For a bare file yt-dlp gives the server's modification time, which is no date of publication.
-    when = None if info.get("direct") else info.get("upload_date") or info.get("timestamp")
-    return Source(
-        source_id_for_url(url),
-        url=intake.storable(public_url(url)),
-        title=intake.storable(info.get("title")),
-        channel=intake.storable(info.get("channel") or info.get("uploader")),
-        channel_id=intake.storable(info.get("channel_id") or info.get("uploader_id")),
-        published=strftime_or_none(when, "%Y-%m-%d"),
-        licence=intake.storable(info.get("license")),
-        duration=info.get("duration"),
-    )
 
 
 def _would_fetch(source: Source) -> Outcome:
