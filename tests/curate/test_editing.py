@@ -285,6 +285,20 @@ def test_rounding_a_part_of_the_table_is_no_edit(long_sheet, rows, columns):
     assert long_sheet.apply() == {}
 
 
+def test_each_column_may_have_its_own_format(long_sheet):
+    reformat(long_sheet.rows, "one decimal", ["start"])
+    reformat(long_sheet.rows, "whole seconds", ["end"])
+    assert long_sheet.apply() == {}
+
+
+def test_shifting_a_whole_rounded_column_is_an_edit(long_sheet):
+    long_sheet.rows = long_sheet.rows[3:]
+    for row in long_sheet.rows:
+        row["start"] = float(row["start"]) - 0.1
+    reformat(long_sheet.rows, "one decimal")
+    assert long_sheet.apply() == {"created": 30, "superseded": 30}
+
+
 def test_a_table_of_one_rounded_row_is_no_edit(long_sheet):
     long_sheet.rows = long_sheet.rows[5:6]
     reformat(long_sheet.rows, "whole seconds")

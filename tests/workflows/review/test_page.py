@@ -164,6 +164,11 @@ def test_on_a_phone_a_queue_plays_item_after_item_and_an_item_is_released(visit,
     page.get_by_role("button", name="Release").tap()
     expect(page.locator("#toast")).to_contain_text("1 item reflagged")
     assert column(workspace, "flags")[3] == []
+    page.get_by_role("button", name="Open in source").tap()
+    expect(rows(page).nth(3)).to_have_attribute("aria-current", "true")
+    page.get_by_role("button", name="Play", exact=True).tap()
+    expect(rows(page).nth(3).locator(".spoken")).to_be_visible()
+    assert page.locator("audio").evaluate("audio => audio.played.start(0)") > 8
 
 
 def test_comments_are_read_and_corrected_without_a_player(visit, make_workspace, tmp_path):

@@ -78,8 +78,17 @@ def test_each_queue_has_its_items(client, workspace):
     assert listed(client, queue="conflicting") == [first]
     assert sorted(listed(client, queue="sample")) == sorted([first, second])
     assert listed(client, search="bewakuf") == [first, second]
-    client.post("/api/edit", json={"changes": [{"items": [first], "text": "Tu to bewakuf hai."}]})
+
+
+@pytest.mark.parametrize("ruling", [{"text": "Tu to bewakuf hai."}, {"flags": []}])
+def test_the_curator_settles_a_conflict_until_that_is_undone(client, workspace, ruling):
+    first = column(workspace, "id")[0]
+    client.post("/api/edit", json={"changes": [{"items": [first], **ruling}]})
     assert listed(client, queue="conflicting") == []
+    tc.annotate.resolve(workspace)
+    assert listed(client, queue="conflicting") == []
+    tc.edit(workspace, undo=True)
+    assert listed(client, queue="conflicting") == [first]
 
 
 def test_any_range_of_the_sound_is_what_the_transcriber_hears(client, workspace):

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from toxcurate.curate.editing.span_text import text_between, tidy, unchecked_words
 from toxcurate.curate.items import with_words
-from toxcurate.schemas.flags import DOUBT_FLAGS
+from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, DOUBT_FLAGS
 from toxcurate.schemas.records import Item, Source
 from toxcurate.text.cleanup import cleanup_flags
 from toxcurate.workspace import Workspace
@@ -102,7 +102,7 @@ class Plan:
             text, heard, doubts = tidy(change.text), [], []
         item_id = span_item_id(source.content_hash or source.id, start, end)
         model = olds[0] if olds else Item(item_id, source.id, "edit", flags=source.flags)
-        untrue = self._mended_flags(end - start) | DOUBT_FLAGS.difference(doubts)
+        untrue = self._mended_flags(end - start) | DOUBT_FLAGS.difference(doubts) | {DISPUTED_TRANSCRIPT}
         kept = [flag for flag in _flags_after(text, olds or [model]) if flag not in untrue]
         flags = tuple(dict.fromkeys(kept + doubts)) if change.flags is None else change.flags
         item = Item(item_id, source.id, "edit", start, end, text, speaker=model.speaker, flags=flags)
@@ -141,9 +141,9 @@ def _span(change: Change, olds: list[Item], source: Source) -> tuple[float, floa
 
 
 def _flags_after(text: str, olds: list[Item]) -> tuple[str, ...]:
-    """The old flags, with the marks for clean-up worked out again if the text is new."""
+    """The old flags. A new text settles a dispute, and has its marks for clean-up worked out again."""
     flags = [flag for old in olds for flag in old.flags]
     if [text] != [old.text for old in olds]:
-        outdated = {flag for old in olds for flag in cleanup_flags(old.text)}
+        outdated = {DISPUTED_TRANSCRIPT, *(flag for old in olds for flag in cleanup_flags(old.text))}
         flags = [flag for flag in flags if flag not in outdated] + cleanup_flags(text)
     return tuple(dict.fromkeys(flags))

@@ -9,6 +9,8 @@ from toxcurate.curate.items import add_correction, describe
 from toxcurate.curate.transcripts.overrides import choose_language
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
+from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT
+from toxcurate.schemas.records import Item
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
@@ -64,7 +66,7 @@ def store(workspace: Workspace, plan: Plan, *, yes: bool, dry_run: bool = False)
     changed = {id: made for id, made in plan.wanted.items() if made[0] is not plan.stored.get(id)}
     existing = {item.id: item for item in get_items(workspace, changed)}
     pairs = [(old, changed[id][0]) for id, old in existing.items()]
-    corrected = {old.id for old, new in pairs if tidy(old.text) != tidy(new.text)}
+    corrected = {old.id for old, new in pairs if _rules_on_text(old, new)}
     replaced = {old for _, olds in changed.values() for old in olds} - plan.wanted.keys() - plan.superseded
     summary = EditSummary(
         corrected=len(corrected),
@@ -124,6 +126,11 @@ def take_back(workspace: Workspace, *, yes: bool, dry_run: bool = False) -> Edit
         for clip in edits.undo_edit(workspace, edit["id"]):
             workspace.path(clip).unlink(missing_ok=True)
         return summary
+
+
+def _rules_on_text(old: Item, new: Item) -> bool:
+    """Clearing a dispute makes the text the curator's own. Otherwise resolving would raise it again."""
+    return tidy(old.text) != tidy(new.text) or DISPUTED_TRANSCRIPT in set(old.flags) - set(new.flags)
 
 
 def _priced(workspace: Workspace, summary: EditSummary, leaving: list[str], *, accepted: bool) -> EditSummary:

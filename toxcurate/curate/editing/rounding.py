@@ -38,35 +38,34 @@ _FORMATS: list[Format] = [
 
 def rounded_cells(cells: Mapping[Place, Cell]) -> dict[Place, float]:
     """The stored time behind each cell that only shows it with fewer digits."""
-    changed = {key: cell for key, cell in cells.items() if not _is_stored(cell)}
+    changed = {place: cell for place, cell in cells.items() if not _is_stored(cell)}
     if not changed:
         return {}
-    # Five milliseconds cannot be heard, so two decimals need no company.
-    rounded = _explained(_FORMATS[0], changed)
-    if whole_table := _by_one_format(cells, changed, fewest=1):
-        return rounded | whole_table
+    rounded = _by_one_format(cells, changed)
     for name in ("start", "end"):
-        column = {key: cell for key, cell in cells.items() if key[1] == name}
-        rounded |= _by_one_format(column, changed, fewest=2)
-    return rounded
+        column = {place: cell for place, cell in cells.items() if place[1] == name}
+        own = _by_one_format(column, changed)
+        if len(own.keys() - rounded.keys()) > 1:  # one more cell that fits is chance
+            rounded |= own
+    # Five milliseconds cannot be heard, so two decimals need no other cell's company.
+    return rounded | _explained(partial(_rounds, 0.01), changed)
 
 
-def _by_one_format(
-    cells: Mapping[Place, Cell], changed: Mapping[Place, Cell], fewest: int
-) -> dict[Place, float]:
-    """The changed cells that the likeliest format explains, if it explains more than it leaves unrounded."""
-    candidates = {key: changed[key] for key in changed.keys() & cells.keys()}
-    found, shows = max(
-        ((_explained(shows, candidates), shows) for shows in _FORMATS), key=lambda f: len(f[0])
-    )
-    if len(found) >= _TELLING_CELLS:
-        return found
-    unrounded = sum(key not in changed and not shows(given, given) for key, (given, _) in cells.items())
-    return found if len(found) >= fewest and len(found) > unrounded else {}
+def _by_one_format(cells: Mapping[Place, Cell], changed: Mapping[Place, Cell]) -> dict[Place, float]:
+    """The changed cells that the likeliest format explains, unless the other cells speak against it."""
+    candidates = {place: changed[place] for place in changed.keys() & cells.keys()}
+    shows = max(_FORMATS, key=lambda shows: len(_explained(shows, candidates)))
+    found = _explained(shows, candidates)
+    moved = len(candidates) - len(found)
+    # Where a formula has shifted every time, up to half of them fit some format by chance.
+    if moved >= _TELLING_CELLS and len(found) < 1.5 * moved:
+        return {}
+    unrounded = sum(place not in changed and not shows(given, given) for place, (given, _) in cells.items())
+    return found if len(found) > unrounded or len(found) >= _TELLING_CELLS else {}
 
 
 def _explained(shows: Format, cells: Mapping[Place, Cell]) -> dict[Place, float]:
-    return {key: edge for key, (given, edges) in cells.items() for edge in edges if shows(given, edge)}
+    return {place: edge for place, (given, edges) in cells.items() for edge in edges if shows(given, edge)}
 
 
 def _is_stored(cell: Cell) -> bool:

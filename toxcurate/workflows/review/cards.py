@@ -10,7 +10,7 @@ from typing import Any
 
 from toxcurate.annotate.answers import class_reader, standing_answers
 from toxcurate.curate.editing.span_text import transcript_words
-from toxcurate.schemas.flags import is_doubted, is_held
+from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, is_doubted, is_held
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Item, Source, Word
 from toxcurate.schemas.tasks import Task
@@ -75,12 +75,21 @@ def _card(
         "raw_text": row["raw_text"],
         "pieces": _pieces(item, words if is_transcript else [], lexicon, finders),
         "confidence": item.confidence if item.text == row["raw_text"] else None,
-        "flags": [{"name": f, "holds": is_held([f]), "doubts": is_doubted([f])} for f in item.flags],
+        "flags": list(map(_flag, item.flags)),
         "suspected": lexicon.suspected(item.text, item.sounds_like),
         "replaced": bool(row["superseded"]),
         "reel": item_reel(workspace, source, item),
         "label": label,
         "needs_expert": row["detail"],
+    }
+
+
+def _flag(name: str) -> Json:
+    """Releasing an item clears the flags that hold it, and vouching for its text those that doubt it."""
+    return {
+        "name": name,
+        "holds": is_held([name]),
+        "doubts": is_doubted([name]) or name == DISPUTED_TRANSCRIPT,
     }
 
 

@@ -5,11 +5,12 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from statistics import fmean
 
 import numpy as np
 
 from toxcurate.annotate.statistics.coefficients import item_agreement
-from toxcurate.schemas.flags import is_held
+from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, is_held
 from toxcurate.text.lexicon import Lexicon, load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import review as queries
@@ -24,9 +25,9 @@ class Queue:
     positions: Callable[[Workspace, int], list[int]]  # also given a seed
 
 
-def _held(workspace: Workspace, _seed: int) -> list[int]:
-    holds = cache(lambda flags: is_held(json.loads(flags)))
-    return [position for position, flags in queries.flagged_items(workspace) if holds(flags)]
+def _flagged(workspace: Workspace, is_wanted: Callable[[list[str]], bool]) -> list[int]:
+    fits = cache(lambda flags: is_wanted(json.loads(flags)))
+    return [position for position, flags in queries.flagged_items(workspace) if fits(flags)]
 
 
 def _suspected(workspace: Workspace, _seed: int) -> list[int]:
@@ -51,37 +52,38 @@ def _spelling_test(lexicon: Lexicon) -> Callable[[str], bool]:
 def _disputed(workspace: Workspace, _seed: int) -> list[int]:
     """Those that the votes could not settle, and then labels by the share of annotators' pairs who differ."""
 
-    @cache
-    def disagreement(stored: str) -> float:
+    def agreement(stored: str) -> float:
         votes = json.loads(stored)
         tables = [np.array([list(votes.get(task, {}).values())]) for task in workspace.recipe.task_names]
-        return sum(1 - float(item_agreement(table)[0]) for table in tables if table.sum() >= 2)
+        return fmean(item_agreement(table)[0] if table.sum() >= 2 else 1 for table in tables)
 
-    split = [
-        (-d, position) for position, votes in queries.label_votes(workspace) if (d := disagreement(votes))
-    ]
-    unsettled = queries.awaiting_expert(workspace, for_transcript=False)
-    return list(dict.fromkeys([*unsettled, *(position for _, position in sorted(split))]))
+    groups = [(agreement(votes), positions) for votes, positions in queries.positions_by_votes(workspace)]
+    split = [position for agreed, positions in sorted(groups) if agreed < 1 for position in sorted(positions)]
+    return list(dict.fromkeys(queries.awaiting_expert(workspace) + split))
 
 
 def _sample(workspace: Workspace, seed: int) -> list[int]:
-    labelled = [position for position, _ in queries.label_votes(workspace)]
+    labelled = [position for _, positions in queries.positions_by_votes(workspace) for position in positions]
     return random.Random(seed).sample(labelled, min(SAMPLE_SIZE, len(labelled)))
 
 
 QUEUES = {
     "worst": Queue(
         "Worst transcript",
-        "Uncorrected speech, with the transcriber's least confident first.",
+        "Uncorrected speech, from what the transcriber doubts most.",
         lambda workspace, _: queries.worst_transcripts(workspace),
     ),
-    "held": Queue("Held back", "A flag keeps these from annotators until you release them.", _held),
+    "held": Queue(
+        "Held back",
+        "A flag keeps these from annotators until you release them.",
+        lambda workspace, _: _flagged(workspace, is_held),
+    ),
     "suspected": Queue("Suspected", "These hold a word of the lexicon, or sound as if they do.", _suspected),
     "disputed": Queue("Most disputed", "The annotators disagreed on these.", _disputed),
     "conflicting": Queue(
         "Conflicting corrections",
         "Annotators proposed transcripts that are not settled.",
-        lambda workspace, _: queries.awaiting_expert(workspace, for_transcript=True),
+        lambda workspace, _: _flagged(workspace, lambda flags: DISPUTED_TRANSCRIPT in flags),
     ),
     "sample": Queue("Random sample", f"{SAMPLE_SIZE} labelled items, with their votes.", _sample),
 }

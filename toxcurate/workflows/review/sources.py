@@ -1,16 +1,18 @@
 """Each video's and each channel's yield: how many of its labelled items are in a class of interest."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from pydantic import NonNegativeInt
 
+from toxcurate.annotate.answers import class_reader
+from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import review as queries
 
 ROWS_PER_PAGE = 100
-_NO_ITEMS = (0, 0, 0)
 
 
 class Yield(NamedTuple):
@@ -46,13 +48,7 @@ def source_table(
     offset: NonNegativeInt = 0,
 ) -> dict[str, Any]:
     """One page of the videos or channels whose name holds `title`, and the totals of them all."""
-    wanted = {
-        task.name: [name for c in task.classes if c.name in task.of_interest for name in (c.name, *c.aliases)]
-        for task in workspace.recipe.tasks
-        if task.of_interest
-    }
-    counts = queries.yields(workspace, wanted)
-    rows = [Yield(*source, *counts.get(source[0], _NO_ITEMS)) for source in queries.source_rows(workspace)]
+    rows = _yields(workspace)
     if channel is not None:
         rows = [row for row in rows if row.channel_id == channel]
     if by == "channel":
@@ -71,6 +67,28 @@ def source_table(
     }
 
 
+def is_of_interest(recipe: Recipe, classes: Mapping[str, str]) -> bool:
+    return any(classes.get(task.name) in task.of_interest for task in recipe.tasks)
+
+
+def _yields(workspace: Workspace) -> list[Yield]:
+    """A partial label that lacks every task with a class of interest says nothing of the yield."""
+    recipe, source_of = workspace.recipe, queries.item_sources(workspace)
+    read, telling = class_reader(recipe), {task.name for task in recipe.tasks if task.of_interest}
+    items, labelled, found = Counter(source_of.values()), Counter[str | None](), Counter[str | None]()
+    for stored, ids in queries.items_by_classes(workspace):
+        sources = list(map(source_of.get, ids))
+        if not telling or telling & read(stored).keys():
+            labelled.update(sources)
+        if is_of_interest(recipe, read(stored)):
+            found.update(sources)
+    return [
+        Yield(id, title, channel, channel_id, seconds, problem, items[id], labelled[id], found[id])
+        for id, title, channel, channel_id, seconds, problem in queries.source_rows(workspace)
+    ]
+
+
 def _added(rows: list[Yield], id: str, title: str) -> Yield:
-    seconds, *counts = (sum(getattr(row, n) for row in rows) for n in ("seconds", *Yield._fields[-4:]))
+    summed = ("seconds", "items", "labelled", "found", "videos")
+    seconds, *counts = (sum(map(attrgetter(name), rows)) for name in summed)
     return Yield(id, title, "", id, seconds, None, *counts)

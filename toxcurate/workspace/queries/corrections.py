@@ -2,10 +2,15 @@
 
 import sqlite3
 
+from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.workspace.queries.items import IS_PRECUT
 from toxcurate.workspace.queries.rows import first_value
 from toxcurate.workspace.store import Workspace
 
+# An order of items: those that the transcriber flagged, and then the least sure.
+WORST_FIRST = f"""flags != '[]' AND EXISTS (
+        SELECT 1 FROM json_each(flags) WHERE value IN {tuple(sorted(DOUBT_FLAGS))}
+    ) DESC, iif(text = '', 0, coalesce(confidence, 1)), position"""
 _LATEST_AUTHOR = "SELECT author FROM standing_corrections AS fix WHERE fix.item = {} ORDER BY id DESC LIMIT 1"
 
 

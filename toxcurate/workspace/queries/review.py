@@ -2,21 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.schemas.records import Word
+from toxcurate.workspace.queries.corrections import WORST_FIRST
 from toxcurate.workspace.queries.rows import among, first_column, first_value, from_row, tuples
 from toxcurate.workspace.store import Workspace
 
-Classes = Mapping[str, Sequence[str]]  # by task
-
-_IS_DOUBTED = " OR ".join(f"""instr(flags, '"{flag}"')""" for flag in sorted(DOUBT_FLAGS))
-_ABOUT_TRANSCRIPT = "detail LIKE '%transcript%'"
-# The states are those of the last `resolve`, which has not seen an edit made since.
-_CURATOR_HAS_RULED = """EXISTS (SELECT 1 FROM standing_corrections AS fix WHERE fix.item = items.id
-    AND fix.id NOT IN (SELECT correction FROM accepted_corrections)
-    AND created_at >= (SELECT max(submitted_at) FROM latest_judgments WHERE item = items.id))"""
+# Said in this way, it needs only indexes, and not each item's row.
+_IS_CURRENT = "id NOT IN (SELECT id FROM items WHERE superseded)"
 
 
 def data_version(workspace: Workspace) -> int:
@@ -32,15 +26,15 @@ def source_rows(workspace: Workspace) -> sqlite3.Cursor:
     return tuples(workspace.db, query)
 
 
-def yields(workspace: Workspace, wanted: Classes) -> dict[str, list[int]]:
-    """By source: its items, those with a label for one of these tasks, and those in one of the classes."""
-    values = [f"json_extract(classes, '$.{task}')" for task in wanted]
-    tests = [among(value, names) for value, names in zip(values, wanted.values(), strict=True)]
-    query = f"""SELECT source, count(*), count(coalesce({", ".join(values) or "classes"}, NULL)),
-            count(*) FILTER (WHERE {" OR ".join(test for test, _ in tests) or "false"})
-        FROM items LEFT JOIN labels ON item = id WHERE NOT superseded GROUP BY source"""
-    rows = tuples(workspace.db, query, [names for _, (names,) in tests])
-    return {source: counts for source, *counts in rows}
+def item_sources(workspace: Workspace) -> dict[str, str]:
+    """The source of each current item."""
+    return dict(tuples(workspace.db, "SELECT id, source FROM items WHERE NOT superseded"))
+
+
+def items_by_classes(workspace: Workspace) -> Iterator[tuple[str, list[str]]]:
+    """Each distinct label (JSON), with the items that have it. Some may have been replaced."""
+    query = "SELECT classes, json_group_array(item) FROM labels GROUP BY classes"
+    return ((classes, json.loads(items)) for classes, items in tuples(workspace.db, query))
 
 
 def source_positions(workspace: Workspace, source_id: str) -> list[int]:
@@ -49,10 +43,11 @@ def source_positions(workspace: Workspace, source_id: str) -> list[int]:
 
 
 def worst_transcripts(workspace: Workspace) -> list[int]:
-    """Speech that nobody has corrected. Without a confidence, a flag of doubt counts as an even chance."""
-    query = f"""SELECT position FROM current_items WHERE NOT corrected AND origin != 'comment'
-            AND (confidence IS NOT NULL OR start IS NOT NULL OR {_IS_DOUBTED})
-        ORDER BY coalesce(confidence, iif({_IS_DOUBTED}, 0.5, 1)), position"""
+    """Of the spoken items that nobody has corrected."""
+    query = f"""SELECT position FROM (SELECT rowid AS position, * FROM items)
+        WHERE NOT superseded AND coalesce(start, confidence, audio, video) IS NOT NULL
+            AND id NOT IN (SELECT item FROM standing_corrections)
+        ORDER BY {WORST_FIRST}"""
     return first_column(workspace, query)
 
 
@@ -66,20 +61,18 @@ def item_texts(workspace: Workspace) -> sqlite3.Cursor:
     return tuples(workspace.db, "SELECT position, text, sounds_like FROM current_items")
 
 
-def awaiting_expert(workspace: Workspace, *, for_transcript: bool) -> list[int]:
-    """Items whose transcript is in dispute, or those whose label is."""
-    condition = (
-        f"{_ABOUT_TRANSCRIPT} AND NOT {_CURATOR_HAS_RULED}" if for_transcript else f"NOT {_ABOUT_TRANSCRIPT}"
-    )
+def awaiting_expert(workspace: Workspace) -> list[int]:
+    """Items with a task that the votes could not settle."""
     query = f"""SELECT items.rowid FROM item_states CROSS JOIN items ON id = item
-        WHERE {condition} AND NOT superseded ORDER BY 1"""
+        WHERE state = 'needs-expert' AND {_IS_CURRENT} ORDER BY 1"""
     return first_column(workspace, query)
 
 
-def label_votes(workspace: Workspace) -> sqlite3.Cursor:
-    """Position and votes (JSON) of each labelled item."""
-    query = "SELECT items.rowid, votes FROM labels CROSS JOIN items ON id = item WHERE NOT superseded"
-    return tuples(workspace.db, query)
+def positions_by_votes(workspace: Workspace) -> Iterator[tuple[str, list[int]]]:
+    """Each distinct count of votes (JSON), with the labelled items that have it."""
+    query = f"""SELECT votes, json_group_array(items.rowid) FROM items CROSS JOIN labels ON item = id
+        WHERE {_IS_CURRENT} GROUP BY votes"""
+    return ((votes, json.loads(positions)) for votes, positions in tuples(workspace.db, query))
 
 
 def entries(workspace: Workspace, positions: Sequence[int]) -> sqlite3.Cursor:
