@@ -1,5 +1,8 @@
 """The workspace's records as plain rows, read as they are needed."""
 
+import json
+
+from toxcurate.annotate.answers import class_reader
 from toxcurate.display import streamed
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
@@ -37,8 +40,10 @@ def list_judgments(workspace: Workspace, source: str | None = None) -> Rows:
 @streamed
 def list_labels(workspace: Workspace, source: str | None = None) -> Rows:
     """`split` is the latest export's (None if it left the item out), or else the published one."""
+    unsettled, read = dict.fromkeys(workspace.recipe.allowed_answers), class_reader(workspace.recipe)
     for row in read_rows(workspace, listings.LABELS, source):
-        yield {"item": row["item"], "split": row["split"]} | row.pop("classes") | row
+        classes = unsettled | read(json.dumps(row.pop("classes")))
+        yield {"item": row["item"], "split": row["split"]} | classes | row
 
 
 def with_suspected(workspace: Workspace, rows: Rows, text_column: str) -> Rows:
