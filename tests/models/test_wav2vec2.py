@@ -93,3 +93,11 @@ def test_clips_that_are_tiny_silent_or_long(data, encoder, tmp_path):
     assert read_pieces(paths[2]).shape == (2, 31 * RATE // 2)
     assert together.sum(axis=1) == pytest.approx([1, 1, 1])
     assert model.predict_proba(rows[2:])["toxicity"] == pytest.approx(together[2:], abs=1e-5)
+
+
+def test_embeddings_follow_the_rows_whatever_their_lengths(encoder, data):
+    model, rows = untrained(encoder, data.recipe, batch_size=2), data.rows[:5]
+    together, alone = model.embeddings(rows), model.embeddings(rows[3:4])
+    assert list(together) == ["CNN", "Transformer"]
+    for layer, vectors in together.items():
+        assert vectors[3] == pytest.approx(alone[layer][0], abs=1e-3)
