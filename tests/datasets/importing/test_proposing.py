@@ -13,7 +13,7 @@ DAVIDSON = """,count,hate_speech,offensive_language,neither,class,tweet
 1,3,0,3,0,1,"you fool, you clown"
 2,3,2,1,0,0,go back you vermin
 5,6,0,4,2,1,what a stupid take
-7,3,0,1,2,2,nice bird there
+7,3,0,1,2,2.0,nice bird there
 """
 OLID = """id\ttweet\tsubtask_a\tsubtask_b\tsubtask_c
 86426\t@USER you are a fool\tOFF\tTIN\tIND

@@ -33,7 +33,9 @@ def propose_classes(task: str, cells: pd.DataFrame, hints: LabelHints, headings:
     voted = [name for cell in votes[votes != ""].unique() for name in json.loads(cell)]
     meanings = {class_key(cell.removeprefix(f"{task}:")): meant for cell, meant in hints.label_map.items()}
     names = class_names(meanings.get(class_key(cell), cell) for cell in [*labels.tolist(), *voted])
-    names = {cell: unicodedata.normalize("NFKC", name).removesuffix(".") for cell, name in names.items()}
+    names = {
+        class_key(name): unicodedata.normalize("NFKC", name).removesuffix(".") for name in names.values()
+    }
     aliases: dict[str, str] = {}
     for label, vote in (_pairs(labels, votes) or {}).items():
         if label in names and vote in names and names[label] != names[vote]:
@@ -78,12 +80,11 @@ def condition_of(tables: list[pd.DataFrame], recipe: Recipe) -> dict[str, list[s
 
 
 def _pairs(labels: pd.Series, votes: pd.Series) -> dict[str, str] | None:
-    """The class in the votes that each label is, as Davidson's 0 is hate_speech. None if they disagree."""
+    """By `class_key`, the vote that each label is, as Davidson's 0 is hate_speech. None if they disagree."""
     leaders = votes.map({cell: majority(json.loads(cell or "{}")) for cell in votes.unique()})
-    both = pd.DataFrame({"label": labels.map(class_names(labels)), "vote": leaders}).dropna()
+    both = pd.DataFrame({"label": labels.map(class_names(labels)), "vote": leaders}).dropna().map(class_key)
     if both.empty:
         return None
-    both["vote"] = both["vote"].map(class_names(both["vote"]))
     commonest = both.value_counts().reset_index().drop_duplicates("label")
     is_one_to_one = commonest["vote"].is_unique and commonest["count"].sum() >= _LEAST_AGREEMENT * len(both)
     return dict(zip(commonest["label"], commonest["vote"], strict=True)) if is_one_to_one else None
