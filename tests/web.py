@@ -1,16 +1,9 @@
-"""A web server on loopback for the real yt-dlp to fetch from, and a stand-in for YouTube on top of it.
+"""A web server on loopback for the real yt-dlp to fetch from.
 
-    with serve_site() as site:
-        url = site.add("/talk.mp4", make_video(tmp_path / "talk.mp4"))
-
-    with stand_in_youtube() as youtube:
-        url = youtube.add("abcdefghijk", make_video(...), title="A talk")  # its watch URL
-        youtube.refuse("abcdefghijk", REMOVED)
-
-While the stand-in is active yt-dlp's own YouTube extractors are not loaded, so nothing leaves this machine.
+with serve_site() as site:
+    url = site.add("/talk.mp4", make_video(tmp_path / "talk.mp4"))
 """
 
-import json
 import mimetypes
 import os
 import re
@@ -22,13 +15,6 @@ from unittest.mock import patch
 from urllib.parse import quote, unquote, urlsplit
 
 BROKEN = "broken"  # a fault: send half of the body, and hang up
-
-# As yt-dlp words them.
-REMOVED = "Video unavailable. This video has been removed by the uploader"
-PRIVATE = "Private video. Sign in if you've been granted access to this video"
-AGE_GATED = "Sign in to confirm your age. This video may be inappropriate for some users"
-BOT_CHECK = "Sign in to confirm you’re not a bot. Use --cookies-from-browser or --cookies"
-RATE_LIMITED = "Video unavailable. This content isn't available, try again later"
 
 
 class Site(ThreadingHTTPServer):
@@ -95,74 +81,3 @@ def serve_site():
             yield site
         finally:
             site.shutdown()
-
-
-class YouTube:
-    def __init__(self, site):
-        self.site = site
-        self.lists = {}
-
-    def add(self, video_id, file=None, **info):
-        """`info` is as in yt-dlp's info dict. `pages` are comments, and `warning` is given after them."""
-        if file:
-            url = self.site.add(f"/media/{video_id}{file.suffix}", file)
-            info.setdefault("formats", [{"format_id": "18", "url": url}])
-        self.site.add(f"/info/{video_id}", json.dumps({"id": video_id, "title": video_id} | info))
-        return f"https://www.youtube.com/watch?v={video_id}"
-
-    def refuse(self, video_id, message):
-        return self.add(video_id, error=message)
-
-    def add_list(self, name, entries):
-        """A playlist, a channel ("@name") or a search's results. Entries are video ids or lists' URLs."""
-        self.lists[name] = entries
-        return f"https://www.youtube.com/{name}"
-
-    def asked(self, video_id):
-        return self.site.hits(f"/info/{video_id}")
-
-
-@contextmanager
-def stand_in_youtube():
-    from yt_dlp import YoutubeDL
-    from yt_dlp.extractor.common import InfoExtractor
-    from yt_dlp.extractor.generic import GenericIE
-    from yt_dlp.utils import ExtractorError
-
-    class StandInIE(InfoExtractor):
-        IE_NAME = "youtube"
-        _VALID_URL = r"(?:https://www\.youtube\.com/(?:watch\?v=)?|ytsearch\d+:)(?P<id>.+)"
-
-        def _real_extract(self, url):
-            name = self._match_id(url)
-            if name in youtube.lists:
-                urls = (
-                    e if "://" in e else f"https://www.youtube.com/watch?v={e}" for e in youtube.lists[name]
-                )
-                return self.playlist_result(map(self.url_result, urls), name)
-            info = self._download_json(youtube.site.url(f"/info/{name}"), name)
-            if "error" in info:
-                raise ExtractorError(info["error"], expected=True)
-            return info | {"__post_extractor": self.extract_comments(info)}
-
-        def _get_comments(self, info):
-            if "pages" not in info:
-                raise self.CommentsDisabled
-            yield from info["pages"]
-            if "warning" in info:
-                self.report_warning(info["warning"])
-
-    class LoopbackIE(GenericIE):
-        _VALID_URL = r"http://127\.0\.0\.1[:/]"
-
-    def load_extractors(ydl):
-        ydl.add_info_extractor(StandInIE())
-        ydl.add_info_extractor(LoopbackIE())
-
-    with (
-        serve_site() as site,
-        patch.object(YoutubeDL, "add_default_info_extractors", load_extractors),
-        patch("toxcurate.curate.scraping.pacing.YOUTUBE_PAUSE_SECONDS", 0.0),
-    ):
-        youtube = YouTube(site)
-        yield youtube

@@ -7,7 +7,8 @@ import toxcurate as tc
 from tests.command import configure
 from tests.datasets.annotated import add_clips, contents, label_clips, load_with_huggingface, make_videos
 from tests.media import babble, make_video
-from tests.web import PRIVATE, REMOVED, serve_site, stand_in_youtube
+from tests.web import serve_site
+from tests.youtube import PRIVATE, REMOVED, canned_youtube
 from toxcurate.curate.scraping import scrape
 from toxcurate.datasets import reading
 from toxcurate.datasets.reading import read_dataset
@@ -152,12 +153,12 @@ def test_local_files_are_found_by_content_and_transcribed_afresh(workspace, rebu
 def test_comments_come_back_unless_deleted_or_edited(make_workspace, rebuilt, tmp_path, curate):
     workspace = make_workspace("dravidian-sentiment")
     comments = [{"id": str(n), "text": f"padam number {n}", "author": f"@fan{n}"} for n in range(4)]
-    with stand_in_youtube() as youtube:
-        scrape(workspace, [youtube.add("abcdefghijk", pages=comments)])
+    with canned_youtube() as youtube:
+        scrape(workspace, [youtube.add("abcdefghijk", comments=comments)])
         positive = json.dumps({"sentiment": "positive"})
         workspace.db.execute("INSERT INTO labels SELECT id, ?, '{}', 'imported', '{}' FROM items", [positive])
         tc.export(workspace, tmp_path / "release", tc.ExportOptions("jsonl", release=True))
-        youtube.add("abcdefghijk", pages=[*comments[:2], comments[2] | {"text": "edited"}])
+        youtube.add("abcdefghijk", comments=[*comments[:2], comments[2] | {"text": "edited"}])
         result = curate("-w", rebuilt, "rehydrate", tmp_path / "release", "--json", ok=False)
     assert b"padam" not in b"".join(contents(tmp_path / "release").values())
     assert lost(result, "sentiment") == {("train", "positive"): 2}
@@ -172,7 +173,7 @@ def test_mob_csv_is_rebuilt_with_the_lists_beside_it(rebuilt, tmp_path, curate):
     (tmp_path / "mob.csv").write_text("\n".join([header, *lines]))
     (tmp_path / "train_list_multimodal.txt").write_text("malicious/_aaaaaaaaaa_0/1\nbenign/bbbbbbbbbbb_0/2\n")
     (tmp_path / "test_list_multimodal.txt").write_text("malicious/ccccccccccc_0/1\n")
-    with stand_in_youtube() as youtube:
+    with canned_youtube() as youtube:
         youtube.add("-aaaaaaaaaa", make_video(tmp_path / "a.mp4", 11, size=(64, 48), fps=10))
         youtube.refuse("bbbbbbbbbbb", REMOVED)
         youtube.refuse("ccccccccccc", PRIVATE)

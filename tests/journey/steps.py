@@ -22,7 +22,8 @@ from tests.journey.browsing import browse
 from tests.journey.diary import Diary
 from tests.journey.hub import ON_XET, OWNER, serve_hub
 from tests.media import make_audio, make_video
-from tests.web import serve_site, stand_in_youtube
+from tests.web import serve_site
+from tests.youtube import canned_youtube
 from toxcurate.annotate.studio.client import Session
 from toxcurate.annotate.studio.connection import saved_connection
 from toxcurate.annotate.studio.projects import Account, log_in
@@ -131,14 +132,14 @@ def scrape_comments(diary):
     rng = random.Random(0)
     authors = ("@canaryhandle", "Canaryfirst Canarylast", "@canary.dotted-1", "@canaryहिंदी")
     mentioned = (*(f"@{name.lstrip('@')}" for name in authors), "@canaryabsent")
-    with stand_in_youtube() as youtube:
+    with canned_youtube() as youtube:
         for letter in "abc":
             comments = [
                 {"id": f"canarycomment{n}", "text": f"{name} {sentence(rng)}", "author": authors[n % 4]}
                 | {"author_id": f"UCcanarychannel{letter}{n}"}
                 for n, name in enumerate(mentioned)
             ]
-            diary.curate(COMMENTS, "scrape", youtube.add(letter * 11, pages=comments))
+            diary.curate(COMMENTS, "scrape", youtube.add(letter * 11, comments=comments))
     rows = [f"{authors[n]},{mentioned[n]} {sentence(rng)}" for n in range(4)]
     table = "\n".join(["author,text", *rows, "@canaryhandle,one,cell too many"])
     diary.curate(COMMENTS, "scrape", write("टिप्पणियाँ.csv", table), ok=False)

@@ -8,7 +8,7 @@ import pytest
 from tests.datasets.annotated import HARMLESS, add_clips, contents, label_clips, make_videos
 from tests.datasets.synthetic import add_video
 from tests.media import make_video
-from tests.web import stand_in_youtube
+from tests.youtube import canned_youtube
 from toxcurate.annotate.studio.client import open_client
 from toxcurate.annotate.studio.connection import save_connection, saved_connection
 from toxcurate.curate.clips import ensure_clips
@@ -99,7 +99,7 @@ def test_the_exports_and_backups_that_hold_the_source_are_named(workspace, video
 
 
 def test_a_forgotten_video_stays_out_under_any_name(workspace, videos, curate):
-    with stand_in_youtube() as youtube:
+    with canned_youtube() as youtube:
         url = youtube.add("abcdefghijk", videos[0])
         curate(workspace, "scrape", url)
         curate(workspace, "forget", "https://youtu.be/abcdefghijk?t=3", "--yes")

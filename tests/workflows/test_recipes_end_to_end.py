@@ -9,7 +9,7 @@ from tests.command import configure
 from tests.datasets.annotated import load_with_huggingface
 from tests.datasets.synthetic import sentence
 from tests.media import make_video
-from tests.web import stand_in_youtube
+from tests.youtube import canned_youtube
 from toxcurate.datasets.reading import read_dataset
 
 SARCASM = Path(__file__).parents[2] / "docs" / "examples" / "sarcasm.toml"
@@ -49,10 +49,10 @@ def test_recipe(recipe, make_workspace, videos, studio, tmp_path, curate):
     configure(workspace, split={"ratios": [1, 1, 1]}, cut={"window_seconds": 2, "min_hindi_share": 0})
     if workspace.recipe.unit == "comment":
         rng = random.Random(0)
-        with stand_in_youtube() as youtube:
+        with canned_youtube() as youtube:
             for letter in "abc":
                 comments = [{"id": str(n), "text": sentence(rng), "author": "@a-commenter"} for n in range(2)]
-                curate(workspace, "scrape", youtube.add(letter * 11, pages=comments))
+                curate(workspace, "scrape", youtube.add(letter * 11, comments=comments))
     else:
         curate(workspace, "scrape", videos)
         curate(workspace, "transcribe", "--subtitles")

@@ -1,12 +1,13 @@
-"""An existing speech corpus: a table of files, with optional text, speaker, start, end and corpus."""
+"""An existing speech corpus: a table of files, with optional text, speaker, times, corpus and address."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from toxcurate.curate.items import describe
+from toxcurate.curate.scraping.identity import as_url
 from toxcurate.curate.scraping.local import add_file
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.progress import track
@@ -24,6 +25,8 @@ CORPUS_COLUMNS = {
     "start": ("start_time", "start_seconds", "begin"),
     "end": ("end_time", "end_seconds", "stop"),
     "corpus": ("dataset",),
+    "url": ("video_url", "youtube_url", "webpage_url", "link", "address"),
+    "video_id": ("youtube_id", "yt_id"),
 }
 _OVERRUN_SECONDS = 0.5  # tables round their times
 
@@ -38,12 +41,19 @@ def add_corpus_table(workspace: Workspace, table: Table, options: ScrapeOptions)
             yield _bad_row(table, row, "It has more cells than the header. Quote a text with a separator.")
         else:
             by_file[row.cells["file"]].append(row)
+    addresses = {name: _address(rows[0]) for name, rows in by_file.items()}
+    uses = Counter(addresses.values())  # files that share an address are parts of its video
     files = list(by_file.items())[: options.limit]
     with track(f"Reading {table.path.name}", len(files)) as advance:
         for name, rows in files:
             path = locate(table.path.parent, name) or table.path.parent / name
-            yield from _add_rows(workspace, table, path, rows, options)
+            url = addresses[name] if uses[addresses[name]] == 1 else None
+            yield from _add_rows(workspace, table, path, url, rows, options)
             advance(1)
+
+
+def _address(row: Row) -> str | None:
+    return as_url(row.cells.get("url") or row.cells.get("video_id", ""))
 
 
 def locate(folder: Path, name: str) -> Path | None:
@@ -57,12 +67,14 @@ def locate(folder: Path, name: str) -> Path | None:
 
 
 def _add_rows(
-    workspace: Workspace, table: Table, path: Path, rows: list[Row], options: ScrapeOptions
+    workspace: Workspace, table: Table, path: Path, url: str | None, rows: list[Row], options: ScrapeOptions
 ) -> Iterator[Outcome]:
     spoken = [row for row in rows if any(row.cells.get(name) for name in ("text", "start", "end"))]
     # Items that are cut later have no speaker, so a whole file's goes where splitting can group by it.
     channel = None if spoken else rows[0].cells.get("speaker") or None
-    outcome = add_file(workspace, path, options, corpus=rows[0].cells.get("corpus") or None, channel=channel)
+    outcome = add_file(
+        workspace, path, options, corpus=rows[0].cells.get("corpus") or None, channel=channel, url=url
+    )
     source = get_source(workspace, outcome.subject)
     items: dict[str, Item] = {}
     if source and source.state == "ready" and not options.dry_run:

@@ -4,8 +4,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from yt_dlp.utils import float_or_none, strftime_or_none
-
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.errors import CurateError
@@ -14,8 +12,12 @@ from toxcurate.workspace.spreadsheets import read_text
 
 Info = dict[str, Any]  # of a video or a playlist
 
+INFO_SUFFIX = ".info.json"
+
 
 def described_source(info: Info, url: str) -> Source:
+    from yt_dlp.utils import float_or_none, strftime_or_none  # which plain local files should not wait for
+
     # For a bare file yt-dlp gives the server's modification time, which is no date of publication.
     when = None if info.get("direct") else info.get("upload_date") or info.get("timestamp")
     return Source(

@@ -11,6 +11,8 @@ from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping import intake
+from toxcurate.curate.scraping.downloads import claimed_video, require_whole
+from toxcurate.curate.scraping.identity import source_id_for_url
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.transcripts.subtitles.storing import store_subtitles
 from toxcurate.curate.transcripts.timed_words import transcript_kind
@@ -19,7 +21,7 @@ from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.queries.source_paths import add_source_path
-from toxcurate.workspace.queries.sources import get_source, save_sources, source_with_content
+from toxcurate.workspace.queries.sources import add_alias, get_source, save_sources, source_with_content
 
 _PARTS_KEPT = 3  # of a path: enough to tell corpus/train/1.wav from its namesakes
 _SUBTITLE_SUFFIXES = (".srt", ".vtt")
@@ -42,8 +44,9 @@ def add_file(
     *,
     corpus: str | None = None,
     channel: str | None = None,
+    url: str | None = None,
 ) -> Outcome:
-    """Stores one file, unless its content is here already. The outcome's subject is its source's id."""
+    """Stores one file, unless it is here already. `url` is where the whole of it was downloaded from."""
     name = intake.storable(path.name)
     try:
         if not path.is_file():
@@ -51,34 +54,46 @@ def add_file(
         content_hash = file_hash(path)
     except OSError as error:
         return Outcome(str(path), "failed", "unreadable", f"{error.strerror}. Check the file's permissions.")
-    source = Source(f"file-{content_hash[:16]}", title=name, content_hash=content_hash)
+    source, notes = Source(f"file-{content_hash[:16]}", title=name), []
+    try:
+        if video := claimed_video(workspace, path, url):
+            if forgotten := intake.if_forgotten(workspace, video.id):
+                return forgotten
+            require_whole(workspace, video, path)
+            source = video
+    except CurateError as error:
+        notes.append(f"It stands as a file, without an address. {error}")
     if forgotten := intake.if_forgotten(workspace, source.id, content_hash):
         return forgotten
-    if known := source_with_content(workspace, content_hash):
-        source = replace(source, id=known.id)
-    source = replace(source, corpus=corpus, channel=channel)
+    known = source_with_content(workspace, content_hash) or get_source(workspace, source.id)
+    source = replace(source, content_hash=content_hash, corpus=corpus, channel=source.channel or channel)
+    source = replace(source, id=known.id) if known else source
     if known and intake.has_media(workspace, known):
-        other_name = f"{name} is the same file as {known.title}." if name != known.title else None
+        other_name = (
+            f"{name} is the same file as {known.title}." if not known.url and name != known.title else None
+        )
         outcome = Outcome(known.id, "skipped", "already-scraped", other_name)
     else:
         outcome = _store(workspace, source, path, options)
-    if not options.dry_run and outcome.status != "failed":
-        try:
+    if outcome.status == "failed":
+        return outcome
+    try:
+        if not options.dry_run:
             _complete(workspace, source, path)
-        except CurateError as error:
-            notes = filter(None, [outcome.detail, f"Its subtitles were left out. {error}"])
-            return replace(outcome, detail=intake.storable(" ".join(notes)))
-    return outcome
+    except CurateError as error:
+        notes.append(f"Its subtitles were left out. {error}")
+    return replace(outcome, detail=intake.storable(" ".join(filter(None, [outcome.detail, *notes]))))
 
 
 def _store(workspace: Workspace, source: Source, path: Path, options: ScrapeOptions) -> Outcome:
     try:
         info = probe(path)
-        if objection := options.length_objection(info.duration):
-            source = replace(source, duration=info.duration)
+        source = replace(source, duration=info.duration)
+        # A plain file has neither date nor licence to filter by.
+        if objection := options.objection(source) if source.url else options.length_objection(info.duration):
             return intake.set_aside(workspace, source, "filtered", *objection, dry_run=options.dry_run)
         if options.dry_run:
-            return Outcome(source.id, "skipped", "dry-run", f"Would copy {source.title}.")
+            return Outcome(source.id, "skipped", "dry-run", f"Would copy {intake.storable(path.name)}.")
         return intake.store_media(workspace, source, path, info, move=False)
     except MediaError as error:
         detail = intake.storable(error) or ""
@@ -91,7 +106,13 @@ def _complete(workspace: Workspace, source: Source, path: Path) -> None:
         stored = get_source(workspace, source.id)
         if stored is None or stored.state != "ready":
             return
-        if (completed := intake.merged(stored, source)) != stored:
+        completed = intake.merged(stored, source)
+        if source.url and not stored.url:  # a source with an address is exported with its title
+            completed = replace(completed, title=source.title)
+            fetched = get_source(workspace, source_id_for_url(source.url))
+            if fetched is None or fetched.state != "ready":
+                add_alias(workspace, source_id_for_url(source.url), stored.id)
+        if completed != stored:
             save_sources(workspace, [completed])
         end_of_path = "/".join(path.absolute().parts[1:][-_PARTS_KEPT:])
         add_source_path(workspace, source.id, intake.storable(end_of_path))

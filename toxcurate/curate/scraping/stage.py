@@ -10,6 +10,7 @@ from toxcurate.arguments import one_or_many
 from toxcurate.curate.copies import fingerprint_older_sources
 from toxcurate.curate.scraping.comments import add_comment_table
 from toxcurate.curate.scraping.corpus import add_corpus_table, locate
+from toxcurate.curate.scraping.downloads import add_saved_comments
 from toxcurate.curate.scraping.identity import as_url, hide_secrets
 from toxcurate.curate.scraping.lists import LIST_SUFFIXES, Entry, read_list
 from toxcurate.curate.scraping.local import add_file, media_files
@@ -129,8 +130,7 @@ class _Inputs:
         elif isinstance(entry, str):
             yield from self._fetcher.fetch(entry)
         elif self._for_comments:
-            detail = "This recipe labels comments. Give a video's address, or a CSV or TSV table of comments."
-            yield Outcome(str(entry), "failed", "not-comments", detail)
+            yield from add_saved_comments(self._workspace, entry, self._options)
         else:
             files = list(media_files(self._workspace, entry)) if entry.is_dir() else [entry]
             if not files:
