@@ -5,7 +5,8 @@ import pytest
 import toxcurate as tc
 from tests.command import configure
 from tests.media import make_audio, make_video
-from tests.web import serve_site, stand_in_youtube
+from tests.web import serve_site
+from tests.youtube import canned_youtube
 from toxcurate.curate.media.probe import probe
 from toxcurate.workspace.queries.items import get_items
 
@@ -131,7 +132,7 @@ def test_what_was_imported_by_id_outlives_a_new_transcript(make_workspace, write
 def test_rows_of_whole_videos_are_fetched_released_and_rehydrated(curate, write, tmp_path):
     table = write("train.tsv", "Video_ID\tid\tlabel\nAbcdefghij0\t1\tHateful\n-bcdefghi_0\t2\tNormal\n")
     curate("-w", tmp_path / "ours", "import", table)
-    with stand_in_youtube() as youtube:
+    with canned_youtube() as youtube:
         for seed, video in enumerate(("Abcdefghij0", "-bcdefghi_0")):
             youtube.add(video, make_video(tmp_path / f"{seed}.mp4", 1 + seed, size=(32, 32)))
         curate("-w", tmp_path / "ours", "scrape", "--from-file", table, "--pause", "0")
