@@ -35,7 +35,8 @@ SPEECH_ROWS = {
     "meetings": ("meetings", "en", SMALL, 1),
     "music": ("english", "en", SMALL, 1),
 }
-ROWS = [*SPEECH_ROWS, "nonspeech", "memory"]
+ROWS = [*SPEECH_ROWS, "shorts", "nonspeech", "memory"]
+SHORTS, SHORTEST, LONGEST = 100, 15, 60  # how many, and their seconds
 
 
 @dataclass
@@ -156,6 +157,32 @@ def speech_row(row, data, folder, model, sides):
         report(row, model, side.__name__, heard, scores)
 
 
+def shorts_row(data, folder, model, sides):
+    """Each Short is read sentences drawn at random, with the pauses around them."""
+    sentences = []
+    for name in ("english", "timed"):
+        sound = read_sound(data / "speech" / f"{name}.opus")
+        for start, end, text in read_spans(data / "speech" / f"{name}.tsv"):
+            sentences.append(
+                (sound[int(max(start - 0.2, 0) * SAMPLE_RATE) : int((end + 0.2) * SAMPLE_RATE)], text)
+            )
+    random, files, said = np.random.default_rng(0), [], []
+    for number in range(SHORTS):
+        parts, room = [], random.uniform(SHORTEST + 2, LONGEST) * SAMPLE_RATE
+        for index in random.permutation(len(sentences)):
+            if len(sentences[index][0]) <= room:
+                parts.append(sentences[index])
+                room -= len(parts[-1][0])
+        files.append(write_sound(folder / f"{number:03}.wav", np.concatenate([part[0] for part in parts])))
+        said += parts
+    seconds = []
+    for side in sides:
+        heard = side(files, "en", model)
+        seconds.append(heard.run.seconds)
+        scores = f"{text_scores(said, heard.clips, str)}; {seconds[-1] / seconds[0]:.2f}x our time"
+        report("shorts", model, side.__name__, heard, scores)
+
+
 def nonspeech_row(data, folder, model, sides):
     originals = sorted((data / "nonspeech").glob("*.opus"))
     files = [write_sound(folder / f"{path.stem}.wav", read_sound(path)) for path in originals]
@@ -187,6 +214,8 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             if row == "memory":
                 memory_row(options.data, Path(folder), options.model or TINY)
+            elif row == "shorts":
+                shorts_row(options.data, Path(folder), options.model or SMALL, sides)
             elif row == "nonspeech":
                 nonspeech_row(options.data, Path(folder), options.model or TURBO, sides)
             else:
