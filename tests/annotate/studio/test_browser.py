@@ -196,6 +196,7 @@ def test_a_candidate_plays_their_feedback_behind_their_login(studio, browser, ma
     log_in(page, login)
     page.get_by_text("Read the feedback").click()
     expect(page.get_by_text("An insult.")).to_have_count(10)
+    expect(page.locator("audio:visible")).to_have_count(10)
     page.evaluate("document.querySelector('audio').play()")
     page.wait_for_function("document.querySelector('audio').currentTime > 0")
     photograph(page, "feedback")

@@ -1,6 +1,6 @@
 """All that happens off the plain path in a day of labelling, on a laptop and on a phone.
 
-Loading the page is the costly part, so the tests of each size share one. Each starts on the next waiting item.
+Loading the page is the costly part, so the tests of a size share one. Each starts on the next waiting item.
 """
 
 from types import SimpleNamespace
@@ -106,10 +106,12 @@ def test_a_correction_outlasts_going_back_and_a_reload(day):
     go(day, "ArrowLeft", -1)
     go(day, "ArrowRight", 0)
     expect(day.page.locator(".toxcurate_transcript textarea")).to_have_value(f"line {day.n} ok")
+    day.page.wait_for_function(f"{PLAYER}.ended")
     day.page.reload()
     ready(day.page, f"line {day.n}")
     go(day, "e Enter", 1)
     assert (stored(day)["answers"], stored(day)["text"]) == (MILD, f"line {day.n} ok")
+    assert stored(day)["seconds"] > 0.9  # The clip lasts a second, and was heard before the reload.
 
 
 def test_a_changed_answer_is_marked_until_it_is_saved(day):
@@ -159,19 +161,22 @@ def test_a_failure_to_fetch_the_next_item_is_an_error_with_a_retry(day):
 
 def test_the_next_clip_is_loaded_ahead_and_one_that_fails_is_tried_again(day):
     page, failed = day.page, []
-    go(day, "2 e Enter", 1)
-    fetched = "() => performance.getEntriesByType('resource').filter(r => r.initiatorType == 'fetch').map(r => r.name)"
-    with page.expect_response(lambda reply: ".mp4" in reply.url and reply.request.resource_type == "fetch"):
-        go(day, "2 e Enter", 2)
-    assert page.evaluate(f"{PLAYER}.src") in page.evaluate(fetched)
-    page.route(
-        "**/*.mp4",
-        lambda route: (
+    page.wait_for_function(PLAYED)
+    with page.expect_response(
+        lambda reply: ".mp4" in reply.url and reply.request.resource_type == "fetch"
+    ) as ahead:
+        go(day, "2 e Enter", 1)
+    go(day, "2 e Enter", 2)
+    assert page.evaluate(f"{PLAYER}.src") == ahead.value.url
+    assert "vary" not in ahead.value.headers and "max-age" in ahead.value.headers["cache-control"]
+
+    def fail_once(route):
+        if route.request.resource_type == "media" and not failed:
             failed.append(route.abort())
-            if route.request.resource_type == "media" and not failed
-            else route.continue_()
-        ),
-    )
+        else:
+            route.continue_()
+
+    page.route("**/*.mp4", fail_once)
     go(day, "2 e Enter", 3)
     page.wait_for_function(PLAYED)
     page.unroute("**/*.mp4")

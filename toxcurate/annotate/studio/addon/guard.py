@@ -23,7 +23,6 @@ PUBLIC = re.compile(
 ANSWER_FIELDS = ("result", "lead_time", "draft_id", "was_cancelled", "was_postponed", "unique_id")
 LABELLING_PAGE = re.compile(r"/projects/\d+/data/?")
 CLIP = r"/(toxcurate/clips|data/upload)/.+"
-CLIP_CACHE_SECONDS = 600  # long enough for the clip that is loaded ahead to be played
 
 
 @dataclass(frozen=True)
@@ -173,6 +172,4 @@ class Guard:
         response = self.get_response(request)
         if LABELLING_PAGE.fullmatch(path) and response.status_code == 200:
             return labelling_page(request, response)
-        if re.fullmatch(CLIP, path) and response.status_code in (200, 206):
-            response["Cache-Control"] = f"private, max-age={CLIP_CACHE_SECONDS}"
         return response

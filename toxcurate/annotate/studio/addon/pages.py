@@ -1,4 +1,4 @@
-"""What an annotator is shown: the start page, their feedback, their progress, and our part of the form's page."""
+"""What an annotator is shown: the start page, feedback, progress, and our part of the form's page."""
 
 import hashlib
 import mimetypes

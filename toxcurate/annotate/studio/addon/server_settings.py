@@ -12,7 +12,7 @@ from label_studio.core.settings import label_studio as stock
 from label_studio.core.settings.label_studio import *  # noqa: F403
 
 ROOT_URLCONF = "routes"
-MIDDLEWARE = [*stock.MIDDLEWARE, "guard.Guard"]
+MIDDLEWARE = ["caching.keep_clips", *stock.MIDDLEWARE, "guard.Guard"]
 TEMPLATES = [{**stock.TEMPLATES[0], "DIRS": [stock.TEMPLATES_DIR, Path(__file__).with_name("templates")]}]
 WORKSPACE_ROOT = Path(os.environ.get("TOXCURATE_WORKSPACE", ""))
 

@@ -71,7 +71,8 @@ export async function run(action) {
   // An Enter that comes first is a double press, and must not submit an item unseen.
   while (keys[0]?.key === "Enter") keys.shift();
   for (const event of keys) {
-    if (!press(event) && isTyping() && event.key.length === 1) document.execCommand("insertText", false, event.key);
+    if (!press(event) && isTyping() && event.key.length === 1)
+      document.execCommand("insertText", false, event.key);
   }
 }
 
@@ -109,7 +110,8 @@ function press(event) {
     const leaves = name === "Escape" || (name === "Enter" && !event.shiftKey);
     return leaves && perform(() => document.activeElement.blur());
   }
-  if (["Enter", " "].includes(name) && document.activeElement.matches(":is(button, a):focus-visible")) return false;
+  if (["Enter", " "].includes(name) && document.activeElement.matches(":is(button, a):focus-visible"))
+    return false;
   if (name in KEYS) return perform(ACTIONS[KEYS[name]]);
   const choice = queue.hasItem() && form.choiceWithKey(name);
   return Boolean(choice) && perform(() => queue.choose(choice));
@@ -118,7 +120,9 @@ function press(event) {
 function click(event) {
   const button = event.target.closest("button");
   const ours = event.target.closest("#toxcurate");
-  const action = ours ? (ACTIONS[button?.dataset.action] ?? button?.onclick) : ACTIONS[BUTTONS[button?.dataset.testid]];
+  const action = ours
+    ? (ACTIONS[button?.dataset.action] ?? button?.onclick)
+    : ACTIONS[BUTTONS[button?.dataset.testid]];
   if (ours || action) event.stopPropagation(); // Label Studio would try to open even our links itself.
   if (!action) return;
   button.blur(); // so that the next Enter submits, and does not press it again
@@ -132,5 +136,6 @@ export function listen() {
   };
   window.addEventListener("keydown", key, true);
   window.addEventListener("click", click, true);
+  window.addEventListener("pagehide", () => queue.noteChanges());
   for (const type of ["input", "change"]) document.addEventListener(type, () => queue.noteChanges());
 }

@@ -8,12 +8,15 @@ const all = () => JSON.parse(localStorage.getItem(KEY) ?? "{}");
 
 export const get = (task) => all()[task];
 
-/** `draft` holds the form's `entries`, and `changesAnswer` if they differ from one that was saved. */
+/** `draft` holds the form's `entries`, the `seconds` spent, and `changesAnswer` if one was saved before. */
 export const keep = (task, draft) => localStorage.setItem(KEY, JSON.stringify({ ...all(), [task]: draft }));
 
 export const drop = (task) => keep(task, undefined);
 
-export const changedAnswers = () => Object.keys(all()).filter((task) => get(task).changesAnswer).map(Number);
+export const changedAnswers = () =>
+  Object.keys(all())
+    .filter((task) => get(task).changesAnswer)
+    .map(Number);
 
 /** No text may linger here once its task has been taken back, as in a takedown. */
 export function dropOrphans() {

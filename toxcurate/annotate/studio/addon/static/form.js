@@ -58,7 +58,9 @@ function select(control, values) {
 /** What is entered, as an annotation's result. A skip sends the form's stamp alone. */
 export function result({ skip }) {
   const ticked = controls("choices")
-    .filter((control) => control.name === STAMP || (!skip && questions().includes(control) && control.isVisible))
+    .filter(
+      (control) => control.name === STAMP || (!skip && questions().includes(control) && control.isVisible),
+    )
     .map((control) => [control, "choices", control.selectedValues()]);
   const typed = controls("textarea").map((box) => [box, "text", box._value && !skip ? [box._value] : []]);
   return [...ticked, ...typed]
@@ -74,7 +76,9 @@ export function result({ skip }) {
 
 /** The first question that still needs an answer, if any. */
 export function unanswered() {
-  const control = questions().find(({ required, isVisible, isSelected }) => required && isVisible && !isSelected);
+  const control = questions().find(
+    ({ required, isVisible, isSelected }) => required && isVisible && !isSelected,
+  );
   return control && { message: control.requiredmessage, element: control.elementRef.current };
 }
 

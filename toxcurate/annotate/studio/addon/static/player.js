@@ -16,7 +16,8 @@ const speed = () => Number(localStorage.getItem("toxcurate speed") ?? 1);
 const isBlurred = () => localStorage.getItem("toxcurate blur") === "true";
 
 function applySettings() {
-  for (const media of [leadIn, player()].filter(Boolean)) media.defaultPlaybackRate = media.playbackRate = speed();
+  for (const media of [leadIn, player()].filter(Boolean))
+    media.defaultPlaybackRate = media.playbackRate = speed();
   document.body.classList.toggle("toxcurate-blurred", isBlurred());
   document.querySelector('[data-action="speed"] span').textContent = `Speed ${speed()}×`;
   document.querySelector('[data-action="blur"]').ariaPressed = isBlurred();
@@ -61,7 +62,9 @@ export function replayWithLeadIn() {
 /** Puts the clips in the browser's cache. */
 export function loadAhead(urls) {
   for (const url of urls.filter((url) => !loadedAhead.includes(url))) {
-    fetch(url, { priority: "low" }).then((reply) => reply.blob()).catch(() => {});
+    fetch(url, { priority: "low" })
+      .then((reply) => reply.blob())
+      .catch(() => {});
   }
   loadedAhead = urls;
 }
@@ -86,7 +89,11 @@ function retry(media) {
 }
 
 // Media events do not bubble, and each item brings a new player.
-for (const [type, handle] of Object.entries({ error: retry, loadstart: applySettings, play: () => leadIn.pause() })) {
+for (const [type, handle] of Object.entries({
+  error: retry,
+  loadstart: applySettings,
+  play: () => leadIn.pause(),
+})) {
   document.addEventListener(type, ({ target }) => target.matches?.(PLAYER) && handle(target), true);
 }
 applySettings();

@@ -8,7 +8,10 @@ import * as view from "./view.js";
 
 const { version } = document.querySelector("#toxcurate").dataset;
 const POLL_MS = 10_000;
-const LOGGED_OUT = { title: "You are logged out.", actions: { "Log in": () => location.assign("/user/login/") } };
+const LOGGED_OUT = {
+  title: "You are logged out.",
+  actions: { "Log in": () => location.assign("/user/login/") },
+};
 
 /** The item on show: its `task`, the annotation `saved` for it, its entries `asLoaded`, and `shownAt`. */
 let item = null;
@@ -25,8 +28,8 @@ export async function open(taskId) {
     const [task, progress] = await Promise.all([fetchTask(taskId), server.getProgress()]);
     // The form or the guidelines have changed. The server shows new guidelines before it gives the form.
     if (progress.version !== version) return location.reload();
-    view.showProgress(progress);
     if (!task) return finish(progress);
+    view.showProgress(progress);
     await show(task);
     player.loadAhead(progress.clips.filter((url) => !task.data.player.includes(url)));
   } catch (failure) {
@@ -41,10 +44,18 @@ export async function open(taskId) {
 }
 
 function leave() {
+  noteChanges();
   item = null;
   clearTimeout(pollTimer);
+  pollTimer = null;
   player.pause();
   for (const notice of ["problem", "clip"]) view.setNotice(notice, null);
+}
+
+/** Leaves the item without keeping what was entered. */
+function discardItem() {
+  drafts.drop(item.task.id);
+  item = null;
 }
 
 function fetchTask(taskId) {
@@ -55,20 +66,22 @@ function fetchTask(taskId) {
 async function show(task) {
   const saved = task.annotations?.at(-1);
   await form.show({ ...task, drafts: [] }, saved);
-  item = { task, saved, asLoaded: form.entries(), shownAt: performance.now() };
-  if (!saved?.was_cancelled) form.restore(drafts.get(task.id)?.entries ?? {});
+  const { entries = {}, seconds = 0 } = drafts.get(task.id) ?? {};
+  item = { task, saved, asLoaded: form.entries(), shownAt: performance.now() - 1000 * seconds };
+  if (!saved?.was_cancelled) form.restore(entries);
   view.setScreen(null);
   noteChanges();
 }
 
 function takenBack(taskId) {
-  drafts.drop(taskId);
   leave();
+  drafts.drop(taskId);
   view.setScreen({ title: "The curator has taken this item back.", actions: { "Go on": () => open() } });
 }
 
 /** The screen after the last item. It keeps asking for more, and plays nothing until the person is ready. */
 function finish({ today, batch }) {
+  view.showProgress({ today, batch });
   const back = form.visited().length ? { "Look back": () => step(-1) } : {};
   const done = `You have done ${view.counted(today.done, "item")} today.`;
   const finished = {
@@ -76,15 +89,22 @@ function finish({ today, batch }) {
     text: `${done} Thank you. This page will tell you when more arrive.`,
     actions: { "Check now": () => open(), ...back },
   };
-  const arrived = { title: `${view.counted(today.left, "new item")} for you.`, actions: { Start: () => open() } };
+  const arrived = {
+    title: `${view.counted(today.left, "new item")} for you.`,
+    actions: { Start: () => open() },
+  };
   view.setScreen(today.left ? arrived : finished);
-  const timer = (pollTimer = setTimeout(async () => {
-    const progress = await server.getProgress().catch(({ status }) => (status === 401 ? null : { today, batch, version }));
-    if (timer !== pollTimer || item) return;
-    if (progress?.version !== version) return open();
-    view.showProgress(progress);
-    finish(progress);
-  }, POLL_MS));
+  pollTimer = setTimeout(lookForMore, POLL_MS);
+}
+
+async function lookForMore() {
+  const timer = pollTimer;
+  const reply = await server.getProgress().catch((failure) => failure);
+  if (timer !== pollTimer) return; // The person has left this screen meanwhile.
+  if (reply.status === 401) view.setScreen(LOGGED_OUT);
+  else if (reply instanceof server.Failure) pollTimer = setTimeout(lookForMore, POLL_MS);
+  else if (reply.version !== version) location.reload();
+  else finish(reply);
 }
 
 /** Moves back (-1) or forward (1) among the items already seen. Past the last answer lies the queue. */
@@ -94,11 +114,14 @@ export function step(direction) {
   if (taskId || (direction > 0 && item?.saved)) return open(taskId);
 }
 
+const secondsSpent = () => (performance.now() - item.shownAt) / 1000;
+
 const isChanged = () => JSON.stringify(form.entries()) !== JSON.stringify(item.asLoaded);
 
 export function noteChanges() {
   if (!item || item.saved?.was_cancelled) return;
-  if (isChanged()) drafts.keep(item.task.id, { entries: form.entries(), changesAnswer: Boolean(item.saved) });
+  const draft = { entries: form.entries(), seconds: secondsSpent(), changesAnswer: Boolean(item.saved) };
+  if (isChanged()) drafts.keep(item.task.id, draft);
   else drafts.drop(item.task.id);
   showUnsaved();
 }
@@ -111,12 +134,12 @@ function showUnsaved() {
   };
   const here = {
     title: "Not saved.",
-    text: "Your earlier answer counts until you press Enter.",
+    text: "Your earlier answer counts until you submit the change.",
     actions: { "Discard the change": discard },
   };
   const elsewhere = {
     title: "Not saved.",
-    text: `You changed ${view.counted(changed.length, "earlier answer")} without pressing Enter.`,
+    text: `You changed ${view.counted(changed.length, "earlier answer")} without submitting.`,
     actions: { "Show me": () => open(changed[0]) },
   };
   view.setNotice("unsaved", changed.includes(item?.task.id) ? here : changed.length && elsewhere);
@@ -133,6 +156,7 @@ export async function setAside(showDialog) {
 export function choose(choice) {
   if (item.saved?.was_cancelled) return view.toast("You skipped this item. Enter cancels the skip.");
   choice.toggleSelected();
+  view.toast(null);
   noteChanges();
 }
 
@@ -162,8 +186,8 @@ async function cancelSkip() {
 }
 
 async function save({ skip }, earlier) {
-  const { task, saved, shownAt } = item;
-  const seconds = (saved?.lead_time ?? 0) + (performance.now() - shownAt) / 1000;
+  const { task, saved } = item;
+  const seconds = (saved?.lead_time ?? 0) + secondsSpent();
   const annotation = { result: form.result({ skip }), was_cancelled: skip, lead_time: seconds };
   try {
     await server.saveAnnotation(task, annotation, earlier).catch(async (failure) => {
@@ -177,8 +201,8 @@ async function save({ skip }, earlier) {
     if (failure.other) return answeredElsewhere(failure.other, skip);
     return notSaved(failure, () => save({ skip }, earlier));
   }
-  drafts.drop(task.id);
-  if (saved) view.toast("Saved.");
+  discardItem();
+  view.toast(saved && "Saved.");
   await open(saved && task.id);
 }
 
@@ -201,7 +225,7 @@ function notSaved(failure, retry) {
 
 function answeredElsewhere(other, skip) {
   const keep = () => {
-    drafts.drop(item.task.id);
+    discardItem();
     return open();
   };
   const replace = skip ? {} : { "Use this one instead": () => save({ skip }, other) };

@@ -10,7 +10,8 @@ export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${coun
 
 export function showProgress({ batch, today }) {
   for (const [name, { done, left }] of Object.entries({ batch, today })) {
-    part(name).querySelector("span").textContent = `${done.toLocaleString()} done, ${left.toLocaleString()} left`;
+    part(name).querySelector("span").textContent =
+      `${done.toLocaleString()} done, ${left.toLocaleString()} left`;
     Object.assign(part(name).querySelector("progress"), { value: done, max: done + left || 1 });
   }
 }
@@ -39,8 +40,9 @@ export function setScreen(message) {
 
 export const screenAction = () => !part("screen").hidden && part("screen").querySelector("button");
 
+/** A message that goes by itself. Without a text, it goes now. */
 export function toast(text) {
-  Object.assign(part("toast"), { textContent: text, hidden: false });
+  Object.assign(part("toast"), { textContent: text, hidden: !text });
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (part("toast").hidden = true), TOAST_MS);
 }
