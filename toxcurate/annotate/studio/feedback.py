@@ -9,7 +9,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import phase_scores
 
 _BODY = re.compile(r"<body[^>]*>(.*)</body>", re.DOTALL)
-_CLIP = re.compile(r'(<section id="([^"]+)">\s*<(?:video|audio)[^>]* src=")\.\./([^"]+)')
+_CLIP = re.compile(r'<section id="([^"]+)">\s*<(video|audio)[^>]* src="\.\./([^"]+)"></\2>')
 
 
 def feedback_html(
@@ -22,6 +22,12 @@ def feedback_html(
     )
     if not pages:
         return ""
-    urls = clip_urls({item: unquote(unescape(path)) for _, item, path in _CLIP.findall(pages)})
-    playing = _CLIP.sub(lambda clip: clip[1] + escape(urls[clip[2]]), pages)
-    return f'<div class="toxcurate-feedback">{playing}</div>'  # `addon/pages.py` looks for this tag.
+    urls = clip_urls({item: unquote(unescape(path)) for item, _, path in _CLIP.findall(pages)})
+
+    def on_server(clip: re.Match[str]) -> str:
+        # Label Studio strips a player's controls. We put them back, and a team's server has the link.
+        tag, url = clip[2], escape(urls[clip[1]])
+        return f'<section><{tag} src="{url}"></{tag}> <a class="clip" href="{url}">Open the clip</a>'
+
+    # `addon/pages.py` parts the feedback from the guidelines at this tag.
+    return f'<div class="toxcurate-feedback">{_CLIP.sub(on_server, pages)}</div>'

@@ -58,7 +58,8 @@ def start_page(request: HttpRequest) -> HttpResponse:
 
 def feedback_page(request: HttpRequest) -> HttpResponse:
     project = _own_project(request)
-    return render(request, "feedback.html", {"project": project, "feedback": _reading(project)[1]})
+    feedback = re.sub("<(audio|video) ", r'<\1 controls preload="metadata" ', _reading(project)[1])
+    return render(request, "feedback.html", {"project": project, "feedback": feedback})
 
 
 def labelling_page(request: HttpRequest, stock_page: HttpResponse) -> HttpResponse:
