@@ -72,7 +72,8 @@ def make_workspace(folder, items):
     starts = [item + 0.3 * word for item in range(0, LONG_SECONDS, 4) for word in range(8)]
     with synthetic.opened(folder) as workspace, workspace.transaction() as db:
         db.execute(
-            "INSERT INTO sources (id, duration, has_video, has_audio, media) VALUES (?, ?, 1, 1, 'media/long.mkv')",
+            "INSERT INTO sources (id, duration, has_video, has_audio, media) "
+            "VALUES (?, ?, 1, 1, 'media/long.mkv')",
             (LONG, LONG_SECONDS),
         )
         db.executemany(
@@ -81,7 +82,8 @@ def make_workspace(folder, items):
             zip(count(), starts, synthetic.spoken_words(len(starts))),
         )
         db.execute(
-            "INSERT INTO stage_runs (source, stage, key, status) SELECT ?, stage, key, status FROM stage_runs LIMIT 1",
+            "INSERT INTO stage_runs (source, stage, key, status) "
+            "SELECT ?, stage, key, status FROM stage_runs LIMIT 1",
             (LONG,),
         )
     run(*CURATE, "-w", folder / "videos", "cut", "--no-clips")
@@ -139,6 +141,22 @@ def requests(url, server_cpu):
         for name, (path, parameters) in wanted.items():
             address = httpx.URL(url).copy_with(path=path).copy_merge_params(parameters)
             yield row(f"Server: {name}", lambda _, a=address: client.get(a).raise_for_status(), server_cpu)
+
+        def call(name, **options):
+            method = "POST" if options else "GET"
+            address = httpx.URL(url).copy_with(path=f"/api/{name}")
+            return client.request(method, address, **options).raise_for_status().json()
+
+        def edit(turn):
+            change = {"source": LONG, "start": 4 * turn + 3, "end": 4 * turn + 3.5}
+            call("edit", json={"changes": [change]})
+
+        def undo_and_count(_):
+            call("undo", json={"edit": call("overview")["undo"]["edit"]})
+            call("sources")
+
+        yield row("Server: adding an item to the 3-hour source", edit, server_cpu)
+        yield row("Server: undoing that, and the sources counted afresh", undo_and_count, server_cpu)
 
 
 def in_browser(url, server_cpu):

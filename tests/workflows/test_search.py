@@ -51,6 +51,7 @@ def comments(tmp_path_factory):
         ("100%", [8]),
         ("ばか", [9]),
         ("idiot", [10]),
+        ("idoit", [10]),
         ("bhosdike", [11]),
         ("1", []),
         ("off", []),

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from string import ascii_letters
 
+from rapidfuzz.distance import OSA
 from rapidfuzz.fuzz import ratio
 
 from toxcurate.text.lexicon import Lexicon
@@ -68,7 +69,13 @@ class WordFinder:
         if loose_spelling(sounds := roman_sounds(word)) in self._loose:
             return SAME_SOUND
         key = sound_key(sounds)
-        return NEAR if any(ratio(key, wanted) >= _NEAR_RATIO for wanted in self._keys) else None
+        sounds_near = any(ratio(key, wanted) >= _NEAR_RATIO for wanted in self._keys)
+        return NEAR if sounds_near or _swaps_two_letters(word, self._word) else None
+
+
+def _swaps_two_letters(word: str, wanted: str) -> bool:
+    """As a slip of the fingers does. In a short word, that more often makes another word."""
+    return len(word) > 4 and sorted(word) == sorted(wanted) and OSA.distance(word, wanted) == 1
 
 
 def query_words(query: str) -> list[str]:

@@ -1,7 +1,5 @@
 """The workspace's records as plain rows, read as they are needed."""
 
-import json
-
 from toxcurate.annotate.answers import class_reader
 from toxcurate.display import streamed
 from toxcurate.text.lexicon import load_lexicon
@@ -42,7 +40,7 @@ def list_labels(workspace: Workspace, source: str | None = None) -> Rows:
     """`split` is the latest export's (None if it left the item out), or else the published one."""
     unsettled, read = dict.fromkeys(workspace.recipe.allowed_answers), class_reader(workspace.recipe)
     for row in read_rows(workspace, listings.LABELS, source):
-        classes = unsettled | read(json.dumps(row.pop("classes")))
+        classes = unsettled | read(row.pop("classes"))
         yield {"item": row["item"], "split": row["split"]} | classes | row
 
 

@@ -1,6 +1,5 @@
 import shutil
 
-import httpx
 import pytest
 
 import toxcurate as tc
@@ -46,12 +45,3 @@ def workspace(original, tmp_path):
 def served(workspace):
     with tc.review(workspace) as page:
         yield page
-
-
-@pytest.fixture
-def client(served):
-    url = httpx.URL(served.url)
-    with httpx.Client(
-        base_url=url.copy_with(query=None), params=url.params, trust_env=False, timeout=120
-    ) as client:
-        yield client

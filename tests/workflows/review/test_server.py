@@ -18,6 +18,17 @@ from toxcurate.curate.media.audio import read_audio
 from toxcurate.curate.media.probe import probe
 
 
+def client_of(page):
+    url = httpx.URL(page.url)
+    return httpx.Client(base_url=url.copy_with(query=None), params=url.params, trust_env=False, timeout=120)
+
+
+@pytest.fixture
+def client(served):
+    with client_of(served) as client:
+        yield client
+
+
 def column(workspace, key):
     return [item[key] for item in tc.list_items(workspace)]
 
@@ -59,10 +70,14 @@ def test_only_the_page_itself_with_its_token_is_answered(client, served, workspa
 
 
 @pytest.mark.parametrize("by", ["video", "channel"])
-def test_the_yield_counts_labelled_items_in_a_class_of_interest(client, by):
+def test_the_yield_counts_labelled_items_in_a_class_of_interest(client, workspace, by):
     [row] = client.get("/api/sources", params={"by": by}).json()["rows"]
     assert (row["items"], row["labelled"], row["found"]) == (4, 2, 1)
     assert (row["title"] == "Roasts") == (by == "channel")
+    first = column(workspace, "id")[0]
+    client.post("/api/edit", json={"changes": [{"items": [first], "end": 2.5}], "yes": True})
+    total = client.get("/api/sources", params={"by": by}).json()["total"]
+    assert (total["items"], total["labelled"], total["found"]) == (4, 1, 0)
 
 
 def test_each_queue_has_its_items(client, workspace):
@@ -119,12 +134,25 @@ def test_a_silent_window_plays_from_its_clip_when_its_source_is_gone(make_worksp
     tc.run(workspace, [make_video(tmp_path / "silent.mp4", seconds=2, audio=False)])
     [source], [item] = tc.list_sources(workspace), column(workspace, "id")
     workspace.path(source["media"]).unlink()
-    with tc.review(workspace) as page, httpx.Client(trust_env=False, timeout=120) as client:
-        url = httpx.URL(page.url).copy_merge_params({"item": item})
-        assert len(client.get(url.copy_with(path="/media/sound")).content) >= 2 * 2 * 16_000
-        piece = client.get(url.copy_with(path="/media/picture").copy_add_param("piece", 0))
+    with tc.review(workspace) as page, client_of(page) as client:
+        assert len(client.get("/media/sound", params={"item": item}).content) >= 2 * 2 * 16_000
+        piece = client.get("/media/picture", params={"item": item, "piece": 0})
     (tmp_path / "piece.mp4").write_bytes(piece.content)
     assert probe(tmp_path / "piece.mp4").has_video
+
+
+def test_an_imported_row_plays_its_clip_and_shows_its_label(make_workspace, curate, tmp_path):
+    workspace = make_workspace("detoxy")
+    make_audio(tmp_path / "clip.flac", seconds=1)
+    (tmp_path / "rows.csv").write_text(
+        "file,text,toxicity\nclip.flac,you fool,toxic\nlost.flac,hello,non-toxic\n"
+    )
+    curate(workspace, "import", tmp_path / "rows.csv", "--media-root", tmp_path, ok=None)
+    with tc.review(workspace) as page, client_of(page) as client:
+        cards = client.get("/api/cards", params={"ids": " ".join(listed(client, queue="sample"))}).json()
+        lost, here = sorted(cards, key=lambda card: card["text"])
+        assert lost["reel"] is None and here["label"]["classes"][0]["tone"] == "found"
+        assert len(client.get("/media/sound", params=here["reel"]["of"]).content) == 44 + 2 * 16_000
 
 
 def test_an_out_of_date_page_overwrites_nothing(client, workspace):

@@ -98,7 +98,7 @@ def edit(
     if isinstance(done, int):
         print_result({"file": out, "rows": done}, f"Wrote {counted(done, 'item')} to {out}.")
         return
-    what = "Undone" if undo else counted(done.rows, "row")
+    what = "Took back the last edit" if undo else counted(done.rows, "row")
     lines = [f"{what}: {done.changes}.", done.cost and f"This drops {done.cost}."]
     print_result(done, *filter(None, lines), *["That was a dry run: nothing was changed."] * dry_run)
     if done.cost and not (undo or dry_run):

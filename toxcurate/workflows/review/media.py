@@ -51,7 +51,7 @@ class _Stretch:
             return np.zeros(last - first, "<i2")
         offset = round(self.start * SAMPLE_RATE)
         sound = read_audio(self.path, (offset + first) / SAMPLE_RATE, (offset + last) / SAMPLE_RATE)
-        return (sound.clip(-1, 1) * 32767).astype("<i2")
+        return np.asarray(sound.clip(-1, 1) * 32767, "<i2")
 
 
 def named_source(workspace: Workspace, name: str) -> Source:

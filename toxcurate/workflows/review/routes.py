@@ -65,7 +65,7 @@ def make_app(root: Path) -> Starlette:
 
 
 def _route(root: Path, path: str, function: Callable[..., Any], *, writes: bool) -> Route:
-    checked = validate_call(function, config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))
+    checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))(function)
 
     def respond(parameters: dict[str, Any]) -> Response:
         # Opened for each request, so that an edited recipe applies at once.

@@ -11,6 +11,7 @@ from toxcurate.errors import CurateError
 from toxcurate.workflows.review.guard import Guard
 from toxcurate.workflows.review.queues import QUEUES
 from toxcurate.workflows.review.routes import make_app
+from toxcurate.workflows.review.sources import source_table
 from toxcurate.workspace import Workspace
 
 _HOST = "127.0.0.1"
@@ -58,5 +59,7 @@ class ReviewPage(AbstractContextManager["ReviewPage"]):
 
 def review(workspace: Workspace, *, port: int = 0) -> ReviewPage:
     """Serves the review page in the background, on this machine alone. Port 0 is any that is free."""
-    QUEUES["suspected"].positions(workspace, 0)  # the only page that is slow the first time
+    # These two are slow only the first time.
+    source_table(workspace)
+    QUEUES["suspected"].positions(workspace, 0)
     return ReviewPage(workspace, port)

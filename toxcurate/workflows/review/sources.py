@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pydantic import NonNegativeInt
@@ -11,8 +12,13 @@ from toxcurate.annotate.answers import class_reader
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import review as queries
+from toxcurate.workspace.queries.changes import checkpoint
 
 ROWS_PER_PAGE = 100
+
+_LabelCounts = tuple[Counter[str], Counter[str]]  # by source: labelled items, and those of interest
+# Counting reads every label, so each workspace's counts are kept, with the state that they are true of.
+_last_counts: dict[Path, tuple[object, _LabelCounts]] = {}
 
 
 class Yield(NamedTuple):
@@ -71,17 +77,26 @@ def is_of_interest(recipe: Recipe, classes: Mapping[str, str]) -> bool:
     return any(classes.get(task.name) in task.of_interest for task in recipe.tasks)
 
 
-def _yields(workspace: Workspace) -> list[Yield]:
+def _count_labels(workspace: Workspace) -> _LabelCounts:
     """A partial label that lacks every task with a class of interest says nothing of the yield."""
-    recipe, source_of = workspace.recipe, queries.item_sources(workspace)
+    recipe, labelled, found = workspace.recipe, Counter[str](), Counter[str]()
     read, telling = class_reader(recipe), {task.name for task in recipe.tasks if task.of_interest}
-    items, labelled, found = Counter(source_of.values()), Counter[str | None](), Counter[str | None]()
-    for stored, ids in queries.items_by_classes(workspace):
-        sources = list(map(source_of.get, ids))
+    for stored, sources in queries.sources_by_classes(workspace):
         if not telling or telling & read(stored).keys():
             labelled.update(sources)
         if is_of_interest(recipe, read(stored)):
             found.update(sources)
+    return labelled, found
+
+
+def _yields(workspace: Workspace) -> list[Yield]:
+    items = queries.item_counts(workspace)
+    state = checkpoint(workspace), items
+    counted_at, counts = _last_counts.get(workspace.root, (None, None))
+    if counts is None or counted_at != state:
+        counts = _count_labels(workspace)
+        _last_counts[workspace.root] = state, counts
+    labelled, found = counts
     return [
         Yield(id, title, channel, channel_id, seconds, problem, items[id], labelled[id], found[id])
         for id, title, channel, channel_id, seconds, problem in queries.source_rows(workspace)

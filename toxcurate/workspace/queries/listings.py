@@ -11,7 +11,7 @@ from toxcurate.workspace.store import Workspace
 
 Rows = Iterator[dict[str, Any]]
 
-_JSON_COLUMNS = ("flags", "answers", "classes", "votes", "doubts", "sounds_like", "copy_of")
+_JSON_COLUMNS = ("flags", "answers", "votes", "doubts", "sounds_like", "copy_of")
 
 SOURCES = """
     SELECT id, kind, state, reason, detail, url, title, channel, channel_id, published, licence, corpus,

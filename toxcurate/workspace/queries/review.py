@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from toxcurate.schemas.records import Word
@@ -26,15 +27,18 @@ def source_rows(workspace: Workspace) -> sqlite3.Cursor:
     return tuples(workspace.db, query)
 
 
-def item_sources(workspace: Workspace) -> dict[str, str]:
-    """The source of each current item."""
-    return dict(tuples(workspace.db, "SELECT id, source FROM items WHERE NOT superseded"))
+def item_counts(workspace: Workspace) -> Counter[str]:
+    """Of current items, by source. Counting them all needs only the index."""
+    counts = Counter(dict(tuples(workspace.db, "SELECT source, count(*) FROM items GROUP BY source")))
+    counts.subtract(first_column(workspace, "SELECT source FROM items WHERE superseded"))
+    return counts
 
 
-def items_by_classes(workspace: Workspace) -> Iterator[tuple[str, list[str]]]:
-    """Each distinct label (JSON), with the items that have it. Some may have been replaced."""
-    query = "SELECT classes, json_group_array(item) FROM labels GROUP BY classes"
-    return ((classes, json.loads(items)) for classes, items in tuples(workspace.db, query))
+def sources_by_classes(workspace: Workspace) -> Iterator[tuple[str, list[str]]]:
+    """Each distinct label (JSON), with the source of every current item that has it."""
+    query = """SELECT classes, json_group_array(source) FROM items CROSS JOIN labels ON item = id
+        WHERE NOT superseded GROUP BY classes"""
+    return ((classes, json.loads(sources)) for classes, sources in tuples(workspace.db, query))
 
 
 def source_positions(workspace: Workspace, source_id: str) -> list[int]:

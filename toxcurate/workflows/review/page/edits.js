@@ -26,7 +26,7 @@ function inTurn(work) {
 /** Posts the edit, and again with whatever the server needs from the curator. Null if they cancel. */
 async function send(name, body, textsToOffer) {
   try {
-    return `${name === "undo" ? "Undone" : "Saved"}: ${await post(name, body)}.`;
+    return `${name === "undo" ? "Took back the last edit" : "Saved"}: ${await post(name, body)}.`;
   } catch (error) {
     if (error.needs === "yes") {
       const note = name === "edit" && h("p", {}, "Undo brings them back.");

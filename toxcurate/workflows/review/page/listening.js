@@ -186,10 +186,15 @@ export class Listening {
     this.deck.hidden = !reel;
   }
 
+  /** Between two items, either stays selected, so that its edge can be moved out to the playhead. */
   #selectAt(time) {
-    const holdsTime = (entry) => entry?.start - SEEK_SLACK_SECONDS <= time && time <= entry.end;
-    const entry = this.isTimeline && !holdsTime(this.selected) && this.entries.find(holdsTime);
-    if (entry) this.#select(entry);
+    if (!this.isTimeline) return;
+    const hasBegun = ({ start }) => start - SEEK_SLACK_SECONDS <= time;
+    const place = this.entries.findLastIndex(hasBegun);
+    const [last, next] = [this.entries[place], this.entries[place + 1]];
+    const isInSelected = this.selected && hasBegun(this.selected) && time <= this.selected.end;
+    const isJustBefore = this.selected === next && !(time <= last?.end);
+    if (!isInSelected && !isJustBefore && (last ?? next) !== this.selected) this.#select(last ?? next);
   }
 
   #pick(id, piece) {

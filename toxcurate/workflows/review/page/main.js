@@ -42,6 +42,7 @@ function showView() {
   fill(nav,
     tab("Sources", "#", !wanted.queue && !wanted.search),
     overview.queues.map(({ name, title }) => tab(title, link({ queue: name }), wanted.queue === name)));
+  nav.querySelector("[aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "center" });
   searchBox.value = wanted.search ?? "";
   view?.close();
   view = new (wanted.source || wanted.queue || wanted.search ? Listening : Sources)(wanted, overview);
