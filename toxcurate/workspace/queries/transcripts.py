@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Iterable
 
-from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.workspace.queries.assignments import OPEN, SENDABLE, VOTES, made_for
+from toxcurate.workspace.queries.corrections import WORST_FIRST
 from toxcurate.workspace.queries.judgments import IS_COUNTED
 from toxcurate.workspace.queries.rows import among, first_column, tuples
 from toxcurate.workspace.store import Workspace
@@ -61,6 +61,5 @@ def worst_transcripts(workspace: Workspace) -> list[str]:
         AND id NOT IN (SELECT item FROM gold UNION ALL SELECT item FROM {OPEN} UNION ALL
             SELECT item FROM latest_judgments WHERE {made_for(["transcript", "adjudication"])}
                 AND outcome IN ('answered', 'bad-clip') AND {IS_COUNTED})
-        ORDER BY EXISTS (SELECT 1 FROM json_each(flags) WHERE value IN {tuple(sorted(DOUBT_FLAGS))}) DESC,
-            iif(text = '', 0, coalesce(confidence, 1)), position"""
+        ORDER BY {WORST_FIRST}"""
     return first_column(workspace, query)

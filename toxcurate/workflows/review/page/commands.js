@@ -16,7 +16,8 @@ export function commandsOf(view) {
 function playing(view) {
   const { player, waveform } = view;
   const shown = (keys, label, button, run, more) => ({ keys, label, button, run, place: "playing", ...more });
-  const skip = (key, label, seconds) => ({ keys: [key], label, repeats: true, run: () => view.seek(player.time + seconds) });
+  const skip = (key, label, seconds) =>
+    ({ keys: [key], label, repeats: true, run: () => view.seek(player.time + seconds) });
   const blurred = document.body.classList;
   return [
     shown(["Space"], "Play or pause", () => (player.isPlaying ? "Pause" : "Play"), () => view.togglePlaying(),
@@ -29,7 +30,8 @@ function playing(view) {
     skip("ArrowRight", "On 2 s", 2),
     skip("Shift+ArrowLeft", "Back 0.05 s", -0.05),
     skip("Shift+ArrowRight", "On 0.05 s", 0.05),
-    shown(["a"], "Play on into the next item", "Play on", () => (view.playsOn = !view.playsOn), { isOn: () => view.playsOn }),
+    shown(["a"], "Play on into the next item", "Play on", () => (view.playsOn = !view.playsOn),
+      { isOn: () => view.playsOn }),
     shown(["x"], "Speed", () => `${player.speed}×`,
       () => (player.speed = SPEEDS[(SPEEDS.indexOf(player.speed) + 1) % SPEEDS.length])),
     shown(["b"], "Blur the picture", "Blur", () => blurred.toggle("blurred"),
@@ -49,7 +51,10 @@ function onItem(view) {
     run: () => removeFlags(cards, card().id, (flag) => flag[kind]),
   });
   return [
-    { keys: ["Enter", "e"], label: "Correct the text. Enter saves, and Escape does not", applies, run: () => view.inspector.edit() },
+    {
+      keys: ["Enter", "e"], label: "Correct the text. Enter saves, and Escape does not",
+      applies, run: () => view.inspector.edit(),
+    },
     { keys: ["f"], label: "Flag", button: "Flag", place: "item", applies, run: () => addFlag(cards, card().id) },
     { keys: ["u"], label: "Release", button: "Release", ...clears("holds") },
     { keys: ["v"], label: "Vouch for the text, clearing its doubts", button: "Text is right", ...clears("doubts") },
@@ -62,7 +67,8 @@ function onItem(view) {
 }
 
 function onSpans(view) {
-  const shown = (key, label, button, run) => ({ keys: [key], label, button, run, place: "item", applies: () => view.selected });
+  const shown = (key, label, button, run) =>
+    ({ keys: [key], label, button, run, place: "item", applies: () => view.selected });
   const edge = (side) => () => moveEdge(view, view.selected, side, view.player.time);
   return [
     shown("s", "Split at the playhead", "Split", () => split(view)),
@@ -75,7 +81,10 @@ function onSpans(view) {
 
 function onView(view) {
   return [
-    { keys: ["w"], label: "Mend a word everywhere", button: "Mend a word", place: "view", run: () => mendWord(view.wordToMend()) },
+    {
+      keys: ["w"], label: "Mend a word everywhere", button: "Mend a word", place: "view",
+      run: () => mendWord(view.wordToMend()),
+    },
     {
       keys: ["l"], label: "Set the source's language", button: "Language", place: "view",
       applies: () => view.source?.has_language, run: () => setLanguage(view.source),

@@ -38,14 +38,16 @@ export async function mendWord(word = "") {
       .catch((error) => ({ rows: [], error }));
     if (mine !== timer) return;
     const rest = reply.count > reply.rows.length ? ` The first ${number(reply.rows.length)} are shown.` : "";
-    show(reply.rows, reply.error?.message ?? `${counted(reply.count, "item")} with this word or a near spelling.${rest}`);
+    const found = `${counted(reply.count ?? 0, "item")} with this word or a near spelling.${rest}`;
+    show(reply.rows, reply.error?.message ?? found);
   }
 
   // The old preview goes at once, so that Enter never applies one that is out of date.
   wrong.oninput = right.oninput = () => {
     show([], "");
     clearTimeout(timer);
-    timer = setTimeout(() => wrong.control.value.trim() && right.control.value.trim() && preview(), TYPING_MILLISECONDS);
+    const isFilled = wrong.control.value.trim() && right.control.value.trim();
+    timer = isFilled ? setTimeout(preview, TYPING_MILLISECONDS) : null;
   };
   show([], "");
   if (!(await ask("Mend a word everywhere", [h("div.pair", {}, wrong, right), note, list], agree))) return;

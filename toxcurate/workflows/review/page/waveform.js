@@ -82,10 +82,11 @@ export class Waveform {
   #edgeAt(event) {
     const time = this.#timeAt(event);
     const reach = this.#secondsIn(GRIP_PIXELS[event.pointerType] ?? GRIP_PIXELS.mouse);
-    const distance = ({ entry, side }) => Math.abs(entry[side] - time) + (entry.start <= time && time <= entry.end ? 0 : 1e-6);
+    const distance = ({ entry, side }) =>
+      Math.abs(entry[side] - time) + (entry.start <= time && time <= entry.end ? 0 : 1e-6);
     // A finger that lands on some edge more likely means to scroll, so it moves only the selected item's.
-    const movable = this.#scene.entries.filter(({ id }) => event.pointerType !== "touch" || id === this.#scene.selected?.id);
-    return movable
+    return this.#scene.entries
+      .filter(({ id }) => event.pointerType !== "touch" || id === this.#scene.selected?.id)
       .flatMap((entry) => [{ entry, side: "start" }, { entry, side: "end" }])
       .filter((edge) => distance(edge) <= reach)
       .sort((one, other) => distance(one) - distance(other))[0];
@@ -110,7 +111,8 @@ export class Waveform {
       const shift = this.#secondsIn(event.offsetX - press.x);
       if (!press.edge) return this.#scroll(press.left - shift);
       const { entry, side } = press.edge;
-      const limits = side === "start" ? [0, entry.end - SHORTEST_ITEM_SECONDS] : [entry.start + SHORTEST_ITEM_SECONDS, seconds];
+      const limits =
+        side === "start" ? [0, entry.end - SHORTEST_ITEM_SECONDS] : [entry.start + SHORTEST_ITEM_SECONDS, seconds];
       this.update({ moved: { id: entry.id, side, time: clamp(entry[side] + shift, ...limits) } });
     }
   }

@@ -49,7 +49,9 @@ function paintMap({ scene, ink, width }) {
   for (const { start, end, tone } of scene.entries) {
     ink(tone, 0.8).fillRect(at(start), 5, Math.max(1, at(end - start) - 1), MAP_HEIGHT - 10);
   }
-  if (scene.visible < scene.seconds) ink("main", 0.3).fillRect(at(scene.left), 0, Math.max(4, at(scene.visible)), MAP_HEIGHT);
+  if (scene.visible < scene.seconds) {
+    ink("main", 0.3).fillRect(at(scene.left), 0, Math.max(4, at(scene.visible)), MAP_HEIGHT);
+  }
   ink("ink").fillRect(at(scene.time), 0, 1, MAP_HEIGHT);
 }
 
