@@ -42,10 +42,8 @@ class FormHistory:
         self.shown_stamp = _shown_stamp(project)
         if self.shown_stamp == _UNSTAMPED:  # An earlier release made it, and it is about to be replaced.
             queries.save_form(workspace, _UNSTAMPED, form_definition(_recipe_behind(workspace, project)))
-        if {self.shown_stamp, *map(stamp_of, annotations)} - {
-            _UNSTAMPED,
-            *queries.form_definitions(workspace),
-        }:
+        stamps = {self.shown_stamp, *map(stamp_of, annotations)} - {_UNSTAMPED}
+        if not stamps <= queries.form_definitions(workspace).keys():
             for record in archived(workspace, client):
                 queries.save_form(workspace, record.stamp, record.form)
         self._definitions = queries.form_definitions(workspace)
