@@ -181,6 +181,7 @@ SCENARIOS = {
     "run": Scenario("-w w run ../inputs/videos --subtitles", "scrape addresses", (), MEDIA),
     "run afresh": Scenario("-w w run ../inputs/videos --subtitles", None, _FRESH, MEDIA),
     "edit": Scenario("-w w edit --apply items.csv", "cut", (edit_a_table,), MEDIA),
+    "edit, undoing": Scenario("-w w edit --undo", "edit", (), MEDIA, once_only="no edit to undo"),
     "edit, writing the table": Scenario("-w w edit --out items.csv", "cut", (), MEDIA),
     "doctor": Scenario("-w w doctor --no-speech", "cut", (lose_clips,), MEDIA),
     "annotate add": Scenario(f"-w w {_ADD}", "run", (Arena.serve,), STUDIO),

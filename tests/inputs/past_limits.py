@@ -265,6 +265,7 @@ CASES = {
         "over 20,000 characters",
     ),
     "An imported text": (table(lambda: "label,text\n1," + "a" * 100_001), "over 100,000 characters"),
+    "A search": (lambda folder: said(workspace(folder), "search", "a" * 1001), "at most 1,000 characters"),
     "An edited text": (edited("0,1," + "a" * 20_001), "over 20,000 characters"),
     "An edited item's length": (edited("0,601,a"), "0.05 to 600 seconds"),
     "An annotator's name": (lambda f: enrol(workspace(f), ["a" * 61]), "up to 60"),

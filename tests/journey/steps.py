@@ -16,6 +16,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import patch
 
+import httpx
+
+import toxcurate as tc
 from tests.command import configure
 from tests.datasets.synthetic import sentence
 from tests.journey.browsing import browse
@@ -77,6 +80,11 @@ def speech(diary):
     diary.curate(TALK, "cut")
     diary.curate(TALK, "edit", "--out", f"{OUT}/सुधार.csv")
     diary.curate(TALK, "edit", "--apply", f"{OUT}/सुधार.csv")
+    diary.curate(TALK, "search", "अच्छे")
+    with diary.step("review"), tc.Workspace(TALK) as workspace, tc.review(workspace) as page:
+        picture = page.url.replace("/?", "/media/picture?")
+        address = httpx.URL(picture).copy_merge_params({"source": f"{RECORDING}.mp4", "piece": 0})
+        httpx.get(address, trust_env=False, timeout=180).raise_for_status()
     look_at(diary, TALK)
     diary.curate(TALK, "forget", f"{RECORDING}.mp4", "--yes", "--reason", "अनुरोध")
     if find_spec("ray"):
