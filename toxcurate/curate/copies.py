@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from toxcurate.curate.media.landmarks import Fingerprint, recording_fingerprint
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.stretches import shared_stretches
+from toxcurate.curate.themes import themes_among
 from toxcurate.progress import say, track
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
@@ -19,6 +21,13 @@ from toxcurate.workspace.queries import copies
 from toxcurate.workspace.queries.copies import SharedStretch
 
 _STORED_HASH = np.dtype("<i8")
+_EDGE_ERROR_SECONDS = 1.0  # of a shared stretch
+
+
+class Repeats(NamedTuple):
+    # Each source with one that repeats some of it. Among many copies, the pairs connect them all.
+    pairs: list[tuple[str, str]]
+    theme_items: frozenset[str]  # those that repeat an earlier source's intro or outro
 
 
 def store_fingerprint(
@@ -56,16 +65,29 @@ def _repeats(workspace: Workspace, source_id: str, fingerprint: Fingerprint) -> 
     return [SharedStretch(source_id, start, end, stored(other)[0], at) for other, start, end, at in stretches]
 
 
-def copy_pairs(workspace: Workspace) -> list[tuple[str, str]]:
-    """Each source with one that repeats some of it. Among many copies, the pairs connect them all."""
+def find_themes(workspace: Workspace, stretches: list[SharedStretch]) -> set[SharedStretch]:
+    """Those of the stretches that are only an intro or an outro."""
+    sources = {source for shared in stretches for source in (shared.source, shared.original)}
+    return themes_among(stretches, copies.durations(workspace, sources))
+
+
+def find_repeats(workspace: Workspace) -> Repeats:
     fingerprint_older_sources(workspace)
-    return copies.copy_pairs(workspace)
+    stretches = copies.all_stretches(workspace)
+    themes = find_themes(workspace, stretches)
+    pairs = {(shared.original, shared.source) for shared in stretches if shared not in themes}
+    return Repeats(sorted(pairs), frozenset(copies.items_in(workspace, themes, _EDGE_ERROR_SECONDS)))
+
+
+def copy_pairs(workspace: Workspace) -> list[tuple[str, str]]:
+    return find_repeats(workspace).pairs
 
 
 def copies_of(workspace: Workspace, source_id: str) -> list[str]:
-    """The sources that share a stretch with this one, whichever came first."""
-    fingerprint_older_sources(workspace)
-    return copies.sharing_with(workspace, source_id)
+    """The sources that share more than a theme with this one, whichever came first."""
+    return sorted(
+        {other for pair in copy_pairs(workspace) if source_id in pair for other in pair} - {source_id}
+    )
 
 
 def fingerprint_older_sources(workspace: Workspace) -> None:

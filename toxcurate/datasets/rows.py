@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.curate.copies import copy_pairs
+from toxcurate.curate.copies import find_repeats
 from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.schemas.flags import is_held_from_export
 from toxcurate.schemas.recipe import Recipe
@@ -28,6 +28,13 @@ COLUMNS = (
 # The source of a comment whose video is unknown is its whole table.
 TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
 HELD = "held by a flag"
+# A transcript's label for someone whom it does not name: SPEAKER_00, Speaker B, S1, 2, MAN 2, Host.
+_NAMELESS = (
+    r"(?i)(?:(?:un(?:known|identified)|off-?screen)[ _]?)?"
+    r"(?:speaker|spk|voice|person|participant|user|caller|host|guest|interviewe[er]|narrator|announcer|anchor"
+    r"|reporter|moderator|audience|crowd|all|both|(?:wo)?man|(?:fe)?male|boy|girl|child|वक्ता|स्पीकर|[a-z])?"
+    r"(?:[ _](?:speaker|voice))?(?:[ _#-]*\d+|[ _-][a-z])?"
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,7 @@ class LabelledRows:
     left_out: dict[str, int]
     copies: list[tuple[str, str]] = field(default_factory=list)  # sources that hold the same material
     held: frozenset[str] = frozenset()  # the items, labelled or not, that a flag keeps out of exports
+    theme_items: frozenset[str] = frozenset()  # those that repeat an earlier source's intro or outro
 
 
 def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
@@ -52,7 +60,7 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     `_former_text` is the raw transcript of a row that is `_corrected`, and `_recogniser` is what made it.
     `_masked` says whether masking changed the text, and `_withheld_clip` whether the clip speaks a contact.
     """
-    recipe, copies = workspace.recipe, copy_pairs(workspace)
+    recipe, repeats = workspace.recipe, find_repeats(workspace)
     with snapshot(workspace):
         frame, sources = exports.labelled_items(workspace), exports.source_details(workspace)
         unlabelled = exports.unlabelled_items(workspace)
@@ -75,8 +83,7 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
         frame["recording"] = frame["source"].mask(frame["source"].str.startswith("table-"))
     else:
         frame["recording"] = frame["recording"].fillna(frame["source"])
-        # The speaker of a corpus's whole file is stored as its source's channel.
-        frame["speaker"] = frame["speaker"].fillna(frame["channel"].where(frame["url"].isna()))
+        frame["speaker"] = known_speakers(frame)
 
     codes, distinct = pd.factorize(frame["classes"])
     read_classes = class_reader(recipe)
@@ -91,7 +98,16 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     frame = frame.assign(_masked=False, _withheld_clip=False)
     if masked and recipe.export.mask_personal is not False:
         frame = _masked(frame, recipe)
-    return LabelledRows(frame, left_out, copies, held)
+    return LabelledRows(frame, left_out, repeats.pairs, held, repeats.theme_items)
+
+
+def known_speakers(frame: pd.DataFrame) -> pd.Series:
+    """Who speaks each row, under a name that means the same person in every source."""
+    # The speaker of a corpus's whole file is stored as its source's channel.
+    of_file = frame["channel"].where(frame["url"].isna())
+    is_local = (frame["_speaker_in_transcript"] == 1) & frame["speaker"].str.fullmatch(_NAMELESS, na=False)
+    local = of_file.fillna(frame["speaker"] + " in " + frame["source"])
+    return frame["speaker"].mask(is_local, local).fillna(of_file)
 
 
 def _masked(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 import tomlkit
 
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.text.masking import mask_contacts
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.frames import map_distinct
 
@@ -32,6 +33,12 @@ def public_rows(workspace: Workspace, frame: pd.DataFrame) -> pd.DataFrame:
     frame["_recogniser"] = map_distinct(frame["_recogniser"], _without_paths)
     if workspace.recipe.unit == "comment":
         frame["speaker"] = map_distinct(frame["speaker"], lambda name: f"author-{workspace.pseudonym(name)}")
+    elif workspace.recipe.export.mask_personal is not False:
+        # A call's subtitles name those who dial in by their number or address.
+        frame["speaker"] = map_distinct(
+            frame["speaker"],
+            lambda name: name if mask_contacts(name) == name else f"speaker-{workspace.pseudonym(name)}",
+        )
     return frame
 
 

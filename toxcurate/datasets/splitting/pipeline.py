@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from pydantic import ValidationError
 
-from toxcurate.datasets.rows import LabelledRows, labelled_rows
+from toxcurate.datasets.rows import LabelledRows, known_speakers, labelled_rows
 from toxcurate.datasets.splitting.history import History
 from toxcurate.datasets.splitting.splitter import Splitter, Splitting
 from toxcurate.errors import CurateError
@@ -61,6 +61,7 @@ def _own(
 ) -> list[Splitting]:
     binding = splits.binding_sources(workspace)
     unlabelled = splits.source_groups(workspace, binding[~binding.isin(rows.frame["source"])])
+    unlabelled = unlabelled.assign(speaker=known_speakers(unlabelled)).drop(columns="_speaker_in_transcript")
     splitter, splittings = Splitter(rows, recipe, unlabelled), []
     if (plans := splits.plans(workspace)) and all(plan.seed != recipe.split.seed for plan in plans.values()):
         # Kept out of the notes, which an export holds: its bytes must not depend on other seeds' exports.

@@ -22,6 +22,7 @@ from toxcurate.wording import counted
 _MOST_CORPORA = 20  # the rest share one stratum
 _TERMS_NAMED = 20
 _BRIDGING = "withheld, since they would link two splits"
+_THEME = "in an intro or outro that an earlier video has"
 # When placed rows turn out to match, after a correction say, the one of higher rank gives way.
 _RANK_OF_PLACE = np.array([3, 0, 2, 1, ABSENT])
 
@@ -47,10 +48,14 @@ class Splitter:
     def __init__(self, rows: LabelledRows, recipe: Recipe, unlabelled: pd.DataFrame | None = None) -> None:
         self.frame = rows.frame if unlabelled is None else _with_stand_ins(rows.frame, unlabelled)
         self.is_stand_in = np.arange(len(self.frame)) >= len(rows.frame)
-        self._is_free = ~self.frame["id"].isin(rows.held).to_numpy() & ~self.is_stand_in
+        is_unheld = ~self.frame["id"].isin(rows.held).to_numpy() & ~self.is_stand_in
+        # A theme ties no videos, so its speech can stay only in the first of them.
+        in_theme = is_unheld & self.frame["id"].isin(rows.theme_items).to_numpy()
+        self._is_free = is_unheld & ~in_theme
+        self._left_out = rows.left_out | ({_THEME: int(in_theme.sum())} if in_theme.any() else {})
         if not self._is_free.any():
             counts = "".join(
-                f" {counted(n, 'item is', 'items are')} {reason}." for reason, n in rows.left_out.items()
+                f" {counted(n, 'item is', 'items are')} {reason}." for reason, n in self._left_out.items()
             )
             raise CurateError(
                 f"There is no labelled item to split.{counts} Label some with `curate annotate`, "
@@ -93,7 +98,7 @@ class Splitter:
 
     def finish(self, recipe: Recipe, places: Indices, *, select: bool) -> Splitting:
         """Takes the recipe's subsets, then whatever an audit of the result would still find."""
-        left_out, notes = dict(self._rows.left_out), list[str]()
+        left_out, notes = dict(self._left_out), list[str]()
         kept = self._is_free.copy()
 
         def leave_out(rows: Mask, reason: str) -> None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from toxcurate.workspace.queries.rows import first_column, first_value, tuples
+from toxcurate.workspace.queries.rows import among, first_column, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
 # A sound that is in every video then costs a look-up no more, and its copies are all tied to the first few.
@@ -54,9 +54,24 @@ def add_stretches(workspace: Workspace, stretches: Iterable[SharedStretch]) -> N
     workspace.db.executemany("INSERT INTO shared_stretches VALUES (?, ?, ?, ?, ?)", stretches)
 
 
-def copy_pairs(workspace: Workspace) -> list[tuple[str, str]]:
-    query = "SELECT DISTINCT original, source FROM shared_stretches ORDER BY 1, 2"
-    return tuples(workspace.db, query).fetchall()
+def all_stretches(workspace: Workspace) -> list[SharedStretch]:
+    query = "SELECT source, start, end, original, original_start FROM shared_stretches"
+    return [SharedStretch(*row) for row in tuples(workspace.db, query)]
+
+
+def durations(workspace: Workspace, sources: Iterable[str]) -> dict[str, float]:
+    """In seconds, of those that are one file."""
+    wanted, parameters = among("id", sources)
+    query = f"SELECT id, duration FROM sources WHERE {wanted} AND media IS NOT NULL AND duration"
+    return dict(tuples(workspace.db, query, parameters))
+
+
+def items_in(workspace: Workspace, stretches: Iterable[SharedStretch], slack: float) -> list[str]:
+    """The repeating sources' items that reach into a stretch by over `slack` seconds, or by half."""
+    query = """SELECT DISTINCT items.id FROM json_each(?1) CROSS JOIN items ON source = json_extract(value, '$[0]')
+        WHERE min(end, json_extract(value, '$[2]')) - max(start, json_extract(value, '$[1]'))
+            > min(?2, (end - start) / 2)"""
+    return first_column(workspace, query, json.dumps(list(stretches)), slack)
 
 
 def sharing_with(workspace: Workspace, source_id: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from toxcurate.workspace.queries.exports import speaker_in_transcript
 from toxcurate.workspace.queries.frames import read_frame
 from toxcurate.workspace.queries.rows import tuples
 from toxcurate.workspace.store import Workspace
@@ -78,9 +79,9 @@ def binding_sources(workspace: Workspace) -> pd.Series:
 
 def source_groups(workspace: Workspace, sources: Iterable[str]) -> pd.DataFrame:
     """What these sources' items would be grouped by, if they were labelled."""
-    query = """SELECT DISTINCT sources.id AS source, coalesce(channel_id, channel) AS channel, corpus,
+    query = f"""SELECT DISTINCT sources.id AS source, coalesce(channel_id, channel) AS channel, corpus,
             coalesce(json_extract(extra, '$.recording'), sources.id) AS recording,
-            coalesce(speaker, iif(url IS NULL, coalesce(channel_id, channel), NULL)) AS speaker
+            speaker, url, {speaker_in_transcript("items")}
         FROM sources LEFT JOIN items ON items.source = sources.id
         WHERE sources.id IN (SELECT value FROM json_each(?)) ORDER BY 1, 4, 5"""
-    return read_frame(workspace, query, [json.dumps(list(sources))])
+    return read_frame(workspace, query, [json.dumps(list(sources))], numeric=["_speaker_in_transcript"])
