@@ -114,7 +114,7 @@ __all__ = [
 ]
 load_names_lazily(__name__)
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Every switch that keeps a dependency from phoning home. They stand here because libraries read them on
 # import, and worker processes inherit them. Label Studio's are in annotate/studio/environment.py.

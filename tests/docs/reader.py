@@ -8,6 +8,8 @@ import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import httpx
+
 from tests.command import run_curate
 from tests.docs.pages import SHELLS, shell_commands, shell_lines
 from toxcurate.annotate.studio.scripted import Answer, answer_as
@@ -58,6 +60,9 @@ class Reader(ExitStack):
         if arguments[:2] == ["annotate", "serve"]:
             server = self.enter_context(_terminal(arguments))
             assert any("is running" in line for line in server.stdout)
+        elif arguments == ["review"]:
+            with _terminal(arguments) as page:
+                assert httpx.get(page.stdout.readline().split()[-1], trust_env=False).is_success
         elif "--watch" in arguments:
             self._watch(arguments)
         else:

@@ -80,7 +80,8 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_manual_stays_short():
-    written = [path for path in PAGES if path.name != "commands.md"]  # which is generated
+    """The command reference is generated, and the changelog must keep every release's upgrade steps."""
+    written = [path for path in PAGES if path.name not in ("commands.md", "CHANGELOG.md")]
     assert sum(len(path.read_text(encoding="utf-8").split()) for path in written) < 20_000
 
 

@@ -30,6 +30,7 @@ from toxcurate.curate.transcripts.subtitles import read_subtitles
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.spreadsheets import write_table
 
 EXTRA_BYTES, CPU_SECONDS = 1_000_000_000, 20  # the memory beyond what the imports took; the time of a case
 TASK = '[[tasks]]\nname = "t{}"\nquestion = "?"\nclasses = {}\n'
@@ -239,7 +240,7 @@ CASES = {
     "Videos from one site": (quick_requests, "waited 1 time, for over 5 s: True"),
     "Network failures": (failing_site, "[3, 3, 3, 3, 3, 0]"),
     "A subtitle file": (scraped(large_subtitles), "over 50,000,000 bytes"),
-    "A line of subtitles": (
+    "A cue of subtitles": (
         lambda f: read_subtitles(text(f / "a.srt", "0:01 --> 0:02" + "\n" * 10**6 + "<1:" + "1" * 10**6), 9),
         "over 20,000 characters",
     ),
@@ -251,6 +252,13 @@ CASES = {
     "A table's cells": (
         table(lambda: "text,label" + "," * 19_998 + "\na,1" * 5001),
         "over 100,000,000 cells",
+    ),
+    "A written workbook": (lambda f: write_table(f / "a.xlsx", ["text"], [["a" * 32_768]]), "32,767"),
+    "Votes in a table of counts": (
+        lambda f: said(
+            "annotate", "agreement", text(f / "a.csv", "id,yes,no\n1,50000001,0"), "--counts", "yes,no"
+        ),
+        "over 50,000,000 votes",
     ),
     "Rows above a table's header": (table(lambda: "title\n" * 30 + "text,label\na,1"), "needs a header row"),
     "A time in a table": (table(lambda: "text,label,start\na,1,1000000001"), "line 2: '1000000001' is not"),
