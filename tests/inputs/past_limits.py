@@ -278,7 +278,7 @@ CASES = {
     "An edited item's length": (edited("0,601,a"), "0.05 to 600 seconds"),
     "An annotator's name": (lambda f: enrol(workspace(f), ["a" * 61]), "up to 60"),
     "A transcript or rationale in an answer": (long_answer, "at most 10,000 characters"),
-    "Classes in a table of ratings": (rated(101, 101, "agreement"), "at most 100 classes"),
+    "Classes in a table of ratings": (rated(101, 101, "agreement", "--task", "task"), "at most 100 classes"),
     "Agreement by pair": (rated(20_000, 2, "agreement", "--by", "pair"), "over 20,000,000 cells"),
     "Dawid-Skene": (rated(2001, 100, "resolve", "--method", "dawid-skene"), "over 20,000,000 cells"),
     "A recipe": (recipe(lambda: "#" * 1_000_000), "over 1,000,000 bytes"),
