@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from toxcurate.curate.clips import safe_name
-from toxcurate.curate.copies import store_fingerprint
+from toxcurate.curate.copies import find_themes, store_fingerprint
 from toxcurate.curate.media.encoding import is_there
 from toxcurate.curate.media.landmarks import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo
@@ -24,6 +24,7 @@ from toxcurate.workspace.queries.tombstones import find_tombstone
 from toxcurate.workspace.store import SOURCES_FOLDER
 
 SAME_LENGTH_SECONDS = 0.5
+_THEME_NOTE = f"An earlier source has its intro or outro, whose items are held as {DUPLICATE_RECORDING}."
 
 
 def if_forgotten(workspace: Workspace, source_id: str, content_hash: str | None = None) -> Outcome | None:
@@ -117,9 +118,12 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
         save_sources(workspace, [stored])
         repeats = store_fingerprint(workspace, stored.id, fingerprint)
     summary = f"{stored.title or stored.url} ({info.duration:.1f} s){', restored' * restoring}."
-    if repeats:
-        reason, detail = reason or "copy", f"{detail or ''} {_copy_note(workspace, repeats)}".lstrip()
-    return Outcome(stored.id, "done", reason, " ".join(filter(None, [summary, detail])))
+    themes = find_themes(workspace, repeats)
+    copied = [shared for shared in repeats if shared not in themes]
+    if copied:
+        reason = reason or "copy"
+    note = _copy_note(workspace, copied) if copied else _THEME_NOTE * bool(themes)
+    return Outcome(stored.id, "done", reason, " ".join(filter(None, [summary, detail, note])))
 
 
 def _copy_note(workspace: Workspace, repeats: list[SharedStretch]) -> str:
