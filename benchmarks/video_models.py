@@ -1,9 +1,10 @@
 """Evidence for `toxvidlm`, `late-fusion` and `prompted-clip`, without the papers' media or checkpoints.
 
-python benchmarks/video_models.py [cache] [ablation] [shapes] [demo] [--dataset DIR]
+python benchmarks/video_models.py [cache] [ablation] [attention] [shapes] [demo] [--dataset DIR]
 
 cache     a later epoch with and without the feature cache, on real pretrained stand-ins
 ablation  every set of modalities, on synthetic clips whose label needs them all (tiny random encoders)
+attention what `toxvidlm` attends to, with and without `residual`, on the same clips
 shapes    each named architecture, forward and backward, at its real size with random weights
 demo      the stand-ins on what `curate demo` exports (or on --dataset): train, reload, predict
 """
@@ -11,7 +12,7 @@ demo      the stand-ins on what `curate demo` exports (or on --dataset): train, 
 import sys
 import tempfile
 import time
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -31,6 +32,7 @@ from toxcurate.models.data import read_data
 from toxcurate.models.evaluation import evaluate
 from toxcurate.models.runs import load_run
 from toxcurate.models.trainer.loop import Loop, compute_type
+from toxcurate.models.trainer.scratch import scratch_in
 from toxcurate.models.training import train
 
 STAND_INS = {
@@ -80,21 +82,36 @@ def cache(work, _):
     print(f"Largest difference in weights: {max((first[k] - second[k]).abs().max().item() for k in first):g}")
 
 
-def ablation(work, options):
-    tiny = {
-        name: save_checkpoint(name, work / name) for name in ("hing-roberta", "whisper", "videomae", *CLIPS)
-    }
+def tiny_settings(work):
+    """For the models that fuse three encoders, and for `prompted-clip`."""
+    names = ("hing-roberta", "whisper", "videomae", "clip-b16")
+    tiny = {name: save_checkpoint(name, work / name) for name in names}
     shared = {"tasks": "toxicity", "frames": 4, "precision": "fp32", "audio_encoder": tiny["whisper"]}
     fusion = shared | {"text_encoder": tiny["hing-roberta"], "video_encoder": tiny["videomae"]}
     fusion |= {"tuning": "frozen", "text_tuning": "full", "learning_rate": 1e-3, "new_learning_rate": 3e-3}
     fusion |= {"epochs": 15, "batch_size": 16}
+    return fusion, shared | {"clip": tiny["clip-b16"], "epochs": 10, "learning_rate": 0.01}
 
-    def score(model, data, settings, seeds=1):
-        for seed in range(seeds):
-            with tempfile.TemporaryDirectory(dir=work) as out:
-                run = train(model, data, out, settings | {"seed": seed})
-                yield f"{evaluate(run, data, baselines=False)[0].accuracy:.3f}"
 
+def score(model, data, settings, seeds=1):
+    for seed in range(seeds):
+        with tempfile.TemporaryDirectory() as out:
+            run = train(model, data, out, settings | {"seed": seed})
+            yield f"{evaluate(run, data, baselines=False)[0].accuracy:.3f}"
+
+
+def attention(work, options):
+    fusion, _ = tiny_settings(work)
+    data = cue_data(work / "three", train=960, held_out=240)
+    heading("attend_to", "residual", "Test accuracy of 240, by seed")
+    with scratch_in(work):  # the runs share the frozen encoders' features
+        for residual, attend_to in product((False, True), ("transcript", "vocabulary")):
+            settings = fusion | {"soft_tokens": 4, "attend_to": attend_to, "residual": residual}
+            show(attend_to, residual, ", ".join(score("toxvidlm", data, settings, options.seeds)))
+
+
+def ablation(work, options):
+    fusion, prompted = tiny_settings(work)
     heading("Model", "Modalities", "Test accuracy of 240, by seed", "Best possible")
     data = cue_data(work / "three", train=960, held_out=240)
     for size in (3, 2, 1):
@@ -105,12 +122,7 @@ def ablation(work, options):
     show("late-fusion", "text,audio,video", *score("late-fusion", data, fusion), "1")
     data = cue_data(work / "two", 96, 240, SOUND_AND_PICTURE)
     for chosen, best in (("audio,video", "1"), ("video", "3/4")):
-        settings = shared | {
-            "modalities": chosen,
-            "clip": tiny["clip-b16"],
-            "epochs": 10,
-            "learning_rate": 0.01,
-        }
+        settings = prompted | {"modalities": chosen}
         show("prompted-clip", chosen, ", ".join(score("prompted-clip", data, settings, options.seeds)), best)
 
 
@@ -181,11 +193,11 @@ def demo(work, options):
 
 
 def main():
-    parts = {part.__name__: part for part in (cache, ablation, shapes, demo)}
+    parts = {part.__name__: part for part in (cache, ablation, attention, shapes, demo)}
     parser = new_parser(__doc__, data=False)
     parser.add_argument("parts", nargs="*", help="Default: all.")
     parser.add_argument("--dataset", help="An export with clips, for `demo`.")
-    parser.add_argument("--seeds", type=int, default=3, help="For the full models of `ablation`.")
+    parser.add_argument("--seeds", type=int, default=3, help="For models that read everything.")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part {min(unknown)!r}")

@@ -56,7 +56,9 @@ def first_steps() -> dict[str, object]:
 
 def unpack_python(root: Path) -> None:
     """apt works on lists of its own here, so the machine's packages stay as they are."""
+    root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as state:
+        Path(state).chmod(0o755)  # apt downloads as a user of its own
         for folder in ("lists", "archives"):
             Path(state, folder, "partial").mkdir(parents=True)
         options = {"APT::Architecture": "arm64", "APT::Architectures": "arm64", "Dir::State": state}

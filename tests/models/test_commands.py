@@ -125,7 +125,7 @@ def test_an_overwrite_that_is_killed_leaves_nothing_of_the_old_run_in_use(tmp_pa
     data = text_data(60)
     tc.train("ngram", data, tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr("shutil.rmtree", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("toxcurate.models.run_files.remove", Mock(side_effect=KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             tc.train("ngram", data, tmp_path, {"strength": 0.001}, overwrite=True)
     with pytest.raises(CurateError, match="has not finished"):
@@ -341,3 +341,20 @@ def test_a_grid_replaces_its_own_table_and_no_other(tmp_path):
     table.write_text("my notes")
     tc.grid(grid, data, tmp_path)
     assert (table.read_text(), (tmp_path / "table-2.md").read_text(encoding="utf-8")) == ("my notes", whole)
+
+
+def test_an_overwrite_deletes_the_old_run_and_no_file_of_the_users(tmp_path):
+    data, members = text_data(90), {"members": "ngram,stack"}
+    tc.evaluate(tc.train("ensemble", data, tmp_path, members), data)
+    own = {"notes.md", "checkpoint.txt", "scores-mine.json", "ngram-mine.npz", ".cache/pip", "plots/roc.png"}
+    own |= {"probabilities/mine.npz", "members/stack/notes.md"}
+    for name in own:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    tc.train("ngram", data, tmp_path, overwrite=True)
+    left = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("?*.*")} - {".cache"}
+    assert {name for name in left - own if not name.startswith("probabilities/")} == {
+        *("run.json", "splits.json", "fingerprints.npz", "ngram-toxicity.npz", "members/stack/run.json")
+    }
+    assert tc.train("ensemble", data, tmp_path, members, overwrite=True).manifest.finished
+    assert {(tmp_path / name).read_text() for name in own} == {"mine"}

@@ -16,10 +16,11 @@ from safetensors.torch import load_file, save_file
 import toxcurate as tc
 from tests.models.tiny import make_text_encoder, text_data
 from toxcurate.errors import CurateError
-from toxcurate.models.runs import load_run
+from toxcurate.models.runs import CHECKPOINT, load_run
 from toxcurate.models.settings import TrainingSettings
+from toxcurate.models.text.encoding import load_tokenizer
 from toxcurate.models.text.mbert import Mbert, MbertSettings, preprocess
-from toxcurate.models.trainer.loop import CHECKPOINT, Loop, Objective, length_batches, rate_factor
+from toxcurate.models.trainer.loop import Loop, Objective, length_batches, rate_factor
 
 DATA = text_data()
 
@@ -225,3 +226,24 @@ def test_an_untrained_head_is_never_scored_without_a_word(quick, tmp_path, curat
         )
     table = tc.compare([blank, trained], DATA).markdown()
     assert "| blank (untrained) |" in table and "| **trained** |" in table
+
+
+@pytest.mark.parametrize("model", ["mbert", "stack"])
+def test_vowel_signs_are_kept_but_not_by_runs_that_learnt_without_them(tmp_path, model):
+    encoder = make_text_encoder(tmp_path / "encoder", ["कुल", "कल"])  # its tokenizer is uncased
+    settings = {"encoder": encoder} | ({"epochs": 0} if model == "mbert" else {})
+    folder = tc.train(model, text_data(90), tmp_path / "run", settings).folder
+
+    def tokens():
+        loaded = load_run(folder).model
+        return (loaded if model == "mbert" else loaded._encoder).tokenizer.tokenize("कुल")
+
+    assert tokens() == ["कुल"]
+    stored = json.loads((folder / "run.json").read_bytes())
+    del stored["settings"]["keep_accents"]
+    (folder / "run.json").write_text(json.dumps(stored), encoding="utf-8")
+    assert tokens() == ["कल"]
+
+
+def test_vowel_signs_that_the_vocabulary_lacks_make_no_word_unknown(tmp_path):
+    assert load_tokenizer(make_text_encoder(tmp_path, ["कल"]), keep_accents=True).tokenize("कुल") == ["कल"]

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from toxcurate.devices import Device
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.extras import TRAIN_MODULES, require_train
@@ -73,6 +74,16 @@ class Model(ABC):
     def parent_runs(self) -> tuple[Path, ...]:
         """The runs that it is made of or taught by. What they have seen, it has seen. Read after `fit`."""
         return ()
+
+    @property
+    def runs_on(self) -> Device | None:
+        """What commands announce. None for a model that does not know, or whose parts announce their own."""
+        return None
+
+    @classmethod
+    def pretrained_models(cls, settings: Any, recipe: Recipe) -> set[str]:
+        """The Hugging Face names and folders that it would load, so that a grid can try them first."""
+        return {settings.encoder} if getattr(settings, "encoder", None) else set()
 
     @abstractmethod
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
@@ -152,6 +163,14 @@ def model_class(name: str) -> type[Model]:
 
 def model_settings(name: str, values: Mapping[str, Any]) -> Settings:
     return make_settings(model_class(name).settings_class, values, name)
+
+
+def stored_settings(name: str, stored: Mapping[str, Any]) -> Settings:
+    return model_settings(name, model_class(name).settings_class.as_trained(stored))
+
+
+def pretrained_models(name: str, values: Mapping[str, Any], recipe: Recipe) -> set[str]:
+    return model_class(name).pretrained_models(model_settings(name, values), recipe)
 
 
 @tabular

@@ -14,7 +14,15 @@ from pydantic import Field, FiniteFloat, StringConstraints, TypeAdapter, model_v
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from toxcurate.models.base import UNLABELLED, History, Model, Probabilities, held_out_numbers, model_settings
+from toxcurate.models.base import (
+    UNLABELLED,
+    History,
+    Model,
+    Probabilities,
+    held_out_numbers,
+    model_settings,
+    pretrained_models,
+)
 from toxcurate.models.data import Data
 from toxcurate.models.runs import Run, load_run
 from toxcurate.models.scoring.metrics import Floats, Integers
@@ -70,6 +78,11 @@ class Ensemble(Model):
     @property
     def parent_runs(self) -> tuple[Path, ...]:
         return tuple(member.folder for member in self.members)
+
+    @classmethod
+    def pretrained_models(cls, settings: EnsembleSettings, recipe: Recipe) -> set[str]:
+        members = map(settings.of_member, settings.members)
+        return {name for model, own in members for name in pretrained_models(model, own, recipe)}
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         data = Data(pd.concat([train, validation], ignore_index=True), self.recipe)

@@ -1,7 +1,9 @@
 """`grid`: trains every cell of a table of settings, resumes, and compares them."""
 
+import gc
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -12,17 +14,19 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError
 
 from toxcurate.arguments import one_or_many
+from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
 from toxcurate.models.answers.gathering import gather_answers, read_mapped
-from toxcurate.models.base import is_main_process, model_class
+from toxcurate.models.base import is_main_process, model_class, pretrained_models
 from toxcurate.models.comparing import compare
 from toxcurate.models.comparison_table import Comparison
 from toxcurate.models.data import Data, read_versions
-from toxcurate.models.runs import MAX_RUNS, load_runs
+from toxcurate.models.runs import MAX_RUNS, WEIGHTS, load_runs
 from toxcurate.models.settings import make_settings
 from toxcurate.models.trainer.scratch import scratch_in
 from toxcurate.models.training import train_repeatedly
 from toxcurate.progress import say
+from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import parse_toml
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import spelling_key
@@ -142,6 +146,7 @@ def run_grid(
     data = first if runs == 1 else dataset
     (versions,) = read_mapped([data], None)
     choices = {"keep_splits": grid.keep_splits or runs == 1, "overwrite": overwrite}
+    _say_what_cannot_be_had(cells, first.recipe)
     finished, failures = {}, {}
     with scratch_in(out):
         for number, cell in enumerate(cells, 1):
@@ -150,19 +155,32 @@ def run_grid(
             try:
                 train_repeatedly(cell.model, data, folder, runs, cell.settings, **choices)
                 if is_main_process():
-                    gather_answers(folder, versions, "test")  # which stores them in each run
+                    with explaining_lack_of_memory("Scoring"):
+                        gather_answers(folder, versions, "test")  # which stores them in each run
                     finished[cell.name] = folder
                     for run in load_runs(folder) if discard_weights else ():
-                        for path in run.folder.glob("*.safetensors"):
-                            path.unlink()
+                        (run.folder / WEIGHTS).unlink(missing_ok=True)
             except CurateError as error:
                 failures[cell.name] = str(error)
                 say(f"That cell failed: {error}")
+            gc.collect()  # a network that is caught in a cycle would keep the GPU's memory from the next cell
     if not finished:
         return GridResult(None, failures)
     comparison = compare(finished, data, metric=grid.metric)
     _write_table(out, comparison.markdown() + "\n")
     return GridResult(comparison, failures)
+
+
+def _say_what_cannot_be_had(cells: Sequence[Cell], recipe: Recipe) -> None:
+    """Fetches each pretrained model's small configuration, which a gate guards as it does the weights."""
+    needs = [name for cell in cells for name in sorted(pretrained_models(cell.model, cell.settings, recipe))]
+    for name, needing in Counter(needs).items():
+        from toxcurate.text.hub import pretrained_file  # loads transformers
+
+        try:
+            pretrained_file(name, "config.json")
+        except CurateError as error:
+            say(f"{needing} of the {len(cells)} cells cannot be trained. {error} --swap names another.")
 
 
 def _write_table(out: Path, table: str) -> None:

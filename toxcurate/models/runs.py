@@ -18,8 +18,9 @@ from pydantic import BaseModel, FiniteFloat, TypeAdapter, model_validator
 from safetensors import SafetensorError
 
 from toxcurate import __version__
+from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
-from toxcurate.models.base import Model, Probabilities, chosen_tasks, model_class, model_settings, texts_of
+from toxcurate.models.base import Model, Probabilities, chosen_tasks, model_class, stored_settings, texts_of
 from toxcurate.models.data import Data, rows_digest, training_rows
 from toxcurate.models.fingerprints import Hashes
 from toxcurate.models.scoring.decisions import decide, shifted, where_applying
@@ -32,7 +33,7 @@ from toxcurate.workspace.files import atomic_path, write_text
 # In 1, `stack` had one expert fewer, which it adds on loading. Up to 2, no task had `only_if`.
 FORMAT = 3
 MANIFEST, SPLITS, RULE, REPEATS = "run.json", "splits.json", "language-rule.npz", "runs.json"
-FINGERPRINTS = "fingerprints.npz"
+FINGERPRINTS, WEIGHTS, CHECKPOINT = "fingerprints.npz", "weights.safetensors", "checkpoint.safetensors"
 SEEN_SPLITS = ("train", "validation")
 MAX_RUNS = 100
 _MAX_MANIFEST_BYTES = 20_000_000
@@ -61,6 +62,7 @@ class Manifest(BaseModel):
     validation_leaks: int = 0  # rows that match a training row, and count in neither choices nor scores
     refitted: bool = False  # after that, the model learnt from the validation rows too
     unlearnt: list[str] = []  # the tasks that no training row, and no parent run, taught it
+    saved_files: list[str] = []  # what the model's `save` added to the folder
     recipe: Recipe
 
     @model_validator(mode="after")
@@ -83,10 +85,12 @@ class Run:
 
     @cached_property
     def model(self) -> Model:
-        settings = model_settings(self.manifest.model, self.manifest.settings)
-        with _reading(self.folder):
+        settings = stored_settings(self.manifest.model, self.manifest.settings)
+        with _reading(self.folder), explaining_lack_of_memory(f"Loading {self.folder}"):
             model = model_class(self.manifest.model)(settings, self.manifest.recipe)
             model.restore(self.folder)
+        if model.runs_on:
+            model.runs_on.announce(f"Running {self.manifest.model}")
         return model
 
     @cached_property

@@ -36,6 +36,11 @@ class Settings(Section):
     language_rule: Literal["auto", "on", "off"] = "off"  # auto: where it helps on validation
     foreign_class: str = "not-language"  # the class that the language rule answers
 
+    @classmethod
+    def as_trained(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """A run's settings, with each newer one whose preset is not how the model used to work."""
+        return dict(stored)
+
 
 class TrainingSettings(Settings):
     """For models that are trained by gradient descent."""
@@ -54,7 +59,7 @@ class TrainingSettings(Settings):
     teacher: Pretrained | None = None  # a run to distil
     alpha: float = Field(default=0.5, ge=0, le=1)  # the teacher's share of the loss
     temperature: float = Field(default=4, gt=0)
-    workers: int = Field(default=0, ge=0, le=64)  # processes that collate batches
+    workers: int = Field(default=0, ge=0, le=64)  # processes that collate batches, on Linux
     checkpoint_seconds: float = Field(default=300, ge=0)
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from toxcurate.datasets.audit.links import LinkRules
+from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
 from toxcurate.models.base import (
     LEAKS,
@@ -25,6 +26,7 @@ from toxcurate.models.base import (
     labelled_tasks,
     model_class,
     model_settings,
+    stored_settings,
     texts_of,
     trust_models,
 )
@@ -39,6 +41,7 @@ from toxcurate.models.data import (
     training_rows,
 )
 from toxcurate.models.fingerprints import fingerprints
+from toxcurate.models.run_files import EMPTYING, LOCK, drop_checkpoint, empty, save_model
 from toxcurate.models.runs import (
     FINGERPRINTS,
     MANIFEST,
@@ -59,10 +62,7 @@ from toxcurate.models.settings import OPERATIONAL, Settings
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.models.trainer.scratch import SCRATCH, scratch_in
 from toxcurate.progress import say
-from toxcurate.workspace.files import PARTIAL_PREFIX, atomic_path, remove, write_text
-
-_LOCK = ".lock"
-_EMPTYING = ""  # in place of the digest, while an earlier run's files are deleted
+from toxcurate.workspace.files import PARTIAL_PREFIX, atomic_path, write_text
 
 
 def train(
@@ -77,8 +77,9 @@ def train(
     """Trains `model` into the folder `out`, with `settings` in place of its presets. It reads no test row.
 
     `model` is a name that `curate models` lists, or your own `module:Class`.
-    The same call again resumes an unfinished run, and returns a finished one as it is. With `own_splits`,
-    `evaluate` uses the splits given here in place of the dataset's.
+    The same call again resumes an unfinished run, and returns a finished one as it is. `overwrite` replaces
+    it, and keeps any files of yours beside it. With `own_splits`, `evaluate` uses the splits given here in
+    place of the dataset's.
     """
     trust_models(model)
     chosen = model_settings(model, settings or {})
@@ -98,21 +99,22 @@ def train(
     run = Run(Path(out), manifest)
     _check_folder(run.folder, MANIFEST)
     _check_inputs_lie_outside(run.folder, [manifest.dataset, *manifest.settings.values()])
-    with _locked(run.folder), scratch_in(run.folder):
-        earlier = read_manifest(run.folder) if (run.folder / MANIFEST).exists() else None
-        if overwrite or (earlier and not _holds_work(run.folder, earlier)):
-            earlier = None
+    with _locked(run.folder), scratch_in(run.folder), explaining_lack_of_memory(f"Training {model}"):
+        found = read_manifest(run.folder) if (run.folder / MANIFEST).exists() else None
+        earlier = found if found and not overwrite and _holds_work(run.folder, found) else None
         if earlier and (change := _difference(earlier, manifest)):
             raise CurateError(f"{out} holds a run with {change}. Choose another folder, or add --overwrite.")
         if earlier and earlier.finished:
-            _drop_checkpoint(run.folder)
+            drop_checkpoint(run)
             return Run(run.folder, earlier)
         _seed(chosen.seed)
         run.model = model_class(model)(chosen, data.recipe)
         check_inputs(seen, run.model.inputs, model)
         if is_main_process():
-            if not earlier:
-                _empty(run)
+            if run.model.runs_on:
+                run.model.runs_on.announce(f"Training {model}")
+            if found and not earlier:
+                empty(Run(run.folder, found))
             run.write_manifest()
         validation = mark_leaks(rows, validation, data.recipe)
         manifest.history = run.model.fit(rows, validation, run.folder)
@@ -192,7 +194,7 @@ def _check_one_format(repeats: list[Path]) -> None:
 def _check_folder(folder: Path, marker: str) -> None:
     if folder.exists() and not (folder / marker).is_file():
         names = [path.name for path in folder.iterdir()] if folder.is_dir() else [folder.name]
-        if is_main_process() and any(name != _LOCK and not name.startswith(PARTIAL_PREFIX) for name in names):
+        if is_main_process() and any(name != LOCK and not name.startswith(PARTIAL_PREFIX) for name in names):
             raise CurateError(f"{folder} already holds something else. Choose a new or empty folder.")
 
 
@@ -208,35 +210,25 @@ def _check_inputs_lie_outside(folder: Path, values: Iterable[object]) -> None:
 def _locked(folder: Path) -> AbstractContextManager[object]:
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        return FileLock(folder / _LOCK).acquire(blocking=False) if is_main_process() else nullcontext()
+        return FileLock(folder / LOCK).acquire(blocking=False) if is_main_process() else nullcontext()
     except Timeout as error:
         raise CurateError(f"Another command is training into {folder}. Wait for it to end.") from error
 
 
 def _holds_work(folder: Path, manifest: Manifest) -> bool:
     """An attempt that failed at its start leaves nothing worth keeping the folder for."""
-    has_files = any(path.name not in (_LOCK, MANIFEST, SCRATCH) for path in folder.iterdir())
-    return manifest.finished or (has_files and manifest.data_digest != _EMPTYING)
+    has_files = any(path.name not in (LOCK, MANIFEST, SCRATCH) for path in folder.iterdir())
+    return manifest.finished or (has_files and manifest.data_digest != EMPTYING)
 
 
 def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
     if earlier.model != wanted.model:
         return f"the model {earlier.model}"
-    # A setting that is newer than the run was at its preset.
-    before = model_settings(earlier.model, earlier.settings)
+    before = stored_settings(earlier.model, earlier.settings)
     for name, value in before.model_dump(mode="json").items():
         if name not in OPERATIONAL and wanted.settings[name] != value:
             return f"{name}={value}"
     return "other training data" if earlier.data_digest != wanted.data_digest else None
-
-
-def _empty(run: Run) -> None:
-    """If this is killed, what is left must pass neither for the old run nor for the new one's work."""
-    if (run.folder / MANIFEST).exists():
-        Run(run.folder, run.manifest.model_copy(update={"data_digest": _EMPTYING})).write_manifest()
-    for path in run.folder.iterdir():
-        if path.name not in (_LOCK, MANIFEST):
-            remove(path)
 
 
 def _seed(seed: int) -> None:
@@ -304,13 +296,8 @@ def _write_fingerprints(run: Run, seen: pd.DataFrame, parents: list[Run]) -> Non
 
 
 def _finish(run: Run, data: Data) -> None:
-    run.model.save(run.folder)
+    save_model(run)
     write_text(run.folder / SPLITS, json.dumps(data.ids_by_split()))
     run.manifest.finished = True
     run.write_manifest()
-    _drop_checkpoint(run.folder)
-
-
-def _drop_checkpoint(folder: Path) -> None:
-    for path in folder.glob("checkpoint.*"):
-        path.unlink(missing_ok=True)
+    drop_checkpoint(run)

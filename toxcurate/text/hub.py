@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
+from huggingface_hub.errors import GatedRepoError
 from transformers.utils import cached_file, logging
 
 from toxcurate.errors import CurateError
@@ -42,6 +43,11 @@ def _cache_first(name: str, load: Callable[..., Any]) -> Any:
             return load(local_files_only=True)
         return load(local_files_only=False)
     except (OSError, ValueError) as error:
+        if isinstance(error.__cause__, GatedRepoError):
+            raise CurateError(
+                f"The pretrained model {name!r} is gated. Accept its terms on its Hugging Face page, "
+                "and then run `hf auth login`."
+            ) from error
         cause = str(error).strip().partition("\n")[0]
         raise CurateError(
             f"Cannot load the pretrained model {name!r}: {cause} Check the name or folder, and the network. "

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from toxcurate.devices import explaining_lack_of_memory, find_device, in_batches
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_train
 from toxcurate.progress import track
@@ -19,6 +20,7 @@ class PretrainedClassifier:
     With `multi_label`, each of the `labels` holds or not by itself. Otherwise exactly one holds.
     """
 
+    @explaining_lack_of_memory("Loading the classifier")
     def __init__(self, name: str) -> None:
         require_train(f"The classifier {name}")
         import torch
@@ -39,34 +41,39 @@ class PretrainedClassifier:
         self.name = name
         self.labels = tuple(str(config.id2label[number]) for number in range(config.num_labels))
         self.multi_label = config.problem_type == "multi_label_classification" or config.num_labels == 1
-        self._model = model.eval().to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        find_device().announce(f"Running {name}")
+        self._model = model.eval().to(find_device().kind)
         self._tokenizer = pretrained(AutoTokenizer, name)
         # RoBERTa keeps two of its positions for padding.
         positions = getattr(config, "max_position_embeddings", _MOST_TOKENS + 2) - 2
         self._most_tokens = min(_MOST_TOKENS, positions, self._tokenizer.model_max_length)
 
+    @explaining_lack_of_memory("Classifying")
     def predict_proba(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """A row a text and a column a label. A long text is judged by its start."""
+        places = {text: place for place, text in enumerate(sorted(dict.fromkeys(texts), key=len))}
+        can_pad = None not in (self._tokenizer.pad_token_id, self._model.config.pad_token_id)
+        parts = [np.zeros((0, len(self.labels)))]
+        with track(f"Classifying with {self.name}", len(places)) as advance:
+            for batch, probs in in_batches(self._classify, list(places), _TEXTS_PER_BATCH if can_pad else 1):
+                parts.append(probs)
+                advance(len(batch))
+        return np.concatenate(parts)[[places[text] for text in texts]]
+
+    def _classify(self, texts: Sequence[str]) -> NDArray[np.float64]:
         import torch
 
-        places = {text: place for place, text in enumerate(sorted(dict.fromkeys(texts), key=len))}
-        distinct, probs = list(places), np.zeros((len(places), len(self.labels)))
-        can_pad = None not in (self._tokenizer.pad_token_id, self._model.config.pad_token_id)
-        size = _TEXTS_PER_BATCH if can_pad else 1
-        with torch.inference_mode(), track(f"Classifying with {self.name}", len(distinct)) as advance:
-            for start in range(0, len(distinct), size):
-                batch = self._tokenizer(
-                    # A tokenizer that adds no marks of its own gives nothing for an empty text.
-                    [text or " " for text in distinct[start : start + size]],
-                    padding=can_pad,
-                    truncation=True,
-                    max_length=self._most_tokens,
-                    return_tensors="pt",
-                )
-                logits = self._model(**batch.to(self._model.device)).logits.cpu().double()
-                probs[start : start + size] = logits.sigmoid() if self.multi_label else logits.softmax(-1)
-                advance(len(logits))
-        return probs[[places[text] for text in texts]]
+        batch = self._tokenizer(
+            # A tokenizer that adds no marks of its own gives nothing for an empty text.
+            [text or " " for text in texts],
+            padding=len(texts) > 1,
+            truncation=True,
+            max_length=self._most_tokens,
+            return_tensors="pt",
+        )
+        with torch.inference_mode():
+            logits = self._model(**batch.to(self._model.device)).logits.cpu().double()
+        return np.asarray(logits.sigmoid() if self.multi_label else logits.softmax(-1))
 
     def probability_of_any(self, probs: NDArray[np.float64], labels: Sequence[str]) -> NDArray[np.float64]:
         """From `predict_proba`'s rows. Labels that can hold together overlap, so the likeliest stands in."""

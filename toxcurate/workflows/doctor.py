@@ -21,8 +21,10 @@ from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.scraping.intake import SAME_LENGTH_SECONDS, has_media
 from toxcurate.curate.speech.checkpoint import cached_folder
+from toxcurate.curate.speech.devices import whisper_device
 from toxcurate.curate.speech.voice_model import local_voice_model
 from toxcurate.curate.transcripts.stage import recipe_model
+from toxcurate.devices import find_device
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.progress import say, track
@@ -59,7 +61,7 @@ def doctor(workspace: Workspace | None = None, *, speech: bool = True) -> list[F
 
     `speech` transcribes a minute of known speech, which takes most of the time.
     """
-    findings = [_encoders(), _downloader(), _space("cache", cache_folder())]
+    findings = [_encoders(), _downloader(), _device(workspace), _space("cache", cache_folder())]
     if workspace is not None:
         findings.append(_space("workspace", workspace.root))
         if damage := find_damage(workspace.db):
@@ -85,6 +87,16 @@ def _downloader() -> Finding:
         detail = f"yt-dlp {release} may be too old for YouTube. Run `pip install -U 'yt-dlp[default,deno]'`."
         return Finding("downloader", "warning", detail)
     return Finding("downloader", "ok", f"yt-dlp {release}")
+
+
+def _device(workspace: Workspace | None) -> Finding:
+    for_networks = find_device()
+    for_whisper = whisper_device(workspace.recipe.transcription.runtime if workspace else "auto")
+    uses = {"Transcribing runs": for_whisper, "Training runs": for_networks}
+    if for_whisper == for_networks:
+        uses = {"Transcribing and training run": for_networks}
+    detail = " ".join(f"{use} on {device.description}." for use, device in uses.items())
+    return Finding("device", "warning" if for_networks.wastes_gpu else "ok", detail)
 
 
 def _space(name: str, folder: Path) -> Finding:

@@ -17,7 +17,6 @@ from toxcurate.curate.speech.features import log_mel
 from toxcurate.curate.speech.transcriber import Recording, Transcriber, settings_key
 from toxcurate.curate.speech.weights import read_weights
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import cache_folder
 
 SENTENCE = "Thank you for your help."
 PROMPT = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
@@ -147,18 +146,10 @@ def test_damaged_weights_are_explained(tiny, tmp_path, kept_bytes, settings, mes
         read_weights(replace(tiny, folder=tmp_path, config=tiny.config | settings))
 
 
-def test_an_unused_gpu_is_mentioned_once(tiny, tmp_path, monkeypatch, capsys):
-    """A script stands in for the driver's program."""
+def test_the_runtime_names_its_device(tiny, monkeypatch, capsys):
     load_runtime(tiny, "openvino")
-    (tmp_path / "whisper").symlink_to(cache_folder() / "whisper")
-    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: A card'\n", encoding="utf-8")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setenv("TOXCURATE_CACHE", str(tmp_path))
+    assert "Transcribing with OpenVINO on the CPU, as the recipe sets" in capsys.readouterr().err
     monkeypatch.setitem(sys.modules, "accelerate", None)
-    for _ in range(2):
-        load_runtime(tiny)
-    assert capsys.readouterr().err.count("pip install '.[train]'") == 1
     with pytest.raises(CurateError, match='runtime = "torch" needs PyTorch'):
         load_runtime(tiny, "torch")
 

@@ -1,4 +1,6 @@
+import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -25,7 +27,7 @@ VARIANTS = [
     ("toxvidlm", encoders("indic-bert", "whisper", "resnet") | {"cross_attention": False}),
     ("toxvidlm", encoders("hing-gpt", "mms", "timesformer") | {"tuning": "lora"}),
     ("toxvidlm", encoders("indic-bert", "wavlm", "clip-b32") | {"tuning": "lora"}),
-    ("toxvidlm", {"tuning": "frozen"}),
+    ("toxvidlm", {"tuning": "frozen", "attend_to": "vocabulary", "residual": True}),
     *(("toxvidlm", {"modalities": m}) for m in ("text", "audio", "text,video", "audio,video")),
     ("late-fusion", encoders("hing-gpt", "mms", "timesformer") | {"context": 1}),
     ("late-fusion", {"tuning": "lora"}),
@@ -102,17 +104,20 @@ def test_the_gate_is_equation_5():
     assert gate(audio=torch.tensor([2.0]), video=torch.tensor([6.0])).item() == pytest.approx(3)
 
 
-def test_soft_tokens_are_equations_2_to_4(build, clips):
-    network = build("toxvidlm", modalities="text,audio", attention_heads=1)
+@pytest.mark.parametrize("attend_to", ["transcript", "vocabulary"])
+def test_soft_tokens_are_equations_2_to_4(build, clips, attend_to):
+    network = build("toxvidlm", modalities="text,audio", attention_heads=1, attend_to=attend_to)
     batch = batch_of(network, clips.rows[:1])
-    words = network.encoders["text"].model.get_input_embeddings()(batch["text"]["ids"])
+    embed = network.encoders["text"].model.get_input_embeddings()
+    words = embed(batch["text"]["ids"])
+    keys = words if attend_to == "transcript" else embed.weight
     abstraction, attention = network.abstractions["audio"], network.attentions["audio"]
     abstract = abstraction.linear(abstraction.convolution(network.encoders["audio"](batch["audio"]).mT).mT)
     assert abstract.shape == (1, 4, 32)
     query, key, value = attention.in_proj_weight.chunk(3)
-    weights = (abstract @ query.T @ (words @ key.T).mT / math.sqrt(32)).softmax(-1)
+    weights = (abstract @ query.T @ (keys @ key.T).mT / math.sqrt(32)).softmax(-1)
     torch.testing.assert_close(
-        network.soft_tokens(batch, words), attention.out_proj(weights @ words @ value.T)
+        network.soft_tokens(batch, words), attention.out_proj(weights @ keys @ value.T)
     )
 
 
@@ -248,3 +253,21 @@ def test_whisper_trains_in_bf16_on_sound_that_is_not_cached(model, settings_for,
     settings = settings_for(model, precision="bf16", cache_gigabytes=0, epochs=1)
     (epoch,) = tc.train(model, clips, tmp_path / "run", settings).manifest.history
     assert math.isfinite(epoch["validation_loss"])
+
+
+@pytest.mark.parametrize("model", ["toxvidlm", "late-fusion", "prompted-clip"])
+def test_video_networks_learn_from_partial_labels(settings_for, clips, tmp_path, model):
+    rows = clips.rows.assign(sentiment=None, severity=clips.rows["severity"].mask(clips.rows.index % 3 > 0))
+    data = replace(clips, rows=rows)
+    run = tc.train(model, data, tmp_path / "run", settings_for(model, epochs=1))
+    results = tc.evaluate(run, data, baselines=False, plots=tmp_path if model == "toxvidlm" else None)
+    assert [(result.task, result.rows) for result in results] == [("toxicity", 3), ("severity", 1)]
+    assert np.isfinite(list(run.manifest.history[0].values())).all()
+
+
+def test_a_run_from_before_attend_to_attends_to_its_transcript(settings_for, clips, tmp_path):
+    run = tc.train("toxvidlm", clips, tmp_path, settings_for("toxvidlm", epochs=0, attend_to="transcript"))
+    stored = json.loads((tmp_path / "run.json").read_bytes())
+    del stored["settings"]["attend_to"]
+    (tmp_path / "run.json").write_text(json.dumps(stored), encoding="utf-8")
+    assert load_run(tmp_path).predict(clips.rows[:2]) == run.predict(clips.rows[:2])

@@ -19,9 +19,10 @@ from safetensors.torch import load_file, save
 from torch.nn.functional import cross_entropy, kl_div
 
 from toxcurate.curate.adaptation.examples import Example, Targets
-from toxcurate.curate.speech.devices import load_runtime
+from toxcurate.curate.speech.devices import load_runtime, whisper_device
 from toxcurate.curate.speech.features import log_mel
 from toxcurate.curate.speech.runtime import Floats
+from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
 from toxcurate.progress import say, track
 from toxcurate.workspace.files import atomic_path
@@ -43,7 +44,7 @@ class Learner:
         self._checkpoint = checkpoint = targets.checkpoint
         self._languages = list(targets.vocabulary.languages.values())
         self._punctuation = [targets.vocabulary.encode(mark)[0] for mark in ",.?!"]  # transcripts may lack it
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._device = whisper_device().kind
         model = checkpoint.load_model()
         self._decoder = model.model.decoder.to(self._device, torch.float32)
         self._output = model.proj_out.to(self._device, torch.float32).weight
@@ -161,10 +162,12 @@ def _add_change(down: Any, up: Any, _layer: Any, inputs: tuple[Any], output: Any
     return output + inputs[0] @ down.T @ up.T
 
 
+@explaining_lack_of_memory("Adapting the transcriber")
 def train(
     targets: Targets, examples: dict[Path, Example], runtime: str, epochs: int, progress: Path, model: Path
 ) -> None:
     """Writes the folder `model`. Each example's file, and `progress`, are used if they are there already."""
+    whisper_device().announce("Adapting")
     learner = Learner(targets)
     if missing := {path: example for path, example in examples.items() if not path.exists()}:
         _prepare(learner, targets, missing, runtime)

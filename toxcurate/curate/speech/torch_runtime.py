@@ -22,8 +22,7 @@ class TorchRuntime:
     # Short recordings would leave a GPU idle. In return, a batch's size can tip a close choice of word.
     mixes_recordings = True
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        on_gpu = torch.cuda.is_available()
+    def __init__(self, checkpoint: Checkpoint, *, on_gpu: bool) -> None:
         device, precision = ("cuda", torch.float16) if on_gpu else ("cpu", torch.float32)
         try:
             self._model = checkpoint.load_model().to(device, precision)

@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import softmax
 
+from toxcurate.devices import cpu
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_packages, require_train
 from toxcurate.models.base import History, Model, Probabilities
@@ -29,6 +30,7 @@ class OnnxSettings(Settings):
 class Onnx(Model):
     settings_class = OnnxSettings
     inputs = ("audio",)
+    runs_on = cpu("a compressed run is made for one")
 
     @property
     def parent_runs(self) -> tuple[Path, ...]:

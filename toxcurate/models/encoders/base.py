@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from toxcurate.models.encoders.cache import Cache, Tensors
 from toxcurate.progress import say, track
@@ -97,8 +96,15 @@ class Encoder(nn.Module, ABC):
             return self._resize(self.encode([{name: t.to(device) for name, t in row.items()}])[0])
 
     def _resize(self, states: Tensor) -> Tensor:
-        """(length, width) to (positions, width), by averaging neighbours."""
-        return functional.adaptive_avg_pool1d(states.float().T, self.positions).T.contiguous()
+        """(length, width) to (positions, width), by averaging neighbours.
+
+        This is adaptive average pooling, which Apple's GPU refuses unless one size divides the other.
+        """
+        edges, places = torch.arange(self.positions + 1)[:, None] * len(states), torch.arange(len(states))
+        inside = (edges[:-1] < (places + 1) * self.positions) & (places * self.positions < edges[1:])
+        shares = (inside / inside.sum(1, keepdim=True)).to(states.device)  # (positions, length)
+        with torch.autocast(states.device.type, enabled=False):
+            return shares @ states.float()
 
     @cached_property
     def _identity(self) -> str:

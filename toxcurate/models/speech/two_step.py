@@ -16,7 +16,7 @@ from pydantic import Field, model_validator
 
 from toxcurate.curate.speech.transcriber import Failure, Recording
 from toxcurate.errors import CurateError
-from toxcurate.models.base import History, Model, Probabilities, model_settings, texts_of
+from toxcurate.models.base import History, Model, Probabilities, model_settings, pretrained_models, texts_of
 from toxcurate.models.data import Data
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, Settings
@@ -58,6 +58,11 @@ class TwoStep(Model):
     @property
     def parent_runs(self) -> tuple[Path, ...]:
         return (self.reader.folder,)
+
+    @classmethod
+    def pretrained_models(cls, settings: TwoStepSettings, recipe: Recipe) -> set[str]:
+        of_reader = pretrained_models(settings.text_model, settings.of_text_model(), recipe)
+        return of_reader | ({settings.transcriber} if settings.transcriber else set())
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         store = folder / TRANSCRIPTS

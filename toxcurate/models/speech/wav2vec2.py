@@ -9,6 +9,8 @@ Departures:
   model normalises its first convolution over time, so there padding would change every frame.
 - The classifier starts at zero and has a rate of its own, as a few hundred steps barely move it at 5e-5.
 - Rare classes weigh more, the rate warms up, and training stops when validation no longer improves.
+- Gradients are clipped to a norm of 1 (`clip_norm`), and the rate decays linearly to zero (`schedule`). The
+  paper names neither.
 - No frames are masked and no layers are dropped.
 """
 
@@ -187,16 +189,16 @@ class Wav2Vec2(Network):
     def _ctc_loss(self, letters: Tensor, batch: Batch) -> Tensor:
         """The CTC loss per letter. A row without a transcript adds none: it is not known to be silent."""
         counts, losses = batch["pieces"], []
+        # On the CPU, since Apple's GPU has no CTC loss. An alphabet is small, so the copy costs little.
         for own, mask, spelling in zip(
-            letters.split(counts), batch["mask"].split(counts), batch["spellings"], strict=True
+            letters.cpu().split(counts), batch["mask"].cpu().split(counts), batch["spellings"], strict=True
         ):
             if len(spelling):
                 frames = own[mask]  # (frames, alphabet), the pieces end to end
                 sizes, blank = ((len(frames),), (len(spelling),)), self.config.pad_token_id
-                losses.append(
-                    functional.ctc_loss(frames[:, None], spelling[None], *sizes, blank, zero_infinity=True)
-                )
-        return torch.stack(losses).sum() / len(counts)
+                pair = frames[:, None], spelling[None].cpu()
+                losses.append(functional.ctc_loss(*pair, *sizes, blank, zero_infinity=True))
+        return torch.stack(losses).sum().to(letters.device) / len(counts)
 
 
 def _clip_means(states: Tensor, batch: Batch) -> Tensor:

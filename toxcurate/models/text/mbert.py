@@ -14,6 +14,7 @@ Departures:
 """
 
 import html
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import emoji
@@ -22,15 +23,16 @@ import regex
 import torch
 from pydantic import Field
 from torch import nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel
 
 from toxcurate.models.base import texts_of
 from toxcurate.models.settings import Pretrained, TrainingSettings
-from toxcurate.models.text.encoding import pad_tokens, tokenize
+from toxcurate.models.text.encoding import load_tokenizer, pad_tokens, tokenize
 from toxcurate.models.trainer.network import Batch, Network, Output
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.hub import pretrained
 
+_CASED_MBERT = "google-bert/bert-base-multilingual-cased"
 _LINKS_AND_TAGS = regex.compile(r"(?:https?://|www\.)\S+|(?<!\w)[@#]\w+", regex.IGNORECASE)
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\u200c\u200d]+|[\ufe00-\ufe0f]")
 _REPEATS = regex.compile(r"(.)\1{2,}", regex.DOTALL)
@@ -45,7 +47,7 @@ def preprocess(text: str) -> str:
 
 
 class MbertSettings(TrainingSettings):
-    encoder: Pretrained = "google-bert/bert-base-multilingual-cased"
+    encoder: Pretrained = _CASED_MBERT
     epochs: int = Field(default=4, ge=0, le=10_000)
     weight_decay: float = Field(default=0.01, ge=0)
     warmup: float = Field(default=0.06, ge=0, lt=1)
@@ -55,6 +57,11 @@ class MbertSettings(TrainingSettings):
     preprocess: bool = True
     pooling: Literal["mean", "first"] = "mean"
     freeze_embeddings: bool = True
+    keep_accents: bool = True  # and so vowel signs, even if the encoder's tokenizer would drop them
+
+    @classmethod
+    def as_trained(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        return {"keep_accents": stored.get("encoder") == _CASED_MBERT, **stored}  # which never drops them
 
 
 class Mbert(Network):
@@ -63,7 +70,7 @@ class Mbert(Network):
 
     def __init__(self, settings: MbertSettings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)
-        self.tokenizer = pretrained(AutoTokenizer, settings.encoder)
+        self.tokenizer = load_tokenizer(settings.encoder, settings.keep_accents)
         self.encoder = pretrained(AutoModel, settings.encoder, dtype=torch.float32)
         if getattr(self.encoder, "pooler", None) is not None and self.encoder.config.model_type != "albert":
             self.encoder.pooler = None

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from toxcurate.devices import NEEDS_NO_GPU
 from toxcurate.errors import CurateError
 from toxcurate.models.base import UNLABELLED, History, Model, Probabilities, class_numbers, texts_of
 from toxcurate.models.settings import Settings
@@ -25,6 +26,7 @@ class NgramSettings(Settings):
 class Ngram(Model):
     settings_class = NgramSettings
     inputs = ("text",)
+    runs_on = NEEDS_NO_GPU
     classifiers: dict[str, NgramClassifier]
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:

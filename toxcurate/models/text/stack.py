@@ -11,10 +11,10 @@ The joining layer and the class boundaries learn from their answers on rows that
 five folds.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from toxcurate.datasets.audit.links import LinkRules, Links, Ties, column_keys
+from toxcurate.devices import NEEDS_NO_GPU, Device, find_device
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_train
 from toxcurate.models.base import (
@@ -51,8 +52,13 @@ _PROBE = "The same encoder gives this sentence the same vector."
 class StackSettings(Settings):
     strength: float = Field(default=6, gt=0)  # the inverse of the L2 penalty
     encoder: Pretrained | None = None  # it stays frozen
+    keep_accents: bool = True  # and so vowel signs, even if the encoder's tokenizer would drop them
     tune: bool = False  # the boundaries are already tuned, on the far more numerous training rows
     refit: bool = True  # once every choice is made, it learns from the validation rows too
+
+    @classmethod
+    def as_trained(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        return {"keep_accents": not stored.get("encoder"), **stored}
 
     @model_validator(mode="after")
     def _check_installed(self) -> Self:
@@ -71,6 +77,10 @@ class Stack(Model):
         self.joins: dict[str, Arrays] = {}
         self._unseen: dict[str, list[tuple[Floats, Integers]]] = {}  # evidence on held-out rows, and labels
         self._vectors: dict[str, Vectors] = {}  # by text, from `fit` until `save`
+
+    @property
+    def runs_on(self) -> Device:
+        return find_device() if self.settings.encoder else NEEDS_NO_GPU
 
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         for task in self.tasks:
@@ -118,7 +128,7 @@ class Stack(Model):
     def _encoder(self) -> Callable[..., Vectors]:
         from toxcurate.models.text.encoding import SentenceVectors
 
-        return SentenceVectors(self.settings.encoder)
+        return SentenceVectors(self.settings.encoder, self.settings.keep_accents)
 
     def _views(self, rows: pd.DataFrame) -> Views:
         texts, vectors = texts_of(rows), None

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -23,9 +24,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader
 
+from toxcurate.devices import find_device, halved_after
 from toxcurate.errors import CurateError
 from toxcurate.models.base import UNLABELLED, History, class_numbers, held_out_numbers
-from toxcurate.models.runs import load_run
+from toxcurate.models.runs import CHECKPOINT, load_run
 from toxcurate.models.scoring.metrics import confusion, log_loss, score
 from toxcurate.models.settings import TrainingSettings
 from toxcurate.progress import say, track
@@ -34,7 +36,6 @@ from toxcurate.workspace.files import atomic_path
 if TYPE_CHECKING:
     from toxcurate.models.trainer.network import Batch, Network
 
-CHECKPOINT = "checkpoint.safetensors"
 _BATCHES_PER_POOL = 50  # a larger pool pads less, and mixes the rows less
 
 
@@ -65,6 +66,10 @@ def compute_type(precision: str, device: Any) -> Any:
         native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
         precision = "bf16" if native else "fp32"
     return {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[precision]
+
+
+def computing_in(dtype: Any, device: Any) -> Any:
+    return nullcontext() if dtype == torch.float32 else torch.autocast(device.type, dtype)
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: dict[str, str]) -> None:
@@ -143,7 +148,7 @@ class Loop:
         self.settings: TrainingSettings = network.settings
         # Layer drop and absent modalities leave parameters without a gradient.
         unused = DistributedDataParallelKwargs(find_unused_parameters=True)
-        self.accelerator = Accelerator(cpu=not torch.accelerator.is_available(), kwargs_handlers=[unused])
+        self.accelerator = Accelerator(cpu=find_device().kind == "cpu", kwargs_handlers=[unused])
         self.rank, self.processes = self.accelerator.process_index, self.accelerator.num_processes
         self.device = self.accelerator.device
         network.to(self.device).eval()
@@ -160,6 +165,7 @@ class Loop:
         self.steps_an_epoch = math.ceil(len(train) / rows_a_step)
         self.progress, self.best = Progress(self.processes), dict[str, Tensor]()
         self.saved_at = time.monotonic()
+        self.rows_at_once = self.settings.batch_size  # fewer, once memory has run out
 
     def run(self) -> History:
         if self.checkpoint.exists():
@@ -186,9 +192,6 @@ class Loop:
             groups, self.settings.learning_rate, weight_decay=self.settings.weight_decay, fused=True
         )
 
-    def _autocast(self) -> Any:
-        return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
-
     def _train_epoch(self, epoch: int) -> None:
         settings, progress = self.settings, self.progress
         random = np.random.default_rng([settings.seed, epoch])
@@ -199,11 +202,14 @@ class Loop:
         own = own[(progress.step - epoch * self.steps_an_epoch) * settings.accumulate :]
         self.objective.train()
         self._reseed()
+        # Workers are forked, which is safe only on Linux. Any other start would have to pickle the network.
+        workers = settings.workers if sys.platform == "linux" else 0
         loader = DataLoader(
             range(len(self.examples)),
             batch_sampler=own,
             collate_fn=partial(_collate, self.network, self.examples),
-            num_workers=settings.workers,
+            num_workers=workers,
+            multiprocessing_context="fork" if workers else None,
             generator=torch.Generator().manual_seed(settings.seed + epoch),
         )
         loaded = iter(loader)
@@ -222,21 +228,44 @@ class Loop:
         factor = rate_factor(self.settings, self.progress.step, self.steps_an_epoch * self.settings.epochs)
         for group, peak in zip(self.optimizer.param_groups, self.peak_rates, strict=True):
             group["lr"] = peak * factor
-        for number, (batch, rows) in enumerate(batches, 1):
-            with self.accelerator.no_sync(self.objective) if number < len(batches) else nullcontext():
-                with self._autocast():
-                    loss = self.objective(send_to_device(batch, self.device), rows) / len(batches)
-                self.scaler.scale(loss).backward()
-            self.progress.loss += loss.item()
+        self.progress.loss += self._backward_within_memory(batches)
         if not math.isfinite(self.progress.loss):
             raise CurateError("The loss is no longer a number. Lower learning_rate, or set precision=fp32.")
         if self.settings.clip_norm:
             self.scaler.unscale_(self.optimizer)
-            nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.clip_norm, foreach=True)
+            nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.clip_norm)
         self.scaler.step(self.optimizer)
         self.scaler.update()
         self.optimizer.zero_grad()
         self.progress.step += 1
+
+    def _backward_within_memory(self, batches: list[tuple["Batch", list[int]]]) -> float:
+        """Takes the step's batches in ever smaller parts until they fit, so a step keeps its rows."""
+        while True:
+            try:
+                return self._backward(batches)
+            except Exception as error:
+                if self.processes > 1:  # the others are waiting for this one's gradients
+                    raise
+                largest = min(self.rows_at_once, max(len(rows) for _, rows in batches))
+                self.rows_at_once = halved_after(error, largest)
+            self.optimizer.zero_grad()
+            self._reseed()
+
+    def _backward(self, batches: list[tuple["Batch", list[int]]]) -> float:
+        """Adds up the gradients of the batches' mean loss, and returns that loss."""
+        total = 0.0
+        for number, (whole, rows) in enumerate(batches, 1):
+            for start in range(0, len(rows), self.rows_at_once):
+                part = rows[start : start + self.rows_at_once]
+                batch = whole if part == rows else _collate(self.network, self.examples, part)[0]
+                with self.accelerator.no_sync(self.objective) if number < len(batches) else nullcontext():
+                    with computing_in(self.dtype, self.device):
+                        loss = self.objective(send_to_device(batch, self.device), part)
+                    loss = loss / (len(batches) * len(rows) / len(part))
+                    self.scaler.scale(loss).backward()
+                total += loss.item()
+        return total
 
     def _finish_epoch(self) -> None:
         progress = self.progress
@@ -256,7 +285,7 @@ class Loop:
         if not len(self.held_out):
             return {}
         shares = np.array_split(np.arange(len(self.held_out)), self.processes)
-        with self._autocast():
+        with computing_in(self.dtype, self.device):
             own = self.network.predict_examples([self.held_out[row] for row in shares[self.rank].tolist()])
         parts, scores, losses = gather_object([own]), [], []
         for task in self.network.tasks:

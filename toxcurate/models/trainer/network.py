@@ -14,14 +14,15 @@ from accelerate.utils import send_to_device
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from toxcurate.devices import Device, explaining_lack_of_memory, find_device, in_batches
 from toxcurate.errors import CurateError
 from toxcurate.models.base import UNLABELLED, History, Model, Probabilities, changed_weights, class_numbers
+from toxcurate.models.runs import WEIGHTS
 from toxcurate.models.settings import Settings, TrainingSettings
 from toxcurate.models.trainer.loop import Loop, read_tensors, write_tensors
 from toxcurate.progress import track
 
 Batch = dict[str, Any]  # tensors, which may be nested, and anything else
-WEIGHTS = "weights.safetensors"
 _VALUES_SAMPLED = 256  # of each frozen tensor, for its fingerprint
 
 
@@ -70,6 +71,10 @@ class Network(Model, nn.Module):
     def parent_runs(self) -> tuple[Path, ...]:
         return (Path(self.settings.teacher),) if self.settings.teacher else ()
 
+    @property
+    def runs_on(self) -> Device:
+        return find_device()
+
     def fit(self, train: pd.DataFrame, validation: pd.DataFrame, folder: Path) -> History:
         labelled = np.any([class_numbers(train, task) != UNLABELLED for task in self.tasks], axis=0)
         if labelled.any() and not self.settings.teacher:  # a teacher answers for the other rows too
@@ -77,6 +82,7 @@ class Network(Model, nn.Module):
         self.prepare(train)
         return Loop(self, train, validation, folder).run() if self.settings.epochs else []
 
+    @explaining_lack_of_memory("Predicting")
     def predict_proba(self, rows: pd.DataFrame) -> Probabilities:
         return self.predict_examples(self._examples_to_answer(rows))
 
@@ -87,6 +93,7 @@ class Network(Model, nn.Module):
                 table[chosen] = output.logits[name].cpu().double().softmax(-1).numpy()
         return probs
 
+    @explaining_lack_of_memory("Predicting")
     def embeddings(self, rows: pd.DataFrame) -> dict[str, NDArray[np.float32]]:
         found: dict[str, NDArray[np.float32]] = {}
         for chosen, output in self._outputs(self._examples_to_answer(rows)):
@@ -96,21 +103,23 @@ class Network(Model, nn.Module):
         return found
 
     def _examples_to_answer(self, rows: pd.DataFrame) -> Sequence[Any]:
-        if self.device.type == "cpu" and torch.accelerator.is_available():
-            self.to(torch.accelerator.current_accelerator())
+        if self.device.type != self.runs_on.kind:
+            self.to(self.runs_on.kind)
         self.eval()
         return self.examples(rows) if len(rows) else []
 
-    def _outputs(self, examples: Sequence[Any]) -> Iterator[tuple[NDArray[np.intp], Output]]:
+    def _outputs(self, examples: Sequence[Any]) -> Iterator[tuple[Sequence[int], Output]]:
         """Each batch's places among the examples, and what the network makes of it."""
+
+        def answer(chosen: Sequence[int]) -> Any:
+            batch = self.collate([examples[index] for index in chosen])
+            with torch.no_grad():
+                return self(send_to_device(batch, self.device))
+
         self.eval()
-        order = np.argsort([self.length(example) for example in examples], kind="stable")
+        order = np.argsort([self.length(example) for example in examples], kind="stable").tolist()
         with track("Predicting", len(examples)) as advance:
-            for start in range(0, len(order), self.settings.batch_size):
-                chosen = order[start : start + self.settings.batch_size]
-                batch = self.collate([examples[index] for index in chosen.tolist()])
-                with torch.no_grad():
-                    output = self(send_to_device(batch, self.device))
+            for chosen, output in in_batches(answer, order, self.settings.batch_size):
                 yield chosen, output
                 advance(len(chosen))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from toxcurate.models.base import is_main_process
 
-SCRATCH = ".cache"
+SCRATCH = ".toxcurate-cache"  # it is deleted whole, so no folder of the user's may have this name
 _folder: ContextVar[Path | None] = ContextVar("scratch", default=None)
 
 

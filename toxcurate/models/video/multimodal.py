@@ -95,6 +95,10 @@ class Fusion(Multimodal):
                 settings.video_encoder, tuning, frames, positions, self.cache
             )
 
+    @classmethod
+    def pretrained_models(cls, settings: FusionSettings, recipe: Recipe) -> set[str]:
+        return {getattr(settings, f"{name}_encoder") for name in settings.modalities or recipe.modalities}
+
     def add_text_encoder(self, spare: int = 0) -> TextEncoder:
         settings = self.settings
         encoder = TextEncoder(settings.text_encoder, settings.tuning_of("text"), settings, self.cache, spare)

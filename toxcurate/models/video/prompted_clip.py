@@ -15,12 +15,14 @@ Where the paper is silent:
   follow the start mark in text, and the patches in vision.
 - The projection starts at zero, so that training starts from the picture alone.
 - Zero-shot is CLIP as it is: prompts and a projection that have learnt nothing are left out.
-- AdamW with a cosine schedule, in batches of 4.
+- AdamW without weight decay, in batches of 4.
 
 Departures:
 - Sound goes through CLAP, since AudioCLIP is not on the model hub. The projection takes CLAP's 768
   values, where the paper's takes 1,024. AudioCLIP was trained to agree with CLIP, and CLAP was not.
 - The epoch and the class boundaries are chosen on validation.
+- Gradients are clipped to a norm of 1 (`clip_norm`), and the rate decays along a cosine (`schedule`). The
+  paper names neither.
 """
 
 from collections.abc import Sequence
@@ -156,6 +158,10 @@ class PromptedClip(Multimodal):
             self.encoders["audio"] = audio
             self.audio_projection = nn.Linear(audio.width, clip.config.projection_dim, bias=False)
             nn.init.zeros_(self.audio_projection.weight)
+
+    @classmethod
+    def pretrained_models(cls, settings: PromptedClipSettings, recipe: Recipe) -> set[str]:
+        return {settings.clip, settings.audio_encoder} if "audio" in settings.modalities else {settings.clip}
 
     def _class_texts(self) -> list[str]:
         classes = {(task.name, spelling_key(c.name)): c for task in self.tasks for c in task.classes}

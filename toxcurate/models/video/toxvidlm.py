@@ -4,8 +4,11 @@ Maity, Poornash, Saha and Bhattacharyya (2024), "ToxVidLM: A Multimodal Framewor
 Code-Mixed Videos". Equation numbers are the paper's. B is the batch, S the soft tokens, T the text tokens,
 and d the width of the language model's embeddings.
 
-    clip   -> encoder (1) -> convolution, linear (2) -> attention to the transcript (3, 4) -> gate (5)
+    clip   -> encoder (1) -> convolution, linear (2) -> attention to words (3, 4) -> gate (5)
     tokens -> [CLS] soft tokens [SEP] words [SEP] -> language model -> mean -> a head per task
+
+The paper writes that (3, 4) attend to the transcript's embeddings, but its authors' code attends to the whole
+vocabulary's. `attend_to` chooses.
 
 Where the paper is silent:
 - It gives no shape for the convolution. Each encoder's output is first averaged to S x `conv_stride`
@@ -13,7 +16,7 @@ Where the paper is silent:
 - Unconstrained weights in (6) fall to zero or below. Here each stays between 1/4 and 4, and pays
   -log(beta), as in Kendall, Gal and Cipolla (2018).
 - Without the gate, both sets of soft tokens are given, one after the other.
-- With no words to attend to, (4) would erase the clip, so its tokens skip that step.
+- With a transcript of no words to attend to, (4) would erase the clip, so its tokens skip that step.
 
 Departures:
 - The word embeddings are frozen (`freeze_embeddings`): they are two thirds of HingRoBERTa.
@@ -23,8 +26,8 @@ Departures:
 """
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import pandas as pd
 import torch
@@ -46,9 +49,14 @@ class ToxVidLMSettings(FusionSettings):
     conv_stride: int = Field(default=4, ge=1, le=64)  # 24 is close to the authors' code
     attention_heads: int = Field(default=16, ge=1)
     cross_attention: bool = True
+    attend_to: Literal["transcript", "vocabulary"] = "transcript"
     residual: bool = False  # add the attention's input to its output
     gate: bool = True
     learn_loss_weights: bool = True
+
+    @classmethod
+    def as_trained(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        return {"attend_to": "transcript", **stored}
 
 
 class Abstraction(nn.Module):
@@ -104,6 +112,10 @@ class ToxVidLM(Fusion):
     def inputs(self) -> tuple[str, ...]:
         return self.modalities  # the language model runs even when it is given no words
 
+    @classmethod
+    def pretrained_models(cls, settings: FusionSettings, recipe: Recipe) -> set[str]:
+        return super().pretrained_models(settings, recipe) | {settings.text_encoder}
+
     def examples_of(self, modality: str, rows: pd.DataFrame) -> list[Example]:
         if modality == "text":  # its states depend on the soft tokens, so they cannot be cached
             return [Example(tokens) for tokens in self.encoders["text"].tokens(rows)]
@@ -134,14 +146,23 @@ class ToxVidLM(Fusion):
 
     def soft_tokens(self, batch: Batch, words: Tensor) -> Tensor:
         """Equations 1 to 5. `words` is the transcript's embeddings, E_t: (B, T, d)."""
-        soft, ignored = {}, ~batch["text"]["own"]
+        soft = {}
         for name, abstract in self.abstractions.items():
             soft[name] = abstract(self.encoders[name](batch[name]))  # (B, S, d)
             if name in self.attentions:
-                guided, _ = self.attentions[name](soft[name], words, words, ignored, need_weights=False)
-                guided = guided + soft[name] if self.settings.residual else guided
-                soft[name] = torch.where(batch["has_words"][:, None, None], guided, soft[name])
+                soft[name] = self._attend(self.attentions[name], soft[name], batch, words)
         return self.gate(**soft) if self.gate else torch.cat(list(soft.values()), 1)
+
+    def _attend(self, attention: Any, soft: Tensor, batch: Batch, words: Tensor) -> Tensor:
+        """Equations 3 and 4."""
+        skipped = soft if self.settings.residual else 0
+        if self.settings.attend_to == "transcript":
+            guided, _ = attention(soft, words, words, ~batch["text"]["own"], need_weights=False)
+            return torch.where(batch["has_words"][:, None, None], guided + skipped, soft)
+        # The whole batch asks as one sequence, so that the vocabulary is projected once.
+        vocabulary = self.encoders["text"].model.get_input_embeddings().weight  # (vocabulary, d)
+        guided, _ = attention(soft.flatten(0, 1), vocabulary, vocabulary, need_weights=False)
+        return guided.reshape(soft.shape) + skipped
 
     @property
     def loss_weights(self) -> Tensor:
