@@ -30,6 +30,7 @@ def test_doctor_checks_the_installation_outside_a_workspace(curate, tmp_path, mo
     assert [row["check"] for row in curate("doctor", "--no-speech", "--json").rows] == [
         "encoders",
         "downloader",
+        "device",
         "cache",
     ]
 

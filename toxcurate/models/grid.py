@@ -175,10 +175,12 @@ def _say_what_cannot_be_had(cells: Sequence[Cell], recipe: Recipe) -> None:
     """Fetches each pretrained model's small configuration, which a gate guards as it does the weights."""
     needs = [name for cell in cells for name in sorted(pretrained_models(cell.model, cell.settings, recipe))]
     for name, needing in Counter(needs).items():
-        from toxcurate.text.hub import pretrained_file  # loads transformers
+        from transformers import AutoConfig  # which a grid of linear models does without
+
+        from toxcurate.text.hub import pretrained
 
         try:
-            pretrained_file(name, "config.json")
+            pretrained(AutoConfig, name)
         except CurateError as error:
             say(f"{needing} of the {len(cells)} cells cannot be trained. {error} --swap names another.")
 

@@ -1,6 +1,9 @@
 import json
+from unittest.mock import Mock
 
+import httpx
 import pytest
+from huggingface_hub.errors import GatedRepoError
 
 import toxcurate as tc
 from tests.datasets.annotated import add_clips, label_clips, make_videos
@@ -129,3 +132,15 @@ def test_a_swap_ignores_case_and_hyphens():
     grid = load_grid("toxvidlm-table-4")
     cells = list_cells(grid, {"text_encoder": "hing-roberta"}, {"HingRoBERTa": "mine"})
     assert {cell.settings["text_encoder"] for cell in cells} == {"mine"}
+
+
+def test_a_gated_encoder_is_named_before_any_cell_starts(clips, tmp_path, monkeypatch, capsys):
+    """The hub's client is made to answer as it does for a gated model."""
+    refusal = httpx.Response(401, request=httpx.Request("HEAD", "http://localhost"))
+    monkeypatch.setattr(
+        "transformers.utils.hub.hf_hub_download", Mock(side_effect=GatedRepoError("", response=refusal))
+    )
+    tc.grid("toxvidlm-table-2", clips, tmp_path, only=["I-BERT"], runs=1)
+    assert capsys.readouterr().err.startswith(
+        "3 of the 3 cells cannot be trained. The pretrained model 'ai4bharat/indic-bert' is gated."
+    )
