@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from functools import wraps
 from html import escape
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, get_args, get_origin
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,12 +26,16 @@ class Record:
 
 
 class Table(list[T]):
-    """A list of dataclasses or dicts."""
+    """A list of dataclasses or dicts. `columns` are those of its frame when it is empty."""
+
+    def __init__(self, rows: Iterable[T] = (), columns: Sequence[str] = ()) -> None:
+        super().__init__(rows)
+        self._columns = columns
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(map(_cells, self))
+        return pd.DataFrame(map(_cells, self), columns=None if self else list(self._columns))
 
     def _repr_html_(self) -> str:
         return _table(self)
@@ -40,8 +44,8 @@ class Table(list[T]):
 class Stream(Iterator[T]):
     """Rows that are read as they are needed, once."""
 
-    def __init__(self, rows: Iterable[T]) -> None:
-        self._rows = iter(rows)
+    def __init__(self, rows: Iterable[T], columns: Sequence[str] = ()) -> None:
+        self._rows, self._columns = iter(rows), columns
 
     def __next__(self) -> T:
         return next(self._rows)
@@ -57,14 +61,15 @@ class Stream(Iterator[T]):
 
     def _remaining(self) -> Table[T]:
         """Reads to the end, since a half-read query would pin an old state of the database. None is lost."""
-        rows = Table(self._rows)
+        rows = Table(self._rows, self._columns)
         self._rows = iter(rows)
         return rows
 
 
 def tabular(call: Callable[P, Iterable[T]]) -> Callable[P, Table[T]]:
     """Has a function return its results as a `Table`."""
-    return wraps(call)(lambda *args, **keywords: Table(call(*args, **keywords)))
+    columns = [name for kind in get_args(call.__annotations__["return"]) for name in _columns_of(kind)]
+    return wraps(call)(lambda *args, **keywords: Table(call(*args, **keywords), columns))
 
 
 def streamed(call: Callable[P, Iterable[T]]) -> Callable[P, Stream[T]]:
@@ -72,11 +77,17 @@ def streamed(call: Callable[P, Iterable[T]]) -> Callable[P, Stream[T]]:
     return wraps(call)(lambda *args, **keywords: Stream(call(*args, **keywords)))
 
 
+def _columns_of(kind: Any) -> list[str]:
+    if get_origin(kind) is tuple:
+        return ["stage", *_columns_of(get_args(kind)[1])]
+    return [field.name for field in fields(kind) if field.repr] if is_dataclass(kind) else []
+
+
 def _cells(row: Any) -> dict[str, Any]:
     if isinstance(row, tuple):  # an outcome with the name of its stage
         return {"stage": row[0], **_cells(row[1])}
     if is_dataclass(row):
-        return {field.name: getattr(row, field.name) for field in fields(row) if field.repr}
+        return {name: getattr(row, name) for name in _columns_of(row)}
     return dict(row)
 
 

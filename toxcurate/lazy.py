@@ -1,11 +1,12 @@
 """A package's public names, each imported when it is first used."""
 
 import sys
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from types import FunctionType, ModuleType
+from typing import Any, get_args
 
 
 def load_names_lazily(package: str) -> None:
@@ -14,6 +15,27 @@ def load_names_lazily(package: str) -> None:
     Editors and type checkers read the same block, so they cannot disagree with it.
     """
     sys.modules[package].__class__ = _LazyPackage
+
+
+def _workspace_class(call: FunctionType) -> type | None:
+    """The class that the call's `workspace` must be. None if it has none, or reads a path in its own way."""
+    annotation = call.__annotations__.get("workspace")
+    kinds = get_args(annotation) or (annotation,)
+    return None if Path in kinds else kinds[0]
+
+
+def _taking_a_folder(call: Callable[..., Any], open_workspace: type) -> Callable[..., Any]:
+    """`call`, with a workspace's folder allowed in its place. That stays open for results that are lazy."""
+
+    @wraps(call)
+    def with_workspace(*arguments: Any, **keywords: Any) -> Any:
+        if isinstance(keywords.get("workspace"), str | Path):
+            keywords["workspace"] = open_workspace(keywords["workspace"])
+        elif arguments and isinstance(arguments[0], str | Path):
+            arguments = (open_workspace(arguments[0]), *arguments[1:])
+        return call(*arguments, **keywords)
+
+    return with_workspace
 
 
 class _LazyPackage(ModuleType):
@@ -37,7 +59,11 @@ class _LazyPackage(ModuleType):
         module, original = self._homes[name]
         if module == self.__name__:
             return import_module(f"{module}.{original}")
-        return getattr(import_module(module), original)
+        found = getattr(import_module(module), original)
+        if isinstance(found, FunctionType) and (opener := _workspace_class(found)):
+            found = vars(self)[name] = _taking_a_folder(found, opener)
+            found.__module__, found.__name__, found.__qualname__ = self.__name__, name, name  # for pickle
+        return found
 
     def __setattr__(self, name: str, value: object) -> None:
         # Importing a submodule binds it here, which would hide a function of the same name.

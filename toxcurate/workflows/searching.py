@@ -1,30 +1,31 @@
 """`curate search`: the items that hold some words, in any script or near spelling."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from toxcurate.arguments import one_or_many
-from toxcurate.display import tabular
+from toxcurate.display import Table
 from toxcurate.errors import CurateError
 from toxcurate.text.devanagari import WORD
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.word_finder import WordFinder, query_words
-from toxcurate.workflows.listing import with_suspected
+from toxcurate.workflows.listing import item_columns, with_suspected
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.listings import Rows, read_items, searchable_lines
+from toxcurate.workspace.queries.listings import read_items, searchable_lines
 from toxcurate.workspace.queries.rows import snapshot
 from toxcurate.workspace.queries.source_names import find_source
 
 MAX_QUERY_CHARACTERS = 1000
 
 
-@tabular
 def search(
     workspace: Workspace, words: str | Iterable[str], source: str | None = None, *, limit: int | None = None
-) -> Rows:
+) -> Table[dict[str, Any]]:
     """The rows of `list_items` whose corrected text holds all the words, the nearest spellings first."""
     with snapshot(workspace):
         found = Search(workspace, " ".join(one_or_many(words))).positions(source)
-        yield from with_suspected(workspace, read_items(workspace, found[:limit]), "text")
+        rows = with_suspected(workspace, read_items(workspace, found[:limit]), "text")
+        return Table(rows, item_columns(workspace))
 
 
 class Search:

@@ -63,6 +63,10 @@ def read_rows(workspace: Workspace, listing: str, source: str | None) -> Rows:
     return _decoded(cursor)
 
 
+def column_names(workspace: Workspace, listing: str) -> list[str]:
+    return [column[0] for column in workspace.db.execute(listing.format("false")).description]
+
+
 def read_items(workspace: Workspace, positions: list[int]) -> Rows:
     """The rows of `ITEMS` for the items at these positions in their table, in that order."""
     query = f"""SELECT {_ITEM_COLUMNS}
