@@ -67,6 +67,9 @@ def test_predictions_with_conditions_score_as_the_run_does(tmp_path):
         ({"Toxicity": (P >= 0.5) * 1.0}, False),
         ({"toxicity": TEST["toxicity"], "prediction": NAMES}, False),
         ({"label": NAMES, "score": np.maximum(P, 1 - P)}, False),
+        ({"toxicity": TEST["toxicity"], "y_pred": NAMES}, False),
+        ({"label": TEST["toxicity"], "bert_prediction": NAMES}, False),
+        ({"label": np.where(P >= 0.5, "LABEL_1", "LABEL_0")}, False),
         ({"toxicity": P}, True),
         ({"probability": [str(p).replace(".", ",") for p in P]}, True),
         ({"toxicity": NAMES, "p_toxic": P}, True),
@@ -83,6 +86,38 @@ def test_each_way_to_write_answers(columns, has_probabilities, tmp_path):
     assert result.auc == (pytest.approx(roc_auc_score(TOXIC, P)) if has_probabilities else None)
 
 
+def test_answers_as_shared_tasks_and_pandas_write_them(tmp_path):
+    table = pd.DataFrame({"published_id": TEST["published_id"].astype(float), "toxicity": NAMES})
+    table.to_csv(tmp_path / "submission.csv", header=False, index=False)
+    expected = scored(TEST[["id"]].assign(toxicity=NAMES))
+    assert scored(tmp_path / "submission.csv") == scored(table) == expected
+    assert scored(table.set_index("published_id")) == expected
+    assert scored(table.assign(prediction="toxic", mine=NAMES), mapping={"mine": "toxicity"}) == expected
+
+
+def test_of_several_tasks_the_one_whose_labels_stand_beside_the_predictions():
+    data = levels_data()
+    first = data.recipe.tasks[0]
+    table = data.split("test")[["id", first.name]].assign(prediction=first.class_names[0])
+    assert scored(table, data).accuracy == (table[first.name].dropna() == first.class_names[0]).mean() < 1
+
+
+def test_a_lone_probability_is_that_of_the_harmful_class(tmp_path):
+    lines = [f"{n},{'calm day' if n % 2 else 'you fool'} {n},{'NOT' if n % 2 else 'OFF'}\n" for n in range(6)]
+    (tmp_path / "test.csv").write_text("".join(["id,text,label\n", *lines]))
+    tc.import_(tmp_path / "new", "table", tmp_path / "test.csv")
+    with tc.Workspace(tmp_path / "new") as workspace:
+        tc.export(workspace, tmp_path / "dataset", keep_splits=True)
+    assert scored(pd.DataFrame({"id": range(6), "label": [0.9, 0.2] * 3}), tmp_path / "dataset").accuracy == 1
+
+
+@pytest.mark.parametrize("header", ["id\ttweet", "text_id\ttext", "\tcomment_text"])
+def test_predict_reads_the_tables_that_import_does(folder, tmp_path, header):
+    (tmp_path / "unseen.tsv").write_text(f"{header}\n15923\tlovely song\n")
+    (row,) = tc.predict(folder / "run", tmp_path / "unseen.tsv")
+    assert (row["id"], row["text"]) == ("15923", "lovely song")
+
+
 def test_published_ids_are_joined_within_the_split():
     table = pd.DataFrame({"id": TEST["published_id"].astype(int), "toxicity": NAMES})
     assert scored(table) == scored(table.assign(id=TEST["id"]))
@@ -94,6 +129,8 @@ def test_published_ids_are_joined_within_the_split():
     ("change", "message"),
     [
         (lambda table: table[2:], "no answer to toxicity for 2 of the 40 test rows: row200, row201"),
+        (lambda table: table[:1].assign(id="row0"), "answers no test row"),
+        (lambda table: table.assign(a_pred=NAMES, b_pred=NAMES), "several columns of predictions: a_pred"),
         (lambda table: pd.concat([table, table[:1]]), "1 id more than once: row200"),
         (lambda table: table.replace("row207", "rov207"), "the dataset lacks: rov207. It lacks 1 .*: row207"),
         (lambda table: table.replace("toxic", "rude"), "answers 'rude' for toxicity"),

@@ -17,7 +17,7 @@ from toxcurate.datasets.audit.links import LinkRules
 from toxcurate.datasets.layouts import tables
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.file_names import files_in, split_of_file
-from toxcurate.datasets.layouts.headings import COMMON_HEADINGS, LABEL_HEADINGS
+from toxcurate.datasets.layouts.headings import COMMON_HEADINGS, LABEL_HEADINGS, TEXT_HEADINGS
 from toxcurate.datasets.reading import is_export, read_dataset
 from toxcurate.datasets.rows import TABLE_SOURCE, labelled_rows
 from toxcurate.datasets.splitting.pipeline import GROUP_BY_KEY, with_split_settings
@@ -192,7 +192,7 @@ def _read_any(path: Path, split: str | None, columns: Columns, recipes: Sequence
     }
     group_headings = (*_GROUP_HEADINGS, *_VIDEO_HEADINGS, *_FILE_HEADINGS)
     wanted: dict[str, Sequence[str]] = {
-        "text": [columns.text, "text"] if columns.text else COMMON_HEADINGS["text"],
+        "text": [columns.text, "text"] if columns.text else TEXT_HEADINGS,
         "recording": [columns.group, "recording"] if columns.group else group_headings,
         **labels,
         **{name: COMMON_HEADINGS[name] for name in ("speaker", "corpus", "split")},

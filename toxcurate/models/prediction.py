@@ -12,6 +12,9 @@ import pandas as pd
 
 from toxcurate.arguments import one_or_many
 from toxcurate.curate.media.suffixes import is_media_name
+from toxcurate.datasets.layouts.headings import TEXT_HEADINGS, id_headings, text_headings
+from toxcurate.datasets.layouts.published_ids import ID_HEADINGS, take_ids
+from toxcurate.datasets.layouts.tables import table_frame
 from toxcurate.datasets.reading import is_export, is_exported_clip, read_dataset
 from toxcurate.display import streamed
 from toxcurate.errors import CurateError
@@ -23,7 +26,6 @@ from toxcurate.workspace.spreadsheets import TABLE_SUFFIXES, read_table, read_te
 Prediction = dict[str, Any]
 Predictor = Run | ReadyMade
 _ROWS_AT_ONCE = 4096
-_TABLE_COLUMNS = {"text": ("comment", "comments", "transcript", "sentence"), "id": ("item",)}
 
 
 @streamed
@@ -119,22 +121,23 @@ def _predict_file(run: Predictor, path: Path, whole: bool, transcriber: str | No
         advice = "" if reads_text else f" This run reads {' and '.join(run.inputs)}, not text alone."
         raise CurateError(f"There is no file {name[:200]}.{advice}")
     elif path.suffix.lower() in TABLE_SUFFIXES:
-        table = read_table(path, _TABLE_COLUMNS, ["text"], only_wanted=True)
-        # In a tab-separated file, what spills past the last heading is more of a final text column.
-        spills = table.columns[-1] == "text"
-        records = (
-            {"input": name, "line": row.line}
-            | ({"id": row.cells["id"]} if "id" in row.cells else {})
-            | {"text": " ".join([row.cells["text"], *(row.overflow if spills else ())])}
-            for row in table.rows
-        )
-        yield from _predict_records(run, records)
+        yield from _predict_records(run, _table_records(run, path))
     elif path.suffix.lower() == ".txt":
         yield from _predict_records(run, _lines(name, read_text(path).split("\n")))
     elif isinstance(run, Run):
         yield from _predict_media(run, path, whole or is_exported_clip(path), transcriber)
     else:
         raise CurateError(f"{run.name} reads text. Give it a .txt file, a table or an export, not {name}.")
+
+
+def _table_records(run: Predictor, path: Path) -> Iterator[Prediction]:
+    """Texts and ids are found as `import` found those that the run was trained on."""
+    recipe = run.manifest.recipe if isinstance(run, Run) else None
+    table = read_table(path, {"text": text_headings(recipe) if recipe else TEXT_HEADINGS})
+    ids = take_ids(table, ["id", "item", *(id_headings(recipe) if recipe else ID_HEADINGS)])
+    texts = table_frame(table, ("text",))["text"].tolist()
+    for place, (line, text) in enumerate(zip(table.lines, texts, strict=True)):
+        yield {"input": str(path), "line": line} | ({"id": ids[place]} if ids else {}) | {"text": text}
 
 
 def _lines(name: str, lines: Iterable[str]) -> Iterator[Prediction]:

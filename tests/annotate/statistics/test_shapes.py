@@ -210,3 +210,12 @@ def test_a_workspace_measures_the_counts_that_it_imported(curate, table, tmp_pat
 def test_hatecheck_as_it_was_published(shared_data):
     (task,) = tc.annotate.agreement(shared_data / "raters/hatecheck/all_annotations.csv")
     assert (round(task.fleiss_kappa, 4), task.annotators) == (0.9285, 10)
+
+
+def test_mechanical_turks_results(table):
+    def cells(item, worker, vote):
+        return [f"H{item}", f"A{item}{worker}", worker, "$0.05", "Approved", f"text {item}", vote]
+
+    header = "HITId,AssignmentId,WorkerId,Reward,AssignmentStatus,Input.text,Answer.toxicity"
+    (task,) = tc.annotate.agreement(table(header, per_rating(cells)))
+    assert (task.task, task.fleiss_kappa) == ("Answer.toxicity", pytest.approx(KAPPA))

@@ -196,3 +196,36 @@ def test_a_row_may_lack_some_of_the_tasks(workspace, write):
         ("a", "toxic", "2", None),
         ("b", None, None, "neutral"),
     ]
+
+
+QUESTIONS = "comment;violence;gender\nhit them;1;0.75\nthey are silly;0;0.8\nburn it;0.6;0\nfine;0;0.25\n"
+
+
+def test_shares_that_do_not_add_up_are_a_task_each(curate, imported, write):
+    path = write("multi.csv", QUESTIONS)
+    workspace = imported(path, "--share", "violence,gender")
+    assert rows(workspace, "text", "violence", "gender") == [
+        ("burn it", "1", "0"),
+        ("fine", "0", "0"),
+        ("hit them", "1", "1"),
+        ("they are silly", "0", "1"),
+    ]
+    first = curate("annotate", "resolve", path, "--share", "violence,gender", "--json").rows[0]
+    assert (first["violence"], first["gender"]) == ("1", "1")
+    with pytest.raises(tc.CurateError, match="line 2: the shares of harm's classes do not add up"):
+        tc.annotate.resolve_table(path, shares="harm=violence,gender")
+
+
+def test_a_file_of_labels_may_have_a_row_per_rater(imported, write):
+    texts = write("comments.tsv", "rev_id\tcomment\n2232.0\tyou fool\n4216.0\tthank you\n")
+    given = {2232: "110", 4216: "000"}
+    lines = [f"{id}.0\t{70 + n}\t{vote}\n" for id, cast in given.items() for n, vote in enumerate(cast)]
+    ratings = write("annotations.tsv", "".join(["rev_id\tworker_id\ttoxicity\n", *lines]))
+    workspace = imported(texts, "--id", "rev_id", "--label", "toxicity", "--labels-from", ratings)
+    assert rows(workspace, "text", "toxicity") == [("thank you", "0"), ("you fool", "1")]
+    assert votes(workspace, "toxicity")["you fool"] == {"0": 1, "1": 2}
+
+
+def test_a_task_with_one_class_says_what_to_do(write, tmp_path):
+    with pytest.raises(tc.CurateError, match=r"rude has 1\. Import these rows together with"):
+        tc.import_(tmp_path / "new", "table", write("one.csv", "text,rude\nyou fool,yes\n"), labels="rude")

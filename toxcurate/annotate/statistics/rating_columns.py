@@ -9,10 +9,12 @@ from toxcurate.errors import CurateError
 from toxcurate.workspace.spreadsheets import Table, heading_key
 
 RATER_WORDS = ("annotator", "rater", "worker", "coder", "labeler", "labeller", "judge", "reviewer")
-ANNOTATOR_HEADINGS = (
+RATER_HEADINGS = (
     *(f"{word}{ending}" for word in RATER_WORDS for ending in ("", "_id", "_name")),
-    *("completed_by", "annotated_by", "user_id", "username", "user"),
+    *("completed_by", "annotated_by"),
 )
+# In a table of ratings the user is the one who rated, where in a table of posts it is their author.
+ANNOTATOR_HEADINGS = (*RATER_HEADINGS, "user_id", "username", "user")
 _OWN_HEADINGS = ("item", "item_id")
 _TEXTS = ("text", "comment", "tweet", "sentence", "post", "utterance")
 _THINGS = ("question", "clip", "segment", "sample", "unit", "subject", "document", "file", "filename", "url")
@@ -21,13 +23,14 @@ _ID_WORDS = frozenset({"id", "ids", "uuid", "key"})
 # Bookkeeping is told by a word anywhere in its heading, by the last word, or by all of them.
 _ANYWHERE = frozenset(
     {"time", "timestamp", "date", "duration", "seconds", "secs", "note", "notes", "unnamed"}
+    | {"assignment", "assignments", "requester", "reward"}  # Mechanical Turk's
 )
 _LAST = frozenset(
     {*_ID_WORDS, "transcript", "tokens", "title", "url", "link", "file", "filename", "path", "email", "name"}
     | {"remark", "remarks", "rationale", "rationales", "explanation", "feedback", "confidence", "agreement"}
     | {"at", "ms", "start", "end", "index", "row", "split", "fold", "batch", "round", "session", "project"}
 )
-_ALL = frozenset({*_TEXTS, "comments", "reason", "hitid", "rowid", "raw", "original", "full"})
+_ALL = frozenset({*_TEXTS, "comments", "reason", "hitid", "rowid", "raw", "original", "full", "input"})
 # The first form is Unix time.
 _DATE_OR_LINK = re.compile(
     r"1\d{9}(?:\d{3})?|\d{1,4}([-/.])\d\d?\1\d{1,4}.*|\d\d?:\d\d.*|https?://.*", re.DOTALL
@@ -38,8 +41,9 @@ _MOST_REPEATS = 0.1  # the share of ratings that may repeat one, in a column tha
 
 
 def heading_words(heading: str) -> list[str]:
-    """`WorkerId_2` is worker, id and 2."""
-    return re.findall(r"\d+|[^\s\d_.:()\[\]#/-]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
+    """`WorkerId_2` is worker, id and 2, and `HITId` is hit and id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=Id$)", " ", heading)
+    return re.findall(r"\d+|[^\s\d_.:()\[\]#/-]+", spaced.casefold())
 
 
 def is_bookkeeping_heading(heading: str) -> bool:

@@ -120,7 +120,8 @@ def _table_votes(
             "a row per item, name the raters' columns with --votes, or the classes' with --counts or --share."
         )
     for task in () if stated else shapes:
-        say(f"{task.task!r} is read from {', '.join(map(repr, task.columns))}.")
+        if task.columns != [task.task]:
+            say(f"{task.task!r} is read from {', '.join(map(repr, task.columns))}.")
     return FileVotes([f"{table.path}:{n}" for n in items] if one_of_several and not keys else items, shapes)
 
 

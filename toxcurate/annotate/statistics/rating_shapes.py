@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,8 @@ COUNT_WORDS = frozenset({"count", "counts", "votes", "n", "num"})
 _TOTAL_WORDS = frozenset(
     {"total", "judgments", "ratings", "annotations", *(f"{word}s" for word in RATER_WORDS)}
 )
-SHARE_ROUNDING = 0.0051  # of a share that is given to two places
+_SHARE_ROUNDING = 0.0051  # of a share that is given to two places
+_SUM_ROUNDING = 0.11  # of a row's shares together, which may be given to one place
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ def stated_votes(
         else:
             found.append(TaskVotes(task, columns, listed_votes(table, columns[0]).get(columns[0], [])))
     found += [counted_votes(table, task, columns) for task, columns in _stated(table, counts)]
-    return found + [share_votes(table, task, columns) for task, columns in _stated(table, shares)]
+    for task, columns in _stated(table, shares):
+        found += shared_tasks(table, columns) if task == DEFAULT_TASK else [share_votes(table, task, columns)]
+    return found
 
 
 def _stated(table: Table, entries: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
@@ -86,15 +89,26 @@ def counted_votes(table: Table, task: str, columns: Sequence[str]) -> TaskVotes:
     return TaskVotes(task, list(columns), _from_counts(table, _classes_of(columns), counts))
 
 
+def shared_tasks(table: Table, columns: Sequence[str]) -> list[TaskVotes]:
+    """Shares that add up to 1 are of one task's classes. Otherwise each column is a question of its own."""
+    if len(columns) > 1 and _line_off_the_whole(table, _shares_in(table, columns)) is None:
+        return [share_votes(table, DEFAULT_TASK, columns)]
+    return [share_votes(table, column, [column]) for column in columns]
+
+
 def share_votes(table: Table, task: str, columns: Sequence[str]) -> TaskVotes:
     """One column is the share of the class 1, against 0. With the number of raters, the votes follow."""
-    shares = np.column_stack([_checked(table, column, share=True) for column in columns])
-    classes = _classes_of(columns)
+    shares, classes = _shares_in(table, columns), _classes_of(columns)
     if len(columns) == 1:
         shares, classes = np.column_stack([1 - shares, shares]), ["0", "1"]
+    elif line := _line_off_the_whole(table, shares):
+        raise CurateError(
+            f"{table.path}, line {line}: the shares of {task}'s classes do not add up to 1. Mend them; or, "
+            f"if each column is a question of its own, name them apart, as in --share {columns[0]}."
+        )
     for raters in rater_totals(table):
         counts = np.round(shares * raters[:, None])
-        off = np.abs(shares * raters[:, None] - counts) > SHARE_ROUNDING * raters[:, None]
+        off = np.abs(shares * raters[:, None] - counts) > _SHARE_ROUNDING * raters[:, None]
         if not off.any() and (raters[~np.isnan(shares).all(axis=1)] > 0).all():
             return TaskVotes(task, list(columns), _from_counts(table, classes, counts))
     by_row = [
@@ -102,6 +116,16 @@ def share_votes(table: Table, task: str, columns: Sequence[str]) -> TaskVotes:
         for row in shares.round(12).tolist()
     ]
     return TaskVotes(task, list(columns), [[] for _ in by_row], by_row)
+
+
+def _shares_in(table: Table, columns: Sequence[str]) -> Floats:
+    return np.column_stack([_checked(table, column, share=True) for column in columns])
+
+
+def _line_off_the_whole(table: Table, shares: Floats) -> int | None:
+    """The first line whose shares do not add up to 1. A row without any was not rated."""
+    totals = np.nansum(shares, axis=1)
+    return next(compress(table.lines, (totals > 0) & (np.abs(totals - 1) > _SUM_ROUNDING)), None)
 
 
 def numbers_in(table: Table, column: str) -> Floats | None:

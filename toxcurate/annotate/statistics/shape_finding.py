@@ -24,7 +24,6 @@ from toxcurate.annotate.statistics.rating_columns import (
 from toxcurate.annotate.statistics.rating_shapes import (
     COUNT_WORDS,
     DEFAULT_TASK,
-    SHARE_ROUNDING,
     TaskVotes,
     could_be_counts,
     counted_votes,
@@ -33,8 +32,9 @@ from toxcurate.annotate.statistics.rating_shapes import (
     numbers_in,
     rater_totals,
     rater_votes,
-    share_votes,
+    shared_tasks,
 )
+from toxcurate.schemas.class_words import HARMLESS_WORDS
 from toxcurate.workspace.spreadsheets import Table
 
 _RATER = "|".join((*RATER_WORDS, "expert", "ann"))
@@ -42,8 +42,6 @@ _RATER_IN_HEADING = re.compile(rf"(?P<task>.*?)\b(?:{_RATER}) (?!count\b|ids?\b|
 _NUMBERED_HEADING = re.compile(r"(?P<task>.+?) (?:[ar] )?(?:\d+|[a-j])(?P<more>)")
 _LIST_WORDS = frozenset({"votes", "ratings", "annotations", "judgments", "answers"})
 _VERDICT_WORDS = frozenset({"class", "label", "majority", "maj", "gold", "final", "consensus", "truth"})
-# In the name of the class for what is harmless, and in no rater's.
-_HARMLESS_WORDS = frozenset({"non", "not", "no", "none", "neither", "normal", "neutral", "clean", "nontoxic"})
 
 
 def find_votes(table: Table, columns: Sequence[str]) -> list[TaskVotes]:
@@ -73,7 +71,7 @@ def find_unmarked_votes(table: Table, columns: Sequence[str]) -> list[TaskVotes]
     whole = [column for column, values in numbers.items() if could_be_counts(values)]
     if len(whole) > 1:
         values = np.column_stack([numbers[column] for column in whole])
-        if np.nanmax(values) > 1 and any(set(heading_words(column)) & _HARMLESS_WORDS for column in whole):
+        if np.nanmax(values) > 1 and any(set(heading_words(column)) & HARMLESS_WORDS for column in whole):
             return [counted_votes(table, DEFAULT_TASK, whole)]
         may_be_counts = np.nanmin(values) == 0 and np.nanmax(values) > 1 and np.nansum(values, axis=1).all()
         if set(alike) <= set(whole) and (may_be_counts or is_one_hot(list(map(table.column, whole)))):
@@ -167,15 +165,12 @@ def _counts_something_else(column: str) -> bool:
 
 def _find_shares(table: Table, columns: list[str]) -> Iterator[TaskVotes]:
     numbers = {column: numbers_in(table, column) for column in columns}
-    shares = {
-        column: values
+    shares = [
+        column
         for column, values in numbers.items()
         if values is not None and not ((values < 0) | (values > 1)).any() and (values % 1 > 0).any()
-    }
-    if len(shares) > 1 and np.allclose(sum(shares.values()), 1, atol=SHARE_ROUNDING * len(shares)):
-        yield share_votes(table, DEFAULT_TASK, list(shares))
-    else:
-        yield from (share_votes(table, column, [column]) for column in shares)
+    ]
+    yield from shared_tasks(table, shares)
 
 
 def _without_verdicts(columns: Iterable[str]) -> list[str]:

@@ -1,8 +1,8 @@
 """The columns that a user names for one import. They take the place of the layout's."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from toxcurate.annotate.statistics.rating_columns import heading_words
@@ -42,6 +42,20 @@ class NamedColumns:
             raise CurateError(f"The task {several[0]} has one label. For its raters' columns, use --votes.")
         return cls(fields, [(task, heading) for task, headings in labels for heading in headings], votes)
 
+    @property
+    def task_headings(self) -> list[str]:
+        return [*(heading for _, heading in self.labels), *(h for _, c in self.votes for h in c.headings)]
+
+    def with_shares_apart(self, are_apart: Callable[[Sequence[str]], bool]) -> "NamedColumns":
+        """Columns of shares that were listed together may be a task each, and not one task's classes."""
+        votes: list[tuple[str | None, VoteColumns]] = []
+        for task, columns in self.votes:
+            if task is None and columns.shares and are_apart(columns.shares):
+                votes += [(None, VoteColumns(shares=(heading,))) for heading in columns.shares]
+            else:
+                votes.append((task, columns))
+        return replace(self, votes=votes)
+
     def tasks(self) -> tuple[dict[str, str], dict[str, VoteColumns]]:
         """For a new recipe, by task: the heading of its label, and the columns of its votes."""
         labels = {task_name(task or heading, n): heading for n, (task, heading) in enumerate(self.labels, 1)}
@@ -63,9 +77,10 @@ class NamedColumns:
 
     def applied_to(self, recipe: Recipe) -> Recipe:
         layout = recipe.layout
+        named = self.with_shares_apart(lambda shares: {*map(task_name, shares)} <= {*recipe.task_names}).votes
         votes = layout.votes | {
-            _task_for(recipe, task, columns.headings[0], alone=len(self.votes) == 1): columns
-            for task, columns in self.votes
+            _task_for(recipe, task, columns.headings[0], alone=len(named) == 1): columns
+            for task, columns in named
         }
         of_votes = {heading_key(heading) for columns in votes.values() for heading in columns.headings}
         fields = {**self.fields} | {
@@ -81,7 +96,7 @@ class NamedColumns:
 
     def check(self, path: Path, *, with_labels: bool) -> None:
         """A misspelt heading must not let another column stand in. A file may lack some of the tasks."""
-        labels = [*(heading for _, heading in self.labels), *(h for _, c in self.votes for h in c.headings)]
+        labels = self.task_headings
         required = [[heading] for heading in self.fields.values()] + [labels] * bool(labels and with_labels)
         try:
             if required:

@@ -1,6 +1,6 @@
 """The headings under which a table may hold each field and task of a recipe."""
 
-from toxcurate.annotate.statistics.rating_columns import RATER_WORDS
+from toxcurate.annotate.statistics.rating_columns import RATER_HEADINGS
 from toxcurate.annotate.studio_exports import DATA_KEYS
 from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
 from toxcurate.datasets.layouts.published_ids import ID_HEADINGS
@@ -23,6 +23,8 @@ COMMON_HEADINGS = {
     "audio": DATA_KEYS["audio"],
     "split": ("split",),
 }
+# Where the rows are known to be written texts, a vaguer heading will do.
+TEXT_HEADINGS = (*COMMON_HEADINGS["text"], *COMMENT_COLUMNS["text"], "post")
 LABEL_HEADINGS = ("label", "labels", "category", "class")
 _NOT_OF_COMMENTS = ("name", "start", "end", "video", "audio", "url")
 
@@ -32,11 +34,12 @@ def all_headings(recipe: Recipe) -> dict[str, list[str]]:
     fields = {field: _headings(recipe, field, common) for field, common in COMMON_HEADINGS.items()}
     if recipe.unit == "comment":
         fields = {field: names for field, names in fields.items() if field not in _NOT_OF_COMMENTS}
-        for field, theirs in (("text", "text"), ("speaker", "author"), ("video_id", "video")):
+        fields["text"] = text_headings(recipe)
+        for field, theirs in (("speaker", "author"), ("video_id", "video")):
             fields[field] += [theirs, *COMMENT_COLUMNS[theirs]]
     # `item` is only compared with the workspace's own ids, and never stored.
     fields["item"] = ["item", "item_id", "id", *_headings(recipe, "published_id", ())]
-    fields["annotator"] = [f"{word}{ending}" for word in RATER_WORDS for ending in ("", "_id", "_name")]
+    fields["annotator"] = [*RATER_HEADINGS]
     labels = label_headings(recipe)
     return labels | {field: names for field, names in fields.items() if field not in labels}
 
@@ -50,6 +53,10 @@ def label_headings(recipe: Recipe) -> dict[str, list[str]]:
         for name in recipe.allowed_answers
         if name not in votes
     }
+
+
+def text_headings(recipe: Recipe) -> list[str]:
+    return _headings(recipe, "text", TEXT_HEADINGS)
 
 
 def id_headings(recipe: Recipe) -> list[str]:

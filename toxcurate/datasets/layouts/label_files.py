@@ -1,21 +1,23 @@
 """Labels that lie in a file of their own, and are joined to a table's rows by id."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from toxcurate.annotate.statistics.rating_cells import class_names
+from toxcurate.annotate.statistics.rating_columns import RATER_HEADINGS
 from toxcurate.datasets.layouts.file_names import splits_named
 from toxcurate.datasets.layouts.headings import LABEL_HEADINGS, id_headings, label_headings
 from toxcurate.datasets.layouts.label_cells import LabelHints, spellings_of
 from toxcurate.datasets.layouts.published_ids import whole_ids
-from toxcurate.datasets.layouts.vote_cells import read_votes
+from toxcurate.datasets.layouts.vote_cells import fold_annotators, read_votes
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import look_up
 from toxcurate.wording import counted
-from toxcurate.workspace.spreadsheets import MissingColumns, read_table
+from toxcurate.workspace.spreadsheets import MissingColumns, Table, read_table
 
 _ANY_TASK = "any task"
 
@@ -48,30 +50,42 @@ def join_labels(frame: pd.DataFrame, path: Path, recipe: Recipe, hints: LabelHin
     return notes
 
 
+def read_by_id(
+    file: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str | Sequence[str]], unheaded: str
+) -> Table:
+    """Shared tasks publish labels, and take answers, as two columns without a header: id and `unheaded`."""
+    try:
+        return read_table(file, columns, required)
+    except MissingColumns:
+        with suppress(MissingColumns):
+            table = read_table(file, {"id": (), unheaded: ()}, header=False)
+            if not any(table.overflows()):
+                return table
+        raise
+
+
 def _read_labels(file: Path, task: str | None, recipe: Recipe, hints: LabelHints) -> pd.DataFrame:
     """By id, the cells of each task and of its votes."""
     labels: Mapping[str, Sequence[str]] = {**label_headings(recipe), _ANY_TASK: LABEL_HEADINGS}
-    try:
-        table = read_table(
-            file, {"id": [*id_headings(recipe), "file", "video_id"], **labels}, ["id", list(labels)]
-        )
-    except MissingColumns:
-        table = read_table(file, {"id": (), _ANY_TASK: ()}, header=False)
-        if any(table.overflows()):
-            raise
+    ids = [*id_headings(recipe), "file", "video_id"]
+    table = read_by_id(
+        file, {"id": ids, **labels, "annotator": RATER_HEADINGS}, ["id", list(labels)], _ANY_TASK
+    )
     cells = {name: table.column(name) for name in recipe.allowed_answers if name in table.names}
     cells |= read_votes(table, recipe.layout.votes)
     if not cells and _ANY_TASK in table.names:
         column = table.column(_ANY_TASK)
         cells = {task: column} if (task := task or _task_of(file, column, recipe, hints)) else {}
-    frame = pd.DataFrame(
-        {"id": whole_ids(table.column("id")), **cells}, table.lines, dtype="str"
-    ).drop_duplicates()
-    if (again := frame["id"].duplicated()).any():
+    frame = pd.DataFrame({"published_id": whole_ids(table.column("id")), **cells}, table.lines, dtype="str")
+    if "annotator" in table.names:
+        rated = frame.assign(annotator=table.column("annotator"))
+        frame = fold_annotators(rated, recipe.allowed_answers).drop(columns="annotator")
+    frame = frame.drop_duplicates()
+    if (again := frame["published_id"].duplicated()).any():
         raise CurateError(
             f"{file}, line {again.idxmax()}: an earlier row gives this id another label. Keep one."
         )
-    return frame[frame["id"] != ""].set_index("id")
+    return frame[frame["published_id"] != ""].set_index("published_id")
 
 
 def _task_of(file: Path, cells: list[str], recipe: Recipe, hints: LabelHints) -> str | None:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from toxcurate.workspace.spreadsheets import Table, check_ids, name_columns
 
+INDEX_HEADINGS = ("index", "Unnamed: 0")  # as pandas saves its own
 ID_HEADINGS = (
     *("published_id", "id", "text_id", "item_id", "sample_id", "example_id", "row_id", "uid", "uuid"),
-    *("comment_id", "post_id", "tweet_id", "status_id", "index", "Unnamed: 0"),
+    *("comment_id", "post_id", "tweet_id", "status_id", *INDEX_HEADINGS),
 )
 OUR_ID = "i[0-9a-f]{16}"
 # What a dataset's own authors write: 42, BC12 or hasoc_en_7. A platform's numbers are longer, and

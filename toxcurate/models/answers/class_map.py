@@ -13,6 +13,7 @@ from toxcurate.models.answers.merging import merge_classes
 from toxcurate.models.base import Probabilities
 from toxcurate.models.data import Data
 from toxcurate.models.scoring.metrics import NO_ANSWER, Floats, Integers
+from toxcurate.schemas.class_words import HARMLESS_WORDS
 from toxcurate.schemas.tasks import Task, look_up, loose_key
 from toxcurate.wording import listed
 
@@ -142,13 +143,15 @@ def check_used(maps: Sequence[ClassMap]) -> None:
 
 
 def positive_class(task: Task) -> str | None:
-    """Of two classes, the one that a lone probability is of: the class of interest, or else yes."""
+    """Of two classes, that of a lone probability: the class of interest, the harmful one, or yes."""
     if len(task.classes) != 2:
         return None
     if len(task.of_interest) == 1:
         return task.of_interest[0]
     for name, other in (task.class_names, task.class_names[::-1]):
         if loose_key(other) in (f"{negation}{loose_key(name)}" for negation in ("non", "not")):
+            return name
+        if loose_key(other) in HARMLESS_WORDS and loose_key(name) not in HARMLESS_WORDS:
             return name
     return next(filter(None, map(task.spellings().get, ("yes", "true", "1"))), None)
 

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from toxcurate.datasets.layouts.label_files import read_by_id
+from toxcurate.datasets.layouts.published_ids import ID_HEADINGS, INDEX_HEADINGS, whole_ids
 from toxcurate.errors import CurateError
 from toxcurate.models.answers.base import Answers
 from toxcurate.models.answers.class_map import ClassMap
@@ -15,17 +17,20 @@ from toxcurate.models.scoring.decisions import where_applying
 from toxcurate.models.scoring.metrics import NO_ANSWER
 from toxcurate.progress import say
 from toxcurate.wording import counted, listed
-from toxcurate.workspace.spreadsheets import cell_text, read_table
+from toxcurate.workspace.spreadsheets import cell_text, name_columns
 
-_ID_HEADINGS = ("item", "item_id", PUBLISHED_ID, "text_id", "tweet_id", "comment_id")
+# A saved frame's index may only number the table's own rows, and so is never taken for ids.
+_ID_HEADINGS = ("id", "item", *(name for name in ID_HEADINGS if name not in INDEX_HEADINGS))
 _FEWEST_ROWS_TO_DOUBT = 20  # a perfect score on fewer may be luck
 
 
 def table_answers(table: str | Path | pd.DataFrame, mapping: ClassMap, split: str) -> Answers:
     """Rows of the dataset's other splits are ignored. Each row to be scored must have an answer."""
     data, name = mapping.data, "The table" if isinstance(table, pd.DataFrame) else str(table)
-    rows, cells = data.rows_to_score(split), _read_cells(table)
+    rows, cells = data.rows_to_score(split), _read_cells(table, data)
     ids = _ids_in_use(cells["id"], data, rows, name)
+    if not cells["id"].isin(ids).any():
+        raise CurateError(f"{name} answers no {split} row. Name the split that it answers with --split.")
     cells = cells[cells["id"].isin(ids)].set_index("id").reindex(ids).fillna("").reset_index(drop=True)
     classes, probs = mapping.translate(read_verdicts(cells, mapping, name), name)
     # Any class in place of a missing answer shows whether the other answers make the task apply.
@@ -46,14 +51,19 @@ def table_answers(table: str | Path | pd.DataFrame, mapping: ClassMap, split: st
     return Answers(Path(name).name, data, split, rows, classes, probs)
 
 
-def _read_cells(table: str | Path | pd.DataFrame) -> pd.DataFrame:
+def _read_cells(table: str | Path | pd.DataFrame, data: Data) -> pd.DataFrame:
+    published = (column.heading for column in data.recipe.layout.columns if column.field == PUBLISHED_ID)
+    columns = {"id": [*_ID_HEADINGS, *published]}
     if isinstance(table, pd.DataFrame):
-        frame = table if "id" in table else table.reset_index()
+        frame = table.reset_index(drop=table.index.name in (None, *table.columns))
+        frame.columns = name_columns(list(map(str, frame)), columns)
         if "id" not in frame:
             raise CurateError("The table needs a column called id.")
-        return frame.astype(object).where(frame.notna(), None).map(cell_text).rename(columns=str)
-    read = read_table(Path(table), {"id": _ID_HEADINGS})
-    return pd.DataFrame({name: read.column(name) for name in read.columns}, dtype="str")
+        cells = frame.astype(object).where(frame.notna(), None).map(cell_text)
+    else:
+        read = read_by_id(Path(table), columns, ["id"], "prediction")
+        cells = pd.DataFrame({name: read.column(name) for name in read.columns}, dtype="str")
+    return cells.assign(id=whole_ids(cells["id"].tolist()))
 
 
 def _ids_in_use(given: pd.Series, data: Data, rows: pd.DataFrame, name: str) -> pd.Series:

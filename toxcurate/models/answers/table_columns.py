@@ -19,6 +19,7 @@ from toxcurate.workspace.spreadsheets import heading_key
 
 # Parts of headings, as `heading_key` leaves them.
 _PREDICTED = "(?:pred|preds|predicted|prediction|predictions|answer)"
+_SOME_PREDICTION = ".*pred(?:s|icted|ictions?)?(?:label|class)?|yhat"  # y_pred, bert_prediction
 _PROBABILITY = "(?:p|prob|probs|proba|probability|probabilities|score|scores)"
 _ROUNDING = 0.021  # how far from 1 a row's probabilities may sum, as two decimals leave them
 
@@ -30,6 +31,7 @@ def read_verdicts(cells: pd.DataFrame, mapping: ClassMap, table: str) -> dict[st
     tasks = mapping.recipe.tasks
     class_keys = {task.name: _class_keys(task, mapping) for task in tasks}
     uses = Counter(key for keys in class_keys.values() for key in keys)
+    headed = [task for task in tasks if any(heading_key(task.name) in heading_key(name) for name in cells)]
     for task in tasks:
         theirs = mapping.task_names.get(task.name, task.name)
         name = re.escape(heading_key(theirs))
@@ -37,18 +39,21 @@ def read_verdicts(cells: pd.DataFrame, mapping: ClassMap, table: str) -> dict[st
         scores = {}
         for key, spelling in class_keys[task.name].items():
             start = f"{_PROBABILITY}?{optional_name if uses[key] == 1 else name}{_PROBABILITY}?"
-            column = _column(cells, [f"{start}{re.escape(key)}{_PROBABILITY}?"])
-            if column is not None and (numbers := _numbers(column)) is not None and numbers.notna().any():
+            found_under = _headed(cells, f"{start}{re.escape(key)}{_PROBABILITY}?")
+            if found_under and (numbers := _numbers(cells[found_under[0]])) is not None and numbers.count():
                 scores[spelling] = numbers
-        qualifier = optional_name if len(tasks) == 1 else name
+        is_alone = theirs == task.name and [task] in (list(tasks), headed)
+        qualifier = optional_name if is_alone else name
         # A copy of the test set holds the labels too, so a heading that says "predicted" goes first.
-        patterns = [f"{_PREDICTED}{qualifier}(?:label|class)?|{name}{_PREDICTED}", name]
+        predicted = f"{_PREDICTED}{qualifier}(?:label|class)?|{name}{_PREDICTED}"
+        patterns = [predicted, _SOME_PREDICTION, name] if is_alone else [predicted, name]
         if not scores:
             patterns += ["label|class"] if len(tasks) == 1 else []
             patterns.append(f"{_PROBABILITY}{qualifier}|{name}{_PROBABILITY}")
-        if verdicts := _task_verdicts(_column(cells, patterns), scores, task, mapping, table):
+        if verdicts := _task_verdicts(_answer_column(cells, patterns, table), scores, task, mapping, table):
             found[theirs] = verdicts
-    if not found and (column := _column(cells, [_PREDICTED, UNNAMED])) is not None:
+    unnamed = [_PREDICTED, _SOME_PREDICTION, UNNAMED]
+    if not found and (column := _answer_column(cells, unnamed, table)) is not None:
         found[UNNAMED] = Verdicts(column.mask(column == ""))
     if not found:
         raise CurateError(
@@ -80,10 +85,21 @@ def _class_keys(task: Task, mapping: ClassMap) -> dict[str, str]:
     return {heading_key(name): name for name in names}
 
 
-def _column(cells: pd.DataFrame, patterns: Iterable[str]) -> pd.Series | None:
+def _headed(cells: pd.DataFrame, pattern: str) -> list[str]:
+    return [name for name in cells if re.fullmatch(pattern, heading_key(name))]
+
+
+def _answer_column(cells: pd.DataFrame, patterns: Iterable[str], table: str) -> pd.Series | None:
     """The column whose heading fits the earliest pattern."""
-    fitting = (name for pattern in patterns for name in cells if re.fullmatch(pattern, heading_key(name)))
-    return next((cells[name] for name in fitting), None)
+    for pattern in patterns:
+        if len(names := _headed(cells, pattern)) > 1 and pattern == _SOME_PREDICTION:
+            raise CurateError(
+                f"{table} has several columns of predictions: {', '.join(names)}. "
+                f"Choose one, as in --map {names[0]}=TASK."
+            )
+        if names:
+            return cells[names[0]]
+    return None
 
 
 def _task_verdicts(
@@ -132,17 +148,19 @@ def _read_class_numbers(names: Sequence[str], task: Task, mapping: ClassMap, tab
     unchanged = {name: name for name in names}
     by_place = {str(place): name for place, name in enumerate(task.class_names)}
     taken = {*map(loose_key, task.class_names), *mapping.mapped_names(task)}
-    if not (names and {*map(loose_key, names)} <= by_place.keys()) or taken & by_place.keys():
+    # A Hugging Face pipeline writes LABEL_1 for a class that has no name.
+    places = {name: loose_key(name.removeprefix("LABEL_")) for name in names}
+    if not (names and {*places.values()} <= by_place.keys()) or taken & {*by_place, *map(loose_key, names)}:
         return unchanged
     for name in names:
-        place = by_place[loose_key(name)]
+        place = by_place[places[name]]
         if (alias := look_up(name, task.spellings())) not in (None, place):
             raise CurateError(
                 f"{table} answers {name} for {task.name}: that is {place} as a ClassLabel number, but "
                 f"{alias} as the recipe spells it. Say which you mean, as in --map {name}={place}."
             )
     say(f"{table}: read {task.name} as {', '.join(f'{number}={name}' for number, name in by_place.items())}.")
-    return {name: by_place[loose_key(name)] for name in names}
+    return {name: by_place[places[name]] for name in names}
 
 
 def _numbers(column: pd.Series) -> pd.Series | None:

@@ -4,13 +4,18 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from toxcurate.annotate.statistics.rating_columns import first_column, is_bookkeeping
-from toxcurate.annotate.statistics.rating_shapes import DEFAULT_TASK, TaskVotes, could_be_counts, numbers_in
+from toxcurate.annotate.statistics.rating_shapes import (
+    DEFAULT_TASK,
+    TaskVotes,
+    could_be_counts,
+    numbers_in,
+    stated_votes,
+)
 from toxcurate.annotate.statistics.shape_finding import find_votes
 from toxcurate.curate.media.suffixes import is_media_name
-from toxcurate.curate.scraping.comments import COMMENT_COLUMNS
 from toxcurate.datasets.importing.named_columns import NamedColumns
 from toxcurate.datasets.importing.proposing.tasks import votes_behind
-from toxcurate.datasets.layouts.headings import COMMON_HEADINGS, LABEL_HEADINGS
+from toxcurate.datasets.layouts.headings import COMMON_HEADINGS, LABEL_HEADINGS, TEXT_HEADINGS
 from toxcurate.errors import CurateError
 from toxcurate.schemas.layout_settings import VoteColumns
 from toxcurate.workspace.spreadsheets import MissingColumns, Table, heading_key, read_table
@@ -22,9 +27,9 @@ _ROWS_TO_TELL = 5000
 
 def read_sample(file: Path, named: NamedColumns) -> Table:
     """The first rows, with the fields under their names and every other column under its heading."""
-    labels = [*(heading for _, heading in named.labels), *(h for _, c in named.votes for h in c.headings)]
+    labels = named.task_headings
     fields = {field: [*names] for field, names in COMMON_HEADINGS.items() if field not in ("name", *labels)}
-    fields["text"] = [*fields.get("text", ()), *COMMENT_COLUMNS["text"], "post"]
+    fields["text"] = [*TEXT_HEADINGS]
     fields["name"] = ["file_name", "file", "path", "video_file_name", "audio_file", "clip", "name"]
     fields |= {field: [heading, field] for field, heading in named.fields.items() if field != "published_id"}
     try:
@@ -44,6 +49,7 @@ def task_columns(
     found = find_votes(table, [name for name in table.columns if name not in COMMON_HEADINGS])
     if not (named.labels or named.votes):
         named = _with_default_task(named, table, found, has_label_files)
+    named = named.with_shares_apart(lambda shares: len(stated_votes(table, shares=",".join(shares))) > 1)
     labels, votes = named.tasks()
     for task, heading in list(labels.items()):
         if task not in votes and (column := first_column(table, [heading])):

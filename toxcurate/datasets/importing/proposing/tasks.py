@@ -46,9 +46,15 @@ def propose_classes(task: str, cells: pd.DataFrame, hints: LabelHints, headings:
         key=lambda name: (as_number(aliases.get(name, name)) or 0, name.casefold()),
     )
     if not 2 <= len(classes) <= _MOST_CLASSES:
+        remedy = (
+            "Import these rows together with some of its other classes, or list those in a recipe for "
+            "`curate init`. If that is the wrong column, name another"
+            if len(classes) < 2
+            else "Name the labels' column"
+        )
         raise CurateError(
             f"A task has 2 to {_MOST_CLASSES} classes, and {task} has {len(classes):,}. "
-            f"Name the labels' column with --label. The columns are: {', '.join(filter(None, headings))}."
+            f"{remedy} with --label. The columns are: {', '.join(filter(None, headings))}."
         )
     return [{"name": name, "aliases": [aliases[name]]} if name in aliases else name for name in classes]
 
