@@ -2,6 +2,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+import tomlkit
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers
@@ -87,3 +88,17 @@ def test_a_faulty_recipe_is_refused_with_the_cause(old, new, message):
     assert old in text
     with pytest.raises(CurateError, match=message):
         parse_recipe(text.replace(old, new), "mine.toml")
+
+
+@pytest.mark.parametrize("name", built_in_recipes())
+def test_an_alias_is_all_that_renaming_takes(name):
+    before, document = load_recipe(name), tomlkit.parse(read_recipe_text(name)).unwrap()
+    for task in document["tasks"]:
+        for part in (task, *task["classes"]):
+            part |= {"name": f"new_{part['name']}", "aliases": [part["name"]]}
+    after = parse_recipe(tomlkit.dumps(document), name)
+    for part in ("constraints", "export", "layout"):
+        assert after.model_dump_json(include={part}).replace("new_", "") == before.model_dump_json(
+            include={part}
+        )
+    assert all(key.startswith("new_") for key in (after.layout.lists.codes if after.layout.lists else ()))

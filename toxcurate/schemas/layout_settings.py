@@ -90,13 +90,14 @@ class LayoutSettings(Section):
             if column.field not in (*LAYOUT_FIELDS, *classes):
                 known = ", ".join([*classes, *LAYOUT_FIELDS])
                 raise ValueError(
-                    f"layout column {column.heading!r} holds {column.field!r}; use one of {known}"
+                    f"layout column {column.heading!r} holds {column.field!r}; use one of {known}, "
+                    "or delete the column"
                 )
             named = set(column.spellings).union(column.published_counts, *column.language_spellings.values())
             if unknown := named - set(classes.get(column.field, ())):
                 raise ValueError(
                     f"layout column {column.heading!r} names {min(unknown)!r}, which is not a class of "
-                    f"{column.field}. If you renamed the class, rename it under [layout] too"
+                    f"{column.field}. If you renamed the class, list the old name in its aliases"
                 )
         if unknown := self.votes.keys() - classes.keys():
             raise ValueError(f"layout.votes names {min(unknown)!r}, which is not a task")

@@ -6,12 +6,13 @@ from itertools import product
 from math import prod
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.annotation_settings import AnnotationSettings
 from toxcurate.schemas.dataset_settings import ExportSettings, SplitSettings
 from toxcurate.schemas.layout_settings import LayoutSettings
+from toxcurate.schemas.renaming import Renaming, present_names
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY, FEATURE_VALUES, Constraint, Feature, Task
 
@@ -65,6 +66,11 @@ class CutSettings(Section):
         return self
 
 
+def _renaming(info: ValidationInfo) -> Renaming:
+    """A field that is itself invalid is missing from `info`."""
+    return Renaming(info.data.get("tasks", ()), info.data.get("features", ()))
+
+
 class Recipe(Section):
     name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$")]
     title: str = ""
@@ -103,8 +109,7 @@ class Recipe(Section):
     @property
     def present_names(self) -> dict[str, str]:
         """Each task's and feature's name, by that name and by its former ones."""
-        parts: list[Task | Feature] = [*self.tasks, *self.features]
-        return {name: part.name for part in parts for name in (part.name, *part.aliases)}
+        return present_names([*self.tasks, *self.features])
 
     def task(self, name: str) -> Task:
         return self.tasks[self.task_names.index(name)]
@@ -183,6 +188,26 @@ class Recipe(Section):
     @classmethod
     def _check_language(cls, language: str | None) -> str | None:
         return None if language is None else language_code(language)
+
+    @field_validator("tasks")
+    @classmethod
+    def _rename_in_tasks(cls, tasks: tuple[Task, ...]) -> tuple[Task, ...]:
+        return tuple(map(Renaming(tasks).of_task, tasks))
+
+    @field_validator("constraints")
+    @classmethod
+    def _rename_in_rules(cls, rules: tuple[Constraint, ...], info: ValidationInfo) -> tuple[Constraint, ...]:
+        return tuple(map(_renaming(info).of_constraint, rules))
+
+    @field_validator("export")
+    @classmethod
+    def _rename_in_export(cls, export: ExportSettings, info: ValidationInfo) -> ExportSettings:
+        return _renaming(info).of_export(export)
+
+    @field_validator("layout")
+    @classmethod
+    def _rename_in_layout(cls, layout: LayoutSettings, info: ValidationInfo) -> LayoutSettings:
+        return _renaming(info).of_layout(layout, info.data.get("export", ExportSettings()).agreeing_tasks)
 
     @model_validator(mode="after")
     def _check_unit(self) -> Self:

@@ -2,10 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from toxcurate.schemas.section import Section
 
@@ -57,6 +64,11 @@ class TaskClass(Section):
     aliases: tuple[str, ...] = ()  # other spellings, accepted when reading tables
 
 
+def present_class(classes: Iterable[TaskClass], name: str) -> str:
+    """The name of the class that has this alias. Any other name comes back as it is."""
+    return next((entry.name for entry in classes if name in entry.aliases), name)
+
+
 class Task(Section):
     name: Identifier
     aliases: tuple[Identifier, ...] = ()  # its former names, under which answers may be stored
@@ -74,6 +86,11 @@ class Task(Section):
         if not isinstance(classes, list):
             return classes
         return [{"name": entry} if isinstance(entry, str | int) else entry for entry in classes]
+
+    @field_validator("of_interest")
+    @classmethod
+    def _follow_renamed_classes(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        return tuple(present_class(info.data.get("classes", ()), name) for name in names)
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
