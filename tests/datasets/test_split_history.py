@@ -183,3 +183,18 @@ def test_an_older_workspace_keeps_its_splits_by_recording(version, tmp_path):
         workspace.db.execute("UPDATE items SET superseded = 1")
         label_new_items(workspace, before, random.Random(0))
         assert by_video(split_workspace(workspace)) == before
+
+
+def test_the_copies_of_a_forgotten_test_recording_stay_out_of_train(workspace):
+    add_videos(workspace, 60)
+    before = by_video(split_workspace(workspace))
+    tested = [video for video, split in before.items() if split == "test"]
+    for video in tested:
+        add_video(workspace, f"{video}copy", [])
+        tie(workspace, f"{video}copy", video)
+        tc.forget(workspace, video)
+    add_videos(workspace, 20, prefix="meanwhile")
+    split_workspace(workspace)
+    label_new_items(workspace, [f"{video}copy" for video in tested], random.Random(0))
+    after = by_video(split_workspace(workspace))
+    assert {after[f"{video}copy"] for video in tested} == {"test"}

@@ -23,6 +23,7 @@ from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.queries import tombstones
 from toxcurate.workspace.queries.source_names import UnknownSource, find_source
 from toxcurate.workspace.queries.sources import get_source, resolve_alias
+from toxcurate.workspace.queries.splits import pass_on_placements
 from toxcurate.workspace.queries.stage_runs import CUT, TRANSCRIBE
 from toxcurate.workspace.queries.studio import held_copies
 from toxcurate.workspace.queries.written_folders import backup_has_source, written_folders
@@ -68,7 +69,7 @@ def forget(
             locks.enter_context(workspace.exclusive(activity))
         locks.enter_context(changing_server(workspace))
         if not takedown.already_forgotten:
-            _delete_records(workspace, takedown.source, reason)
+            _delete_records(workspace, takedown, reason)
         studio_tasks, unfinished = _finish(workspace)
     exports = _holding(written_folders(workspace, "export"), export_has_source, takedown.source)
     backups = _holding(written_folders(workspace, "backup"), backup_has_source, takedown.source)
@@ -113,9 +114,11 @@ def _holding(folders: list[Path], has_source: Callable[[Path, str], bool], sourc
     return list(filter(may_hold, folders))
 
 
-def _delete_records(workspace: Workspace, source_id: str, reason: str | None) -> None:
+def _delete_records(workspace: Workspace, takedown: Takedown, reason: str | None) -> None:
     """One transaction, which also notes the work that follows, so that a kill after it loses none."""
+    source_id = takedown.source
     with workspace.transaction():
+        pass_on_placements(workspace, source_id, takedown.copies)
         items = tombstones.clips_by_item(workspace, source_id)
         work = {
             "items": list(items),

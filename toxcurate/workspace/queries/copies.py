@@ -68,7 +68,8 @@ def durations(workspace: Workspace, sources: Iterable[str]) -> dict[str, float]:
 
 def items_in(workspace: Workspace, stretches: Iterable[SharedStretch], slack: float) -> list[str]:
     """The repeating sources' items that reach into a stretch by over `slack` seconds, or by half."""
-    query = """SELECT DISTINCT items.id FROM json_each(?1) CROSS JOIN items ON source = json_extract(value, '$[0]')
+    query = """SELECT DISTINCT items.id
+        FROM json_each(?1) CROSS JOIN items ON source = json_extract(value, '$[0]')
         WHERE min(end, json_extract(value, '$[2]')) - max(start, json_extract(value, '$[1]'))
             > min(?2, (end - start) / 2)"""
     return first_column(workspace, query, json.dumps(list(stretches)), slack)

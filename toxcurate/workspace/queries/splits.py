@@ -70,6 +70,15 @@ def add_placements(workspace: Workspace, plan: int, sources: ItemSplits, items: 
         db.executemany(f"INSERT INTO placements SELECT id, {plan:d}, ?2 FROM items WHERE id = ?1", items)
 
 
+def pass_on_placements(workspace: Workspace, source_id: str, copies: Iterable[str]) -> None:
+    """Gives a source's places to its copies, which outlive it. Of two places, train gives way."""
+    workspace.db.executemany(
+        """INSERT INTO recording_placements SELECT plan, ?, split FROM recording_placements WHERE source = ?
+        ON CONFLICT DO UPDATE SET split = excluded.split WHERE split = 'train' OR excluded.split = 'test'""",
+        [(copy, source_id) for copy in copies],
+    )
+
+
 def binding_sources(workspace: Workspace) -> pd.Series:
     """Those that have been in a split, or share a stretch with another."""
     query = """SELECT DISTINCT source FROM recording_placements
