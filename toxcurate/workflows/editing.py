@@ -6,6 +6,7 @@ from toxcurate.curate.editing import apply_edits, export_edits
 from toxcurate.curate.editing.history import EditSummary, take_back
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.judgments import has_judgments_or_gold
 
 
 def edit(
@@ -29,16 +30,25 @@ def edit(
         return export_edits(workspace, out, source=source, flagged=flagged)
     if source is not None or flagged:
         raise CurateError("--source and --flagged go with --out. Leave them out.")
-    if apply is not None:
-        return apply_edits(workspace, apply, yes=yes, dry_run=dry_run)
-    return undo_edit(workspace, yes=yes, dry_run=dry_run)
+    if apply is None:
+        return undo_edit(workspace, yes=yes, dry_run=dry_run)
+    with workspace.transaction():
+        summary = apply_edits(workspace, apply, yes=yes, dry_run=dry_run)
+        # A span that is restored, as by merging what was split, is its former item again.
+        if not dry_run and summary.created and has_judgments_or_gold(workspace):
+            _resolve(workspace)
+        return summary
 
 
 def undo_edit(workspace: Workspace, *, yes: bool, dry_run: bool = False) -> EditSummary:
     with workspace.transaction():
         summary = take_back(workspace, yes=yes, dry_run=dry_run)
         if not dry_run and (summary.superseded or summary.corrected):
-            from toxcurate.annotate.resolving import resolve_changes  # slow to import
-
-            resolve_changes(workspace)
+            _resolve(workspace)
         return summary
+
+
+def _resolve(workspace: Workspace) -> None:
+    from toxcurate.annotate.resolving import resolve_changes  # slow to import
+
+    resolve_changes(workspace)
