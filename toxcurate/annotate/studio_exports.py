@@ -46,6 +46,7 @@ _TELLING_COLUMNS = ("annotation_id", "annotator", "updated_at")
 _BOOKKEEPING = dict.fromkeys((*_TELLING_COLUMNS, "id", "created_at", "lead_time", "agreement"), ())
 # JSON-MIN and CSV do not say which controls are text boxes.
 _TEXT_BOX = re.compile(r"(?:corrected)?(?:transcript(?:ion)?|text)|rationale")
+_MOST_CHOICES = 7  # that a form commonly offers for one question
 _BEFORE_PATH = "/local-files/?d="
 _UPLOAD_PREFIX = re.compile(r"^/data/upload/\d+/[0-9a-f]{8}-")  # each installation draws its own
 _EARLIEST, _LATEST = (datetime(year, 1, 1, tzinfo=UTC) for year in (1970, 9999))
@@ -130,11 +131,12 @@ def is_studio_export(path: Path) -> bool:
     return False
 
 
-def read_export(path: Path) -> list[ExportedTask]:
-    """Drafts are no answers, and are not read."""
+def read_export(path: Path, text_key: str | None = None) -> list[ExportedTask]:
+    """Drafts are no answers, and are not read. `text_key` is the texts' key, if it is none of the usual."""
+    as_text = {"text": [text_key, "text"]} if text_key else {}
     tasks = _parse_json(path) if path.suffix.lower() == ".json" else None
     if tasks is None or (tasks and isinstance(tasks, list) and _is_flat(tasks[0])):
-        tasks = _nested(read_table(path, _BOOKKEEPING, _TELLING_COLUMNS))
+        tasks = _nested(read_table(path, {**_BOOKKEEPING, **as_text}, _TELLING_COLUMNS))
     try:
         # Half an emoji, which a browser can send, cannot be stored as UTF-8.
         text = json.dumps(tasks, ensure_ascii=False).encode(errors="replace")
@@ -148,6 +150,8 @@ def read_export(path: Path) -> list[ExportedTask]:
         ) from error
     if not exported:
         raise CurateError(f"{path} has no tasks.")
+    for task in exported if as_text else ():
+        task.data = dict(zip(name_columns(list(task.data), as_text), task.data.values(), strict=True))
     return exported
 
 
@@ -237,6 +241,10 @@ def _nested(table: Table) -> list[dict[str, Any]]:
         for name, key in zip(constant, name_columns(constant, DATA_KEYS), strict=True)
         if key in DATA_KEYS
     ]
+    # Separate projects number their tasks apart, so what was rated must be kept, under whatever name.
+    data = data or [
+        name for name in constant if _tells_tasks_apart([rows[0][name] for rows in by_task.values()])
+    ]
     controls = [name for name in table.columns if name not in (*_BOOKKEEPING, *data)]
     return [
         {
@@ -246,6 +254,11 @@ def _nested(table: Table) -> list[dict[str, Any]]:
         }
         for number, rows in by_task.items()
     ]
+
+
+def _tells_tasks_apart(cells: list[str]) -> bool:
+    """Classes are few and recur, where nearly every task has a text of its own."""
+    return all(cells) and len(set(cells)) > max(_MOST_CHOICES, len(cells) / 2)
 
 
 def _annotation(row: Mapping[str, str], controls: list[str]) -> dict[str, Any]:

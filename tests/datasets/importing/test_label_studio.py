@@ -109,3 +109,31 @@ def test_a_form_that_asked_one_task_labels_that_task(workspace, write):
     path = write("a.json", json.dumps([{"data": {"text": "so so"}, "annotations": [given]}]))
     tc.import_(workspace, "label-studio", path)
     assert rows(workspace, "sentiment", "severity") == [("neutral", None)]
+
+
+def posts_export(write, name, order, hour):
+    """JSON-MIN of one person's project, whose texts are under a key of its own."""
+    tasks = [
+        {"id": number, "annotation_id": number, "annotator": 1, "updated_at": f"2025-01-01T{hour}:00:00Z"}
+        | {"said": f"post {post}", "tone": "rude" if post % 2 else "kind"}
+        for number, post in enumerate(order, 1)
+    ]
+    return write(name, json.dumps(tasks))
+
+
+def test_projects_that_number_their_tasks_apart_are_joined_by_content_under_any_key(write):
+    files = [posts_export(write, "a.json", range(8), 10), posts_export(write, "b.json", range(7, -1, -1), 11)]
+    (task,) = tc.annotate.agreement(files)
+    assert (task.task, task.items, task.fleiss_kappa) == ("tone", 8, 1)
+
+
+def test_the_texts_key_can_be_named(write, tmp_path):
+    full = [{"data": {"said": "post 9"}, "annotations": [annotation(1, "rude")]}]
+    flat, nested = posts_export(write, "a.json", range(2), 10), write("full.json", json.dumps(full))
+    tc.import_(tmp_path / "new", "table", flat, text="said")
+    with tc.Workspace(tmp_path / "new") as workspace:
+        assert (
+            "among said. Name the texts' key with --text" in tc.import_(workspace, "table", nested)[0].detail
+        )
+        tc.import_(workspace, "table", nested, text="said")
+        assert rows(workspace, "text", "tone") == [("post 0", "kind"), ("post 1", "rude"), ("post 9", "rude")]

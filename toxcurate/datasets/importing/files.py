@@ -129,7 +129,7 @@ def _import_into(workspace: Workspace, request: _Request) -> list[Outcome]:
 
     def import_one(path: Path) -> Outcome:
         if is_studio or is_studio_export(path):
-            rows, outcome = import_annotations(workspace, path, hints)
+            rows, outcome = import_annotations(workspace, path, hints, request.named.fields.get("text"))
         else:
             request.named.check(path, with_labels=not hints.label_files)
             rows, outcome = import_table(workspace, path, recipe, hints, request.split)

@@ -41,9 +41,11 @@ from toxcurate.workspace.queries.studio import tasks_with_keys
 from toxcurate.workspace.spreadsheets import heading_key
 
 
-def import_annotations(workspace: Workspace, path: Path, hints: LabelHints) -> tuple[pd.DataFrame, Outcome]:
+def import_annotations(
+    workspace: Workspace, path: Path, hints: LabelHints, text_key: str | None
+) -> tuple[pd.DataFrame, Outcome]:
     """The stored rows, and what was done. Drafts are no answers, and are not read."""
-    tasks = read_export(path)
+    tasks = read_export(path, text_key)
     frame = _task_rows(workspace, tasks, path)
     translator, reader = _Translator(workspace.recipe, hints), AnnotationReader(workspace.recipe)
     given = [(row, a, translator.translate(a)) for row, task in enumerate(tasks) for a in task.annotations]
@@ -84,8 +86,10 @@ def _task_rows(workspace: Workspace, tasks: list[ExportedTask], path: Path) -> p
     for task in tasks:
         row = task.fields()
         if not any(row.get(name) for name in ("text", "video", "audio")):
+            keys = ", ".join(task.data) or "its keys"
             raise CurateError(
-                f"{path}: task {task.id} has no text, video or audio among {', '.join(task.data)}."
+                f"{path}: task {task.id} has no text, video or audio among {keys}. "
+                "Name the texts' key with --text."
             )
         if len(row.get("text", "")) > (most := tables.MAX_TEXT_CHARACTERS):
             raise CurateError(f"{path}: task {task.id} has a text of over {most:,} characters. Remove it.")

@@ -96,7 +96,7 @@ def _draft(
 
 def _for_annotations(name: str, files: Sequence[Path], named: NamedColumns, hints: LabelHints) -> Document:
     """A task for each control that is named, or else for each with a single choice."""
-    exported = [task for file in files for task in read_export(file)]
+    exported = [task for file in files for task in read_export(file, named.fields.get("text"))]
     given = [annotation.choices for task in exported for annotation in task.annotations]
     choices = pd.DataFrame(
         [{control: of[0] for control, of in chosen.items()} for chosen in given], dtype="str"
