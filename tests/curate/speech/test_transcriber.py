@@ -199,7 +199,7 @@ def test_running_out_of_memory_halves_the_batch_or_is_explained(transcriber, sho
         assert [said(result) for result in transcriber.transcribe(shorts)] == [*map(bare, SENTENCES * 2)]
         assert runtime.batch_size == 1
     else:
-        with pytest.raises(CurateError, match="out of memory, even with one window"):
+        with pytest.raises(CurateError, match="Transcribing ran out of memory"):
             list(transcriber.transcribe(shorts))
 
 

@@ -9,7 +9,7 @@ from math import ceil
 from toxcurate.curate.speech.jobs import Heard, Job
 from toxcurate.curate.speech.runtime import LANES, Runtime
 from toxcurate.curate.speech.windows import Window
-from toxcurate.errors import CurateError
+from toxcurate.devices import halved_after, is_out_of_memory
 
 Batch = list[tuple[Job, Window]]
 
@@ -18,14 +18,14 @@ _MOST_OPEN_RECORDINGS = 128  # each holds a file open
 
 class Batcher:
     def __init__(self, runtime: Runtime, hear: Callable[[Batch], list[Heard]]) -> None:
-        self._runtime, self._hear = runtime, hear
-        self._waiting: deque[Batch] = deque()  # each of one recording, and never divided
-        self._running: dict[Future[list[Heard]], Batch] = {}
+        self._runtime, self._hear, self._lanes = runtime, hear, LANES
+        self._waiting: deque[Batch] = deque()  # the parts that `_divide` makes
+        self._running: dict[Future[list[Heard]], tuple[Batch, bool]] = {}  # and whether it runs alone
 
     def complete(self, jobs: Iterable[Job]) -> Iterator[Job]:
         """Yields the jobs in turn, once they have no windows left to hear. It reads ahead in `jobs`."""
         unopened, opened = iter(jobs), deque[Job]()
-        lanes = ThreadPoolExecutor(LANES)
+        threads = ThreadPoolExecutor(LANES)
         try:
             while True:
                 while opened and not opened[0].unheard:
@@ -35,15 +35,15 @@ class Batcher:
                 if is_short and len(opened) < _MOST_OPEN_RECORDINGS and (job := next(unopened, None)):
                     opened.append(job)
                     self._waiting += self._divide(job)
-                elif self._waiting and len(self._running) < LANES:
+                elif self._waiting and len(self._running) < self._lanes:
                     batch = self._next_batch()
-                    self._running[lanes.submit(self._hear_within_memory, batch)] = batch
+                    self._running[threads.submit(self._hear, batch)] = batch, self._lanes == 1
                 elif self._running:
                     self._collect(wait(self._running, return_when=FIRST_COMPLETED).done)
                 elif not opened:
                     return
         finally:
-            lanes.shutdown(wait=False)
+            threads.shutdown(wait=False)
 
     def _divide(self, job: Job) -> list[Batch]:
         """Equal parts, as many for each lane. They depend on the recording alone."""
@@ -54,7 +54,7 @@ class Batcher:
 
     def _next_batch(self) -> Batch:
         """Leaves a share of the waiting windows to any other lane that is free."""
-        share = ceil(sum(map(len, self._waiting)) / (LANES - len(self._running)))
+        share = ceil(sum(map(len, self._waiting)) / (self._lanes - len(self._running)))
         batch = self._waiting.popleft()
         while self._waiting and len(batch) + len(self._waiting[0]) <= min(share, self._runtime.batch_size):
             if not self._runtime.mixes_recordings:
@@ -64,22 +64,21 @@ class Batcher:
 
     def _collect(self, finished: Iterable[Future[list[Heard]]]) -> None:
         for future in finished:
-            for (job, window), heard in zip(self._running.pop(future), future.result(), strict=True):
+            batch, was_alone = self._running.pop(future)
+            try:
+                results = future.result()
+            except Exception as error:
+                self._make_room(batch, error, was_alone)
+                continue
+            for (job, window), heard in zip(batch, results, strict=True):
                 job.add(window, heard)
                 if not job.unheard:
                     job.plan_next_attempt()
                     self._waiting.extendleft(self._divide(job))
 
-    def _hear_within_memory(self, batch: Batch) -> list[Heard]:
-        if len(batch) <= self._runtime.batch_size:
-            try:
-                return self._hear(batch)
-            except self._runtime.out_of_memory as error:
-                if len(batch) == 1:
-                    raise CurateError(
-                        "Transcribing ran out of memory, even with one window at a time. Stop other programs "
-                        "that use it, or choose a smaller model. Finished transcripts are kept."
-                    ) from error
-                self._runtime.batch_size = min(self._runtime.batch_size, len(batch) // 2)
-        half = len(batch) // 2
-        return [*self._hear_within_memory(batch[:half]), *self._hear_within_memory(batch[half:])]
+    def _make_room(self, batch: Batch, error: Exception, was_alone: bool) -> None:
+        """Short of memory, the batches first take turns, and then are halved. Any other error is raised."""
+        if was_alone or not is_out_of_memory(error):
+            self._runtime.batch_size = halved_after(error, len(batch))
+        self._lanes, size = 1, self._runtime.batch_size
+        self._waiting.extendleft(batch[first : first + size] for first in range(0, len(batch), size))

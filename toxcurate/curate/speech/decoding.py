@@ -122,7 +122,7 @@ class Decoding:
 
     def _choices(self, logits: Array, biases: Array, follower: Follower) -> tuple[list[_Choices], list[bool]]:
         """For each row, its best next token with the close rivals of that, and whether it is in a loop."""
-        end, every_row = self._vocabulary.end, self._arrays.to_device(np.arange(len(logits)))
+        end, every_row = self._vocabulary.end, self._arrays.library.arange(len(logits), device=logits.device)
         # Of all that the model wanted to write, so that a token which was forced on it counts as unlikely.
         scores = self._log_softmax(logits[:, : end + 1]) + biases
         scores[:, end] -= _END_PENALTY * (follower.unheard() >= _UNHEARD)

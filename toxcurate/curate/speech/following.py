@@ -36,7 +36,7 @@ class Follower:
         library, toll = self._arrays.library, _JUMP_COST * self._distance
         best_so_far = self._arrays.running_max(self._scores + toll) - toll
         self._scores = best_so_far + library.log(attention * self._inside + 1e-3)
-        reached = self._distance[self._arrays.to_device(np.arange(len(toll))), self._scores.argmax(1)]
+        reached = self._distance[library.arange(len(toll), device=toll.device), self._scores.argmax(1)]
         self._trail = library.concatenate([self._trail[:, 1:], reached[:, None]], 1)
         self._steps += 1
 

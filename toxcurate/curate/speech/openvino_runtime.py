@@ -27,7 +27,6 @@ _TRIED_ROWS = (2, 5, 17)
 
 class OpenVinoRuntime:
     name, arrays = "openvino", Arrays()
-    out_of_memory: type[Exception] = MemoryError
     batch_size = 12  # more rows share each read of the weights, but their encodings outgrow the cache
 
     def __init__(self, checkpoint: Checkpoint, threads: int | None = None) -> None:

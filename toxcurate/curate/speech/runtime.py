@@ -46,7 +46,6 @@ class Runtime(Protocol):
     name: str  # as a recipe has it
     arrays: Arrays
     batch_size: int
-    out_of_memory: type[Exception]  # what it raises then
 
     @property
     def mixes_recordings(self) -> bool:

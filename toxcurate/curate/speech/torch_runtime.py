@@ -18,7 +18,6 @@ _BATCHES_IN_MEMORY = 3 * LANES  # the weights and the encoder need room too
 
 class TorchRuntime:
     name = "torch"
-    out_of_memory: type[Exception] = torch.OutOfMemoryError
     # Short recordings would leave a GPU idle. In return, a batch's size can tip a close choice of word.
     mixes_recordings = True
 

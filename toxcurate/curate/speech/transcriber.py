@@ -34,6 +34,7 @@ from toxcurate.curate.speech.soundtrack import VoiceDetector, joined
 from toxcurate.curate.speech.swearing import SwearingCheck
 from toxcurate.curate.speech.vocabulary import Vocabulary
 from toxcurate.curate.speech.windows import Window, plan_windows
+from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
 from toxcurate.text.lexicon import Lexicon, built_in_lexicon
 from toxcurate.workspace.files import cache_folder, digest
@@ -103,12 +104,13 @@ class Transcriber:
                     yield opened
 
         try:
-            for job in Batcher(self._runtime, partial(self._hear, progress=progress)).complete(jobs()):
-                while isinstance(earlier := in_turn.popleft(), Failure):
-                    yield earlier
-                job.soundtrack.spool.close()
-                progress(max(job.soundtrack.duration - job.reported, 0))
-                yield job.transcript()
+            with explaining_lack_of_memory("Transcribing"):
+                for job in Batcher(self._runtime, partial(self._hear, progress=progress)).complete(jobs()):
+                    while isinstance(earlier := in_turn.popleft(), Failure):
+                        yield earlier
+                    job.soundtrack.spool.close()
+                    progress(max(job.soundtrack.duration - job.reported, 0))
+                    yield job.transcript()
             yield from (failure for failure in in_turn if isinstance(failure, Failure))
         finally:
             for left in in_turn:
