@@ -37,7 +37,6 @@ from toxcurate import workflows
 from toxcurate.curate.media.audio import stream_audio
 from toxcurate.curate.media.encoding import write_wav
 from toxcurate.curate.media.probe import probe
-from toxcurate.curate.speech.checkpoint import find_checkpoint
 from toxcurate.curate.speech.devices import has_gpu
 from toxcurate.curate.speech.transcriber import Recording, Transcriber
 from toxcurate.devices import find_device
@@ -85,7 +84,7 @@ def with_transformers(model):
     place = (
         {"device": "cuda", "dtype": torch.float16} if has_gpu() else {"device": "cpu", "dtype": torch.float32}
     )
-    recognise = pipeline("automatic-speech-recognition", str(find_checkpoint(model).folder), **place)
+    recognise = pipeline("automatic-speech-recognition", model, **place)
     options = {"chunk_length_s": 30, "batch_size": PEER_BATCH, "return_timestamps": "word"}
     options["generate_kwargs"] = {"language": "en", "num_beams": 1}
     return lambda files: [result["text"] for result in recognise([samples(f) for f in files], **options)]

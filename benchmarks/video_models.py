@@ -4,7 +4,7 @@ python benchmarks/video_models.py [cache] [ablation] [attention] [shapes] [demo]
 
 cache     a later epoch with and without the feature cache, on real pretrained stand-ins
 ablation  every set of modalities, on synthetic clips whose label needs them all (tiny random encoders)
-attention what `toxvidlm` attends to, with and without `residual`, on the same clips
+attention what `toxvidlm` attends to, on few such clips and on many
 shapes    each named architecture, forward and backward, at its real size with random weights
 demo      the stand-ins on what `curate demo` exports (or on --dataset): train, reload, predict
 """
@@ -12,7 +12,7 @@ demo      the stand-ins on what `curate demo` exports (or on --dataset): train, 
 import sys
 import tempfile
 import time
-from itertools import combinations, product
+from itertools import combinations
 from pathlib import Path
 from unittest.mock import patch
 
@@ -102,12 +102,13 @@ def score(model, data, settings, seeds=1):
 
 def attention(work, options):
     fusion, _ = tiny_settings(work)
-    data = cue_data(work / "three", train=960, held_out=240)
-    heading("attend_to", "residual", "Test accuracy of 240, by seed")
-    with scratch_in(work):  # the runs share the frozen encoders' features
-        for residual, attend_to in product((False, True), ("transcript", "vocabulary")):
-            settings = fusion | {"soft_tokens": 4, "attend_to": attend_to, "residual": residual}
-            show(attend_to, residual, ", ".join(score("toxvidlm", data, settings, options.seeds)))
+    heading("Training clips", "attend_to", "Test accuracy of 240, by seed")
+    for clips in (240, 960):
+        data = cue_data(work / str(clips), train=clips, held_out=240)
+        with scratch_in(work):  # the runs share the frozen encoders' features
+            for attend_to in ("transcript", "vocabulary"):
+                settings = fusion | {"soft_tokens": 4, "attend_to": attend_to}
+                show(clips, attend_to, ", ".join(score("toxvidlm", data, settings, options.seeds)))
 
 
 def ablation(work, options):

@@ -53,7 +53,7 @@ def find_device() -> Device:
     """The one for PyTorch. Importing that takes seconds, so the common cases are settled without it."""
     build = version("torch").partition("+")[2] if has_train() else None
     if sys.platform == "darwin":
-        if tuple(map(int, platform.mac_ver()[0].split("."))) < _OLDEST_MACOS:
+        if tuple(map(int, re.findall(r"\d+", platform.mac_ver()[0]))) < _OLDEST_MACOS:
             return cpu("Apple's GPU needs macOS {}.{} or later".format(*_OLDEST_MACOS), wastes_gpu=True)
     elif not (_has_gpu_driver() or (build or "").startswith(("rocm", "xpu"))):
         return cpu("no GPU was found")

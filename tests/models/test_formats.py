@@ -1,4 +1,4 @@
-"""Each `formatN/run` was trained on 72 synthetic rows by a release, which also gave its `answers.json`.
+"""Each `formatN/run` was trained on a few synthetic rows by a release, which also gave its `answers.json`.
 
 Never make them again: stored runs must answer the same for ever.
 """
@@ -17,14 +17,15 @@ from toxcurate.models.runs import FORMAT
 FOLDER = Path(__file__).parent / "format1"
 
 
-@pytest.mark.parametrize("stored", ["format1", "format2"])
+@pytest.mark.parametrize("stored", ["format1", "format2", "format3"])
 @pytest.mark.parametrize("name", [".", "members/stack", "members/ngram"])
 def test_a_stored_run_answers_as_it_did(stored, name):
     answers = json.loads((FOLDER.with_name(stored) / "answers.json").read_bytes())[name]
     found = tc.predict_texts(FOLDER.with_name(stored) / "run" / name, [old["text"] for old in answers])
     for new, old in zip(found, answers, strict=True):
-        assert new["sentiment"] == old["sentiment"]
-        assert new["scores"]["sentiment"] == pytest.approx(old["scores"]["sentiment"], abs=1e-5)
+        for task, scores in old["scores"].items():
+            assert new[task] == old[task]
+            assert new["scores"][task] == pytest.approx(scores, abs=1e-5)
 
 
 def test_a_setting_that_is_newer_than_a_run_tells_them_apart(tmp_path):
