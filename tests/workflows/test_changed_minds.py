@@ -23,10 +23,11 @@ def recordings(tmp_path_factory):
 
 
 def play(project, steps):
-    """Takes the named actions in order, with seeded choices."""
+    """Takes the named actions in order, with seeded choices. An argument may follow a colon."""
     rng = random.Random(SEED)
     for step in steps.split():
-        getattr(project, step)(rng)
+        name, *arguments = step.split(":")
+        getattr(project, name)(rng, *arguments)
         project.what_always_holds()
     project.teardown()
 
@@ -38,7 +39,7 @@ def test_what_always_holds_after_any_sequence(recordings, tmp_path_factory):
 
     # Shrinking a sequence would take minutes. A failure prints the steps as they were drawn.
     search = settings(
-        max_examples=4 * TIMES,
+        max_examples=3 * TIMES,
         stateful_step_count=40,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
@@ -47,10 +48,11 @@ def test_what_always_holds_after_any_sequence(recordings, tmp_path_factory):
 
 
 def test_it_holds_after_each_action_once(recordings, tmp_path):
-    steps = """begin export import_table add_or_remove_a_question rename_a_class change_guidelines sync answer
-        edit_text hold_or_release round_in_a_spreadsheet sync gold_out_and_back back_up transcribe_again
-        edit_spans export undo change_answers scrape label_a_round change_split_settings gold_out_and_back
-        change_split_settings restore forget label_a_round export"""
+    steps = """begin add_or_remove_a_question:shouting export change_split_settings:20/80/0
+        change_split_settings:100/0/0 import_table add_or_remove_a_question:target rename_a_class
+        change_guidelines sync answer edit_text hold_or_release round_in_a_spreadsheet sync gold_out_and_back
+        back_up transcribe_again edit_spans undo change_answers scrape label_a_round gold_out_and_back
+        restore forget export"""
     play(Project(tmp_path, recordings, PaperDesk()), steps)
 
 

@@ -267,8 +267,8 @@ class Project(RuleBasedStateMachine):
     # Changing the recipe
 
     @action
-    def add_or_remove_a_question(self, rng):
-        self.form = self.form.toggle(rng.choice([name for name in CLASSES if name != "abuse"]))
+    def add_or_remove_a_question(self, rng, question=None):
+        self.form = self.form.toggle(question or rng.choice([name for name in CLASSES if name != "abuse"]))
         self._open(self.workspace.root)
 
     @action
@@ -283,9 +283,10 @@ class Project(RuleBasedStateMachine):
         self._open(self.workspace.root)
 
     @action
-    def change_split_settings(self, rng):
+    def change_split_settings(self, rng, ratios=None):
         name = rng.choice(["ratios", *_SPLIT_SETTINGS])
-        self.split[name] = rng.choice(_SPLIT_SETTINGS[name])
+        drawn = {name: rng.choice(_SPLIT_SETTINGS[name])}
+        self.split |= {"ratios": list(map(int, ratios.split("/")))} if ratios else drawn
         self._open(self.workspace.root)
         self.export(rng)
 
