@@ -28,7 +28,7 @@ from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.pulling import pull
 from toxcurate.workspace import Workspace
 
-ITEMS = 24
+ITEMS = 26
 MILD = {"toxicity": "toxic", "severity": "1", "sentiment": "negative"}
 KIND = {"toxicity": "non-toxic", "severity": "0", "sentiment": "positive"}
 
@@ -203,6 +203,18 @@ def test_no_key_is_lost_between_items_and_a_hindi_layout_has_the_same_keys(day):
     day.page.locator("body").dispatch_event("keydown", {"key": "ा", "code": "KeyE"})
     go(day, "Enter", 3)
     assert [stored(day, offset)["answers"] for offset in range(3)] == [MILD, KIND, MILD]
+
+
+def test_a_rationale_typed_before_its_item_has_loaded_chooses_nothing(day):
+    held = []
+    day.page.route("**/api/dm/actions*", lambda route: held.append(route), times=1)
+    with day.page.expect_request("**/api/dm/actions*"):
+        press(day.page, "2 e Enter")
+    press(day.page, "F4 x 3 3 Backspace Shift+Enter w Escape 1 q")
+    held[0].continue_()
+    expect(ticked(day.page)).to_have_text(["Non-toxic", "Positive"])
+    go(day, "Enter", 2)
+    assert (stored(day, 1)["answers"], stored(day, 1)["rationale"]) == (KIND, "x3\nw")
 
 
 def test_context_lead_in_speed_blur_and_a_break(day):

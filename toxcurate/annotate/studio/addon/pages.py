@@ -17,6 +17,7 @@ from projects.models import Project
 from ranged_fileresponse import RangedFileResponse
 
 _FEEDBACK = '<div class="toxcurate-feedback">'  # `feedback.py` appends it to a project's instructions.
+_FIRST_SCRIPT = '<script id="app-settings"'  # of those that start Label Studio's page
 _LAST_READ = "toxcurate_last_read"  # in the session: digests of the guidelines and the feedback last shown
 
 
@@ -71,7 +72,9 @@ def labelling_page(request: HttpRequest, stock_page: HttpResponse) -> HttpRespon
     # `form.py` gives the form a class for each thing that its items have.
     facts |= dict.fromkeys(re.findall(r"toxcurate-(has_\w+)", project.label_config), True)
     page = stock_page.content.decode().replace("initial-scale=0.9", "initial-scale=1")
-    stock_page.content = page.replace("</body>", render_to_string("labelling.html", facts) + "</body>")
+    stock_page.content = page.replace(
+        _FIRST_SCRIPT, render_to_string("labelling.html", facts) + _FIRST_SCRIPT
+    )
     return stock_page
 
 

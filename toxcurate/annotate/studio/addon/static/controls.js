@@ -70,10 +70,14 @@ export async function run(action) {
   if (!queue.hasItem() || queue.currentTask() === before) return;
   // An Enter that comes first is a double press, and must not submit an item unseen.
   while (keys[0]?.key === "Enter") keys.shift();
-  for (const event of keys) {
-    if (!press(event) && isTyping() && event.key.length === 1)
-      document.execCommand("insertText", false, event.key);
-  }
+  for (const event of keys) if (!press(event) && isTyping()) type(event.key);
+}
+
+/** Does in a text box what the browser would have done with a key that had to wait. */
+function type(key) {
+  if (key === "Backspace") document.execCommand("delete");
+  else if (key === "Enter") document.execCommand("insertLineBreak");
+  else if (key.length === 1) document.execCommand("insertText", false, key);
 }
 
 /** A key's name. On a Hindi or other non-Latin layout, it is what a US keyboard has in that place. */
@@ -100,7 +104,8 @@ function press(event) {
     return closes && perform(() => view.openDialog().close());
   }
   if (waitingKeys) {
-    const isOurs = name in KEYS || (event.key.length === 1 && !/^(ctrl|alt)\+/.test(name));
+    const isCharacter = event.key.length === 1 && !/^(ctrl|alt)\+/.test(name);
+    const isOurs = isCharacter || name in KEYS || ["Backspace", "Escape"].includes(name);
     if (isOurs && !event.repeat) waitingKeys.push(event);
     return isOurs;
   }
@@ -137,5 +142,5 @@ export function listen() {
   window.addEventListener("keydown", key, true);
   window.addEventListener("click", click, true);
   window.addEventListener("pagehide", () => queue.noteChanges());
-  for (const type of ["input", "change"]) document.addEventListener(type, () => queue.noteChanges());
+  for (const name of ["input", "change"]) document.addEventListener(name, () => queue.noteChanges());
 }

@@ -31,6 +31,9 @@ export async function show(data, saved) {
     if (box.regions.length) box.setValue(box.selectedValues().join("\n"));
     for (const entry of [...box.regions]) box.remove(entry);
   }
+  // The editor draws later. Until then no box can take the cursor, and its letters would choose classes.
+  while (!questions().some(({ elementRef }) => elementRef.current?.isConnected))
+    await new Promise((resolve) => setTimeout(resolve, 5));
 }
 
 /** The tasks that this person has seen, oldest first. */

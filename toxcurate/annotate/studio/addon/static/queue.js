@@ -182,6 +182,7 @@ async function cancelSkip() {
     // Refused: in another tab it has been cancelled or answered, which loading it again will show.
     if (failure.status !== 403) return notSaved(failure, cancelSkip);
   }
+  view.toast(null);
   await open(item.task.id);
 }
 
