@@ -101,6 +101,22 @@ def test_an_annotator_is_refused_everything_but_labelling_their_own_items(pair):
     assert [len(task["annotations"]) for (task,) in after] == [1, 1]
 
 
+def test_another_site_can_link_here_but_neither_answer_nor_play(pair):
+    def status(method, path, mode):
+        headers = {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Mode": mode}
+        return pair.session.send(method, path, headers=headers).status_code
+
+    assert status("POST", f"/api/tasks/{pair.own.task}/drafts", "navigate") == 403
+    assert status("GET", pair.own.clip, "no-cors") == 403
+    assert status("GET", "/", "navigate") == 200
+
+
+def test_our_script_comes_before_label_studios_however_slowly_the_page_loads(pair):
+    pair.session.send("GET", "/")
+    page = pair.session.send("GET", f"/projects/{pair.own.project}/data?labeling=1").text
+    assert page.index("/toxcurate/static/main.js") < page.index("/react-app/runtime.js")
+
+
 def test_other_pages_lead_to_the_start_page(pair):
     pages = [
         "/projects/",

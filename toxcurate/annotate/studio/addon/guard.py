@@ -85,6 +85,12 @@ def is_curator(request: HttpRequest) -> bool:
     return scheme == "Token" and Token.objects.filter(key=key, user__is_superuser=True).exists()
 
 
+def is_from_another_site(request: HttpRequest) -> bool:
+    """Anything but a followed link. Label Studio checks no CSRF token, and its cookie goes to every port."""
+    is_link = request.method == "GET" and request.headers.get("Sec-Fetch-Mode") == "navigate"
+    return request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site") and not is_link
+
+
 def refusal(status: int, detail: str) -> JsonResponse:
     return JsonResponse({"detail": detail}, status=status)
 
@@ -162,6 +168,8 @@ class Guard:
         path = request.path_info
         if path.startswith("/heidi-tips"):  # The stock view fetches a file from GitHub.
             return refusal(404, "Tips are switched off.")
+        if is_from_another_site(request):
+            return refusal(403, "This server answers only its own pages.")
         if is_curator(request):
             return self.get_response(request)
         request.META.pop("HTTP_AUTHORIZATION", None)
