@@ -147,8 +147,13 @@ def test_a_word_is_mended_everywhere_and_typing_outlives_another_commands_write(
     expect(page.locator(".heading")).to_contain_text("Not saved")
     expect(page.locator("textarea")).to_have_value("Mine.")
     assert column(workspace, "text")[2] == "Theirs."
-    page.locator("textarea").press("Enter")
-    expect(rows(page).first).to_contain_text("Mine.")
+    page.get_by_role("link", name="Sources").click()
+    page.locator("#unsaved").get_by_role("link", name="Mine.").click()
+    expect(page.locator("textarea")).to_have_value("Mine.")
+    page.keyboard.press("Enter")
+    page.keyboard.type(" Still.\n")
+    expect(page.locator("li[aria-current]")).to_contain_text("Mine. Still.")
+    expect(page.locator("#unsaved")).to_be_empty()
     served.close()
     expect(page.locator("#offline")).to_contain_text("does not answer")
 

@@ -50,10 +50,6 @@ def cards(workspace: Workspace, ids: str, search: str = "") -> list[Json]:
     ]
 
 
-def class_title(task: Task, name: str) -> str:
-    return next(entry.title or entry.name for entry in task.classes if entry.name == name)
-
-
 def _card(
     workspace: Workspace, row: sqlite3.Row, source: Source, lexicon: Lexicon, finders: list[WordFinder]
 ) -> Json:
@@ -96,7 +92,7 @@ def _flag(name: str) -> Json:
 def _classes(recipe: Recipe, classes: Mapping[str, str]) -> list[Json]:
     """The tasks that have a class, and the boxes that are ticked."""
     tasks = [
-        {"task": task.name, "title": class_title(task, name), "tone": _tone(task, name)}
+        {"task": task.name, "title": task.title_of(name), "tone": _tone(task, name)}
         for task in recipe.tasks
         if (name := classes.get(task.name))
     ]

@@ -11,7 +11,6 @@ from toxcurate.curate.editing.history import last_edit
 from toxcurate.curate.transcripts.overrides import transcribe_command
 from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import is_doubted, is_held
-from toxcurate.workflows.review.cards import class_title
 from toxcurate.workflows.review.media import named_source, source_reel
 from toxcurate.workflows.review.queues import QUEUES
 from toxcurate.workflows.review.sources import is_of_interest
@@ -31,9 +30,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
         "queues": [
             {"name": name, "title": queue.title, "about": queue.about} for name, queue in QUEUES.items()
         ],
-        "of_interest": list(
-            dict.fromkeys(class_title(t, name) for t in recipe.tasks for name in t.of_interest)
-        ),
+        "of_interest": list(dict.fromkeys(t.title_of(name) for t in recipe.tasks for name in t.of_interest)),
         "undo": last and {"edit": last[0], "changes": last[1].changes},
     }
 

@@ -2,13 +2,20 @@
 
 import { checkForChanges, post } from "./api.js";
 import { ask, field, report, toast } from "./dialogs.js";
-import { clock, h } from "./dom.js";
+import { clock, fill, h, link } from "./dom.js";
 
 const FLAGS_OFFERED = ["do_not_publish", "off_topic", "wrong_language", "music"];
 
-/** By item, text that is typed and not yet stored: { text, seen, failed }. It outlives a change of view. */
+/** By item, text that is typed and not yet stored: { source, text, seen, failed }. It outlives a change of view. */
 export const drafts = new Map();
 addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
+
+/** Above every view, since the toast goes and the curator may have moved on to another item. */
+export function listUnsaved() {
+  const failed = [...drafts].filter(([, draft]) => draft.failed);
+  fill(document.querySelector("#unsaved"), failed.map(([item, { source, text }]) =>
+    h("p", {}, "Not saved: ", h("a", { dir: "auto", href: link({ source, item }) }, text || "an empty text"))));
+}
 
 let pending = Promise.resolve();
 
@@ -64,6 +71,7 @@ export async function correct(cards, id) {
   const failed = !saved && seen !== draft.text;
   if (latest === draft && !failed) drafts.delete(id);
   else if (latest) Object.assign(latest, { seen: cards.peek(id)?.text, failed: failed && latest === draft });
+  listUnsaved();
 }
 
 export const correctMany = (changes, seen) => inTurn(() => send("edit", { changes, seen }));

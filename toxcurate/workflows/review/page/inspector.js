@@ -1,11 +1,11 @@
 // The selected item: its text, ready to be corrected, its flags, and what each annotator said.
 
 import { clock, fill, h, link } from "./dom.js";
-import { correct, drafts, removeFlags } from "./edits.js";
+import { correct, drafts, listUnsaved, removeFlags } from "./edits.js";
 import { classChips, flagChip } from "./transcript.js";
 
 const OUTCOMES = { "bad-clip": "Bad clip", skipped: "Skipped", invalid: "Invalid answer" };
-const ROLES = { adjudication: "expert", gold: "gold check", repeat: "repeat" };
+const ROLES = { adjudication: "expert", gold: "gold check", repeat: "repeat", transcript: "transcript" };
 
 export class Inspector {
   #box = h("textarea.said", { dir: "auto", rows: 2, spellcheck: false, "aria-label": "Transcript" });
@@ -26,6 +26,7 @@ export class Inspector {
       event.stopPropagation();
       if (event.key === "Escape") drafts.delete(this.#card.id);
       else this.#noteDraft();
+      listUnsaved();
       box.blur();
       this.show(this.#card);
     };
@@ -38,10 +39,13 @@ export class Inspector {
   /** Puts the cursor in the text, and selects the word if one is given. */
   edit(piece) {
     if (!this.#card) return;
-    const before = piece ? this.#card.pieces.slice(0, this.#card.pieces.indexOf(piece)) : this.#card.pieces;
-    const start = before.map(({ space, text }) => space + text).join("").length + (piece?.space.length ?? 0);
-    this.#box.focus();
-    this.#box.setSelectionRange(start, start + (piece?.text.length ?? 0));
+    const box = this.#box;
+    box.focus();
+    // The words' places are those of the stored text, and the box may hold a newer one.
+    if (!piece || drafts.has(this.#card.id)) return box.setSelectionRange(box.value.length, box.value.length);
+    const before = this.#card.pieces.slice(0, this.#card.pieces.indexOf(piece));
+    const start = before.map(({ space, text }) => space + text).join("").length + piece.space.length;
+    box.setSelectionRange(start, start + piece.text.length);
   }
 
   show(card) {
@@ -62,8 +66,8 @@ export class Inspector {
   }
 
   #noteDraft() {
-    const { id, text } = this.#card;
-    drafts.set(id, { seen: drafts.get(id)?.seen ?? text, text: this.#box.value });
+    const { id, source, text } = this.#card;
+    drafts.set(id, { source, seen: drafts.get(id)?.seen ?? text, text: this.#box.value });
     this.#box.classList.add("unsaved");
   }
 

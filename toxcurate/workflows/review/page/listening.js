@@ -142,8 +142,8 @@ export class Listening {
 
   #showTitle(list) {
     const { source, queue, parameters } = this;
-    const facts = [counted(list.count, "item"), source?.channel, source?.problem, queue?.about];
-    if (source?.has_language && source.language) facts.push(`language ${source.language}`);
+    const language = source?.has_language && source.language && `language ${source.language}`;
+    const facts = [counted(list.count, "item"), source?.channel, language, source?.problem, queue?.about];
     fill(this.#title,
       h("h1", { dir: "auto" }, source?.title ?? queue?.title ?? `“${parameters.search}”`),
       h("p", {}, facts.filter(Boolean).join(" · ")),

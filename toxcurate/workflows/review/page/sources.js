@@ -41,7 +41,7 @@ export class Sources {
       total.seconds && ["Length", clock(total.seconds)],
       ["Items", number(total.items)],
       ["Labelled", number(total.labelled)],
-      this.found && [this.found, `${number(total.found)} · ${percent(total)}`],
+      this.found && [this.found, number(total.found) + (total.labelled ? ` · ${percent(total)}` : "")],
     ];
     fill(this.#totals, figures.filter(Boolean).map(([name, value]) =>
       h("div.card", {}, h("dt", {}, name), h("dd", {}, value))));
