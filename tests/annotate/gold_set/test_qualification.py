@@ -110,6 +110,7 @@ def test_nobody_is_chosen_while_the_experts_differ_on_gold(workspace):
         campaign.answer(["a", "b", "x"])
         campaign.answer("y", contrary)
     assert (active(workspace, "annotator"), campaign.state.gold_disputed) == ([], 1)
+    assert campaign.plan().qualification.waits_for_gold
     tc.annotate.read_gold(workspace, campaign.gold_table(["i0006"]))
     campaign.run("ab")
     assert active(workspace, "annotator") == ["a", "b"]

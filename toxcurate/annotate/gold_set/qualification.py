@@ -44,6 +44,7 @@ class Qualification:
     assignments: list[Assignment] = field(default_factory=list)
     feedback: list[str] = field(default_factory=list)  # pages written just now
     chosen: list[str] = field(default_factory=list)
+    waits_for_gold: bool = False  # it is unsettled or too small
 
 
 def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> Qualification:
@@ -70,7 +71,7 @@ def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> 
         items = [entry.item for entry in gold.values() if entry.phase == phase]
         if not items:
             if unready or (phase > 1 and settings.pause_after_phase and not next_phase):
-                return Qualification(feedback=pages)
+                return Qualification(feedback=pages, waits_for_gold=unready)
             items = _open_phase(workspace, gold, phase)
         items = [item for item in items if item not in stuck]
         if owed := [(name, item) for name in candidates for item in items if item not in answers[name]]:
@@ -83,7 +84,7 @@ def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> 
         for name in candidates if items else ():
             pairs = [(answers[name][item], gold[item]) for item in items]
             pages += _score_phase(workspace, name, phase, pairs)
-    return Qualification(feedback=pages, chosen=[] if unready else _choose(workspace))
+    return Qualification(feedback=pages, chosen=[] if unready else _choose(workspace), waits_for_gold=unready)
 
 
 def _open_phase(workspace: Workspace, gold: dict[str, GoldItem], phase: int) -> list[str]:

@@ -12,6 +12,7 @@ from toxcurate.workspace.queries.assignments import NO_ROUND, open_work
 from toxcurate.workspace.queries.transcripts import listener_rows, worst_transcripts
 
 _MOST_LISTENERS = 3  # an item that is skipped is not passed round the whole team
+_TRANSCRIPT_ONLY = "Only the transcript is asked here. If it is right, just submit."
 
 Listeners = dict[str, str]  # by annotator, their outcome, or "open"
 
@@ -26,7 +27,7 @@ def transcript_round(workspace: Workspace, size: int, annotators: Sequence[str])
     pool = worst_transcripts(workspace)
     listeners, workload = listeners_of(workspace, pool), Workload(workspace)
     candidates = (
-        Assignment(item, name, NO_ROUND, "transcript", block=place, questions=())
+        Assignment(item, name, NO_ROUND, "transcript", _TRANSCRIPT_ONLY, block=place, questions=())
         for place, item in enumerate(pool)
         for name in workload.pick(_free(listeners[item], annotators), item, 1)
     )

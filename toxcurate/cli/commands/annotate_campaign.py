@@ -303,6 +303,8 @@ def _describe(step: "tc.annotate.Step") -> list[str]:
     lines += [f"Feedback for a candidate: {page}" for page in plan.qualification.feedback]
     if plan.qualification.chosen:
         lines.append(f"Chosen as annotators: {', '.join(plan.qualification.chosen)}.")
+    if plan.qualification.waits_for_gold:
+        lines.append("The candidates wait until the gold set is settled, and has two items a phase.")
     if plan.new_items:
         lines.append(f"Round {state.round} has {counted(plan.new_items, 'new item')}.")
     if step.referred:
