@@ -12,13 +12,12 @@ def check_judgments(workspace, memory):
     guidelines = dict(workspace.db.execute("SELECT version, text FROM guidelines").fetchall())
     stored, given = Counter(), Counter()
     for row in tc.list_judgments(workspace):
-        classes = None if row["outcome"] == "skipped" else frozenset(first_names(row).items())
-        stored[row["item"], row["annotator"], classes, row["text"], guidelines[row["guideline_version"]]] += 1
-        assert row["outcome"] in ("answered", "skipped")
+        answer = frozenset(first_names(row).items()), row["text"], guidelines[row["guideline_version"]]
+        stored[row["item"], row["annotator"], answer if row["outcome"] == "answered" else row["outcome"]] += 1
     for said in memory.pulled:
-        classes = None if said.classes is None else frozenset(said.classes.items())
-        given[said.item, said.person, classes, said.text, said.guidelines] += 1
-    assert stored == given
+        answer = frozenset((said.classes or {}).items()), said.text, said.guidelines
+        given[said.item, said.person, "skipped" if said.classes is None else answer] += 1
+    assert stored == given, (stored - given, given - stored)
 
 
 def check_labels(labels, items, memory, form):

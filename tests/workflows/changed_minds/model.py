@@ -102,6 +102,7 @@ class Memory:
         self.pulled = [said for said in self.pulled if said.item not in items]
         self.waiting = [said for said in self.waiting if said.item not in items]
         self.typed_by_curator = {pair for pair in self.typed_by_curator if pair[0] not in items}
+        self.held -= items
         self.edits = []  # what is left of them to undo is not modelled
 
 

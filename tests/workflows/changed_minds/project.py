@@ -345,11 +345,17 @@ class Project(RuleBasedStateMachine):
                 for row in own:
                     row["start"] = round(float(row["start"]) + 0.037, 3)
 
-        corrected = [row["text"] for row in self.items().values() if row["text"] != row["raw_text"]]
+        before = self.items()
+        corrected = [row["text"] for row in before.values() if row["text"] != row["raw_text"]]
         try:
             self._edit(change)
         except tc.CurateError as error:
             assert "cannot be divided" in str(error)
+        for item, row in self.items().items():
+            if item not in before:  # A former item may be back, with the text of its pieces.
+                self.memory.final_texts.pop(item, None)
+                if row["text"] != row["raw_text"]:
+                    self._curator_types(item, row["text"])
         texts = " ".join(row["text"] for row in self.items().values())
         assert kind == "split" or all(text in texts for text in corrected)
 
@@ -409,7 +415,9 @@ class Project(RuleBasedStateMachine):
         (folder, memory), later, self.backup = self.backup, self.memory, None
         self.workspace.path("media").rename(folder / "media")
         if self.desk.is_server:
-            memory.waiting = [*later.pulled[len(memory.pulled) :], *later.waiting]
+            newer = [*later.pulled[len(memory.pulled) :], *later.waiting]
+            # The server has only the last version of an answer that was changed.
+            memory.waiting = list({said.key: said for said in newer}.values())
         self.memory, memory.resolved = memory, frozenset()
         self._open(folder)
         if self.desk.is_server and (lost := [n for n in later.sources if n not in memory.sources]):
