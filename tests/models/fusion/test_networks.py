@@ -27,7 +27,7 @@ VARIANTS = [
     ("toxvidlm", encoders("indic-bert", "whisper", "resnet") | {"cross_attention": False}),
     ("toxvidlm", encoders("hing-gpt", "mms", "timesformer") | {"tuning": "lora"}),
     ("toxvidlm", encoders("indic-bert", "wavlm", "clip-b32") | {"tuning": "lora"}),
-    ("toxvidlm", {"tuning": "frozen", "attend_to": "vocabulary", "residual": True}),
+    ("toxvidlm", {"tuning": "frozen", "attend_to": "transcript", "residual": True}),
     *(("toxvidlm", {"modalities": m}) for m in ("text", "audio", "text,video", "audio,video")),
     ("late-fusion", encoders("hing-gpt", "mms", "timesformer") | {"context": 1}),
     ("late-fusion", {"tuning": "lora"}),
@@ -135,7 +135,9 @@ def test_the_language_model_reads_soft_tokens_a_separator_and_the_words(build, c
 
 
 def test_a_clip_without_words_is_still_heard(build, clips):
-    chances = build("toxvidlm", text_encoder="hing-gpt").predict_proba(clips.rows[:2].assign(text=""))
+    chances = build("toxvidlm", text_encoder="hing-gpt", attend_to="transcript").predict_proba(
+        clips.rows[:2].assign(text="")
+    )
     assert abs(chances["toxicity"][0, 0] - chances["toxicity"][1, 0]) > 1e-4
 
 

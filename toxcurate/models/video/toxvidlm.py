@@ -8,7 +8,7 @@ and d the width of the language model's embeddings.
     tokens -> [CLS] soft tokens [SEP] words [SEP] -> language model -> mean -> a head per task
 
 The paper writes that (3, 4) attend to the transcript's embeddings, but its authors' code attends to the whole
-vocabulary's. `attend_to` chooses.
+vocabulary's. `attend_to` chooses, and the preset is the code's, which learns from fewer rows.
 
 Where the paper is silent:
 - It gives no shape for the convolution. Each encoder's output is first averaged to S x `conv_stride`
@@ -16,13 +16,13 @@ Where the paper is silent:
 - Unconstrained weights in (6) fall to zero or below. Here each stays between 1/4 and 4, and pays
   -log(beta), as in Kendall, Gal and Cipolla (2018).
 - Without the gate, both sets of soft tokens are given, one after the other.
-- With a transcript of no words to attend to, (4) would erase the clip, so its tokens skip that step.
+- With `attend_to=transcript` and no words, (4) would erase the clip, so its tokens skip that step.
 
 Departures:
 - The word embeddings are frozen (`freeze_embeddings`): they are two thirds of HingRoBERTa.
 - The epoch and the class boundaries are chosen on validation, and gradients are clipped.
 - LoRA, frozen encoders and neighbouring utterances are additions, and are off unless set. So is `residual`:
-  by (4) alone a clip can only reweigh its transcript's words, which takes many rows to learn.
+  by (4) alone a clip can only reweigh words, which takes many rows to learn.
 """
 
 import math
@@ -49,7 +49,7 @@ class ToxVidLMSettings(FusionSettings):
     conv_stride: int = Field(default=4, ge=1, le=64)  # 24 is close to the authors' code
     attention_heads: int = Field(default=16, ge=1)
     cross_attention: bool = True
-    attend_to: Literal["transcript", "vocabulary"] = "transcript"
+    attend_to: Literal["transcript", "vocabulary"] = "vocabulary"
     residual: bool = False  # add the attention's input to its output
     gate: bool = True
     learn_loss_weights: bool = True
