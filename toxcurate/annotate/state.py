@@ -52,10 +52,11 @@ class Gate:
         if self.released_at:
             lines[0] += f" Released: {self.release_note}" if self.release_note else " Released."
         if self.causes:
-            classes = (
-                f"{c['class']} (kappa {c['kappa']:.2f}, mistaken for {c['confused_with']})"
-                for c in self.causes["classes"][:3]
-            )
+            classes = []
+            for cause in self.causes["classes"][:3]:
+                # As the form showed them. A gate that version 0.3 stored has only their names.
+                title, other = cause.get("titles") or (cause["class"], cause["confused_with"])
+                classes.append(f"{title} (kappa {cause['kappa']:.2f}, mistaken for {other})")
             people = (
                 f"{c['annotator']} (agrees {c['agreement']:.0%}"
                 + ("" if c["kappa_without"] is None else f", kappa {c['kappa_without']:.2f} without them")
@@ -64,7 +65,7 @@ class Gate:
             )
             items = (c["item"] for c in self.causes["items"][:5])
             lines += [
-                f"  Classes: {', '.join(classes)}",
+                f"  Classes: {'; '.join(classes)}",
                 f"  Annotators: {', '.join(people)}",
                 f"  Items: {', '.join(items)}",
             ]

@@ -28,6 +28,7 @@ def test_a_failed_gate_holds_the_next_round_and_names_its_causes(failed, curate)
     assert gate.causes["annotators"][0] == {"annotator": "c", "agreement": 0, "kappa_without": 1}
     assert (len(gate.causes["classes"]), len(gate.causes["items"])) == (3, 10)
     assert "c (agrees 0%, kappa 1.00 without them)" in curate(failed.workspace, "annotate", "gates").stdout
+    assert "Neutral (kappa" in gate.describe()[1]
     assert failed.plan(50).new_items == 0
 
 

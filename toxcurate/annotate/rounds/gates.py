@@ -57,7 +57,10 @@ def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Se
     for task in recipe.tasks:
         ratings = unjudged.where(unjudged.rounds > judged.get(task.name, 0)).ratings(task)
         so_far = partial(class_counts, task)
-        gates.append(judge(ratings, so_far, number, task.min_kappa, recipe.annotation.gate_min_items))
+        gate = judge(ratings, so_far, number, task.min_kappa, recipe.annotation.gate_min_items)
+        for cause in gate.causes.get("classes", ()):
+            cause["titles"] = [task.title_of(cause[key]) for key in ("class", "confused_with")]
+        gates.append(gate)
     end_round(workspace, number, map(vars, gates))
 
 
