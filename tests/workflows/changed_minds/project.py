@@ -378,7 +378,7 @@ class Project(RuleBasedStateMachine):
         before, after = memory.edits.pop(), self.items()
         memory.held = {item for item in after if HOLD in before.get(item, {}).get("flags", ())}
         for item, row in after.items():
-            if item not in edited or row["text"] != edited[item]["text"]:
+            if row != edited.get(item):
                 memory.final_texts.pop(item, None)
 
     # Sharing and keeping
