@@ -45,6 +45,8 @@ def test_answers_survive_a_killed_server_and_a_moved_workspace(workspace, curate
     with subprocess.Popen(command, stdout=subprocess.PIPE) as serving:
         try:
             url = json.loads(serving.stdout.readline())["url"]
+            workspace.close()
+            assert not workspace.path("curate.db-wal").exists()  # so a backup can be put back now
             login = create_account(workspace, "one")
             send(workspace)
             tc.annotate.answer_as(

@@ -77,6 +77,8 @@ def running_server(
             workspace.credentials.set(_SERVER_OPTIONS, options)
             connection = Connection(server.url, options["token"], server.public_url, own=True)
             save_connection(workspace, connection)
+            # Left open for weeks, its log would be written into a backup that was put back meanwhile.
+            workspace.close()
             yield server
 
 
