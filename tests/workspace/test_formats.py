@@ -32,6 +32,7 @@ FACTS = {
     },
     "2": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
     "3": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
+    "4": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
 }
 
 

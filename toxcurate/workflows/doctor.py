@@ -240,11 +240,13 @@ def _shares_wrong(model: str, runtime: str, prompt: str) -> list[float]:
     shares = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sample.wav")
-        for videos in ([first], rest):
+        for videos in ([first], [*rest, first]):
             write_wav(path, (chunk for video in videos for chunk in stream_audio(_SAMPLE / f"{video}.mp4")))
             (result,) = transcriber.transcribe([Recording("sample", path, "en")])
             if isinstance(result, Failure):
                 raise CurateError(result.detail)
-            said = normalize(" ".join(line["text"] for line in script if line["video"] in videos)).split()
+            said = normalize(
+                " ".join(line["text"] for video in videos for line in script if line["video"] == video)
+            ).split()
             shares.append(Levenshtein.normalized_distance(said, normalize(join_words(result.words)).split()))
     return shares
