@@ -99,7 +99,9 @@ def print_outcomes(outcomes: Iterable["tc.Outcome | tuple[str, tc.Outcome]"], no
         if wants_json():
             row: dict[str, Any] = asdict(outcome) | ({"stage": stage} if stage else {})
             print_json({noun: row.pop("subject"), **row.pop("counts"), **row})
-        elif outcome.status != "skipped" or outcome.detail:
+        elif outcome.status == "skipped" and not outcome.detail:
+            continue
+        else:
             counts = ", ".join(f"{name} {count:,}" for name, count in outcome.counts.items() if count)
             said = "; ".join(filter(None, [counts, outcome.detail or outcome.reason]))
             start = f"{stage and stage.ljust(11)}{outcome.status:8}{outcome.subject}"

@@ -1,7 +1,7 @@
 """Encoding items' clips when they are first needed, and again if they go missing."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.items import get_items, update_item
 from toxcurate.workspace.queries.sources import get_source
+from toxcurate.workspace.queries.stage_runs import needed_clips
 from toxcurate.workspace.store import CLIPS_FOLDER, SOURCES_FOLDER
 
 Encoder = Callable[[Mapping[Path, list[Cut]]], Iterator[Encoded]]
@@ -61,6 +62,16 @@ def encode_clips(
                     outcomes += [_record(workspace, cut, error) for cut, error in encoded]
                 advance(len(encoded))
     return outcomes
+
+
+def finished_sources(workspace: Workspace, sources: Iterable[str] | None) -> dict[str, int]:
+    """Of these (None: all), those whose items all have their clips, each with its number of items."""
+    root, rows = str(workspace.root), list(needed_clips(workspace, sources))
+    paths = {path for row in rows for path in row[1:]}
+    missing = {path for path in paths if not (path and is_there(f"{root}/{path}"))}
+    unfinished = {row[0] for row in rows if not missing.isdisjoint(row)} if missing else set()
+    counts = Counter(row[0] for row in rows)
+    return {source: count for source, count in counts.items() if source not in unfinished}
 
 
 def safe_name(id: str) -> str:

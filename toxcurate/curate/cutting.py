@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from toxcurate.curate.clips import Encoder, make_clips
+from toxcurate.curate.clips import Encoder, finished_sources, make_clips
 from toxcurate.curate.cluster import RayChoice, open_cluster
 from toxcurate.curate.itemizing import update_items
 from toxcurate.curate.media.encoding import encode_cuts
@@ -60,10 +60,16 @@ def iter_cut(
         encode = cluster.encode_cuts if cluster else encode_cuts
         batch: list[tuple[Outcome, list[str]]] = []
         size = 0
+        finished = finished_sources(workspace, None if sources is None else with_media) if clips else {}
         for outcome in _with_items(workspace, with_media):
             advance(1)
             if not clips or outcome.reason == _NOT_TRANSCRIBED:
                 yield outcome
+                continue
+            if outcome.subject in finished and not (batch or with_media[outcome.subject].awaits_cutting):
+                yield Outcome(
+                    outcome.subject, "skipped", counts={"items": finished[outcome.subject], "clips": 0}
+                )
                 continue
             items = current_item_ids(workspace, outcome.subject)
             batch.append((outcome, items))

@@ -15,6 +15,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, TypeVar
 
 import av
@@ -165,9 +166,13 @@ def in_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def is_there(path: Path) -> bool:
-    # A power cut can leave a renamed file empty.
-    return path.is_file() and path.stat().st_size > 0
+def is_there(path: Path | str) -> bool:
+    """A power cut can leave a renamed file empty. A `Path` for each of a million clips would take seconds."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
+        return False
+    return S_ISREG(status.st_mode) and status.st_size > 0
 
 
 def _encode(media: Path, cuts: list[Cut], stop: threading.Event) -> Encoded:

@@ -7,7 +7,7 @@ the recipe's settings for that stage, and a digest of how the source's words wer
 import json
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from toxcurate.arguments import one_or_many
 from toxcurate.schemas.recipe import Recipe
@@ -114,6 +114,20 @@ def expected_clips(workspace: Workspace) -> list[tuple[str, str, str | None, str
         coalesce(video, audio) IS NOT NULL
         OR source IN (SELECT source FROM stage_runs WHERE stage = ? AND status = 'failed'))"""
     return tuples(workspace.db, query, (CLIPS,)).fetchall()
+
+
+def needed_clips(workspace: Workspace, sources: Iterable[str] | None) -> Iterable[tuple[Any, ...]]:
+    """For each current item: its source, then the path, or None, of each clip that the recipe needs.
+
+    Sources whose clips failed at the last try are left out.
+    """
+    named, parameters = among("source", sources)
+    sound_alone = "(SELECT iif(has_video, NULL, audio) FROM sources WHERE id = source)"
+    paths = {"video": f"coalesce(video, {sound_alone})", "audio": "audio"}
+    columns = ["source", *(paths[kind] for kind in workspace.recipe.modalities if kind in paths)]
+    query = f"""SELECT {", ".join(columns)} FROM items WHERE NOT superseded AND {named}
+        AND source NOT IN (SELECT source FROM stage_runs WHERE stage = '{CLIPS}' AND status = 'failed')"""
+    return tuples(workspace.db, query, parameters)
 
 
 def progress_of(workspace: Workspace, names: Iterable[str] | None = None) -> dict[str, Progress]:
