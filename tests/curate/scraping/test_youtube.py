@@ -149,6 +149,12 @@ def test_a_block_that_an_earlier_release_stored_as_a_removal_is_asked_again(work
     assert tc.scrape(workspace, youtube.add(IDS[0], videos[0]))[0].status == "done"
 
 
+def test_a_stream_that_was_not_found_is_asked_for_again(workspace, youtube, videos):
+    url = youtube.add(IDS[0], videos[0])
+    youtube.site.faults["/media/100"] = [404]
+    assert [tc.scrape(workspace, url)[0].status for _ in range(2)] == ["failed", "done"]
+
+
 @pytest.mark.parametrize(("name", "asked"), [("@someone/videos", 7), ("PL0123456789", 25)])
 def test_a_date_ends_a_channel_but_not_a_playlist(workspace, youtube, videos, name, asked):
     for place, id in enumerate(MANY):

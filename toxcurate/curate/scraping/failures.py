@@ -136,10 +136,11 @@ def classify(message: str, warnings: str = "") -> FetchError:
 def is_final(source: Source) -> bool:
     """Whether its refusal is one that asking again will not change.
 
-    The site's words are read afresh, since earlier releases recorded some blocks as removals.
+    The site's words are read afresh, since earlier releases recorded some blocks as removals. YouTube
+    also gives a passing 404 now and then.
     """
     said = (source.detail or "").partition(_QUOTE)[2]
-    return source.reason in _FINAL and classify(said).reason in _FINAL
+    return source.reason in _FINAL and classify(said).reason in _FINAL and "HTTP Error" not in said
 
 
 def blocked(refusal: FetchError) -> FetchError:
