@@ -25,6 +25,8 @@ class ReviewPage(AbstractContextManager["ReviewPage"]):
             listener = socket.create_server((_HOST, port))
         except (OSError, OverflowError) as error:
             raise CurateError(f"Cannot use port {port}: {error}. Choose another, or leave it out.") from error
+        # Connections inherit it. Otherwise each reply's body waits 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         token = secrets.token_urlsafe(24)
         self.url = f"http://{_HOST}:{listener.getsockname()[1]}/?token={token}"
         # No access log, since every address holds the token.
