@@ -6,7 +6,7 @@ The settings were tuned on the first 150 s of english, conversation and meetings
 other real speech. The long source holds that unchanged, and is filled up with speech at other speeds. Each
 excerpt lasts 15 s, has another volume, and may have other speech before and after. Half come before the
 source. EmoDB is the hard case for false ties: in its short clips the same actors say the same ten sentences.
-The jingle case informed one rule. One tie in it is true: hindi and hindi_train share an 11 s news clip.
+The jingle case informed one rule.
 """
 
 import sys
