@@ -22,12 +22,12 @@ from toxcurate.errors import CurateError
 from toxcurate.workspace.files import cache_folder, digest
 
 _GRAPH_VERSION = 4  # raise it whenever the graphs change
-_TRIED_ROWS = (2, 5, 17)
+_TRIED_ROWS = (2, 7, 33)
 
 
 class OpenVinoRuntime:
     name, arrays = "openvino", Arrays()
-    batch_size = 12  # more rows share each read of the weights, but their encodings outgrow the cache
+    batch_size = 20  # more rows share each read of the weights, but their encodings outgrow the cache
 
     def __init__(self, checkpoint: Checkpoint, threads: int | None = None) -> None:
         top = largest_safe_weight()
