@@ -29,12 +29,12 @@ from toxcurate.annotate.studio.scripted import Answer, answer_as
 from toxcurate.annotate.studio.server import running_server
 from toxcurate.annotate.table_labels import resolve_table
 from toxcurate.schemas.records import Item, Source
+from toxcurate.tables import write_table
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.classifier_scores import save_scores, stored_scores
 from toxcurate.workspace.queries.items import add_items
 from toxcurate.workspace.queries.sources import save_sources
-from toxcurate.workspace.spreadsheets import write_table
 
 TEAM = ("first", "second", "third")
 LEVELS = ("1", "0", "-1", "-2", "-3")  # ConvAbuse's severities; those below 0 are abusive

@@ -43,9 +43,9 @@ from toxcurate.devices import find_device
 from toxcurate.models.base import MODELS
 from toxcurate.models.runs import load_run
 from toxcurate.models.training import train
+from toxcurate.tables import read_table
 from toxcurate.text.normalize import normalize
 from toxcurate.text.spacing import join_words
-from toxcurate.workspace.spreadsheets import read_table
 
 SAMPLE = Path(workflows.__file__).parent / "sample"
 MOST_DIFFERENT = 0.05  # of the words: the CPU's runtime has 8-bit weights, and the GPU's 16

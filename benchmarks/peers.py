@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import run
 
-from toxcurate.workspace.files import cache_folder
+from toxcurate.files import cache_folder
 
 FOLDER = cache_folder() / "benchmarks" / "genai"
 PROGRAMS = FOLDER / "venv" / "bin"

@@ -87,8 +87,8 @@ def transcripts(folder, videos):
     """The workspace `videos`, transcribed and not yet cut, and two recordings to add to it."""
     import tomlkit
 
+    from toxcurate.files import digest
     from toxcurate.workspace import Workspace
-    from toxcurate.workspace.files import digest
     from toxcurate.workspace.queries.stage_runs import transcription_settings
 
     Workspace.create(folder / "videos", "toxcmm").close()

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import toxcurate as tc
-from toxcurate.workspace.spreadsheets import TABLE_SUFFIXES, read_table, write_table
+from toxcurate.tables import TABLE_SUFFIXES, read_table, write_table
 
 
 def main(count: int) -> None:

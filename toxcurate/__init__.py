@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from toxcurate.models.training import train, train_repeatedly
     from toxcurate.schemas.recipe import Recipe
     from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
+    from toxcurate.tables import text_encoding
     from toxcurate.workflows.backup import backup
     from toxcurate.workflows.demo import demo
     from toxcurate.workflows.doctor import doctor
@@ -47,7 +48,6 @@ if TYPE_CHECKING:
     from toxcurate.workflows.searching import search
     from toxcurate.workflows.status import Status, status
     from toxcurate.workspace import Workspace, init
-    from toxcurate.workspace.spreadsheets import text_encoding
 
 __all__ = [
     "Columns",

@@ -12,9 +12,9 @@ from toxcurate.curate.editing.span_text import tidy
 from toxcurate.curate.editing.table import read_edit_table, write_edit_table
 from toxcurate.curate.items import add_correction
 from toxcurate.schemas.records import Item
+from toxcurate.tables import read_table, write_table
 from toxcurate.text.lexicon import Lexicon
 from toxcurate.workspace.queries.items import add_items
-from toxcurate.workspace.spreadsheets import read_table, write_table
 
 TEXTS = [text for _, _, text in CUES]
 

@@ -22,10 +22,10 @@ from toxcurate.annotate.studio.client import changing_server, open_client
 from toxcurate.annotate.studio.connection import save_connection, saved_connection
 from toxcurate.annotate.studio.projects import create_project
 from toxcurate.annotate.studio.scripted import annotator_session
+from toxcurate.files import write_text
 from toxcurate.workflows import demo
 from toxcurate.workflows.backup import backup
 from toxcurate.workspace import Workspace, database
-from toxcurate.workspace.files import write_text
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,7 @@ def test_doctor_names_a_source_that_was_cut_short_and_keeps_what_is_left(curate,
 
 
 def test_only_a_dead_writers_partials_are_deleted(curate, workspace):
-    code = """import pathlib, sys, toxcurate.workspace.files as files
+    code = """import pathlib, sys, toxcurate.files as files
 with files.atomic_path(pathlib.Path(sys.argv[1])) as partial:
     partial.touch()
     print(partial, flush=True)

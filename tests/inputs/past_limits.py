@@ -29,8 +29,8 @@ from toxcurate.curate.scraping import pacing
 from toxcurate.curate.transcripts.subtitles import read_subtitles
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe_files import load_recipe
+from toxcurate.tables import write_table
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.spreadsheets import write_table
 
 EXTRA_BYTES, CPU_SECONDS = 1_000_000_000, 20  # the memory beyond what the imports took; the time of a case
 TASK = '[[tasks]]\nname = "t{}"\nquestion = "?"\nclasses = {}\n'

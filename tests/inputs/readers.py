@@ -35,8 +35,8 @@ from toxcurate.datasets.rows import labelled_rows
 from toxcurate.errors import CurateError
 from toxcurate.models.prediction import predict
 from toxcurate.schemas.recipe_files import BUILT_IN_FOLDER, load_recipe
+from toxcurate.tables import read_table
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.spreadsheets import read_table
 
 
 @dataclass

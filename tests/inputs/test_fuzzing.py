@@ -14,7 +14,7 @@ import pytest
 from tests.inputs.mutations import mutate
 from tests.inputs.readers import READERS
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import PARTIAL_PREFIX
+from toxcurate.files import PARTIAL_PREFIX
 
 TIMES, SEED = float(os.environ.get("FUZZ_TIMES", 1)), os.environ.get("FUZZ_SEED", "0")
 # These readers look for the files that a cell names, so no cell may lead out of the test's folder.

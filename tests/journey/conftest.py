@@ -12,7 +12,7 @@ from tests.journey.steps import WHISPER
 from toxcurate.annotate.studio.environment import server_python
 from toxcurate.curate.speech.checkpoint import find_checkpoint
 from toxcurate.curate.speech.voice_model import find_voice_model
-from toxcurate.workspace.files import cache_folder
+from toxcurate.files import cache_folder
 
 
 @dataclass

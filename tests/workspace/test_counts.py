@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 
 import toxcurate as tc
+from toxcurate.files import digest
 from toxcurate.schemas.flags import is_held
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.stage_runs import cut_settings, progress_of, transcription_settings
 
 WRITES = [

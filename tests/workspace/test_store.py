@@ -8,9 +8,9 @@ import pytest
 
 import toxcurate as tc
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path
 from toxcurate.schemas.records import Item, Source, Word
 from toxcurate.workspace import database
-from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.queries.items import add_items, get_items
 from toxcurate.workspace.queries.sources import get_source, replace_transcript, save_sources, words_of
 

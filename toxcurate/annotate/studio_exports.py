@@ -22,8 +22,8 @@ from pydantic import (
 
 from toxcurate.annotate.studio.questions import UNSEEN
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import digest
-from toxcurate.workspace.spreadsheets import (
+from toxcurate.files import digest
+from toxcurate.tables import (
     Table,
     cell_text,
     heading_key,

@@ -59,7 +59,7 @@ def _print_version(wanted: bool) -> None:
 
 def _use_encoding(ctx: typer.Context, name: str | None) -> None:
     if name is not None:
-        from toxcurate.workspace.spreadsheets import text_encoding
+        from toxcurate.tables import text_encoding
 
         ctx.with_resource(text_encoding(name))
 

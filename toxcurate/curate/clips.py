@@ -9,10 +9,10 @@ from pathlib import Path
 from toxcurate.curate.media.encoding import Cut, Encoded, encode_cuts, is_there
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import CLIP_SUFFIXES
+from toxcurate.files import digest
 from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.items import get_items, update_item
 from toxcurate.workspace.queries.sources import get_source
 from toxcurate.workspace.queries.stage_runs import needed_clips

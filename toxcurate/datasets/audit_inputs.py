@@ -25,16 +25,16 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.schemas.tasks import loose_key
-from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.frames import map_distinct
-from toxcurate.workspace.queries.splits import latest_splits
-from toxcurate.workspace.spreadsheets import (
+from toxcurate.tables import (
     TABLE_SUFFIXES,
     MissingColumns,
     heading_key,
     name_columns,
     read_table,
 )
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.frames import map_distinct
+from toxcurate.workspace.queries.splits import latest_splits
 
 _SUFFIXES = (*TABLE_SUFFIXES, ".txt")
 _GROUP_HEADINGS = ("recording", "video_id", "youtube_id", "group", "group_id", "source_id")

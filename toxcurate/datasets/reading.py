@@ -16,12 +16,12 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from toxcurate.errors import CurateError
+from toxcurate.files import file_hash
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.schemas.records import SPLITS
-from toxcurate.workspace.files import file_hash
-from toxcurate.workspace.spreadsheets import MAX_COLUMNS, MAX_SECONDS, MAX_TABLE_BYTES, guard_cell, read_text
-from toxcurate.workspace.spreadsheets.record_files import MAX_ROWS, READ_ERRORS, read_parquet
+from toxcurate.tables import MAX_COLUMNS, MAX_SECONDS, MAX_TABLE_BYTES, guard_cell, read_text
+from toxcurate.tables.record_files import MAX_ROWS, READ_ERRORS, read_parquet
 
 KIND = "toxcurate-export"
 FORMAT_VERSION = 2  # Format 1 differs only in that every row has a class for every task.

@@ -16,6 +16,7 @@ from toxcurate.arguments import one_or_many
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_train
+from toxcurate.files import file_hash, write_text
 from toxcurate.models.answers.gathering import answers_on
 from toxcurate.models.compressed.model import GRAPH, speech_run
 from toxcurate.models.data import Data
@@ -24,7 +25,6 @@ from toxcurate.models.scoring.metrics import score
 from toxcurate.models.scoring.scorecard import Scorecard
 from toxcurate.models.training import train
 from toxcurate.progress import say
-from toxcurate.workspace.files import file_hash, write_text
 
 BASELINE = "fp32"
 VARIANTS = (

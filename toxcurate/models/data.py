@@ -13,12 +13,12 @@ from toxcurate.datasets.audit.links import LinkRules, Links
 from toxcurate.datasets.reading import check_classes, read_dataset, read_manifest
 from toxcurate.datasets.selection import few_shot
 from toxcurate.errors import CurateError
+from toxcurate.files import digest, file_hash
 from toxcurate.models.base import LEAKS, chosen_tasks
 from toxcurate.models.settings import Settings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.wording import counted
-from toxcurate.workspace.files import digest, file_hash
 
 PUBLISHED_ID = "published_id"  # an optional column: the id that an imported table gave the row
 _ENOUGH_ROWS = 50  # to make choices by

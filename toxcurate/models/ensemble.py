@@ -14,6 +14,7 @@ from pydantic import Field, FiniteFloat, StringConstraints, TypeAdapter, model_v
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from toxcurate.files import write_text
 from toxcurate.models.base import (
     UNLABELLED,
     History,
@@ -30,7 +31,6 @@ from toxcurate.models.settings import CommaSeparated, Settings
 from toxcurate.models.training import train as train_member
 from toxcurate.progress import say
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.workspace.files import write_text
 
 BLEND = "blend.json"
 Label = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]

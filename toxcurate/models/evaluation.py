@@ -14,6 +14,7 @@ import pandas as pd
 from toxcurate.arguments import one_or_many
 from toxcurate.display import tabular
 from toxcurate.extras import require_packages
+from toxcurate.files import digest, write_text
 from toxcurate.models.answers.class_map import Pairs
 from toxcurate.models.answers.gathering import Answerer, answers_on
 from toxcurate.models.data import Data, rows_digest
@@ -24,9 +25,8 @@ from toxcurate.models.scoring.metrics import OVERALL, Scores, overall
 from toxcurate.models.scoring.scorecard import Scorecard
 from toxcurate.progress import say
 from toxcurate.schemas.tasks import Task
+from toxcurate.tables import write_table_to_edit
 from toxcurate.wording import counted
-from toxcurate.workspace.files import digest, write_text
-from toxcurate.workspace.spreadsheets import write_table_to_edit
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from toxcurate.datasets.audit.links import LinkRules
 from toxcurate.datasets.rows import TABLE_SOURCE
+from toxcurate.files import file_hash
 from toxcurate.text.normalize import normalize
-from toxcurate.workspace.files import file_hash
 
 Hashes = NDArray[np.uint64]
 _NONE = 0  # in place of the hash of an empty cell

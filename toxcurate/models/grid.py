@@ -16,6 +16,7 @@ from pydantic import Field, ValidationError
 from toxcurate.arguments import one_or_many
 from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
+from toxcurate.files import file_hash, write_text
 from toxcurate.models.answers.gathering import gather_answers, read_mapped
 from toxcurate.models.base import is_main_process, model_class, pretrained_models
 from toxcurate.models.comparing import compare
@@ -30,8 +31,7 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import parse_toml
 from toxcurate.schemas.section import Section
 from toxcurate.schemas.tasks import spelling_key
-from toxcurate.workspace.files import file_hash, write_text
-from toxcurate.workspace.spreadsheets import read_text
+from toxcurate.tables import read_text
 
 BUNDLED_FOLDER = Path(__file__).parent / "grids"
 _TABLE_HASH = ".table-hash"

@@ -21,7 +21,7 @@ from toxcurate.errors import CurateError
 from toxcurate.models.answers.from_classifier import ReadyMade, names_classifier
 from toxcurate.models.data import PUBLISHED_ID, Data, check_inputs
 from toxcurate.models.runs import Run, load_run
-from toxcurate.workspace.spreadsheets import TABLE_SUFFIXES, read_table, read_text
+from toxcurate.tables import TABLE_SUFFIXES, read_table, read_text
 
 Prediction = dict[str, Any]
 Predictor = Run | ReadyMade

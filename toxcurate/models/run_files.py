@@ -6,9 +6,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from toxcurate.errors import CurateError
+from toxcurate.files import remove
 from toxcurate.models.base import MODELS
 from toxcurate.models.runs import CHECKPOINT, FINGERPRINTS, MANIFEST, RULE, SPLITS, WEIGHTS, Run
-from toxcurate.workspace.files import remove
 
 LOCK = ".lock"
 EMPTYING = ""  # in place of the digest, while an earlier run's files are deleted

@@ -20,6 +20,7 @@ from safetensors import SafetensorError
 from toxcurate import __version__
 from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path, write_text
 from toxcurate.models.base import Model, Probabilities, chosen_tasks, model_class, stored_settings, texts_of
 from toxcurate.models.data import Data, rows_digest, training_rows
 from toxcurate.models.fingerprints import Hashes
@@ -28,7 +29,6 @@ from toxcurate.models.settings import Settings, make_settings
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
-from toxcurate.workspace.files import atomic_path, write_text
 
 # In 1, `stack` had one expert fewer, which it adds on loading. Up to 2, no task had `only_if`.
 FORMAT = 3

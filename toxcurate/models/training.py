@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from toxcurate.datasets.audit.links import LinkRules
 from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
+from toxcurate.files import PARTIAL_PREFIX, atomic_path, write_text
 from toxcurate.models.base import (
     LEAKS,
     UNLABELLED,
@@ -62,7 +63,6 @@ from toxcurate.models.settings import OPERATIONAL, Settings
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.models.trainer.scratch import SCRATCH, scratch_in
 from toxcurate.progress import say
-from toxcurate.workspace.files import PARTIAL_PREFIX, atomic_path, write_text
 
 
 def train(

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import LexiconSettings
+from toxcurate.tables import read_text
 from toxcurate.text.normalize import normalize
-from toxcurate.workspace.spreadsheets import read_text
 
 MAX_ENTRIES = 20_000
 

@@ -10,8 +10,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from toxcurate.files import cache_folder, write_text
 from toxcurate.text.devanagari import WORD, tidy
-from toxcurate.workspace.files import cache_folder, write_text
 
 _HERE = Path(__file__).parent
 _RAREST_ENGLISH_ZIPF = 2.0  # once in ten million words; below it are mostly typos and stray names

@@ -10,10 +10,10 @@ from pathlib import Path
 from toxcurate.annotate.studio import environment
 from toxcurate.annotate.studio.server import DATA_FOLDER
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path
 from toxcurate.progress import say
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import BUSY_SECONDS
-from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.queries.counts import count_rows
 from toxcurate.workspace.queries.written_folders import record_folder
 from toxcurate.workspace.store import CREDENTIALS_FILE, DATABASE_FILE, RECIPE_FILE

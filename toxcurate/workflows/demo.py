@@ -17,12 +17,12 @@ from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
 from toxcurate.schemas.records import Outcome
+from toxcurate.tables import read_table
 from toxcurate.text.normalize import normalize
 from toxcurate.workflows.report import write_report
 from toxcurate.workflows.status import status
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import get_items
-from toxcurate.workspace.spreadsheets import read_table
 
 DEFAULT_FOLDER = "toxcurate-demo"
 DEFAULT_MODEL = "openai/whisper-base"

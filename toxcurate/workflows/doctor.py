@@ -27,18 +27,18 @@ from toxcurate.curate.transcripts.stage import recipe_model
 from toxcurate.devices import find_device
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
+from toxcurate.files import PARTIAL_PREFIX, cache_folder, remove_abandoned
 from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import TranscriptionSettings
+from toxcurate.tables import read_table
 from toxcurate.text.normalize import normalize
 from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import find_damage
 from toxcurate.workspace.failures import explain
-from toxcurate.workspace.files import PARTIAL_PREFIX, cache_folder, remove_abandoned
 from toxcurate.workspace.queries.sources import get_source
 from toxcurate.workspace.queries.stage_runs import clear_clip_failures, expected_clips, progress_of
 from toxcurate.workspace.queries.tombstones import unfinished_takedowns
-from toxcurate.workspace.spreadsheets import read_table
 
 _STALE_DOWNLOADER_DAYS = 90  # the age at which yt-dlp itself starts to warn
 _LOW_SPACE_BYTES = 1_000_000_000

@@ -17,9 +17,9 @@ from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_f
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.exporting.provenance import export_has_source
 from toxcurate.errors import CurateError
+from toxcurate.files import file_hash
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import erase_deleted_rows
-from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.queries import tombstones
 from toxcurate.workspace.queries.source_names import UnknownSource, find_source
 from toxcurate.workspace.queries.sources import get_source, resolve_alias

@@ -20,6 +20,7 @@ from toxcurate.annotate.quality import annotator_quality
 from toxcurate.annotate.state import Gate, all_gates
 from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.errors import CurateError
+from toxcurate.files import write_text
 from toxcurate.schemas.records import Item
 from toxcurate.schemas.tasks import Task
 from toxcurate.text.masking import mask_personal
@@ -27,7 +28,6 @@ from toxcurate.wording import counted
 from toxcurate.workflows.report_funnel import funnel
 from toxcurate.workflows.status import status
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import write_text
 from toxcurate.workspace.queries.annotators import everyone
 from toxcurate.workspace.queries.counts import answers_by_day, count_labels_by, stored_label
 from toxcurate.workspace.queries.items import get_items

@@ -1,4 +1,4 @@
-"""The workspace: its database, files and tables, and the running of stages on it."""
+"""The workspace: its database and files, and the running of stages on it."""
 
 from toxcurate.workspace.store import Workspace
 

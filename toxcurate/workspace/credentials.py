@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import write_text
+from toxcurate.files import write_text
 
 
 class Credentials:

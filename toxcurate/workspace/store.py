@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Self
 
 from toxcurate.errors import CurateError
+from toxcurate.files import write_text
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe, parse_recipe, read_recipe_text
 from toxcurate.workspace import database
 from toxcurate.workspace.credentials import Credentials
-from toxcurate.workspace.files import write_text
 
 RECIPE_FILE = "curate.toml"
 DATABASE_FILE = "curate.db"

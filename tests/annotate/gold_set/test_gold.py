@@ -8,7 +8,7 @@ from tests.annotate.campaigns import Campaign, contrary, says, truth
 from toxcurate.annotate.gold_set.settling import usable_gold
 from toxcurate.annotate.gold_set.sources import sample_gold
 from toxcurate.annotate.people import enrol
-from toxcurate.workspace.spreadsheets import write_table
+from toxcurate.tables import write_table
 
 
 def test_experts_label_blind_then_see_their_differences_and_the_curator_settles_the_rest(workspace, curate):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import toxcurate as tc
-from toxcurate.workspace.spreadsheets import write_table
+from toxcurate.tables import write_table
 
 T, C = "toxic", "clean"
 VOTES = [[T, T, T], [C, C, C], [T, T, C], [C, C, C], [C, T, C], [T, T, T], [C, C, C]]

@@ -3,7 +3,7 @@ import pytest
 from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.curate.scraping.lists import read_list
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets import write_table
+from toxcurate.tables import write_table
 
 IDS = ["jNQXAC9IVRw", "-fx0zhyNQK8", "dQw4w9WgXcQ"]
 URLS = [f"https://youtu.be/{IDS[0]}", f"https://www.youtube.com/watch?v={IDS[1]}", f"youtu.be/{IDS[2]}"]

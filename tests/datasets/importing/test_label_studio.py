@@ -3,7 +3,7 @@ import json
 import toxcurate as tc
 from tests.datasets.importing.tables import rows
 from toxcurate.datasets.rows import labelled_rows
-from toxcurate.workspace.spreadsheets import write_table
+from toxcurate.tables import write_table
 
 
 def annotation(user, toxicity=None, *, at="10", by=None, **more):

@@ -6,7 +6,7 @@ import pytest
 
 import toxcurate as tc
 from tests.datasets.importing.tables import rows
-from toxcurate.workspace.spreadsheets import write_table
+from toxcurate.tables import write_table
 
 DAVIDSON = """,count,hate_speech,offensive_language,neither,class,tweet
 0,3,0,0,3,2,a calm morning

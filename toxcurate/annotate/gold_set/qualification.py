@@ -13,9 +13,9 @@ from toxcurate.annotate.answers import Answer, standing_answers
 from toxcurate.annotate.gold_set.settling import GoldItem, settle_gold, usable_gold
 from toxcurate.annotate.quality import compared_tasks, scores
 from toxcurate.annotate.rounds.assignments import Assignment, random_key
+from toxcurate.files import digest, write_text
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest, write_text
 from toxcurate.workspace.queries import annotators
 from toxcurate.workspace.queries.assignments import NO_ROUND, open_work, stuck_items
 from toxcurate.workspace.queries.gold import set_phase

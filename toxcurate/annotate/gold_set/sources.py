@@ -17,17 +17,17 @@ from toxcurate.annotate.statistics.rating_cells import class_key
 from toxcurate.annotate.transcripts import corrector
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up
+from toxcurate.tables import Row, read_table, write_table_to_edit
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.annotators import active
 from toxcurate.workspace.queries.assignments import unsent_items
 from toxcurate.workspace.queries.gold import save_gold
 from toxcurate.workspace.queries.items import get_items, raw_text
 from toxcurate.workspace.queries.labels import label_standing
-from toxcurate.workspace.spreadsheets import Row, read_table, write_table_to_edit
 
 _PROBLEMS_SHOWN = 10
 _WRITTEN = "text_revision"  # a column that tells an edited text from one left as it was written

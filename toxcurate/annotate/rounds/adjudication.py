@@ -11,12 +11,12 @@ from toxcurate.annotate.transcripts import Choice, choose_transcripts
 from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
+from toxcurate.tables import read_table
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import active
 from toxcurate.workspace.queries.assignments import open_work, withdraw
 from toxcurate.workspace.queries.items import raw_text
 from toxcurate.workspace.queries.labels import add_referrals, expert_problems, label_standing
-from toxcurate.workspace.spreadsheets import read_table
 
 
 def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Assignment]:

@@ -1,11 +1,11 @@
 """Having the recipe's ready-made classifier score the items that batches are chosen from."""
 
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.text.pretrained_classifier import PretrainedClassifier
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.classifier_scores import save_scores, unscored_items
 from toxcurate.workspace.queries.items import get_items
 from toxcurate.workspace.queries.rounds import all_rounds

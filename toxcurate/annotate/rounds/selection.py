@@ -173,8 +173,8 @@ def _is_of_interest(recipe: Recipe, classes: Mapping[str, str]) -> bool:
 def _seed_words(workspace: Workspace) -> list[str]:
     if (name := workspace.recipe.annotation.seed_words) is None:
         return []
+    from toxcurate.tables import read_text
     from toxcurate.text.romanize import romanize
-    from toxcurate.workspace.spreadsheets import read_text
 
     if not workspace.path(name).is_file():
         raise CurateError(

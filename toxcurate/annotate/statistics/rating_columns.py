@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from toxcurate.annotate.statistics.rating_cells import MAX_CLASSES, as_number, class_names
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets import Table, heading_key
+from toxcurate.tables import Table, heading_key
 
 RATER_WORDS = ("annotator", "rater", "worker", "coder", "labeler", "labeller", "judge", "reviewer")
 RATER_HEADINGS = (

@@ -23,7 +23,7 @@ from toxcurate.annotate.statistics.shape_finding import find_unmarked_votes, fin
 from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.progress import say
-from toxcurate.workspace.spreadsheets import Table, check_formulas, check_ids, heading_key, read_table
+from toxcurate.tables import Table, check_formulas, check_ids, heading_key, read_table
 
 _RESPELT_NUMBER = re.compile(r"[1-9]\d*\.0|\d\.\d+E\+\d\d")
 

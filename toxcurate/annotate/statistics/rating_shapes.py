@@ -25,7 +25,7 @@ from toxcurate.annotate.statistics.rating_columns import (
 )
 from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets import Table, cell_text, heading_key
+from toxcurate.tables import Table, cell_text, heading_key
 
 Vote = tuple[str | None, str]  # the annotator, where the table tells them apart, and the class as written
 

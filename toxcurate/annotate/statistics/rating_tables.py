@@ -14,7 +14,7 @@ from toxcurate.annotate.statistics.rating_shapes import TaskVotes
 from toxcurate.annotate.statistics.ratings import Numbering, Ratings, class_indices
 from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets import heading_key
+from toxcurate.tables import heading_key
 
 Files = str | Path | Iterable[str | Path]
 _Part = tuple[list[int], TaskVotes]  # a task's votes in one file, after the number of each row's item

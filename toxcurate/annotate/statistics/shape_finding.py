@@ -35,7 +35,7 @@ from toxcurate.annotate.statistics.rating_shapes import (
     shared_tasks,
 )
 from toxcurate.schemas.class_words import HARMLESS_WORDS
-from toxcurate.workspace.spreadsheets import Table
+from toxcurate.tables import Table
 
 _RATER = "|".join((*RATER_WORDS, "expert", "ann"))
 _RATER_IN_HEADING = re.compile(rf"(?P<task>.*?)\b(?:{_RATER}) (?!count\b|ids?\b|name\b)\S+(?P<more>.*)")

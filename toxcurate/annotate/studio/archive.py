@@ -4,8 +4,8 @@ import json
 from typing import Any, NamedTuple
 
 from toxcurate.annotate.studio.client import Client
+from toxcurate.files import digest
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 
 
 class FormRecord(NamedTuple):

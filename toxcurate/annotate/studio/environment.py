@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from toxcurate.errors import CurateError
+from toxcurate.files import cache_folder, digest
 from toxcurate.progress import say
-from toxcurate.workspace.files import cache_folder, digest
 
 # Exact, because `addon/` builds on this release's internals.
 LABEL_STUDIO_VERSION = "1.23.2"

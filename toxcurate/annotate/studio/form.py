@@ -19,10 +19,10 @@ from toxcurate.annotate.studio.questions import (
     add_questions,
 )
 from toxcurate.curate.media.suffixes import AUDIO_SUFFIXES
+from toxcurate.files import digest
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import JudgmentOutcome
 from toxcurate.schemas.tasks import spelling_key
-from toxcurate.workspace.files import digest
 
 TRANSCRIPT, RATIONALE = "_transcript", "_rationale"  # The add-on's script knows these two boxes.
 DOUBT_NOTICE = "The machine was unsure of this transcript. Please listen, and correct it where it is wrong."

@@ -14,9 +14,9 @@ from toxcurate.annotate.studio.feedback import feedback_html
 from toxcurate.annotate.studio.form import form_definition, form_stamp, instructions, label_config
 from toxcurate.annotate.studio.uploads import clip_urls
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.progress import say
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries import studio as sent
 from toxcurate.workspace.queries.annotators import Person, everyone, save_person
 from toxcurate.workspace.queries.studio_forms import save_form

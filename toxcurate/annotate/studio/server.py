@@ -15,9 +15,9 @@ from toxcurate.annotate.studio import environment
 from toxcurate.annotate.studio.client import Client, StudioError, open_client
 from toxcurate.annotate.studio.connection import Connection, save_connection, saved_connection
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path
 from toxcurate.progress import say
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.queries.studio import has_sent_tasks
 
 DATA_FOLDER = "studio"

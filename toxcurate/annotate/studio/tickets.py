@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
+from toxcurate.files import digest
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 
 _PADDED_BYTES = 56  # Every key is as long as the next, whatever its reason.
 

@@ -10,7 +10,7 @@ from toxcurate.curate.media.audio import SAMPLE_RATE, Samples, read_audio
 from toxcurate.curate.speech.checkpoint import Checkpoint
 from toxcurate.curate.speech.vocabulary import Vocabulary
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import digest
+from toxcurate.files import digest
 
 LONGEST_SECONDS = 29.5  # half a second stays empty: Whisper parks idle attention on the padding
 PAUSE_SECONDS = 0.3  # between utterances that are joined

@@ -6,7 +6,7 @@ from typing import Any
 
 from toxcurate.curate.speech.checkpoint import checkpoint_files
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import PARTIAL_PREFIX, remove, write_text
+from toxcurate.files import PARTIAL_PREFIX, remove, write_text
 
 RECORD_FILE = "adaptation.json"
 _MARK = {"made_by": "curate adapt"}

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from toxcurate.curate.adaptation.examples import Utterance, total_seconds
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.text.normalize import normalize
-from toxcurate.workspace.files import digest
 
 LEAST_TO_LEARN, LEAST_TO_SCORE = 45, 15  # seconds
 _SHARE, _LARGEST_SHARE = 0.12, 0.5

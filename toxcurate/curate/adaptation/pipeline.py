@@ -18,10 +18,10 @@ from toxcurate.curate.transcripts.stage import recipe_model
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_train
+from toxcurate.files import digest, remove, write_text
 from toxcurate.progress import say
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest, remove, write_text
 
 _METHOD_VERSION = 1  # raise it when unfinished work can no longer be taken up
 _MOST_SHIFT_SECONDS = 0.04  # two of the encoder's positions

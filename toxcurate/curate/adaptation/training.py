@@ -24,8 +24,8 @@ from toxcurate.curate.speech.features import log_mel
 from toxcurate.curate.speech.runtime import Floats
 from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path
 from toxcurate.progress import say, track
-from toxcurate.workspace.files import atomic_path
 
 _PEAK_RATE = 4e-4
 _WARM_UP_STEPS = 5

@@ -12,8 +12,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from toxcurate.curate.cluster.worker import PIECE_BYTES, Place, Worker, file_mark, sweep, versions
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path
 from toxcurate.progress import say
-from toxcurate.workspace.files import atomic_path
 
 _POLL_SECONDS = 0.25
 _SLOW_START_SECONDS = 60

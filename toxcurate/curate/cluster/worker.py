@@ -18,7 +18,7 @@ from toxcurate.curate.media.encoding import Cut, Encoded, encode_cuts
 from toxcurate.curate.speech.checkpoint import folder_stamp
 from toxcurate.curate.speech.devices import has_gpu
 from toxcurate.curate.speech.voice_model import keep_voice_model, local_voice_model
-from toxcurate.workspace.files import cache_folder
+from toxcurate.files import cache_folder
 
 if TYPE_CHECKING:
     from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber, Transcript

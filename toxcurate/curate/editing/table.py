@@ -7,10 +7,10 @@ from pathlib import Path
 
 from toxcurate.curate.editing.changes import parse_flags
 from toxcurate.curate.editing.span_text import tidy
+from toxcurate.files import digest
 from toxcurate.schemas.records import Item
+from toxcurate.tables import Row, parse_seconds, read_table, write_table_to_edit
 from toxcurate.text.lexicon import Lexicon
-from toxcurate.workspace.files import digest
-from toxcurate.workspace.spreadsheets import Row, parse_seconds, read_table, write_table_to_edit
 
 COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
 _READ_ONLY = ("confidence", "suspected")

@@ -17,18 +17,18 @@ from toxcurate.curate.editing.table import (
     write_edit_table,
 )
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.progress import say
 from toxcurate.schemas.records import Item
+from toxcurate.tables import TABLE_SUFFIXES
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries import edits
 from toxcurate.workspace.queries.corrections import latest_author
 from toxcurate.workspace.queries.items import get_items, items_to_edit
 from toxcurate.workspace.queries.rows import snapshot
 from toxcurate.workspace.queries.source_names import find_source
-from toxcurate.workspace.spreadsheets import TABLE_SUFFIXES
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _PROBLEMS_SHOWN = 20

@@ -31,7 +31,7 @@ from toxcurate.curate.media.h264 import Graft, Unsuitable
 from toxcurate.curate.media.pictures import BrowserShape, Pictures
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError, Recording, open_recording
-from toxcurate.workspace.files import atomic_path
+from toxcurate.files import atomic_path
 
 MAX_CLIP_SECONDS = 3600
 

@@ -21,10 +21,10 @@ from toxcurate.curate.scraping.identity import hide_secrets, youtube_id
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.scraping.ytdlp_parameters import secrets_in, ytdlp_parameters
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.failures import NO_ROOM
-from toxcurate.workspace.files import digest
 
 MAX_DOWNLOAD_BYTES = 50_000_000_000
 

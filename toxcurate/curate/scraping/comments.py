@@ -11,16 +11,16 @@ from toxcurate.curate.items import describe
 from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
 from toxcurate.errors import CurateError
+from toxcurate.files import digest, file_hash
 from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
+from toxcurate.tables import Table
 from toxcurate.text.masking import MENTION, mask_mentions
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest, file_hash
 from toxcurate.workspace.queries.items import add_items, get_items, item_id
 from toxcurate.workspace.queries.sources import get_source, save_sources
 from toxcurate.workspace.queries.stage_runs import record_run
-from toxcurate.workspace.spreadsheets import Table
 
 COMMENT_COLUMNS = {
     "text": (

@@ -12,11 +12,11 @@ from toxcurate.curate.scraping.local import add_file
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
+from toxcurate.tables import Row, Table, parse_seconds
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items, raw_text, span_item_id
 from toxcurate.workspace.queries.sources import get_source
-from toxcurate.workspace.spreadsheets import Row, Table, parse_seconds
 
 CORPUS_COLUMNS = {
     "file": ("path", "file_name", "file_path", "audio_filepath", "audio_path", "audio_file", "audio", "wav"),

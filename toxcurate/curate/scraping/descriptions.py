@@ -8,7 +8,7 @@ from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source
-from toxcurate.workspace.spreadsheets import read_text
+from toxcurate.tables import read_text
 
 Info = dict[str, Any]  # of a video or a playlist
 

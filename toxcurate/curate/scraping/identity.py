@@ -3,7 +3,7 @@
 import re
 from urllib.parse import SplitResult, parse_qs, urlsplit
 
-from toxcurate.workspace.files import digest
+from toxcurate.files import digest
 
 YOUTUBE = "youtube.com"
 

@@ -13,11 +13,11 @@ from toxcurate.curate.media.encoding import is_there
 from toxcurate.curate.media.landmarks import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo
 from toxcurate.curate.media.recording import MediaError
+from toxcurate.files import atomic_path
 from toxcurate.schemas.flags import DUPLICATE_RECORDING
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import atomic_path
 from toxcurate.workspace.queries.copies import SharedStretch
 from toxcurate.workspace.queries.sources import get_source, save_sources
 from toxcurate.workspace.queries.tombstones import find_tombstone

@@ -10,7 +10,7 @@ from toxcurate.curate.scraping.corpus import CORPUS_COLUMNS, locate
 from toxcurate.curate.scraping.identity import as_url, hide_secrets
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
-from toxcurate.workspace.spreadsheets import (
+from toxcurate.tables import (
     ID_COLUMNS,
     TABLE_SUFFIXES,
     MissingColumns,

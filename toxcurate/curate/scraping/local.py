@@ -17,9 +17,9 @@ from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.transcripts.subtitles.storing import store_subtitles
 from toxcurate.curate.transcripts.timed_words import transcript_kind
 from toxcurate.errors import CurateError
+from toxcurate.files import file_hash
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.queries.source_paths import add_source_path
 from toxcurate.workspace.queries.sources import add_alias, get_source, save_sources, source_with_content
 

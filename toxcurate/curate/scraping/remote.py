@@ -16,9 +16,9 @@ from toxcurate.curate.scraping.identity import is_newest_first, public_url, site
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.scraping.pacing import Pacer
 from toxcurate.curate.scraping.refusals import Refusals
+from toxcurate.files import file_hash
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import file_hash
 from toxcurate.workspace.queries.sources import (
     add_alias,
     drop_failed_source,

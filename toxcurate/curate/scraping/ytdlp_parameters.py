@@ -14,7 +14,7 @@ from toxcurate.curate.scraping.identity import hide_secrets
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.workspace.spreadsheets import read_text
+from toxcurate.tables import read_text
 
 # These would be ignored, since we name, join and record the files ourselves; the last would print cookies.
 _REFUSED = {

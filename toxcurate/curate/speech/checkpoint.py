@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import digest
+from toxcurate.files import digest
 
 _DESCRIPTIONS = [
     "config.json",

@@ -19,7 +19,7 @@ from toxcurate.curate.speech.openvino_layers import largest_safe_weight, rotatio
 from toxcurate.curate.speech.runtime import LANES, Arrays, Encoding, Floats, require_finite
 from toxcurate.curate.speech.weights import read_weights
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import cache_folder, digest
+from toxcurate.files import cache_folder, digest
 
 _GRAPH_VERSION = 4  # raise it whenever the graphs change
 _TRIED_ROWS = (2, 7, 33)

@@ -36,8 +36,8 @@ from toxcurate.curate.speech.vocabulary import Vocabulary
 from toxcurate.curate.speech.windows import Window, plan_windows
 from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
+from toxcurate.files import cache_folder, digest
 from toxcurate.text.lexicon import Lexicon, built_in_lexicon
-from toxcurate.workspace.files import cache_folder, digest
 
 _POLICY_VERSION = 2  # raise it when a change should have existing transcripts made again
 _LANGUAGE_PROBES = 3  # windows, spread over the recording

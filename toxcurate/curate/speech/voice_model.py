@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path, cache_folder, file_hash
 from toxcurate.progress import say
-from toxcurate.workspace.files import atomic_path, cache_folder, file_hash
 
 REQUIREMENT = "silero-vad==6.3"
 IN_WHEEL = Path("silero_vad", "data", "silero_vad_16k_sequence.onnx")

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.schemas.recipe import language_code
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.sources import get_source, update_source
 from toxcurate.workspace.queries.stage_runs import progress_of, restamp_transcript, transcription_settings
 

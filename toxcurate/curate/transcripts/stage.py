@@ -19,11 +19,11 @@ from toxcurate.curate.transcripts.timed_words import (
     recognise,
 )
 from toxcurate.errors import CurateError
+from toxcurate.files import digest, file_hash
 from toxcurate.progress import say, track
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest, file_hash
 from toxcurate.workspace.queries.sources import get_source, replace_transcript, update_source
 from toxcurate.workspace.queries.stage_runs import (
     TRANSCRIBE,

@@ -15,8 +15,8 @@ from toxcurate.curate.transcripts.subtitles.storing import subtitle_text
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
 from toxcurate.schemas.records import Span, Word
+from toxcurate.tables import UnknownEncoding, cell_text, read_text
 from toxcurate.text.spacing import is_unspaced, split_words
-from toxcurate.workspace.spreadsheets import UnknownEncoding, cell_text, read_text
 
 _OVERRUN_SECONDS = 30  # Whisper pads its last window, and may write into the padding
 _LOW_CONFIDENCE = 0.25

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from toxcurate.datasets.reading import CHECKSUMS_FILE, is_export, read_checksums
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import file_hash, write_text
+from toxcurate.files import file_hash, write_text
 
 _FILE_BROWSER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 

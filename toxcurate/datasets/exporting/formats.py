@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from toxcurate.datasets.reading import MEDIA
-from toxcurate.workspace.spreadsheets import write_table
+from toxcurate.tables import write_table
 
 TABLE_FORMATS = ("huggingface", "csv", "jsonl")
 FORMATS = (*TABLE_FORMATS, "webdataset", "paper")

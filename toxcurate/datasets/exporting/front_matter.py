@@ -9,7 +9,7 @@ from toxcurate.curate.media.suffixes import CLIP_SUFFIXES
 from toxcurate.datasets.exporting.licences import hub_metadata
 from toxcurate.datasets.reading import MEDIA, Manifest
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.workspace.spreadsheets import guard_cell
+from toxcurate.tables import guard_cell
 
 Feature = dict[str, Any]
 

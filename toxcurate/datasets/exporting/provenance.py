@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from toxcurate.datasets.reading import is_export, read_manifest
+from toxcurate.tables import guard_cell, read_table
 from toxcurate.workspace.queries.frames import map_distinct
-from toxcurate.workspace.spreadsheets import guard_cell, read_table
 
 SOURCES_FILE = "provenance/sources.csv"
 JUDGMENTS_FILE = "provenance/judgments.csv"

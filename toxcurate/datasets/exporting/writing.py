@@ -26,11 +26,11 @@ from toxcurate.datasets.layouts.rendering import render_layout
 from toxcurate.datasets.reading import Manifest
 from toxcurate.datasets.splitting import Splitting
 from toxcurate.errors import CurateError
+from toxcurate.files import digest, write_text
 from toxcurate.progress import track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest, write_text
 from toxcurate.workspace.queries.exports import source_details
 
 # Keys of the workspace's meta table, whose values head the card.

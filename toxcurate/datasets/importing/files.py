@@ -16,12 +16,12 @@ from toxcurate.datasets.layouts.file_names import files_in, split_named, split_o
 from toxcurate.datasets.layouts.label_cells import LabelHints, check_hints
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
+from toxcurate.files import write_text
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.schemas.records import Outcome
+from toxcurate.tables import TABLE_SUFFIXES
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import write_text
-from toxcurate.workspace.spreadsheets import TABLE_SUFFIXES
 from toxcurate.workspace.store import RECIPE_FILE
 
 TABLE, LABEL_STUDIO = "table", "label-studio"

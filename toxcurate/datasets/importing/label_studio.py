@@ -27,18 +27,18 @@ from toxcurate.datasets.layouts import tables
 from toxcurate.datasets.layouts.headings import LABEL_HEADINGS
 from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints, spellings_of, unknown_labels
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome
 from toxcurate.schemas.tasks import look_up, spelling_key
+from toxcurate.tables import heading_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.assignments import add_imported_assignment
 from toxcurate.workspace.queries.items import item_id
 from toxcurate.workspace.queries.judgments import add_judgments, latest_verdicts
 from toxcurate.workspace.queries.studio import tasks_with_keys
-from toxcurate.workspace.spreadsheets import heading_key
 
 
 def import_annotations(

@@ -11,7 +11,7 @@ from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.layout_settings import LAYOUT_FIELDS, LayoutColumn, VoteColumns
 from toxcurate.schemas.recipe import RESERVED_NAMES, Recipe
-from toxcurate.workspace.spreadsheets import MissingColumns, heading_key, read_table
+from toxcurate.tables import MissingColumns, heading_key, read_table
 
 _LONGEST_NAME = 34  # leaves room for a prefix within a task's 40 characters
 

@@ -16,12 +16,12 @@ from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.published_ids import POST_ADDRESS
+from toxcurate.files import digest
 from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.records import Item, Source
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.frames import as_records, map_distinct
 from toxcurate.workspace.queries.items import add_items, fill_in_text, get_items, item_id

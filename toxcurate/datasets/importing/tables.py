@@ -14,15 +14,15 @@ from toxcurate.datasets.layouts.published_ids import OUR_ID, are_anonymous
 from toxcurate.datasets.layouts.tables import read_layout
 from toxcurate.datasets.layouts.vote_cells import votes_column
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome
+from toxcurate.tables import check_letters_survive
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.frames import as_records
 from toxcurate.workspace.queries.items import item_id
 from toxcurate.workspace.queries.splits import save_published
-from toxcurate.workspace.spreadsheets import check_letters_survive
 
 _IDENTITY = ["corpus", "name", "video_id", "start", "end", "text"]
 _ROWS_TO_RECOGNISE = 500

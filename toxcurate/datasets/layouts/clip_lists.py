@@ -10,7 +10,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.layout_settings import ClipLists
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
-from toxcurate.workspace.spreadsheets import read_text
+from toxcurate.tables import read_text
 
 _LINE = re.compile(r"\"?([^/\\\s,;\"]+)[/\\]([^/\\\s]+)_(\d{1,6}(?:\.\d{1,20})?)[/\\](\w+)\"?[\s,;]*")
 _LINES_TO_TELL = 5

@@ -16,8 +16,8 @@ from toxcurate.datasets.layouts.vote_cells import fold_annotators, read_votes
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import look_up
+from toxcurate.tables import MissingColumns, Table, read_table
 from toxcurate.wording import counted
-from toxcurate.workspace.spreadsheets import MissingColumns, Table, read_table
 
 _ANY_TASK = "any task"
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from toxcurate.workspace.spreadsheets import Table, check_ids, name_columns
+from toxcurate.tables import Table, check_ids, name_columns
 
 INDEX_HEADINGS = ("index", "Unnamed: 0")  # as pandas saves its own
 ID_HEADINGS = (

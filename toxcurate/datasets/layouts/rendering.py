@@ -13,8 +13,8 @@ from toxcurate.datasets.layouts.clip_lists import render_clip_list
 from toxcurate.datasets.layouts.label_cells import encode_labels
 from toxcurate.schemas.layout_settings import LayoutColumn
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.tables import guard_cell
 from toxcurate.workspace.queries.frames import map_distinct
-from toxcurate.workspace.spreadsheets import guard_cell
 
 _PLAIN_FIELDS = ("name", "corpus", "recording", "speaker", "start", "end", "text")
 

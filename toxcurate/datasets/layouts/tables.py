@@ -26,13 +26,13 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.layout_settings import LAYOUT_FIELDS, NamePattern
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
-from toxcurate.workspace.queries.frames import map_distinct
-from toxcurate.workspace.spreadsheets import (
+from toxcurate.tables import (
     Table,
     parse_seconds,
     read_table,
     text_encoding,
 )
+from toxcurate.workspace.queries.frames import map_distinct
 
 MAX_TEXT_CHARACTERS = 100_000
 

@@ -14,8 +14,8 @@ from toxcurate.datasets.layouts.label_cells import LabelHints, decode_labels, sp
 from toxcurate.schemas.layout_settings import VoteColumns
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import look_up
+from toxcurate.tables import Table
 from toxcurate.workspace.queries.frames import map_distinct
-from toxcurate.workspace.spreadsheets import Table
 
 _CONTENT = ("item", "text", "name", "corpus", "video_id", "url", "start", "end", "split")
 

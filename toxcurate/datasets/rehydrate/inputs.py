@@ -16,10 +16,10 @@ from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.reading import Manifest
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.errors import CurateError
+from toxcurate.files import write_text
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe, read_recipe_text
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import write_text
 from toxcurate.workspace.store import RECIPE_FILE
 
 _MOST_VOTES = 1_000_000

@@ -12,8 +12,8 @@ from toxcurate.models.answers.class_map import ClassMap
 from toxcurate.models.base import texts_of
 from toxcurate.models.data import check_inputs
 from toxcurate.models.runs import MANIFEST
+from toxcurate.tables import TABLE_SUFFIXES
 from toxcurate.text.pretrained_classifier import PretrainedClassifier
-from toxcurate.workspace.spreadsheets import TABLE_SUFFIXES
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 

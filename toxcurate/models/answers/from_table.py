@@ -16,8 +16,8 @@ from toxcurate.models.data import PUBLISHED_ID, Data
 from toxcurate.models.scoring.decisions import where_applying
 from toxcurate.models.scoring.metrics import NO_ANSWER
 from toxcurate.progress import say
+from toxcurate.tables import cell_text, name_columns
 from toxcurate.wording import counted, listed
-from toxcurate.workspace.spreadsheets import cell_text, name_columns
 
 # A saved frame's index may only number the table's own rows, and so is never taken for ids.
 _ID_HEADINGS = ("id", "item", *(name for name in ID_HEADINGS if name not in INDEX_HEADINGS))

@@ -14,7 +14,7 @@ from toxcurate.models.answers.from_run import run_answers
 from toxcurate.models.answers.from_table import table_answers
 from toxcurate.models.data import Data, read_versions
 from toxcurate.models.runs import Run, load_runs
-from toxcurate.workspace.spreadsheets import TABLE_SUFFIXES
+from toxcurate.tables import TABLE_SUFFIXES
 
 # A run, a folder of repeated runs, a table of predictions, or a Hugging Face classifier's name or folder.
 Answerer: TypeAlias = Run | str | Path | pd.DataFrame

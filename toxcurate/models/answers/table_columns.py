@@ -15,7 +15,7 @@ from toxcurate.models.answers.base import UNNAMED, Verdicts
 from toxcurate.models.answers.class_map import ClassMap, positive_class
 from toxcurate.progress import say
 from toxcurate.schemas.tasks import Task, look_up, loose_key
-from toxcurate.workspace.spreadsheets import heading_key
+from toxcurate.tables import heading_key
 
 # Parts of headings, as `heading_key` leaves them.
 _PREDICTED = "(?:pred|preds|predicted|prediction|predictions|answer)"

@@ -21,11 +21,11 @@ from onnx import TensorProto
 from torch import nn
 
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path
 from toxcurate.models.compressed.graph import Graph, Weights, prune
 from toxcurate.models.speech.wav2vec2 import Wav2Vec2
 from toxcurate.models.speech.waveforms import VARIANCE_FLOOR, read_pieces
 from toxcurate.schemas.tasks import Task
-from toxcurate.workspace.files import atomic_path
 
 _LARGEST_FILE = 2**31 - 2**20  # protobuf's limit, less room for the nodes
 _SMALLEST_SHARE = 0.05  # of the mean size: a channel that was idle in these clips may not always be

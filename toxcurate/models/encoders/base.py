@@ -11,9 +11,9 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor, nn
 
+from toxcurate.files import digest, file_hash
 from toxcurate.models.encoders.cache import Cache, Tensors
 from toxcurate.progress import say, track
-from toxcurate.workspace.files import digest, file_hash
 
 _CACHE_FORMAT = 1  # raise it whenever `read` or `encode` gives other values than before
 _PLACE_AND_VERSION = ("_name_or_path", "transformers_version")

@@ -10,8 +10,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
+from toxcurate.files import atomic_path
 from toxcurate.models.trainer.scratch import scratch_folder
-from toxcurate.workspace.files import atomic_path
 
 Tensors = dict[str, Tensor]
 

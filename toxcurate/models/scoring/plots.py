@@ -13,12 +13,12 @@ from sklearn.manifold import TSNE
 from sklearn.metrics import auc, roc_curve
 
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path
 from toxcurate.models.answers.class_map import positive_class
 from toxcurate.models.scoring.metrics import Floats
 from toxcurate.models.scoring.scorecard import Scorecard
 from toxcurate.progress import say
 from toxcurate.schemas.tasks import Task
-from toxcurate.workspace.files import atomic_path
 
 _FEWEST_POINTS, _MOST_POINTS = 5, 2000
 _PERPLEXITY = 30

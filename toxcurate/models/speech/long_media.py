@@ -16,11 +16,11 @@ from toxcurate.curate.speech.coverage import find_speech
 from toxcurate.curate.speech.soundtrack import VoiceDetector
 from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
 from toxcurate.errors import CurateError
+from toxcurate.files import cache_folder, digest
 from toxcurate.models.base import UTTERANCES
 from toxcurate.schemas.recipe import CutSettings, Recipe
 from toxcurate.schemas.records import Span, Word
 from toxcurate.text.spacing import join_words
-from toxcurate.workspace.files import cache_folder, digest
 
 _ROWS_AT_ONCE = 32
 _SLACK_SECONDS = 0.1  # containers round their length to a frame

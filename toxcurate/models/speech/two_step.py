@@ -16,6 +16,7 @@ from pydantic import Field, model_validator
 
 from toxcurate.curate.speech.transcriber import Failure, Recording
 from toxcurate.errors import CurateError
+from toxcurate.files import file_hash, write_text
 from toxcurate.models.base import History, Model, Probabilities, model_settings, pretrained_models, texts_of
 from toxcurate.models.data import Data
 from toxcurate.models.runs import load_run
@@ -25,7 +26,6 @@ from toxcurate.models.training import train as train_reader
 from toxcurate.progress import track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.spacing import join_words
-from toxcurate.workspace.files import file_hash, write_text
 
 READER, TRANSCRIPTS = "text-model", "transcripts.json"
 _CLIPS_BETWEEN_SAVES = 500

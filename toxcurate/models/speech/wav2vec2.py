@@ -30,6 +30,7 @@ from torch.nn import functional
 from transformers import AutoConfig, Wav2Vec2ForCTC
 
 from toxcurate.errors import CurateError
+from toxcurate.files import cache_folder
 from toxcurate.models.base import texts_of
 from toxcurate.models.runs import load_run
 from toxcurate.models.settings import Pretrained, TrainingSettings
@@ -38,7 +39,6 @@ from toxcurate.models.trainer.network import Batch, Network, Output
 from toxcurate.progress import say, track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.hub import pretrained, pretrained_file
-from toxcurate.workspace.files import cache_folder
 
 _WORD_GAP = "|"
 _LETTERS = ("<blank>", _WORD_GAP, "'", *string.ascii_lowercase)  # for an encoder that never transcribed

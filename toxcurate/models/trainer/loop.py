@@ -26,12 +26,12 @@ from torch.utils.data import DataLoader
 
 from toxcurate.devices import find_device, halved_after
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path
 from toxcurate.models.base import UNLABELLED, History, class_numbers, held_out_numbers
 from toxcurate.models.runs import CHECKPOINT, load_run
 from toxcurate.models.scoring.metrics import confusion, log_loss, score
 from toxcurate.models.settings import TrainingSettings
 from toxcurate.progress import say, track
-from toxcurate.workspace.files import atomic_path
 
 if TYPE_CHECKING:
     from toxcurate.models.trainer.network import Batch, Network

@@ -3,7 +3,7 @@
 import json
 from typing import Literal, NamedTuple
 
-from toxcurate.workspace.files import digest
+from toxcurate.files import digest
 from toxcurate.workspace.queries.rows import first_column, tuples
 from toxcurate.workspace.store import Workspace
 

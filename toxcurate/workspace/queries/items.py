@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from toxcurate.files import digest
 from toxcurate.schemas.records import Item, Span
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.rows import (
     COLUMNS,
     among,

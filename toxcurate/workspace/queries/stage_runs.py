@@ -10,9 +10,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from toxcurate.arguments import one_or_many
+from toxcurate.files import digest
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome
-from toxcurate.workspace.files import digest
 from toxcurate.workspace.queries.items import IS_PRECUT
 from toxcurate.workspace.queries.rows import among, first_value, tuples
 from toxcurate.workspace.queries.source_names import find_source

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets import parse_seconds
+from toxcurate.tables import parse_seconds
 
 MAX_LINE_CHARACTERS = 20_000
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from toxcurate.errors import CurateError
+from toxcurate.files import atomic_path, write_text
 from toxcurate.schemas.records import Source
+from toxcurate.tables import UnknownEncoding, read_text
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.files import atomic_path, write_text
 from toxcurate.workspace.queries.sources import update_source
-from toxcurate.workspace.spreadsheets import UnknownEncoding, read_text
 
 MAX_SUBTITLE_BYTES = 50_000_000
 _DECODED, _AS_GIVEN = "subtitles", "subtitles.as-given"

@@ -18,7 +18,7 @@ from toxcurate.datasets.importing.proposing.tasks import votes_behind
 from toxcurate.datasets.layouts.headings import COMMON_HEADINGS, LABEL_HEADINGS, TEXT_HEADINGS
 from toxcurate.errors import CurateError
 from toxcurate.schemas.layout_settings import VoteColumns
-from toxcurate.workspace.spreadsheets import MissingColumns, Table, heading_key, read_table
+from toxcurate.tables import MissingColumns, Table, heading_key, read_table
 
 CONTENT = ("text", "name", "video", "audio", "video_id", "url")  # the fields that say what a row is
 _VERDICT_HEADINGS = (*LABEL_HEADINGS, "majority", "majority_voting", "majority_vote", "gold")

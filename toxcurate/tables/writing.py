@@ -6,19 +6,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.files import atomic_path
-from toxcurate.workspace.spreadsheets.cells import guard_cell
+from toxcurate.files import atomic_path
+from toxcurate.tables.cells import guard_cell
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """By the name's suffix, which is any of `TABLE_SUFFIXES`. With another, the file is CSV."""
     match path.suffix.lower():
         case ".xlsx":
-            from toxcurate.workspace.spreadsheets.workbooks import write_workbook as write
+            from toxcurate.tables.workbooks import write_workbook as write
         case ".jsonl":
-            from toxcurate.workspace.spreadsheets.record_files import write_json_lines as write
+            from toxcurate.tables.record_files import write_json_lines as write
         case ".parquet":
-            from toxcurate.workspace.spreadsheets.record_files import write_parquet as write
+            from toxcurate.tables.record_files import write_parquet as write
         case _:
             write = _write_delimited
     with atomic_path(path) as partial:

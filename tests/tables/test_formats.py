@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import toxcurate as tc
-from toxcurate.workspace.spreadsheets import (
+from toxcurate.tables import (
     TABLE_SUFFIXES,
     read_table,
     read_text,

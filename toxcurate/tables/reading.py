@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets.damage import ID_COLUMNS, check_ids
-from toxcurate.workspace.spreadsheets.delimited import delimited_sheets
-from toxcurate.workspace.spreadsheets.table import MAX_CELLS, MAX_COLUMNS, Sheet, Table
-from toxcurate.workspace.spreadsheets.text_files import read_text
+from toxcurate.tables.damage import ID_COLUMNS, check_ids
+from toxcurate.tables.delimited import delimited_sheets
+from toxcurate.tables.table import MAX_CELLS, MAX_COLUMNS, Sheet, Table
+from toxcurate.tables.text_files import read_text
 
 _HEADER_SEARCH_ROWS = 30
 _SUM = re.compile(r"[\d.,]*")
@@ -95,11 +95,11 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
 def _sheets(path: Path, quoted: bool) -> Sequence[Sheet]:
     match path.suffix.lower():
         case ".xlsx":
-            from toxcurate.workspace.spreadsheets.workbooks import workbook_sheets
+            from toxcurate.tables.workbooks import workbook_sheets
 
             return workbook_sheets(path)
         case ".jsonl" | ".json" | ".parquet" as suffix:
-            from toxcurate.workspace.spreadsheets.record_files import JsonRecords, ParquetRecords
+            from toxcurate.tables.record_files import JsonRecords, ParquetRecords
 
             return [ParquetRecords(path) if suffix == ".parquet" else JsonRecords(path)]
     return delimited_sheets(path, quoted)

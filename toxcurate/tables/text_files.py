@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets.table import MAX_TABLE_BYTES
+from toxcurate.tables.table import MAX_TABLE_BYTES
 
 _STRAY_NULLS = 1  # a comment may hold one; binary files start with more
 _named_encoding: str | None = None  # not a context variable, which the stages' threads would not see

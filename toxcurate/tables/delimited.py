@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets.cells import unguard_cells
-from toxcurate.workspace.spreadsheets.table import Record
-from toxcurate.workspace.spreadsheets.text_files import read_text, without_fence
+from toxcurate.tables.cells import unguard_cells
+from toxcurate.tables.table import Record
+from toxcurate.tables.text_files import read_text, without_fence
 
 _SEPARATORS = "\t,;|"
 _HEADER_SEARCH_CHARACTERS = 1_000_000

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets.cells import cell_text
-from toxcurate.workspace.spreadsheets.table import MAX_CELLS, MAX_TABLE_BYTES, Record
-from toxcurate.workspace.spreadsheets.text_files import read_text, readable, without_fence
+from toxcurate.tables.cells import cell_text
+from toxcurate.tables.table import MAX_CELLS, MAX_TABLE_BYTES, Record
+from toxcurate.tables.text_files import read_text, readable, without_fence
 
 MAX_ROWS = 10_000_000
 # What pyarrow and json raise on a damaged file.

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets.cells import KEPT_DIGITS
-from toxcurate.workspace.spreadsheets.table import Table
+from toxcurate.tables.cells import KEPT_DIGITS
+from toxcurate.tables.table import Table
 
 # The wanted columns that `read_table` checks, by the names that its callers give them.
 ID_COLUMNS = frozenset(

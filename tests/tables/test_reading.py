@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets import parse_seconds, read_table, write_table
+from toxcurate.tables import parse_seconds, read_table, write_table
 
 COLUMNS = {"item": ("id",), "text": ("comment",)}
 

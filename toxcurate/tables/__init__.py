@@ -1,21 +1,21 @@
 """Reading text and tables as people save them, and writing tables that are safe to open in a spreadsheet."""
 
-from toxcurate.workspace.spreadsheets.cells import MAX_SECONDS, cell_text, guard_cell, parse_seconds
-from toxcurate.workspace.spreadsheets.damage import (
+from toxcurate.tables.cells import MAX_SECONDS, cell_text, guard_cell, parse_seconds
+from toxcurate.tables.damage import (
     ID_COLUMNS,
     check_formulas,
     check_ids,
     check_letters_survive,
     id_damage,
 )
-from toxcurate.workspace.spreadsheets.reading import (
+from toxcurate.tables.reading import (
     MissingColumns,
     heading_key,
     name_columns,
     read_lines,
     read_table,
 )
-from toxcurate.workspace.spreadsheets.table import (
+from toxcurate.tables.table import (
     MAX_CELLS,
     MAX_COLUMNS,
     MAX_TABLE_BYTES,
@@ -23,8 +23,8 @@ from toxcurate.workspace.spreadsheets.table import (
     Row,
     Table,
 )
-from toxcurate.workspace.spreadsheets.text_files import UnknownEncoding, read_text, text_encoding
-from toxcurate.workspace.spreadsheets.writing import write_table, write_table_to_edit
+from toxcurate.tables.text_files import UnknownEncoding, read_text, text_encoding
+from toxcurate.tables.writing import write_table, write_table_to_edit
 
 __all__ = [
     "ID_COLUMNS",

@@ -19,9 +19,9 @@ from python_calamine import (
 )
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.spreadsheets.cells import KEPT_DIGITS, cell_text, guard_cell, unguard_cells
-from toxcurate.workspace.spreadsheets.table import MAX_TABLE_BYTES, Record
-from toxcurate.workspace.spreadsheets.text_files import readable
+from toxcurate.tables.cells import KEPT_DIGITS, cell_text, guard_cell, unguard_cells
+from toxcurate.tables.table import MAX_TABLE_BYTES, Record
+from toxcurate.tables.text_files import readable
 
 _TEXT_WIDTH, _OTHER_WIDTH = 80, 20  # of a column, in characters
 
