@@ -54,7 +54,7 @@ PEER_BATCH = 16  # transformers keeps every layer's attention for word times, wh
 
 def recordings(folder, videos_in_each):
     """By file, what is said in it. Each plays so many of the demo's videos, in turn."""
-    script = [row.cells for row in read_table(SAMPLE / "script.tsv", {"video": (), "text": ()}).rows]
+    script = [row.cells for row in read_table(SAMPLE / "script.tsv", ["video", "text"]).rows]
     videos, said = cycle(dict.fromkeys(line["video"] for line in script)), {}
     for number, count in enumerate(videos_in_each):
         chosen, path = list(islice(videos, count)), folder / f"{number}-of-{count}.wav"

@@ -25,7 +25,7 @@ from toxcurate.datasets.audit_inputs import audit_files
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.datasets.splitting import repeated_splits
-from toxcurate.datasets.splitting.splitter import target_shares
+from toxcurate.datasets.splitting.shortfalls import target_shares
 from toxcurate.schemas.records import SPLITS
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace

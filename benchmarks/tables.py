@@ -30,7 +30,7 @@ def main(count: int) -> None:
             path, times = Path(folder, f"ratings{suffix}"), [time.process_time()]
             write_table(path, ["item", "annotator", "label", "text"], rows)
             times.append(time.process_time())
-            read_table(path, {"item": (), "text": ()})
+            read_table(path, ["item", "text"])
             times.append(time.process_time())
             tc.annotate.agreement(path, "label")
             times.append(time.process_time())

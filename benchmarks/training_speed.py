@@ -65,7 +65,7 @@ def main() -> None:
     options = parser.parse_args()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    rows = read_layout(options.data / "dravidian_sentiment" / "kannada_sentiment_train.tsv", RECIPE)
+    rows = read_layout(options.data / "dravidian_sentiment" / "kannada_sentiment_train.tsv", RECIPE).frame
     rows = rows.sample(options.rows, random_state=0).reset_index(drop=True)
     bf16 = (
         compute_type("auto", torch.accelerator.current_accelerator() or torch.device("cpu")) == torch.bfloat16

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -23,6 +24,12 @@ class Result:
     @property
     def rows(self):
         return [json.loads(line) for line in self.stdout.split("\n") if line]
+
+    @property
+    def suggestion(self):
+        """The arguments of the command that a refusal offers to copy."""
+        lines = (self.stdout + self.stderr).split("\n")
+        return shlex.split(lines[lines.index("If this guess is right, run:") + 1])[1:]
 
 
 def run_curate(*arguments, stdin="", ok=True, process=False):

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from toxcurate.curate.scraping import ScrapeOptions, scrape
     from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
     from toxcurate.curate.transcription import transcribe
-    from toxcurate.datasets.audit_inputs import Columns, audit, audit_files
+    from toxcurate.datasets.audit.files import Columns
+    from toxcurate.datasets.audit_inputs import audit, audit_files
     from toxcurate.datasets.exporting import ExportOptions, export
+    from toxcurate.datasets.importing import ImportOptions
     from toxcurate.datasets.importing import import_files as import_
     from toxcurate.datasets.reading import read_dataset
     from toxcurate.datasets.rehydrate import rehydrate, workspace_for
@@ -55,6 +57,7 @@ __all__ = [
     "Data",
     "ExportOptions",
     "Failure",
+    "ImportOptions",
     "Item",
     "Model",
     "Outcome",

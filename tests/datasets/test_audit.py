@@ -112,7 +112,10 @@ def test_what_cannot_be_audited_is_refused(curate, folder):
         ([folder / "absent"], "There is no dataset"),
         ([folder / "texts.csv"], "no split in its name"),
         (["--train", folder / "my_train.csv"], "found only train"),
-        (["--train", folder / "my_train.csv", "--test", folder / "numbers.csv"], "needs a header row"),
+        (
+            ["--train", folder / "my_train.csv", "--test", folder / "numbers.csv"],
+            "No column is known to hold the text",
+        ),
         (
             ["--train", folder / "texts.csv", "--test", folder / "videos.csv"],
             "no text or group column in common",
@@ -220,3 +223,89 @@ def test_the_workspace_shows_the_splits_of_the_latest_export(curate, comments, t
     for options in (["--keep-splits"], ["--seed", "1"]):
         curate(comments, "export", tmp_path / "out", *options, ok=False)
         assert listed() == ours
+
+
+def test_the_matching_rows_can_be_listed(curate, folder):
+    listed = curate("audit", folder, "--matches", "--json", ok=False).rows
+    found = [(m["row"].rpartition("my_")[2], m["by"], m["earlier_row"].rpartition("my_")[2]) for m in listed]
+    assert found == [
+        ("dev.csv, line 3", "exact", "train.csv, line 3"),
+        ("test.csv, line 2", "exact", "train.csv, line 4"),
+        ("test.csv, line 3", "near", "train.csv, line 2"),
+        ("test.csv, line 4", "group", "train.csv, line 4"),
+        ("test.csv, line 5", "exact", "dev.csv, line 2"),
+    ]
+    assert [(m["value"], m["earlier_value"]) for m in listed[2:4]] == [
+        ("What a wonderful song this is!!", "what a wonderful song this is"),
+        ("b", "b"),
+    ]
+
+
+def test_what_was_not_read_is_named(curate, tmp_path):
+    for name, text in (("x_train", "one"), ("x_test", "two"), ("x_trial", "one")):
+        (tmp_path / f"{name}.json").write_text(f'[{{"text": "{text}", "source": "v1"}}]')
+    (tmp_path / "more.zip").touch()
+    said = curate("audit", tmp_path).stderr
+    assert "No leak found in the files that were read. Compared by: text." in said
+    assert "Columns not read: source." in said and "not checked: more.zip, x_trial.json." in said
+    assert curate("audit", tmp_path, "--group", "source", "--json", ok=False).rows[0]["shared_groups"] == 1
+
+
+def test_two_columns_that_could_be_the_text_are_asked_about(curate, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "comment,tweet,split\nchecked,a fine day,train\nchecked,you old fool,test\n"
+    )
+    asked = curate("audit", tmp_path / "a.csv", ok=False)
+    assert "No leak found. Compared by: tweet." in curate(*asked.suggestion).stderr
+
+
+@pytest.mark.parametrize(
+    ("cell", "leaks"),
+    [*((cell, 0) for cell in ("/", "-", "...", "N/A", "[deleted]", "None")), ("😂", 1), ("no", 1)],
+)
+def test_a_placeholder_is_no_leak(tmp_path, cell, leaks):
+    (tmp_path / "a.csv").write_text(
+        f"text,file,split\n{cell},{cell},train\n{cell},{cell},test\n", encoding="utf-8"
+    )
+    (split,) = tc.audit(tmp_path / "a.csv").splits
+    assert (split.exact_duplicates, split.near_duplicates, split.shared_groups) == (leaks, 0, leaks)
+
+
+def posts(tmp_path, shared, count):
+    """A workspace of 100 posts. `count` of them have the text `shared`, and a platform of their own."""
+    rng = random.Random(0)
+    lines = [f"{sentence(rng) if n >= count else shared},{n % 2},{'ab'[n < count]},-\n" for n in range(100)]
+    (tmp_path / "posts.csv").write_text("".join(["text,label,platform,video_id\n", *lines]), encoding="utf-8")
+    tc.import_(tmp_path / "posts", "table", tmp_path / "posts.csv", keep="platform")
+    return tmp_path / "posts"
+
+
+def test_a_placeholder_ties_no_rows_into_one_split(tmp_path):
+    tc.export(posts(tmp_path, "/", 30), tmp_path / "out")
+    rows = tc.read_dataset(tmp_path / "out").rows
+    assert rows["split"][rows["platform"] == "b"].value_counts().to_dict() == {
+        "train": 24,
+        "validation": 3,
+        "test": 3,
+    }
+
+
+def test_a_group_that_swallows_a_split_is_described_to_the_curator_alone(curate, tmp_path):
+    said = curate(
+        "-w", posts(tmp_path, "like and subscribe", 95), "export", tmp_path / "out", "--release"
+    ).stdout
+    assert "One group has 95 items, in train: i" in said
+    assert "joined by the text 'like and subscribe', or one near it (95 items)" in said
+    assert not any(b"subscribe" in file.read_bytes() for file in (tmp_path / "out").rglob("*.*"))
+
+
+@pytest.mark.parametrize(("leaking", "is_bold"), [(1, False), (10, True)])
+def test_the_cards_warning_is_in_proportion(curate, tmp_path, leaking, is_bold):
+    for name, seeds in (("train", range(100)), ("test", range(100 - leaking, 200 - leaking))):
+        lines = [f"{sentence(random.Random(seed))},{seed % 2}\n" for seed in seeds]
+        (tmp_path / f"{name}.csv").write_text("".join(["text,label\n", *lines]), encoding="utf-8")
+    curate("-w", tmp_path / "posts", "import", tmp_path / "train.csv", tmp_path / "test.csv")
+    said = curate("-w", tmp_path / "posts", "export", tmp_path / "out", "--keep-splits").stdout
+    card = (tmp_path / "out" / "README.md").read_text(encoding="utf-8")
+    assert all(f"{leaking} of the 100 rows of test" in text for text in (said, card))
+    assert ("**" in card) == is_bold

@@ -260,7 +260,10 @@ CASES = {
         ),
         "over 50,000,000 votes",
     ),
-    "Rows above a table's header": (table(lambda: "title\n" * 30 + "text,label\na,1"), "needs a header row"),
+    "Rows above a table's header": (
+        table(lambda: "title\n" * 30 + "text,label\na,1"),
+        "among the first 30 rows",
+    ),
     "A time in a table": (table(lambda: "text,label,start\na,1,1000000001"), "line 2: '1000000001' is not"),
     "Nesting in a Label Studio export": (
         imported(lambda f: text(f / "a.json", '[{"data": {"text": ' + "[" * 201 + "]" * 201 + "}}]")),

@@ -23,7 +23,7 @@ from toxcurate.annotate.studio.form import AnnotationReader, Answer, to_annotati
 from toxcurate.curate.editing import apply_edits, export_edits
 from toxcurate.curate.media.encoding import write_clip
 from toxcurate.curate.media.probe import probe
-from toxcurate.curate.scraping import scrape
+from toxcurate.curate.scraping import ScrapeOptions, scrape
 from toxcurate.curate.scraping.lists import read_list
 from toxcurate.curate.transcripts.subtitles import read_subtitles
 from toxcurate.datasets.audit_inputs import audit, audit_files
@@ -35,7 +35,7 @@ from toxcurate.datasets.rows import labelled_rows
 from toxcurate.errors import CurateError
 from toxcurate.models.prediction import predict
 from toxcurate.schemas.recipe_files import BUILT_IN_FOLDER, load_recipe
-from toxcurate.tables import read_table
+from toxcurate.tables import read_table, usual_role
 from toxcurate.workspace import Workspace
 
 
@@ -57,8 +57,8 @@ def written(folder, **texts):
 
 def tables(_, folder):
     def read(path):
-        table = read_table(path, {"text": ("comment",), "label": ()})
-        assert all(set(row.cells) == set(table.columns) for row in table.rows)
+        table = read_table(path, [usual_role("text", {}), "label"])
+        assert all(set(row.cells) == set(table.roles) for row in table.rows)
 
     files = written(
         folder,
@@ -74,7 +74,11 @@ def url_lists(_, folder):
         a_txt="# mine\nhttps://youtu.be/jNQXAC9IVRw a remark\n@handle\nhttp://[::1]:9/a?b=c#d\nb.csv\n",
         b_csv="url,id,title\nhttps://www.youtube.com/watch?v=jNQXAC9IVRw,1,One\n,jNQXAC9IVRw,Two\n",
     )
-    return Case(files, partial(read_list, for_comments=False), rounds=300)
+    return Case(
+        files,
+        partial(read_list, recipe=load_recipe("toxcmm"), options=ScrapeOptions(site="youtube")),
+        rounds=300,
+    )
 
 
 def comment_tables(make_workspace, folder):
@@ -92,7 +96,7 @@ def corpus_tables(make_workspace, folder):
 
 def _scrape_rows(workspace, path):
     # Damage can turn a table into a list of addresses, and those must not be fetched.
-    if not isinstance(read_list(path, for_comments=workspace.recipe.unit == "comment"), list):
+    if not isinstance(read_list(path, workspace.recipe, ScrapeOptions()), list):
         scrape(workspace, [path])
 
 
@@ -139,8 +143,8 @@ def edit_tables(make_workspace, folder):
 
 def rating_tables(_, folder):
     def read(path):
-        json.dumps([task.krippendorff_alpha for task in agreement(path)], allow_nan=False)
-        for ratings in load_ratings(path):
+        json.dumps([task.krippendorff_alpha for task in agreement(path, ["level", "kind"])], allow_nan=False)
+        for ratings in load_ratings(path, ["level", "kind"]):
             likeliest_classes(ratings)
 
     table = "item,annotator,level,kind\n1,a,0,x\n1,b,1,x\n2,a,2,y\n2,b,2,\n3,a,1,y\n3,c,1,x\n"

@@ -11,11 +11,11 @@ import toxcurate as tc
 from tests.media import RATE, decode_sound, make_audio, make_video, silence, speech
 from tests.models.tiny import CUES, text_data
 from tests.models.tiny_speech import QUICK, hum, make_speech_encoder, speech_data
-from toxcurate.datasets.reading import KIND
 from toxcurate.errors import CurateError
 from toxcurate.models.runs import load_run
 from toxcurate.models.speech.long_media import media_rows
 from toxcurate.schemas.recipe_files import load_recipe
+from toxcurate.tables.own_exports import KIND
 
 SENTENCES = ["Thanks, that is a lovely song.", "This is rubbish, you idiot."]
 

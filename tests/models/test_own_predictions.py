@@ -68,7 +68,6 @@ def test_predictions_with_conditions_score_as_the_run_does(tmp_path):
         ({"toxicity": TEST["toxicity"], "prediction": NAMES}, False),
         ({"label": NAMES, "score": np.maximum(P, 1 - P)}, False),
         ({"toxicity": TEST["toxicity"], "y_pred": NAMES}, False),
-        ({"label": TEST["toxicity"], "bert_prediction": NAMES}, False),
         ({"label": np.where(P >= 0.5, "LABEL_1", "LABEL_0")}, False),
         ({"toxicity": P}, True),
         ({"probability": [str(p).replace(".", ",") for p in P]}, True),
@@ -93,6 +92,23 @@ def test_answers_as_shared_tasks_and_pandas_write_them(tmp_path):
     assert scored(tmp_path / "submission.csv") == scored(table) == expected
     assert scored(table.set_index("published_id")) == expected
     assert scored(table.assign(prediction="toxic", mine=NAMES), mapping={"mine": "toxicity"}) == expected
+    renamed = table.set_axis(["key", "mine"], axis=1).assign(prediction="toxic")
+    assert scored(renamed, columns={"id": "key", "toxicity": "mine"}) == expected
+
+
+def test_the_truth_in_a_copy_of_the_test_set_is_not_scored(folder, tmp_path):
+    rows = tc.read_dataset(folder / "dataset").rows.query("split == 'test'")
+    wrong = rows["sentiment"].map({"positive": "negative"}).fillna("positive")
+    rows[["id"]].assign(label=rows["sentiment"], bert=wrong).to_csv(tmp_path / "a.csv", index=False)
+    asked = run_curate("evaluate", tmp_path / "a.csv", folder / "dataset", ok=False)
+    assert asked.suggestion[-2:] == ["--column", "sentiment=bert"]
+    assert run_curate(*asked.suggestion, "--json").rows[0]["accuracy"] == 0
+
+
+def test_predict_asks_which_column_is_the_text(folder, tmp_path):
+    (tmp_path / "a.csv").write_text("tweet,comment\nwhat a lovely song,checked\n")
+    asked = run_curate("predict", folder / "run", tmp_path / "a.csv", ok=False)
+    assert [row["text"] for row in run_curate(*asked.suggestion, "--json").rows] == ["what a lovely song"]
 
 
 def test_of_several_tasks_the_one_whose_labels_stand_beside_the_predictions():
@@ -111,7 +127,7 @@ def test_a_lone_probability_is_that_of_the_harmful_class(tmp_path):
     assert scored(pd.DataFrame({"id": range(6), "label": [0.9, 0.2] * 3}), tmp_path / "dataset").accuracy == 1
 
 
-@pytest.mark.parametrize("header", ["id\ttweet", "text_id\ttext", "\tcomment_text"])
+@pytest.mark.parametrize("header", ["id\ttweet", "text_id\ttext", "Tweet ID\tcomment_text"])
 def test_predict_reads_the_tables_that_import_does(folder, tmp_path, header):
     (tmp_path / "unseen.tsv").write_text(f"{header}\n15923\tlovely song\n")
     (row,) = tc.predict(folder / "run", tmp_path / "unseen.tsv")
@@ -130,14 +146,14 @@ def test_published_ids_are_joined_within_the_split():
     [
         (lambda table: table[2:], "no answer to toxicity for 2 of the 40 test rows: row200, row201"),
         (lambda table: table[:1].assign(id="row0"), "answers no test row"),
-        (lambda table: table.assign(a_pred=NAMES, b_pred=NAMES), "several columns of predictions: a_pred"),
+        (lambda table: table.assign(pred=NAMES, y_pred=NAMES), "'pred' and 'y_pred' could each be"),
         (lambda table: pd.concat([table, table[:1]]), "1 id more than once: row200"),
         (lambda table: table.replace("row207", "rov207"), "the dataset lacks: rov207. It lacks 1 .*: row207"),
         (lambda table: table.replace("toxic", "rude"), "answers 'rude' for toxicity"),
         (lambda table: table.assign(toxicity=P - 2), "logits"),
         (lambda table: table.assign(toxicity="[0.2, 0.3, 0.5]"), "a probability for each class"),
         (lambda table: table.assign(toxicity="{oops"), "cannot read toxicity"),
-        (lambda table: table.rename(columns={"toxicity": "mine"}), "--map COLUMN=TASK"),
+        (lambda table: table.rename(columns={"toxicity": "mine"}), "--column toxicity=mine"),
     ],
 )
 def test_a_faulty_table_is_refused_by_name(change, message):

@@ -36,7 +36,7 @@ def test_the_layout_in_the_manual_reads_its_files(tmp_path):
     path.write_text(
         "Target\tSarcastic\tShow\tClip\tline\nperson\t1\tRadio\tep4_2\tOh, great\n", encoding="utf-8"
     )
-    row = read_layout(path, parse_recipe(BASE + layout, "recipe.toml")).iloc[0]
+    row = read_layout(path, parse_recipe(BASE + layout, "recipe.toml")).frame.iloc[0]
     assert row[["text", "sarcasm", "recording", "split"]].tolist() == [
         "Oh, great",
         "sarcastic",

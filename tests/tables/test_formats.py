@@ -1,5 +1,7 @@
 import datetime as dt
 import json
+import re
+from zipfile import ZipFile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,13 +13,14 @@ from hypothesis import strategies as st
 import toxcurate as tc
 from toxcurate.tables import (
     TABLE_SUFFIXES,
+    Role,
     read_table,
     read_text,
     write_table,
     write_table_to_edit,
 )
 
-COLUMNS = {"item": ("id",), "text": ()}
+COLUMNS = [Role("item", declared=["item", "id"]), "text"]
 TRICKY = ["007", "1-2", "=1+1", "'=a", "-x", "TRUE", "12345678901234567891", "<r>a</r>", "_x0041_", "नहीं"]
 
 
@@ -68,7 +71,7 @@ def test_parquet_gives_class_names_paths_and_lists(tmp_path):
     columns = {"label": [1, -1], "audio": [{"bytes": b"\0", "path": "a.wav"}, None], "votes": [[1, 0], []]}
     features = {"info": {"features": {"label": {"names": ["clean", "toxic"], "_type": "ClassLabel"}}}}
     pq.write_table(pa.table(columns, metadata={"huggingface": json.dumps(features)}), tmp_path / "a.parquet")
-    records = read_table(tmp_path / "a.parquet", {"label": ()}).records
+    records = read_table(tmp_path / "a.parquet", ["label"]).records
     assert records == [["toxic", "a.wav", "[1, 0]"], ["", "", "[]"]]
 
 
@@ -103,7 +106,7 @@ def test_ids_that_a_spreadsheet_destroyed_are_refused(tmp_path, suffix, cell, ca
         write_table(path, ["id", "text"], rows)
     with pytest.raises(tc.CurateError, match=f"line [23], column id: .* a spreadsheet has {cause}"):
         read_table(path, COLUMNS)
-    assert read_table(path, {"text": ()}).column("text") == ["a", "b"]
+    assert read_table(path, ["text"]).column("text") == ["a", "b"]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
@@ -137,3 +140,23 @@ def test_the_encoding_may_be_named_before_or_after_the_command(curate, tmp_path)
     assert curate(*command, *option).rows[0]["kind"] == "grossièreté"
     assert "line 2" in curate(*command, ok=False).stderr
     assert "no encoding 'klingon'" in curate(*command, "--encoding", "klingon", ok=False).stderr
+
+
+def test_a_formula_is_read_only_with_its_stored_value(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["item", "text"])
+        sheet.write_column(1, 0, [1, 2])
+        sheet.write_formula(1, 1, '=IF(A2=1,"rude","")', None, "rude")
+        sheet.write_formula(2, 1, '=IF(A3=1,"rude","")', None, "?")
+
+    def with_last_cell(cell):
+        with ZipFile(tmp_path / "a.xlsx") as whole, ZipFile(tmp_path / "b.xlsx", "w") as changed:
+            for name in whole.namelist():
+                changed.writestr(name, re.sub(rb'<c r="B3".*?</c>', cell, whole.read(name)))
+        return read_table(tmp_path / "b.xlsx", COLUMNS).column("text")
+
+    assert with_last_cell(b'<c r="B3" t="str"><f>A1</f><v></v></c>') == ["rude", ""]
+    for cell in (b'<c r="B3"><f>A1</f><v /></c>', b'<c r="B3" s="1"><f t="shared" si="0"/></c>'):
+        with pytest.raises(tc.CurateError, match="formulas with no stored values, the first in cell B3"):
+            with_last_cell(cell)

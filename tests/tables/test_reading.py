@@ -3,9 +3,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from toxcurate.errors import CurateError
-from toxcurate.tables import parse_seconds, read_table, write_table
+from toxcurate.tables import Role, parse_seconds, read_table, write_table
 
-COLUMNS = {"item": ("id",), "text": ("comment",)}
+COLUMNS = [Role("item", declared=["item", "id"]), Role("text", usual=["text", "comment"])]
 
 
 def read(tmp_path, content, columns=COLUMNS):
@@ -53,17 +53,18 @@ def test_rows_know_their_line_and_their_stray_cells(tmp_path):
     assert [(row.line, row.overflow) for row in rows] == [(2, ()), (5, ("d", "e"))]
 
 
-def test_a_listed_heading_can_outrank_the_columns_own_name(tmp_path):
-    table = read(tmp_path, "text,best\nno,yes\n", {"text": ("best", "text")})
+def test_a_declared_heading_outranks_a_usual_one(tmp_path):
+    table = read(tmp_path, "text,best\nno,yes\n", [Role("text", declared=["best"], usual=["text"])])
     assert table.column("text") == ["yes"]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "it is empty"),
-        ("a,b\n1,2\n", "item, text. But it starts with 'a,b'"),
-        ("item,text,Text\n", "two columns are called 'text'"),
+        ("", "is empty"),
+        ("a,b\n1,2\n", "needs a column headed item. It needs a column headed text"),
+        ("item,text,text\n", "two columns are called 'text'"),
+        ("item,text,Text\n", "'text' and 'Text' could each be the text"),
         ('item,text\n1,"never closed\n2,b\n', "line 2"),
         (b"PK\x03\x04\0\0", "not a text file"),
     ],
@@ -99,3 +100,21 @@ def test_times(cell, seconds):
 def test_what_is_not_a_time(cell):
     with pytest.raises(ValueError, match="not a time"):
         parse_seconds(cell)
+
+
+@pytest.mark.parametrize(
+    ("last", "is_kept"),
+    [("total,0,0", True), ("Total,1,1", True), ("total,9,9", True), ("Total,2,1", False), ("Sum:,2,", False)],
+)
+def test_a_last_row_is_dropped_only_if_it_sums_the_others(tmp_path, last, is_kept):
+    table = read(tmp_path, f"item,a,b\nx,1,0\ny,1,1\nz,0,0\n{last}\n", ["item"])
+    assert len(table.records) == 3 + is_kept
+
+
+@pytest.mark.parametrize("header", ["Comment\nitem,text", "Comment,,\nitem,text,", "Ratings\n\nitem;text"])
+def test_a_title_is_no_header_even_if_it_is_a_usual_heading(tmp_path, header):
+    separator = ";" if ";" in header else ","
+    assert read(tmp_path, f"{header}\n1{separator}a\n2{separator}b\n", COLUMNS[1:]).column("text") == [
+        "a",
+        "b",
+    ]

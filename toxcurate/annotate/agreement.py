@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
 
+import numpy as np
+
+from toxcurate.annotate.rating_files import Files, RatingColumns, read_ratings
 from toxcurate.annotate.statistics import coefficients
 from toxcurate.annotate.statistics.coefficients import Counts, Level
-from toxcurate.annotate.statistics.rating_files import RatingColumns
-from toxcurate.annotate.statistics.rating_tables import Files, read_ratings
 from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.arguments import one_or_many
@@ -76,7 +77,11 @@ def _imported(unrated: Ratings, imported: Mapping[str, Mapping[str, Mapping[str,
     tallies = {item: by_task[task] for item, by_task in imported.items() if task in by_task}
     if not tallies:
         return unrated
-    return replace(Ratings.from_tallies(task, unrated.classes, tallies), ordinal=unrated.ordinal)
+    table = np.array([[tally.get(name, 0) for name in unrated.classes] for tally in tallies.values()])
+    are_counts = np.array([all(isinstance(n, int) for n in tally.values()) for tally in tallies.values()])
+    if are_counts.any():  # shares, which are stored as floats, tell nothing of agreement
+        table = (table * are_counts[:, None]).astype(np.int64)
+    return replace(Ratings.from_tallies(task, unrated.classes, list(tallies), table), ordinal=unrated.ordinal)
 
 
 def _recipe_tasks(workspace: Workspace, tasks: Sequence[str]) -> list[Task]:
@@ -122,10 +127,10 @@ def measure(ratings: Ratings) -> TaskAgreement:
         alpha_level=level,
         kappa_interval=coefficients.kappa_interval(counts),
         observed_agreement=float(coefficients.item_agreement(counts).mean()) if len(counts) else None,
-        undefined=coefficients.why_undefined(counts) if ratings.given_shares is None else _SHARES_ALONE,
+        undefined=_SHARES_ALONE if ratings.has_only_shares else coefficients.why_undefined(counts),
         items=len(counts),
         ratings=int(counts.sum()),
-        annotators=None if ratings.anonymous else len(ratings.annotators),
+        annotators=len(ratings.annotators) if ratings.tallies is None else None,
         single_rating_items=int((everything.sum(axis=1) == 1).sum()),
         repeats=ratings.repeats,
         classes=[_measure_class(name, counts, column) for column, name in enumerate(ratings.classes)],

@@ -3,13 +3,15 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import unquote
 
+import pandas as pd
 from pydantic import (
     AfterValidator,
     AwareDatetime,
@@ -23,30 +25,16 @@ from pydantic import (
 from toxcurate.annotate.studio.questions import UNSEEN
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
-from toxcurate.tables import (
-    Table,
-    cell_text,
-    heading_key,
-    name_columns,
-    read_table,
-    read_text,
-)
+from toxcurate.tables import Role, Table, cell_text, read_table, read_text, usual_role, with_roles
+from toxcurate.tables.classes import several_labels
+from toxcurate.tables.roles import ask
+from toxcurate.tables.suggestions import option_for
 
-# The keys of a task's data that are read.
-DATA_KEYS = {
-    "item": ("item_id", "item", "key"),
-    "text": ("text", "comment", "comment_text", "comments", "sentence", "transcript", "utterance", "tweet"),
-    "video": ("video_path", "video"),
-    "audio": ("audio_path", "audio"),
-    "video_id": ("video_id", "youtube_id"),
-    "recording": (),
-    "speaker": ("speaker", "speaker_id", "author"),
-}
-_TELLING_COLUMNS = ("annotation_id", "annotator", "updated_at")
-_BOOKKEEPING = dict.fromkeys((*_TELLING_COLUMNS, "id", "created_at", "lead_time", "agreement"), ())
-# JSON-MIN and CSV do not say which controls are text boxes.
-_TEXT_BOX = re.compile(r"(?:corrected)?(?:transcript(?:ion)?|text)|rationale")
-_MOST_CHOICES = 7  # that a form commonly offers for one question
+_TELLING_COLUMNS = ("annotation_id", "annotator", "updated_at")  # of JSON-MIN and CSV
+_BOOKKEEPING = (*_TELLING_COLUMNS, "id", "created_at", "lead_time", "agreement")
+_CONTENT = ("text", "video", "audio")
+_DATA_ROLES = ("video", "audio", "video_id", "site", "recording", "speaker")
+_TEXT_BOXES = ("correction", "rationale")
 _BEFORE_PATH = "/local-files/?d="
 _UPLOAD_PREFIX = re.compile(r"^/data/upload/\d+/[0-9a-f]{8}-")  # each installation draws its own
 _EARLIEST, _LATEST = (datetime(year, 1, 1, tzinfo=UTC) for year in (1970, 9999))
@@ -104,70 +92,91 @@ class Annotation(BaseModel):
 
 
 class ExportedTask(BaseModel):
-    id: int | None = None
     data: dict[str, Any]
     annotations: list[Annotation] = []
 
-    def fields(self, *, as_uploaded: bool = False) -> dict[str, str]:
-        """Its values for `DATA_KEYS`, with media as the names that the files had before their upload."""
-        named = zip(name_columns(list(self.data), DATA_KEYS), map(cell_text, self.data.values()), strict=True)
-        fields = {name: value for name, value in named if name in DATA_KEYS and value}
-        for kind in {"video", "audio"} & fields.keys():
-            name = unquote(fields[kind].rpartition(_BEFORE_PATH)[2].partition("?")[0])
-            fields[kind] = name if as_uploaded else _UPLOAD_PREFIX.sub("", name)
-        return fields
+
+@dataclass(frozen=True)
+class StudioExport:
+    tasks: list[ExportedTask]
+    data: Table  # a row for each task, with the roles of its data
+    controls: Table  # a row for each annotation, and a column for each control that may be a task
+    declared: list[str]  # the controls that the file declares to be single choices
+    text_boxes: dict[str, str]  # by control: its role, or "ignored"
+
+    def fields(self, *, as_uploaded: bool = False) -> list[dict[str, str]]:
+        """Each task's data by role, with media as the names that the files had before their upload."""
+        by_task = [{role: cell for role, cell in row.cells.items() if cell} for row in self.data.rows]
+        for fields in by_task:
+            for kind in {"video", "audio"} & fields.keys():
+                name = unquote(fields[kind].rpartition(_BEFORE_PATH)[2].partition("?")[0])
+                fields[kind] = name if as_uploaded else _UPLOAD_PREFIX.sub("", name)
+        return by_task
+
+    def check_single(self, controls: Collection[str]) -> None:
+        """Refuses a control that is to be a task, and has several choices in one annotation."""
+        for annotation in (annotation for task in self.tasks for annotation in task.annotations):
+            for control, chosen in annotation.choices.items():
+                if len(chosen) > 1 and control in controls:
+                    raise CurateError(f"{self.data.path}: {several_labels(control, ', '.join(chosen))}")
 
 
 def content_of(fields: Mapping[str, str]) -> tuple[str | None, ...]:
     """What makes tasks of different projects one item."""
-    return tuple(fields.get(name) for name in ("item", "text", "video", "audio"))
+    return tuple(fields.get(name) for name in ("item", *_CONTENT))
 
 
 def is_studio_export(path: Path) -> bool:
     with suppress(CurateError):
-        wanted = dict.fromkeys((*_TELLING_COLUMNS, "data", "annotations"), ())
-        found = set(read_table(path, wanted, [], most_rows=0).names)
-        return found >= set(_TELLING_COLUMNS) or (path.suffix.lower() == ".json" and "data" in found)
+        table = read_table(path, [*_TELLING_COLUMNS, "data", "annotations"], [], most_rows=1)
+        is_nested = "data" in table and any(cell.startswith("{") for cell in table.column("data"))
+        return (is_nested and path.suffix.lower() == ".json") or table.roles.keys() >= set(_TELLING_COLUMNS)
     return False
 
 
-def read_export(path: Path, text_key: str | None = None) -> list[ExportedTask]:
-    """Drafts are no answers, and are not read. `text_key` is the texts' key, if it is none of the usual."""
-    as_text = {"text": [text_key, "text"]} if text_key else {}
-    tasks = _parse_json(path) if path.suffix.lower() == ".json" else None
-    if tasks is None or (tasks and isinstance(tasks, list) and _is_flat(tasks[0])):
-        tasks = _nested(read_table(path, {**_BOOKKEEPING, **as_text}, _TELLING_COLUMNS))
-    try:
-        # Half an emoji, which a browser can send, cannot be stored as UTF-8.
-        text = json.dumps(tasks, ensure_ascii=False).encode(errors="replace")
-        exported = TypeAdapter(list[ExportedTask]).validate_json(text)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or "the top"
-        raise CurateError(
-            f"{path} is not Label Studio's export (at {place}: {problem['msg']}). Export the project again "
-            "as JSON, JSON-MIN or CSV, and do not save the file from a spreadsheet."
-        ) from error
-    if not exported:
-        raise CurateError(f"{path} has no tasks.")
-    for task in exported if as_text else ():
-        task.data = dict(zip(name_columns(list(task.data), as_text), task.data.values(), strict=True))
-    return exported
+def read_export(
+    path: Path, named: Mapping[str, str], others: Sequence[Role] = (), text_keys: Sequence[str] = ()
+) -> StudioExport:
+    """`named` has the user's key or control for any role, and `text_keys` are a layout's for the text.
+
+    `others` are further roles for the tasks' data. Drafts are no answers, and are not read.
+    """
+    roles = [Role("item", declared=("item_id", "item", "key")), *others]
+    roles += [
+        usual_role("text", named, declared=text_keys),
+        *(usual_role(role, named) for role in _DATA_ROLES),
+    ]
+    boxes = [usual_role(role, named) for role in _TEXT_BOXES]
+    parsed = _parse_json(path) if path.suffix.lower() == ".json" else None
+    if parsed is None or (parsed and isinstance(parsed, list) and _is_flat(parsed[0])):
+        return _read_flat(path, roles, boxes)
+    tasks = _validated(path, parsed)
+    annotations = [annotation for task in tasks for annotation in task.annotations]
+    data = with_roles(Table.of(path, [task.data for task in tasks]), roles, [_CONTENT])
+    # The file declares which controls are text boxes, so here a box called transcript is no task's data.
+    boxes[0] = replace(boxes[0], usual=(*boxes[0].usual, "transcript", "transcription"))
+    typed = Table.of(path, [{box: " ".join(of) for box, of in a.texts.items()} for a in annotations])
+    controls = _controls(path, annotations)
+    multiple = {control for a in annotations for control, chosen in a.choices.items() if len(chosen) > 1}
+    # A form of multiple choices alone declares them, so that they are refused as what they are.
+    single = [control for control in controls.headings if control not in multiple] or controls.headings
+    return StudioExport(tasks, data, controls, single, with_roles(typed, boxes).roles_by_heading())
 
 
-def rating_rows(paths: Iterable[Path]) -> list[tuple[str, str, dict[str, str]]]:
-    """Item, annotator and the choice by control, of each answer as it last stood."""
+def studio_votes(
+    exports: Sequence[StudioExport], controls: Sequence[Collection[str]]
+) -> tuple[pd.Series, pd.DataFrame]:
+    """The items, and each answer as it last stood, in the shape of `tables.votes`.
+
+    `controls` has each export's tasks.
+    """
     known: dict[int, Marks] = defaultdict(dict)
     latest: dict[tuple[str, str], Annotation] = {}
-    for path in paths:
+    for export, own in zip(exports, controls, strict=True):
+        export.check_single(own)
         given = []
-        for task in read_export(path):
-            fields = task.fields()
-            item = (
-                fields.get("item")
-                or " | ".join(filter(None, content_of(fields)))
-                or digest(task.data or task.id)
-            )
+        for task, fields in zip(export.tasks, export.fields(), strict=True):
+            item = fields.get("item") or " | ".join(filter(None, content_of(fields))) or digest(task.data)
             given += [(item, annotation) for annotation in task.annotations]
         marks = marks_of(given)
         installation = installation_of(marks, known)
@@ -175,11 +184,16 @@ def rating_rows(paths: Iterable[Path]) -> list[tuple[str, str, dict[str, str]]]:
         for item, annotation in given:
             key = item, annotator_name(installation, annotation.user)
             latest[key] = max(annotation, latest.get(key, annotation), key=lambda given: given.updated_at)
-    return [
-        (*key, {control: " and ".join(sorted(values)) for control, values in annotation.choices.items()})
-        for key, annotation in latest.items()
-        if not (annotation.was_cancelled or annotation.is_overwritten)
+    standing = {key: a for key, a in latest.items() if not (a.was_cancelled or a.is_overwritten)}
+    tasks = {control for own in controls for control in own}
+    rows = [
+        (item, control, person, chosen[0])
+        for (item, person), annotation in standing.items()
+        for control, chosen in annotation.choices.items()
+        if control in tasks
     ]
+    votes = pd.DataFrame(rows, columns=["item", "question", "person", "value"], dtype="str")
+    return pd.Series([item for item, _ in standing], dtype="str"), votes.assign(count=1, share=0.0)
 
 
 def marks_of(annotations: Iterable[tuple[str, Annotation]]) -> Marks:
@@ -224,57 +238,63 @@ def _is_flat(task: object) -> bool:
     return isinstance(task, dict) and "id" in task and not isinstance(task.get("data"), dict)
 
 
-def _nested(table: Table) -> list[dict[str, Any]]:
-    """The tasks of JSON-MIN or CSV, which have a row per annotation, in the form of the full JSON."""
-    by_task: dict[str, list[dict[str, str]]] = defaultdict(list)
-    for row in table.rows:
-        by_task[row.cells.get("id") or f"line {row.line}"].append(row.cells)
-    # A task's data is the same in all of its rows, where a text box named like it is not.
-    constant = [
-        name
-        for name in table.columns
-        if name not in _BOOKKEEPING
-        and all(row[name] == rows[0][name] for rows in by_task.values() for row in rows)
-    ]
-    data = [
-        name
-        for name, key in zip(constant, name_columns(constant, DATA_KEYS), strict=True)
-        if key in DATA_KEYS
-    ]
-    # Separate projects number their tasks apart, so what was rated must be kept, under whatever name.
-    data = data or [
-        name for name in constant if _tells_tasks_apart([rows[0][name] for rows in by_task.values()])
-    ]
-    controls = [name for name in table.columns if name not in (*_BOOKKEEPING, *data)]
-    return [
-        {
-            "id": int(number) if number.isdecimal() and len(number) < 20 else None,
-            "data": {name: rows[0][name] for name in data},
-            "annotations": [_annotation(row, controls) for row in rows if row["annotator"]],
-        }
-        for number, rows in by_task.items()
-    ]
+def _validated(path: Path, tasks: object) -> list[ExportedTask]:
+    try:
+        # Half an emoji, which a browser can send, cannot be stored as UTF-8.
+        text = json.dumps(tasks, ensure_ascii=False).encode(errors="replace")
+        exported = TypeAdapter(list[ExportedTask]).validate_json(text)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "the top"
+        raise CurateError(
+            f"{path} is not Label Studio's export (at {place}: {problem['msg']}). Export the project again "
+            "as JSON, JSON-MIN or CSV, and do not save the file from a spreadsheet."
+        ) from error
+    if not exported:
+        raise CurateError(f"{path} has no tasks.")
+    return exported
 
 
-def _tells_tasks_apart(cells: list[str]) -> bool:
-    """Classes are few and recur, where nearly every task has a text of its own."""
-    return all(cells) and len(set(cells)) > max(_MOST_CHOICES, len(cells) / 2)
+def _controls(path: Path, annotations: Iterable[Annotation]) -> Table:
+    return Table.of(path, [{name: ", ".join(of) for name, of in a.choices.items()} for a in annotations])
 
 
-def _annotation(row: Mapping[str, str], controls: list[str]) -> dict[str, Any]:
-    result = list(_parts(row, controls))
-    facts = {name: row.get(name) or None for name in ("created_at", "updated_at", "lead_time")}
-    return facts | {"completed_by": row["annotator"], "result": result, "was_cancelled": not result}
+def _read_flat(path: Path, roles: list[Role], boxes: list[Role]) -> StudioExport:
+    """JSON-MIN and CSV have a row per annotation, and do not tell a task's data from the form's controls."""
+    bookkeeping = [Role(name, declared=[name]) for name in _BOOKKEEPING]
+    table = read_table(path, [*bookkeeping, *roles, *boxes], [*_TELLING_COLUMNS, _CONTENT])
+    data = {table.heading(role.name): table.roles[role.name][0] for role in roles if role.name in table}
+    typed = {table.heading(box.name): box.name for box in boxes if box.name in table}
+    controls = {table.headings[place]: place for place in table.ignored}
+    controls |= {heading: table.roles[role][0] for heading, role in typed.items()}
+    by_task: dict[str, dict[str, Any]] = {}
+    for row, cells in zip(table.rows, table.records, strict=True):
+        own = {heading: cells[place] for heading, place in data.items()}
+        task = by_task.setdefault(row.cells.get("id") or f"line {row.line}", {"data": own, "annotations": []})
+        if differing := [heading for heading in own if own[heading] != task["data"][heading]]:
+            problem = f"On line {row.line}, {differing[0]!r} differs between the annotations of one task."
+            raise ask(table, problem, option_for("--column correction=", differing[:1]))
+        if row.cells["annotator"]:
+            result = [
+                {"from_name": name, "value": _part(cells[place], "text" if name in typed else "choices")}
+                for name, place in controls.items()
+                if cells[place]
+            ]
+            facts = {name: row.cells.get(name) or None for name in ("created_at", "updated_at", "lead_time")}
+            given = {"completed_by": row.cells["annotator"], "result": result, "was_cancelled": not result}
+            task["annotations"].append(facts | given)
+    tasks = _validated(path, list(by_task.values()))
+    annotations = [annotation for task in tasks for annotation in task.annotations]
+    own_data = with_roles(Table.of(path, [task.data for task in tasks]), roles)
+    return StudioExport(tasks, own_data, _controls(path, annotations), [], typed)
 
 
-def _parts(row: Mapping[str, str], controls: list[str]) -> Iterator[dict[str, Any]]:
-    for control in filter(row.get, controls):
-        value: Any = row[control]
-        if value.startswith(("{", "[")):
-            with suppress(ValueError, RecursionError):
-                value = json.loads(value)
-        kind = "text" if _TEXT_BOX.fullmatch(heading_key(control)) else "choices"
-        yield {"from_name": control, "value": value if isinstance(value, dict) else {kind: value}}
+def _part(cell: str, kind: str) -> dict[str, Any]:
+    value: Any = cell
+    if cell.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(cell)
+    return value if isinstance(value, dict) else {kind: value}
 
 
 def _values(value: object) -> list[str]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from toxcurate.annotate.deciding import Resolution
+from toxcurate.annotate.rating_files import Files, RatingColumns, read_ratings
 from toxcurate.annotate.statistics.consensus import likeliest_classes
-from toxcurate.annotate.statistics.rating_files import RatingColumns
-from toxcurate.annotate.statistics.rating_tables import Files, read_ratings
 from toxcurate.display import tabular
 from toxcurate.schemas.annotation_settings import Method
 

@@ -28,7 +28,7 @@ from toxcurate.cli.commands import (
     upkeep,
 )
 from toxcurate.cli.encoding import use_utf8
-from toxcurate.errors import CurateError
+from toxcurate.errors import CurateError, typed_command
 
 _INTERRUPTED = 130  # the exit status
 
@@ -119,7 +119,8 @@ def main() -> None:
     _take_anywhere(command, _late_options())
     threads = threading.active_count()
     try:
-        command(prog_name="curate")
+        with typed_command(["curate", *sys.argv[1:]]):
+            command(prog_name="curate")
     except KeyboardInterrupt:
         _stop(threads)
     except SystemExit as stop:

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Option, Typer
+from typer import BadParameter, Context, Option, Typer
 from typer.core import TyperCommand
 
 import toxcurate as tc
@@ -27,6 +27,30 @@ RayOption = Annotated[
         "With no address: $RAY_ADDRESS, or else Ray on this machine alone.",
     ),
 ]
+ColumnOption = Annotated[
+    list[str] | None,
+    Option(
+        "--column", metavar="ROLE=COLUMN", help="A table's column for a role. ROLE= says that it has none."
+    ),
+]
+SiteOption = Annotated[
+    str | None, Option(metavar="youtube", help="The site of the videos whose ids a table has.")
+]
+RenameOption = Annotated[
+    list[str] | None, Option("--map", metavar="[TASK:]VALUE=CLASS", help="Rename a value. May be repeated.")
+]
+MissingOption = Annotated[
+    list[str] | None, Option(metavar="[TASK:]VALUE", help="A value that is no answer. May be repeated.")
+]
+
+
+def answers_option(name: str, help: str) -> Any:
+    return Option(name, metavar="[TASK=]COLUMN,...", help=help)
+
+
+VotesOption = Annotated[list[str] | None, answers_option("--votes", "A column per rater, or one of lists.")]
+CountsOption = Annotated[list[str] | None, answers_option("--counts", "A column per class, with its votes.")]
+SharesOption = Annotated[list[str] | None, answers_option("--share", "The share of raters who said yes.")]
 
 _ADDRESS = re.compile(r"auto|local|ray://.*|([\w.-]+|\[[\da-fA-F:]+\]):\d+")
 _running: ContextVar[Context] = ContextVar("command")
@@ -54,6 +78,22 @@ def workspace_root() -> Path:
 def open_workspace() -> "tc.Workspace":
     """It is closed when the command ends."""
     return _running.get().with_resource(tc.Workspace(workspace_root()))
+
+
+def read_pairs(given: list[str] | None, option: str) -> dict[str, str]:
+    """From NAME=VALUE. The name may hold an equals sign."""
+    pairs = [entry.rpartition("=") for entry in given or ()]
+    if not all(name.strip() and value.strip() for name, _, value in pairs):
+        raise BadParameter("write a name, an equals sign and a value", param_hint=option)
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def read_columns(given: list[str] | None) -> dict[str, str]:
+    """From ROLE=COLUMN, where the column may be left out."""
+    pairs = [entry.partition("=") for entry in given or ()]
+    if not all(role.strip() and sign for role, sign, _ in pairs):
+        raise BadParameter("write a role, an equals sign and a column", param_hint="--column")
+    return {role.strip(): heading.strip() for role, _, heading in pairs}
 
 
 def ray_choice(given: str | None) -> bool | str:
@@ -92,8 +132,10 @@ def _day(help: str) -> Any:
 def _scrape_options(
     search: Annotated[list[str] | None, _option("WORDS", "Search YouTube. May be repeated.")] = None,
     from_file: Annotated[
-        list[Path] | None, _option("LIST", "A list of videos or files, or a table with a url or id column.")
+        list[Path] | None, _option("LIST", "A list of videos or files, or a table of addresses or ids.")
     ] = None,
+    columns: ColumnOption = None,
+    site: SiteOption = None,
     limit: Annotated[
         int | None, _option("N", "Videos from each playlist, channel, folder, list or search (there: 20).")
     ] = None,
@@ -126,6 +168,7 @@ def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
         _running.set(ctx)
         if scraping:
             given["ytdlp"] = " ".join(given["ytdlp"] or ())
+            given["columns"] = read_columns(given["columns"])
             given["options"] = tc.ScrapeOptions.of(**{name: given.pop(name) for name in scraping})
         command(**given)
 

@@ -12,11 +12,11 @@ from typer import Exit
 
 import toxcurate as tc
 from toxcurate.cli.options import wants_json
+from toxcurate.errors import Unclear
+from toxcurate.wording import printable
 
 _ROWS_THAT_SET_WIDTHS = 500
 _WIDEST_PADDING = 40
-# Titles and comments come from strangers, and must not be able to steer the terminal.
-_CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 
 
 def _plain(value: Any) -> Any:
@@ -34,13 +34,13 @@ def print_json(row: object) -> None:
 
 def print_lines(*lines: str) -> None:
     for line in lines:
-        print(line.translate(_CONTROL_CHARACTERS))
+        print(printable(line))
 
 
 def print_notes(*lines: str) -> None:
     """On stderr, so that they may stand beside JSON."""
     for line in lines:
-        print(line.translate(_CONTROL_CHARACTERS), file=sys.stderr)
+        print(printable(line), file=sys.stderr)
 
 
 def print_result(result: object, *lines: str) -> None:
@@ -84,7 +84,7 @@ def _cell(value: object, exact: bool) -> str:
         return ", ".join(f"{key}={_cell(entry, exact)}" for key, entry in value.items())
     if isinstance(value, list | tuple):
         return ", ".join(_cell(entry, exact) for entry in value)
-    return str(value).translate(_CONTROL_CHARACTERS)
+    return printable(str(value))
 
 
 def print_outcomes(outcomes: Iterable["tc.Outcome | tuple[str, tc.Outcome]"], noun: str = "source") -> None:
@@ -105,7 +105,8 @@ def print_outcomes(outcomes: Iterable["tc.Outcome | tuple[str, tc.Outcome]"], no
             counts = ", ".join(f"{name} {count:,}" for name, count in outcome.counts.items() if count)
             said = "; ".join(filter(None, [counts, outcome.detail or outcome.reason]))
             start = f"{stage and stage.ljust(11)}{outcome.status:8}{outcome.subject}"
-            print_lines(f"{start}: {said}" if said else start)
+            text = f"{start}: {said}" if said else start
+            print_lines(*(text.split("\n") if outcome.reason == Unclear.reason else [text]))
         sys.stdout.flush()
     for stage, counted in statuses.items():
         totals = ", ".join(f"{count:,} {status}" for status, count in sorted(counted.items()))

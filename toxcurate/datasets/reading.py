@@ -21,14 +21,11 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.schemas.records import SPLITS
 from toxcurate.tables import MAX_COLUMNS, MAX_SECONDS, MAX_TABLE_BYTES, guard_cell, read_text
+from toxcurate.tables.own_exports import MANIFEST_FILE, MAX_MANIFEST_BYTES, RECIPE_FILE, find_manifest
 from toxcurate.tables.record_files import MAX_ROWS, READ_ERRORS, read_parquet
 
-KIND = "toxcurate-export"
 FORMAT_VERSION = 2  # Format 1 differs only in that every row has a class for every task.
-MANIFEST_FILE = "manifest.json"
-RECIPE_FILE = "recipe.toml"
 CHECKSUMS_FILE = "SHA256SUMS"
-MAX_MANIFEST_BYTES = 20_000_000
 
 MEDIA = ("video", "audio")
 # An export leaves out those that no row has a value for.
@@ -43,6 +40,7 @@ COLUMN_TYPES = {
     "list<int64>": pa.list_(pa.int64()),
     "list<float64>": pa.list_(pa.float64()),
 }
+KEPT_PREFIX = "kept_"  # of a column from an imported table, where an export has its own of that name
 CLIPS_FOLDER = "clips"
 _LONGEST_PATH = 1000  # characters
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
@@ -85,7 +83,7 @@ def free_name(column: str, recipe: Recipe) -> str:
 
 def is_export(path: str | Path) -> bool:
     """Whether `curate export` made this folder, in this version or another."""
-    return _manifest(Path(path)) is not None
+    return find_manifest(Path(path)) is not None
 
 
 def is_exported_clip(path: Path) -> bool:
@@ -97,7 +95,7 @@ def read_manifest(path: str | Path) -> dict[str, Any]:
     """For repeated splits, its `runs` names the folders inside, each an export."""
     if not Path(path).exists():
         raise CurateError(f"There is no dataset {path}. Check the path.")
-    if (manifest := _manifest(Path(path))) is None:
+    if (manifest := find_manifest(Path(path))) is None:
         raise CurateError(
             f"{path} is not an export: it has no readable {MANIFEST_FILE} of up to {MAX_MANIFEST_BYTES:,} "
             "bytes. Make one with `curate export`. Published files go through `curate import` first."
@@ -228,17 +226,6 @@ def _tables(folder: Path, manifest: dict[str, Any]) -> dict[Path, str]:
                 raise ValueError(f"{name} is listed twice")
             tables[file] = split
     return tables
-
-
-def _manifest(folder: Path) -> dict[str, Any] | None:
-    path = folder / MANIFEST_FILE
-    if not path.is_file() or path.stat().st_size > MAX_MANIFEST_BYTES:
-        return None
-    try:
-        manifest = json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
-        return None
-    return manifest if isinstance(manifest, dict) and manifest.get("kind") == KIND else None
 
 
 def _check_unchanged(folder: Path, names: list[str]) -> None:

@@ -23,7 +23,7 @@ COLUMNS = (
     *("published_id", "published_split"),
     # No task's name starts with an underscore.
     *("_votes", "_method", "_methods", "_hindi_share", "_confidence"),
-    *("_former_text", "_corrected", "_recogniser"),
+    *("_former_text", "_corrected", "_recogniser", "_kept"),
 )
 # The source of a comment whose video is unknown is its whole table.
 TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
@@ -59,6 +59,7 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     or the video or call that a corpus's file was cut from. A comment whose video is unknown has none.
     `_former_text` is the raw transcript of a row that is `_corrected`, and `_recogniser` is what made it.
     `_masked` says whether masking changed the text, and `_withheld_clip` whether the clip speaks a contact.
+    `_kept` is JSON, with the columns that an import carried along.
     """
     recipe, repeats = workspace.recipe, find_repeats(workspace)
     with snapshot(workspace):
@@ -121,7 +122,10 @@ def _masked(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     in_text, in_former = _has_contact(text) | _has_contact(roman), _has_contact(former)
     # A transcriber may write a number in a way that masking does not find, and only its correction shows it.
     former = former.mask(in_text & ~in_former)
-    frame = frame.assign(text=text, roman=roman, _former_text=former, _masked=changed)
+    kept = map_distinct(
+        frame["_kept"], lambda cells: json.dumps({k: mask(v) for k, v in json.loads(cells).items()})
+    )
+    frame = frame.assign(text=text, roman=roman, _former_text=former, _kept=kept, _masked=changed)
     if not is_written and recipe.modalities != ("text",):
         # Taking a number out of the transcript does not take it out of the sound.
         frame["_withheld_clip"] = in_text | in_former

@@ -31,11 +31,12 @@ def compare(
     metric: str = "macro_f1",
     *,
     mapping: Pairs | None = None,
+    columns: Mapping[str, str] | None = None,
     plots: str | Path | None = None,
 ) -> Comparison:
     """`runs` are what `evaluate` takes, by the name to show or else under their own. So are several datasets.
 
-    `mapping` is as for `evaluate`. `plots` is a folder to draw all the models' ROC curves into.
+    `mapping` and `columns` are as for `evaluate`. `plots` is a folder to draw all the ROC curves into.
     """
     if metric not in OVERALL:
         raise CurateError(f"Cannot compare by {metric!r}. Choose one of: {', '.join(OVERALL)}.")
@@ -44,7 +45,11 @@ def compare(
     if plots is not None:
         require_packages("Drawing plots", "matplotlib")
     datasets = {} if dataset is None else _by_name(dataset)
-    read = dict(zip(datasets, read_mapped([*datasets.values()], mapping), strict=True)) if datasets else {}
+    read = (
+        dict(zip(datasets, read_mapped([*datasets.values()], mapping, columns), strict=True))
+        if datasets
+        else {}
+    )
     rows = []
     for dataset_name in read or [None]:
         scored = {}

@@ -1,7 +1,7 @@
 """`evaluate`: a model's scores on one split, beside the baselines that any model should clear."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -66,6 +66,7 @@ def evaluate(
     split: str = "test",
     *,
     mapping: Pairs | None = None,
+    columns: Mapping[str, str] | None = None,
     by: Sequence[str] = (),
     baselines: bool = True,
     plots: str | Path | None = None,
@@ -74,13 +75,14 @@ def evaluate(
 ) -> list[TaskResult]:
     """A result per task, for a run, a table of predictions or a Hugging Face classifier. A run keeps them.
 
-    `mapping` pairs the model's classes or tasks with the dataset's, as in `{"hate": "toxic"}`. `by` adds the
-    scores of each corpus, language, channel, code-mixing or agreement. `plots` is a folder to draw into,
-    `errors` a table to write each row's answer to, and `suspects` one for the labels that may be wrong.
+    `mapping` pairs the model's classes or tasks with the dataset's, as in `{"hate": "toxic"}`. `columns`
+    names a table's column for `id` or for a task. `by` adds the scores of each corpus, language, channel,
+    code-mixing, agreement, or value of a kept column. `plots` is a folder to draw into, `errors` a table to
+    write each row's answer to, and `suspects` one for the labels that may be wrong.
     """
     if plots is not None:
         require_packages("Drawing plots", "matplotlib")
-    cards = [Scorecard(answers) for answers in answers_on(run, dataset, split, mapping)]
+    cards = [Scorecard(answers) for answers in answers_on(run, dataset, split, mapping, columns)]
     check_slices(by := [*one_or_many(by)], cards[0].rows)
     results: dict[str, list[TaskResult]] = {}
     for card in cards:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from toxcurate.datasets.audit.links import LinkRules
+from toxcurate.datasets.audit.placeholders import are_placeholders
 from toxcurate.datasets.rows import TABLE_SOURCE
 from toxcurate.files import file_hash
 from toxcurate.text.normalize import normalize
@@ -34,7 +35,8 @@ def _columns(rows: pd.DataFrame, rules: LinkRules, inputs: Sequence[str]) -> Ite
     """A hash per row for each thing that can give it away. Runs store these, so they must never change."""
 
     def cells(name: str) -> pd.Series:
-        return rows.get(name, pd.Series("", rows.index)).astype("str").fillna("").str.strip()
+        values = rows.get(name, pd.Series("", rows.index)).astype("str").str.strip()
+        return values.mask(are_placeholders(values), "")
 
     text, roman = cells("text"), cells("roman")
     for texts in (text, roman.mask(roman == text, "")):

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,16 +12,16 @@ import pandas as pd
 
 from toxcurate.arguments import one_or_many
 from toxcurate.curate.media.suffixes import is_media_name
-from toxcurate.datasets.layouts.headings import TEXT_HEADINGS, id_headings, text_headings
-from toxcurate.datasets.layouts.published_ids import ID_HEADINGS, take_ids
-from toxcurate.datasets.layouts.tables import table_frame
+from toxcurate.datasets.layouts.roles import declared_headings
 from toxcurate.datasets.reading import is_export, is_exported_clip, read_dataset
 from toxcurate.display import streamed
 from toxcurate.errors import CurateError
 from toxcurate.models.answers.from_classifier import ReadyMade, names_classifier
 from toxcurate.models.data import PUBLISHED_ID, Data, check_inputs
 from toxcurate.models.runs import Run, load_run
-from toxcurate.tables import TABLE_SUFFIXES, read_table, read_text
+from toxcurate.tables import TABLE_SUFFIXES, read_table, read_text, usual_role
+from toxcurate.tables.frames import table_frame
+from toxcurate.tables.roles import check_role_names
 
 Prediction = dict[str, Any]
 Predictor = Run | ReadyMade
@@ -36,14 +36,17 @@ def predict(
     *,
     whole: bool = False,
     split: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Iterator[Prediction]:
     """A dictionary per text, or per stretch of a recording, with each task's class and `scores`.
 
     `run` may also name a Hugging Face text classifier. An input is a file, an export (or its one `split`), a
     folder of files, `-` for standard input, or else the text itself. One that fails gives `input` and
     `error`, and the rest go on. `transcriber` is a Whisper checkpoint to use in place of the recipe's. With
-    `whole`, a recording gets one answer, as a clip in an export always does.
+    `whole`, a recording gets one answer, as a clip in an export always does. `columns` names a table's
+    column for `text` or `id`.
     """
+    check_role_names(columns or (), ("text", "id"))
     model = _load(run)
     for are_texts, group in groupby(one_or_many(inputs), _is_text):
         if are_texts and model.inputs == ("text",):
@@ -55,7 +58,7 @@ def predict(
                     if _is_export(path):
                         yield from _predict_export(model, path, split)
                     else:
-                        yield from _predict_file(model, path, whole, transcriber)
+                        yield from _predict_file(model, path, whole, transcriber, columns or {})
                 except (CurateError, OSError) as error:
                     yield {"input": str(path), "error": str(error)}
 
@@ -110,7 +113,9 @@ def _files(path: Path, run: Predictor) -> list[Path]:
     return sorted(file for file in path.rglob("[!.]*") if file.is_file() and is_wanted(file)) or [path]
 
 
-def _predict_file(run: Predictor, path: Path, whole: bool, transcriber: str | None) -> Iterator[Prediction]:
+def _predict_file(
+    run: Predictor, path: Path, whole: bool, transcriber: str | None, columns: Mapping[str, str]
+) -> Iterator[Prediction]:
     name, reads_text = str(path), run.inputs == ("text",)
     if name == "-":
         lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
@@ -120,8 +125,8 @@ def _predict_file(run: Predictor, path: Path, whole: bool, transcriber: str | No
     elif not os.path.isfile(path):  # noqa: PTH113
         advice = "" if reads_text else f" This run reads {' and '.join(run.inputs)}, not text alone."
         raise CurateError(f"There is no file {name[:200]}.{advice}")
-    elif path.suffix.lower() in TABLE_SUFFIXES:
-        yield from _predict_records(run, _table_records(run, path))
+    elif path.suffix.lower() in (*TABLE_SUFFIXES, ".json"):
+        yield from _predict_records(run, _table_records(run, path, columns))
     elif path.suffix.lower() == ".txt":
         yield from _predict_records(run, _lines(name, read_text(path).split("\n")))
     elif isinstance(run, Run):
@@ -130,14 +135,16 @@ def _predict_file(run: Predictor, path: Path, whole: bool, transcriber: str | No
         raise CurateError(f"{run.name} reads text. Give it a .txt file, a table or an export, not {name}.")
 
 
-def _table_records(run: Predictor, path: Path) -> Iterator[Prediction]:
-    """Texts and ids are found as `import` found those that the run was trained on."""
+def _table_records(run: Predictor, path: Path, columns: Mapping[str, str]) -> Iterator[Prediction]:
+    """Texts and ids have the headings that they had in the run's training table, or the usual ones."""
     recipe = run.manifest.recipe if isinstance(run, Run) else None
-    table = read_table(path, {"text": text_headings(recipe) if recipe else TEXT_HEADINGS})
-    ids = take_ids(table, ["id", "item", *(id_headings(recipe) if recipe else ID_HEADINGS)])
-    texts = table_frame(table, ("text",))["text"].tolist()
-    for place, (line, text) in enumerate(zip(table.lines, texts, strict=True)):
-        yield {"input": str(path), "line": line} | ({"id": ids[place]} if ids else {}) | {"text": text}
+    roles = [
+        usual_role("text", columns, declared=declared_headings(recipe, "text")),
+        usual_role("id", columns, declared=["id", *declared_headings(recipe, "id"), PUBLISHED_ID]),
+    ]
+    frame = table_frame(read_table(path, roles, ["text"]), ("id", "text"))
+    for line, cells in zip(frame.index.tolist(), frame.to_dict("records"), strict=True):
+        yield {"input": str(path), "line": line} | cells
 
 
 def _lines(name: str, lines: Iterable[str]) -> Iterator[Prediction]:

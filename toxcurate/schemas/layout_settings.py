@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -83,6 +83,13 @@ class LayoutSettings(Section):
     names: tuple[NamePattern, ...] = ()
     file_languages: dict[str, str] = Field(default_factory=dict)  # by a word of the file's name
     label_map: dict[str, str] = Field(default_factory=dict)  # on import: "label" or "task:label" to a class
+    missing: tuple[str, ...] | None = None  # on import: each "label" or "task:label" that is no answer
+    site: Literal["youtube"] | None = None  # of the videos whose ids the tables hold
+
+    @property
+    def is_on_youtube(self) -> bool:
+        """Lists of clips name YouTube's videos by their very form."""
+        return self.site == "youtube" or self.lists is not None
 
     def check(self, classes: Mapping[str, Sequence[str]], agreeing_tasks: Sequence[str]) -> None:
         """`classes` has each task's class names and each feature's values."""

@@ -24,6 +24,7 @@ RESERVED_NAMES = frozenset(
     | {"current", "error", "fingerprint", "input", "line", "outcome", "problem", "rationale", "reason"}
     | {"round", "scores", "seconds"}
 )
+MAX_TASKS = 20
 MAX_CONSTRAINED_COMBINATIONS = 10_000
 
 
@@ -80,7 +81,7 @@ class Recipe(Section):
     language: str | None = None  # None: detected per video
     content_warning: str = "This material may be abusive or distressing. Take breaks, and stop at any time."
     guidelines: str  # Markdown
-    tasks: tuple[Task, ...] = Field(min_length=1, max_length=20)
+    tasks: tuple[Task, ...] = Field(min_length=1, max_length=MAX_TASKS)
     features: tuple[Feature, ...] = Field(default=(), max_length=30)
     constraints: tuple[Constraint, ...] = Field(default=(), max_length=1000)
     transcription: TranscriptionSettings = TranscriptionSettings()

@@ -8,6 +8,7 @@ SourceState = Literal["ready", "failed", "unavailable", "filtered"]
 ItemOrigin = Literal["cut", "edit", "comment", "table", "import"]
 Role = Literal["candidate", "annotator", "expert"]
 JudgmentOutcome = Literal["answered", "bad-clip", "skipped", "invalid", "withdrawn"]
+OutcomeStatus = Literal["done", "skipped", "failed"]
 
 SPLITS = ("train", "validation", "test")
 
@@ -90,7 +91,7 @@ class Outcome:
     """What a command did with one input. `skipped` means that there was nothing to do."""
 
     subject: str
-    status: Literal["done", "skipped", "failed"]
+    status: OutcomeStatus
     reason: str | None = None  # a short code
     detail: str | None = None  # a sentence; for a failure, the cause and the remedy
     counts: dict[str, int] = field(default_factory=dict)

@@ -20,6 +20,7 @@ from toxcurate.schemas.section import Section
 Identifier = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 Hotkey = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]$")]
 
+MAX_CLASSES, MAX_CLASS_CHARACTERS = 30, 200
 BAD_CLIP_HOTKEY = "x"
 FEATURE_VALUES = ("yes", "no", "not-sure")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0{1,2})?(?:[eE]\+00)?")
@@ -57,7 +58,9 @@ Condition = dict[str, Annotated[tuple[str, ...], BeforeValidator(_as_list)]]
 
 
 class TaskClass(Section):
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
+    name: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_CLASS_CHARACTERS)
+    ]
     title: str | None = None  # what the form shows in place of the name
     description: str = ""
     hotkey: Hotkey | None = None  # the form picks a free key when there is none
@@ -73,7 +76,7 @@ class Task(Section):
     name: Identifier
     aliases: tuple[Identifier, ...] = ()  # its former names, under which answers may be stored
     question: str
-    classes: tuple[TaskClass, ...] = Field(min_length=2, max_length=30)
+    classes: tuple[TaskClass, ...] = Field(min_length=2, max_length=MAX_CLASSES)
     ordinal: bool = False  # the classes are in rising order
     asked: bool = True  # false: not on the form, since the constraints derive it from the other answers
     only_if: Condition = Field(default={})  # it applies only after these answers to earlier tasks

@@ -1,9 +1,15 @@
-"""Single cells: as text, as a time, and guarded against being run as a formula."""
+"""Single cells: as text, a number, a list or a time, and guarded against being run as a formula."""
 
+import ast
 import json
 import math
 import re
+import unicodedata
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
 
 MAX_SECONDS = 1_000_000_000
 KEPT_DIGITS = 15  # of a number, by a spreadsheet
@@ -11,6 +17,11 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?0?\d)?)\s*s?")
 _LONGEST_TIME = 60  # characters
 _THOUSANDS = re.compile(r"(?<=\d)(?:,(?=\d{3}\.\d)|[. \u00a0\u202f](?=\d{3},\d))")
+# What R, pandas, SQL and spreadsheets write for no value.
+_NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+_NUMBER = re.compile(r"[+-]?\d{1,30}(?:[.,]\d{1,30})?(?:[eE][+-]?\d{1,2})?")
+_LIST_SEPARATOR = re.compile(r"[;|,]")
+_PYTHON_VALUE = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,;'"\[\](){}:]+)""")
 
 
 def cell_text(value: object) -> str:
@@ -32,6 +43,45 @@ def cell_text(value: object) -> str:
         case list() | tuple() | dict():
             return cell_text(json.dumps(value, ensure_ascii=False, default=cell_text))
     return str(value)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _NO_VALUE
+
+
+def plain_number(cell: str) -> str | None:
+    """One spelling for each number: a column of whole numbers with a gap is often saved as 1.0, 2.0, ..."""
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-")
+    return f"{Decimal(cell.replace(',', '.')).normalize() + 0:f}" if _NUMBER.fullmatch(cell) else None
+
+
+@lru_cache(maxsize=4096)
+def as_number(cell: str) -> float | None:
+    """With a decimal point or comma. 25% is 0.25."""
+    number = plain_number(cell.removesuffix("%"))
+    return None if number is None else float(number) / (100 if cell.endswith("%") else 1)
+
+
+def as_list(cell: str) -> list[Any] | dict[str, Any]:
+    """A list or an object as JSON, Python or NumPy write it, or the entries between separators."""
+    if not cell.startswith(("[", "(", "{")):
+        return [entry.strip() for entry in _LIST_SEPARATOR.split(cell)]
+    with suppress(ValueError, RecursionError):
+        parsed: list[Any] | dict[str, Any] = json.loads(cell.replace("'", '"') if '"' not in cell else cell)
+        return parsed
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        literal = ast.literal_eval(cell) if "," in cell else None  # Python would join NumPy's 'a' 'b'
+        if isinstance(literal, list | tuple | dict):
+            return literal if isinstance(literal, dict) else list(literal)
+    if _LIST_SEPARATOR.search(cell) and not {"'", '"'} & set(cell):
+        return as_list(cell.strip("[](){} "))
+    return ["".join(forms).removesuffix(".") for forms in _PYTHON_VALUE.findall(cell)]
+
+
+def whole_ids(ids: list[str]) -> list[str]:
+    """pandas writes the id 12 as 12.0 where the column has a gap."""
+    are_floats = all(re.fullmatch(r"\d+\.0|", id) for id in ids)
+    return [id.removesuffix(".0") for id in ids] if are_floats else ids
 
 
 def guard_cell(text: str) -> str:

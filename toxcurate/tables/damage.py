@@ -8,11 +8,6 @@ from toxcurate.errors import CurateError
 from toxcurate.tables.cells import KEPT_DIGITS
 from toxcurate.tables.table import Table
 
-# The wanted columns that `read_table` checks, by the names that its callers give them.
-ID_COLUMNS = frozenset(
-    {"id", "item", "name", "file", "source", "recording", "video", "video_id"}
-    | {"annotator", "speaker", "author_id"}
-)
 _FORMULA_ERROR = re.compile(r"#[¿¡]?[A-ZА-Я/0]{3,12}[?!]|#N/A|Err:\d{3}|#{4,}")  # also #NOM? and #WERT!
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)"
@@ -64,9 +59,9 @@ def _explain(cell: str, cause: str) -> str:
     )
 
 
-def check_formulas(table: Table, column: str) -> None:
+def check_formulas(table: Table, place: int) -> None:
     """Refuses a formula's error, which would pass for a class. #N/A says that there is no value."""
-    cells = table.column(column)
+    cells, column = table.cells_at(place), table.headings[place]
     for error in filter(_FORMULA_ERROR.fullmatch, dict.fromkeys(cells)):
         if error != "#N/A":
             raise CurateError(

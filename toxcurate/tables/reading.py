@@ -1,83 +1,93 @@
-"""The one way in for tables: finding the header, and the columns that a command wants."""
+"""The one way in for tables: finding the header and the rows, however the file was saved."""
 
+import math
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from statistics import median_low
 
-from toxcurate.errors import CurateError
-from toxcurate.tables.damage import ID_COLUMNS, check_ids
+from toxcurate.errors import CurateError, Unclear
+from toxcurate.tables.cells import as_number
 from toxcurate.tables.delimited import delimited_sheets
-from toxcurate.tables.table import MAX_CELLS, MAX_COLUMNS, Sheet, Table
+from toxcurate.tables.headings import heading_key
+from toxcurate.tables.roles import Need, Role, with_roles
+from toxcurate.tables.table import HEADER_SEARCH_ROWS, MAX_CELLS, MAX_COLUMNS, Record, Sheet, Table
 from toxcurate.tables.text_files import read_text
 
-_HEADER_SEARCH_ROWS = 30
-_SUM = re.compile(r"[\d.,]*")
+_TOTAL = ("total", "totals", "sum", "grand total")
 # Seconds are the only unit that any column is read in. Another must stay, and be refused as a value.
 _UNIT = re.compile(r"-*|[(\[]?(?:s|secs?|seconds)[)\]]?", re.IGNORECASE)
-
-
-class MissingColumns(CurateError):
-    """No row near the top of the file names the required columns."""
 
 
 @dataclass(frozen=True)
 class _Header:
     sheet: Sheet
-    line: int
+    line: int  # 0 in a file of records, whose header is no row
     headings: list[str]
-    names: list[str]
-    wanted: int  # how many of the wanted columns it names
+    roles: int  # how many of the roles it has a heading for
 
 
 def read_table(
     path: Path,
-    columns: Mapping[str, Sequence[str]],
-    required: Sequence[str | Sequence[str]] | None = None,
+    roles: Sequence[Role | str],
+    required: Sequence[Need] | None = None,
     *,
-    ids: Collection[str] = ID_COLUMNS,
     only_wanted: bool = False,
-    header: bool = True,
     most_rows: int | None = None,
     quoted: bool = False,
 ) -> Table:
-    """Reads any of `TABLE_SUFFIXES`. The header is the row near the top that names the most wanted columns.
+    """Finds the table in a file, and gives its columns these roles. `required` defaults to all of them.
 
-    `columns` gives each wanted column's other headings, best first; its own name comes before them, unless
-    it is listed among them. `required` defaults to all of them; an entry that is a list is met by any one
-    of its names. Those among `ids` are refused if a spreadsheet has damaged them. Other columns are kept,
-    but with `only_wanted` they may be empty, which saves time. Empty rows, repeats of the header, units and
-    totals are dropped. TSV may or may not quote its cells, and `quoted` says that this one is known to.
-    Without a `header`, the file starts with the wanted columns, in their order.
+    A role that is given by its name alone is known by that heading alone, as suits a table that we wrote.
     """
-    needs = [
-        [need] if isinstance(need, str) else list(need)
-        for need in (columns if required is None else required)
-    ]
-    sheets = _sheets(path, quoted)
-    top = _find_header(path, sheets, columns, needs) if header else _by_position(path, sheets, list(columns))
-    names, headings = top.names, top.headings
-    if len(names) > MAX_COLUMNS:
+    wanted = [Role(role, declared=[role]) if isinstance(role, str) else role for role in roles]
+    needs = [role.name for role in wanted] if required is None else required
+    table = find_table(path, wanted, only_wanted=only_wanted, most_rows=most_rows, quoted=quoted)
+    try:
+        return with_roles(table, wanted, needs)
+    except Unclear:
+        if not only_wanted:
+            raise
+    return read_table(path, wanted, needs, quoted=quoted)  # so that the refusal shows every column's values
+
+
+def find_table(
+    path: Path,
+    roles: Sequence[Role],
+    *,
+    unheaded: Sequence[str] = (),
+    only_wanted: bool = False,
+    most_rows: int | None = None,
+    quoted: bool = False,
+) -> Table:
+    """A table with no roles yet. Its header is the row near the top with headings for the most `roles`.
+
+    Empty rows, repeats of the header, units and totals are dropped. Where no row has such a heading, a file
+    with as many columns as `unheaded` gets those as its headings. With `only_wanted`, the columns that can
+    have no role may be left empty, which saves time. `quoted` says that a TSV file quotes its cells.
+    """
+    keys = [{heading_key(heading) for heading in role.headings} for role in roles]
+    header = _find_header(path, _sheets(path, quoted), keys)
+    headings, header_line = list(header.headings), header.line
+    if header.line and not header.roles and len(headings) == len(unheaded):
+        headings, header_line = list(unheaded), header.line - 1
+    if len(headings) > MAX_COLUMNS:
         raise CurateError(f"{path} has over {MAX_COLUMNS:,} columns. Remove those that are not needed.")
-    if twice := [name for name, uses in Counter(names).items() if name and uses > 1]:
-        raise CurateError(f"{path}, line {top.line or 1}: two columns are called {twice[0]!r}. Rename one.")
-    table = Table(path, names, headings, [], [], top.sheet.separator)
-    needed = {place for place, name in enumerate(names) if name in columns or not only_wanted}
-    for line, cells in islice(top.sheet.body(top.line, needed), most_rows):
+    known = set().union(*keys)
+    needed = {place for place, name in enumerate(headings) if heading_key(name) in known or not only_wanted}
+    table = Table(path, headings, [], [], header.sheet.separator, getattr(header.sheet, "class_labels", {}))
+    for line, cells in islice(header.sheet.body(header_line, needed), most_rows):
         if cells != headings or len(headings) == 1:
-            cells += [""] * (len(names) - len(cells))
+            cells += [""] * (len(headings) - len(cells))
             table.lines.append(line)
             table.records.append(cells)
-            if len(table.records) * len(names) > MAX_CELLS:
+            if len(table.records) * len(headings) > MAX_CELLS:
                 raise CurateError(f"{path} has over {MAX_CELLS:,} cells. Remove empty columns, or split it.")
-    if top.line:  # people lay out sheets, and programs write records
+    if header.line:  # people lay out sheets, and programs write records
         _drop_units_and_totals(table)
-    for name, heading in zip(names, headings, strict=True):
-        if name in columns and name in ids:
-            check_ids(path, heading, table.lines, table.column(name))
+    _head_row_numbers(table)
     return table
 
 
@@ -105,27 +115,27 @@ def _sheets(path: Path, quoted: bool) -> Sequence[Sheet]:
     return delimited_sheets(path, quoted)
 
 
-def _find_header(
-    path: Path, sheets: Sequence[Sheet], columns: Mapping[str, Sequence[str]], needs: list[list[str]]
-) -> _Header:
-    candidates = []
-    for sheet in sheets:
-        for line, cells in islice(sheet.top(), _HEADER_SEARCH_ROWS):
-            names = name_columns(cells, columns)
-            if all(set(need) & set(names) for need in needs):
-                candidates.append(_Header(sheet, line, cells, names, len(columns.keys() & names)))
+def _find_header(path: Path, sheets: Sequence[Sheet], keys: Sequence[set[str]]) -> _Header:
+    """`keys` has the `heading_key` of every heading of each role."""
+    tops = [(sheet, list(islice(sheet.top(), HEADER_SEARCH_ROWS))) for sheet in sheets]
+    candidates = [
+        _Header(sheet, line, cells, sum(not own.isdisjoint(map(heading_key, cells)) for own in keys))
+        for sheet, top in tops
+        for line, cells in top
+        if cells
+    ]
     if not candidates:
-        listed = ", ".join(" or ".join(need) for need in needs)
-        first_rows = (cells for sheet in sheets for _, cells in islice(sheet.top(), 1))
-        first = ", ".join(next(first_rows, []))[:200]
-        start = f"it starts with {first!r}" if first else "it is empty"
-        if not needs:
-            raise MissingColumns(f"{path} is empty. Check that it was saved, or fetched, whole.")
-        raise MissingColumns(f"{path} needs a header row with these columns: {listed}. But {start}.")
-    best = min(candidates, key=lambda header: (-header.wanted, header.line, -len(header.names)))
+        raise CurateError(f"{path} is empty. Check that it was saved, or fetched, whole.")
+    has_several_columns = any(_usual_width(top) > 1 for _, top in tops)
+
+    def rank(header: _Header) -> tuple[int, bool, int, int]:
+        is_title = has_several_columns and sum(map(bool, header.headings)) == 1
+        return -header.roles, is_title, header.line, -len(header.headings)
+
+    best = min(candidates, key=rank)
     for other in candidates:
-        is_rival = other.sheet.name != best.sheet.name and other.wanted == best.wanted > 0
-        if is_rival and len(other.names) > 1 and any(other.sheet.body(other.line, ())):
+        is_rival = other.sheet.name != best.sheet.name and other.roles == best.roles > 0
+        if is_rival and len(other.headings) > 1 and any(other.sheet.body(other.line, ())):
             raise CurateError(
                 f"{path} has such a table in two sheets, {best.sheet.name!r} and {other.sheet.name!r}. "
                 "Save each as a file of its own, or hide the sheet that is not meant."
@@ -133,39 +143,36 @@ def _find_header(
     return best
 
 
-def _by_position(path: Path, sheets: Sequence[Sheet], names: list[str]) -> _Header:
-    for sheet in sheets:
-        for line, cells in islice(sheet.top(), 1):
-            if len(cells) >= len(names) and line:  # a file of records always has its header
-                return _Header(sheet, 0, names, names, len(names))
-    raise MissingColumns(f"{path} needs these columns, in this order: {', '.join(names)}.")
+def _usual_width(records: Sequence[Record]) -> int:
+    return median_low([sum(map(bool, cells)) for _, cells in records] or [0])
 
 
 def _drop_units_and_totals(table: Table) -> None:
     records = table.records
-    if records and records[-1][0].rstrip(":").lower() in ("total", "totals", "sum", "grand total"):
-        is_data = table.names[0] == "text" or not all(map(_SUM.fullmatch, records[-1][1:]))
-        if not is_data:
-            del records[-1], table.lines[-1]
-    if records and len(table.names) > 1 and all(map(_UNIT.fullmatch, records[0])):
+    if records and len(table.headings) > 1 and all(map(_UNIT.fullmatch, records[0])):
         del records[0], table.lines[0]
+    if len(records) > 1 and records[-1][0].rstrip(":").lower() in _TOTAL and _sums_the_others(table):
+        del records[-1], table.lines[-1]
 
 
-@lru_cache(maxsize=4096)
-def heading_key(heading: str) -> str:
-    """Headings are compared without case, spaces or punctuation."""
-    return re.sub(r"[\s_\-.:#\"'*]+", "", heading).casefold()
+def _sums_the_others(table: Table) -> bool:
+    """Whether the last row holds its columns' sums, and cannot be the row of an item called "total"."""
+    could_be_an_item = True
+    for place in range(1, len(table.headings)):
+        *above, last = table.cells_at(place)
+        if last:
+            total = as_number(last)
+            if total is None or not math.isclose(total, sum(as_number(c) or 0 for c in above), rel_tol=0.005):
+                return False
+            could_be_an_item &= total in map(as_number, above)
+        else:
+            could_be_an_item &= "" in above
+    return not could_be_an_item
 
 
-def name_columns(headings: Sequence[str], columns: Mapping[str, Sequence[str]]) -> list[str]:
-    """`headings`, with the best match for each wanted column renamed to it. Earlier columns choose first."""
-    keys = [heading_key(heading) for heading in headings]
-    chosen: dict[str, str] = {}
-    for name, others in columns.items():
-        spellings = map(heading_key, others if name in others else (name, *others))
-        if match := next((key for key in spellings if key in keys and key not in chosen), None):
-            chosen[match] = name
-    return [
-        chosen.get(key) or (f"{heading} (unused)" if heading in columns else heading)
-        for key, heading in zip(keys, headings, strict=True)
-    ]
+def _head_row_numbers(table: Table) -> None:
+    """pandas and R number the rows in a column without a heading. It gets the one that pandas gives it."""
+    for place, heading in enumerate(table.headings if table.records else ()):
+        is_index = not heading and (place == 0 or all(cells[place].isdecimal() for cells in table.records))
+        if is_index and f"Unnamed: {place}" not in table.headings:
+            table.headings[place] = f"Unnamed: {place}"

@@ -24,23 +24,21 @@ READ_ERRORS = (pa.ArrowException, ValueError, TypeError, KeyError, OSError, Over
 
 
 class JsonRecords:
-    """An object on each line, or one list of objects."""
+    """An object on each line, one list of objects, or one object that has each row under its id."""
 
     name = separator = ""
 
     def __init__(self, path: Path) -> None:
         text = without_fence(read_text(path))
-        if text.lstrip().startswith("["):
-            with _refusing(path, "JSON"):
-                self.objects = list(enumerate(map(_as_object, json.loads(text)), 1))
+        try:
+            whole = json.loads(text)
+        except READ_ERRORS as error:
+            if text.lstrip().startswith(("[", "{\n", "{\r")):
+                raise _unreadable(str(path), "JSON", error) from error
+            self.objects = list(_json_lines(path, text))
         else:
-            self.objects = []
-            for number, line in enumerate(io.StringIO(text, newline=None), 1):
-                if line.strip():
-                    try:
-                        self.objects.append((number, _as_object(json.loads(line))))
-                    except READ_ERRORS as error:
-                        raise _unreadable(f"{path}, line {number},", "JSON Lines", error) from error
+            with _refusing(path, "JSON"):
+                self.objects = list(enumerate(map(_as_object, _json_rows(whole)), 1))
         self.keys = list(dict.fromkeys(key for _, record in self.objects for key in record))
 
     def top(self) -> Iterator[Record]:
@@ -49,6 +47,21 @@ class JsonRecords:
     def body(self, header_line: int, needed: Collection[int]) -> Iterator[Record]:
         keys = [key if place in needed else None for place, key in enumerate(self.keys)]
         return ((line, [cell_text(record.get(key)) for key in keys]) for line, record in self.objects)
+
+
+def _json_lines(path: Path, text: str) -> Iterator[tuple[int, dict[Any, object]]]:
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if line.strip():
+            try:
+                yield number, _as_object(json.loads(line))
+            except READ_ERRORS as error:
+                raise _unreadable(f"{path}, line {number},", "JSON Lines", error) from error
+
+
+def _json_rows(whole: object) -> list[object]:
+    if isinstance(whole, dict) and all(isinstance(row, dict) for row in whole.values()):
+        return [{"id": key} | row for key, row in whole.items()]
+    return whole if isinstance(whole, list) else [whole]
 
 
 def _as_object(value: object) -> dict[Any, object]:
@@ -67,6 +80,7 @@ class ParquetRecords:
         with readable(path, math.inf), _refusing(path, "Parquet"):
             self.schema = pq.read_schema(path)
             self.headings = [name.strip() for name in self.schema.names]
+        self.class_labels = _class_labels(self.schema)
 
     def top(self) -> Iterator[Record]:
         yield 0, self.headings
@@ -88,12 +102,22 @@ class ParquetRecords:
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
             trimmed = pc.utf8_trim_whitespace(pc.replace_substring(column, "\0", ""))
             return list(trimmed.fill_null("").to_pylist())
-        if pa.types.is_integer(column.type):
-            with suppress(KeyError, TypeError, ValueError):  # it is no ClassLabel
-                features = json.loads(self.schema.metadata[b"huggingface"])["info"]["features"]
-                names = {None: "", -1: ""} | dict(enumerate(map(cell_text, features[field.name]["names"])))
-                return [names[number] for number in column.to_pylist()]
+        if classes := self.class_labels.get(field.name.strip()):
+            names = {None: "", -1: ""} | dict(enumerate(classes))
+            return [names.get(number, str(number)) for number in column.to_pylist()]
         return list(map(cell_text, column.to_pylist()))
+
+
+def _class_labels(schema: pa.Schema) -> dict[str, list[str]]:
+    """By heading, the classes of each column that Hugging Face's metadata declares a `ClassLabel`."""
+    with suppress(KeyError, TypeError, ValueError, AttributeError, RecursionError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        return {
+            field.name.strip(): list(map(cell_text, features[field.name]["names"]))
+            for field in schema
+            if pa.types.is_integer(field.type) and "names" in features.get(field.name, ())
+        }
+    return {}
 
 
 def _leaf(field: pa.Field) -> str:

@@ -1,5 +1,7 @@
 """Excel's .xlsx workbooks."""
 
+import re
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,6 +26,10 @@ from toxcurate.tables.table import MAX_TABLE_BYTES, Record
 from toxcurate.tables.text_files import readable
 
 _TEXT_WIDTH, _OTHER_WIDTH = 80, 20  # of a column, in characters
+# A cell with a formula and no value. The type "str" marks a formula whose value is the empty text.
+_UNCALCULATED = re.compile(
+    rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f(?:[^<>]*/>|[^<>]*>[^<>]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
 
 
 @dataclass(frozen=True)
@@ -45,16 +51,27 @@ def workbook_sheets(path: Path) -> list[Worksheet]:
         with readable(path, MAX_TABLE_BYTES), ZipFile(path) as archive, path.open("rb") as file:
             if sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
                 raise CurateError(f"{path} unpacks to over {MAX_TABLE_BYTES:,} bytes. Split it.")
+            _check_formulas_have_values(path, archive)
             book = CalamineWorkbook.from_filelike(file)
             return [
                 Worksheet(sheet.name, _records(book.get_sheet_by_name(sheet.name, load_merged_cells=True)))
                 for sheet in book.sheets_metadata
                 if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             ]
-    except (BadZipFile, CalamineError, NotImplementedError, ValueError) as error:
+    except (BadZipFile, CalamineError, EOFError, RuntimeError, ValueError, zlib.error) as error:
         raise CurateError(
             f"Cannot read {path} as a workbook: {str(error)[:200]}. Save it again as .xlsx, with no password."
         ) from error
+
+
+def _check_formulas_have_values(path: Path, archive: ZipFile) -> None:
+    """Libraries such as openpyxl save a formula without its value, and its cell would pass for empty."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and (cell := _UNCALCULATED.search(archive.read(name))):
+            raise CurateError(
+                f"{path} has formulas with no stored values, the first in cell {cell[1].decode()}. Open it "
+                "in a spreadsheet program and save it, which stores them."
+            )
 
 
 def _records(sheet: CalamineSheet) -> list[Record]:

@@ -103,7 +103,7 @@ def _require_success(outcomes: Iterable[Outcome]) -> None:
 
 
 def _annotate(workspace: Workspace) -> None:
-    table = read_table(SAMPLE / "script.tsv", {"text": (), "severity": (), "sentiment": ()})
+    table = read_table(SAMPLE / "script.tsv", ["text", "severity", "sentiment"])
     script = [row.cells for row in table.rows]
     with running_server(workspace, port=0):
         campaign.add_people(workspace, ANNOTATORS, scripted=True)

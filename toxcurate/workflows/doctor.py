@@ -234,7 +234,7 @@ def _shares_wrong(model: str, runtime: str, prompt: str) -> list[float]:
     """Of one window, then of several: a runtime can be right on its first batch, and not on a larger one."""
     from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
 
-    script = [row.cells for row in read_table(_SAMPLE / "script.tsv", {"video": (), "text": ()}).rows]
+    script = [row.cells for row in read_table(_SAMPLE / "script.tsv", ["video", "text"]).rows]
     first, *rest = dict.fromkeys(line["video"] for line in script)
     transcriber = Transcriber(model, runtime=runtime, prompt=prompt)
     shares = []

@@ -13,7 +13,7 @@ from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.purging import purge_copies
 from toxcurate.curate.clips import source_files
 from toxcurate.curate.copies import copies_of
-from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url
+from toxcurate.curate.scraping.identity import hide_secrets, source_id_for_url, video_address
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.exporting.provenance import export_has_source
 from toxcurate.errors import CurateError
@@ -87,7 +87,7 @@ def plan_takedown(workspace: Workspace, source: str | Path) -> Takedown:
 
 def _find(workspace: Workspace, text: str) -> str:
     candidates: list[tuple[str, str | None]] = [(storable(text) or "", None)]
-    if url := as_url(text.strip(), is_id=True):
+    if url := video_address(text.strip(), on_youtube=True):
         candidates.append((source_id_for_url(url), None))
     if "://" not in text and Path(text).is_file():
         content_hash = file_hash(Path(text))

@@ -1,6 +1,7 @@
 """The same made-up votes, in each shape in which ratings are published."""
 
 import json
+import tracemalloc
 
 import pytest
 
@@ -24,27 +25,39 @@ def objects(votes):
     return json.dumps([{"annotator_id": n, "label": vote, "target": ["x"]} for n, vote in enumerate(votes)])
 
 
+# By header: a row's cells from its votes, and the options that name them.
 SHAPES = {
-    "item,rater1,rater2,rater3": lambda votes: votes,
-    "id,Annotator A,Annotator B,Annotator C,majority": lambda votes: [*votes, sorted(votes)[1]],
-    "case_id,label_1,label_2,label_3,label_4,count_t,count_c": lambda v: [v[0], "", *v[1:], *tally(v)],
-    "id,annotator_1,annotator_2,label_1,label_2,label_3": lambda votes: ["asha", "ravi", *votes],
-    "item,asha,ravi,meera,final label,topic": lambda votes: [*votes, votes[0], "music"],
-    "item,asha,ravi,meera": ones,
-    "item,r1,r2,r3,r4": lambda votes: [*ones(votes), "None"],
-    ",count,hate,neither,class,tweet": lambda votes: [3, *tally(votes), int(votes.count(T) < 2), "a, b, b"],
-    "item,rude,polite": tally,
-    "item,votes_0,votes_1": tally,
-    "item,votes": lambda votes: [json.dumps(votes)],
-    "item,labels": lambda votes: [repr(votes).replace(",", "")],
-    "item,annotations": lambda votes: [" ".join(votes)],
-    "item,yes,no": tally,
-    "item,toxicity": lambda votes: ["; ".join(votes)],
-    "item,ratings": lambda votes: [str([*ones(votes), None])],
-    "item,label": lambda votes: [json.dumps(dict(zip((T, C), tally(votes), strict=True)))],
-    "post_id,annotators": lambda votes: [objects(votes)],
-    "item,isHate,n_raters": lambda votes: [round(votes.count(T) / 3, 2), 3],
-    "item,p_toxic,p_clean,raters": lambda votes: [*(f"{count / 3:.0%}" for count in tally(votes)), 3],
+    "item,rater1,rater2,rater3": (lambda votes: votes, "--votes rater1,rater2,rater3"),
+    "id,asha,ravi,meera,majority_vote": (lambda votes: [*votes, sorted(votes)[1]], "--votes asha,ravi,meera"),
+    "id,label_1,label_2,label_3,label_4,count_t,count_c": (
+        lambda v: [v[0], "", *v[1:], *tally(v)],
+        "--votes label_1,label_3,label_4",
+    ),
+    "item,asha,ravi,meera": (ones, "--votes asha,ravi,meera"),
+    "id,count,hate,neither,class,tweet": (
+        lambda votes: [3, *tally(votes), int(votes.count(T) < 2), "a text"],
+        "--counts hate,neither",
+    ),
+    "item,votes": (lambda votes: [json.dumps(votes)], "--votes votes"),
+    "item,answers": (lambda votes: [repr(votes).replace(",", "")], "--votes answers"),
+    "item,toxic": (lambda votes: ["; ".join(votes)], "--votes toxic"),
+    "item,ratings": (lambda votes: [str([*ones(votes), None])], "--votes ratings"),
+}
+# Those for which the suggestion is not the right one.
+OTHER_SHAPES = {
+    "item,votes_0,votes_1": (tally, "--counts votes_0,votes_1"),
+    "item,r1,r2,r3,r4": (lambda votes: [*ones(votes), "None"], "--votes r1,r2,r3,r4 --missing None"),
+    "item,tally": (lambda votes: [json.dumps(dict(zip((T, C), tally(votes), strict=True)))], "--votes tally"),
+    "post_id,annotators": (lambda votes: [objects(votes)], "--votes annotators"),
+    "id,annotators": (
+        lambda votes: [json.dumps({"label": votes, "annotator_id": [4, 5, 6]})],
+        "--votes annotators",
+    ),
+    "item,isHate,n_raters": (lambda votes: [round(votes.count(T) / 3, 2), 3], "--share isHate"),
+    "item,p_toxic,p_clean,raters": (
+        lambda votes: [*(f"{count / 3:.0%}" for count in tally(votes)), 3],
+        "--share harm=p_toxic,p_clean",
+    ),
 }
 
 
@@ -65,26 +78,34 @@ def per_rating(cells):
     return [cells(item, f"p{n}", vote) for item, votes in enumerate(VOTES) for n, vote in enumerate(votes)]
 
 
-@pytest.mark.parametrize("header", SHAPES)
-def test_every_shape_gives_the_same_kappa_and_soft_labels(table, header):
-    path = table(header, per_item(SHAPES[header]))
-    (task,) = tc.annotate.agreement(path)
-    assert (task.fleiss_kappa, task.items, task.ratings) == (pytest.approx(KAPPA), 7, 21)
-    split = tc.annotate.resolve_table(path)[2]
-    assert (split.item, split.state) == ("i2", "labelled")
-    assert sorted(split.soft[task.task].values()) == pytest.approx([1 / 3, 2 / 3])
+@pytest.mark.parametrize("header", SHAPES | OTHER_SHAPES)
+def test_every_shape_is_asked_about_and_then_gives_the_same_kappa_and_soft_labels(curate, table, header):
+    cells, options = (SHAPES | OTHER_SHAPES)[header]
+    path = table(header, per_item(cells))
+    asked = curate("annotate", "agreement", path, ok=False)
+    assert not asked.stdout and all(heading in asked.stderr for heading in header.split(","))
+    if header in SHAPES:
+        assert asked.suggestion[3:] == options.split()
+    (task,) = curate("annotate", "agreement", path, *options.split(), "--json").rows
+    assert (task["fleiss_kappa"], task["items"], task["ratings"]) == (pytest.approx(KAPPA), 7, 21)
+    split = curate("annotate", "resolve", path, *options.split(), "--json").rows[2]
+    assert (split["item"], split["state"]) == ("i2", "labelled")
+    assert sorted(split["soft"][task["task"]].values()) == pytest.approx([1 / 3, 2 / 3])
 
 
 @pytest.mark.parametrize("suffix", [".tsv", ".xlsx", ".jsonl", ".parquet"])
 def test_lists_of_votes_in_every_format(table, suffix):
     path = table("id,votes", per_item(lambda votes: [votes]), f"a{suffix}")
-    assert tc.annotate.agreement(path)[0].fleiss_kappa == pytest.approx(KAPPA)
+    assert tc.annotate.agreement(path, votes="votes")[0].fleiss_kappa == pytest.approx(KAPPA)
 
 
-def test_each_task_may_have_its_own_raters_columns(table):
-    header = "item,rater1_rude,rater2_rude,rater1_notes,rater2_notes,level_a,level_b"
-    path = table(header, per_item(lambda votes: [*votes[:2], "", "hm", *ones(votes)[:1] * 2]))
-    assert {task.task: task.observed_agreement for task in tc.annotate.agreement(path)} == {
+@pytest.mark.parametrize(
+    "header", ["rude_asha,rude_ravi,level_asha,level_ravi", "r1_rude,r2_rude,r1_level,r2_level"]
+)
+def test_each_task_may_have_its_own_raters_columns(curate, table, header):
+    path = table(f"item,{header}", per_item(lambda votes: [*ones(votes)[:2], *ones(votes)[:1] * 2]))
+    rows = curate(*curate("annotate", "agreement", path, ok=False).suggestion, "--json").rows
+    assert {row["task"]: row["observed_agreement"] for row in rows} == {
         "rude": pytest.approx(6 / 7),
         "level": 1,
     }
@@ -92,9 +113,9 @@ def test_each_task_may_have_its_own_raters_columns(table):
 
 def test_a_share_alone_gives_soft_labels_and_no_kappa(curate, table):
     path = table("comment,isHate", [["one", 1.0], ["two", 0.25], ["three", 0.5]])
-    (row,) = curate("annotate", "agreement", path, "--json").rows
+    (row,) = curate("annotate", "agreement", path, "--share", "isHate", "--json").rows
     assert row["fleiss_kappa"] is None and "column called raters" in row["undefined"]
-    rows = curate("annotate", "resolve", path, "--json").rows
+    rows = curate("annotate", "resolve", path, "--share", "isHate", "--json").rows
     assert [(row["item"], row["isHate"], row["soft"]["isHate"]["1"]) for row in rows] == [
         ("1", "1", 1),
         ("2", "0", 0.25),
@@ -104,56 +125,90 @@ def test_a_share_alone_gives_soft_labels_and_no_kappa(curate, table):
 
 def test_counts_do_not_pass_for_people(table):
     path = table("item,toxic,non-toxic", [[1, 3, 0], [2, 1, 1], [3, 1, 4]])
-    (task,) = tc.annotate.agreement(path)
-    assert (task.ratings, task.annotators) == (10, None)
+    (task,) = tc.annotate.agreement(path, counts="toxic,non-toxic")
+    assert (task.ratings, task.annotators, [c.name for c in task.classes]) == (
+        10,
+        None,
+        ["toxic", "non-toxic"],
+    )
     with pytest.raises(tc.CurateError, match="who gave which"):
-        tc.annotate.resolve_table(path, "dawid-skene")
+        tc.annotate.resolve_table(path, "dawid-skene", counts="toxic,non-toxic")
+    with pytest.raises(tc.CurateError, match="line 2: toxic is '3', not a share"):
+        tc.annotate.agreement(path, shares="toxic")
 
 
-def test_numbers_that_may_be_raters_or_counts_are_asked_about(curate, table):
-    path = table("item,kiran,joy", [[1, 2, 2], [2, 0, 1], [3, 1, 1]])
-    assert "--votes" in curate("annotate", "agreement", path, ok=False).stderr
-    (row,) = curate("annotate", "agreement", path, "--votes", "level=kiran,joy", "--json").rows
-    assert (row["task"], row["ratings"]) == ("level", 6)
-    assert tc.annotate.agreement(path, counts="kiran,joy")[0].ratings == 6
-    with pytest.raises(tc.CurateError, match="line 2: joy is '2', not a share"):
-        tc.annotate.agreement(path, shares="joy")
+def test_millions_of_counted_votes_take_no_memory_each(table):
+    path = table("item,yes,no", [[1, 16_000_000, 0], [2, 0, 16_000_000], [3, 8_000_000, 8_000_000]])
+    tc.annotate.agreement(
+        table("item,yes,no", [[1, 2, 0], [2, 0, 2]], "small.csv"), counts="yes,no"
+    )  # the imports
+    tracemalloc.start()
+    (task,) = tc.annotate.agreement(path, counts="yes,no")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (task.ratings, task.fleiss_kappa) == (48_000_000, pytest.approx(2 / 3)) and peak < 10_000_000
 
 
 @pytest.mark.parametrize(
-    ("header", "rows"),
+    ("cells", "options"),
     [
-        ("id,label", [[1, "[1, 0]"], [2, "[0, 1]"]]),
-        ("id,label", [[1, "insult;threat"], [2, "insult"]]),
-        ("id,subtask_a,subtask_b", [[1, "OFF", "TIN"], [2, "NOT", "NULL"]]),
-        ("id,class_0,class_1", [[1, 1, 0], [2, 0, 1], [3, 0, 1]]),
-        ("id,hate,other", [[1, 1, 0], [2, 0, 1], [3, 0, 1]]),
+        (["insult, threat", "threat, insult", "none", "none"], []),
+        (["insult;threat", "insult", "threat", "threat"], []),
+        (["['insult']", "['insult']", "[]", "[]"], []),
+        (
+            ["['insult', 'threat']", "['insult', 'slur']", "['slur', 'threat']", "['none']"],
+            ["--votes", "kind"],
+        ),
     ],
 )
-def test_single_labels_are_not_votes(table, header, rows):
-    with pytest.raises(tc.CurateError, match="who rated what"):
-        tc.annotate.agreement(table(header, rows))
+def test_several_labels_are_refused_as_such(curate, table, cells, options):
+    path = table(
+        "item,annotator,kind", [[n if options else n // 2, "ab"[n % 2], cell] for n, cell in enumerate(cells)]
+    )
+    refusal = curate("annotate", "agreement", path, *options, ok=False).stderr
+    assert "has several labels in one answer" in refusal and "--votes" not in refusal
 
 
-def test_row_numbers_and_bookkeeping_are_neither_item_nor_task(table, capsys):
-    rows = per_rating(lambda item, who, vote: [f"v{item // 4}", f"c{item}", who, vote, 2, "2026-03-01", ""])
+def test_a_class_may_have_a_comma_in_its_name(table):
+    rows = [[1, "a", "yes, a lot"], [1, "b", "yes, a lot"], [2, "a", "no"], [2, "b", "no"]]
+    assert tc.annotate.agreement(table("item,annotator,rude", rows))[0].fleiss_kappa == 1
+
+
+def test_only_the_label_is_a_task_and_row_numbers_are_no_items(curate, table):
+    rows = per_rating(lambda item, who, vote: [f"v{item // 4}", f"c{item}", who, vote, item % 2, ""])
     rows[4][-1] = "hard to hear"
-    header = "id,video_id,clip_id,WorkerId,label,lead_time,when,notes"
-    path = table(header, [[number, *row] for number, row in enumerate(rows)])
-    assert [(t.task, t.fleiss_kappa) for t in tc.annotate.agreement(path)] == [
-        ("label", pytest.approx(KAPPA))
-    ]
-    assert "'lead_time'" in capsys.readouterr().err
-    assert [(r.item, r.state) for r in tc.annotate.resolve_table(path)] == [
-        (f"c{item}", "labelled") for item in range(7)
-    ]
-    assert tc.annotate.agreement(path, "notes")[0].single_rating_items == 1
+    path = table("id,video_id,clip_id,WorkerId,label,sure,notes", [[n, *row] for n, row in enumerate(rows)])
+    asked = curate("annotate", "agreement", path, ok=False)
+    assert asked.suggestion[-2:] == ["--id", "clip_id"]
+    done = curate(*asked.suggestion, "--json")
+    assert [(row["task"], row["fleiss_kappa"]) for row in done.rows] == [("label", pytest.approx(KAPPA))]
+    assert "ignored id, video_id, sure, notes" in done.stderr
+    assert tc.annotate.agreement(path, "notes", id="clip_id")[0].single_rating_items == 1
 
 
-def test_a_task_may_be_named_after_a_text_and_an_annotator_s_age_is_none(table):
-    rows = per_rating(lambda item, who, vote: [item, who, vote, who[1], item % 2, 1_700_000_000 + item, "hm"])
-    path = table("item,rater,hate_comment,rater_age,time_spent,submitted,rater_comment", rows)
-    assert [task.task for task in tc.annotate.agreement(path)] == ["hate_comment"]
+def test_columns_that_may_or_may_not_be_tasks_are_asked_about(curate, table):
+    path = table("item,rater,rude,sure", per_rating(lambda item, who, vote: [item, who, vote, item % 2]))
+    assert curate("annotate", "agreement", path, ok=False).suggestion[3:] == [
+        "--task",
+        "rude",
+        "--task",
+        "sure",
+    ]
+    assert tc.annotate.agreement(path, "rude")[0].fleiss_kappa == pytest.approx(KAPPA)
+
+
+@pytest.mark.parametrize("files", [1, 3])
+def test_an_id_that_is_only_a_position_is_refused(curate, table, files):
+    """Each annotator saw the texts in an order of their own."""
+    rows = [
+        [place, f"text {(place + n) % 7}", f"p{n}", VOTES[(place + n) % 7][n]]
+        for n in range(3)
+        for place in range(7)
+    ]
+    paths = [table("id,text,annotator,label", rows[n::files], f"{n}.csv") for n in range(files)]
+    asked = curate("annotate", "agreement", *paths, ok=False)
+    assert "has several texts" in asked.stderr
+    assert curate(*asked.suggestion, "--json").rows[0]["fleiss_kappa"] == pytest.approx(KAPPA)
 
 
 def test_several_columns_may_name_the_item(table):
@@ -164,17 +219,29 @@ def test_several_columns_may_name_the_item(table):
     assert task.fleiss_kappa == pytest.approx(KAPPA)
 
 
-def test_one_hot_columns_are_one_task_and_no_raters(table):
+def test_one_hot_columns_are_counts_that_keep_their_annotator(table):
     rows = per_rating(lambda item, who, vote: [item, who, int(vote == T), int(vote == C)])
-    (task,) = tc.annotate.agreement(table("item,annotator,level.-1,level.0", rows))
-    assert (task.task, task.fleiss_kappa) == ("level", pytest.approx(KAPPA))
-    assert [entry.name for entry in task.classes] == ["-1", "0"]
+    path = table("item,annotator,level.1,level.-1", rows)
+    (task,) = tc.annotate.agreement(path, counts="level=level.1,level.-1")
+    assert (task.fleiss_kappa, task.annotators) == (pytest.approx(KAPPA), 3)
+    assert [entry.name for entry in task.classes] == ["1", "-1"]
 
 
-def test_none_is_missing_among_numbers_and_a_class_among_words(table):
+def test_a_word_among_numbers_is_missing_or_a_class_as_the_user_says(curate, table):
     rows = [[1, "a", 1, "None"], [1, "b", 1, "mild"], [1, "c", "None", "None"]]
-    numbers, words = tc.annotate.agreement(table("item,annotator,level,kind", rows))
-    assert (numbers.ratings, words.ratings) == (2, 3)
+    command = (
+        "annotate",
+        "agreement",
+        table("item,annotator,level,kind", rows),
+        "--task",
+        "level",
+        "--task",
+        "kind",
+    )
+    asked = curate(*command, ok=False)
+    assert [row["ratings"] for row in curate(*asked.suggestion, "--json").rows] == [2, 3]
+    assert [row["ratings"] for row in curate(*command, "--missing", "none", "--json").rows] == [2, 0]
+    assert [row["ratings"] for row in curate(*command, "--map", "level:None=0", "--json").rows] == [3, 3]
 
 
 def test_each_annotator_may_have_a_file_of_their_own(curate, table):
@@ -208,7 +275,10 @@ def test_a_workspace_measures_the_counts_that_it_imported(curate, table, tmp_pat
 
 
 def test_hatecheck_as_it_was_published(shared_data):
-    (task,) = tc.annotate.agreement(shared_data / "raters/hatecheck/all_annotations.csv")
+    (task,) = tc.annotate.agreement(
+        shared_data / "raters/hatecheck/all_annotations.csv",
+        votes=",".join(f"label_{n}" for n in range(1, 11)),
+    )
     assert (round(task.fleiss_kappa, 4), task.annotators) == (0.9285, 10)
 
 
@@ -217,5 +287,5 @@ def test_mechanical_turks_results(table):
         return [f"H{item}", f"A{item}{worker}", worker, "$0.05", "Approved", f"text {item}", vote]
 
     header = "HITId,AssignmentId,WorkerId,Reward,AssignmentStatus,Input.text,Answer.toxicity"
-    (task,) = tc.annotate.agreement(table(header, per_rating(cells)))
+    (task,) = tc.annotate.agreement(table(header, per_rating(cells)), "Answer.toxicity", id="HITId")
     assert (task.task, task.fleiss_kappa) == ("Answer.toxicity", pytest.approx(KAPPA))

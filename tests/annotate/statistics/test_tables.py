@@ -81,7 +81,9 @@ def test_only_the_first_of_an_annotators_repeats_counts(curate, table):
 
 
 def test_one_class_gives_null_and_says_why(curate, table):
-    result = curate("annotate", "agreement", table("item,annotator,x,empty\n1,a,0\n1,b,0\n"), "--json")
+    result = curate(
+        "annotate", "agreement", table("item,annotator,toxicity,severity\n1,a,0\n1,b,0\n"), "--json"
+    )
     assert [(row["fleiss_kappa"], row["krippendorff_alpha"]) for row in result.rows] == [(None, None)] * 2
     assert "same class" in result.rows[0]["undefined"]
     assert "undefined" in result.stderr
@@ -101,7 +103,7 @@ def test_ordinal_alpha_takes_its_order_from_numbers_or_from_the_option(curate, t
     ("text", "message"),
     [
         ("item,task\n1,x\n", "annotator"),
-        ("item,annotator\n1,a\n", "has no task"),
+        ("item,annotator\n1,a\n", "No column is known to hold a task"),
         ("item,annotator,task\n", "no rows"),
         ("item,annotator,task\n1,a,x\n,b,x\n", "line 3"),
         ("item,annotator,task\n1,a,x\n1,b,x,y\n", "line 3"),

@@ -83,7 +83,7 @@ def test_a_table_gives_a_source_for_each_video_and_may_grow(workspace, tmp_path,
         f'Video ID;Author;Comment;Profile\n{VIDEO};Kavi;"two\nlines";/kavi\n;Meena;@Kavi semma;\n;Ravi;NA;\n'
     )
     table.write_text(rows)
-    outcomes = tc.scrape(workspace, [table])
+    outcomes = tc.scrape(workspace, [table], site="youtube")
     assert (outcomes[0].subject, [o.counts["comments"] for o in outcomes]) == (f"youtube-{VIDEO}", [1, 2])
     table.write_text(rows + ";Ravi;NA;\n;Ravi;one;two;three\n")
     assert [outcome.reason for outcome in tc.scrape(workspace, [table])] == [
@@ -95,14 +95,43 @@ def test_a_table_gives_a_source_for_each_video_and_may_grow(workspace, tmp_path,
     assert b"kavi" not in stored_bytes(workspace).lower()
 
 
-def test_a_list_that_counts_comments_is_still_a_list(workspace, youtube, tmp_path):
+def test_a_list_that_counts_comments_is_asked_about(curate, workspace, youtube, tmp_path):
     (tmp_path / "videos.csv").write_text(f"url,comments\n{youtube.add(VIDEO, comments=COMMENTS[:1])},1\n")
-    tc.scrape(workspace, [tmp_path / "videos.csv"])
+    asked = curate(workspace, "scrape", tmp_path / "videos.csv", ok=False)
+    assert texts(workspace) == []
+    curate(*asked.suggestion)
     assert texts(workspace) == ["padam semma"]
+
+
+def test_notes_beside_the_comments_are_asked_about(curate, workspace, tmp_path):
+    (tmp_path / "a.csv").write_text("comment,body\nchecked,what a fine song\nchecked,the hero is a fool\n")
+    asked = curate(workspace, "scrape", tmp_path / "a.csv", ok=False)
+    assert (asked.suggestion[-2:], texts(workspace)) == (["--column", "text=body"], [])
+    curate(*asked.suggestion)
+    assert texts(workspace) == ["what a fine song", "the hero is a fool"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "has_address"),
+    [
+        ("video", VIDEO, False),
+        ("youtube_id", VIDEO, True),
+        ("video,site", f"{VIDEO},BitChute", False),
+        ("video,Platform", f"{VIDEO},YouTube", True),
+    ],
+)
+def test_a_comments_video_has_an_address_only_where_its_site_is_stated(
+    workspace, tmp_path, columns, cells, has_address
+):
+    (tmp_path / "a.csv").write_text(f"text,{columns}\nsemma,{cells}\n")
+    tc.scrape(workspace, tmp_path / "a.csv")
+    assert [source["url"] for source in tc.list_sources(workspace)] == [
+        f"https://www.youtube.com/watch?v={VIDEO}" if has_address else None
+    ]
 
 
 @pytest.mark.parametrize("text", [f"video,text\n{VIDEO},\n", f"video,author,review\n{VIDEO},Kavi,semma\n"])
 def test_comments_without_their_text_are_not_taken_for_a_list(workspace, youtube, tmp_path, text):
     (tmp_path / "comments.csv").write_text(text)
-    assert "column called text" in tc.scrape(workspace, [tmp_path / "comments.csv"])[0].detail
+    assert tc.scrape(workspace, [tmp_path / "comments.csv"])[0].reason == "unclear"
     assert not youtube.watched

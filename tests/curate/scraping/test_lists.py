@@ -1,10 +1,14 @@
 import pytest
 
+import toxcurate as tc
+from tests.media import make_video
 from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.curate.scraping.lists import read_list
 from toxcurate.errors import CurateError
+from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.tables import write_table
 
+RECIPE = load_recipe("toxcmm")
 IDS = ["jNQXAC9IVRw", "-fx0zhyNQK8", "dQw4w9WgXcQ"]
 URLS = [f"https://youtu.be/{IDS[0]}", f"https://www.youtube.com/watch?v={IDS[1]}", f"youtu.be/{IDS[2]}"]
 
@@ -13,7 +17,7 @@ URLS = [f"https://youtu.be/{IDS[0]}", f"https://www.youtube.com/watch?v={IDS[1]}
 def listed(tmp_path):
     def read(text):
         (tmp_path / "list.txt").write_text(text.format(*URLS, *IDS), encoding="utf-8")
-        return read_list(tmp_path / "list.txt", for_comments=False)
+        return read_list(tmp_path / "list.txt", RECIPE, tc.ScrapeOptions(site="youtube"))
 
     return read
 
@@ -83,5 +87,33 @@ def test_a_list_may_be_any_kind_of_table(tmp_path, suffix):
     for heading in ("url", "where"):
         path = tmp_path / f"{heading}{suffix}"
         write_table(path, ["title", heading], [("A film", url) for url in URLS])
-        entries = read_list(path, for_comments=False)
+        entries = read_list(path, RECIPE, tc.ScrapeOptions())
         assert [youtube_id(entry) for entry in entries if isinstance(entry, str)] == IDS
+
+
+def test_a_tables_ids_are_fetched_only_once_their_site_is_stated(curate, workspace, youtube, tmp_path):
+    youtube.add(IDS[0], make_video(tmp_path / "a.mp4", 1, size=(32, 32)))
+    (tmp_path / "ids.csv").write_text(f"title,video_id\nThe zoo,{IDS[0]}\n")
+    asked = curate(workspace, "scrape", "--from-file", tmp_path / "ids.csv", "--dry-run", ok=False)
+    assert (asked.suggestion[-3:], list(youtube.watched)) == (["--dry-run", "--site", "youtube"], [])
+    assert curate(*asked.suggestion, "--json").rows[0]["source"] == f"youtube-{IDS[0]}"
+
+
+def test_a_rows_own_site_decides(tmp_path):
+    (tmp_path / "ids.csv").write_text(f"id,platform\n{IDS[0]},YouTube\n{IDS[2]},BitChute\n")
+    address, refusal = read_list(tmp_path / "ids.csv", RECIPE, tc.ScrapeOptions(site="youtube"))
+    assert (youtube_id(address), refusal.reason) == (IDS[0], "other-site")
+
+
+def test_a_suggestion_repeats_no_password(curate, workspace, tmp_path):
+    (tmp_path / "ids.csv").write_text(f"video_id\n{IDS[0]}\n")
+    asked = curate(workspace, "scrape", tmp_path / "ids.csv", "--ytdlp", "--password hunter2", ok=False)
+    assert "--site youtube" in asked.stdout and "hunter2" not in asked.stdout + asked.stderr
+
+
+def test_a_name_is_found_however_its_letters_are_composed(tmp_path):
+    stored = tmp_path / "re\u0301union" / "cafe\u0301.mp4"
+    stored.parent.mkdir()
+    stored.touch()
+    (tmp_path / "list.txt").write_text("r\u00e9union/caf\u00e9.mp4", encoding="utf-8")
+    assert read_list(tmp_path / "list.txt", RECIPE, tc.ScrapeOptions()) == [stored]

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 import toxcurate as tc
 from tests.datasets.importing.tables import rows
 from toxcurate.datasets.rows import labelled_rows
@@ -98,7 +100,9 @@ def test_json_min_and_csv_need_no_recipe_and_are_one_project(curate, write, tmp_
     ]
     write_table(tmp_path / "export.csv", list(records[0]), [list(record.values()) for record in records])
     files = write("min.json", json.dumps(records)), tmp_path / "export.csv"
-    done = curate("-w", tmp_path / "new", "import", *files, "--json").rows
+    asked = curate("-w", tmp_path / "new", "import", *files, ok=False)
+    assert asked.suggestion[-2:] == ["--label", "Rude"]
+    done = curate(*asked.suggestion, "--json").rows
     assert [row["judgments"] for row in done] == [9, 0]
     with tc.Workspace(tmp_path / "new") as workspace:
         assert rows(workspace, "name", *workspace.recipe.task_names) == MAJORITIES
@@ -123,17 +127,62 @@ def posts_export(write, name, order, hour):
 
 def test_projects_that_number_their_tasks_apart_are_joined_by_content_under_any_key(write):
     files = [posts_export(write, "a.json", range(8), 10), posts_export(write, "b.json", range(7, -1, -1), 11)]
-    (task,) = tc.annotate.agreement(files)
+    with pytest.raises(tc.CurateError, match="--column text=said"):
+        tc.annotate.agreement(files)
+    (task,) = tc.annotate.agreement(files, "tone", columns={"text": "said"})
     assert (task.task, task.items, task.fleiss_kappa) == ("tone", 8, 1)
 
 
 def test_the_texts_key_can_be_named(write, tmp_path):
     full = [{"data": {"said": "post 9"}, "annotations": [annotation(1, "rude")]}]
     flat, nested = posts_export(write, "a.json", range(2), 10), write("full.json", json.dumps(full))
-    tc.import_(tmp_path / "new", "table", flat, text="said")
+    tc.import_(tmp_path / "new", "table", flat, text="said", labels="tone")
     with tc.Workspace(tmp_path / "new") as workspace:
-        assert (
-            "among said. Name the texts' key with --text" in tc.import_(workspace, "table", nested)[0].detail
-        )
-        tc.import_(workspace, "table", nested, text="said")
+        tc.import_(workspace, "table", nested)  # the recipe has kept the key
         assert rows(workspace, "text", "tone") == [("post 0", "kind"), ("post 1", "rude"), ("post 9", "rude")]
+
+
+def with_parts(*parts):
+    """One task, on which two people agree. Each part is a control's name, its kind and its values."""
+    result = [{"from_name": name, "value": {kind: values}} for name, kind, values in parts]
+    return {
+        "data": {"text": "you fool", "topic": "sport"},
+        "annotations": [annotation(n) | {"result": result} for n in (1, 2)],
+    }
+
+
+@pytest.mark.parametrize(
+    ("box", "options", "text"),
+    [
+        ("context", {}, "you fool"),
+        ("notes_text", {}, "you fool"),
+        ("transcript", {}, "you fools"),
+        ("mend", {"columns": {"correction": "mend"}}, "you fools"),
+    ],
+)
+def test_only_a_box_for_corrections_changes_the_text(make_workspace, write, box, options, text):
+    workspace, task = (
+        make_workspace("detoxy"),
+        with_parts(("label", "choices", ["toxic"]), (box, "text", ["you fools"])),
+    )
+    (outcome,) = tc.import_(workspace, "table", write("a.json", json.dumps([task])), keep="topic", **options)
+    assert outcome.columns[box] == ("ignored" if text == "you fool" else "correction")
+    assert rows(workspace, "text", "_kept") == [(text, '{"topic":"sport"}')]
+
+
+def test_a_missing_answer_leaves_the_annotations_others(workspace, write):
+    task = with_parts(("severity", "choices", ["n.r."]), ("sentiment", "choices", ["negative"]))
+    tc.import_(workspace, "table", write("a.json", json.dumps([task])), missing="n.r.")
+    assert rows(workspace, "severity", "sentiment") == [(None, "negative")]
+
+
+def test_a_multiple_choice_is_refused_as_a_task(curate, make_workspace, write, tmp_path):
+    path = write("a.json", json.dumps([with_parts(("toxicity", "choices", ["insult", "threat"]))]))
+    for command in (
+        ["-w", tmp_path / "new", "import"],
+        [make_workspace("detoxy"), "import"],
+        ["annotate", "agreement"],
+    ):
+        refused = curate(*command, path, ok=False)
+        assert "toxicity has several labels in one answer" in refused.stdout + refused.stderr
+    assert not (tmp_path / "new").exists()

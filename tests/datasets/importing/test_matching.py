@@ -67,7 +67,7 @@ def test_another_dataset_that_shares_a_text_stays_apart(comments, write):
 
 def test_a_comment_is_matched_within_its_video(make_workspace, write):
     workspace = make_workspace("dravidian-sentiment")
-    scrape(workspace, [write("a.csv", "video,text\nAbcdefghij0,super\nBbcdefghij0,super\n")])
+    scrape(workspace, [write("a.csv", "video,text\nAbcdefghij0,super\nBbcdefghij0,super\n")], site="youtube")
     table = "video_id,text,label\nBbcdefghij0,super,positive\nCbcdefghij0,super,negative\n"
     assert imported(workspace, write("b.csv", table)) == (1, 1)
     assert labels(workspace, "video_id") == [("Bbcdefghij0", "positive"), ("Cbcdefghij0", "negative")]

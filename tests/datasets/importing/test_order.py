@@ -107,6 +107,30 @@ def test_a_row_with_an_address_has_the_source_that_is_fetched(make_workspace, wr
     assert (outcome.subject[:4], outcome.counts) == ("web-", {"items": 1, "clips": 1})
 
 
+@pytest.mark.parametrize("order", ["import scrape", "scrape import"])
+def test_an_id_without_its_site_joins_the_video_that_is_scraped(make_workspace, write, tmp_path, order):
+    workspace, table = (
+        make_workspace("detoxy"),
+        write("a.csv", "video_id,start,end,label\nAbcdefghij0,0,1,1\n"),
+    )
+    with canned_youtube() as youtube:
+        url = youtube.add("Abcdefghij0", make_video(tmp_path / "a.mp4", 2, size=(32, 32)))
+        run(workspace, order, table, url)
+    assert [item["source"] for item in tc.list_items(workspace)] == ["youtube-Abcdefghij0"]
+    assert len(list(tc.list_sources(workspace))) == 1
+
+
+@pytest.mark.parametrize("order", ["import", "import scrape", "scrape import"])
+def test_a_file_is_found_however_its_letters_are_composed(make_workspace, write, tmp_path, order):
+    workspace, folder = make_workspace("detoxy"), tmp_path / "corpus"
+    folder.mkdir()
+    make_audio(folder / "cafe\u0301.wav")
+    root = {"media_root": folder} if order == "import" else {}
+    run(workspace, order, write("a.csv", "file,label\ncaf\u00e9.wav,1\n"), folder, **root)
+    tc.export(workspace, tmp_path / "out")
+    assert tc.read_dataset(tmp_path / "out").rows["audio"].notna().tolist() == [True]
+
+
 def test_a_files_name_does_not_make_it_youtubes_video(make_workspace, write, tmp_path):
     workspace = make_workspace("detoxy")
     file = make_audio(tmp_path / "Abcdefghij0.wav")
@@ -131,7 +155,7 @@ def test_what_was_imported_by_id_outlives_a_new_transcript(make_workspace, write
 
 def test_rows_of_whole_videos_are_fetched_released_and_rehydrated(curate, write, tmp_path):
     table = write("train.tsv", "Video_ID\tid\tlabel\nAbcdefghij0\t1\tHateful\n-bcdefghi_0\t2\tNormal\n")
-    curate("-w", tmp_path / "ours", "import", table)
+    curate("-w", tmp_path / "ours", "import", table, "--site", "youtube")
     with canned_youtube() as youtube:
         for seed, video in enumerate(("Abcdefghij0", "-bcdefghi_0")):
             youtube.add(video, make_video(tmp_path / f"{seed}.mp4", 1 + seed, size=(32, 32)))

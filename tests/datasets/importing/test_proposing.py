@@ -51,35 +51,46 @@ def votes(workspace, task):
     return {text: json.loads(given)[task] for text, given in rows(workspace, "text", "_votes")}
 
 
-@pytest.mark.parametrize(
-    "named",
-    [("--label", "class"), ("--label", "class", "--counts", "hate_speech,offensive_language,neither")],
-)
-def test_counts_name_the_classes_and_reach_the_export(curate, imported, write, tmp_path, named):
-    workspace = imported(write("labeled_data.csv", DAVIDSON), *named)
-    assert workspace.recipe.allowed_answers == {"class": ("hate_speech", "offensive_language", "neither")}
+@pytest.mark.parametrize("labels", [(), ("--label", "class")])
+def test_counts_name_the_classes_in_their_order_and_reach_the_export(
+    curate, imported, write, tmp_path, labels
+):
+    options = [
+        write("labeled_data.csv", DAVIDSON),
+        "--counts",
+        "hate_speech,offensive_language,neither",
+        *labels,
+    ]
+    if labels:  # nothing says that the class 0 is hate_speech
+        options = curate("-w", tmp_path / "new", "import", *options, ok=False).suggestion[3:]
+    workspace = imported(*options, "--id", "Unnamed: 0")
+    ((task, classes),) = workspace.recipe.allowed_answers.items()
+    assert classes == ("hate_speech", "offensive_language", "neither")
     curate(workspace, "export", tmp_path / "out")
     exported = tc.read_dataset(tmp_path / "out").rows.set_index("published_id")
-    assert exported.loc["5", "class"] == "offensive_language"
-    assert list(exported.loc["5", "class_votes"]) == [0, 4, 2]
-    imported(write("labeled_data.csv", DAVIDSON), *named)
-    assert imported.rows[0]["status"] == "skipped"
+    assert (exported.loc["5", task], list(exported.loc["5", f"{task}_votes"])) == (
+        "offensive_language",
+        [0, 4, 2],
+    )
+    for again in (options, options[:1]):
+        imported(*again)
+        assert imported.rows[0]["status"] == "skipped"
 
 
-def test_levels_that_depend_on_each_other_and_labels_in_other_files(imported, write):
+def test_levels_and_labels_in_other_files(imported, write):
     tables = [
         write("olid-training-v1.0.tsv", OLID),
         write("testset-levelb.tsv", "id\ttweet\n12\tidiot\n"),
         write("testset-levela.tsv", "id\ttweet\n11\tidiot\n12\tidiot\n13\tfine\n"),
     ]
-    first, second = (
-        write("labels-levela.csv", "13,NOT\n12,OFF\n11,OFF\n"),
-        write("labels-levelb.csv", "12,TIN\n"),
-    )
-    options = ["--label", "subtask_a,subtask_b,subtask_c", "--labels-from", first, "--labels-from", second]
+    first = write("labels-levela.csv", "13,NOT\n12,OFF\n11,OFF\n")
+    second = write("labels-levelb.csv", "12,TIN\n")
+    options = ["--label", "subtask_a,subtask_b,subtask_c"]
+    with pytest.raises(AssertionError, match="unclear which task"):
+        imported(*tables, *options, "--labels-from", first)
+    options += ["--labels-from", f"subtask_a={first}", "--labels-from", f"subtask_b={second}"]
     workspace = imported(*tables, *options)
-    conditions = [task.only_if for task in workspace.recipe.tasks]
-    assert conditions == [{}, {"subtask_a": ("OFF",)}, {"subtask_b": ("TIN",)}]
+    assert not any(task.only_if for task in workspace.recipe.tasks)
     found = rows(workspace, "published_id", "subtask_a", "subtask_b", "subtask_c", "published_split")
     assert len(found) == 9 and found[:5] == [
         ("11", "OFF", None, None, "test"),
@@ -90,14 +101,20 @@ def test_levels_that_depend_on_each_other_and_labels_in_other_files(imported, wr
     ]
     imported(*tables, *options)
     assert {row["status"] for row in imported.rows} == {"skipped"}
-    imported(write("mended.csv", "id,subtask_a\n86426,NOT\n"))
+    recipe = workspace.root / "curate.toml"
+    recipe.write_text(
+        recipe.read_text().replace(
+            'question = "subtask_b"', 'question = "b"\nonly_if = { subtask_a = "OFF" }'
+        )
+    )
+    workspace = imported(write("mended.csv", "id,subtask_a\n86426,NOT\n"))
     assert ("86426", "NOT", None) in rows(workspace, "published_id", "subtask_a", "subtask_b")
     (refused,) = tc.import_(workspace, "table", write("a.csv", "text,subtask_a,subtask_b\nx,NOT,TIN\n"))
     assert "line 2: subtask_b applies only if subtask_a is OFF" in refused.detail
 
 
-def test_a_share_is_a_soft_label_and_a_tie_is_not_broken(imported, write):
-    workspace = imported(write("Ethos.csv", ETHOS), "--label", "isHate")
+def test_a_share_is_a_soft_label_and_a_tie_is_broken_only_on_request(imported, write):
+    workspace = imported(write("Ethos.csv", ETHOS), "--share", "isHate")
     assert imported.rows[0]["no_majority"] == 1
     assert rows(workspace, "text", "is_hate") == [
         ("calm; kind", "0"),
@@ -107,13 +124,20 @@ def test_a_share_is_a_soft_label_and_a_tie_is_not_broken(imported, write):
     ]
     assert votes(workspace, "is_hate")["mild"] == {"0": 0.75, "1": 0.25}
     imported(write("Ethos.csv", ETHOS), "--map", "0.5=1")
+    assert len(rows(workspace, "text")) == 4
+    imported(write("Ethos.csv", ETHOS), "--ties", "1")
     assert ("who knows", "1") in rows(workspace, "text", "is_hate")
 
 
-def test_video_ids_become_youtubes_sources_and_lists_votes(imported, write):
-    workspace = imported(write("valid.tsv", MULTI_HATE_CLIP), "--label", "hate=Majority_Voting")
+def test_video_ids_become_youtubes_sources_once_the_site_is_stated(imported, write):
+    options = write("valid.tsv", MULTI_HATE_CLIP), "--label", "hate=Majority_Voting", "--votes", "Label"
+    workspace = imported(*options)
     assert (workspace.recipe.unit, workspace.recipe.task_names) == ("utterance", ("hate",))
-    assert rows(workspace, "source", "hate", "_votes", "published_split")[0] == (
+    assert rows(workspace, "url") == [(None,)] * 4 and "--site youtube" in imported.rows[0]["detail"]
+    imported(*options, "--site", "youtube")
+    found = rows(workspace, "source", "hate", "_votes", "published_split")
+    assert len(found) == len(list(tc.list_sources(workspace))) == 4
+    assert found[0] == (
         "youtube--bcdefghi_0",
         "Offensive",
         '{"hate":{"Normal":1,"Offensive":2}}',
@@ -128,7 +152,7 @@ def test_only_named_columns_are_tasks_and_the_authors_own_id_is_kept(imported, t
         ("1123733301397733380", "good day", "NOT", "NONE", "hasoc_2020_en_2", "2"),
     ]
     write_table(tmp_path / name, ["tweet_id", "text", "task_1", "task_2", "ID", "batch"], table)
-    workspace = imported(tmp_path / name, "--label", "task_1", "--label", "task_2")
+    workspace = imported(tmp_path / name, "--label", "task_1", "--label", "task_2", "--id", "ID")
     assert rows(workspace, "published_id", *workspace.recipe.task_names) == [
         ("hasoc_2020_en_1", "HOF", "OFFN"),
         ("hasoc_2020_en_2", "NOT", "NONE"),
@@ -156,11 +180,16 @@ def test_a_platforms_ids_and_links_are_not_stored(imported, write, ids):
     ("table", "named"),
     [
         ("text,a,b,c\none,yes,yes,no\ntwo,no,no,\nthree,yes,no,NA\n", ("--votes", "rude=a,b,c")),
-        ("text,rude_1,rude_2,rude_3\none,yes,yes,no\ntwo,no,no,\nthree,yes,no,NA\n", ()),
+        ("text,yes,no\none,2,1\ntwo,0,2\nthree,1,1\n", ("--counts", "rude=yes,no")),
         ("text,rude\none,yes;yes;no\ntwo,no;no\nthree,yes;no\n", ("--votes", "rude")),
         (
             "id,text,annotator,rude\n1,one,a,yes\n2,one,b,yes\n3,one,c,no\n4,two,a,no\n5,two,b,no\n"
             "6,three,a,yes\n7,three,c,no\n",
+            ("--label", "rude", "--column", "id="),
+        ),
+        (
+            "id,text,annotator,rude\n1,one,a,yes\n1,,b,yes\n1,,c,no\n1,,A,no\n2,two,a,no\n2,two,b,no\n"
+            "3,three,a,yes\n3,three,c,no\n",
             ("--label", "rude"),
         ),
     ],
@@ -175,12 +204,20 @@ def test_each_shape_of_raters_gives_the_same_votes(imported, write, table, named
 @pytest.mark.parametrize(
     ("table", "named", "message"),
     [
-        ("text,mood\na,glad\nb,sad\n", (), "Name the labels' column with --label"),
-        ("words,label\na,1\nb,0\n", (), "Name the texts' column with --text"),
+        ("text,mood\na,glad\nb,sad\n", (), "--label mood"),
+        ("words,label\na,1\nb,0\n", (), "--text words"),
         ("text,label\na,1\nb,0\n", ("--text", "twet"), "twet"),
         ("text,label\na,1\nb,0\n", ("--label", "lable"), "lable"),
         ("text,label\na,1\nb,1\n", (), "label has 1"),
-        ("text,tags\na,['x']\nb,['y']\n", ("--label", "tags"), "holds lists"),
+        ("text,tags\na,['x']\nb,['y']\n", ("--label", "tags"), "several labels"),
+        ('text,tags\na,"[[1, 0], [0, 1]]"\n', ("--votes", "tags"), "lists within a list"),
+        ("text,label\na,0.2\nb,0.75\n", (), "with --share"),
+        ("text,label\na,x\nb,y\nc,z\n", ("--map", "z=skip"), "--missing"),
+        ("text,label\na,1\nb,0\n", ("--site", "bitchute"), "a column of addresses"),
+        ("text,label\na,1\nb,0\n", ("--column", "colour=label"), "cannot hold 'colour'"),
+        ("text,label\na,1\nb,0\n", ("--keep", "topic"), "no column 'topic'"),
+        ("text,label,start,end,url\na,1,5,2,x\nb,0,0,1,y\n", (), "ends before it starts"),
+        (f"text,label\na,{'x' * 201}\nb,y\n", (), "up to 200 characters"),
         ("video_id,start,end,label\n#NAME?,0,4,0\n#NAME?,5,9,1\n", (), "taken for a formula"),
         ("id,text,label\n1.23160E+18,a,0\n1.23160E+18,b,1\n", (), "rounded"),
     ],
@@ -201,7 +238,7 @@ def test_a_row_may_lack_some_of_the_tasks(workspace, write):
 QUESTIONS = "comment;violence;gender\nhit them;1;0.75\nthey are silly;0;0.8\nburn it;0.6;0\nfine;0;0.25\n"
 
 
-def test_shares_that_do_not_add_up_are_a_task_each(curate, imported, write):
+def test_shares_without_a_task_are_a_task_each(curate, imported, write):
     path = write("multi.csv", QUESTIONS)
     workspace = imported(path, "--share", "violence,gender")
     assert rows(workspace, "text", "violence", "gender") == [

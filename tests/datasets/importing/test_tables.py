@@ -8,9 +8,9 @@ import toxcurate as tc
 from tests.command import configure
 from tests.datasets.importing.tables import DETOXY, MOB, rows
 from toxcurate.datasets.layouts.rendering import render_layout
-from toxcurate.datasets.reading import KIND
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.datasets.splitting import split_workspace
+from toxcurate.tables.own_exports import KIND
 
 
 def test_spilled_text_blank_rows_and_other_spellings(curate, make_workspace, write):
@@ -59,9 +59,10 @@ def test_unknown_labels_are_reported_and_can_be_mapped(curate, make_workspace, w
     assert "'sad' (2 rows, first on line 4)" in failed["detail"] and "'Angry'" in failed["detail"]
     assert (done["status"], rows(workspace, "name", "toxicity")) == ("done", [("f.wav", "toxic")])
     assert "Cannot map" in curate(workspace, "import", "detoxy", path, "--map", "sad=blue", ok=False).stderr
+    assert "--missing" in curate(workspace, "import", "detoxy", path, "--map", "sad=skip", ok=False).stderr
     configure(workspace, layout={"label_map": {"angry": "toxic", "toxicity:happy": "non-toxic"}})
-    (row,) = curate(workspace, "import", "detoxy", path, "--map", "sad=skip", "--json").rows
-    assert (row["rows"], row["added"], row["skipped"], row["unlabelled"]) == (5, 3, 2, 1)
+    (row,) = curate(workspace, "import", "detoxy", path, "--missing", "sad", "--json").rows
+    assert (row["rows"], row["added"], row["unlabelled"]) == (5, 5, 3)
     assert rows(workspace, "name", "toxicity")[:2] == [("a.wav", "toxic"), ("b.wav", "non-toxic")]
 
 
@@ -154,9 +155,9 @@ def test_a_forgotten_video_does_not_come_back(make_workspace, write):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("train.csv", "", "it is empty"),
+        ("train.csv", "", "is empty"),
         ("train.csv", "text,label\n", "has no rows"),
-        ("train.csv", "text\nhello\n", "needs a header row with these columns"),
+        ("train.csv", "text\nhello\n", "No column is known to hold the label of toxicity"),
         ("train.csv", "text,label\nyes, no,1\n", "line 2: '1' stands under no heading"),
         ("train.csv", "text,label,start\na,1,soon\n", "line 2: 'soon' is not a time"),
         ("train.csv", 'text,label,start\na,1,"1,230"\n', "may be thousands or a fraction"),

@@ -13,14 +13,14 @@ from toxcurate.annotate.gold_set.settling import (
 )
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds.assignments import random_key
-from toxcurate.annotate.statistics.rating_cells import class_key
 from toxcurate.annotate.transcripts import corrector
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up
-from toxcurate.tables import Row, read_table, write_table_to_edit
+from toxcurate.tables import Role, Row, read_table, write_table_to_edit
+from toxcurate.tables.classes import class_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import active
@@ -62,17 +62,15 @@ def read_gold(workspace: Workspace, path: str | Path) -> int:
     An empty cell changes nothing, so an item may be gold on some tasks only. A wrong row stores nothing.
     """
     recipe, path = workspace.recipe, Path(path)
-    columns = {
-        "item": ("id", "item_id"),
-        "rationale": ("reason", "explanation", "why"),
-        "text": (),
-        _WRITTEN: (),
-    }
-    columns |= {
-        name: tuple(old for old, new in recipe.present_names.items() if new == name)
-        for name in recipe.allowed_answers
-    }
-    table = read_table(path, columns, ["item", recipe.task_names])
+    roles = [
+        Role("item", declared=("item", "id", "item_id")),
+        Role("rationale", declared=("rationale", "reason", "explanation", "why")),
+        *(
+            Role(name, declared=[old for old, new in recipe.present_names.items() if new == name])
+            for name in recipe.allowed_answers
+        ),
+    ]
+    table = read_table(path, [*roles, "text", _WRITTEN], ["item", recipe.task_names])
     with workspace.transaction():
         resolve_changes(workspace)
         before = {gold.item: gold for gold in settle_gold(workspace)}

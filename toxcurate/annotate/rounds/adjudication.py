@@ -11,7 +11,7 @@ from toxcurate.annotate.transcripts import Choice, choose_transcripts
 from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
-from toxcurate.tables import read_table
+from toxcurate.tables import Role, read_table
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import active
 from toxcurate.workspace.queries.assignments import open_work, withdraw
@@ -90,7 +90,8 @@ def refer_labels(
     A row's `task` cell names the task in doubt. Without one it is `tasks`, or all. `tasks` also picks rows.
     """
     recipe, tasks = workspace.recipe, list(one_or_many(tasks))
-    table = read_table(Path(path), {"id": ("item", "item_id"), "task": ()}, ["id"], only_wanted=True)
+    roles: list[Role | str] = [Role("id", declared=("id", "item", "item_id")), "task"]
+    table = read_table(Path(path), roles, ["id"], only_wanted=True)
     cells = [(row.cells["id"], row.cells.get("task")) for row in table.rows]
     if unknown := {*tasks, *(task for _, task in cells if task)} - set(recipe.task_names):
         raise CurateError(

@@ -1,6 +1,6 @@
 """Who gave which class to which item: the one input of agreement and consensus."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,8 +44,9 @@ class Ratings:
     label: Indices
     repeats: int = 0  # later ratings of an item by the same annotator, which were left out
     ordinal: bool = False
-    anonymous: bool = False  # `annotators` are then only places in each item's panel
-    given_shares: Floats | None = None  # items x classes, from a table that has these and no votes
+    # Items x classes, where it is not known who voted: whole numbers are counts, and floats are only shares.
+    # There are then no single ratings.
+    tallies: Counts | Floats | None = None
 
     @classmethod
     def collect(
@@ -85,23 +86,18 @@ class Ratings:
 
     @classmethod
     def from_tallies(
-        cls, task: str, classes: Sequence[str], tallies: Mapping[str, Mapping[str, float]]
+        cls, task: str, classes: Sequence[str], items: Sequence[str], tallies: Counts | Floats
     ) -> "Ratings":
-        """From each item's votes by class. Whole numbers are counts, and floats are only shares."""
-        table = np.array([[tally.get(name, 0) for name in classes] for tally in tallies.values()], np.float64)
-        are_counts = [all(isinstance(count, int) for count in tally.values()) for tally in tallies.values()]
-        counts = table.astype(np.int64) * np.array(are_counts)[:, None]
-        item, label = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(classes))
-        place = np.arange(len(item)) - np.searchsorted(item, item)
-        panel = [str(number + 1) for number in range(place.max(initial=-1) + 1)]
-        shares = None if any(are_counts) else table
-        return cls(
-            task, classes, list(tallies), panel, item, place, label, anonymous=True, given_shares=shares
-        )
+        none = np.empty(0, np.int64)
+        return cls(task, tuple(classes), items, [], none, none, none, tallies=tallies)
+
+    @property
+    def has_only_shares(self) -> bool:
+        return self.tallies is not None and self.tallies.dtype == np.float64
 
     def require_room(self, matrices: int, remedy: str) -> None:
         """Refuses a method that needs annotators' confusion matrices, if they are unknown or too many."""
-        if self.anonymous:
+        if self.tallies is not None:
             raise CurateError(f"The ratings of {self.task} do not say who gave which. {remedy}")
         if matrices * len(self.classes) ** 2 > MAX_CELLS:
             raise CurateError(
@@ -111,14 +107,16 @@ class Ratings:
 
     def counts(self) -> Counts:
         """Items x classes: how many annotators gave each class to each item."""
+        if self.tallies is not None and not self.has_only_shares:
+            return self.tallies.astype(np.int64)
         shape = len(self.items), len(self.classes)
         cells = np.bincount(self.item * shape[1] + self.label, minlength=shape[0] * shape[1])
         return cells.reshape(shape)
 
     def shares(self) -> Floats:
         """Items x classes: the soft labels. An item that nobody rated has zeros."""
-        if self.given_shares is not None:
-            return self.given_shares
+        if self.tallies is not None and self.has_only_shares:
+            return self.tallies.astype(np.float64)
         counts = self.counts()
         shares: Floats = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         return shares

@@ -9,7 +9,18 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 import toxcurate as tc
-from toxcurate.cli.options import Commands, open_workspace
+from toxcurate.cli.options import (
+    ColumnOption,
+    Commands,
+    CountsOption,
+    MissingOption,
+    RenameOption,
+    SharesOption,
+    VotesOption,
+    open_workspace,
+    read_columns,
+    read_pairs,
+)
 from toxcurate.cli.printing import print_notes, print_rows
 from toxcurate.errors import CurateError
 from toxcurate.wording import counted
@@ -23,23 +34,12 @@ FilesArgument = Annotated[
     ),
 ]
 TasksOption = Annotated[
-    list[str] | None, Option("--task", metavar="NAME", help="Only this task. Can be repeated.")
+    list[str] | None, Option("--task", metavar="NAME", help="A task, or its column in FILE. Can be repeated.")
 ]
 IdOption = Annotated[
     list[str] | None, Option("--id", metavar="COLUMN", help="Names the item. Repeat it if several do.")
 ]
 AnnotatorOption = Annotated[str | None, Option(metavar="COLUMN", help="Names the annotator.")]
-VotesOption = Annotated[
-    list[str] | None,
-    Option(metavar="[TASK=]COLUMN,...", help="A column per rater, or one of lists of votes."),
-]
-CountsOption = Annotated[
-    list[str] | None, Option(metavar="[TASK=]COLUMN,...", help="The number of votes for each class.")
-]
-SharesOption = Annotated[
-    list[str] | None,
-    Option("--share", metavar="[TASK=]COLUMN,...", help="The share of the votes, from 0 to 1."),
-]
 
 _TASK_COLUMNS = ["task", "fleiss_kappa", "kappa_interval", "krippendorff_alpha", "alpha_level", "items"]
 _PAIR_COLUMNS = ["task", "first", "second", "items", "observed_agreement", "cohen_kappa"]
@@ -59,6 +59,9 @@ def agreement(
     votes: VotesOption = None,
     counts: CountsOption = None,
     shares: SharesOption = None,
+    named: ColumnOption = None,
+    label_map: RenameOption = None,
+    missing: MissingOption = None,
 ) -> None:
     """Fleiss' kappa and Krippendorff's alpha, a line per task.
 
@@ -73,7 +76,17 @@ def agreement(
     }
     if by == "round" and files:
         raise CurateError("A table has no rounds. Leave out FILE to use the workspace, or leave out --by.")
-    columns = _columns(files, id=ids, annotator=annotator, votes=votes, counts=counts, shares=shares)
+    columns = _columns(
+        files,
+        named,
+        label_map,
+        id=ids,
+        annotator=annotator,
+        votes=votes,
+        counts=counts,
+        shares=shares,
+        missing=missing,
+    )
     source = files or open_workspace()
     if by == "pair":
         ratings = load_ratings(source, tasks or (), orders, **columns)
@@ -110,12 +123,25 @@ def resolve(
     votes: VotesOption = None,
     counts: CountsOption = None,
     shares: SharesOption = None,
+    named: ColumnOption = None,
+    label_map: RenameOption = None,
+    missing: MissingOption = None,
 ) -> None:
     """Turn answers into labels, a line per item. A tie is never broken: its class is left empty.
 
     Example: curate annotate resolve --method dawid-skene
     """
-    columns = _columns(files, id=ids, annotator=annotator, votes=votes, counts=counts, shares=shares)
+    columns = _columns(
+        files,
+        named,
+        label_map,
+        id=ids,
+        annotator=annotator,
+        votes=votes,
+        counts=counts,
+        shares=shares,
+        missing=missing,
+    )
     resolutions: Sequence[Any]
     if files:
         resolutions = tc.annotate.resolve_table(files, method or "majority", tasks or (), **columns)
@@ -161,7 +187,10 @@ def _class_row(task: str, record: Any) -> dict[str, Any]:
     return {"task": task, "class": fields.pop("name"), **fields}
 
 
-def _columns(files: list[Path] | None, **options: object) -> dict[str, Any]:
+def _columns(
+    files: list[Path] | None, named: list[str] | None, label_map: list[str] | None, **options: object
+) -> dict[str, Any]:
+    options |= {"columns": read_columns(named), "label_map": read_pairs(label_map, "--map")}
     given = {name: value for name, value in options.items() if value}
     if given and not files:
         raise CurateError("Only a table has columns to name. Give its FILE, or leave out these options.")

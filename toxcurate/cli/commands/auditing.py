@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import toxcurate as tc
-from toxcurate.cli.options import Commands, open_workspace, wants_json
+from toxcurate.cli.options import ColumnOption, Commands, open_workspace, read_columns, wants_json
 from toxcurate.cli.printing import print_notes, print_rows
 from toxcurate.errors import CurateError
+from toxcurate.wording import listed
 
 if TYPE_CHECKING:
     from toxcurate.datasets.audit import Audit
@@ -36,6 +37,10 @@ def audit(
         str | None, Option(metavar="COLUMN", help="The column of videos, or of other groups.")
     ] = None,
     label: Annotated[list[str] | None, Option(metavar="COLUMN", help="A column of labels.")] = None,
+    others: ColumnOption = None,
+    matches: Annotated[
+        bool, Option("--matches", help="List each leaking row with its match, in place of the counts.")
+    ] = False,
     published: Annotated[
         bool, Option("--published", help="Audit the workspace's imported splits, not its own.")
     ] = False,
@@ -44,7 +49,7 @@ def audit(
 
     Example: curate audit --train train.tsv --test test.tsv
     """
-    columns = tc.Columns(text, group, tuple(label or ()))
+    columns = tc.Columns(text, group, tuple(label or ()), read_columns(others))
     files = {"train": train or [], "validation": validation or [], "test": test or []}
     if dataset and any(files.values()):
         raise CurateError("Name either a dataset, or files with --train and --test.")
@@ -52,13 +57,23 @@ def audit(
         result = tc.audit_files(files, columns)
     else:
         result = tc.audit(dataset or open_workspace(), columns, published=published)
-    if wants_json():
+    if matches:
+        print_rows(result.matches())
+    elif wants_json():
         print_rows(result.splits)
     else:
         _print_audit(result)
     leaking = [split.split for split in result.splits if split.leaks]
-    verdict = f"Leaks into {', '.join(leaking)}." if leaking else "No leak found."
+    clean = "No leak found in the files that were read." if result.unread_files else "No leak found."
+    verdict = f"Leaks into {', '.join(leaking)}." if leaking else clean
     print_notes(f"{verdict} Compared by: {', '.join(result.compared) or 'nothing'}.")
+    if result.ignored_columns:
+        print_notes(f"Columns not read: {listed(result.ignored_columns)}. To compare by one, give --group.")
+    if result.unread_files:
+        print_notes(
+            f"Files not read, and so not checked: {listed(result.unread_files, 100)}. To audit one, name "
+            "each split's files with --train, --validation and --test."
+        )
     if leaking:
         raise Exit(1)
 

@@ -15,7 +15,7 @@ from toxcurate.cli.commands.models import (
     read_pair,
     read_settings,
 )
-from toxcurate.cli.options import Commands, wants_json
+from toxcurate.cli.options import ColumnOption, Commands, read_columns, wants_json
 from toxcurate.cli.printing import print_json, print_notes, print_rows
 from toxcurate.errors import CurateError
 
@@ -43,6 +43,7 @@ def compare(
         str, Option(metavar="NAME", help="macro_f1, weighted_f1, accuracy, or another score of `evaluate`.")
     ] = "macro_f1",
     pairs: MapOption = None,
+    columns: ColumnOption = None,
     plots: Annotated[
         Path | None, Option(metavar="DIR", help="Draw all the ROC curves together there.")
     ] = None,
@@ -54,7 +55,15 @@ def compare(
     Example: curate compare runs/mbert runs/ensemble --metric weighted_f1 --latex
     """
     tc.trust_models(*trust or ())
-    table = tc.compare(runs, dataset or None, split, metric, mapping=read_mapping(pairs), plots=plots)
+    table = tc.compare(
+        runs,
+        dataset or None,
+        split,
+        metric,
+        mapping=read_mapping(pairs),
+        columns=read_columns(columns),
+        plots=plots,
+    )
     _print_comparison(table, latex)
 
 

@@ -1,20 +1,34 @@
 """`curate import`."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, Option
 
 import toxcurate as tc
-from toxcurate.cli.options import Commands, workspace_root
-from toxcurate.cli.printing import print_outcomes
+from toxcurate.cli.options import (
+    ColumnOption,
+    Commands,
+    CountsOption,
+    MissingOption,
+    RenameOption,
+    SharesOption,
+    SiteOption,
+    VotesOption,
+    answers_option,
+    read_columns,
+    read_pairs,
+    wants_json,
+    workspace_root,
+)
+from toxcurate.cli.printing import print_outcomes, print_rows
+
+if TYPE_CHECKING:
+    from toxcurate.datasets.importing.storing import ImportOutcome
 
 app = Commands()
-
-
-def _columns(name: str, help: str) -> Any:
-    return Option(name, metavar="[TASK=]COLUMN,...", help=help)
 
 
 @app.command("import")
@@ -28,22 +42,27 @@ def import_(
     ],
     text: Annotated[str | None, Option(metavar="COLUMN", help="The column of texts.")] = None,
     id: Annotated[str | None, Option(metavar="COLUMN", help="The column of published ids.")] = None,
-    labels: Annotated[list[str] | None, _columns("--label", "A column of classes for each task.")] = None,
-    votes: Annotated[list[str] | None, _columns("--votes", "A column per rater, or one of lists.")] = None,
-    counts: Annotated[list[str] | None, _columns("--counts", "A column per class, with its votes.")] = None,
-    shares: Annotated[list[str] | None, _columns("--share", "The share of raters who said yes.")] = None,
-    column: Annotated[
-        list[str] | None, Option(metavar="FIELD=COLUMN", help="Another column, as in url=Link or start=From.")
+    labels: Annotated[
+        list[str] | None, answers_option("--label", "A column of classes for each task.")
     ] = None,
+    votes: VotesOption = None,
+    counts: CountsOption = None,
+    shares: SharesOption = None,
+    columns: ColumnOption = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COLUMN,...", help="Carry a column into exports, to score by it.")
+    ] = None,
+    site: SiteOption = None,
     labels_from: Annotated[
         list[str] | None, Option(metavar="[TASK=]FILE", help="A file of ids and labels, to join by id.")
     ] = None,
     media_root: Annotated[
         Path | None, Option(metavar="DIR", help="A folder that holds the files that the rows name.")
     ] = None,
-    label_map: Annotated[
-        list[str] | None,
-        Option("--map", metavar="[TASK:]LABEL=CLASS", help="What a label means. LABEL=skip omits it."),
+    label_map: RenameOption = None,
+    missing: MissingOption = None,
+    ties: Annotated[
+        list[str] | None, Option(metavar="[TASK:]CLASS", help="The class that wins with half of the votes.")
     ] = None,
     order: Annotated[
         list[str] | None, Option(metavar="TASK=CLASS,...", help="The order of a task's one-hot lists.")
@@ -59,7 +78,8 @@ def import_(
     # A folder may be named after a format, so among several paths the first needs a slash, as in train/.
     has_format = len(given) > 1 and re.fullmatch(r"[\w-]+", given[0]) and not Path(given[0]).is_file()
     orders = {
-        task: [name.strip() for name in names.split(",")] for task, names in _pairs(order, "--order").items()
+        task: [name.strip() for name in names.split(",")]
+        for task, names in read_pairs(order, "--order").items()
     }
     outcomes = tc.import_(
         workspace_root(),
@@ -71,18 +91,35 @@ def import_(
         votes=votes or (),
         counts=counts or (),
         shares=shares or (),
-        columns=_pairs(column, "--column"),
+        columns=read_columns(columns),
+        keep=keep or (),
+        site=site,
         labels_from=labels_from or (),
         media_root=media_root,
-        label_map=_pairs(label_map, "--map"),
+        label_map=read_pairs(label_map, "--map"),
+        missing=missing or (),
+        ties=ties or (),
         orders=orders,
         split=split,
     )
-    print_outcomes(outcomes, noun="file")
+    print_outcomes(_with_their_columns(outcomes), noun="file")
 
 
-def _pairs(given: list[str] | None, option: str) -> dict[str, str]:
-    pairs = [entry.rpartition("=") for entry in given or ()]
-    if not all(left.strip() and right.strip() for left, _, right in pairs):
-        raise BadParameter("write a name, an equals sign and a value", param_hint=option)
-    return {left.strip(): right.strip() for left, _, right in pairs}
+def _with_their_columns(outcomes: "list[ImportOutcome]") -> "Iterator[ImportOutcome]":
+    """Below each file's line, prints what its columns were read as, and the rows of each class."""
+    for outcome in outcomes:
+        yield outcome
+        if wants_json():
+            continue
+        if outcome.columns:
+            print()
+            print_rows({"column": heading, "read as": role} for heading, role in outcome.columns.items())
+        if outcome.classes:
+            print()
+            print_rows(
+                {"task": task, "class": name, "rows": rows}
+                for task, counts in outcome.classes.items()
+                for name, rows in counts.items()
+            )
+        if outcome is not outcomes[-1]:
+            print()

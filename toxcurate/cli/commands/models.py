@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import toxcurate as tc
-from toxcurate.cli.options import Commands, wants_json
+from toxcurate.cli.options import ColumnOption, Commands, read_columns, wants_json
 from toxcurate.cli.printing import print_lines, print_notes, print_rows
 from toxcurate.errors import CurateError
 from toxcurate.wording import counted
@@ -126,9 +126,12 @@ def evaluate(
     dataset: DatasetArgument = None,
     split: SplitOption = "test",
     pairs: MapOption = None,
+    columns: ColumnOption = None,
     by: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="corpus, language, channel, code-mixing, agreement or all. Repeatable."),
+        Option(
+            metavar="NAME", help="A kept column, corpus, language, channel, code-mixing, agreement or all."
+        ),
     ] = None,
     errors: Annotated[
         Path | None, Option(metavar="FILE", help="Write each row's label, answer and votes, errors first.")
@@ -147,7 +150,15 @@ def evaluate(
     """
     tc.trust_models(*trust or ())
     outputs: dict[str, Any] = {"plots": plots, "errors": errors, "suspects": suspects}
-    results = tc.evaluate(run, dataset, split, mapping=read_mapping(pairs), by=by or (), **outputs)
+    results = tc.evaluate(
+        run,
+        dataset,
+        split,
+        mapping=read_mapping(pairs),
+        columns=read_columns(columns),
+        by=by or (),
+        **outputs,
+    )
     _note_untrained(run, (result.task for result in results if result.untrained))
     if not all(result.leaks_checked for result in results):
         print_notes(
@@ -205,6 +216,7 @@ def predict(
     ] = None,
     whole: Annotated[bool, Option("--whole", help="One answer for each recording, uncut.")] = False,
     split: Annotated[str | None, Option(metavar="NAME", help="Only this split of an export.")] = None,
+    columns: ColumnOption = None,
     trust: TrustOption = None,
 ) -> None:
     """Classify texts, an export's rows, or each stretch of a recording.
@@ -216,13 +228,15 @@ def predict(
     if as_text:
         answers = tc.predict_texts(run, inputs)
     else:
-        answers = tc.predict(run, inputs, transcriber, whole=whole, split=split)
+        answers = tc.predict(
+            run, inputs, transcriber, whole=whole, split=split, columns=read_columns(columns)
+        )
 
     def lines() -> Iterator[dict[str, Any]]:
         for found in answers:
             if "scores" not in found:
                 failures.append(found)
-                print_notes(f"Error: {found['error']}")
+                print_notes(*f"Error: {found['error']}".split("\n"))
             if wants_json() or "scores" in found:
                 yield found if wants_json() else _readable(found)
 

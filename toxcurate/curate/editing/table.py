@@ -9,7 +9,7 @@ from toxcurate.curate.editing.changes import parse_flags
 from toxcurate.curate.editing.span_text import tidy
 from toxcurate.files import digest
 from toxcurate.schemas.records import Item
-from toxcurate.tables import Row, parse_seconds, read_table, write_table_to_edit
+from toxcurate.tables import Role, Row, parse_seconds, read_table, write_table_to_edit
 from toxcurate.text.lexicon import Lexicon
 
 COLUMNS = ("item", "source", "start", "end", "text", "flags", "check")
@@ -73,8 +73,9 @@ def write_edit_table(path: Path, items: Iterable[Item], lexicon: Lexicon, revisi
 
 def read_edit_table(path: Path) -> tuple[list[EditRow], dict[int, str]]:
     """The rows that can be read, and by line what is wrong with the others."""
-    headings = dict.fromkeys(COLUMNS, ()) | {"item": ("id",), "text": ("transcript",)}
-    table = read_table(path, headings, ["item", ("text", "flags", "start", "end")])
+    other_headings = {"item": ["id"], "text": ["transcript"]}
+    roles = [Role(name, declared=[name, *other_headings.get(name, ())]) for name in COLUMNS]
+    table = read_table(path, roles, ["item", ("text", "flags", "start", "end")])
     rows, problems = [], {}
     for row in table.rows:
         try:

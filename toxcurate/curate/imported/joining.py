@@ -37,8 +37,22 @@ class _Claim(NamedTuple):
 
 def join_scraped(workspace: Workspace) -> None:
     with workspace.transaction():
+        _join_videos(workspace)
         _join_twins(workspace)
         join_files(workspace)
+
+
+def _join_videos(workspace: Workspace) -> None:
+    """Rows that have a video's id and no address go to the YouTube video of that id, once it is scraped."""
+    joined = set()
+    for item, video in imports.rows_of_scraped_videos(workspace):
+        (row,) = get_items(workspace, [item])
+        _move(workspace, row, _source(workspace, video), row.start, row.end)
+        joined.add(video)
+    for video in imports.sources_with_media(workspace, joined):
+        give_way_to_rows(workspace, video)
+    if joined:
+        imports.drop_empty_sources(workspace)
 
 
 def _join_twins(workspace: Workspace) -> None:
@@ -83,7 +97,7 @@ def _claims(workspace: Workspace) -> list[_Claim]:
     """The rows that can mean only one file."""
     files: dict[str, list[_File]] = defaultdict(list)
     for stored, source, corpus in source_paths(workspace):
-        path = PurePosixPath(stored)
+        path = named_path(stored)
         for name in (path.name, path.stem):
             files[name].append(_File(path, source, corpus))
     if not files:

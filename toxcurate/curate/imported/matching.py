@@ -1,6 +1,7 @@
 """Telling which scraped item an imported row is."""
 
 import re
+import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Hashable
 from pathlib import PurePath, PurePosixPath
@@ -29,8 +30,8 @@ def match_rows(recipe: Recipe, rows: pd.DataFrame, items: pd.DataFrame) -> dict[
 
 
 def named_path(name: str) -> PurePosixPath:
-    """The path in a cell, which may come from Windows."""
-    return PurePosixPath(name.replace("\\", "/"))
+    """The path in a cell, which may come from Windows. Its letters are composed, which macOS's may not be."""
+    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
 
 
 def recording_name(file: PurePath) -> str:
@@ -103,7 +104,7 @@ def _match_stretches(rows: pd.DataFrame, items: pd.DataFrame) -> dict[str, str]:
     starting: dict[tuple[str, int], list[_Stretch]] = defaultdict(list)
     for title, start, *fields in as_records(items[["title", "start", *_Stretch._fields]]):
         stretch = _Stretch(*fields)
-        for name in {stretch.source, recording_name(PurePosixPath(title or ""))}:
+        for name in {stretch.source, recording_name(named_path(title or ""))}:
             starting[name, round((start or 0) * 1000)].append(stretch)
     found: dict[str, str] = {}
     taken = set()

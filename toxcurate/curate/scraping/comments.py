@@ -9,7 +9,7 @@ from typing import Any
 
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping import intake
-from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
+from toxcurate.curate.scraping.identity import source_id_for_url, video_address, watch_url
 from toxcurate.errors import CurateError
 from toxcurate.files import digest, file_hash
 from toxcurate.progress import track
@@ -21,22 +21,8 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items, get_items, item_id
 from toxcurate.workspace.queries.sources import get_source, save_sources
 from toxcurate.workspace.queries.stage_runs import record_run
+from toxcurate.workspace.queries.tombstones import youtube_ids
 
-COMMENT_COLUMNS = {
-    "text": (
-        "comment",
-        "comment_text",
-        "textOriginal",
-        "textDisplay",
-        "comments",
-        "content",
-        "body",
-        "message",
-    ),
-    "author": ("author_name", "authorDisplayName", "username", "user", "commenter", "name"),
-    "author_id": ("authorChannelId", "user_id"),
-    "video": ("video_id", "video_url", "youtube_id", "url", "link"),
-}
 MAX_COMMENT_CHARACTERS = 20_000  # YouTube allows 10,000
 
 _LONGEST_NAME = 100
@@ -123,10 +109,13 @@ def _items(workspace: Workspace, source: Source, comments: list[Comment], author
             yield Item(id, source.id, "comment", text=authors.strike(text), speaker=speaker)
 
 
-def add_comment_table(workspace: Workspace, table: Table, *, dry_run: bool = False) -> Iterator[Outcome]:
-    """One source for each video that the table names, and one for its other rows. No other column is kept."""
+def add_comment_table(
+    workspace: Workspace, table: Table, videos: list[str], *, dry_run: bool = False
+) -> Iterator[Outcome]:
+    """One source for each of the rows' `videos`, and one for the other rows. No other column is kept."""
+    known = youtube_ids(workspace)
     by_video: dict[str, list[Comment]] = defaultdict(list)
-    for row in table.rows:
+    for row, video in zip(table.rows, videos, strict=True):
         text, place = row.cells["text"], f"{table.path}, line {row.line}"
         if row.overflow:
             detail = "It has more cells than the header. Put quotation marks around a text with a separator."
@@ -137,10 +126,8 @@ def add_comment_table(workspace: Workspace, table: Table, *, dry_run: bool = Fal
             )
             yield Outcome(place, "failed", "bad-row", detail)
         elif text:
-            video = row.cells.get("video", "")
-            url = as_url(video, is_id=True)
             comment = Comment(text, row.cells.get("author", ""), row.cells.get("author_id", ""))
-            by_video[public_url(url) if url else video].append(comment)
+            by_video[watch_url(video) if video in known else video].append(comment)
     authors = Authors(comment for comments in by_video.values() for comment in comments)
     for video, comments in by_video.items():
         source = _source(table, video)
@@ -159,6 +146,6 @@ def _source(table: Table, video: str) -> Source:
         return Source(
             f"table-{file_hash(table.path)[:16]}", "comments", title=intake.storable(table.path.name)
         )
-    if as_url(video):
+    if video_address(video):
         return Source(source_id_for_url(video), "comments", url=video)
     return Source(f"video-{digest(video)}", "comments", title=video)

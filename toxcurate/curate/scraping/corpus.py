@@ -1,5 +1,6 @@
 """An existing speech corpus: a table of files, with optional text, speaker, times, corpus and address."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from toxcurate.curate.items import describe
-from toxcurate.curate.scraping.identity import as_url
+from toxcurate.curate.scraping.identity import video_address
 from toxcurate.curate.scraping.local import add_file
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.progress import track
@@ -18,30 +19,26 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items, raw_text, span_item_id
 from toxcurate.workspace.queries.sources import get_source
 
-CORPUS_COLUMNS = {
-    "file": ("path", "file_name", "file_path", "audio_filepath", "audio_path", "audio_file", "audio", "wav"),
-    "text": ("transcript", "transcription", "sentence", "utterance"),
-    "speaker": ("speaker_id", "client_id", "spk"),
-    "start": ("start_time", "start_seconds", "begin"),
-    "end": ("end_time", "end_seconds", "stop"),
-    "corpus": ("dataset",),
-    "url": ("video_url", "youtube_url", "webpage_url", "link", "address"),
-    "video_id": ("youtube_id", "yt_id"),
-}
 _OVERRUN_SECONDS = 0.5  # tables round their times
 
 
-def add_corpus_table(workspace: Workspace, table: Table, options: ScrapeOptions) -> Iterator[Outcome]:
-    """An outcome for each file, and for each row that cannot be used. Paths are relative to the table."""
+def add_corpus_table(
+    workspace: Workspace, table: Table, videos: list[str], options: ScrapeOptions
+) -> Iterator[Outcome]:
+    """An outcome for each file, and for each row that cannot be used. Paths are relative to the table.
+
+    `videos` has each row's address, or what stands in its place.
+    """
     by_file: dict[str, list[Row]] = defaultdict(list)
-    for row in table.rows:
-        if not row.cells["file"]:
+    addresses: dict[str, str | None] = {}
+    for row, video in zip(table.rows, videos, strict=True):
+        if not (name := row.cells.get("file") or row.cells.get("audio")):
             yield _bad_row(table, row, "It names no file.")
         elif row.overflow:
             yield _bad_row(table, row, "It has more cells than the header. Quote a text with a separator.")
         else:
-            by_file[row.cells["file"]].append(row)
-    addresses = {name: _address(rows[0]) for name, rows in by_file.items()}
+            by_file[name].append(row)
+            addresses.setdefault(name, video_address(video))
     uses = Counter(addresses.values())  # files that share an address are parts of its video
     files = list(by_file.items())[: options.limit]
     with track(f"Reading {table.path.name}", len(files)) as advance:
@@ -52,18 +49,24 @@ def add_corpus_table(workspace: Workspace, table: Table, options: ScrapeOptions)
             advance(1)
 
 
-def _address(row: Row) -> str | None:
-    return as_url(row.cells.get("url") or row.cells.get("video_id", ""))
-
-
 def locate(folder: Path, name: str) -> Path | None:
     """The file that a cell names, if it exists. Common Voice keeps its files in clips/, beside the table."""
     with suppress(OSError, RuntimeError):  # too long for a path, or the home of an unknown user
         path = Path(name.replace("\\", "/")).expanduser()  # the table may come from Windows
         for place in (folder / name, folder / path, folder / "clips" / path, path):
-            if place.exists():
-                return place
+            if found := _as_stored(place):
+                return found
     return None
+
+
+def _as_stored(path: Path) -> Path | None:
+    """The path as the disk spells it. macOS stores é as two characters, where a table has one."""
+    if path.exists():
+        return path
+    if str(path).isascii() or not (folder := _as_stored(path.parent)):
+        return None
+    names = dict.fromkeys([path.name, *(unicodedata.normalize(form, path.name) for form in ("NFD", "NFC"))])
+    return next((folder / name for name in names if (folder / name).exists()), None)
 
 
 def _add_rows(

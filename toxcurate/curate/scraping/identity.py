@@ -6,9 +6,9 @@ from urllib.parse import SplitResult, parse_qs, urlsplit
 from toxcurate.files import digest
 
 YOUTUBE = "youtube.com"
+VIDEO_ID = "[A-Za-z0-9_-]{11}"
 
 _YOUTUBE_HOST = re.compile(r"(?:[\w-]+\.)*(?:youtube(?:-nocookie|kids)?\.com|youtu\.be)")
-_VIDEO_ID = re.compile(r"[A-Za-z0-9_-]{11}")
 _VIDEO_PATH = re.compile(r"/(?:shorts|embed|live|v|e|watch)/(?!videoseries|live_stream)([^/]+)/?")
 _CHANNEL_TAB = re.compile(r"/(?:@[^/]+|(?:channel|c|user)/[^/]+)(?:/(?:videos|shorts|streams))?/?")
 _UPLOADS = re.compile(r"UU(?:LF|SH|LV)?[\w-]{22}")  # a playlist of all, or of videos, Shorts or streams
@@ -44,7 +44,7 @@ def youtube_id(url: str) -> str | None:
         found = in_path[1]
     else:
         found = parse_qs(parts.query).get("v", [""])[0]
-    return found if _VIDEO_ID.fullmatch(found) else None
+    return found if re.fullmatch(VIDEO_ID, found) else None
 
 
 def is_newest_first(url: str) -> bool:
@@ -59,12 +59,19 @@ def watch_url(video_id: str) -> str:
     return f"https://www.youtube.com/watch?v={video_id}"
 
 
-def as_url(text: str, *, is_id: bool = False) -> str | None:
-    """The address that a user meant: a URL, one of YouTube's without its scheme, a video id or an @handle.
+def video_address(cell: str, *, on_youtube: bool = False) -> str | None:
+    """The public address in a table's cell. A bare id gives one only if it is known to be `on_youtube`."""
+    if re.fullmatch(VIDEO_ID, cell):
+        return watch_url(cell) if on_youtube else None
+    return public_url(url) if not cell.startswith("@") and (url := as_url(cell)) else None
 
-    Unless `is_id`, a word of 11 letters counts only if it ends as real ids do: it may be a mistyped path.
+
+def as_url(text: str) -> str | None:
+    """The address that a user typed: a URL, one of YouTube's without its scheme, a video id or an @handle.
+
+    A word of 11 letters counts only if it ends as real ids do, since it may be a mistyped path.
     """
-    if _VIDEO_ID.fullmatch(text) and (is_id or text[-1] in "AEIMQUYcgkosw048"):
+    if re.fullmatch(VIDEO_ID, text) and text[-1] in "AEIMQUYcgkosw048":
         return watch_url(text)
     if re.fullmatch(r"@[^\s/?#]{3,100}", text):
         return f"https://www.youtube.com/{text}"

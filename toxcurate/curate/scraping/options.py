@@ -2,12 +2,14 @@
 
 import math
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Self
 
 from toxcurate.arguments import one_or_many
+from toxcurate.curate.scraping.video_ids import check_site
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source
 
@@ -31,6 +33,8 @@ class ScrapeOptions:
     cookies_from_browser: str | None = None
     proxy: str | None = field(default=None, repr=False)
     ytdlp: tuple[str, ...] = field(default=(), repr=False)  # words of a yt-dlp command line
+    columns: Mapping[str, str] = field(default_factory=dict)  # a table's heading for any role, or "" for none
+    site: str | None = None  # "youtube", if a table's ids are YouTube's
 
     @classmethod
     def of(cls, options: Self | None = None, **given: Any) -> Self:
@@ -49,6 +53,7 @@ class ScrapeOptions:
         return replace(options or cls(), **given)
 
     def __post_init__(self) -> None:
+        check_site(self.site)
         for name in ("limit", "height", "max_comments", "min_duration", "max_duration", "pause"):
             least = 0 if name in ("min_duration", "pause") else 1
             if (value := getattr(self, name)) is not None and not least <= value < math.inf:

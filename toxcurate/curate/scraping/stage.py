@@ -16,7 +16,7 @@ from toxcurate.curate.scraping.lists import LIST_SUFFIXES, Entry, read_list
 from toxcurate.curate.scraping.local import add_file, media_files
 from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.display import tabular
-from toxcurate.errors import CurateError
+from toxcurate.errors import CurateError, Unclear
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
@@ -112,17 +112,20 @@ class _Inputs:
 
     def list_file(self, path: Path) -> Iterator[Outcome]:
         try:
-            listed = read_list(path, for_comments=self._for_comments)
+            listed = read_list(path, self._workspace.recipe, self._options)
         except CurateError as error:
-            yield Outcome(str(path), "failed", "bad-list", str(error))
+            reason = Unclear.reason if isinstance(error, Unclear) else "bad-list"
+            yield Outcome(str(path), "failed", reason, str(error).removeprefix(f"{path}: "))
             return
         if isinstance(listed, list):
             outcomes = (outcome for entry in listed for outcome in self._entry(entry))
             yield from _limited(outcomes, self._options.limit)
         elif self._for_comments:
-            yield from add_comment_table(self._workspace, listed, dry_run=self._options.dry_run)
+            yield from add_comment_table(
+                self._workspace, listed.table, listed.videos, dry_run=self._options.dry_run
+            )
         else:
-            yield from add_corpus_table(self._workspace, listed, self._options)
+            yield from add_corpus_table(self._workspace, listed.table, listed.videos, self._options)
 
     def _entry(self, entry: Entry) -> Iterator[Outcome]:
         if isinstance(entry, Outcome):

@@ -1,15 +1,16 @@
 """Check a dataset's splits for leaks, and for what else makes a score untrustworthy."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
+from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Matches, Ties, column_keys
 from toxcurate.datasets.audit.near_duplicates import Indices
 from toxcurate.datasets.reading import split_order
-from toxcurate.display import Record
+from toxcurate.display import Record, Table, tabular
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 
@@ -31,6 +32,7 @@ class SplitAudit:
 
     split: str
     rows: int
+    leaking_rows: int  # those that any of the next three counts
     exact_duplicates: int  # the same text, after trimming
     near_duplicates: int  # nearly the same text; exact duplicates are not counted again
     shared_groups: int  # the same video, re-upload, or whatever else the splits are grouped by
@@ -42,13 +44,29 @@ class SplitAudit:
 
     @property
     def leaks(self) -> bool:
-        return bool(self.exact_duplicates or self.near_duplicates or self.shared_groups)
+        return self.leaking_rows > 0
+
+
+@dataclass(frozen=True)
+class Match:
+    """A row that leaks, and one row of an earlier split that it matches."""
+
+    split: str
+    row: str  # its id, or its file and line
+    by: str  # "exact", "near" or "group"
+    earlier_split: str
+    earlier_row: str
+    value: str  # the text, or the group
+    earlier_value: str
 
 
 @dataclass(frozen=True)
 class Audit(Record):
     splits: list[SplitAudit]  # every split but the first: validation, test, then any others
     compared: list[str]  # the columns that had anything to compare: text, and what the rows are grouped by
+    matches: Callable[[], Table[Match]] = field(repr=False, compare=False)  # call it to list them
+    ignored_columns: list[str] = field(default_factory=list)
+    unread_files: list[str] = field(default_factory=list)  # in the folder, with no split in their names
 
     @property
     def leaks(self) -> bool:
@@ -65,10 +83,11 @@ def audit_frame(
 def audit_rows(
     frame: pd.DataFrame,
     rules: LinkRules,
-    tasks: Sequence[str],
+    tasks: Sequence[str] | Mapping[str, str],
     copies: Sequence[tuple[str, str]] = (),
     wider: Links | None = None,
 ) -> Audit:
+    """`tasks` are columns of the frame, or give the column of each."""
     frame = frame[frame["split"].notna()].reset_index(drop=True)
     if frame.empty:
         raise CurateError("There is nothing to audit: no row is in a split.")
@@ -76,27 +95,48 @@ def audit_rows(
     ranks = pd.Index(order).get_indexer(frame["split"]).astype(np.int64)
     links = Links(frame, rules, copies, wider)
     matches = links.matches(ranks)
+    is_exact, is_grouped = matches.exact != ABSENT, matches.group != ABSENT
     speakers = column_keys(frame, "speaker")
     counted = {
-        "exact_duplicates": matches.exact,
-        "near_duplicates": matches.near,
-        "shared_groups": matches.group,
-        "stock_phrases": matches.stock,
-        "exact_duplicates_of_train": Ties.of(links.text.verbatim).seen_earlier(ranks.clip(max=1))
-        & matches.exact,
+        "leaking_rows": matches.leaking,
+        "exact_duplicates": is_exact,
+        "near_duplicates": matches.near != ABSENT,
+        "shared_groups": is_grouped,
+        "stock_phrases": matches.is_stock,
+        "exact_duplicates_of_train": Ties.of(links.text.verbatim).seen_earlier(ranks.clip(max=1)) & is_exact,
         "shared_speakers": Ties.of(speakers).seen_earlier(ranks),
-        "shared_files": Ties.of(_file_keys(frame)).seen_earlier(ranks) & matches.group,
+        "shared_files": Ties.of(_file_keys(frame)).seen_earlier(ranks) & is_grouped,
     }
     texts = np.where(links.text.is_stock, ABSENT, links.text.verbatim)
     lookups = [texts, *(column_keys(frame, column) for column in rules.groups)]
-    labels = {task: pd.factorize(frame[task], sort=True) for task in tasks if task in frame}
+    held_in = tasks if isinstance(tasks, Mapping) else {task: task for task in tasks}
+    labels = {task: pd.factorize(frame[held], sort=True) for task, held in held_in.items() if held in frame}
     splits = []
     for rank, name in enumerate(order[1:], 1):
         counts = {key: int(found[ranks == rank].sum()) for key, found in counted.items()}
         by_task = {task: _audit_task(coded, ranks, rank, lookups) for task, coded in labels.items()}
         splits.append(SplitAudit(name, int((ranks == rank).sum()), **counts, tasks=by_task))
     columns = zip(("text", *rules.groups), [links.text.verbatim, *lookups[1:]], strict=True)
-    return Audit(splits, [name for name, keys in columns if len(np.unique(ranks[keys != ABSENT])) > 1])
+    compared = [name for name, keys in columns if len(np.unique(ranks[keys != ABSENT])) > 1]
+    return Audit(splits, compared, partial(_list_matches, frame, matches, rules.groups))
+
+
+@tabular
+def _list_matches(frame: pd.DataFrame, matches: Matches, groups: Sequence[str]) -> Iterator[Match]:
+    def cells(column: str) -> list[str]:
+        return list(frame[column].fillna("")) if column in frame else [""] * len(frame)
+
+    splits, names, texts = cells("split"), cells("row" if "row" in frame else "id"), cells("text")
+    by_group, sources = list(map(cells, groups)), cells("source")
+    for row in np.flatnonzero(matches.leaking).tolist():
+        for by, earlier in (("exact", matches.exact), ("near", matches.near), ("group", matches.group)):
+            if (other := earlier[row]) != ABSENT:
+                # Rows that share no group's name are of sources that hold the same sound.
+                shared = (group for group in by_group if group[row] and group[row] == group[other])
+                values = next(shared, sources) if by == "group" else texts
+                yield Match(
+                    splits[row], names[row], by, splits[other], names[other], values[row], values[other]
+                )
 
 
 def _file_keys(frame: pd.DataFrame) -> Indices:

@@ -11,6 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from toxcurate.datasets.audit.near_duplicates import Indices, Mask, NearIndex, shared_runs
+from toxcurate.datasets.audit.placeholders import are_placeholders
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.normalize import normalize
@@ -75,10 +76,13 @@ class Ties:
 
     def seen_earlier(self, ranks: Indices) -> Mask:
         """The rows that share a key with a row of lower rank."""
+        return np.asarray(self.earlier_rows(ranks) != ABSENT)
+
+    def earlier_rows(self, ranks: Indices) -> Indices:
+        """Per row, a row of lower rank that it shares a key with, or `ABSENT`."""
         present = self.only(ranks[self.rows] != ABSENT)
-        found = np.zeros(len(ranks), dtype=bool)
-        found[present.rows[present.lowest(ranks, self.key_count)[present.keys] < ranks[present.rows]]] = True
-        return found
+        first = present.lowest(_places(ranks), self.key_count)
+        return _if_earlier(present.rows, first[present.keys], ranks)
 
     def disagree(self, values: Indices) -> Mask:
         """Per tie: whether the rows that share its key have more than one value."""
@@ -94,16 +98,16 @@ class Ties:
 
 @dataclass(frozen=True)
 class Matches:
-    """Per row, what it has in common with a split of lower rank. No row is in two of the first three."""
+    """Per row, a row of lower rank that it matches in each way, or `ABSENT`."""
 
-    exact: Mask
-    near: Mask
-    stock: Mask
-    group: Mask
+    exact: Indices
+    near: Indices  # only where there is no exact match
+    group: Indices
+    is_stock: Mask  # it only repeats a stock phrase, which is no leak
 
     @property
     def leaking(self) -> Mask:
-        return self.exact | self.near | self.group
+        return np.asarray((self.exact != ABSENT) | (self.near != ABSENT) | (self.group != ABSENT))
 
 
 class TextColumn:
@@ -113,8 +117,8 @@ class TextColumn:
         self.verbatim, distinct = _keys(texts)
         # Sorted, so that the search does not depend on the order of the rows.
         forms = pd.Series([normalize(text) for text in distinct.tolist()], dtype="str")
-        form_keys, distinct_forms = _keys(forms, sort=True)
-        self.normal = np.append(form_keys, ABSENT)[self.verbatim]
+        form_keys, distinct_forms = pd.factorize(forms.mask(forms == ""), sort=True)
+        self.normal = np.append(form_keys, ABSENT).astype(np.int64)[self.verbatim]
         is_short = (forms.str.count(" ") < rules.stock_phrase_words).to_numpy()
         self.is_stock: Mask = np.append(is_short, False)[self.verbatim]
         self._form_count = len(distinct_forms)
@@ -122,7 +126,8 @@ class TextColumn:
         self._index, self._runs = NearIndex(listed, rules.near_similarity), Ties(*shared_runs(listed))
 
     @property
-    def _linking(self) -> Ties:
+    def equal(self) -> Ties:
+        """Between the texts that are equal once normalised, but for stock phrases."""
         return Ties.of(np.where(self.is_stock, ABSENT, self.normal))
 
     def of_rows(self, rows: Indices) -> "TextColumn":
@@ -137,28 +142,28 @@ class TextColumn:
 
     def clusters(self) -> Ties:
         """A key for each set of texts that a chain of near pairs joins."""
-        among = self._linking.distinct_keys
+        among = self.equal.distinct_keys
         cluster = self._runs.components(self._form_count)
         for left, right in self._index.pairs(among, lambda left, right: cluster[left] != cluster[right]):
             cluster[:] = _components(self._form_count, cluster[left], cluster[right])[cluster]
-        return Ties(self._linking.rows, cluster[self._linking.keys])
+        return Ties(self.equal.rows, cluster[self.equal.keys])
 
-    def near_earlier(self, ranks: Indices) -> Mask:
-        """The rows whose text is equal or near, once normalised, to that of a row of lower rank."""
-        present = self._linking.only(ranks[self._linking.rows] != ABSENT)
-        lowest = present.lowest(ranks, self._form_count)
-        nearest, runs = lowest.copy(), self._runs
-        np.minimum.at(nearest, runs.rows, runs.lowest(lowest, runs.key_count)[runs.keys])
+    def near_earlier(self, ranks: Indices) -> Indices:
+        """Per row, a row of lower rank whose text is equal or near once normalised, or `ABSENT`."""
+        present = self.equal.only(ranks[self.equal.rows] != ABSENT)
+        first = present.lowest(_places(ranks), self._form_count)
+        nearest, runs, size = first.copy(), self._runs, len(ranks)
+        np.minimum.at(nearest, runs.rows, runs.lowest(first, runs.key_count)[runs.keys])
 
         def could_tell(left: Indices, right: Indices) -> Mask:
-            return (lowest[left] < nearest[right]) | (lowest[right] < nearest[left])
+            return (first[left] // size < nearest[right] // size) | (
+                first[right] // size < nearest[left] // size
+            )
 
         for left, right in self._index.pairs(present.distinct_keys, could_tell):
-            np.minimum.at(nearest, left, lowest[right])
-            np.minimum.at(nearest, right, lowest[left])
-        found = np.zeros(len(ranks), dtype=bool)
-        found[present.rows] = nearest[present.keys] < ranks[present.rows]
-        return found
+            np.minimum.at(nearest, left, first[right])
+            np.minimum.at(nearest, right, first[left])
+        return _if_earlier(present.rows, nearest[present.keys], ranks)
 
 
 class Links:
@@ -172,8 +177,10 @@ class Links:
         wider: "Links | None" = None,
     ) -> None:
         """`wider` has these rows among others, under the same ids and texts, which are not indexed again."""
-        groups = [Ties.of(column_keys(frame, column)) for column in rules.groups]
-        self.groups = Ties.join([*groups, _copy_ties(frame, copies)] if copies else groups)
+        self.by_column = {column: Ties.of(column_keys(frame, column)) for column in rules.groups}
+        if copies:
+            self.by_column["copies"] = _copy_ties(frame, copies)
+        self.groups = Ties.join(list(self.by_column.values()))
         self._ids = pd.Index(frame.get("id", frame.index))
         if wider:
             rows = wider._ids.get_indexer(self._ids).astype(np.int64)
@@ -186,11 +193,24 @@ class Links:
         return Ties.join([column.clusters() for column in self._columns])
 
     def matches(self, ranks: Indices) -> Matches:
-        verbatim = Ties.of(self.text.verbatim).seen_earlier(ranks)
-        exact = verbatim & ~self.text.is_stock
-        near = np.logical_or.reduce([column.near_earlier(ranks) for column in self._columns]) & ~exact
-        stock = Ties.of(self.text.normal).seen_earlier(ranks) & self.text.is_stock & ~near
-        return Matches(exact, near, stock, self.groups.seen_earlier(ranks))
+        exact = np.where(self.text.is_stock, ABSENT, Ties.of(self.text.verbatim).earlier_rows(ranks))
+        near = np.maximum.reduce([column.near_earlier(ranks) for column in self._columns])
+        near[exact != ABSENT] = ABSENT
+        stock = Ties.of(self.text.normal).seen_earlier(ranks) & self.text.is_stock & (near == ABSENT)
+        return Matches(exact, near, self.groups.earlier_rows(ranks), stock)
+
+
+def _places(ranks: Indices) -> Indices:
+    """A number per row that sorts by rank, and from which `divmod` gives back the rank and the row."""
+    return ranks * len(ranks) + np.arange(len(ranks))
+
+
+def _if_earlier(rows: Indices, places: Indices, ranks: Indices) -> Indices:
+    """Per row, the row at its place among `places`, if that has a lower rank; otherwise `ABSENT`."""
+    their_ranks, theirs = np.divmod(places, len(ranks))
+    found, is_earlier = np.full(len(ranks), ABSENT), their_ranks < ranks[rows]
+    found[rows[is_earlier]] = theirs[is_earlier]
+    return found
 
 
 def _text_columns(frame: pd.DataFrame, rules: LinkRules) -> list[TextColumn]:
@@ -213,10 +233,12 @@ def column_keys(frame: pd.DataFrame, column: str) -> Indices:
     return keys
 
 
-def _keys(values: pd.Series, *, sort: bool = False) -> tuple[Indices, pd.Index]:
-    trimmed = values.astype("str").str.strip()
-    keys, distinct = pd.factorize(trimmed.mask(trimmed == ""), sort=sort)
-    return keys.astype(np.int64), distinct
+def _keys(values: pd.Series) -> tuple[Indices, pd.Index]:
+    """A number per row for its trimmed value, and the distinct values. A placeholder is `ABSENT`."""
+    keys, distinct = pd.factorize(values.astype("str").str.strip())
+    is_value = ~are_placeholders(distinct)
+    renumbered = np.append(np.where(is_value, np.cumsum(is_value) - 1, ABSENT), ABSENT)
+    return renumbered[keys].astype(np.int64), distinct[is_value]
 
 
 def _copy_ties(frame: pd.DataFrame, copies: Sequence[tuple[str, str]]) -> Ties:

@@ -12,8 +12,6 @@ from toxcurate.datasets.exporting.front_matter import front_matter
 from toxcurate.datasets.exporting.provenance import JUDGMENTS_FILE, NO_LICENCE, SOURCES_FILE
 from toxcurate.datasets.reading import (
     CHECKSUMS_FILE,
-    MANIFEST_FILE,
-    RECIPE_FILE,
     Manifest,
     transcript_columns,
 )
@@ -21,11 +19,13 @@ from toxcurate.datasets.rows import HELD
 from toxcurate.schemas.flags import WITHHELD_CLIP
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
+from toxcurate.tables.own_exports import MANIFEST_FILE, RECIPE_FILE
 from toxcurate.text.masking import EMAIL, MENTION, PHONE
 from toxcurate.wording import counted
 
 CARD_FILE = "README.md"
 _MOST_ROWS = 30  # of sources and of licences; the file of sources has them all
+_GRAVE_LEAK = 0.02  # of a split's rows; fewer can raise an accuracy by less than two points
 _METHODS = {
     "majority": "by a majority of the annotators",
     "dawid-skene": "by Dawid and Skene's model of the annotators' errors",
@@ -61,16 +61,32 @@ def summary_sentence(manifest: Manifest, recipe: Recipe) -> str:
 
 
 def caveats(manifest: Manifest) -> list[str]:
-    """What nobody may miss. The Croissant description repeats it."""
+    """What a reader must know of how the data was made."""
     annotation, found = manifest["annotation"], list(manifest["inherited"])
     if manifest["synthetic"]:
         found.append(f"The data is synthetic. {manifest['synthetic']}")
     if annotation["scripted"]:
         share = "Some" if annotation["annotators"] + annotation["experts"] else "The"
         found.append(f"{share} answers come from scripted annotators: programs, not people.")
-    if manifest["leaks"]:
-        found.append("These published splits leak: scores on them overstate how well a model generalises.")
     return found
+
+
+def leak_warning(manifest: Manifest) -> list[str]:
+    """A sentence, if the splits were kept as published and leak."""
+    leaking = [split for split in manifest["audit"] if split["leaking_rows"]]
+    counts = " and ".join(f"{s['leaking_rows']:,} of the {s['rows']:,} rows of {s['split']}" for s in leaking)
+    if _leaks_gravely(manifest):
+        return [f"These published splits leak in {counts}, so scores on them overstate a model's skill."]
+    return [f"A few rows of these published splits match an earlier split: {counts}."] if leaking else []
+
+
+def _leaks_gravely(manifest: Manifest) -> bool:
+    return any(split["leaking_rows"] >= _GRAVE_LEAK * split["rows"] > 0 for split in manifest["audit"])
+
+
+def warnings(manifest: Manifest) -> list[str]:
+    """What nobody may miss. The Croissant description repeats it."""
+    return [*caveats(manifest), *(leak_warning(manifest) if _leaks_gravely(manifest) else ())]
 
 
 def _introduction(manifest: Manifest, recipe: Recipe) -> list[str]:
@@ -78,7 +94,7 @@ def _introduction(manifest: Manifest, recipe: Recipe) -> list[str]:
     return [
         f"# {_plain(recipe.title or recipe.name)}",
         f"{summary_sentence(manifest, recipe)} Made with toxcurate {manifest['toxcurate']}.{style}",
-        *(f"**{_plain(sentence)}**" for sentence in caveats(manifest)),
+        *(f"**{_plain(sentence)}**" for sentence in warnings(manifest)),
         f"Content warning: {_plain(recipe.content_warning)}",
         manifest["note"],
     ]
@@ -240,6 +256,7 @@ def _splits(manifest: Manifest, recipe: Recipe) -> list[str]:
     return [
         "## Splits",
         method,
+        *map(_plain, leak_warning(manifest)),
         *map(_plain, manifest["notes"]),
         "`curate audit` counts the rows that match an earlier split. A stock phrase is a few words spoken "
         "again in another recording, which is no leak." * bool(manifest["audit"]),

@@ -1,7 +1,7 @@
 """The columns of an export: what each holds, and the typed table of them."""
 
 import json
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 from typing import Any
 
 import pandas as pd
@@ -10,6 +10,7 @@ import pyarrow as pa
 from toxcurate.annotate.answers import class_reader
 from toxcurate.datasets.reading import (
     COLUMN_TYPES,
+    KEPT_PREFIX,
     OPTIONAL_COLUMNS,
     TranscriptColumns,
     free_name,
@@ -17,7 +18,7 @@ from toxcurate.datasets.reading import (
 )
 from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, is_doubted
-from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.recipe import RESERVED_NAMES, Recipe
 from toxcurate.schemas.tasks import Task
 
 _BEFORE_LABELS = {
@@ -32,7 +33,7 @@ _AFTER_LABELS = {
     "source": "The video, file or table that the item came from",
     "recording": "The video or call that rows are grouped by",
     "url": "Where the source was published",
-    "video_id": "The source's id on YouTube",
+    "video_id": "The video's id on its site",
     "start": "Seconds from the start of the source",
     "end": "Seconds from the start of the source",
     "channel": "Who published the source",
@@ -47,8 +48,14 @@ _AFTER_LABELS = {
 }
 
 
-def column_meanings(recipe: Recipe, present: Container[str]) -> dict[str, str]:
+def column_meanings(recipe: Recipe, present: Collection[str]) -> dict[str, str]:
     """What each of the `present` columns holds, in the order of an export."""
+    own = _own_meanings(recipe)
+    kept = {name: "As the imported table had it" for name in present if name not in own}
+    return {name: meaning for name, meaning in own.items() if name in present} | kept
+
+
+def _own_meanings(recipe: Recipe) -> dict[str, str]:
     labels = [(task.name, f"{task.question} One of: {', '.join(task.class_names)}") for task in recipe.tasks]
     labels += [(box.name, f"{box.question}: yes, no or not-sure") for box in recipe.features]
     for task in recipe.task_names:
@@ -67,7 +74,7 @@ def column_meanings(recipe: Recipe, present: Container[str]) -> dict[str, str]:
         confidence: "The expected share of words that the transcriber got right; none for a person's text",
         doubtful: "yes where annotators rejected the text, or the transcriber doubted it and nobody checked",
     }
-    return {name: meaning for name, meaning in meanings.items() if name in present}
+    return meanings
 
 
 def disputed_texts(frame: pd.DataFrame) -> pd.Series:
@@ -121,7 +128,16 @@ def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
         columns |= _transcript_columns(frame, transcript_columns(recipe))
     for task in recipe.tasks:
         columns |= _vote_columns(frame, task, recipe)
+    columns |= _kept_columns(frame["_kept"], recipe)
     return pa.table({name: columns[name] for name in column_meanings(recipe, columns)})
+
+
+def _kept_columns(kept: pd.Series, recipe: Recipe) -> dict[str, pa.Array]:
+    """The columns that `import --keep` carried along. One that has a name of ours gains a prefix."""
+    codes, distinct = pd.factorize(kept)
+    cells = pd.DataFrame(list(map(json.loads, distinct)), dtype="str").reindex(codes)
+    ours = {*_own_meanings(recipe), *RESERVED_NAMES}
+    return {f"{KEPT_PREFIX}{name}" if name in ours else name: _strings(cells[name]) for name in sorted(cells)}
 
 
 def _transcript_columns(frame: pd.DataFrame, names: TranscriptColumns) -> dict[str, pa.Array]:

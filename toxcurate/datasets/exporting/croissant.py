@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from toxcurate.datasets.exporting.card import caveats, summary_sentence
+from toxcurate.datasets.exporting.card import summary_sentence, warnings
 from toxcurate.datasets.exporting.columns import column_meanings
 from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA, Manifest
 from toxcurate.schemas.recipe import Recipe
@@ -71,7 +71,7 @@ def croissant(manifest: Manifest, recipe: Recipe, checksums: Mapping[str, str]) 
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": recipe.name,
-        "description": " ".join([summary_sentence(manifest, recipe), *caveats(manifest)]),
+        "description": " ".join([summary_sentence(manifest, recipe), *warnings(manifest)]),
         "identifier": manifest["content"],
         **{key: value for key, value in stated.items() if value},
         "distribution": distribution,

@@ -7,7 +7,7 @@ from typing import Any
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.curate.clips import ensure_clips
 from toxcurate.datasets.exporting.annotation import reading_annotation
-from toxcurate.datasets.exporting.card import caveats, withheld_clips
+from toxcurate.datasets.exporting.card import caveats, leak_warning, withheld_clips
 from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.folder import replacing
 from toxcurate.datasets.exporting.writing import ExportOptions, Writer
@@ -72,10 +72,16 @@ def export(
             splits={split: entry["rows"] for split, entry in manifest["splits"].items()},
             left_out=manifest["left_out"],
             missing_media=manifest["missing_media"],
-            notes=[*caveats(manifest), *withheld_clips(manifest), *manifest["notes"]],
+            notes=[
+                *caveats(manifest),
+                *leak_warning(manifest),
+                *withheld_clips(manifest),
+                *manifest["notes"],
+                *filter(None, [splitting.large_group]),
+            ],
             failures=failures,
         )
-        for run, manifest in manifests.items()
+        for (run, manifest), splitting in zip(manifests.items(), splittings, strict=True)
     ]
 
 

@@ -22,7 +22,7 @@ def export_has_source(folder: Path, source_id: str) -> bool:
         return False
     tables = (folder / run / SOURCES_FILE for run in read_manifest(folder).get("runs") or [""])
     return any(
-        source_id in read_table(table, {"source": ()}, only_wanted=True).column("source") for table in tables
+        source_id in read_table(table, ["source"], only_wanted=True).column("source") for table in tables
     )
 
 

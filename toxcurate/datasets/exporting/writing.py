@@ -29,6 +29,7 @@ from toxcurate.errors import CurateError
 from toxcurate.files import digest, write_text
 from toxcurate.progress import track
 from toxcurate.schemas.recipe import Recipe
+from toxcurate.tables import own_exports
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.exports import source_details
@@ -37,7 +38,7 @@ from toxcurate.workspace.queries.exports import source_details
 SYNTHETIC_KEY = "synthetic"  # a sentence on what was made up
 INHERITED_KEY = "inherited_caveats"  # a JSON list of sentences, from a release that was rebuilt here
 
-_HEADER = {"kind": reading.KIND, "format_version": reading.FORMAT_VERSION, "toxcurate": __version__}
+_HEADER = {"kind": own_exports.KIND, "format_version": reading.FORMAT_VERSION, "toxcurate": __version__}
 _MOST_CORPORA = 50
 
 
@@ -81,7 +82,7 @@ class Writer:
             return {"": self._write(folder, splittings[0])}
         names = [f"run-{number:02}" for number in range(1, len(splittings) + 1)]
         runs = {name: self._write(folder / name, run) for name, run in zip(names, splittings, strict=True)}
-        _write_json(folder / reading.MANIFEST_FILE, _HEADER | {"runs": names})
+        _write_json(folder / own_exports.MANIFEST_FILE, _HEADER | {"runs": names})
         known = {f"{run}/{n}": h for run in runs for n, h in reading.read_checksums(folder / run).items()}
         write_checksums(folder, known)
         return runs
@@ -94,7 +95,7 @@ class Writer:
         folder.mkdir(exist_ok=True)
         if is_release:
             # Clips give way to their fingerprints. A comment needs none: its id is a digest of its text.
-            frame[["text", "roman", *reading.MEDIA]] = None
+            frame[["text", "roman", "_kept", *reading.MEDIA]] = None
             frame["fingerprint"] = frame["id"].map(self._clips.fingerprints).astype("str")
             if unlinked := int(frame["url"].isna().sum()):
                 manifest["notes"].append(
@@ -108,10 +109,10 @@ class Writer:
         provenance.write_csv(folder / provenance.SOURCES_FILE, sources)
         if len(judgments := self._annotation.judgments):
             provenance.write_csv(folder / provenance.JUDGMENTS_FILE, judgments)
-        write_text(folder / reading.RECIPE_FILE, public_recipe(recipe))
+        write_text(folder / own_exports.RECIPE_FILE, public_recipe(recipe))
         write_text(folder / CARD_FILE, render_card(manifest, recipe, sources))
         _write_json(folder / CROISSANT_FILE, croissant(manifest, recipe, checksums))
-        _write_json(folder / reading.MANIFEST_FILE, manifest)
+        _write_json(folder / own_exports.MANIFEST_FILE, manifest)
         write_checksums(folder, checksums)
         return manifest
 
@@ -165,7 +166,7 @@ class Writer:
             self._clips.copy_to(folder, frame)
         if chosen == "paper":
             for name, text in render_layout(frame, recipe):
-                if name in (CARD_FILE, CROISSANT_FILE, reading.MANIFEST_FILE, reading.RECIPE_FILE):
+                if name in (CARD_FILE, CROISSANT_FILE, own_exports.MANIFEST_FILE, own_exports.RECIPE_FILE):
                     raise CurateError(
                         f"An export has its own {name}. Rename that file in the recipe's layout."
                     )

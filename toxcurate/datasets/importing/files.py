@@ -1,26 +1,32 @@
 """Import files one by one. Each comes in whole or not at all."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
 from toxcurate.annotate.studio_exports import is_studio_export
 from toxcurate.arguments import one_or_many
 from toxcurate.datasets.importing.label_studio import import_annotations
 from toxcurate.datasets.importing.media import MediaRoot, join_media
-from toxcurate.datasets.importing.named_columns import NamedColumns, label_file
-from toxcurate.datasets.importing.proposing.recipes import propose_recipe, summary
-from toxcurate.datasets.importing.tables import import_table
-from toxcurate.datasets.layouts.file_names import files_in, split_named, split_of_file
-from toxcurate.datasets.layouts.label_cells import LabelHints, check_hints
+from toxcurate.datasets.importing.proposing import create_workspace, propose_recipe, summary
+from toxcurate.datasets.importing.storing import ImportOutcome
+from toxcurate.datasets.importing.tables import check_rows, import_table
+from toxcurate.datasets.layouts.cells import Cells
+from toxcurate.datasets.layouts.file_names import files_in, split_of_file
+from toxcurate.datasets.layouts.label_cells import check_options
+from toxcurate.datasets.layouts.options import ImportOptions
+from toxcurate.datasets.layouts.roles import ROLE_NAMES
+from toxcurate.datasets.layouts.tables import Rows, decode_rows, read_layout
 from toxcurate.display import tabular
-from toxcurate.errors import CurateError
-from toxcurate.files import write_text
+from toxcurate.errors import CurateError, Unclear
+from toxcurate.progress import say
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
-from toxcurate.schemas.records import Outcome
+from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe, parse_recipe, read_recipe_text
 from toxcurate.tables import TABLE_SUFFIXES
+from toxcurate.tables.own_exports import declaring_recipe, find_manifest
+from toxcurate.tables.roles import check_role_names
+from toxcurate.wording import listed, printable
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.store import RECIPE_FILE
 
@@ -32,123 +38,104 @@ def import_files(
     workspace: Workspace | str | Path,
     file_format: str,
     paths: str | Path | Iterable[str | Path],
-    *,
-    text: str | None = None,
-    id: str | None = None,
-    labels: str | Iterable[str] = (),
-    votes: str | Iterable[str] = (),
-    counts: str | Iterable[str] = (),
-    shares: str | Iterable[str] = (),
-    columns: Mapping[str, str] | None = None,
-    labels_from: str | Path | Iterable[str | Path] = (),
-    media_root: str | Path | None = None,
-    label_map: Mapping[str, str] | None = None,
-    orders: Mapping[str, Sequence[str]] | None = None,
-    split: str | None = None,
-) -> list[Outcome]:
+    options: ImportOptions | None = None,
+    **changes: Any,
+) -> list[ImportOutcome]:
     """One outcome per file. A folder stands for the files in it.
 
     `file_format` is "table", a recipe's name, or "label-studio". `workspace` may be a folder that is none
-    yet, which then gets a recipe that fits the files. `text`, `id`, `labels`, `votes`, `counts` and `shares`
-    name columns as the command's options do, and `columns` gives the heading of any other field.
-    `labels_from` are files of ids and labels. `label_map` gives a class, or "skip", for a spelling.
-    `orders` gives a task's classes in the order of its one-hot lists. `split` overrides the files' names.
+    yet, which then gets a recipe that fits the files. `changes` are fields of `ImportOptions`, as in
+    `text="tweet", labels="class"`.
     """
-    if split and not split_named(split):
-        raise CurateError(f"{split!r} is not a split. Use train, validation, test or trigger_test.")
-    fields = {field: heading for field, heading in (("text", text), ("published_id", id)) if heading}
-    named = NamedColumns.of({**(columns or {}), **fields}, labels, votes, counts, shares)
-    hints = LabelHints(
-        label_map or {}, orders or {}, [label_file(str(file)) for file in one_or_many(labels_from)]
-    )
-    root = MediaRoot(Path(media_root)) if media_root is not None else None
-    request = _Request(
-        file_format.lower(),
-        list(map(Path, one_or_many(paths))),
-        named,
-        hints,
-        root,
-        split and split_named(split),
-    )
+    options, file_format = replace(options or ImportOptions(), **changes), file_format.lower()
+    root = MediaRoot(Path(options.media_root)) if options.media_root is not None else None
+    files = [file for path in one_or_many(paths) for file in _files_of(Path(path), file_format, options)]
     if isinstance(workspace, Workspace):
-        return _import_into(workspace, request)
-    folder, note = Path(workspace).expanduser(), None
+        return _import_into(workspace, file_format, files, options, root, {})
+    folder = Path(workspace).expanduser()
     is_free = not any((place / RECIPE_FILE).exists() for place in (folder, *folder.resolve().parents))
-    if is_free and request.file_format in (TABLE, LABEL_STUDIO):
-        note = _start_workspace(folder, request)
-    with Workspace(folder) as opened:
-        first, *others = _import_into(opened, request)
-    return [replace(first, detail=" ".join(filter(None, [first.detail, note])) or None), *others]
+    if not (is_free and file_format in (TABLE, LABEL_STUDIO)):
+        with Workspace(folder) as opened:
+            return _import_into(opened, file_format, files, options, root, {})
+    recipe_text, read = _new_recipe(folder.resolve().name, files, options)
+    with create_workspace(folder, recipe_text) as made:
+        first, *others = _import_into(made, file_format, files, options, root, read)
+        note = f"Check the proposed recipe, {folder / RECIPE_FILE}: {summary(made.recipe)}"
+    return [replace(first, detail=" ".join(filter(None, [first.detail, note]))), *others]
 
 
-@dataclass(frozen=True)
-class _Request:
-    file_format: str
-    paths: list[Path]
-    named: NamedColumns
-    hints: LabelHints
-    root: MediaRoot | None
-    split: str | None
-
-    def files_of(self, path: Path) -> list[Path]:
-        if not path.is_dir():
-            return [path]
-        files = files_in(
-            path, (".json", ".csv", ".tsv") if self.file_format == LABEL_STUDIO else (*TABLE_SUFFIXES, ".txt")
-        )
-        of_labels = {file.resolve() for _, file in self.hints.label_files}
-        # A text file that names no split is a read-me. Tables come first: lists point into them.
-        return sorted(
-            (
-                f
-                for f in files
-                if f.resolve() not in of_labels and (f.suffix.lower() != ".txt" or split_of_file(f))
-            ),
-            key=lambda file: file.suffix.lower() == ".txt",
-        )
+def _files_of(path: Path, file_format: str, options: ImportOptions) -> list[Path]:
+    """A folder's files. One without any stands for itself, and fails in its turn."""
+    if not path.is_dir():
+        return [path]
+    if file_format == LABEL_STUDIO:
+        return files_in(path, (".json", ".csv", ".tsv")) or [path]
+    of_labels = {file.resolve() for _, file in options.label_files}
+    found = [f for f in files_in(path, (*TABLE_SUFFIXES, ".json", ".txt")) if f.resolve() not in of_labels]
+    # A text or JSON file that names no split is a read-me or metadata.
+    files = [file for file in found if file.suffix.lower() in TABLE_SUFFIXES or split_of_file(file)]
+    if len(files) < len(found) and not find_manifest(path):
+        unread = listed([file.name for file in found if file not in files])
+        say(printable(f"Not read, since their names have no split: {unread}. To import one, name it."))
+    # Tables come first, since lists of clips point into them.
+    return sorted(files, key=lambda file: file.suffix.lower() == ".txt") or [path]
 
 
-def _start_workspace(folder: Path, request: _Request) -> str:
-    """Makes a workspace with a recipe that fits the files. Returns a note on it."""
-    files = [file for path in request.paths for file in request.files_of(path)]
-    if not files:
-        raise CurateError(f"{request.paths[0]} holds no file to import.")
-    recipe = propose_recipe(
-        folder.resolve().name, files, request.named, request.hints, has_media=bool(request.root)
-    )
-    with TemporaryDirectory() as scratch:
-        write_text(Path(scratch, RECIPE_FILE), recipe)
-        with Workspace.create(folder, Path(scratch, RECIPE_FILE)) as made:
-            return f"Check the proposed recipe, {folder / RECIPE_FILE}: {summary(made.recipe)}"
+def _new_recipe(name: str, files: list[Path], options: ImportOptions) -> tuple[str, dict[Path, Rows]]:
+    """A recipe's text and the tables that were read for it, so that a bad file leaves no workspace."""
+    for folder in filter(Path.is_dir, files):
+        raise CurateError(f"{folder} holds no file to import.")
+    cells: dict[Path, Cells] = {}
+    if (declared := declaring_recipe(files[0])) and not options.answers:
+        text = read_recipe_text(declared)
+    else:
+        check_role_names(options.named, [*ROLE_NAMES, "label", *(each.task for each in options.answers)])
+        text, cells = propose_recipe(name, files, options)
+    recipe = parse_recipe(text, str(declared or "The recipe for these columns"))
+    check_options(recipe, options)
+    read = {file: decode_rows(its_cells, recipe, options) for file, its_cells in cells.items()}
+    for rows in read.values():
+        check_rows(rows, recipe)
+    return text, read
 
 
-def _import_into(workspace: Workspace, request: _Request) -> list[Outcome]:
-    is_studio, hints = request.file_format == LABEL_STUDIO, request.hints
-    recipe = request.named.applied_to(_reading_recipe(workspace.recipe, request.file_format))
-    check_hints(recipe, hints)
+def _import_into(
+    workspace: Workspace,
+    file_format: str,
+    files: list[Path],
+    options: ImportOptions,
+    root: MediaRoot | None,
+    read: dict[Path, Rows],
+) -> list[ImportOutcome]:
+    """`read` has the tables that need not be read again."""
+    recipe = _reading_recipe(workspace.recipe, file_format)
+    check_role_names(options.named, [*ROLE_NAMES, *recipe.allowed_answers])
+    check_options(recipe, options)
+    is_alone = len(files) == 1 and not options.label_files
 
-    def import_one(path: Path) -> Outcome:
-        if is_studio or is_studio_export(path):
-            rows, outcome = import_annotations(workspace, path, hints, request.named.fields.get("text"))
+    def import_one(path: Path) -> ImportOutcome:
+        if path not in read and (file_format == LABEL_STUDIO or is_studio_export(path)):
+            stored, outcome = import_annotations(workspace, path, options)
         else:
-            request.named.check(path, with_labels=not hints.label_files)
-            rows, outcome = import_table(workspace, path, recipe, hints, request.split)
-        return (
-            outcome if recipe.modalities == ("text",) else join_media(workspace, rows, request.root, outcome)
-        )
+            rows = read.pop(path, None) or read_layout(path, recipe, options, is_alone=is_alone)
+            stored, outcome = import_table(workspace, rows, recipe)
+        return outcome if recipe.modalities == ("text",) else join_media(workspace, stored, root, outcome)
 
     outcomes = []
     with workspace.exclusive("import"):
-        for given in request.paths:
-            files = request.files_of(given)
-            if not files:
-                outcomes.append(Outcome(str(given), "failed", "no-files", "It holds no file to import."))
-            for path in files:
-                try:
+        for path in files:
+            try:
+                if path.is_dir():
+                    outcomes.append(
+                        ImportOutcome(str(path), "failed", "no-files", "It holds no file to import.")
+                    )
+                else:
                     outcomes.append(import_one(path))
-                except CurateError as error:
-                    detail = str(error).removeprefix(f"{path}: ")
-                    outcomes.append(Outcome(str(path), "failed", "unreadable", detail))
+            except CurateError as error:
+                reason = Unclear.reason if isinstance(error, Unclear) else "unreadable"
+                outcomes.append(
+                    ImportOutcome(str(path), "failed", reason, str(error).removeprefix(f"{path}: "))
+                )
     return outcomes
 
 
@@ -175,5 +162,7 @@ def _reading_recipe(own: Recipe, file_format: str) -> Recipe:
             f"{other.name} files do not have the items and tasks of this {own.name} workspace. "
             f"Make one for them with `curate init DIR --recipe {other.name}`."
         )
-    layout = other.layout.model_copy(update={"label_map": own.layout.label_map})
+    layout = other.layout.model_copy(
+        update={"label_map": own.layout.label_map, "missing": own.layout.missing}
+    )
     return other.model_copy(update={"layout": layout, "modalities": own.modalities})

@@ -1,10 +1,8 @@
 """Import an export of Label Studio's: its tasks as items, and each annotation as a judgment."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -13,8 +11,8 @@ from toxcurate.annotate.studio import form, questions
 from toxcurate.annotate.studio.form import AnnotationReader, Verdict
 from toxcurate.annotate.studio_exports import (
     Annotation,
-    ExportedTask,
     Marks,
+    StudioExport,
     annotator_name,
     content_of,
     installation_of,
@@ -22,155 +20,145 @@ from toxcurate.annotate.studio_exports import (
     read_export,
     timestamp,
 )
-from toxcurate.datasets.importing.storing import meet_scraped_media, store_items
+from toxcurate.curate.scraping.video_ids import on_youtube
+from toxcurate.datasets.importing.storing import ImportOutcome, class_counts, meet_scraped_media, store_items
 from toxcurate.datasets.layouts import tables
-from toxcurate.datasets.layouts.headings import LABEL_HEADINGS
-from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints, spellings_of, unknown_labels
+from toxcurate.datasets.layouts.cells import KEPT, ON_YOUTUBE, kept_cells
+from toxcurate.datasets.layouts.label_cells import known_classes, unknown_labels
+from toxcurate.datasets.layouts.options import ImportOptions
+from toxcurate.datasets.layouts.roles import answer_roles, declared_headings, kept_roles
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.records import Outcome
-from toxcurate.schemas.tasks import look_up, spelling_key
-from toxcurate.tables import heading_key
+from toxcurate.schemas.tasks import spelling_key
+from toxcurate.tables import Role, with_roles
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.assignments import add_imported_assignment
+from toxcurate.workspace.queries.frames import as_records
 from toxcurate.workspace.queries.items import item_id
 from toxcurate.workspace.queries.judgments import add_judgments, latest_verdicts
 from toxcurate.workspace.queries.studio import tasks_with_keys
 
 
 def import_annotations(
-    workspace: Workspace, path: Path, hints: LabelHints, text_key: str | None
-) -> tuple[pd.DataFrame, Outcome]:
+    workspace: Workspace, path: Path, options: ImportOptions
+) -> tuple[pd.DataFrame, ImportOutcome]:
     """The stored rows, and what was done. Drafts are no answers, and are not read."""
-    tasks = read_export(path, text_key)
-    frame = _task_rows(workspace, tasks, path)
-    translator, reader = _Translator(workspace.recipe, hints), AnnotationReader(workspace.recipe)
-    given = [(row, a, translator.translate(a)) for row, task in enumerate(tasks) for a in task.annotations]
-    translator.check(path)
-    texts, asked = frame["text"].tolist(), translator.asked()
-    overwritten = "overwritten by Label Studio user {}".format
+    recipe, kept = workspace.recipe, kept_roles(options, may_be_absent=False)
+    export = read_export(path, options.named, list(kept.values()), declared_headings(recipe, "text"))
+    frame = _task_rows(workspace, export, options).assign(**{KEPT: kept_cells(export.data, kept)})
+    translator, texts = _Translator(export, recipe, options), frame["text"].tolist()
     answers = [
-        (
-            row,
-            a,
-            Verdict("invalid", problem=overwritten(a.updated_by))
-            if a.is_overwritten
-            else reader.read(ours, texts[row], asked),
-        )
-        for row, a, ours in given
-        if ours is not None
+        (row, annotation, verdict)
+        for row, task in enumerate(export.tasks)
+        for annotation in task.annotations
+        if (verdict := translator.read(annotation, texts[row]))
     ]
     with workspace.transaction():
         # Another campaign's answers must not join a panel of this one.
         frame, added = store_items(workspace, frame, digest(frame["id"].tolist()), path, unsent_only=True)
+        patches = as_records(frame[["id", KEPT]].dropna())
+        changed = imports.patch_extras(workspace, ((item, f'{{"kept": {cells}}}') for item, cells in patches))
         meet_scraped_media(workspace, frame)
         items, stored = frame["id"].to_dict(), set(frame["id"])
         new = _store_judgments(workspace, [(items[row], a, v) for row, a, v in answers if row in items])
-        states = Counter(r.state for r in resolve(workspace, keep_method=True) if r.item in stored)
-    outcomes = Counter(verdict.outcome.replace("-", "_") for _, _, verdict in answers)
+        resolved = [r for r in resolve(workspace, keep_method=True) if r.item in stored]
+    counts = {"rows": len(export.tasks), "added": added, "judgments": new}
+    counts["labelled"] = sum(resolution.state == "labelled" for resolution in resolved)
+    counts |= Counter(verdict.outcome.replace("-", "_") for _, _, verdict in answers)
     problem = next((verdict.problem for _, _, verdict in answers if verdict.problem), None)
-    details = [
-        problem and f"The first invalid answer: {problem}.",
-        translator.unused and f"Not in the recipe, and not read: {', '.join(sorted(translator.unused))}.",
-    ]
-    counts = {"rows": len(tasks), "added": added, "judgments": new, "labelled": states["labelled"]} | outcomes
-    detail = " ".join(str(sentence) for sentence in details if sentence)
-    return frame, Outcome(str(path), "done" if added or new else "skipped", None, detail or None, counts)
+    return frame, ImportOutcome(
+        str(path),
+        "done" if added or new or changed else "skipped",
+        detail=problem and f"The first invalid answer: {problem}.",
+        counts=counts,
+        columns=export.data.roles_by_heading() | export.text_boxes | translator.controls.roles_by_heading(),
+        classes=class_counts(pd.DataFrame([resolution.classes for resolution in resolved]), recipe),
+    )
 
 
-def _task_rows(workspace: Workspace, tasks: list[ExportedTask], path: Path) -> pd.DataFrame:
-    rows, stored = [], imports.item_index(workspace).index
-    for task in tasks:
-        row = task.fields()
+def _task_rows(workspace: Workspace, export: StudioExport, options: ImportOptions) -> pd.DataFrame:
+    path, recipe, stored = export.data.path, workspace.recipe, imports.item_index(workspace).index
+    rows = export.fields()
+    for number, (row, uploaded) in enumerate(zip(rows, export.fields(as_uploaded=True), strict=True), 1):
         if not any(row.get(name) for name in ("text", "video", "audio")):
-            keys = ", ".join(task.data) or "its keys"
-            raise CurateError(
-                f"{path}: task {task.id} has no text, video or audio among {keys}. "
-                "Name the texts' key with --text."
-            )
+            raise CurateError(f"{path}: task {number} of the file has no text, video or audio. Remove it.")
         if len(row.get("text", "")) > (most := tables.MAX_TEXT_CHARACTERS):
-            raise CurateError(f"{path}: task {task.id} has a text of over {most:,} characters. Remove it.")
+            raise CurateError(f"{path}: task {number} has a text of over {most:,} characters. Remove it.")
         # With no id of its own, the same content in two people's projects is still one item.
         # Until format 4, that content had the prefix that an upload is given.
-        former, own = (item_id("label-studio", *content_of(f)) for f in (task.fields(as_uploaded=True), row))
+        former, own = (item_id("label-studio", *content_of(fields)) for fields in (uploaded, row))
         row["id"] = former if former in stored else own
-        rows.append(row)
     frame = pd.DataFrame(rows, dtype="str")
     if "item" in frame and tasks_with_keys(workspace, frame["item"].dropna()):
         raise CurateError(f"{path} holds tasks that this workspace sent. Run `curate annotate pull` instead.")
-    frame = tables.with_all_fields(frame, workspace.recipe).assign(id=frame["id"])
+    is_stated = bool(options.site) or recipe.layout.is_on_youtube
+    frame[ON_YOUTUBE] = on_youtube(export.data, "video_id", is_stated=is_stated)
+    frame = tables.with_all_fields(frame, recipe).assign(id=frame["id"])
     return frame.assign(name=frame["video"].fillna(frame["audio"]))
 
 
 class _Translator:
-    """Rewrites an annotation from anyone's form as our own form would have sent it."""
+    """Reads an annotation from anyone's form as if our own form had sent it."""
 
-    def __init__(self, recipe: Recipe, hints: LabelHints) -> None:
-        self._recipe = recipe
-        self._spellings = {name: spellings_of(name, recipe, hints) for name in recipe.allowed_answers}
-        headings = (*LABEL_HEADINGS, "choice") if len(recipe.tasks) == 1 else ()
-        self._names = dict.fromkeys(headings, recipe.task_names[0])
-        self._names |= {
-            heading_key(c.heading): c.field for c in recipe.layout.columns if c.field in self._spellings
+    def __init__(self, export: StudioExport, recipe: Recipe, options: ImportOptions) -> None:
+        self._reader = AnnotationReader(recipe)
+        our_boxes = {"correction": form.TRANSCRIPT, "rationale": form.RATIONALE}
+        self._boxes = {box: our_boxes[role] for box, role in export.text_boxes.items() if role in our_boxes}
+        labels = [
+            pair for pair in answer_roles(recipe, options, may_be_absent=False) if pair[0].shape == "label"
+        ]
+        roles = [Role("tick boxes", named=[questions.FEATURES], may_be_absent=True)]
+        roles += [role for _, role in labels]
+        needs = [[role.name for _, role in labels]] if export.controls.headings else []
+        self.controls = with_roles(export.controls, roles, needs)
+        self._names = {
+            self.controls.heading(r.name): each.task for each, r in labels if r.name in self.controls
         }
-        self._names |= {heading_key(name): name for name in recipe.allowed_answers}
-        self._unknown: dict[str, Counter[str]] = {}
-        self._read: set[str] = set()
-        self.unused: set[str] = set()
+        export.check_single(self._names)
+        self._classes = {name: self._classes_of(name, recipe, options) for name in self._names.values()}
+        # What the form asked, as far as the answers show, and the tasks that follow from those.
+        asked = {*self._names.values(), *(task.name for task in recipe.tasks if not task.asked)}
+        if questions.FEATURES in export.controls.headings:
+            asked |= {box.name for box in recipe.features}
+        self._asked = [name for name in recipe.allowed_answers if name in asked]
 
-    def translate(self, annotation: Annotation) -> dict[str, Any] | None:
-        """None if it has a label that is mapped to "skip"."""
-        result = []
-        for control, typed in annotation.texts.items():
-            if re.search("transcript|text|rationale", control, re.IGNORECASE):
-                control = form.RATIONALE if "rationale" in control.lower() else form.TRANSCRIPT
-                result.append({"from_name": control, "value": {"text": typed}})
-            else:
-                self.unused.add(control)
+    def read(self, annotation: Annotation, text: str) -> Verdict | None:
+        """None if all that it says is named as missing."""
+        if annotation.is_overwritten:
+            return Verdict("invalid", problem=f"overwritten by Label Studio user {annotation.updated_by}")
+        chosen, missing = {}, set()
         for control, choices in annotation.choices.items():
-            if spelling_key(questions.BAD_CLIP) in map(spelling_key, choices):
-                control, choices = questions.FLAG, [questions.BAD_CLIP]
-            elif name := self._names.get(heading_key(control)):
-                control, choices = name, [self._class_of(name, choice) for choice in choices]
-                self._read.add(name)
+            if any(map(_flags_bad_clip, choices)):
+                chosen[questions.FLAG] = [questions.BAD_CLIP]
             elif control == questions.FEATURES:
-                self._read.update(box.name for box in self._recipe.features)
-            else:
-                self.unused.add(control)
-                continue
-            if SKIP in choices:
-                return None
-            result.append({"from_name": control, "value": {"choices": choices}})
-        return {"result": result, "was_cancelled": annotation.was_cancelled}
+                chosen[control] = choices
+            elif (name := self._names.get(control)) and (label := self._classes[name][choices[0]]):
+                chosen[name] = [label]
+            elif name:
+                missing.add(name)
+        if missing and not chosen:
+            return None
+        typed = {self._boxes[box]: lines for box, lines in annotation.texts.items() if box in self._boxes}
+        result = [{"from_name": control, "value": {"choices": values}} for control, values in chosen.items()]
+        result += [{"from_name": box, "value": {"text": lines}} for box, lines in typed.items()]
+        asked = tuple(name for name in self._asked if name not in missing)
+        return self._reader.read({"result": result, "was_cancelled": annotation.was_cancelled}, text, asked)
 
-    def asked(self) -> tuple[str, ...] | None:
-        """What the form asked, as far as the answers so far show, and the tasks that follow from others."""
-        derived = {task.name for task in self._recipe.tasks if not task.asked}
-        return (
-            tuple(name for name in self._recipe.allowed_answers if name in self._read | derived)
-            if self._read
-            else None
-        )
+    def _classes_of(self, name: str, recipe: Recipe, options: ImportOptions) -> dict[str, str | None]:
+        counts = Counter(self.controls.column(f"label of {name}"))
+        classes = known_classes(counts, name, recipe, options)
+        unknown = [(c, n) for c, n in counts.most_common() if c not in classes and not _flags_bad_clip(c)]
+        if unknown:
+            listed = [f"{choice[:60]!r} ({counted(count, 'answer')})" for choice, count in unknown[:8]]
+            raise CurateError(f"{self.controls.path}: {unknown_labels(name, recipe, listed, len(unknown))}")
+        return classes
 
-    def check(self, path: Path) -> None:
-        for name, counts in self._unknown.items():
-            listed = [
-                f"{choice[:60]!r} ({counted(count, 'answer')})" for choice, count in counts.most_common(8)
-            ]
-            raise CurateError(f"{path}: {unknown_labels(name, self._recipe, listed, len(counts))}")
-        if self.unused and not self._read:
-            raise CurateError(
-                f"{path} answers {', '.join(sorted(self.unused))}, and the recipe's tasks are "
-                f"{', '.join(self._recipe.task_names)}. Name the recipe's tasks as the form did."
-            )
 
-    def _class_of(self, name: str, choice: str) -> str:
-        if not (label := look_up(choice, self._spellings[name])):
-            self._unknown.setdefault(name, Counter())[choice] += 1
-        return label or choice
+def _flags_bad_clip(choice: str) -> bool:
+    return spelling_key(choice) == spelling_key(questions.BAD_CLIP)
 
 
 def _store_judgments(workspace: Workspace, answers: list[tuple[str, Annotation, Verdict]]) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from toxcurate.datasets.layouts.vote_cells import votes_column
+from toxcurate.datasets.layouts.tables import votes_column
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.tasks import Task

@@ -16,9 +16,9 @@ from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
 from toxcurate.curate.scraping.identity import youtube_id
+from toxcurate.datasets.importing.storing import ImportOutcome
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
-from toxcurate.schemas.records import Outcome
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
@@ -45,7 +45,7 @@ class MediaRoot:
             folders.sort()
             for path in (Path(parent, name) for name in sorted(names)):
                 if is_media_name(path):
-                    self._files[recording_name(path)].append(path)
+                    self._files[recording_name(named_path(path.name))].append(path)
 
     def find(self, name: str, corpus: str | None, *, wants_video: bool) -> Path | None:
         """Among files of one name, the one whose folders match the name's own, or the corpus."""
@@ -55,7 +55,7 @@ class MediaRoot:
             return None
 
         def fit(path: Path) -> tuple[int, bool, bool]:
-            folders = path.relative_to(self._folder).parent.parts
+            folders = named_path(path.relative_to(self._folder).as_posix()).parent.parts
             pairs = zip(reversed(folders), reversed(named.parent.parts), strict=False)
             return (
                 sum(ours == theirs for ours, theirs in pairs),
@@ -78,7 +78,9 @@ class _Clip:
     may_be_cut: bool  # the file is named after the row, not after its recording
 
 
-def join_media(workspace: Workspace, rows: pd.DataFrame, root: MediaRoot | None, outcome: Outcome) -> Outcome:
+def join_media(
+    workspace: Workspace, rows: pd.DataFrame, root: MediaRoot | None, outcome: ImportOutcome
+) -> ImportOutcome:
     """Cuts a clip for each row that has none and whose file is under `root`. Adds that to `outcome`."""
     lacking = [
         item

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,22 +13,41 @@ from toxcurate.curate.imported.matching import match_rows
 from toxcurate.curate.itemizing import give_way_to_rows
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.comments import Authors, Comment
-from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url, watch_url
+from toxcurate.curate.scraping.identity import source_id_for_url, video_address
 from toxcurate.curate.scraping.intake import storable
+from toxcurate.datasets.audit.placeholders import are_placeholders
+from toxcurate.datasets.layouts.cells import ON_YOUTUBE
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.published_ids import POST_ADDRESS
 from toxcurate.files import digest
 from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA
-from toxcurate.schemas.records import Item, Source
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.frames import as_records, map_distinct
 from toxcurate.workspace.queries.items import add_items, fill_in_text, get_items, item_id
-from toxcurate.workspace.queries.tombstones import forgotten_sources
+from toxcurate.workspace.queries.tombstones import forgotten_sources, youtube_ids
 
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
+
+
+@dataclass(frozen=True, slots=True)
+class ImportOutcome(Outcome):
+    columns: dict[str, str] = field(default_factory=dict)  # what each of the file's columns was read as
+    classes: dict[str, dict[str, int]] = field(default_factory=dict)  # by task, the rows of each class
+
+
+def class_counts(labels: pd.DataFrame, recipe: Recipe) -> dict[str, dict[str, int]]:
+    """For each task that any row has a label for."""
+    counts = {task: labels[task].value_counts() for task in recipe.task_names if task in labels}
+    return {
+        task: {name: int(rows.get(name, 0)) for name in recipe.task(task).class_names}
+        for task, rows in counts.items()
+        if len(rows)
+    }
 
 
 def store_items(
@@ -39,7 +59,7 @@ def store_items(
     ids_are_listed: bool = False,
     unsent_only: bool = False,
 ) -> tuple[pd.DataFrame, int]:
-    """`frame` is as `read_layout` gives it, with `id`. Returns its rows, and how many are new.
+    """`frame` has the columns of `with_all_fields`, and `id`. Returns its rows, and how many are new.
 
     The rows gain `is_new`, `is_matched`, their item's `source`, and the `own_source` that the table gives
     them. Those of a source that was forgotten are left out. A row that is an item already takes that item's
@@ -85,10 +105,13 @@ def _with_sources(
     workspace: Workspace, frame: pd.DataFrame, table_key: str, ids_are_listed: bool
 ) -> pd.DataFrame:
     """With `url` and `source`, and without the rows of sources that were forgotten."""
+    for group in ("url", "video_id", "recording", "channel", "speaker"):
+        frame = frame.assign(**{group: frame[group].mask(are_placeholders(frame[group]))})
     is_address = frame["name"].str.contains("://", regex=False, na=False)
-    urls = map_distinct(frame["url"].fillna(frame["name"][is_address]), _video_url)
-    urls = urls.fillna(_urls(workspace, frame["video_id"], ids_are_listed))
-    frame = frame.assign(url=urls, name=frame["name"].mask(is_address))
+    urls = map_distinct(frame["url"].fillna(frame["name"][is_address]), video_address)
+    videos = frame["video_id"].fillna(frame["url"].where(urls.isna()))
+    urls = urls.fillna(_addresses(workspace, videos, frame[ON_YOUTUBE], ids_are_listed))
+    frame = frame.assign(url=urls, video_id=videos, name=frame["name"].mask(is_address))
     if workspace.recipe.unit == "comment":
         is_post = urls.str.contains(POST_ADDRESS, na=False)
         frame = frame.assign(url=urls.mask(is_post), video_id=frame["video_id"].mask(is_post))
@@ -121,17 +144,18 @@ def _ids_among_repeats(workspace: Workspace, frame: pd.DataFrame) -> pd.Series:
     return ids.fillna(others).fillna(frame["id"])
 
 
-def _video_url(cell: str) -> str | None:
-    return public_url(url) if (url := as_url(cell)) else None
-
-
-def _urls(workspace: Workspace, videos: pd.Series, ids_are_listed: bool) -> pd.Series:
-    urls = {video: as_url(video, is_id=True) for video in videos.dropna().unique()}
+def _addresses(
+    workspace: Workspace, videos: pd.Series, on_youtube: pd.Series, ids_are_listed: bool
+) -> pd.Series:
+    """An id needs its site stated, unless it is that of a YouTube video that is here or was forgotten."""
+    known = pd.Series(sorted(youtube_ids(workspace)), dtype="str")
     if ids_are_listed:  # An underscore may stand for a hyphen, which only a source that we have can tell.
-        spelt = imports.youtube_ids(workspace)
-        by_listed_id = dict(zip(listed_id(spelt), map(watch_url, spelt), strict=True))
-        urls = {video: by_listed_id.get(video, None if "_" in video else url) for video, url in urls.items()}
-    return videos.map({video: public_url(url) for video, url in urls.items() if url}).astype("str")
+        spelt = videos.map(dict(zip(listed_id(known), known, strict=True))).astype("str")
+        videos = spelt.fillna(videos.mask(videos.str.contains("_", regex=False)))
+    stated = map_distinct(
+        videos.where(on_youtube | videos.isin(known)), partial(video_address, on_youtube=True)
+    )
+    return stated.fillna(map_distinct(videos, video_address))
 
 
 def _source_ids(workspace: Workspace, frame: pd.DataFrame, table_key: str) -> pd.Series:

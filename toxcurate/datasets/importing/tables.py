@@ -1,23 +1,27 @@
 """Import one published table, or list of clips, with its labels and its split."""
 
 import json
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
+from toxcurate.curate.scraping.identity import VIDEO_ID
 from toxcurate.datasets.importing.labels import class_patches, vote_patches
-from toxcurate.datasets.importing.storing import meet_scraped_media, store_items
+from toxcurate.datasets.importing.storing import ImportOutcome, class_counts, meet_scraped_media, store_items
+from toxcurate.datasets.layouts.cells import KEPT
 from toxcurate.datasets.layouts.clip_lists import listed_id
-from toxcurate.datasets.layouts.label_cells import SKIP, LabelHints
 from toxcurate.datasets.layouts.published_ids import OUR_ID, are_anonymous
-from toxcurate.datasets.layouts.tables import read_layout
-from toxcurate.datasets.layouts.vote_cells import votes_column
+from toxcurate.datasets.layouts.tables import Rows, votes_column
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.records import Outcome
-from toxcurate.tables import check_letters_survive
+from toxcurate.schemas.records import OutcomeStatus
+from toxcurate.tables import Table, check_letters_survive
+from toxcurate.tables.headings import heading_words
+from toxcurate.tables.roles import ask
+from toxcurate.tables.suggestions import likeliest_column, option_for
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.frames import as_records
@@ -28,24 +32,21 @@ _IDENTITY = ["corpus", "name", "video_id", "start", "end", "text"]
 _ROWS_TO_RECOGNISE = 500
 
 
-def import_table(
-    workspace: Workspace, path: Path, recipe: Recipe, hints: LabelHints, split: str | None
-) -> tuple[pd.DataFrame, Outcome]:
+def import_table(workspace: Workspace, rows: Rows, recipe: Recipe) -> tuple[pd.DataFrame, ImportOutcome]:
     """The stored rows, with their `id` and `source`, and what was done."""
-    frame = read_layout(path, recipe, hints, split=split)
-    _check_rows(frame, recipe, path)
-    row_count, is_list, names_items = len(frame), frame.attrs["listed"], frame.attrs["names_items"]
-    notes, frame.attrs = frame.attrs["notes"], {}  # pandas would copy them at every step
+    check_rows(rows, recipe)
+    path, frame, is_list = rows.path, rows.frame, rows.cells is None
     frame["name"] = frame["name"].fillna(frame["video"]).fillna(frame["audio"])
-    skipped = (frame[list(recipe.allowed_answers)] == SKIP).any(axis=1)
-    frame["classes"] = class_patches(frame[~skipped], recipe, path)
+    frame["classes"] = class_patches(frame, recipe, path)
     frame["votes"] = vote_patches(frame, recipe)
     with workspace.transaction():
-        key = _identify(workspace, frame, by_clip=recipe.layout.lists is not None, names_items=names_items)
-        if names_items:
-            frame["item"] = _named_items(workspace, frame, path)
-        notes += _withhold_ids(frame, recipe)
-        frame, added = store_items(workspace, frame[~skipped], key, path, ids_are_listed=is_list)
+        key = _identify(
+            workspace, frame, by_clip=recipe.layout.lists is not None, names_items=rows.names_items
+        )
+        if rows.cells and rows.names_items:
+            frame["item"] = _named_items(workspace, frame, rows.cells.table)
+        notes = _withhold_ids(frame, recipe)
+        frame, added = store_items(workspace, frame, key, path, ids_are_listed=is_list)
         if is_list:
             _check_list(workspace, frame, path)
         _check_repeats(frame, path)
@@ -62,27 +63,46 @@ def import_table(
         "left_to_annotators": (is_theirs & frame["classes"].notna()).sum(),
         "unlabelled": frame["classes"].isna().sum(),
         "no_majority": pd.concat(ties, axis=1).any(axis=1).sum(),
-        "skipped": skipped.sum(),
-        "forgotten": row_count - skipped.sum() - len(frame),
+        "forgotten": len(rows.frame) - len(frame),
         "cuts_replaced": replaced,
     }
-    counts = {"rows": row_count, "added": added} | {name: int(n) for name, n in others.items() if n}
+    counts = {"rows": len(rows.frame), "added": added} | {name: int(n) for name, n in others.items() if n}
     named = ", ".join(frame["split"].dropna().unique())
-    detail = " ".join([f"Published split: {named}." if named else "No published split.", *notes])
-    return frame, Outcome(str(path), "done" if added or changed else "skipped", None, detail, counts)
+    notes.insert(0, f"Published split: {named}." if named else "No published split.")
+    if rows.cells:
+        notes += [*rows.cells.notes, *_hints(rows.cells.table, frame)]
+    columns = rows.cells.columns if rows.cells else {}
+    status: OutcomeStatus = "done" if added or changed else "skipped"
+    return frame, ImportOutcome(
+        str(path), status, None, " ".join(notes), counts, columns, class_counts(frame, recipe)
+    )
 
 
-def _check_rows(frame: pd.DataFrame, recipe: Recipe, path: Path) -> None:
+def check_rows(rows: Rows, recipe: Recipe) -> None:
+    path, frame = rows.path, rows.frame
     if frame.empty:
         raise CurateError(f"{path} has no rows.")
     if (backwards := frame["end"] < frame["start"]).any():
         raise CurateError(f"{path}, line {backwards.idxmax()}: the row ends before it starts. Mend it.")
-    if recipe.unit == "comment" and not frame.attrs["names_items"] and (frame["text"] == "").all():
+    if recipe.unit == "comment" and not rows.names_items and (frame["text"] == "").all():
         raise CurateError(f"{path} has no texts. Name their column with --text.")
     check_letters_survive(path, frame.index, frame["text"].tolist())
 
 
-def _named_items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> pd.Series:
+def _hints(table: Table, stored: pd.DataFrame) -> Iterator[str]:
+    """What the user may have meant to say, and can still say by importing the table again."""
+    unused = [table.headings[place] for place in table.ignored]
+    ids = [heading for heading in unused if heading_words(heading)[-1:] == ["id"]]
+    if ids and "id" not in table and "published_id" not in table:
+        yield f"No id was kept. If {ids[0]} is the id, import it again with {shlex.join(['--id', ids[0]])}."
+    if (
+        "site" not in table
+        and stored["video_id"][stored["url"].isna()].str.fullmatch(VIDEO_ID, na=False).any()
+    ):
+        yield "Its videos have no addresses. If their ids are YouTube's, import it again with --site youtube."
+
+
+def _named_items(workspace: Workspace, frame: pd.DataFrame, table: Table) -> pd.Series:
     """For a table of only ids and labels, the item behind each id, which may be ours or a published one."""
     given, ours = frame["item"].fillna(frame["published_id"]), imports.item_index(workspace).index
     published = imports.published_ids(workspace).drop_duplicates("published_id", keep=False)
@@ -90,11 +110,12 @@ def _named_items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> pd.Se
     # A row that names a file is an item even without that file.
     is_lost = ~items.isin(ours) & (frame["name"].isna() | given.str.fullmatch(OUR_ID, na=False))
     if is_lost.any():
-        raise CurateError(
-            f"{path}, line {is_lost.idxmax()}: the row has no text, and no one item has the id "
+        problem = (
+            f"The row on line {is_lost.idxmax()} has no text, and no one item has the id "
             f"{given[is_lost].fillna('').iloc[0][:60]!r}. Name the texts' column with --text, import their "
             "table with --labels-from this one, or make the items first."
         )
+        raise ask(table, problem, option_for("--text ", likeliest_column(table, "text")))
     return items
 
 
@@ -103,16 +124,17 @@ def _withhold_ids(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
     ids = frame["published_id"].mask(frame["published_id"].str.fullmatch(f"{OUR_ID}|.*://.*", na=False))
     is_unsafe = recipe.unit == "comment" and not are_anonymous(ids)
     frame["published_id"] = pd.Series(index=frame.index, dtype="str") if is_unsafe else ids
-    return ["Its ids may lead back to the commenters, and were not kept."] * is_unsafe
+    return ["Its ids may lead back to the commenters, and were not kept."] if is_unsafe else []
 
 
 def _extras(frame: pd.DataFrame) -> Iterator[tuple[str, str]]:
     """By item, a patch with what its row says besides. Votes are here too, since a tie has no label."""
     # A clip's own file becomes its source, so the recording that it was cut from must be noted.
     is_part = frame["name"].notna() & frame["recording"].fillna(frame["video_id"]).notna()
-    extras = frame[["id", "published_id", "votes"]].assign(recording=frame["own_source"].where(is_part))
-    for item, published, votes, recording in as_records(extras.dropna(thresh=2).sort_values("id")):
+    extras = frame[["id", "published_id", "votes", KEPT]].assign(recording=frame["own_source"].where(is_part))
+    for item, published, votes, kept, recording in as_records(extras.dropna(thresh=2).sort_values("id")):
         patch = {"published_id": published, "votes": votes and json.loads(votes), "recording": recording}
+        patch["kept"] = kept and json.loads(kept)
         yield item, json.dumps({key: value for key, value in patch.items() if value})
 
 

@@ -56,8 +56,9 @@ def language_prefix(corpus: str, layout: LayoutSettings) -> str:
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files with these suffixes in a folder, and in those of its folders that are named as splits."""
-    inner = sorted(entry for entry in folder.iterdir() if entry.is_dir() and split_of_file(entry / "_"))
+    """The files with these suffixes in a folder, and in its folders that are called data or a split."""
+    folders = sorted(filter(Path.is_dir, folder.iterdir()))
+    inner = [entry for entry in folders if entry.name == "data" or split_of_file(entry / "_")]
     return [
         path
         for place in (folder, *inner)

@@ -1,85 +1,80 @@
 """Turning the cells of a label column into classes. What is not known is reported, never guessed."""
 
+import json
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from toxcurate.annotate.statistics.rating_cells import class_names
+from toxcurate.annotate.statistics.consensus import majority
+from toxcurate.datasets.layouts.options import ImportOptions
 from toxcurate.errors import CurateError
 from toxcurate.schemas.layout_settings import LayoutColumn
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up, spelling_key
+from toxcurate.tables.cells import is_missing
+from toxcurate.tables.classes import class_key, refuse_several_labels, task_and_value
 from toxcurate.wording import counted
 
-SKIP = "(skip)"  # in place of a class: the row is not wanted
 _MOST_LISTED = 8
 _ONE_HOT = re.compile(r"[\[(]\s*[01](?:[.,]0*)?(?:[\s,;]+[01](?:\.0*)?)+\s*[\])]")
 
 
-@dataclass(frozen=True)
-class LabelHints:
-    """What a user can tell us about a file's labels."""
-
-    label_map: Mapping[str, str] = field(default_factory=dict)  # "label" or "task:label" -> class or "skip"
-    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # task -> classes of its one-hot lists
-    label_files: Sequence[tuple[str | None, Path]] = ()  # each with its task, if the user has named it
-    classes_are_known: bool = True  # not while a recipe is being proposed
-
-
-def spellings_of(name: str, recipe: Recipe, hints: LabelHints) -> dict[str, str]:
-    """A task's or feature's classes, by the `spelling_key` of each way that a file may write them."""
-    known = recipe.task(name).spellings() if name in recipe.task_names else dict(FEATURE_SPELLINGS)
-    for column in recipe.layout.columns:
-        if column.field == name:
-            for spellings in (column.spellings, *column.language_spellings.values()):
-                known |= {spelling_key(spelling): label for label, spelling in spellings.items()}
-    mapped = {}
-    for source, target in {**recipe.layout.label_map, **hints.label_map}.items():
-        task, spelling = _task_and_spelling(source, recipe)
-        label = known.get(spelling_key(target), SKIP if spelling_key(target) == "skip" else None)
-        if label and (task == name or (task is None and name in recipe.task_names)):
-            mapped[spelling_key(spelling)] = label
-    return known | mapped
-
-
-def check_hints(recipe: Recipe, hints: LabelHints) -> None:
-    for source, target in {**recipe.layout.label_map, **hints.label_map}.items():
-        task, _ = _task_and_spelling(source, recipe)
+def check_options(recipe: Recipe, options: ImportOptions) -> None:
+    """Refuses what names a task or a class that the recipe lacks."""
+    options.answers_in(recipe)
+    for source, target in options.meanings(recipe).renames.items():
+        task, _ = task_and_value(source, recipe.allowed_answers)
         tasks = [task] if task else recipe.task_names
-        classes = [label for name in tasks for label in recipe.allowed_answers[name]]
-        known = {key for name in tasks for key in spellings_of(name, recipe, LabelHints())}
-        if spelling_key(target) not in {*known, "skip"}:
-            raise CurateError(f"Cannot map {source!r} to {target!r}. Use one of: {', '.join(classes)}, skip.")
-    for task, order in hints.orders.items():
+        if not any(_class_of(target, _spellings(name, recipe)) for name in tasks):
+            classes = ", ".join(label for name in tasks for label in recipe.allowed_answers[name])
+            raise CurateError(
+                f"Cannot map {source!r} to {target!r}, since the classes are {classes}. A value that is no "
+                "answer belongs in --missing, or in the layout's `missing`."
+            )
+    for entry in options.ties:
+        task, value = task_and_value(entry, recipe.task_names)
+        if not any(
+            _class_of(value, _spellings(name, recipe)) for name in ([task] if task else recipe.task_names)
+        ):
+            raise CurateError(f"--ties names {value!r}, which is no class. Check its spelling.")
+    for task, order in (options.orders or {}).items():
         if task not in recipe.task_names:
             raise CurateError(f"{task!r} is not a task; the tasks are {', '.join(recipe.task_names)}.")
-        classes = list(recipe.task(task).class_names)
-        if sorted(order) != sorted(classes):
-            raise CurateError(f"The order of {task} must name each class once: {','.join(classes)}.")
+        classes = ",".join(recipe.task(task).class_names)
+        if sorted(order) != sorted(recipe.task(task).class_names):
+            raise CurateError(f"The order of {task} must name each class once: {classes}.")
 
 
-def _task_and_spelling(source: str, recipe: Recipe) -> tuple[str | None, str]:
-    task, _, spelling = source.partition(":")
-    return (task, spelling) if spelling and task in recipe.allowed_answers else (None, source)
+def known_classes(
+    cells: Iterable[str], name: str, recipe: Recipe, options: ImportOptions
+) -> dict[str, str | None]:
+    """The class of each cell of a task or feature, or None if it is missing. Unknown cells are left out."""
+    spellings = _spellings(name, recipe)
+    meanings = options.meanings(recipe).of_task(name, recipe.allowed_answers)
+    found: dict[str, str | None] = {}
+    for cell in cells:
+        meant = meanings.get(class_key(cell), cell)
+        if meant and (label := _class_of(meant, spellings) or _class_of(cell, spellings)):
+            found[cell] = label
+        elif not meant or is_missing(cell):  # NULL and its like are missing, unless they spell a class
+            found[cell] = None
+    return found
 
 
 def decode_labels(
-    cells: pd.Series, name: str, recipe: Recipe, hints: LabelHints, *, strict: bool = True
+    cells: pd.Series, name: str, recipe: Recipe, options: ImportOptions, *, strict: bool = True
 ) -> pd.Series:
     """A class per cell, or NA for a missing one. `cells` is indexed by line.
 
     Without `strict`, a cell that cannot be read stands as it is.
     """
-    counts = cells[cells != ""].value_counts()
-    spellings = spellings_of(name, recipe, hints)
-    classes = {cell: label for cell in counts.index if (label := look_up(cell, spellings))}
+    counts = cells.value_counts()
+    classes = known_classes(counts.index, name, recipe, options)
     places = {cell: _hot_place(cell, len(recipe.allowed_answers[name])) for cell in counts.index}
     if lists := {cell: place for cell, place in places.items() if place is not None and cell not in classes}:
         per_place = counts.groupby(lists).sum().to_dict()
-        if order := hints.orders.get(name) or _order_by_counts(name, recipe, per_place):
+        if order := (options.orders or {}).get(name) or _order_by_counts(name, recipe, per_place):
             classes |= {cell: order[place] for cell, place in lists.items()}
         elif strict:
             found = ", ".join(
@@ -89,10 +84,9 @@ def decode_labels(
                 f"{name} has one-hot lists, and it is unclear which place is which class ({found}). "
                 f"Name them in order, as in --order {name}={','.join(recipe.allowed_answers[name])}."
             )
-    # NULL and its like say that there is no label, unless they spell a class.
-    ratings = class_names(counts.index)
-    unknown = [cell for cell in counts.index if cell not in classes and cell in ratings]
+    unknown = [cell for cell in counts.index if cell not in classes]
     if unknown and strict:
+        refuse_several_labels(name, unknown[:_MOST_LISTED])
         listed = [
             f"{cell[:60]!r} ({counted(counts[cell], 'row')}, first on line {(cells == cell).idxmax()})"
             for cell in unknown[:_MOST_LISTED]
@@ -101,12 +95,34 @@ def decode_labels(
     return cells.map(classes | {cell: cell for cell in unknown}).astype("str")
 
 
+def decode_votes(votes: pd.DataFrame, task: str, recipe: Recipe, options: ImportOptions) -> pd.DataFrame:
+    """By line: the `label` that has more than half of one task's votes, and their `tally`.
+
+    That is JSON, with each class's count, or its share as a float.
+    """
+    classes = decode_labels(votes["value"].set_axis(votes["item"]), task, recipe, options)
+    weight = "count" if votes["count"].any() else "share"
+    tallies = votes.assign(value=classes.array).groupby(["item", "value"])[weight].sum().unstack(fill_value=0)
+    tallies = tallies[[name for name in recipe.allowed_answers[task] if name in tallies]]
+    if tallies.empty:
+        return pd.DataFrame(columns=["label", "tally"], dtype="str")
+    ties = (task_and_value(entry, recipe.task_names) for entry in options.ties)
+    winners = [_class_of(name, _spellings(task, recipe)) for its, name in ties if its in (None, task)]
+    decoded = []
+    for row in tallies.drop_duplicates().to_dict("records"):
+        tally = {name: number for name, number in row.items() if number}
+        tied = (name for name in winners if name and 2 * tally.get(name, 0) == sum(tally.values()))
+        decoded.append((majority(tally) or next(tied, None), json.dumps(tally)))
+    kinds = tallies.groupby(list(tallies), sort=False).ngroup()
+    return pd.DataFrame(decoded, columns=["label", "tally"], dtype="str").take(kinds).set_axis(tallies.index)
+
+
 def unknown_labels(name: str, recipe: Recipe, listed: Sequence[str], count: int) -> CurateError:
     more = f" and {count - len(listed):,} more" if count > len(listed) else ""
     return CurateError(
         f"Unknown labels for {name}: {', '.join(listed)}{more}. The classes are "
         f"{', '.join(recipe.allowed_answers[name])}. Say what each means with --map 'LABEL=CLASS', "
-        "or leave its rows out with --map 'LABEL=skip'."
+        "or that it is no answer with --missing LABEL."
     )
 
 
@@ -119,6 +135,20 @@ def encode_labels(labels: pd.Series, column: LayoutColumn, recipe: Recipe, langu
     for language, spellings in column.language_spellings.items():
         cells = cells.mask((languages == language) & labels.isin(spellings), labels.map(spellings))
     return cells
+
+
+def _spellings(name: str, recipe: Recipe) -> dict[str, str]:
+    """A task's or feature's classes, by the `spelling_key` of each of their spellings in the recipe."""
+    known = recipe.task(name).spellings() if name in recipe.task_names else dict(FEATURE_SPELLINGS)
+    for column in recipe.layout.columns:
+        if column.field == name:
+            for spellings in (column.spellings, *column.language_spellings.values()):
+                known |= {spelling_key(spelling): label for label, spelling in spellings.items()}
+    return known
+
+
+def _class_of(cell: str, spellings: Mapping[str, str]) -> str | None:
+    return look_up(cell, spellings) or look_up(class_key(cell), spellings)
 
 
 def _hot_place(cell: str, class_count: int) -> int | None:

@@ -4,21 +4,20 @@ import dataclasses
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import pandas as pd
-import tomlkit
 
 from toxcurate.curate.media.fingerprint import parse_fingerprint
 from toxcurate.datasets import reading
 from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.importing import import_files
+from toxcurate.datasets.importing.proposing import create_workspace
 from toxcurate.datasets.reading import Manifest
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.errors import CurateError
-from toxcurate.files import write_text
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe, read_recipe_text
+from toxcurate.tables import own_exports
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.store import RECIPE_FILE
 
@@ -46,7 +45,7 @@ def workspace_for(root: str | Path, release: str | Path) -> Workspace:
     """The workspace at `root`, made with the release's recipe if there is none yet."""
     if (Path(root).expanduser() / RECIPE_FILE).is_file():
         return Workspace(root)
-    return _create(root, _recipe_for(Path(root), Path(release)))
+    return create_workspace(root, read_recipe_text(_recipe_for(Path(root), Path(release))))
 
 
 def read_release(path: Path, root: Path) -> tuple[list[ListedItem], Manifest]:
@@ -66,7 +65,9 @@ def read_release(path: Path, root: Path) -> tuple[list[ListedItem], Manifest]:
     try:
         "".join(caveats(dataset.manifest)).encode()
     except (KeyError, TypeError, ValueError) as error:
-        raise CurateError(f"{path / reading.MANIFEST_FILE} is damaged. Fetch the release again.") from error
+        raise CurateError(
+            f"{path / own_exports.MANIFEST_FILE} is damaged. Fetch the release again."
+        ) from error
     return _listed_items(dataset.rows, dataset.recipe, recipe), dataset.manifest
 
 
@@ -82,22 +83,12 @@ def _recipe_for(root: Path, release: Path) -> str | Path:
     if root.is_relative_to(folder):
         raise CurateError("A workspace cannot be inside the release. Name another with `curate -w DIR`.")
     reading.read_manifest(folder)  # which refuses a newer format, whose recipe could not be read
-    return reading.file_inside(folder, reading.RECIPE_FILE)
-
-
-def _create(root: str | Path, recipe: str | Path) -> Workspace:
-    """With the recipe, less its files of words: those of a release would name files on this machine."""
-    document: Any = tomlkit.parse(read_recipe_text(recipe))
-    for table, key in (("annotation", "seed_words"), ("lexicon", "file")):
-        document.get(table, {}).pop(key, None)
-    with TemporaryDirectory() as folder:
-        write_text(Path(folder, RECIPE_FILE), tomlkit.dumps(document))
-        return Workspace.create(root, Path(folder, RECIPE_FILE))
+    return reading.file_inside(folder, own_exports.RECIPE_FILE)
 
 
 def _read_table(path: Path, recipe: str | Path) -> pd.DataFrame:
     """Through an import, which knows how the lists of a split point into the table beside them."""
-    with TemporaryDirectory() as folder, _create(folder, recipe) as scratch:
+    with TemporaryDirectory() as folder, create_workspace(folder, read_recipe_text(recipe)) as scratch:
         lists = scratch.recipe.layout.lists
         beside = [path.with_name(name) for name in lists.files.values()] if lists and path.is_file() else []
         for outcome in import_files(scratch, scratch.recipe.name, [path, *filter(Path.is_file, beside)]):

@@ -201,7 +201,7 @@ def _pass_on_caveats(workspace: Workspace, release: Manifest, items: int, had: i
     if release.get("synthetic"):
         workspace.set_meta(SYNTHETIC_KEY, str(release["synthetic"]))
     # Every export measures its leaks again, and says for itself that it is synthetic.
-    inherited = caveats({**release, "synthetic": None, "leaks": False}) if release else []
+    inherited = caveats({**release, "synthetic": None}) if release else []
     workspace.set_meta(INHERITED_KEY, json.dumps(sentences + inherited))
 
 

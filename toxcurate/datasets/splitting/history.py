@@ -9,7 +9,8 @@ import pandas as pd
 from toxcurate.datasets.audit.links import LinkRules
 from toxcurate.datasets.audit.near_duplicates import Indices, Mask
 from toxcurate.datasets.splitting.placing import NEW, PLACES, TEST, TRIGGER, WITHHELD
-from toxcurate.datasets.splitting.splitter import Splitter, target_shares
+from toxcurate.datasets.splitting.shortfalls import target_shares
+from toxcurate.datasets.splitting.splitter import Splitter
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import splits

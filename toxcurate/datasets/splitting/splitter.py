@@ -1,6 +1,5 @@
-"""Splitting a frame of labelled rows, taking the recipe's subsets, and saying where targets are missed."""
+"""Splitting a frame of labelled rows, and taking the recipe's subsets."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,12 +10,10 @@ from toxcurate.datasets import selection
 from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
 from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
 from toxcurate.datasets.rows import LabelledRows
-from toxcurate.datasets.splitting import moving, placing
+from toxcurate.datasets.splitting import moving, placing, shortfalls
 from toxcurate.datasets.splitting.placing import NEW, PLACES, TEST, TRAIN, TRIGGER, WITHHELD
 from toxcurate.errors import CurateError
-from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.records import SPLITS
 from toxcurate.wording import counted
 
 _MOST_CORPORA = 20  # the rest share one stratum
@@ -36,6 +33,7 @@ class Splitting:
     held: frozenset[str]  # the items that a flag keeps out of exports
     copies: list[tuple[str, str]]  # sources that hold the same material
     links: Links | None = None  # of all labelled rows, so that an audit need not index their texts again
+    large_group: str | None = None  # for the curator alone: which rows swallow a split, and why
 
 
 class Splitter:
@@ -85,7 +83,7 @@ class Splitter:
         return moving.move_rows(self._problem(recipe, earlier), earlier, once_test)
 
     def _problem(self, recipe: Recipe, earlier: Indices) -> placing.Problem:
-        shares = target_shares(recipe.split)
+        shares = shortfalls.target_shares(recipe.split)
         return placing.Problem(
             groups=self._links.groups,
             texts=self._text_clusters,
@@ -130,23 +128,36 @@ class Splitter:
             raise CurateError(f"The recipe's selection leaves no item: {counts}. Export with --all.")
         if select and recipe.export.trigger:
             notes.append(_trigger_note(self._terms, int((kept & (places == TRIGGER)).sum())))
+        is_off_ratio = shortfalls.is_off_ratio(frame["split"][kept], recipe.split)
+        # Near texts take long to find, so they are followed only where the ratio needs explaining.
+        ties = self._links.by_column | {
+            "text": self._text_clusters if is_off_ratio else self._links.text.equal
+        }
+        rows = np.flatnonzero(kept)
+        groups = shortfalls.group_numbers(ties, rows, len(kept))
+        large = shortfalls.large_group(groups, places[rows], is_off_ratio)
+        large_group = shortfalls.describe_group(frame, rows[large], ties) if large.sum() > 1 else None
         frame = frame[kept].reset_index(drop=True)
-        notes += _shortfalls(frame, recipe, lambda: self._group_sizes(kept))
-        return Splitting(frame, left_out, notes, recipe, self._rows.held, self.copies, self._links)
+        if is_off_ratio:
+            notes.append(
+                shortfalls.ratio_note(frame["split"], recipe.split, np.unique(groups, return_counts=True)[1])
+            )
+        notes += shortfalls.class_notes(frame, recipe)
+        return Splitting(
+            frame, left_out, notes, recipe, self._rows.held, self.copies, self._links, large_group
+        )
 
     @cached_property
     def _text_clusters(self) -> Ties:
         return self._links.text_clusters()
 
-    def _group_sizes(self, kept: Mask) -> Indices:
-        ties = Ties.join([self._links.groups, self._text_clusters])
-        sizes = np.bincount(ties.only(kept[ties.rows]).components(len(kept))[kept])
-        return sizes[sizes > 0]
-
     def _strata(self) -> Indices:
         # The rows that lack a task's label are a class of their own, so each split gets its share of them.
         tasks = (self.frame[task] for task in self._recipe.task_names)
         kinds = [pd.factorize(classes, sort=True, use_na_sentinel=False)[0] for classes in tasks]
+        # Posts without a text are often all of one platform, and a text model can only guess at them.
+        if self._recipe.unit == "comment" and (has_no_text := self._links.text.verbatim == ABSENT).any():
+            kinds.append(has_no_text.astype(np.int64))
         corpus = column_keys(self.frame, "corpus") + 1
         if corpus.min() < corpus.max():
             by_size = np.argsort(np.argsort(-np.bincount(corpus), kind="stable"))
@@ -200,46 +211,3 @@ def _trigger_note(terms: list[str], size: int) -> str:
         "There is no trigger test: no harmless item with a trigger term could be set aside with its "
         "recording. Raise export.trigger.share, or list other terms."
     )
-
-
-def target_shares(settings: SplitSettings) -> dict[str, float]:
-    return {name: ratio / sum(settings.ratios) for name, ratio in zip(SPLITS, settings.ratios, strict=True)}
-
-
-def _shortfalls(frame: pd.DataFrame, recipe: Recipe, group_sizes: Callable[[], Indices]) -> list[str]:
-    """A sentence for sizes, and one per task for class shares, that are over 2 points from the target."""
-    frame = frame.loc[frame["split"].isin(SPLITS), ["split", *recipe.task_names]]
-    if frame.empty:
-        return []
-    targets = pd.Series(target_shares(recipe.split))
-    sizes = frame["split"].value_counts().reindex(SPLITS, fill_value=0)
-    empty = sizes.index[(sizes == 0) & (targets > 0)]
-    notes = []
-    if len(empty) or (sizes / len(frame) - targets).abs().max() > selection.TOLERANCE + 1e-9:
-        groups = group_sizes()
-        notes.append(
-            f"The ratio {_percentages(targets)} is impossible with these groups: the splits are "
-            f"{_percentages(sizes / len(frame))}{''.join(f', {name} is empty' for name in empty)}. "
-            f"Items stay together when they share a {recipe.split.group_by} or nearly the same text, and "
-            f"where an earlier export put them. That makes {counted(len(groups), 'group')}, the largest "
-            f"with {counted(int(groups.max()), 'item')}. What was once test stays out of train. "
-            "Label items from more videos, or start afresh with a new seed."
-        )
-    for task in recipe.task_names:
-        counts = frame.groupby(["split", task]).size().unstack(fill_value=0)
-        if counts.empty:
-            continue
-        overall = counts.sum() / counts.sum().sum()
-        shares = counts.div(counts.sum(axis=1), axis=0)
-        misses = (shares - overall).abs().mask(counts == 0, 1.0).stack()
-        if misses.max() > selection.TOLERANCE + 1e-9:
-            split, label = misses.idxmax()
-            notes.append(
-                f"The groups do not allow equal shares of {task} in every split: {label} is "
-                f"{shares.loc[split, label]:.1%} of {split}, and {overall[label]:.1%} of all labelled items."
-            )
-    return notes
-
-
-def _percentages(shares: pd.Series) -> str:
-    return "/".join(f"{share * 100:.0f}" for share in shares)

@@ -25,9 +25,11 @@ class ClassMap:
     """Either side of a pair may be the dataset's, so one mapping serves a model of each of two datasets.
 
     Classes of the dataset that share one name of the model's are scored as one: `data` has them merged.
+    `columns` has the user's heading for the id, or for a task, in a table of predictions.
     """
 
-    def __init__(self, pairs: Pairs | None, data: Data) -> None:
+    def __init__(self, pairs: Pairs | None, data: Data, columns: Mapping[str, str] | None = None) -> None:
+        self.columns = columns or {}
         self.recipe = data.recipe  # as it is before merging
         self.task_names: dict[str, str] = {}  # the model's name for a task, by the dataset's
         self._classes: dict[str, dict[str, list[str]]] = defaultdict(dict)  # by task, then the model's name

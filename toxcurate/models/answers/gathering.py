@@ -1,6 +1,6 @@
 """Telling a run, a table and a ready-made classifier apart, and finding the dataset that each answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias, cast
 
@@ -22,15 +22,25 @@ Versions = Sequence[ClassMap]  # each splitting of one dataset
 
 
 def answers_on(
-    answerer: Answerer, dataset: Data | str | Path | None, split: str, mapping: Pairs | None = None
+    answerer: Answerer,
+    dataset: Data | str | Path | None,
+    split: str,
+    mapping: Pairs | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> list[Answers]:
     """By default on the dataset that each run was trained on."""
-    versions = _own_versions(answerer, mapping) if dataset is None else read_mapped([dataset], mapping)[0]
+    versions = (
+        _own_versions(answerer, mapping) if dataset is None else read_mapped([dataset], mapping, columns)[0]
+    )
     return gather_answers(answerer, versions, split)
 
 
-def read_mapped(datasets: Sequence[Data | str | Path], mapping: Pairs | None) -> list[Versions]:
-    found: list[Versions] = [[ClassMap(mapping, data) for data in read_versions(each)] for each in datasets]
+def read_mapped(
+    datasets: Sequence[Data | str | Path], mapping: Pairs | None, columns: Mapping[str, str] | None = None
+) -> list[Versions]:
+    found: list[Versions] = [
+        [ClassMap(mapping, data, columns) for data in read_versions(each)] for each in datasets
+    ]
     check_used([versions[0] for versions in found])
     return found
 

@@ -1,11 +1,8 @@
 """Which columns of a table of predictions answer which task, and how their cells are read."""
 
-import ast
-import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,67 +12,108 @@ from toxcurate.models.answers.base import UNNAMED, Verdicts
 from toxcurate.models.answers.class_map import ClassMap, positive_class
 from toxcurate.progress import say
 from toxcurate.schemas.tasks import Task, look_up, loose_key
-from toxcurate.tables import heading_key
+from toxcurate.tables import USUAL_HEADINGS, Role, Table, heading_key, usual_role, with_roles
+from toxcurate.tables.cells import as_list, is_missing
+from toxcurate.tables.roles import check_role_names, has_column, named_headings, places_of
 
-# Parts of headings, as `heading_key` leaves them.
-_PREDICTED = "(?:pred|preds|predicted|prediction|predictions|answer)"
-_SOME_PREDICTION = ".*pred(?:s|icted|ictions?)?(?:label|class)?|yhat"  # y_pred, bert_prediction
-_PROBABILITY = "(?:p|prob|probs|proba|probability|probabilities|score|scores)"
 _ROUNDING = 0.021  # how far from 1 a row's probabilities may sum, as two decimals leave them
+_PREDICTED, _PROBABILITY = USUAL_HEADINGS["prediction"], USUAL_HEADINGS["probability"]
 
 
-def read_verdicts(cells: pd.DataFrame, mapping: ClassMap, table: str) -> dict[str, Verdicts]:
-    """`cells` are text, and "" where empty."""
-    if found := _predict_output(cells, table):
-        return found
+def identifying_roles(mapping: ClassMap) -> list[Role]:
+    """The roles by which the header is known. A class's name may head a column, and also stands in rows."""
+    check_role_names(mapping.columns, ["id", *mapping.recipe.task_names])
+    published = [column.heading for column in mapping.recipe.layout.columns if column.field == "published_id"]
+    return [
+        usual_role("id", mapping.columns, declared=["id", "published_id", *published]),
+        Role("prediction", usual=[*_PREDICTED, *USUAL_HEADINGS["label"], *mapping.recipe.task_names]),
+    ]
+
+
+def with_answer_roles(table: Table, mapping: ClassMap) -> Table:
+    """For each task: its prediction, its classes' probabilities, or a column that is called as the task is.
+
+    A copy of the test set holds the true labels under that name, so a prediction goes before it.
+    """
     tasks = mapping.recipe.tasks
+    roles = [identifying_roles(mapping)[0], *(Role(name, declared=[name]) for name in ("text", "split"))]
+    if _is_predict_output(table):
+        return with_roles(table, [*roles, Role("scores", named=["scores"])], ["id"])
+    headed = [task for task in tasks if has_column(table, Role(task.name, declared=[task.name]))]
     class_keys = {task.name: _class_keys(task, mapping) for task in tasks}
     uses = Counter(key for keys in class_keys.values() for key in keys)
-    headed = [task for task in tasks if any(heading_key(task.name) in heading_key(name) for name in cells)]
+    answering = []
     for task in tasks:
         theirs = mapping.task_names.get(task.name, task.name)
-        name = re.escape(heading_key(theirs))
-        optional_name = f"(?:{name})?"  # where nothing else could be meant, a heading need not name the task
-        scores = {}
-        for key, spelling in class_keys[task.name].items():
-            start = f"{_PROBABILITY}?{optional_name if uses[key] == 1 else name}{_PROBABILITY}?"
-            found_under = _headed(cells, f"{start}{re.escape(key)}{_PROBABILITY}?")
-            if found_under and (numbers := _numbers(cells[found_under[0]])) is not None and numbers.count():
-                scores[spelling] = numbers
+        # Where no other task could be meant, a heading need not name this one.
         is_alone = theirs == task.name and [task] in (list(tasks), headed)
-        qualifier = optional_name if is_alone else name
-        # A copy of the test set holds the labels too, so a heading that says "predicted" goes first.
-        predicted = f"{_PREDICTED}{qualifier}(?:label|class)?|{name}{_PREDICTED}"
-        patterns = [predicted, _SOME_PREDICTION, name] if is_alone else [predicted, name]
-        if not scores:
-            patterns += ["label|class"] if len(tasks) == 1 else []
-            patterns.append(f"{_PROBABILITY}{qualifier}|{name}{_PROBABILITY}")
-        if verdicts := _task_verdicts(_answer_column(cells, patterns, table), scores, task, mapping, table):
-            found[theirs] = verdicts
-    unnamed = [_PREDICTED, _SOME_PREDICTION, UNNAMED]
-    if not found and (column := _answer_column(cells, unnamed, table)) is not None:
-        found[UNNAMED] = Verdicts(column.mask(column == ""))
-    if not found:
-        raise CurateError(
-            f"{table} has no column of answers among: {', '.join(cells.columns)[:300]}. It needs one for "
-            f"{' or '.join(mapping.recipe.task_names)}, or one of probabilities for each class. "
-            "For a column of another name, add --map COLUMN=TASK."
-        )
-    return found
+        predicted = [*_joined([theirs], _PREDICTED), *(_PREDICTED if is_alone else ())]
+        predicted += _joined(_PREDICTED, ["label", "class"]) if is_alone else []
+        named, option = named_headings(task.name, mapping.columns), f"--column {task.name}="
+        answering.append(Role(f"prediction of {task.name}", named, usual=predicted, option=option))
+        if not named:
+            label = USUAL_HEADINGS["label"] if len(tasks) == 1 else ()
+            answering.append(Role(f"label of {task.name}", declared=[theirs], usual=label, option=option))
+        for key, spelling in class_keys[task.name].items():
+            names = [f"{theirs} {key}", *([key] if uses[key] == 1 else ())]
+            headings = [*names, *_joined(names, _PROBABILITY), *(f"{theirs} {p} {key}" for p in _PROBABILITY)]
+            answering.append(Role(f"probability of {task.name} {spelling}", usual=headings))
+        lone = [*_joined([theirs], _PROBABILITY), *(_PROBABILITY if is_alone else ())]
+        answering.append(Role(f"probability of {task.name}", usual=lone))
+    if not any(has_column(table, role) for role in answering):
+        # Which task these answer shows from their classes, as with a ready-made classifier.
+        answering.append(Role("prediction", usual=[*_PREDICTED, UNNAMED], option=answering[0].option))
+    return with_roles(table, [*roles, *answering], ["id", [role.name for role in answering]])
 
 
-def _predict_output(cells: pd.DataFrame, table: str) -> dict[str, Verdicts]:
-    """What `predict` wrote, for a run of any recipe: `scores` has each task's probabilities by class."""
-    if "scores" not in cells or not cells["scores"].str.match(r"\{.*\{").any():
-        return {}
-    by_task = _objects(cells["scores"], table)
+def read_verdicts(table: Table, places: Sequence[int | None], mapping: ClassMap) -> dict[str, Verdicts]:
+    """For the rows at these places of a table `with_answer_roles`. None is a row that the table lacks."""
+    name = str(table.path)
+
+    def cells_at(place: int) -> pd.Series:
+        cells = ["" if row is None else table.records[row][place] for row in places]
+        return pd.Series(cells, dtype="str", name=table.headings[place])
+
+    def column(role: str) -> pd.Series | None:
+        return cells_at(table.roles[role][0]) if role in table else None
+
+    if (scores := column("scores")) is not None:
+        by_task = _objects(scores, name)
+        choices = {task: cells_at(place) for task in by_task for place in places_of(table, task)}
+        return {task: _predict_verdicts(choices.get(task), by_task[task], name) for task in by_task}
+    if (unnamed := column("prediction")) is not None:
+        return {UNNAMED: Verdicts(unnamed.mask(unnamed == ""))}
     found = {}
-    for name, column in by_task.items():
-        scores = pd.DataFrame([each if isinstance(each, dict) else {} for each in column])
-        choices = cells[name].mask(cells[name] == "") if name in cells else None
-        verdicts = _with_scores(choices, scores, table)
-        found[name] = _with_scores(None, scores, table) if verdicts.multi_label else verdicts
+    for task in mapping.recipe.tasks:
+        by_class = {
+            spelling: _probabilities(cells, name)
+            for spelling in _class_keys(task, mapping).values()
+            if (cells := column(f"probability of {task.name} {spelling}")) is not None and (cells != "").any()
+        }
+        roles = [f"{kind} of {task.name}" for kind in ("prediction", "label", "probability")]
+        answer = next((column(role) for role in roles if role in table), None)
+        if by_class and roles[0] not in table and not places_of(table, task.name):
+            answer = None  # beside probabilities, a column called label holds the truth
+        if verdicts := _task_verdicts(answer, by_class, task, mapping, name):
+            found[mapping.task_names.get(task.name, task.name)] = verdicts
     return found
+
+
+def _is_predict_output(table: Table) -> bool:
+    """What `predict` writes has `scores`, with each task's probabilities by class."""
+    cells = (cell for place in places_of(table, "scores") for cell in table.cells_at(place))
+    return any(re.match(r"\{.*\{", cell) for cell in cells)
+
+
+def _predict_verdicts(choices: pd.Series | None, objects: pd.Series, table: str) -> Verdicts:
+    scores = pd.DataFrame([each if isinstance(each, dict) else {} for each in objects])
+    verdicts = _with_scores(None if choices is None else choices.mask(choices == ""), scores, table)
+    return _with_scores(None, scores, table) if verdicts.multi_label else verdicts
+
+
+def _joined(first: Sequence[str], second: Sequence[str]) -> list[str]:
+    """Each of the first words with each of the second, in either order."""
+    return [heading for a in first for b in second for heading in (f"{a} {b}", f"{b} {a}")]
 
 
 def _class_keys(task: Task, mapping: ClassMap) -> dict[str, str]:
@@ -85,21 +123,12 @@ def _class_keys(task: Task, mapping: ClassMap) -> dict[str, str]:
     return {heading_key(name): name for name in names}
 
 
-def _headed(cells: pd.DataFrame, pattern: str) -> list[str]:
-    return [name for name in cells if re.fullmatch(pattern, heading_key(name))]
-
-
-def _answer_column(cells: pd.DataFrame, patterns: Iterable[str], table: str) -> pd.Series | None:
-    """The column whose heading fits the earliest pattern."""
-    for pattern in patterns:
-        if len(names := _headed(cells, pattern)) > 1 and pattern == _SOME_PREDICTION:
-            raise CurateError(
-                f"{table} has several columns of predictions: {', '.join(names)}. "
-                f"Choose one, as in --map {names[0]}=TASK."
-            )
-        if names:
-            return cells[names[0]]
-    return None
+def _probabilities(column: pd.Series, table: str) -> pd.Series:
+    if (numbers := _numbers(column)) is None:
+        raise CurateError(
+            f"{table}: {column.name} is headed as a class's probability, but holds no numbers. Rename it."
+        )
+    return numbers
 
 
 def _task_verdicts(
@@ -166,7 +195,7 @@ def _read_class_numbers(names: Sequence[str], task: Task, mapping: ClassMap, tab
 def _numbers(column: pd.Series) -> pd.Series | None:
     """With a decimal point or comma. None if any cell holds something else."""
     numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce")
-    return None if (numbers.isna() & ~column.str.lower().isin(["", "nan"])).any() else numbers
+    return None if (numbers.isna() & ~column.map(is_missing)).any() else numbers
 
 
 def _lists(column: pd.Series, task: Task, table: str) -> pd.DataFrame:
@@ -181,13 +210,9 @@ def _lists(column: pd.Series, task: Task, table: str) -> pd.DataFrame:
 
 
 def _objects(column: pd.Series, table: str) -> pd.DataFrame:
-    def parse(cell: str) -> Any:
-        # pandas writes a dictionary into a CSV file as Python does.
-        return ast.literal_eval(cell) if cell.startswith("{'") else json.loads(cell or "{}")
-
-    try:
-        return pd.DataFrame([dict(parse(cell)) for cell in column.tolist()]).rename(columns=str)
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError) as error:
+    objects = [as_list(cell) if cell else {} for cell in column.tolist()]
+    if not all(isinstance(each, dict) for each in objects):
         raise CurateError(
             f'{table}: cannot read {column.name} as objects such as {{"toxic": 0.9}}. Mend its cells.'
-        ) from error
+        )
+    return pd.DataFrame(objects).rename(columns=str)

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from toxcurate.datasets.reading import KEPT_PREFIX
 from toxcurate.errors import CurateError
 from toxcurate.models.base import texts_of
 from toxcurate.models.data import PUBLISHED_ID, vote_counts
 from toxcurate.models.scoring.metrics import NO_ANSWER, Floats, Integers, Scores, confusion, overall
 from toxcurate.models.scoring.scorecard import Scorecard
 from toxcurate.schemas.tasks import Task
+from toxcurate.tables import heading_key
 
 SLICES = ("corpus", "language", "channel", "code-mixing", "agreement")
 _UNKNOWN = "unknown"
@@ -18,11 +20,20 @@ _HEAVY_MIXING = 25  # percent of the words outside the main language
 
 
 def check_slices(names: Sequence[str], rows: pd.DataFrame) -> None:
-    columns = [name for name in rows if pd.api.types.is_string_dtype(rows[name].dropna())]
-    if unknown := [name for name in names if name not in ("all", *SLICES, *columns)]:
+    if unknown := [name for name in names if name not in ("all", *SLICES) and not _column_for(name, rows)]:
         raise CurateError(
-            f"Cannot score by {unknown[0]!r}. Choose among: all, {', '.join(SLICES)}, or a column of text."
+            f"Cannot score by {unknown[0]!r}. Choose among: all, {', '.join(SLICES)}, or a column of text, "
+            "such as one that `curate import --keep` carried along."
         )
+
+
+def _column_for(name: str, rows: pd.DataFrame) -> str | None:
+    """The column of text with this name. One that an import kept comes before the export's own."""
+    by_key = {heading_key(column): column for column in rows}
+    column = by_key.get(heading_key(f"{KEPT_PREFIX}{name}")) or (
+        name if name in rows else by_key.get(heading_key(name))
+    )
+    return column if column and pd.api.types.is_string_dtype(rows[column].dropna()) else None
 
 
 def slice_scores(card: Scorecard, task: Task, by: Sequence[str]) -> dict[str, dict[str, Scores]]:
@@ -47,6 +58,8 @@ def slice_scores(card: Scorecard, task: Task, by: Sequence[str]) -> dict[str, di
 
 
 def _slice_values(rows: pd.DataFrame, task: Task, name: str) -> pd.Series:
+    if column := _column_for(name, rows):
+        return rows[column].astype("str")
     if name == "code-mixing":
         from toxcurate.text.mixing import measure_mixing
 
@@ -59,7 +72,7 @@ def _slice_values(rows: pd.DataFrame, task: Task, name: str) -> pd.Series:
         kinds = {_UNKNOWN: total == 0, "one vote": total == 1, "unanimous": most == total}
         kinds |= {"majority": 2 * most > total, "no majority": 2 * most <= total}
     else:
-        return rows.get(name, pd.Series(index=rows.index)).astype("str")
+        return pd.Series(index=rows.index, dtype="str")
     return pd.Series(np.select(list(kinds.values()), list(kinds), _UNKNOWN))
 
 

@@ -22,6 +22,7 @@ def labelled_items(workspace: Workspace) -> pd.DataFrame:
             iif(extra = '{{}}', NULL, json_extract(extra, '$.video_id')) AS given_video_id,
             iif(extra = '{{}}', NULL, json_extract(extra, '$.recording')) AS recording,
             iif(extra = '{{}}', NULL, json_extract(extra, '$.published_id')) AS published_id,
+            iif(extra = '{{}}', NULL, json_extract(extra, '$.kept')) AS _kept,
             split AS published_split, hindi_share AS _hindi_share,
             votes AS _votes, method AS _method, methods AS _methods,
             iif(text = raw_text, confidence, NULL) AS _confidence, nullif(raw_text, text) AS _former_text,

@@ -88,13 +88,6 @@ def clips_without_media(workspace: Workspace, items: list[str]) -> list[tuple[st
     return workspace.db.execute(query, [json.dumps(items)]).fetchall()
 
 
-def youtube_ids(workspace: Workspace) -> pd.Series:
-    """Those of the videos that are here, or were forgotten."""
-    query = """SELECT substr(id, length('youtube-') + 1) AS video
-        FROM (SELECT id FROM sources UNION SELECT source FROM tombstones) WHERE id GLOB 'youtube-?*'"""
-    return read_frame(workspace, query)["video"]
-
-
 def add_sources(workspace: Workspace, sources: Iterable[Source]) -> None:
     """Stores those whose ids are new."""
     statement = f"{insert_statement('sources', COLUMNS[Source])} ON CONFLICT (id) DO NOTHING"
@@ -140,6 +133,15 @@ def loose_rows(workspace: Workspace) -> pd.DataFrame:
             AND (coalesce(video, audio) IS NULL OR items.id NOT IN (SELECT item FROM assignments))
         ORDER BY items.rowid"""
     return read_frame(workspace, query, numeric=("start", "end", "is_alone"))
+
+
+def rows_of_scraped_videos(workspace: Workspace) -> list[tuple[str, str]]:
+    """Each unsent imported item whose video's id is that of a source from YouTube, with that source."""
+    query = """SELECT items.id, sources.id FROM items
+        JOIN sources ON sources.id = 'youtube-' || (extra ->> 'video_id')
+        WHERE origin = 'import' AND NOT superseded AND source != sources.id AND state = 'ready'
+            AND kind != 'imported' AND items.id NOT IN (SELECT item FROM assignments)"""
+    return tuples(workspace.db, query).fetchall()
 
 
 def replace_by_rows(workspace: Workspace, rows_by_item: Mapping[str, str]) -> None:

@@ -24,6 +24,13 @@ def forgotten_sources(workspace: Workspace) -> list[str]:
     return first_column(workspace, "SELECT source FROM tombstones")
 
 
+def youtube_ids(workspace: Workspace) -> set[str]:
+    """Those of the videos that are here, or were forgotten."""
+    query = """SELECT substr(id, length('youtube-') + 1)
+        FROM (SELECT id FROM sources UNION SELECT source FROM tombstones) WHERE id GLOB 'youtube-?*'"""
+    return set(first_column(workspace, query))
+
+
 def unfinished_takedowns(workspace: Workspace) -> list[str]:
     """The sources whose `forget` was cut short, or could not reach Label Studio."""
     keys = first_column(workspace, "SELECT key FROM meta WHERE key GLOB ? ORDER BY key", f"{UNFINISHED}*")
