@@ -35,7 +35,7 @@ _KINDS = (
     Kind(
         "bot-check",
         "block",
-        r"not a bot|captcha|IP is likely being blocked",
+        r"not a bot|captcha|IP is likely being blocked|IP address is unable",
         f"The site suspects a bot. Pass --cookies or --proxy, or use another network, and {_RESUME}.",
     ),
     Kind(
@@ -54,14 +54,16 @@ _KINDS = (
     Kind(
         "sign-in",
         "unavailable",
-        r"members.only|channel.s members|join this channel|sign in|log ?in |registered users|HTTP Error 401",
+        # yt-dlp ends every extractor's demand for an account with one of the last two phrases.
+        r"members.only|channel.s members|join this channel|sign in|log ?in |registered users|HTTP Error 401|"
+        r"for the authentication|to provide account credentials",
         f"The video needs an account: {_SIGN_IN}.",
     ),
     Kind(
         "geo-blocked",
         "unavailable",
-        r"in your country|from your location|geo.?restrict",
-        "The video is not offered in this country.",
+        r"in your country|from your location|geo.?restrict|IP address is blocked",
+        "The video is not offered to this country or network. Pass --proxy, or use another network.",
     ),
     Kind(
         "live",
@@ -102,7 +104,12 @@ _KINDS = (
         r"unavailable|(?:not|n.t) available|restricted",
         "The site does not say why. The video may be gone, or be kept from this network or account.",
     ),
-    Kind("unsupported", "failed", r"Unsupported URL|not a valid URL", "No video was found at this address."),
+    Kind(
+        "unsupported",
+        "failed",
+        r"Unsupported URL|not a valid URL|no (?:video|media) (?:could be found|found|in this post)",
+        "No video was found at this address.",
+    ),
     Kind("download-failed", "failed", "", f"The download failed. {_UPDATE}, and try again."),
 )
 _MOST_QUOTED_CHARACTERS = 200
