@@ -67,7 +67,6 @@ def test_words_never_outlast_the_media(tmp_path):
         ("just words", "holds no SRT or VTT cues"),
         ("1\n00:00:02,000 --> 00:00:01,000\nhi\n", "line 2: .* ends before it starts"),
         ("1\n00:00:02,000 --> soon\nhi\n", "line 2"),
-        ("1\n01:00:00,000 --> 01:00:01,000\nhi\n", "starts after its media ends"),
     ],
 )
 def test_faulty_subtitles_name_the_cause(tmp_path, text, message):
@@ -84,6 +83,9 @@ def test_faulty_subtitles_name_the_cause(tmp_path, text, message):
         ("-5 degrees (not more)", "-5 degrees (not more)"),
         ("I SAID: GO", "I SAID: GO"),
         ("Listen: at 10:30", "Listen: at 10:30"),
+        ("RAVI (you pig): go", "(you pig) go"),
+        ("[upbeat music] go [BLANK_AUDIO] (audience laughing) on [संगीत]", "go on"),
+        ("(GET OUT) [you laugh] (musician) (all)", "(GET OUT) [you laugh] (musician) (all)"),
     ],
 )
 def test_marks_of_speaker_and_manner_are_not_words(tmp_path, line, spoken):
@@ -154,15 +156,45 @@ def test_words_that_the_file_times_start_when_it_says(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "form", ["<v {}>{}</v>", "<v.loud {}>\n{}", "{}: {}", "[{}]: {}", ">> {}: {}", "- {} (shouting): {}"]
+    ("form", "names"),
+    [
+        ("<v {}>{}</v>", ("Ravi Rao", "Asha")),
+        ("<v.loud {}>\n{}", ("Ravi Rao", "Asha")),
+        ("[{}]: {}", ("SPEAKER_00", "SPEAKER_01")),
+        ("({}) {}", ("speaker 0", "speaker 1")),
+        ("{}: {}", ("Speaker 1", "Speaker 2")),
+        ("{}: {}", ("RAVI", "ASHA")),
+        (">> {}: {}", ("MR. RAO", "ASHA")),
+        ("- {} (shouting): {}", ("RAVI", "ASHA")),
+    ],
 )
-@pytest.mark.parametrize("names", [("RAVI", "ASHA"), ("Ravi Rao", "Asha"), ("SPEAKER_00", "Speaker 2")])
 def test_speakers_are_kept_apart_from_the_words(tmp_path, form, names):
     words = read(
-        tmp_path, in_a_row(form.format(names[0], "Go"), "away.", form.format(names[1], "NO."), "Why?")
+        tmp_path, in_a_row(form.format(names[0], "Go"), "away.", form.format(names[1], "No."), "Why?")
     )
-    assert [word.text for word in words] == ["Go", "away.", "NO.", "Why?"]
+    assert [word.text for word in words] == ["Go", "away.", "No.", "Why?"]
     assert [word.speaker for word in words] == [names[0], names[0], names[1], None]
+
+
+def test_a_word_before_a_colon_is_a_name_only_where_every_cue_has_one(tmp_path):
+    meeting = read(tmp_path, in_a_row("Ravi Rao: Go.", "asha (she/her): No.", "Ravi Rao: Why?"))
+    assert [(word.speaker, word.text) for word in meeting] == [
+        ("Ravi Rao", "Go."),
+        ("asha (she/her)", "No."),
+        ("Ravi Rao", "Why?"),
+    ]
+    rant = ["Idiots: go home.", "I mean it.", "Idiots: get out.", "Now.", "Idiots: leave."]
+    assert join_words(read(tmp_path, in_a_row(*rant))) == " ".join(rant)
+
+
+def test_brackets_that_hold_no_known_sound_reach_the_item(curate, make_workspace, tmp_path):
+    cues = [(0, 2, "(you filthy pig)"), (4, 6, "[Music] Go home, you [slur]."), (8, 9, "[Applause]")]
+    workspace = make_workspace("detoxy")
+    curate(workspace, "run", make_subtitled(tmp_path / "talk.wav", cues), "--subtitles", "--no-clips")
+    assert [(item["text"], item["flags"]) for item in curate(workspace, "list", "items", "--json").rows] == [
+        ("(you filthy pig)", []),
+        ("Go home, you [slur].", ["stray_symbol"]),
+    ]
 
 
 def test_lines_that_stay_on_the_screen_are_not_crosstalk(tmp_path):
