@@ -98,9 +98,8 @@ def test_other_json_is_no_transcript(curate, workspace, tmp_path, text):
         (json.dumps(WHISPER)[:-40], "line 1"),
         (json.dumps(WHISPER).replace('"end": 1.4', '"end": 0.4'), "words.0: Value error, it ends before"),
         (json.dumps(WHISPER).replace("0.9", "90"), "words.0.probability"),
-        ('{"segments": [{"start": 1000, "end": 3000, "text": "Hi"}]}', "times are in seconds"),
     ],
-    ids=["cut short", "backwards", "percent", "milliseconds"],
+    ids=["cut short", "backwards", "percent"],
 )
 def test_a_bad_transcript_names_its_fault(curate, workspace, tmp_path, text, message):
     make_audio(tmp_path / "talk.wav", seconds=4).with_suffix(".json").write_text(text)
@@ -113,6 +112,11 @@ def test_a_bad_transcript_names_its_fault(curate, workspace, tmp_path, text, mes
 def test_letters_timed_one_by_one_keep_the_segments_spacing(text):
     letters = [{"word": c, "start": n / 10, "end": (n + 1) / 10} for n, c in enumerate(text) if c != " "]
     assert join_words(timed_words({"segments": [{"text": text, "words": letters}]}, 9).words) == text
+
+
+def test_a_transcriber_s_times_must_be_seconds():
+    with pytest.raises(ValueError, match="times are in seconds"):
+        timed_words({"segments": [{"start": 1000, "end": 3000, "text": "Hi"}]}, 4)
 
 
 def test_segments_without_word_times_are_cues():

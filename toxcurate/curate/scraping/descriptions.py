@@ -1,8 +1,11 @@
 """From yt-dlp's description of a video, fetched now or saved as .info.json, to a source."""
 
 import json
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
 from toxcurate.curate.scraping.intake import storable
@@ -13,6 +16,8 @@ from toxcurate.tables import read_text
 Info = dict[str, Any]  # of a video or a playlist
 
 INFO_SUFFIX = ".info.json"
+PLAYLISTS = ("playlist", "multi_video")  # values of `_type`
+SAME_VIDEO_SECONDS = 2.0  # sites round a video's length, and their streams differ a little in theirs
 
 
 def described_source(info: Info, url: str) -> Source:
@@ -32,15 +37,52 @@ def described_source(info: Info, url: str) -> Source:
     )
 
 
-def read_description(path: Path) -> tuple[Source, Info]:
-    """The video that a file from `yt-dlp --write-info-json` describes."""
-    try:
-        info = json.loads(read_text(path))
-        # A redirect to a file often ends at a signed address that soon expires.
-        asked_for = info.get("original_url") if info.get("extractor") == "generic" else None
-        url = as_url(asked_for or info["webpage_url"]) if info.get("_type", "video") == "video" else None
-    except (ValueError, RecursionError, AttributeError, KeyError, TypeError):
-        url = None
-    if url is None:
-        raise CurateError(f"{path.name} does not give a video's address. Have yt-dlp write it again.")
-    return described_source(info, url), info
+@dataclass(frozen=True)
+class Description:
+    """A file from `yt-dlp --write-info-json`."""
+
+    path: Path
+    info: Info  # empty where the file is damaged
+
+    @property
+    def is_playlist(self) -> bool:
+        return self.info.get("_type") in PLAYLISTS
+
+    @property
+    def language(self) -> str:
+        """The tag of the sound that was downloaded, or an empty string."""
+        return str(self.info.get("language") or "")
+
+    @property
+    def format_ids(self) -> list[str]:
+        """A picture and a sound that were downloaded apart have one each."""
+        return str(self.info.get("format_id") or "").split("+")
+
+    def is_whole(self, seconds: float) -> bool:
+        """Whether a file of this length can be all of the video, and not a section or an edit of it."""
+        if self.info.get("section_start"):
+            return False
+        if isinstance(whole := self.info.get("duration"), int | float) and whole:
+            return abs(whole - seconds) <= SAME_VIDEO_SECONDS
+        return self.info.get("section_end") is None
+
+    def video(self) -> Source:
+        is_generic = self.info.get("extractor") == "generic"
+        asked_for = self.info.get("original_url") if is_generic else None
+        url = as_url(str(asked_for or self.info.get("webpage_url") or ""))
+        if url is None:
+            raise CurateError(f"{self.path.name} gives no video's address. Have yt-dlp write it again.")
+        # yt-dlp keeps only the address at which its redirects ended, and a signed one soon expires.
+        if is_generic and not asked_for and urlsplit(url).query:
+            raise CurateError(
+                f"The address in {self.path.name} may be a redirect's, which expires. To keep the one that "
+                "you asked for, have yt-dlp write it again with --no-clean-info-json."
+            )
+        return described_source(self.info, url)
+
+
+def read_description(path: Path) -> Description:
+    with suppress(CurateError, ValueError, RecursionError):
+        if isinstance(info := json.loads(read_text(path)), dict):
+            return Description(path, info)
+    return Description(path, {})

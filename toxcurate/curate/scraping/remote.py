@@ -10,7 +10,7 @@ from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.client import Client
 from toxcurate.curate.scraping.comments import store_fetched_comments
-from toxcurate.curate.scraping.descriptions import Info, described_source
+from toxcurate.curate.scraping.descriptions import PLAYLISTS, Info, described_source
 from toxcurate.curate.scraping.failures import FetchError, is_final
 from toxcurate.curate.scraping.identity import is_newest_first, public_url, site_of, youtube_id
 from toxcurate.curate.scraping.options import ScrapeOptions
@@ -30,7 +30,7 @@ from toxcurate.workspace.queries.stage_runs import finished_key
 
 MAX_NESTING = 5  # a channel holds tabs, which hold playlists, which hold videos
 
-_POINTERS, _PLAYLISTS = ("url", "url_transparent"), ("playlist", "multi_video")
+_POINTERS = ("url", "url_transparent")
 _DESCRIBING = ("title", "timestamp", "upload_date", "channel", "uploader", "license")
 # So many in a row from before --after end a channel. One alone may be out of its place.
 _OLDER_IN_A_ROW = 3
@@ -150,7 +150,7 @@ class Fetcher:
                 info = info | kept | ({"direct": False} if "timestamp" in kept else {})
         else:
             raise FetchError("too-deep", "failed", "The address leads from page to page, but to no video.")
-        if info.get("_type") in _PLAYLISTS:
+        if info.get("_type") in PLAYLISTS:
             self._pacer.give_turn_back(site)
             return info
         # A redirect to a file often ends at a signed address that soon expires.

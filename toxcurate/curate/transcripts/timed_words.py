@@ -11,7 +11,7 @@ from typing import Annotated, Any, Protocol, Self
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
 from toxcurate.curate.transcripts.subtitles import MAX_LINE_CHARACTERS, MAX_SUBTITLE_BYTES, spread_words
-from toxcurate.curate.transcripts.subtitles.storing import subtitle_text
+from toxcurate.curate.transcripts.subtitles.storing import FROM_WHISPER, FROM_WHISPERX, subtitle_text
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
 from toxcurate.schemas.records import Span, Word
@@ -93,7 +93,7 @@ def read_timed_words(path: Path, duration: float) -> tuple[TimedWords, str]:
             f"The JSON transcript cannot be used: {error}. Mend the file beside the media and scrape it "
             "again, or transcribe without subtitles."
         ) from error
-    return found, "WhisperX JSON" if "word_segments" in content else "Whisper JSON"
+    return found, FROM_WHISPERX if "word_segments" in content else FROM_WHISPER
 
 
 class Recogniser(Protocol):

@@ -43,8 +43,6 @@ def read_subtitles(path: Path, duration: float) -> tuple[list[Word], list[Span]]
         for cue, speech in zip(cues, speech_of(cues), strict=True)
         if speech
     ]
-    if spoken and spoken[0].start >= duration:
-        raise CurateError(f"{path.name} starts after its media ends. Check that the two belong together.")
     spoken = _settle_overlaps([replace(s, end=min(s.end, duration)) for s in spoken if s.start < duration])
     words = sorted(_words(spoken), key=lambda word: word.start + word.end)
     return words, _spans(spoken)
