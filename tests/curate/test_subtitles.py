@@ -193,7 +193,7 @@ def test_brackets_that_hold_no_known_sound_reach_the_item(curate, make_workspace
     curate(workspace, "run", make_subtitled(tmp_path / "talk.wav", cues), "--subtitles", "--no-clips")
     assert [(item["text"], item["flags"]) for item in curate(workspace, "list", "items", "--json").rows] == [
         ("(you filthy pig)", []),
-        ("Go home, you [slur].", ["stray_symbol"]),
+        ("Go home, you [slur].", ["masked_word"]),
     ]
 
 

@@ -1,7 +1,6 @@
 """`curate transcribe`: the transcribe stage, and after it the cutting of each new transcript into items."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from toxcurate.curate.cluster import RayChoice
 from toxcurate.curate.itemizing import update_items
@@ -39,5 +38,7 @@ def with_items(workspace: Workspace, transcribed: Iterable[Outcome]) -> Iterator
     for outcome in transcribed:
         if outcome.status != "failed" and has_uncut_transcript(workspace, outcome.subject):
             cut = update_items(workspace, outcome.subject)
-            outcome = replace(cut, status="done", counts=outcome.counts | cut.counts)
+            detail = " ".join(filter(None, [outcome.detail, cut.detail])) or None
+            counts = outcome.counts | cut.counts
+            outcome = Outcome(cut.subject, "done", cut.reason or outcome.reason, detail, counts)
         yield outcome

@@ -24,7 +24,7 @@ _LONGEST_FRAGMENT = 3  # characters
 
 _MASKED = regex.compile(
     r"\*{2,}|[\p{L}\p{M}](?:\*+|__+)|\[\s*_+\s*\]|[#@$%&*](?:!?[#@$%&*]){2,}|\p{L}[#@$%&]{2,}"
-    r"|[\[(]\s?(?:(?:bleep|beep|censored|expletive|profanity)\w{0,3}(?: deleted)?|बीप)\s?[\])]",
+    r"|[\[(]\s?(?:(?:bleep|beep|censored|expletive|profanity|slur)\w{0,3}(?: deleted)?|बीप)\s?[\])]",
     regex.IGNORECASE,
 )
 _SOUND_PUNCTUATION = r"""[.,?!:;'"%&/()\-+\u2010-\u2015\u2018-\u201f\u2026।॥॰°،؟۔¿¡«»。、，！？]"""

@@ -8,7 +8,6 @@ import toxcurate as tc
 from tests.command import configure
 from tests.media import make_audio, speech
 from tests.records import all_sources
-from toxcurate.curate.transcripts.stage import TranscriptionStage
 
 URL = "https://www.youtube.com/watch?v=abcdefghijk"
 HEARD = "Heard."
@@ -55,7 +54,9 @@ def words(workspace):
         (None, "en", [".en-GB.srt"], ".en-GB.srt"),
         (None, "en", [".eng-US.vtt"], ".eng-US.vtt"),
         (None, "und", [".en.vtt", ".hi-orig.vtt"], ".hi-orig.vtt"),
-        (None, None, [".de.vtt"], HEARD),
+        (None, None, [".de.vtt"], ".de.vtt"),
+        (None, "und", [".de.vtt"], HEARD),
+        (None, None, [".de.vtt", ".en.vtt"], HEARD),
         (None, None, [".de.vtt", ".wav.srt"], ".wav.srt"),
         ("en", None, [".de.vtt"], HEARD),
         ("hi", None, [".en.srt", ".hi.srt"], ".hi.srt"),
@@ -94,8 +95,7 @@ def test_the_curator_settles_the_language_either_way(curate, make_workspace, tal
     tc.transcribe(workspace, row["source"], language="de", transcriber=Listener())
     curate(workspace, "scrape", talk)
     assert words(workspace) == ".de.srt"
-    stage = TranscriptionStage(workspace, subtitles=True, recogniser=Listener())
-    [outcome] = stage.run([row["source"]], language="ta")
+    [outcome] = tc.transcribe(workspace, row["source"], subtitles=True, transcriber=Listener(), language="ta")
     assert (outcome.reason, words(workspace)) == ("unfit-subtitles", HEARD)
     assert "its language is de, and the speech is stated to be in ta" in outcome.detail
 

@@ -34,6 +34,9 @@ def add_subtitles(
     originals = [language_of(sidecar.tag) for sidecar in sidecars if sidecar.tag.endswith("-orig")]
     described = language_of(description.language) if description else None
     spoken = spoken_languages(source, workspace.recipe.language, *([described] if described else originals))
+    tagged = {language_of(sidecar.tag) for sidecar in sidecars}
+    if not (spoken or description) and len(tagged) == 1:  # the file's name is all that is stated
+        spoken = {language for language in tagged if language}
     notes = []
     for sidecar in _best_first(sidecars, spoken):
         if objection := _objection(workspace, source, sidecar, spoken, description):
