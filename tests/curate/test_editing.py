@@ -231,8 +231,8 @@ def test_a_workbook_keeps_text_as_typed(sheet, curate, tmp_path):
     curate(sheet.workspace, "edit", "--out", tmp_path / "items.xlsx", "--source", "talk.wav")
     table = read_table(tmp_path / "items.xlsx", ["item"])
     for record, text in zip(table.records, ["007", "'1/2", "=SUM(1)"], strict=True):
-        record[table.names.index("text")] = text
-    write_table(tmp_path / "items.xlsx", table.names, table.records)
+        record[table.headings.index("text")] = text
+    write_table(tmp_path / "items.xlsx", table.headings, table.records)
     curate(sheet.workspace, "edit", "--apply", tmp_path / "items.xlsx")
     assert sheet.items("text") == ["007", "'1/2", "=SUM(1)"]
     curate(sheet.workspace, "edit", "--out", tmp_path / "again.xlsx")

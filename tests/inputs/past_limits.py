@@ -288,6 +288,7 @@ CASES = {
     "A key in a recipe": (recipe(lambda: "a." * 400_000 + "a = 1"), "over 100 levels"),
     "A recipe's tasks": (recipe(lambda: tasks(21)), "at most 20"),
     "A task's classes": (recipe(lambda: tasks(1, 31)), "at most 30"),
+    "A class's name": (recipe(lambda: TASK.format(0, ["a" * 201, "b"])), "at most 200 characters"),
     "A recipe's features": (
         recipe(
             lambda: tasks(1) + "".join(f'[[features]]\nname = "f{n}"\nquestion = ""\n' for n in range(31))

@@ -86,7 +86,7 @@ def refuse_several_labels(task: str, cells: Collection[str]) -> None:
     """A class's own name may hold a comma, but its parts are no classes, and never change places."""
     alone = set(map(class_key, cells))
     orders: dict[frozenset[str], list[str]] = {}
-    for cell in cells:
+    for cell in sorted(cells, key=lambda cell: "," not in cell):  # the plainest example first
         if re.match(r"""\[\s*(?:['"\[\]\d]|\w+\s*,)|\{\s*['"]""", cell):
             raise several_labels(task, cell)
         parts = [class_key(str(part)) for part in as_list(cell)] if as_number(cell) is None else []

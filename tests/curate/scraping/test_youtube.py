@@ -278,8 +278,8 @@ def test_a_forgotten_video_stays_out_under_any_name(workspace, youtube, videos):
     [
         "# to fetch\r\n\r\nhttps://youtu.be/{0}  the first\r\n{1}\r\n",
         "\ufeffMy list;;\nNo;Video URL;Title\n1;youtu.be/{0};a, b\n;;\n2;youtu.be/{1};c\n",
-        "id\tlabel\n{0}\t1\n{1}\t0\n",
-        "id,video_id,audio\n1,{0},benign\n2,{1},malicious\n",
+        "id\tsite\tlabel\n{0}\tYouTube\t1\n{1}\tyoutube.com\t0\n",
+        "id,youtube_id,audio\n1,{0},benign\n2,{1},malicious\n",
     ],
 )
 def test_list_files(curate, workspace, youtube, videos, tmp_path, text):
@@ -294,9 +294,9 @@ def test_a_bad_line_is_named_and_the_rest_are_fetched(workspace, youtube, videos
     youtube.add(IDS[0], videos[0])
     (tmp_path / "a.csv").write_text(f"video_id\n#NAME?\n{IDS[0]}\n")
     (tmp_path / "b.csv").write_text("title,views\nx,1\n")
-    bad, good, useless = tc.scrape(workspace, [tmp_path / "a.csv", tmp_path / "b.csv"])
+    bad, good, useless = tc.scrape(workspace, [tmp_path / "a.csv", tmp_path / "b.csv"], site="youtube")
     assert (bad.status, good.status) == ("failed", "done") and bad.subject.endswith("line 2")
-    assert "column called url" in useless.detail
+    assert "name its column of url" in useless.detail
 
 
 def test_videos_are_paced_by_default(monkeypatch):

@@ -171,9 +171,12 @@ def test_on_a_phone_a_queue_plays_item_after_item_and_an_item_is_released(visit,
     assert column(workspace, "flags")[3] == []
     page.get_by_role("button", name="Open in source").tap()
     expect(rows(page).nth(3)).to_have_attribute("aria-current", "true")
+    # Chromium's `played` counts from 0 if Play comes before the sound has loaded.
+    audio = page.locator("audio")
+    audio.evaluate("audio => { audio.onplaying = () => (audio.dataset.start ??= audio.currentTime); }")
     page.get_by_role("button", name="Play", exact=True).tap()
     expect(rows(page).nth(3).locator(".spoken")).to_be_visible()
-    assert page.locator("audio").evaluate("audio => audio.played.start(0)") > 8
+    assert float(audio.get_attribute("data-start")) > 8
 
 
 def test_comments_are_read_and_corrected_without_a_player(visit, make_workspace, tmp_path):
