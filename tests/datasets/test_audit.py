@@ -271,6 +271,14 @@ def test_a_placeholder_is_no_leak(tmp_path, cell, leaks):
     assert (split.exact_duplicates, split.near_duplicates, split.shared_groups) == (leaks, 0, leaks)
 
 
+@pytest.mark.parametrize("missing", ["", "NA", "null"])
+def test_a_missing_label_is_no_class(tmp_path, missing):
+    rows = ["go away you fool,bad,train", "a lovely song,good,train", f"go away you fool,{missing},test"]
+    (tmp_path / "all.csv").write_text("\n".join(["text,label,split", *rows, "so kind,good,test"]))
+    task = tc.audit(tmp_path / "all.csv").splits[0].tasks["label"]
+    assert (task.conflicting_labels, task.unseen_classes) == (0, [])
+
+
 def posts(tmp_path, shared, count):
     """A workspace of 100 posts. `count` of them have the text `shared`, and a platform of their own."""
     rng = random.Random(0)

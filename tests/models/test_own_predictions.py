@@ -85,6 +85,11 @@ def test_each_way_to_write_answers(columns, has_probabilities, tmp_path):
     assert result.auc == (pytest.approx(roc_auc_score(TOXIC, P)) if has_probabilities else None)
 
 
+def test_a_cell_that_is_no_probability_is_named():
+    with pytest.raises(tc.CurateError, match=r"p_toxic .* holds '#DIV/0!'"):
+        scored(TEST[["id"]].assign(p_toxic=["#DIV/0!", *map(str, P[1:])]))
+
+
 def test_answers_as_shared_tasks_and_pandas_write_them(tmp_path):
     table = pd.DataFrame({"published_id": TEST["published_id"].astype(float), "toxicity": NAMES})
     table.to_csv(tmp_path / "submission.csv", header=False, index=False)

@@ -45,7 +45,10 @@ USUAL_HEADINGS: dict[str, tuple[str, ...]] = {
     ),
     "question": ("question",),
     "raters": ("raters", "n_raters", "num_raters"),  # how many people a share is of
-    "correction": ("corrected_text", "corrected_transcript", "corrected_transcription"),
+    "correction": (
+        *("corrected_text", "corrected_transcript", "corrected_transcription"),
+        *("transcript_correction", "transcript_fix"),
+    ),
     "rationale": ("rationale",),
     "prediction": ("prediction", "predictions", "predicted", "pred", "preds", "y_pred", "y_hat", "answer"),
     "probability": ("probability", "probabilities", "prob", "probs", "proba", "p", "score", "scores"),

@@ -157,6 +157,7 @@ def with_parts(*parts):
         ("context", {}, "you fool"),
         ("notes_text", {}, "you fool"),
         ("transcript", {}, "you fools"),
+        ("transcript_fix", {}, "you fools"),
         ("mend", {"columns": {"correction": "mend"}}, "you fools"),
     ],
 )

@@ -19,6 +19,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.tables import USUAL_HEADINGS, Role, heading_key, read_table, usual_role
+from toxcurate.tables.cells import is_missing
 from toxcurate.tables.classes import class_key
 from toxcurate.tables.frames import table_frame
 from toxcurate.tables.own_exports import known_tasks
@@ -74,7 +75,7 @@ def read_files(files: Sequence[SplitFile], columns: Columns) -> FileRows:
         )
     tasks = {task: column for part in parts for task, column in part.tasks.items()}
     for task in tasks.values():
-        keys = {label: class_key(label) for label in rows[task].dropna().unique()}
+        keys = {label: class_key(label) for label in rows[task].dropna().unique() if not is_missing(label)}
         first_spelt = {key: label for label, key in reversed(keys.items())}
         rows[task] = rows[task].map({label: first_spelt[key] for label, key in keys.items()})
     ignored = dict.fromkeys(heading for part in parts for heading in part.ignored)

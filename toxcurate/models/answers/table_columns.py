@@ -125,8 +125,10 @@ def _class_keys(task: Task, mapping: ClassMap) -> dict[str, str]:
 
 def _probabilities(column: pd.Series, table: str) -> pd.Series:
     if (numbers := _numbers(column)) is None:
+        cell = next(cell for cell in column.unique() if _numbers(pd.Series([cell])) is None)
         raise CurateError(
-            f"{table}: {column.name} is headed as a class's probability, but holds no numbers. Rename it."
+            f"{table}: {column.name} is headed as a class's probability, but holds {cell[:40]!r}. "
+            "Mend the cell, or rename the column."
         )
     return numbers
 
