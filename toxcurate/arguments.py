@@ -8,5 +8,5 @@ T = TypeVar("T")
 
 
 def one_or_many(given: Iterable[T] | Path) -> Iterable[T]:
-    """A lone string or path is one value, and not a sequence of letters. Many are not read yet."""
-    return [cast(T, given)] if isinstance(given, str | Path) else given
+    """A lone string, path or number is one value, and not a sequence of letters. Many are not read yet."""
+    return [cast(T, given)] if isinstance(given, str | Path | int | float) else given

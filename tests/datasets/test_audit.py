@@ -279,6 +279,14 @@ def test_a_missing_label_is_no_class(tmp_path, missing):
     assert (task.conflicting_labels, task.unseen_classes) == (0, [])
 
 
+def test_splits_may_head_their_texts_differently(tmp_path):
+    (tmp_path / "train.csv").write_text("text,label\ngo away you old fool,1\n")
+    (tmp_path / "test.csv").write_text("Texto,label\ngo away you old fool,1\n")
+    assert tc.audit(tmp_path, tc.Columns(text="texto")).splits[0].exact_duplicates == 1
+    with pytest.raises(CurateError, match="no column 'txt'"):
+        tc.audit(tmp_path, tc.Columns(text="txt"))
+
+
 def posts(tmp_path, shared, count):
     """A workspace of 100 posts. `count` of them have the text `shared`, and a platform of their own."""
     rng = random.Random(0)

@@ -85,6 +85,17 @@ def test_each_way_to_write_answers(columns, has_probabilities, tmp_path):
     assert result.auc == (pytest.approx(roc_auc_score(TOXIC, P)) if has_probabilities else None)
 
 
+@pytest.mark.parametrize("rival", [{"score": np.maximum(P, 1 - P)}, {"label": NAMES[::-1]}])
+def test_an_unread_column_of_classes_is_asked_about(rival):
+    table = TEST[["id"]].assign(bert=NAMES, **rival)
+    with pytest.raises(tc.CurateError, match="--column toxicity=bert"):
+        scored(table)
+    assert scored(table, columns={"toxicity": "bert"}).accuracy == np.mean((P >= 0.5) == TOXIC)
+    assert scored(TEST[["id"]].assign(label=NAMES, y_true=TEST["toxicity"])).accuracy == np.mean(
+        (P >= 0.5) == TOXIC
+    )
+
+
 def test_a_cell_that_is_no_probability_is_named():
     with pytest.raises(tc.CurateError, match=r"p_toxic .* holds '#DIV/0!'"):
         scored(TEST[["id"]].assign(p_toxic=["#DIV/0!", *map(str, P[1:])]))

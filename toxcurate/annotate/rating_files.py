@@ -18,8 +18,15 @@ from toxcurate.tables.cells import as_number
 from toxcurate.tables.classes import Meanings, class_key, find_classes
 from toxcurate.tables.frames import table_frame
 from toxcurate.tables.own_exports import known_tasks
-from toxcurate.tables.roles import ask, check_role_names
-from toxcurate.tables.suggestions import likeliest_column, likely_classes, option_for, suggest_votes
+from toxcurate.tables.roles import ask, check_role_names, named_headings
+from toxcurate.tables.suggestions import (
+    likeliest_column,
+    likely_classes,
+    likely_questions,
+    option_for,
+    say_ignored,
+    suggest_votes,
+)
 from toxcurate.tables.votes import AnswerColumns, answer_columns, item_keys, read_votes, stated_classes
 from toxcurate.wording import listed, printable
 
@@ -27,7 +34,7 @@ Files = str | Path | Iterable[str | Path]
 
 MAX_CLASSES = 100
 _CONTENT = ("text", "question")  # the roles that say what was rated
-_ROLES = ("id", "annotator", *_CONTENT, "raters", "video", "audio")
+_ROLES = ("id", "annotator", "task", *_CONTENT, "raters", "video", "audio")
 
 
 class RatingColumns(TypedDict, total=False):
@@ -74,6 +81,8 @@ def read_ratings(
     votes = pd.concat([part.votes for part in parts], ignore_index=True)
     votes = votes.assign(item=items.get_indexer(votes["item"]), question=votes["question"].map(names))
     meanings = Meanings(named.get("label_map", {}), list(one_or_many(named.get("missing", ()))))
+    if unused := meanings.unused(votes["value"].unique(), names):
+        say(printable(f"No rating is {listed([repr(value) for value in unused])}. Check its spelling."))
     orders = {by_key[heading_key(name)]: order for name, order in (ordinal or {}).items()}
     found = []
     for task in dict.fromkeys(by_key[heading_key(name)] for name in wanted) or by_key.values():
@@ -122,7 +131,10 @@ def _read_files(
         votes["item"] = votes["item"].map(items)
         if not answers and "annotator" not in table and len(paths) > 1:  # each annotator filled in a copy
             votes["person"] = str(table.path)
-        parts.append(_FileVotes(items, votes, {each.task: stated_classes(table, each) for each in own}))
+        stated = {each.task: stated_classes(table, each) for each in own}
+        if "task" in table:
+            stated = dict.fromkeys(filter(None, table.column("task")), stated[own[0].task])
+        parts.append(_FileVotes(items, votes, stated))
     return parts
 
 
@@ -141,7 +153,10 @@ def _read_table(
     id_role = usual_role("id", columns, "--id ", declared=["item"])
     if "id" not in columns and named.get("id"):
         id_role = replace(id_role, named=list(one_or_many(named["id"])))
-    roles = [id_role, *(usual_role(role, columns) for role in _CONTENT)]
+    roles = [id_role, Role("task", named_headings("task", columns))]
+    roles += [usual_role(role, columns) for role in _CONTENT]
+    if columns.get("task"):  # the tasks are in its cells, and head no column
+        tasks, ordinal = [], []
     shapes = {each.shape for each in answers}
     if shapes <= {"counts"}:
         roles.append(usual_role("annotator", columns, "--annotator "))
@@ -162,8 +177,16 @@ def _read_table(
     if ("annotator" in table or answers[0].shape == "label") and not table.roles.keys() & {"id", *_CONTENT}:
         options = option_for("--id ", likeliest_column(table, "id"))
         raise ask(table, "No column is known to name the item. Name it with --id.", options)
+    if "task" not in columns and (questions := likely_questions(table)):
+        problem = (
+            f"Each annotator has several rows for an item, so {questions!r} may name each row's task. "
+            "If the later rows are only repeats, give --column task=."
+        )
+        raise ask(table, problem, option_for("--column task=", [questions]))
+    if "task" in table and len(answers) > 1:
+        raise ask(table, "Its rows name their tasks, so only one column can hold the ratings.", [])
     table_frame(table, ["text"])  # which refuses cells under no heading
-    _say_ignored(table)
+    say_ignored(table)
     return table, answers
 
 
@@ -199,7 +222,7 @@ def _studio_tasks(controls: Table, declared: list[str], tasks: list[str], ordina
     controls, answers = _with_tasks(controls, [], tasks, ordinal, declared)
     if not answers:
         raise _ask_for_tasks(controls)
-    _say_ignored(with_roles(controls, [each.as_role() for each in answers]))
+    say_ignored(with_roles(controls, [each.as_role() for each in answers]))
     return [each.task for each in answers]
 
 
@@ -217,11 +240,6 @@ def _ask_who_rated(table: Table, *, has_tasks: bool) -> CurateError:
 def _ask_for_tasks(table: Table) -> CurateError:
     options = [word for heading in likely_classes(table) for word in option_for("--task ", [heading])]
     return ask(table, "No column is known to hold a task. Name each one with --task.", options)
-
-
-def _say_ignored(table: Table) -> None:
-    if ignored := [table.headings[place] for place in table.ignored]:
-        say(printable(f"{table.path}: ignored {listed(ignored)}."))
 
 
 def _ratings(task: str, classes: list[str], items: list[str], votes: pd.DataFrame) -> Ratings:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 
 from toxcurate.errors import CurateError, Unclear
 from toxcurate.schemas.tasks import loose_key
-from toxcurate.tables.cells import as_list, as_number, is_missing, plain_number
+from toxcurate.tables.cells import as_number, is_missing, plain_number
 from toxcurate.tables.headings import heading_key
 from toxcurate.wording import listed
+
+_DECIMAL_CLASS = re.compile(r"[+-]?(?:\d+,(?:0+|50*)|0,\d+)(?:[eE].+|%)?")
 
 
 def class_key(cell: str) -> str:
@@ -26,7 +28,8 @@ class Meanings:
 
     def of_task(self, task: str, tasks: Collection[str]) -> dict[str, str | None]:
         """By `class_key`, a value's new name, or None if it is missing. The task's own entries win."""
-        entries: dict[str, str | None] = {**self.renames, **dict.fromkeys(self.missing)}
+        entries: dict[str, str | None] = {str(old): str(new) for old, new in self.renames.items()}
+        entries |= dict.fromkeys(map(str, self.missing))
         general, own = {}, {}
         for entry, meaning in entries.items():
             its_task, value = task_and_value(entry, tasks)
@@ -35,6 +38,11 @@ class Meanings:
             elif its_task == task:
                 own[class_key(value)] = meaning
         return general | own
+
+    def unused(self, cells: Iterable[str], tasks: Collection[str]) -> list[str]:
+        """The entries that are about none of these cells."""
+        keys, entries = set(map(class_key, cells)), map(str, [*self.renames, *self.missing])
+        return [entry for entry in entries if class_key(task_and_value(entry, tasks)[1]) not in keys]
 
 
 def task_and_value(entry: str, tasks: Iterable[str]) -> tuple[str | None, str]:
@@ -89,10 +97,13 @@ def refuse_several_labels(task: str, cells: Collection[str]) -> None:
     for cell in sorted(cells, key=lambda cell: "," not in cell):  # the plainest example first
         if re.match(r"""\[\s*(?:['"\[\]\d]|\w+\s*,)|\{\s*['"]""", cell):
             raise several_labels(task, cell)
-        parts = [class_key(str(part)) for part in as_list(cell)] if as_number(cell) is None else []
-        if len(parts) > 1 and (
-            alone.issuperset(parts) or orders.setdefault(frozenset(parts), parts) != parts
-        ):
+        parts = [part.strip() for part in re.split("[;|,+/]" if re.search("[;|,+/]", cell) else " ", cell)]
+        keys = list(map(class_key, parts))
+        if as_number(cell) is not None and "," in cell:  # 0,5 may be a half, but 3,10 is two classes' numbers
+            is_several = not _DECIMAL_CLASS.fullmatch(cell) or all(part in cells for part in parts)
+        else:
+            is_several = alone.issuperset(keys) or orders.setdefault(frozenset(keys), keys) != keys
+        if len(parts) > 1 and is_several:
             raise several_labels(task, cell)
 
 

@@ -51,6 +51,7 @@ USUAL_HEADINGS: dict[str, tuple[str, ...]] = {
     ),
     "rationale": ("rationale",),
     "prediction": ("prediction", "predictions", "predicted", "pred", "preds", "y_pred", "y_hat", "answer"),
+    "truth": ("truth", "ground_truth", "y_true", "true", "true_label", "gold", "gold_label", "actual"),
     "probability": ("probability", "probabilities", "prob", "probs", "proba", "p", "score", "scores"),
 }
 

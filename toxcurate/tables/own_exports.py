@@ -1,6 +1,7 @@
 """Knowing one of our own exports, whose recipe declares what its tables hold."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,12 @@ def declaring_recipe(table: Path) -> Path | None:
         if (folder / RECIPE_FILE).is_file() and find_manifest(folder):
             return folder / RECIPE_FILE
     return None
+
+
+def counted_classes(table: Path, heading: str) -> Sequence[str]:
+    """For an export's column `TASK_votes`, the classes that its lists count. Otherwise none."""
+    tasks = load_recipe(declared).tasks if (declared := declaring_recipe(table)) else ()
+    return next((task.class_names for task in tasks if heading == f"{task.name}_votes"), ())
 
 
 def known_tasks(table: Path) -> list[str]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from toxcurate.errors import CurateError, Unclear
 from toxcurate.tables.damage import check_ids
 from toxcurate.tables.headings import USUAL_HEADINGS, heading_key
-from toxcurate.tables.suggestions import likeliest_column, option_for, show_columns
+from toxcurate.tables.suggestions import likeliest_column, option_for, repeated_heading, show_columns
 from toxcurate.tables.table import HEADER_SEARCH_ROWS, Table
 
 Need = str | Sequence[str]  # a role, or several of which any one will do
@@ -160,7 +160,9 @@ def _ask_for_roles(
         if role.suggest and not places:
             options += role.suggest(guessed)
         elif role.option:
-            likeliest = likeliest_column(guessed, name, places)
+            usual = list(map(heading_key, role.headings))  # of two that fit as well, the more usual is shown
+            ranked = sorted(places, key=lambda place: usual.index(heading_key(table.headings[place])))
+            likeliest = likeliest_column(guessed, name, ranked)
             options += option_for(role.option, likeliest)
             guessed = replace(
                 guessed, roles={**guessed.roles, name: places or places_among(table, likeliest)}
@@ -168,5 +170,9 @@ def _ask_for_roles(
         elif places:
             problems.append("Rename or remove the one that is not.")
     if table.separator and not (table.roles or rivals):
-        problems.append(f"The header must be among the first {HEADER_SEARCH_ROWS} rows.")
+        if value := repeated_heading(table):
+            return ask(table, f"It seems to have no header, since {value[:40]!r} comes again. Add one.", [])
+        problems.append(
+            f"If these are not its headings, put those among the first {HEADER_SEARCH_ROWS} rows."
+        )
     return ask(table, " ".join(problems), options)

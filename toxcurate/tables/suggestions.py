@@ -4,12 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from toxcurate.progress import say
 from toxcurate.schemas.class_words import HARMLESS_WORDS
+from toxcurate.schemas.recipe import MAX_TASKS
 from toxcurate.schemas.tasks import MAX_CLASSES
 from toxcurate.tables.cells import as_list, as_number, is_missing
 from toxcurate.tables.headings import heading_words
 from toxcurate.tables.table import Table
-from toxcurate.wording import printable
+from toxcurate.wording import listed, printable
 
 ROWS_LOOKED_AT = 2000
 _COLUMNS_SHOWN, _VALUES_SHOWN, _LONGEST_VALUE = 60, 3, 30
@@ -33,6 +35,11 @@ def show_columns(table: Table) -> str:
     return "\n".join(shown)
 
 
+def say_ignored(table: Table) -> None:
+    if ignored := [table.headings[place] for place in table.ignored]:
+        say(printable(f"{table.path}: ignored {listed(ignored)}."))
+
+
 def option_for(option: str, headings: Sequence[str]) -> list[str]:
     """The words that name these columns. An option is split at commas and equals signs, so they have none."""
     name, _, start = option.partition(" ")
@@ -40,12 +47,22 @@ def option_for(option: str, headings: Sequence[str]) -> list[str]:
     return [name, printable(start + ",".join(plain))] if headings else []
 
 
+def unexplained_columns(table: Table) -> list[int]:
+    """The places of those without a role, other than a program's numbers for the rows."""
+    return [place for place in table.ignored if not table.headings[place].startswith("Unnamed: ")]
+
+
+def repeated_heading(table: Table) -> str | None:
+    """A heading that is also among its column's values, as when the first row is no header."""
+    return next((name for place, name in enumerate(table.headings) if name in _sample(table, place)), None)
+
+
 def likeliest_column(table: Table, role: str, places: Sequence[int] = ()) -> list[str]:
     """The heading of one of these columns, by default of those without a role. Empty if there is none.
 
     A text has the most words, a class the fewest values, and anything else the most values.
     """
-    distinct = {place: set(_sample(table, place)) for place in places or table.ignored}
+    distinct = {place: set(_sample(table, place)) for place in places or unexplained_columns(table)}
 
     def unlikeness(place: int) -> tuple[bool, int]:
         values = distinct[place]
@@ -62,12 +79,27 @@ def likeliest_column(table: Table, role: str, places: Sequence[int] = ()) -> lis
 def likely_classes(table: Table) -> list[str]:
     """The headings of the columns without a role that have a few recurring values."""
     found = []
-    for place in table.ignored:
+    for place in unexplained_columns(table):
         cells = _sample(table, place)
         is_summary = _SUMMARY_WORDS.intersection(heading_words(table.headings[place]))
         if 2 <= len(set(cells)) <= min(MAX_CLASSES, max(5, len(cells) // 2)) and not is_summary:
             found.append(table.headings[place])
     return found
+
+
+def likely_questions(table: Table) -> str | None:
+    """The heading of a column that tells each annotator's several rows for one item apart."""
+    item = table.roles.get("id") or table.roles.get("text")
+    if not item or "annotator" not in table:
+        return None
+    rated = list(zip(*map(table.cells_at, [*item, *table.roles["annotator"]]), strict=True))
+    if 3 * len(set(rated)) > 2 * len(rated):  # a few repeats are a check on the annotators
+        return None
+    for place in [*table.roles.get("question", ()), *table.ignored]:
+        cells = table.cells_at(place)
+        if len(set(cells)) <= MAX_TASKS and len(set(zip(rated, cells, strict=True))) > 0.9 * len(rated):
+            return table.headings[place]
+    return None
 
 
 def suggest_votes(table: Table, *, has_raters: bool) -> list[str]:

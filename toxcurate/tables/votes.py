@@ -21,6 +21,7 @@ from toxcurate.tables.cells import as_list, as_number, cell_text, is_missing, wh
 from toxcurate.tables.classes import several_labels
 from toxcurate.tables.damage import check_formulas
 from toxcurate.tables.headings import USUAL_HEADINGS, heading_key
+from toxcurate.tables.own_exports import counted_classes
 from toxcurate.tables.roles import Role, ask
 from toxcurate.tables.suggestions import likeliest_column, option_for
 from toxcurate.tables.table import Table
@@ -74,7 +75,7 @@ def stated_classes(table: Table, answers: AnswerColumns) -> list[str]:
     """The classes that the file itself lists, in its order: a `ClassLabel`'s, or one for each column."""
     headings = [table.headings[place] for place in table.roles[answers.role]]
     if answers.shape in ("label", "votes"):
-        return list(table.class_labels.get(headings[0], ()))
+        return list(table.class_labels.get(headings[0]) or counted_classes(table.path, headings[0]))
     if answers.shape == "shares" and len(headings) == 1:
         return ["0", "1"]
     # The class low may be headed low_votes, n_low or, in the task level, level.low.
@@ -100,7 +101,10 @@ def read_votes(table: Table, answers: AnswerColumns) -> pd.DataFrame:
         votes = _tallied_votes(table, answers, people)
     if votes["count"].astype(float).sum() > MAX_VOTES:
         raise _too_many(table)
-    return votes[votes["value"] != ""].assign(question=answers.task).reset_index(drop=True)
+    votes["question"] = answers.task
+    if "task" in table:
+        votes["question"] = votes["item"].map(pd.Series(_filled(table, table.roles["task"]), table.lines))
+    return votes[votes["value"] != ""].reset_index(drop=True)
 
 
 def no_votes() -> pd.DataFrame:
@@ -180,11 +184,13 @@ def _votes(items: Any, people: Any, values: Any, counts: Any = 1, shares: Any = 
 
 def _listed_votes(table: Table, answers: AnswerColumns) -> pd.DataFrame:
     heading, cells = table.heading(answers.role), table.column(answers.role)
+    classes = counted_classes(table.path, heading)
 
     @cache
     def votes_in(cell: str) -> list[tuple[str | None, str, int]]:
         try:
-            return [] if is_missing(cell) else list(_entries(as_list(cell), answers.task))
+            parsed = [] if is_missing(cell) else as_list(cell)
+            return list(_entries(dict(zip(classes, parsed, strict=False)) or parsed, answers.task))
         except ValueError as error:
             line = table.lines[cells.index(cell)]
             raise CurateError(
@@ -196,6 +202,8 @@ def _listed_votes(table: Table, answers: AnswerColumns) -> pd.DataFrame:
     if any(count > MAX_VOTES for *_, count in rows):
         raise _too_many(table)
     votes = _votes(*(zip(*rows, strict=True) if rows else ([], [], [])))
+    if classes:
+        return votes
     per_item = votes.groupby("item").agg(votes=("count", "sum"), values=("value", "nunique"))
     several = per_item[per_item["votes"] > 1]
     if several.empty and rows:

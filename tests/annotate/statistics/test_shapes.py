@@ -154,6 +154,10 @@ def test_millions_of_counted_votes_take_no_memory_each(table):
     [
         (["insult, threat", "threat, insult", "none", "none"], []),
         (["insult;threat", "insult", "threat", "threat"], []),
+        (["insult+threat", "threat+insult", "none", "none"], []),
+        (["insult threat", "insult", "threat", "threat"], []),
+        (["3,10", "3,1", "0", "3"], []),
+        (["0,1", "0", "1", "1"], []),
         (["['insult']", "['insult']", "[]", "[]"], []),
         (
             ["['insult', 'threat']", "['insult', 'slur']", "['slur', 'threat']", "['none']"],
@@ -167,6 +171,37 @@ def test_several_labels_are_refused_as_such(curate, table, cells, options):
     )
     refusal = curate("annotate", "agreement", path, *options, ok=False).stderr
     assert "has several labels in one answer" in refusal and "--votes" not in refusal
+
+
+def test_a_column_may_name_each_rows_task(curate, table):
+    rude = [
+        [n, who, "rude", vote]
+        for n, votes in enumerate(VOTES)
+        for who, vote in zip("abc", votes, strict=True)
+    ]
+    kind = [[n, who, "kind", "xy"[n % 2]] for n in range(len(VOTES)) for who in "abc"]
+    path = table("item,annotator,question,label", [*rude, *kind])
+    asked = curate("annotate", "agreement", path, ok=False)
+    kappas = {row["task"]: row["fleiss_kappa"] for row in curate(*asked.suggestion, "--json").rows}
+    assert kappas == {"rude": pytest.approx(KAPPA), "kind": 1}
+    assert (
+        "'question' may name each row's task"
+        in curate("-w", path.parent / "new", "import", path, "--text", "item", ok=False).stderr
+    )
+
+
+def test_a_value_that_no_rating_has_is_pointed_out(curate, table):
+    path = table("a,b,c", VOTES)
+    said = curate("annotate", "agreement", path, "--votes", "a,b,c", "--map", "toxik=clean").stderr
+    assert "No rating is 'toxik'" in said
+
+
+def test_an_exports_lists_are_counts(table, tmp_path):
+    path = table("text,a,b,c", [[f"post {'xyzuvwq'[n] * 9}", *votes] for n, votes in enumerate(VOTES)])
+    tc.import_(tmp_path / "new", "table", path, votes="a,b,c", split="train")
+    tc.export(tmp_path / "new", tmp_path / "out", keep_splits=True, format="csv")
+    (found,) = tc.annotate.agreement(tmp_path / "out/data/train.csv", votes="label_votes")
+    assert found.fleiss_kappa == pytest.approx(KAPPA)
 
 
 def test_a_class_may_have_a_comma_in_its_name(table):

@@ -177,6 +177,18 @@ def test_a_missing_answer_leaves_the_annotations_others(workspace, write):
     assert rows(workspace, "severity", "sentiment") == [(None, "negative")]
 
 
+def test_a_question_that_the_form_hid_leaves_the_others(write, tmp_path):
+    answers = [{"rude": "yes", "kind": "insult"}, {"rude": "yes", "kind": "threat"}, {"rude": "no"}]
+    tasks = [
+        with_parts(*((name, "choices", [value]) for name, value in own.items()))
+        | {"data": {"text": f"post {n}"}}
+        for n, own in enumerate(answers)
+    ]
+    tc.import_(tmp_path / "new", "table", write("a.json", json.dumps(tasks)))
+    with tc.Workspace(tmp_path / "new") as workspace:
+        assert rows(workspace, "rude", "kind") == [("no", None), ("yes", "insult"), ("yes", "threat")]
+
+
 def test_a_multiple_choice_is_refused_as_a_task(curate, make_workspace, write, tmp_path):
     path = write("a.json", json.dumps([with_parts(("toxicity", "choices", ["insult", "threat"]))]))
     for command in (

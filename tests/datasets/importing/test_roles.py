@@ -228,3 +228,46 @@ def test_other_columns_and_their_order_change_nothing(make_workspace, write, oth
     assert rows(workspace, "text", "toxicity", "_votes") == sorted(
         (text, "non-toxic" if n % 2 else "toxic", "{}") for n, text in enumerate(TEXTS)
     )
+
+
+@pytest.mark.parametrize("named", [{"labels": "a"}, {"votes": "a,b"}])
+def test_a_value_that_is_named_missing_later_is_taken_back(write, tmp_path, named):
+    path, folder = write("a.csv", table(text=None, a=["0", "1", "-1"], b=["0", "1", "-1"])), tmp_path / "new"
+    outcomes = [tc.import_(folder, "table", path, **named, missing=missing)[0] for missing in ((), -1, [-1])]
+    assert [outcome.status for outcome in outcomes] == ["done", "done", "skipped"]
+    with tc.Workspace(folder) as workspace:
+        task = workspace.recipe.task_names[0]
+        assert sorted(label[task] for label in tc.list_labels(workspace)) == list("000111")
+        assert "labels" in named or tc.annotate.agreement(workspace)[0].items == 6
+
+
+def test_an_empty_cell_takes_no_label_back_and_a_missing_one_only_its_own(curate, new, write, stored):
+    curate(*new, write("a.csv", table(text=None, rude="ab", kind="xy")), "--label", "rude,kind")
+    curate(*new, write("b.csv", table(text=None, rude=["", "b"], kind="xy")), "--missing", "kind:x")
+    assert sorted(set(stored("rude", "kind")), key=str) == [("a", None), ("b", "y")]
+
+
+def test_another_column_overwrites_the_only_task_only_by_name(curate, new, write, stored):
+    path = write("a.csv", table(text=None, rude="ab", kind="aaab"))
+    curate(*new, path, "--label", "rude")
+    assert "--label rude=kind" in curate(*new, path, "--label", "kind", ok=False).stdout
+    assert stored("rude").count(("a",)) == 4
+    curate(*new, path, "--label", "rude=kind")
+    assert stored("rude").count(("a",)) == 6
+
+
+def test_a_file_is_not_stored_twice_under_other_roles(curate, new, write, stored):
+    path = write("a.csv", table(comment=["unsure", "checked"], tweet=None, label="ab"))
+    curate(*new, path, "--text", "comment")
+    assert "a new folder" in curate(*new, path, "--text", "tweet", ok=False).stdout
+    assert len(stored("text")) == 8
+
+
+def test_a_first_row_of_data_is_not_offered_as_the_header(curate, new, write):
+    said = curate(*new, write("a.csv", table(text=None, label="ab").partition("\n")[2]), ok=False).stderr
+    assert "It seems to have no header" in said and "--text" not in said
+
+
+def test_an_annotator_is_not_offered_as_a_task(curate, new, write):
+    asked = curate(*new, write("a.csv", table(text=None, annotator="pq", tone="aab")), ok=False)
+    assert asked.suggestion[-2:] == ["--label", "tone"]

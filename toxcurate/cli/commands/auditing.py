@@ -68,7 +68,9 @@ def audit(
     verdict = f"Leaks into {', '.join(leaking)}." if leaking else clean
     print_notes(f"{verdict} Compared by: {', '.join(result.compared) or 'nothing'}.")
     if result.ignored_columns:
-        print_notes(f"Columns not read: {listed(result.ignored_columns)}. To compare by one, give --group.")
+        print_notes(
+            f"Columns not read: {listed(result.ignored_columns)}. To compare by one, give --text or --group."
+        )
     if result.unread_files:
         print_notes(
             f"Files not read, and so not checked: {listed(result.unread_files, 100)}. To audit one, name "

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -16,14 +16,16 @@ from toxcurate.datasets.layouts.options import ImportOptions
 from toxcurate.datasets.layouts.tables import read_layout, splits_of_rows
 from toxcurate.datasets.rows import TABLE_SOURCE
 from toxcurate.errors import CurateError
+from toxcurate.progress import say
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
-from toxcurate.tables import USUAL_HEADINGS, Role, heading_key, read_table, usual_role
+from toxcurate.tables import USUAL_HEADINGS, Role, find_table, heading_key, read_table, usual_role
 from toxcurate.tables.cells import is_missing
 from toxcurate.tables.classes import class_key
 from toxcurate.tables.frames import table_frame
 from toxcurate.tables.own_exports import known_tasks
-from toxcurate.tables.roles import check_role_names
+from toxcurate.tables.roles import check_role_names, places_among
+from toxcurate.wording import counted
 from toxcurate.workspace.queries.frames import map_distinct
 
 SplitFile = tuple[Path, str | None]  # with its split, if the user has named it
@@ -58,11 +60,16 @@ def read_files(files: Sequence[SplitFile], columns: Columns) -> FileRows:
     if recipe := next((recipe for recipe in recipes if _is_layout(files, recipe)), None):
         parts = [_read_published(path, split, recipe) for path, split in files]
     else:
-        parts = [_read_any(path, split, columns) for path, split in files]
+        # Splits may head their texts differently, and then the named heading is for those that have it.
+        having = {path for path, _ in files if columns.text and _has_heading(path, columns.text)}
+        others = replace(columns, text=None) if having else columns
+        parts = [_read_any(path, split, columns if path in having else others) for path, split in files]
     for (path, _), part in zip(files, parts, strict=True):
         if part.frame["split"].isna().all():
             problem = "has no rows" if part.frame.empty else "has no split in its name, and no split column"
             raise CurateError(f"{path} {problem}. Name each split's file with --train and --test.")
+        if unplaced := int(part.frame["split"].isna().sum()):
+            say(f"{path}: {counted(unplaced, 'row')} without a split, and so not checked.")
         part.frame["row"] = f"{path}, line " + part.frame.index.astype("str")
     rows = pd.concat([part.frame for part in parts], ignore_index=True)
     if "train" not in (splits := set(rows["split"].dropna())) or len(splits) < 2:
@@ -80,6 +87,10 @@ def read_files(files: Sequence[SplitFile], columns: Columns) -> FileRows:
         rows[task] = rows[task].map({label: first_spelt[key] for label, key in keys.items()})
     ignored = dict.fromkeys(heading for part in parts for heading in part.ignored)
     return FileRows(rows, tasks, parts[0].headings, list(ignored))
+
+
+def _has_heading(path: Path, heading: str) -> bool:
+    return bool(places_among(find_table(path, [Role("text", named=[heading])], most_rows=0), [heading]))
 
 
 def _is_layout(files: Sequence[SplitFile], recipe: Recipe) -> bool:

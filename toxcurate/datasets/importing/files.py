@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -83,8 +84,12 @@ def _files_of(path: Path, file_format: str, options: ImportOptions) -> list[Path
 
 def _new_recipe(name: str, files: list[Path], options: ImportOptions) -> tuple[str, dict[Path, Rows]]:
     """A recipe's text and the tables that were read for it, so that a bad file leaves no workspace."""
-    for folder in filter(Path.is_dir, files):
-        raise CurateError(f"{folder} holds no file to import.")
+    for path in filterfalse(Path.is_file, files):
+        raise CurateError(
+            f"{path} holds no file to import."
+            if path.is_dir()
+            else f"There is no file {path}. Check the path."
+        )
     cells: dict[Path, Cells] = {}
     if (declared := declaring_recipe(files[0])) and not options.answers:
         text = read_recipe_text(declared)

@@ -104,7 +104,7 @@ class _Translator:
     """Reads an annotation from anyone's form as if our own form had sent it."""
 
     def __init__(self, export: StudioExport, recipe: Recipe, options: ImportOptions) -> None:
-        self._reader = AnnotationReader(recipe)
+        self._recipe, self._reader = recipe, AnnotationReader(recipe)
         our_boxes = {"correction": form.TRANSCRIPT, "rationale": form.RATIONALE}
         self._boxes = {box: our_boxes[role] for box, role in export.text_boxes.items() if role in our_boxes}
         labels = [
@@ -144,6 +144,9 @@ class _Translator:
         typed = {self._boxes[box]: lines for box, lines in annotation.texts.items() if box in self._boxes}
         result = [{"from_name": control, "value": {"choices": values}} for control, values in chosen.items()]
         result += [{"from_name": box, "value": {"text": lines}} for box, lines in typed.items()]
+        if given := {name: values[0] for name, values in chosen.items() if name in self._recipe.task_names}:
+            # A form may hide a question, or leave it optional, and the other answers still count.
+            missing |= set(self._recipe.task_names) - self._recipe.derive(given).keys()
         asked = tuple(name for name in self._asked if name not in missing)
         return self._reader.read({"result": result, "was_cancelled": annotation.was_cancelled}, text, asked)
 

@@ -54,7 +54,7 @@ def propose_recipe(name: str, files: Sequence[Path], options: ImportOptions) -> 
     if is_studio_export(files[0]):
         return tomlkit.dumps(_for_annotations(name, files, options)), {}
     named = [each.as_role(may_be_absent=True) for each in options.answers]
-    fields = roles.field_roles(None, options.named)
+    fields = [*roles.field_roles(None, options.named), *roles.voter_roles(options.answers, options.named)]
     first = find_table(files[0], [*named, *fields, _label_role()], most_rows=ROWS_LOOKED_AT)
     answers = options.answers or [AnswerColumns(h, "label", (h,), False) for h in first.class_labels]
     if options.label_files and not answers:

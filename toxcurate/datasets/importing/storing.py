@@ -61,9 +61,9 @@ def store_items(
 ) -> tuple[pd.DataFrame, int]:
     """`frame` has the columns of `with_all_fields`, and `id`. Returns its rows, and how many are new.
 
-    The rows gain `is_new`, `is_matched`, their item's `source`, and the `own_source` that the table gives
-    them. Those of a source that was forgotten are left out. A row that is an item already takes that item's
-    id; with `unsent_only`, not if the item has been sent out.
+    The rows gain `is_new`, `is_matched`, `is_moved`, their item's `source`, and the `own_source` that the
+    table gives them. Those of a source that was forgotten are left out. A row that is an item already takes
+    that item's id; with `unsent_only`, not if the item has been sent out.
     """
     frame = _with_sources(workspace, frame, table_key, ids_are_listed)
     if workspace.recipe.unit == "comment":
@@ -85,6 +85,7 @@ def store_items(
     added = add_items(workspace, _items(workspace, frame[is_new], path))
     imports.move_items(workspace, as_records(frame.loc[is_spelt_out, ["id", "source"]]))
     frame["own_source"] = frame["source"]
+    frame["is_moved"] = is_spelt_out & (frame["source"] != frame["id"].map(stored["source"]))
     frame["source"] = frame["source"].where(is_new | is_spelt_out, frame["id"].map(stored["source"]))
     return frame.assign(is_matched=~is_own, is_new=is_new), added
 

@@ -15,7 +15,7 @@ from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.published_ids import OUR_ID, are_anonymous
 from toxcurate.datasets.layouts.tables import Rows, votes_column
 from toxcurate.errors import CurateError
-from toxcurate.files import digest
+from toxcurate.files import digest, file_hash
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import OutcomeStatus
 from toxcurate.tables import Table, check_letters_survive
@@ -47,13 +47,15 @@ def import_table(workspace: Workspace, rows: Rows, recipe: Recipe) -> tuple[pd.D
             frame["item"] = _named_items(workspace, frame, rows.cells.table)
         notes = _withhold_ids(frame, recipe)
         frame, added = store_items(workspace, frame, key, path, ids_are_listed=is_list)
+        _check_same_rows(workspace, rows, added)
         if is_list:
             _check_list(workspace, frame, path)
         _check_repeats(frame, path)
         # An imported label would end the annotators' say, even on an item that they have not settled yet.
         is_theirs = frame["id"].isin(imports.items_with_annotators(workspace))
         ours = frame.loc[~is_theirs & frame["classes"].notna(), ["id", "classes", "votes"]].sort_values("id")
-        changed = imports.patch_labels(workspace, as_records(ours.fillna({"votes": "{}"})))
+        changed = _retract(workspace, rows, frame[~is_theirs & ~frame["is_new"]]) + frame["is_moved"].sum()
+        changed += imports.patch_labels(workspace, as_records(ours.fillna({"votes": "{}"})))
         changed += imports.patch_extras(workspace, _extras(frame))
         changed += save_published(workspace, as_records(frame[["id", "split"]].dropna().sort_values("id")))
         replaced = meet_scraped_media(workspace, frame)
@@ -179,6 +181,28 @@ def _table_key(workspace: Workspace, frame: pd.DataFrame, rows: list[str]) -> st
     key = next(same, None) or digest(split, rows)
     imports.save_table(workspace, key, split, corpus, len(rows))
     return key
+
+
+def _check_same_rows(workspace: Workspace, rows: Rows, added: int) -> None:
+    """Under other roles, the rows of a file that is here already would become a second set of items."""
+    splits = list(rows.frame["split"].dropna().unique())
+    key = f"imported:{digest(rows.path.name, file_hash(rows.path), splits)}"
+    if added and workspace.get_meta(key):
+        raise CurateError(
+            f"{rows.path}: It was imported before with other columns as its texts, files or times, so its "
+            "rows would be here twice. Give the same columns again, or import it into a new folder."
+        )
+    workspace.set_meta(key, "yes")
+
+
+def _retract(workspace: Workspace, rows: Rows, stored: pd.DataFrame) -> int:
+    """Takes back what an earlier import made of the values that are now named as missing."""
+    changed = 0
+    for task, lines in rows.retracted.items():
+        own = stored[stored.index.isin(lines)]
+        changed += imports.retract_class(workspace, task, own["id"][own[task].isna()])
+        changed += imports.retract_votes(workspace, task, own["id"][own[votes_column(task)].isna()])
+    return changed
 
 
 def _check_repeats(frame: pd.DataFrame, path: Path) -> None:

@@ -18,8 +18,8 @@ from toxcurate.schemas.recipe import Recipe
 from toxcurate.tables import USUAL_HEADINGS, Role, Table, find_table, read_table, text_encoding, with_roles
 from toxcurate.tables.damage import check_formulas
 from toxcurate.tables.frames import table_frame
-from toxcurate.tables.roles import ask, places_of
-from toxcurate.tables.suggestions import ROWS_LOOKED_AT, likeliest_column, option_for
+from toxcurate.tables.roles import ask, places_among, places_of
+from toxcurate.tables.suggestions import ROWS_LOOKED_AT, likeliest_column, likely_questions, option_for
 from toxcurate.tables.votes import AnswerColumns, first_votes, item_keys, no_votes, read_votes, stated_classes
 from toxcurate.wording import counted
 
@@ -63,6 +63,13 @@ def read_cells(
     ):
         # Without a column of files, a clip's file is named by the column called id.
         table = replace(table, roles={**table.roles, "file": ids[:1]})
+    if questions := options.named.get("task", likely_questions(table)):
+        problem = (
+            f"Each annotator has several rows for an item, so {questions!r} may name each row's task. "
+            "Give each task a column of its own. If the later rows are only repeats, give --column task=."
+        )
+        raise ask(table, problem, [])
+    _check_own_columns(table, recipe, [each for each, _ in answers])
     frame = _fields(table, recipe, options, [role.name for role in fields])
     frame[KEPT] = kept_cells(table, kept)
     cells = _with_answers(table, frame, [each for each, _ in answers], id_is_named="id" in options.named)
@@ -92,6 +99,18 @@ def kept_cells(table: Table, kept: dict[str, Role]) -> list[str] | None:
     return [
         json.dumps({n: cell or None for n, cell in zip(columns, row, strict=True)}) for row in rows
     ] or None
+
+
+def _check_own_columns(table: Table, recipe: Recipe, answers: list[AnswerColumns]) -> None:
+    """`--label kind` must not overwrite the only task, where that task has a column of its own."""
+    for each in answers:
+        own = set(places_among(table, roles.declared_headings(recipe, each.task))).intersection(table.ignored)
+        if own and each.shape == "label" and not each.is_task_named and each.role in table:
+            raise CurateError(
+                f"{table.path}: The task {each.task} is the column {table.headings[min(own)]!r}. "
+                f"To fill it from another, write --label {each.task}={each.headings[0]}. For a further task, "
+                "add it to curate.toml, or import both columns into a new folder."
+            )
 
 
 def _fields(table: Table, recipe: Recipe, options: ImportOptions, names: Sequence[str]) -> pd.DataFrame:
@@ -143,7 +162,7 @@ def _read_labels(file: Path, task: str | None, rows: Table, recipe: Recipe, opti
     answers = roles.answer_roles(recipe, options, may_be_absent=True)
     wanted = [Role("id", declared=[rows.heading(key)], usual=USUAL_HEADINGS["id"])]
     wanted += [*(role for _, role in answers), *roles.voter_roles([each for each, _ in answers], {})]
-    wanted.append(Role("label", usual=USUAL_HEADINGS["label"]))
+    wanted.append(Role("label", usual=USUAL_HEADINGS["label"], option="--label "))
     table = find_table(file, wanted, unheaded=("id", "label"))
     table = with_roles(table, wanted, ["id", ["label", *(role.name for _, role in answers)]])
     # A column that is headed label, or not at all, belongs to the task that the user names.

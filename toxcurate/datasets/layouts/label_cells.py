@@ -62,6 +62,12 @@ def known_classes(
     return found
 
 
+def named_missing(cells: Iterable[str], task: str, recipe: Recipe, options: ImportOptions) -> list[str]:
+    """Those that the user or the layout says are no answer."""
+    meanings = options.meanings(recipe).of_task(task, recipe.allowed_answers)
+    return [cell for cell in cells if meanings.get(class_key(cell), cell) is None]
+
+
 def decode_labels(
     cells: pd.Series, name: str, recipe: Recipe, options: ImportOptions, *, strict: bool = True
 ) -> pd.Series:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 
 from toxcurate.arguments import one_or_many
@@ -41,7 +42,9 @@ class ImportOptions:
 
     def __post_init__(self) -> None:
         for name in ("labels", "votes", "counts", "shares", "keep", "labels_from", "missing", "ties"):
-            object.__setattr__(self, name, tuple(one_or_many(getattr(self, name) or ())))
+            given = () if getattr(self, name) is None else one_or_many(getattr(self, name))
+            object.__setattr__(self, name, tuple(map(str, given)))
+        object.__setattr__(self, "label_map", {str(a): str(b) for a, b in (self.label_map or {}).items()})
         if self.split and not split_named(self.split):
             raise CurateError(f"{self.split!r} is not a split. Use train, validation, test or trigger_test.")
         check_site(self.site)
@@ -89,8 +92,12 @@ class ImportOptions:
     def answers_in(self, recipe: Recipe) -> list[AnswerColumns]:
         """The user's `answers`, each under the name of the recipe's task that it is for."""
         answers = [replace(each, task=_task_for(recipe, each)) for each in self.answers]
-        if len({(each.task, each.shape == "label") for each in answers}) < len(answers):
-            raise CurateError("Two of the columns would be one task. Name each one's, as in TASK=COLUMN.")
+        for one, other in combinations(answers, 2):
+            if (one.task, one.shape == "label") == (other.task, other.shape == "label"):
+                raise CurateError(
+                    f"{one.headings[0]!r} and {other.headings[0]!r} would both be the task {one.task}. "
+                    "Name each one's, as in TASK=COLUMN."
+                )
         return answers
 
 

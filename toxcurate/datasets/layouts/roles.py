@@ -17,7 +17,7 @@ _OF_ANY_ROW = (
     *("video_id", "url", "video", "site", "recording", "channel", "speaker"),
 )
 _OF_CLIPS = ("file", "audio", "start", "end")
-ROLE_NAMES = (*_OF_ANY_ROW, *_OF_CLIPS, "annotator", "raters", "correction", "rationale")
+ROLE_NAMES = (*_OF_ANY_ROW, *_OF_CLIPS, "annotator", "raters", "task", "correction", "rationale")
 
 
 def field_roles(recipe: Recipe | None, named: Mapping[str, str]) -> list[Role]:

@@ -1,6 +1,6 @@
 """Reading a table's rows by their description in the recipe's `[layout]`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from toxcurate.datasets.layouts import file_names
 from toxcurate.datasets.layouts.cells import KEPT, ON_YOUTUBE, Cells, read_cells
 from toxcurate.datasets.layouts.clip_lists import is_clip_list, read_clip_list
-from toxcurate.datasets.layouts.label_cells import decode_labels, decode_votes
+from toxcurate.datasets.layouts.label_cells import decode_labels, decode_votes, named_missing
 from toxcurate.datasets.layouts.options import ImportOptions
 from toxcurate.errors import CurateError
 from toxcurate.schemas.layout_settings import LAYOUT_FIELDS, NamePattern
@@ -26,6 +26,7 @@ class Rows:
     path: Path
     frame: pd.DataFrame
     cells: Cells | None  # None for a list of clips
+    retracted: dict[str, pd.Index] = field(default_factory=dict)  # by task, lines with a value named missing
 
     @property
     def names_items(self) -> bool:
@@ -69,7 +70,12 @@ def decode_rows(cells: Cells, recipe: Recipe, options: ImportOptions, *, strict:
             frame[name] = frame[name].fillna(voted["label"]) if name in frame else voted["label"]
     except CurateError as error:
         raise CurateError(f"{path}: {error}") from error
-    return Rows(path, _completed(frame, path, recipe, options), cells)
+    retracted = {}
+    for task in recipe.task_names if options.meanings(recipe).missing else ():
+        votes = cells.votes[cells.votes["question"] == task].set_index("item")["value"]
+        written = pd.concat([votes, cells.labels.get(task, votes)])
+        retracted[task] = written.index[written.isin(named_missing(written.unique(), task, recipe, options))]
+    return Rows(path, _completed(frame, path, recipe, options), cells, retracted)
 
 
 def with_all_fields(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
@@ -128,7 +134,7 @@ def _read_names(frame: pd.DataFrame, pattern: NamePattern) -> None:
     in_corpus = map_distinct(frame["corpus"], spelling_key) == spelling_key(pattern.corpus)
     names = frame.loc[in_corpus, "name"].dropna()
     matches = [pattern.pattern.fullmatch(Path(name).stem) for name in names.tolist()]
-    for field, template in (("recording", pattern.recording), ("speaker", pattern.speaker)):
+    for column, template in (("recording", pattern.recording), ("speaker", pattern.speaker)):
         if template:
             found = [match and match.expand(template) for match in matches]
-            frame[field] = frame[field].fillna(pd.Series(found, names.index, dtype="str"))
+            frame[column] = frame[column].fillna(pd.Series(found, names.index, dtype="str"))

@@ -17,7 +17,7 @@ from toxcurate.progress import say
 from toxcurate.tables import Table, find_table
 from toxcurate.tables.cells import whole_ids
 from toxcurate.tables.roles import ask
-from toxcurate.tables.suggestions import likeliest_column, option_for
+from toxcurate.tables.suggestions import likeliest_column, option_for, say_ignored, unexplained_columns
 from toxcurate.wording import counted, listed
 
 _FEWEST_ROWS_TO_DOUBT = 20  # a perfect score on fewer may be luck
@@ -48,6 +48,7 @@ def table_answers(given: str | Path | pd.DataFrame, mapping: ClassMap, split: st
             del probs[task]
         if (numbers == labels)[labelled].all():
             _doubt_perfect_score(table, task, int(labelled.sum()))
+    say_ignored(table)
     return Answers(Path(name).name, data, split, rows, classes, probs)
 
 
@@ -64,7 +65,7 @@ def _doubt_perfect_score(table: Table, task: str, rows: int) -> None:
     """The column that was read may be the true labels, in a copy of the test set."""
     if f"prediction of {task}" not in table and f"label of {task}" in table:
         heading = table.heading(f"label of {task}")
-        if others := [place for place in table.ignored if not table.headings[place].startswith("Unnamed: ")]:
+        if others := unexplained_columns(table):
             problem = (
                 f"{heading!r} has every label of {task} right, so it may be the truth and not the answers. "
                 "Name the column of predictions, even if it is that one."

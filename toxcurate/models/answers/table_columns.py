@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,8 @@ from toxcurate.progress import say
 from toxcurate.schemas.tasks import Task, look_up, loose_key
 from toxcurate.tables import USUAL_HEADINGS, Role, Table, heading_key, usual_role, with_roles
 from toxcurate.tables.cells import as_list, is_missing
-from toxcurate.tables.roles import check_role_names, has_column, named_headings, places_of
+from toxcurate.tables.roles import ask, check_role_names, has_column, named_headings, places_among, places_of
+from toxcurate.tables.suggestions import option_for, unexplained_columns
 
 _ROUNDING = 0.021  # how far from 1 a row's probabilities may sum, as two decimals leave them
 _PREDICTED, _PROBABILITY = USUAL_HEADINGS["prediction"], USUAL_HEADINGS["probability"]
@@ -63,7 +64,25 @@ def with_answer_roles(table: Table, mapping: ClassMap) -> Table:
     if not any(has_column(table, role) for role in answering):
         # Which task these answer shows from their classes, as with a ready-made classifier.
         answering.append(Role("prediction", usual=[*_PREDICTED, UNNAMED], option=answering[0].option))
-    return with_roles(table, [*roles, *answering], ["id", [role.name for role in answering]])
+    table = with_roles(table, [*roles, *answering], ["id", [role.name for role in answering]])
+    for task in tasks:
+        if task.name not in mapping.task_names:
+            _check_no_rival(table, task, class_keys[task.name])
+    return table
+
+
+def _check_no_rival(table: Table, task: Task, classes: Collection[str]) -> None:
+    """A label may be the truth, and a lone score a confidence, where an unread column has classes too."""
+    doubtful = [role for role in (f"label of {task.name}", f"probability of {task.name}") if role in table]
+    if not doubtful or f"prediction of {task.name}" in table:
+        return
+    truths = places_among(table, USUAL_HEADINGS["truth"])
+    for place in unexplained_columns(table):
+        values = {heading_key(cell) for cell in set(table.cells_at(place)) if not is_missing(cell)}
+        if place not in truths and len(values) > 1 and values.issubset(classes):
+            heading = table.headings[place]
+            problem = f"{table.heading(doubtful[0])!r} and {heading!r} could each be the predictions."
+            raise ask(table, problem, option_for(f"--column {task.name}=", [heading]))
 
 
 def read_verdicts(table: Table, places: Sequence[int | None], mapping: ClassMap) -> dict[str, Verdicts]:

@@ -190,6 +190,25 @@ def patch_labels(workspace: Workspace, patches: Iterable[tuple[str, str, str]]) 
     return workspace.db.executemany(statement, patches).rowcount
 
 
+def retract_class(workspace: Workspace, task: str, items: Iterable[str]) -> int:
+    """Takes one task from imported labels, and a label that is left with no task. Returns how many had it."""
+    statement = """UPDATE labels SET classes = json_remove(classes, ?1), votes = json_remove(votes, ?1)
+        WHERE item = ?2 AND method = 'imported' AND classes -> ?1 IS NOT NULL"""
+    if changed := workspace.db.executemany(statement, ((f"$.{task}", item) for item in items)).rowcount:
+        has_task, names = among("key", workspace.recipe.task_names)
+        workspace.db.execute(
+            f"""DELETE FROM labels WHERE method = 'imported'
+                AND NOT EXISTS (SELECT 1 FROM json_each(classes) WHERE {has_task})""",
+            names,
+        )
+    return changed
+
+
+def retract_votes(workspace: Workspace, task: str, items: Iterable[str]) -> int:
+    statement = "UPDATE items SET extra = json_remove(extra, ?1) WHERE id = ?2 AND extra -> ?1 IS NOT NULL"
+    return workspace.db.executemany(statement, ((f"$.votes.{task}", item) for item in items)).rowcount
+
+
 def imported_votes(workspace: Workspace) -> list[tuple[str, str]]:
     """Item and votes (JSON), with or without a label: by task and class, a count or else a float's share."""
     query = """SELECT id, extra -> 'votes' AS votes FROM items
