@@ -170,9 +170,9 @@ def _ask_for_roles(
         elif places:
             problems.append("Rename or remove the one that is not.")
     if table.separator and not (table.roles or rivals):
+        place = f"among the first {HEADER_SEARCH_ROWS} rows"
         if value := repeated_heading(table):
-            return ask(table, f"It seems to have no header, since {value[:40]!r} comes again. Add one.", [])
-        problems.append(
-            f"If these are not its headings, put those among the first {HEADER_SEARCH_ROWS} rows."
-        )
+            problem = f"It seems to have no header, since {value[:40]!r} comes again. Put one {place}."
+            return ask(table, problem, [])
+        problems.append(f"If these are not its headings, put those {place}.")
     return ask(table, " ".join(problems), options)
