@@ -187,6 +187,13 @@ def test_a_word_before_a_colon_is_a_name_only_where_every_cue_has_one(tmp_path):
     assert join_words(read(tmp_path, in_a_row(*rant))) == " ".join(rant)
 
 
+def test_angle_brackets_are_dropped_only_around_a_known_tag(tmp_path):
+    cues = in_a_row(
+        '<font color="red"><i>I <3 soap</i></font> but x > y.', "<you filthy pig> <c.loud>go.</c>"
+    )
+    assert join_words(read(tmp_path, cues)) == "I <3 soap but x > y. <you filthy pig> go."
+
+
 def test_brackets_that_hold_no_known_sound_reach_the_item(curate, make_workspace, tmp_path):
     cues = [(0, 2, "(you filthy pig)"), (4, 6, "[Music] Go home, you [slur]."), (8, 9, "[Applause]")]
     workspace = make_workspace("detoxy")

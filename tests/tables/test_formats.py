@@ -160,3 +160,15 @@ def test_a_formula_is_read_only_with_its_stored_value(tmp_path):
     for cell in (b'<c r="B3"><f>A1</f><v /></c>', b'<c r="B3" s="1"><f t="shared" si="0"/></c>'):
         with pytest.raises(tc.CurateError, match="formulas with no stored values, the first in cell B3"):
             with_last_cell(cell)
+        assert read_table(tmp_path / "b.xlsx", ["item"]).column("item") == ["1", "2"]
+
+
+def test_a_legend_is_not_taken_for_the_longer_sheet_beside_it(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        legend, data = book.add_worksheet("legend"), book.add_worksheet("data")
+        for line, row in enumerate([["item", "text"], ["1", "means rude"]]):
+            legend.write_row(line, 0, row)
+        for line, row in enumerate([["item", "said"], ["1", "a"], ["2", "b"]]):
+            data.write_row(line, 0, row)
+    with pytest.raises(tc.CurateError, match="two sheets, 'legend' and 'data'"):
+        read_table(tmp_path / "a.xlsx", ["item", "text"])

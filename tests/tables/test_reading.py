@@ -111,6 +111,11 @@ def test_a_last_row_is_dropped_only_if_it_sums_the_others(tmp_path, last, is_kep
     assert len(table.records) == 3 + is_kept
 
 
+@pytest.mark.parametrize("last", ["Total,,3", ",Total,3"])
+def test_a_last_row_that_counts_the_others_is_dropped(tmp_path, last):
+    assert len(read(tmp_path, f"item,text,label\n1,a,x\n2,b,y\n3,c,x\n{last}\n", ["item"]).records) == 3
+
+
 @pytest.mark.parametrize("header", ["Comment\nitem,text", "Comment,,\nitem,text,", "Ratings\n\nitem;text"])
 def test_a_title_is_no_header_even_if_it_is_a_usual_heading(tmp_path, header):
     separator = ";" if ";" in header else ","

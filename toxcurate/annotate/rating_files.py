@@ -113,7 +113,7 @@ def _read_files(
         raise CurateError("Two of the options would be one task. Name each one's, as in TASK=COLUMN,COLUMN.")
     parts = []
     if exports := [] if answers else list(filter(is_studio_export, paths)):
-        read = [read_export(path, named.get("columns", {})) for path in exports]
+        read = [read_export(path, named.get("columns", {}), needs_content=False) for path in exports]
         controls = [_studio_tasks(export.controls, export.declared, tasks, ordinal) for export in read]
         items, votes = studio_votes(read, controls)
         parts.append(_FileVotes(items, votes, {task: [] for own in controls for task in own}))

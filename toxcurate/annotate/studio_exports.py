@@ -28,7 +28,7 @@ from toxcurate.files import digest
 from toxcurate.tables import Role, Table, cell_text, read_table, read_text, usual_role, with_roles
 from toxcurate.tables.classes import several_labels
 from toxcurate.tables.roles import ask
-from toxcurate.tables.suggestions import option_for
+from toxcurate.tables.suggestions import likeliest_column, option_for
 
 _TELLING_COLUMNS = ("annotation_id", "annotator", "updated_at")  # of JSON-MIN and CSV
 _BOOKKEEPING = (*_TELLING_COLUMNS, "id", "created_at", "lead_time", "agreement")
@@ -135,7 +135,12 @@ def is_studio_export(path: Path) -> bool:
 
 
 def read_export(
-    path: Path, named: Mapping[str, str], others: Sequence[Role] = (), text_keys: Sequence[str] = ()
+    path: Path,
+    named: Mapping[str, str],
+    others: Sequence[Role] = (),
+    text_keys: Sequence[str] = (),
+    *,
+    needs_content: bool = True,
 ) -> StudioExport:
     """`named` has the user's key or control for any role, and `text_keys` are a layout's for the text.
 
@@ -152,7 +157,9 @@ def read_export(
         return _read_flat(path, roles, boxes)
     tasks = _validated(path, parsed)
     annotations = [annotation for task in tasks for annotation in task.annotations]
-    data = with_roles(Table.of(path, [task.data for task in tasks]), roles, [_CONTENT])
+    data = with_roles(
+        Table.of(path, [task.data for task in tasks]), roles, [_CONTENT] if needs_content else []
+    )
     # The file declares which controls are text boxes, so here a box called transcript is no task's data.
     boxes[0] = replace(boxes[0], usual=(*boxes[0].usual, "transcript", "transcription"))
     typed = Table.of(path, [{box: " ".join(of) for box, of in a.texts.items()} for a in annotations])
@@ -273,7 +280,10 @@ def _read_flat(path: Path, roles: list[Role], boxes: list[Role]) -> StudioExport
         task = by_task.setdefault(row.cells.get("id") or f"line {row.line}", {"data": own, "annotations": []})
         if differing := [heading for heading in own if own[heading] != task["data"][heading]]:
             problem = f"On line {row.line}, {differing[0]!r} differs between the annotations of one task."
-            raise ask(table, problem, option_for("--column correction=", differing[:1]))
+            remedy = "Name the tasks' own column, or a box of corrections with --column correction=NAME."
+            raise ask(
+                table, f"{problem} {remedy}", option_for("--column text=", likeliest_column(table, "text"))
+            )
         if row.cells["annotator"]:
             result = [
                 {"from_name": name, "value": _part(cells[place], "text" if name in typed else "choices")}
@@ -294,6 +304,8 @@ def _part(cell: str, kind: str) -> dict[str, Any]:
     if cell.startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             value = json.loads(cell)
+    if isinstance(value, list):  # a marked stretch of the text or the sound is no answer about the whole
+        value = [entry for entry in value if not (isinstance(entry, dict) and "start" in entry)]
     return value if isinstance(value, dict) else {kind: value}
 
 

@@ -30,7 +30,8 @@ def spelling_key(label: str) -> str:
     """The form in which label spellings are compared: blind to case, spaces, hyphens and underscores."""
     label = unicodedata.normalize("NFKC", label).strip().casefold()
     sign = "-" if label.startswith("-") and label[1:2].isdigit() else ""
-    return sign + "".join(label.replace("-", " ").replace("_", " ").split())
+    minus = "-" if len(label) == 2 and label[1] == "-" else ""  # the grade A- is not A
+    return sign + "".join(label.replace("-", " ").replace("_", " ").split()) + minus
 
 
 def look_up(cell: str, spellings: Mapping[str, str]) -> str | None:

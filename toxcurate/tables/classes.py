@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from toxcurate.errors import CurateError, Unclear
 from toxcurate.schemas.tasks import loose_key
-from toxcurate.tables.cells import as_number, is_missing, plain_number
+from toxcurate.tables.cells import as_list, as_number, is_missing, plain_number
 from toxcurate.tables.headings import heading_key
 from toxcurate.wording import listed
 
@@ -86,7 +86,8 @@ def find_classes(
 def several_labels(task: str, example: str) -> CurateError:
     return CurateError(
         f"{task} has several labels in one answer, such as {example[:60]!r}, and a task takes one class an "
-        "answer. Leave it out, or give each of its labels a column of yes and no."
+        "answer. Leave it out, or give each of its labels a column of yes and no. If that is one class, "
+        "rename it with --map."
     )
 
 
@@ -95,6 +96,8 @@ def refuse_several_labels(task: str, cells: Collection[str]) -> None:
     alone = set(map(class_key, cells))
     orders: dict[frozenset[str], list[str]] = {}
     for cell in sorted(cells, key=lambda cell: "," not in cell):  # the plainest example first
+        if cell.startswith("[") and len(votes := as_list(cell)) > max(2, len(set(map(str, votes)))):
+            raise CurateError(f"{task} holds lists of votes, such as {cell[:60]!r}. Name it with --votes.")
         if re.match(r"""\[\s*(?:['"\[\]\d]|\w+\s*,)|\{\s*['"]""", cell):
             raise several_labels(task, cell)
         parts = [part.strip() for part in re.split("[;|,+/]" if re.search("[;|,+/]", cell) else " ", cell)]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
@@ -78,6 +78,7 @@ def find_table(
     known = set().union(*keys)
     needed = {place for place, name in enumerate(headings) if heading_key(name) in known or not only_wanted}
     table = Table(path, headings, [], [], header.sheet.separator, getattr(header.sheet, "class_labels", {}))
+    table = replace(table, uncalculated=getattr(header.sheet, "uncalculated", {}))
     for line, cells in islice(header.sheet.body(header_line, needed), most_rows):
         if cells != headings or len(headings) == 1:
             cells += [""] * (len(headings) - len(cells))
@@ -134,13 +135,19 @@ def _find_header(path: Path, sheets: Sequence[Sheet], keys: Sequence[set[str]]) 
 
     best = min(candidates, key=rank)
     for other in candidates:
-        is_rival = other.sheet.name != best.sheet.name and other.roles == best.roles > 0
-        if is_rival and len(other.headings) > 1 and any(other.sheet.body(other.line, ())):
-            raise CurateError(
-                f"{path} has such a table in two sheets, {best.sheet.name!r} and {other.sheet.name!r}. "
-                "Save each as a file of its own, or hide the sheet that is not meant."
-            )
+        if other.sheet.name != best.sheet.name and other.roles and len(other.headings) > 1:
+            # A short legend may have more of the usual headings than the data has.
+            fewest = 0 if other.roles == best.roles else _row_count(best)
+            if _row_count(other) > fewest:
+                raise CurateError(
+                    f"{path} has such a table in two sheets, {best.sheet.name!r} and {other.sheet.name!r}. "
+                    "Save each as a file of its own, or hide the sheet that is not meant."
+                )
     return best
+
+
+def _row_count(header: _Header) -> int:
+    return sum(1 for _ in header.sheet.body(header.line, ()))
 
 
 def _usual_width(records: Sequence[Record]) -> int:
@@ -151,22 +158,25 @@ def _drop_units_and_totals(table: Table) -> None:
     records = table.records
     if records and len(table.headings) > 1 and all(map(_UNIT.fullmatch, records[0])):
         del records[0], table.lines[0]
-    if len(records) > 1 and records[-1][0].rstrip(":").lower() in _TOTAL and _sums_the_others(table):
+    if len(records) > 1 and _is_totals(table):
         del records[-1], table.lines[-1]
 
 
-def _sums_the_others(table: Table) -> bool:
-    """Whether the last row holds its columns' sums, and cannot be the row of an item called "total"."""
+def _is_totals(table: Table) -> bool:
+    """Whether the last row sums or counts its columns, and cannot be the row of an item called "total"."""
+    title = next(filter(None, table.records[-1]), "")
+    if title.rstrip(":").lower() not in _TOTAL:
+        return False
     could_be_an_item = True
-    for place in range(1, len(table.headings)):
-        *above, last = table.cells_at(place)
-        if last:
-            total = as_number(last)
-            if total is None or not math.isclose(total, sum(as_number(c) or 0 for c in above), rel_tol=0.005):
-                return False
-            could_be_an_item &= total in map(as_number, above)
-        else:
+    for *above, last in map(table.cells_at, range(len(table.headings))):
+        if not last:
             could_be_an_item &= "" in above
+        elif last != title:
+            total, numbers = as_number(last), list(map(as_number, filter(None, above)))
+            is_sum = total is not None and math.isclose(total, sum(filter(None, numbers)), rel_tol=0.005)
+            if not (is_sum or total == len(numbers)):
+                return False
+            could_be_an_item &= total in numbers
     return not could_be_an_item
 
 

@@ -67,7 +67,8 @@ def _json_rows(whole: object) -> list[object]:
 def _as_object(value: object) -> dict[Any, object]:
     if not isinstance(value, dict):
         raise ValueError("each row must be an object, with a key for each column")
-    return value
+    is_studio_task = "annotations" in value and isinstance(value.get("data"), dict)
+    return value["data"] | value if is_studio_task else value
 
 
 class ParquetRecords:

@@ -96,6 +96,12 @@ def with_roles(table: Table, roles: Sequence[Role], required: Sequence[Need] = (
                 give(role, places)
 
     table = replace(table, roles=found)
+    if unread := table.uncalculated.keys() & set().union(*found.values()):
+        cell = table.uncalculated[min(unread)]
+        raise CurateError(
+            f"{table.path} has formulas with no stored values, the first in cell {cell}. "
+            "Open it in a spreadsheet program and save it, which stores them."
+        )
     needs = [[need] if isinstance(need, str) else need for need in required]
     lacking = [need for need in needs if not any(name in found or name in rivals for name in need)]
     if rivals or lacking:

@@ -67,7 +67,7 @@ def likeliest_column(table: Table, role: str, places: Sequence[int] = ()) -> lis
     def unlikeness(place: int) -> tuple[bool, int]:
         values = distinct[place]
         if role == "text":
-            return False, -len(" ".join(values).split())
+            return False, -sum(len(value.split()) for value in values if not value.startswith(("[{", "{")))
         if role.startswith(("label", "prediction")):
             return len(values) < 2, len(values)
         # An item comes back for each of its annotators.

@@ -48,6 +48,7 @@ class Table:
     records: list[list[str]]  # trimmed cells, at least one per column
     separator: str = ""  # "" unless the file is CSV or TSV
     class_labels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # a `ClassLabel`'s, by heading
+    uncalculated: Mapping[int, str] = field(default_factory=dict)  # by place, a formula that has no value
     roles: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the places of each role's columns
 
     @classmethod

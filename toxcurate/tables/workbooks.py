@@ -19,6 +19,7 @@ from python_calamine import (
     SheetTypeEnum,
     SheetVisibleEnum,
 )
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from toxcurate.errors import CurateError
 from toxcurate.tables.cells import KEPT_DIGITS, cell_text, guard_cell, unguard_cells
@@ -28,7 +29,8 @@ from toxcurate.tables.text_files import readable
 _TEXT_WIDTH, _OTHER_WIDTH = 80, 20  # of a column, in characters
 # A cell with a formula and no value. The type "str" marks a formula whose value is the empty text.
 _UNCALCULATED = re.compile(
-    rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f(?:[^<>]*/>|[^<>]*>[^<>]*</f>)(?:<v ?/>|<v></v>)?</c>'
+    rb'<c r="([A-Z]{1,3}\d{1,7})"(?![^<>]*t="str")[^<>]*>'
+    rb"<f(?:[^<>]*/>|[^<>]*>[^<>]*</f>)(?:<v ?/>|<v></v>)?</c>"
 )
 
 
@@ -36,6 +38,7 @@ _UNCALCULATED = re.compile(
 class Worksheet:
     name: str
     records: list[Record]
+    uncalculated: dict[int, str]  # by place, the first cell whose formula has no stored value
     separator: str = ""
 
     def top(self) -> Iterator[Record]:
@@ -51,10 +54,9 @@ def workbook_sheets(path: Path) -> list[Worksheet]:
         with readable(path, MAX_TABLE_BYTES), ZipFile(path) as archive, path.open("rb") as file:
             if sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
                 raise CurateError(f"{path} unpacks to over {MAX_TABLE_BYTES:,} bytes. Split it.")
-            _check_formulas_have_values(path, archive)
-            book = CalamineWorkbook.from_filelike(file)
+            book, formulas = CalamineWorkbook.from_filelike(file), _uncalculated_cells(archive)
             return [
-                Worksheet(sheet.name, _records(book.get_sheet_by_name(sheet.name, load_merged_cells=True)))
+                _worksheet(book.get_sheet_by_name(sheet.name, load_merged_cells=True), formulas)
                 for sheet in book.sheets_metadata
                 if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             ]
@@ -64,17 +66,13 @@ def workbook_sheets(path: Path) -> list[Worksheet]:
         ) from error
 
 
-def _check_formulas_have_values(path: Path, archive: ZipFile) -> None:
-    """Libraries such as openpyxl save a formula without its value, and its cell would pass for empty."""
-    for name in archive.namelist():
-        if name.startswith("xl/worksheets/") and (cell := _UNCALCULATED.search(archive.read(name))):
-            raise CurateError(
-                f"{path} has formulas with no stored values, the first in cell {cell[1].decode()}. Open it "
-                "in a spreadsheet program and save it, which stores them."
-            )
+def _uncalculated_cells(archive: ZipFile) -> list[str]:
+    """Of every sheet. openpyxl saves a formula without its value, and its cell would pass for empty."""
+    sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+    return [cell.decode() for sheet in sheets for cell in _UNCALCULATED.findall(sheet)]
 
 
-def _records(sheet: CalamineSheet) -> list[Record]:
+def _worksheet(sheet: CalamineSheet, formulas: Sequence[str]) -> Worksheet:
     top, left = sheet.start or (0, 0)
     rows = [
         unguard_cells([cell_text(cell.value if isinstance(cell, CellError) else cell) for cell in row])
@@ -85,7 +83,15 @@ def _records(sheet: CalamineSheet) -> list[Record]:
         if first >= top and 0 <= column - left < sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    return [(line, row) for line, row in enumerate(rows, top + 1) if any(row)]
+    uncalculated: dict[int, str] = {}
+    for cell in formulas:
+        number, column = xl_cell_to_rowcol(cell)
+        row = rows[number - top] if 0 <= number - top < len(rows) else []
+        if not any(row[column - left : column - left + 1]):  # a cell with a value is another sheet's formula
+            uncalculated.setdefault(column - left, cell)
+    return Worksheet(
+        sheet.name, [(line, row) for line, row in enumerate(rows, top + 1) if any(row)], uncalculated
+    )
 
 
 def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

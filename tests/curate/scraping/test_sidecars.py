@@ -53,6 +53,8 @@ def words(workspace):
         (None, "en-US", [".de.vtt", ".en-de.vtt", ".en.vtt", ".vtt"], ".en.vtt"),
         (None, "en", [".en-GB.srt"], ".en-GB.srt"),
         (None, "en", [".eng-US.vtt"], ".eng-US.vtt"),
+        ("de", None, [".ger.srt"], ".ger.srt"),
+        ("de", None, [".und.srt"], ".und.srt"),
         (None, "und", [".en.vtt", ".hi-orig.vtt"], ".hi-orig.vtt"),
         (None, None, [".de.vtt"], ".de.vtt"),
         (None, "und", [".de.vtt"], HEARD),
@@ -137,9 +139,10 @@ def test_a_section_takes_neither_the_video_s_subtitles_nor_its_address(
         (".en.vtt", URL) if is_whole else (HEARD, None)
     )
     assert ("talk.en.vtt is not used" in row["detail"]) != is_whole
-    subtitle(talk, ".json")
-    curate(workspace, "scrape", talk)
-    assert words(workspace) == ".json"
+    for ending in (".json",) if is_whole else (".srt", ".json"):  # made for this file, and not by yt-dlp
+        subtitle(talk, ending)
+        curate(workspace, "scrape", talk)
+        assert words(workspace) == ending
 
 
 def test_the_speech_model_hears_what_has_only_a_translation(curate, make_workspace, tmp_path):

@@ -189,6 +189,34 @@ def test_a_question_that_the_form_hid_leaves_the_others(write, tmp_path):
         assert rows(workspace, "rude", "kind") == [("no", None), ("yes", "insult"), ("yes", "threat")]
 
 
+def test_notes_and_marked_words_in_a_flat_export_are_no_text_and_no_task(curate, write, tmp_path):
+    flat = [
+        {
+            "id": n,
+            "review": f"a post of kind {n}",
+            "comment": f"note {user}",
+            "tone": "ab"[n],
+            "annotator": user,
+        }
+        | {"label": [{"start": 0, "end": 1, "text": "xy"[n], "labels": ["slur"]}]}
+        | {"annotation_id": 2 * n + user, "updated_at": "2025-01-01T10:00:00Z"}
+        for n in range(2)
+        for user in (1, 2)
+    ]
+    asked = curate("-w", tmp_path / "new", "import", write("a.json", json.dumps(flat)), ok=False)
+    curate(*curate(*asked.suggestion, ok=False).suggestion)
+    with tc.Workspace(tmp_path / "new") as workspace:
+        assert rows(workspace, "text", "tone") == [("a post of kind 0", "a"), ("a post of kind 1", "b")]
+
+
+def test_other_commands_read_a_full_export(write):
+    task = with_parts(("label", "choices", ["toxic"]))
+    train, test = (write(f"{name}.json", json.dumps([task])) for name in ("train", "test"))
+    assert tc.audit_files({"train": train, "test": test}).splits[0].exact_duplicates == 1
+    unusual = write("b.json", json.dumps([task | {"data": {"review": "you fool"}}]))
+    assert tc.annotate.agreement(unusual)[0].ratings == 2
+
+
 def test_a_multiple_choice_is_refused_as_a_task(curate, make_workspace, write, tmp_path):
     path = write("a.json", json.dumps([with_parts(("toxicity", "choices", ["insult", "threat"]))]))
     for command in (

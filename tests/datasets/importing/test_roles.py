@@ -271,3 +271,13 @@ def test_a_first_row_of_data_is_not_offered_as_the_header(curate, new, write):
 def test_an_annotator_is_not_offered_as_a_task(curate, new, write):
     asked = curate(*new, write("a.csv", table(text=None, annotator="pq", tone="aab")), ok=False)
     assert asked.suggestion[-2:] == ["--label", "tone"]
+
+
+def test_grades_that_differ_by_a_sign_are_classes_of_their_own(curate, new, write):
+    (row,) = curate(*new, write("a.csv", table(text=None, label=["A+", "A", "A-"])), "--json").rows
+    assert row["classes"] == {"label": {"A": 3, "A+": 3, "A-": 2}}
+
+
+def test_lists_of_votes_are_not_called_several_labels(curate, new, write):
+    path = write("a.csv", table(text=None, label=['"[0, 0, 1]"', '"[1, 1, 1]"']))
+    assert "Name it with --votes" in curate(*new, path, ok=False).stderr

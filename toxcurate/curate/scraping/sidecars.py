@@ -58,7 +58,8 @@ def _objection(
 ) -> str | None:
     language, duration = language_of(sidecar.tag), source.duration or 0
     # A section starts at a key frame near the time that was asked for, so shifting the cues would be a guess.
-    if description and not description.is_whole(duration) and _kind(sidecar.path) == "cues":
+    is_downloaded = sidecar.tag and _kind(sidecar.path) == "cues"  # yt-dlp names the language of each file
+    if is_downloaded and description and not description.is_whole(duration):
         return "the media is not the whole video, so the times may be wrong"
     objection = misfit(sidecar.path, language, spoken, duration)
     if not (objection or spoken) and language and not is_stored(workspace, source, sidecar.path):
@@ -98,6 +99,6 @@ def _sidecars_in(folder: Path, _modified: int) -> dict[str, list[_Sidecar]]:
         if path.suffix.lower() in _SUFFIXES and path.is_file():
             found[path.stem.casefold()].append(_Sidecar(path, ""))
             name, _, tag = path.stem.rpartition(".")
-            if name and language_of(tag):
-                found[name.casefold()].append(_Sidecar(path, tag))
+            if name and (language_of(tag) or tag == "und"):
+                found[name.casefold()].append(_Sidecar(path, tag if language_of(tag) else ""))
     return found

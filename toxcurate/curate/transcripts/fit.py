@@ -14,6 +14,12 @@ from toxcurate.schemas.records import Source, Span
 
 _LINGERING_SECONDS = 5.0  # YouTube's last caption is timed to stay on the screen after the video has ended
 _LANGUAGE_HEADER = re.compile(r"WEBVTT.*\n(?:Kind:.*\n)?Language: *([\w-]+)")  # as YouTube writes it
+# ISO 639-2's second code for some languages, which Matroska and subtitle sites use, and yt-dlp does not know.
+_LIBRARY_CODES = {
+    **{"alb": "sq", "arm": "hy", "baq": "eu", "bur": "my", "chi": "zh", "cze": "cs", "dut": "nl"},
+    **{"fre": "fr", "geo": "ka", "ger": "de", "gre": "el", "ice": "is", "mac": "mk", "mao": "mi"},
+    **{"may": "ms", "per": "fa", "rum": "ro", "slo": "sk", "tib": "bo", "wel": "cy"},
+}
 
 
 def language_of(tag: str) -> str | None:
@@ -25,7 +31,7 @@ def language_of(tag: str) -> str | None:
     if len(code) == 3:
         from yt_dlp.utils import ISO639Utils  # Few files need it, and the others should not wait for it.
 
-        code = ISO639Utils.long2short(code) or code
+        code = ISO639Utils.long2short(code) or _LIBRARY_CODES.get(code, code)
     return None if code == "und" else code
 
 

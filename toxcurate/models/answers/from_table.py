@@ -48,7 +48,8 @@ def table_answers(given: str | Path | pd.DataFrame, mapping: ClassMap, split: st
             del probs[task]
         if (numbers == labels)[labelled].all():
             _doubt_perfect_score(table, task, int(labelled.sum()))
-    say_ignored(table)
+    if "scores" not in table:  # what `predict` writes is read as it is
+        say_ignored(table)
     return Answers(Path(name).name, data, split, rows, classes, probs)
 
 

@@ -17,7 +17,12 @@ MAX_LINE_CHARACTERS = 20_000
 _TIMING = re.compile(r"\s*([\d:.,]+)\s*-->\s*([\d:.,]+)")
 _NO_CUE_TEXT = re.compile(r"(?:NOTE|STYLE|REGION)\b|```")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]{0,80})?\s([^<>]{1,200})>")
-_MARKUP = re.compile(r"</?[A-Za-z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}")
+# Only the tags that these formats have, since anything else in angle brackets may have been said.
+_MARKUP = re.compile(
+    r"</?(?:[abcisuv]|br|em|strong|p|div|font|span|ruby|rt)(?:\.[^\s<>]{0,200})?(?:\s+[\w-]+=[^<>]{0,200})?\s*/?>"
+    r"|</?lang\b[^<>]{0,40}>|<\d[\d:.,]{4,20}>|\{\\[^{}]{0,200}\}",
+    re.IGNORECASE,
+)
 _HIGHLIGHT_END = re.compile(r"</(?:u|b|font|c|span)>", re.IGNORECASE)
 _INLINE_TIME = re.compile(r"<((?:\d{1,4}:)?\d\d:\d\d\.\d{3})>")
 _BLEEP_IN_MARKUP = re.compile(r"[<*](bl?eep|censored)[>*]", re.IGNORECASE)
