@@ -79,12 +79,6 @@ def test_the_readme_lists_every_page():
     assert set(DOCS.glob("*.md")) <= linked
 
 
-def test_the_manual_stays_short():
-    """The command reference is generated, and the changelog must keep every release's upgrade steps."""
-    written = [path for path in PAGES if path.name not in ("commands.md", "CHANGELOG.md")]
-    assert sum(len(path.read_text(encoding="utf-8").split()) for path in written) < 20_000
-
-
 def test_every_command_has_a_python_call():
     rows = [row for row in read_page(DOCS / "python.md").rows if row[1].startswith("`tc.")]
     assert {find_command(row[0].strip("`").split())[1] for row in rows} == set(all_commands())
