@@ -1,4 +1,4 @@
-"""Finding what ties rows together, and counting the ties that cross from one split to another."""
+"""Finding what links rows, and counting the links that cross from one split to another."""
 
 from toxcurate.datasets.audit.counts import Audit, audit_frame, audit_rows
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Matches, Ties, column_keys
+from toxcurate.datasets.audit.links import ABSENT, Grouping, LinkRules, Links, Matches, column_keys
 from toxcurate.datasets.audit.near_duplicates import Indices
 from toxcurate.datasets.reading import split_order
 from toxcurate.display import Record, Table, tabular
@@ -103,9 +103,10 @@ def audit_rows(
         "near_duplicates": matches.near != ABSENT,
         "shared_groups": is_grouped,
         "stock_phrases": matches.is_stock,
-        "exact_duplicates_of_train": Ties.of(links.text.verbatim).seen_earlier(ranks.clip(max=1)) & is_exact,
-        "shared_speakers": Ties.of(speakers).seen_earlier(ranks),
-        "shared_files": Ties.of(_file_keys(frame)).seen_earlier(ranks) & is_grouped,
+        "exact_duplicates_of_train": Grouping.of(links.text.verbatim).seen_earlier(ranks.clip(max=1))
+        & is_exact,
+        "shared_speakers": Grouping.of(speakers).seen_earlier(ranks),
+        "shared_files": Grouping.of(_file_keys(frame)).seen_earlier(ranks) & is_grouped,
     }
     texts = np.where(links.text.is_stock, ABSENT, links.text.verbatim)
     lookups = [texts, *(column_keys(frame, column) for column in rules.groups)]
@@ -154,7 +155,7 @@ def _audit_task(
     train, own = known & (ranks == 0), known & (ranks == rank)
     in_train, in_own = (np.bincount(labels[rows], minlength=len(classes)) for rows in (train, own))
 
-    texts = Ties.of(np.where(known & (ranks <= rank), lookups[0], ABSENT))
+    texts = Grouping.of(np.where(known & (ranks <= rank), lookups[0], ABSENT))
     conflicts = int(own[texts.rows[texts.disagree(labels)]].sum())
 
     majority = lookup = None

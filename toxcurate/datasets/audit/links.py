@@ -1,4 +1,4 @@
-"""What ties rows together: a shared recording, channel or speaker, a re-upload, or the same text."""
+"""What links rows: a shared recording, channel or speaker, joined sources, or the same text."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -40,8 +40,8 @@ class LinkRules:
 
 
 @dataclass(frozen=True)
-class Ties:
-    """Row `rows[i]` has key `keys[i]`. Rows with a key in common belong in one split."""
+class Grouping:
+    """Row `rows[i]` is in the group `keys[i]`, and may be in several. A group's rows belong in one split."""
 
     rows: Indices
     keys: Indices
@@ -52,8 +52,8 @@ class Ties:
         return cls(rows, keys[rows])
 
     @classmethod
-    def join(cls, parts: Sequence["Ties"]) -> Self:
-        """All the ties, with each part's keys kept apart from the others'."""
+    def join(cls, parts: Sequence["Grouping"]) -> Self:
+        """All the parts' groups, with each part's keys kept apart from the others'."""
         offsets = np.cumsum([0, *(part.key_count for part in parts)])
         keys = [part.keys + offset for part, offset in zip(parts, offsets, strict=False)]
         return cls(np.concatenate([part.rows for part in parts]), np.concatenate(keys))
@@ -67,11 +67,11 @@ class Ties:
         """In order. `np.unique` takes a hundred times as long."""
         return np.flatnonzero(np.bincount(self.keys))
 
-    def only(self, kept: Mask) -> "Ties":
-        return Ties(self.rows[kept], self.keys[kept])
+    def only(self, kept: Mask) -> "Grouping":
+        return Grouping(self.rows[kept], self.keys[kept])
 
     def components(self, row_count: int) -> Indices:
-        """A number per row, equal for rows that a chain of ties joins."""
+        """A number per row, equal for rows that a chain of groups links."""
         return _components(row_count + self.key_count, self.rows, self.keys + row_count)[:row_count]
 
     def seen_earlier(self, ranks: Indices) -> Mask:
@@ -85,7 +85,7 @@ class Ties:
         return _if_earlier(present.rows, first[present.keys], ranks)
 
     def disagree(self, values: Indices) -> Mask:
-        """Per tie: whether the rows that share its key have more than one value."""
+        """Per entry of `rows`: whether the rows that share its key have more than one value."""
         lowest, highest = self.lowest(values, self.key_count), -self.lowest(-values, self.key_count)
         return np.asarray((lowest != highest)[self.keys])
 
@@ -94,6 +94,9 @@ class Ties:
         lowest = np.full(key_count, _NEVER)
         np.minimum.at(lowest, self.keys, ranks[self.rows])
         return lowest
+
+
+Ties = Grouping
 
 
 @dataclass(frozen=True)
@@ -123,12 +126,12 @@ class TextColumn:
         self.is_stock: Mask = np.append(is_short, False)[self.verbatim]
         self._form_count = len(distinct_forms)
         listed = distinct_forms.tolist()
-        self._index, self._runs = NearIndex(listed, rules.near_similarity), Ties(*shared_runs(listed))
+        self._index, self._runs = NearIndex(listed, rules.near_similarity), Grouping(*shared_runs(listed))
 
     @property
-    def equal(self) -> Ties:
+    def equal(self) -> Grouping:
         """Between the texts that are equal once normalised, but for stock phrases."""
-        return Ties.of(np.where(self.is_stock, ABSENT, self.normal))
+        return Grouping.of(np.where(self.is_stock, ABSENT, self.normal))
 
     def of_rows(self, rows: Indices) -> "TextColumn":
         """It answers as a new column of these rows would, and shares the index of the texts."""
@@ -140,13 +143,13 @@ class TextColumn:
         )
         return part
 
-    def clusters(self) -> Ties:
+    def clusters(self) -> Grouping:
         """A key for each set of texts that a chain of near pairs joins."""
         among = self.equal.distinct_keys
         cluster = self._runs.components(self._form_count)
         for left, right in self._index.pairs(among, lambda left, right: cluster[left] != cluster[right]):
             cluster[:] = _components(self._form_count, cluster[left], cluster[right])[cluster]
-        return Ties(self.equal.rows, cluster[self.equal.keys])
+        return Grouping(self.equal.rows, cluster[self.equal.keys])
 
     def near_earlier(self, ranks: Indices) -> Indices:
         """Per row, a row of lower rank whose text is equal or near once normalised, or `ABSENT`."""
@@ -167,7 +170,7 @@ class TextColumn:
 
 
 class Links:
-    """The ties among a frame's rows. Splitting and auditing both ask it, so they cannot disagree."""
+    """The links among a frame's rows. Splitting and auditing both ask it, so they cannot disagree."""
 
     def __init__(
         self,
@@ -177,10 +180,10 @@ class Links:
         wider: "Links | None" = None,
     ) -> None:
         """`wider` has these rows among others, under the same ids and texts, which are not indexed again."""
-        self.by_column = {column: Ties.of(column_keys(frame, column)) for column in rules.groups}
+        self.by_column = {column: Grouping.of(column_keys(frame, column)) for column in rules.groups}
         if copies:
-            self.by_column["copies"] = _copy_ties(frame, copies)
-        self.groups = Ties.join(list(self.by_column.values()))
+            self.by_column["copies"] = _joined_sources(frame, copies)
+        self.groups = Grouping.join(list(self.by_column.values()))
         self._ids = pd.Index(frame.get("id", frame.index))
         if wider:
             rows = wider._ids.get_indexer(self._ids).astype(np.int64)
@@ -189,14 +192,14 @@ class Links:
             self._columns = _text_columns(frame, rules)
         self.text = self._columns[0]
 
-    def text_clusters(self) -> Ties:
-        return Ties.join([column.clusters() for column in self._columns])
+    def text_clusters(self) -> Grouping:
+        return Grouping.join([column.clusters() for column in self._columns])
 
     def matches(self, ranks: Indices) -> Matches:
-        exact = np.where(self.text.is_stock, ABSENT, Ties.of(self.text.verbatim).earlier_rows(ranks))
+        exact = np.where(self.text.is_stock, ABSENT, Grouping.of(self.text.verbatim).earlier_rows(ranks))
         near = np.maximum.reduce([column.near_earlier(ranks) for column in self._columns])
         near[exact != ABSENT] = ABSENT
-        stock = Ties.of(self.text.normal).seen_earlier(ranks) & self.text.is_stock & (near == ABSENT)
+        stock = Grouping.of(self.text.normal).seen_earlier(ranks) & self.text.is_stock & (near == ABSENT)
         return Matches(exact, near, self.groups.earlier_rows(ranks), stock)
 
 
@@ -241,11 +244,11 @@ def _keys(values: pd.Series) -> tuple[Indices, pd.Index]:
     return renumbered[keys].astype(np.int64), distinct[is_value]
 
 
-def _copy_ties(frame: pd.DataFrame, copies: Sequence[tuple[str, str]]) -> Ties:
+def _joined_sources(frame: pd.DataFrame, copies: Sequence[tuple[str, str]]) -> Grouping:
     ends = pd.DataFrame(list(copies), dtype="str").melt(value_name="source", ignore_index=False)
     rows = pd.DataFrame({"source": frame["source"].array, "row": np.arange(len(frame))})
-    tied = ends.reset_index(names="key").merge(rows, on="source")
-    return Ties(tied["row"].to_numpy(np.int64), tied["key"].to_numpy(np.int64))
+    joined = ends.reset_index(names="key").merge(rows, on="source")
+    return Grouping(joined["row"].to_numpy(np.int64), joined["key"].to_numpy(np.int64))
 
 
 def _components(size: int, left: Indices, right: Indices) -> Indices:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from toxcurate.datasets import selection
-from toxcurate.datasets.audit.links import Ties
+from toxcurate.datasets.audit.links import Grouping
 from toxcurate.datasets.audit.near_duplicates import Indices, Mask
 from toxcurate.schemas.dataset_settings import SplitSettings
 from toxcurate.schemas.recipe import Recipe
@@ -77,16 +77,16 @@ def _percentages(shares: pd.Series) -> str:
     return "/".join(f"{share * 100:.0f}" for share in shares)
 
 
-def group_numbers(ties: Mapping[str, Ties], rows: Indices, row_count: int) -> Indices:
-    """For each of these rows, a number that is equal for those that their own ties join."""
-    joined = Ties.join(list(ties.values()))
+def group_numbers(links: Mapping[str, Grouping], rows: Indices, row_count: int) -> Indices:
+    """For each of these rows, a number that is equal for those that their own links join."""
+    joined = Grouping.join(list(links.values()))
     return joined.only(np.isin(joined.rows, rows)).components(row_count)[rows]
 
 
-def describe_group(frame: pd.DataFrame, members: Indices, ties: Mapping[str, Ties]) -> str:
-    """`ties` are by the column that they are of. It quotes texts and names, so no export may hold it."""
+def describe_group(frame: pd.DataFrame, members: Indices, links: Mapping[str, Grouping]) -> str:
+    """`links` has a grouping per column. The result quotes texts and names, so no export may hold it."""
     joins = []
-    for column, own in ties.items():
+    for column, own in links.items():
         inside = own.only(np.isin(own.rows, members))
         keys, firsts, sizes = np.unique(inside.keys, return_index=True, return_counts=True)
         for place in np.argsort(-sizes, kind="stable")[:_JOINS_NAMED]:
@@ -105,7 +105,7 @@ def describe_group(frame: pd.DataFrame, members: Indices, ties: Mapping[str, Tie
 
 def _name(row: pd.Series, column: str) -> str:
     if column == "copies":
-        return f"sound that {row['source']} shares with another source"
+        return f"speech that {row['source']} shares with another source (see `curate joins`)"
     if column == "text":
         return f"the text {row['text'][:60]!r}, or one near it"
     return f"the {column} {str(row[column])[:60]!r}"

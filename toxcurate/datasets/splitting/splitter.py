@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from toxcurate.datasets import selection
-from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, Ties, column_keys
+from toxcurate.datasets.audit.links import ABSENT, Grouping, LinkRules, Links, column_keys
 from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
 from toxcurate.datasets.rows import LabelledRows
 from toxcurate.datasets.splitting import moving, placing, shortfalls
@@ -130,13 +130,13 @@ class Splitter:
             notes.append(_trigger_note(self._terms, int((kept & (places == TRIGGER)).sum())))
         is_off_ratio = shortfalls.is_off_ratio(frame["split"][kept], recipe.split)
         # Near texts take long to find, so they are followed only where the ratio needs explaining.
-        ties = self._links.by_column | {
+        links = self._links.by_column | {
             "text": self._text_clusters if is_off_ratio else self._links.text.equal
         }
         rows = np.flatnonzero(kept)
-        groups = shortfalls.group_numbers(ties, rows, len(kept))
+        groups = shortfalls.group_numbers(links, rows, len(kept))
         large = shortfalls.large_group(groups, places[rows], is_off_ratio)
-        large_group = shortfalls.describe_group(frame, rows[large], ties) if large.sum() > 1 else None
+        large_group = shortfalls.describe_group(frame, rows[large], links) if large.sum() > 1 else None
         frame = frame[kept].reset_index(drop=True)
         if is_off_ratio:
             notes.append(
@@ -148,7 +148,7 @@ class Splitter:
         )
 
     @cached_property
-    def _text_clusters(self) -> Ties:
+    def _text_clusters(self) -> Grouping:
         return self._links.text_clusters()
 
     def _strata(self) -> Indices:
