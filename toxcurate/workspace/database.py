@@ -1,5 +1,6 @@
 """The SQLite database as a whole: opening it, its format and other single values, and its upkeep."""
 
+import runpy
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.workspace.failures import explain
 
 # Folder N holds the scripts that take format N-1 to N. A released folder is never edited.
@@ -94,13 +96,23 @@ def _migrate(db: sqlite3.Connection, path: Path, steps: list[Path]) -> None:
     if not remaining():
         return
     _use_write_ahead_log(db)
+    # A backup may be migrated again later, and must then give its lasting rows the same keys.
+    db.create_function("digest", -1, digest, deterministic=True)
     with transaction(db):
         # Read again: another command may have migrated while this one waited for the lock.
         for step in remaining():
-            for script in sorted(step.glob("*.sql")):
-                for statement in _statements(script.read_text(encoding="utf-8")):
-                    db.execute(statement)
+            for script in sorted([*step.glob("*.sql"), *step.glob("*.py")]):
+                _run_script(db, script, path.parent)
         db.execute(f"PRAGMA user_version = {len(steps)}")
+
+
+def _run_script(db: sqlite3.Connection, script: Path, folder: Path) -> None:
+    """A script in Python does what SQL cannot, such as changing a file in the workspace's `folder`."""
+    if script.suffix == ".py":
+        runpy.run_path(str(script))["migrate"](db, folder)
+        return
+    for statement in _statements(script.read_text(encoding="utf-8")):
+        db.execute(statement)
 
 
 def _use_write_ahead_log(db: sqlite3.Connection) -> None:

@@ -5,23 +5,27 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from toxcurate.errors import CurateError
 from toxcurate.files import write_text
+from toxcurate.progress import say
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import load_recipe, parse_recipe, read_recipe_text
 from toxcurate.workspace import database
 from toxcurate.workspace.credentials import Credentials
+from toxcurate.workspace.failures import explain
+from toxcurate.workspace.ledger import Ledger
 
 RECIPE_FILE = "curate.toml"
 DATABASE_FILE = "curate.db"
 CREDENTIALS_FILE = "credentials.json"
+LEDGER_FOLDER = "ledger"
 SOURCES_FOLDER, CLIPS_FOLDER = "media/sources", "media/clips"
-_MADE_BY_WORK = (CREDENTIALS_FILE, SOURCES_FOLDER, CLIPS_FOLDER, "studio")
+_MADE_BY_WORK = (CREDENTIALS_FILE, LEDGER_FOLDER, SOURCES_FOLDER, CLIPS_FOLDER, "studio")
 
 
 class Workspace:
@@ -41,7 +45,7 @@ class Workspace:
         self.credentials = Credentials(self.root / CREDENTIALS_FILE)
         self._thread = threading.local()
         # Before the recipe: a newer release's has keys that would only be reported as unknown.
-        self._thread.db = database.connect(self.root / DATABASE_FILE)
+        self._connect()
         try:
             self.recipe: Recipe = load_recipe(self.root / RECIPE_FILE)
         except CurateError:
@@ -89,12 +93,39 @@ class Workspace:
     def db(self) -> sqlite3.Connection:
         """This thread's connection. Rows can be indexed by column name."""
         if not hasattr(self._thread, "db"):
-            self._thread.db = database.connect(self.root / DATABASE_FILE)
+            self._connect()
         connection: sqlite3.Connection = self._thread.db
         return connection
 
-    def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
-        return database.transaction(self.db)
+    @property
+    def ledger(self) -> Ledger:
+        if not hasattr(self._thread, "db"):
+            self._connect()
+        ledger: Ledger = self._thread.ledger
+        return ledger
+
+    def _connect(self) -> None:
+        """Opens this thread's connection, and brings the database and the ledger into step."""
+        self._thread.db = db = database.connect(self.root / DATABASE_FILE)
+        try:
+            self._thread.ledger = Ledger(self.root / LEDGER_FOLDER, db)
+            if self.ledger.has_unread_files():
+                self.ledger.replay()
+        except BaseException:
+            vars(self._thread).pop("db").close()
+            raise
+        try:
+            self.ledger.fill()
+        except (OSError, sqlite3.OperationalError) as error:  # The database is whole, and can still be read.
+            say(f"Warning: {LEDGER_FOLDER}/ could not be brought up to date. {explain(error)}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing, and may be nested. When the outermost one ends, the ledger has its lasting rows."""
+        with database.transaction(self.db) as db:
+            yield db
+        if not db.in_transaction:
+            self.ledger.copy_new_rows()
 
     def close(self) -> None:
         if connection := vars(self._thread).pop("db", None):
