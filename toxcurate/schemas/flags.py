@@ -26,6 +26,20 @@ DUPLICATE_RECORDING = "duplicate_recording"  # an earlier source has this speech
 MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
 WITHHELD_CLIP = "withheld_clip"  # in exports alone: the clip speaks a phone number or an e-mail address
 
+# The flags that the program sets. They describe one item. Any other is a curator's own, and places a hold on
+# the item's stretch of the recording.
+AUTOMATIC_FLAGS = ADVISORY_FLAGS | {
+    "truncated",
+    "mostly_english",
+    "too_short",
+    "too_long",
+    "no_audio",
+    "no_speech",
+    "changed_clip",
+    DUPLICATE_RECORDING,
+    MISSING_MEDIA,
+}
+
 
 def is_held(flags: Iterable[str]) -> bool:
     return not ADVISORY_FLAGS.issuperset(flags)

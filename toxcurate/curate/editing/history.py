@@ -1,20 +1,21 @@
 """Storing an edit once its cost is accepted, and taking it back."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
-from toxcurate.curate.editing.changes import Plan
+from toxcurate.curate.editing.changes import Change, Plan
 from toxcurate.curate.editing.span_text import tidy
 from toxcurate.curate.items import add_correction, describe
 from toxcurate.curate.transcripts.overrides import choose_language
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
-from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT
+from toxcurate.schemas.flags import AUTOMATIC_FLAGS, DISPUTED_TRANSCRIPT
 from toxcurate.schemas.records import Item
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries import edits
+from toxcurate.workspace.queries import edits, holds
 from toxcurate.workspace.queries.items import add_items, get_items
 from toxcurate.workspace.queries.stage_runs import TRANSCRIBE
 
@@ -81,18 +82,41 @@ def store(workspace: Workspace, plan: Plan, *, yes: bool, dry_run: bool = False)
         return summary, 0
     lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
     edit = edits.begin_edit(workspace, json.dumps(asdict(summary)), [*existing, *replaced])
+    held = holds.holds_on(workspace, plan.stored)
     for item, predecessors in changed.values():
+        earlier = {hold.flag for old in predecessors for hold in held.get(old, ())}
+        lifted = earlier.difference(item.flags)
+        for hold in {hold for found in holds.holds_on(workspace, predecessors).values() for hold in found}:
+            if hold.flag in lifted:
+                holds.lift_hold(workspace, edit, hold, item)
+        if predecessors and item.id not in predecessors:
+            item = replace(item, flags=tuple(flag for flag in item.flags if flag not in earlier))
         if (old := existing.get(item.id)) is None:
             add_items(workspace, [replace(describe(item, lexicon), flags=item.flags)])
             edits.note_created(workspace, edit, item.id)
         elif old.flags != item.flags or list(predecessors) != [item.id]:
             edits.mark_edited(workspace, edit, item)
+        for flag in item.flags:
+            if flag not in AUTOMATIC_FLAGS and flag not in earlier:
+                holds.place_hold(workspace, edit, item, flag)
         if item.id in corrected:
             add_correction(workspace, item.id, item.text, AUTHOR, lexicon)
             edits.note_corrected(workspace, edit, item.id)
         for predecessor in replaced.intersection(predecessors):
             edits.supersede(workspace, edit, predecessor, item.id)
     return summary, edit
+
+
+def restore_span(
+    workspace: Workspace, source_id: str, start: float, end: float, text: str, replaces: Sequence[str]
+) -> str:
+    """Repeats an edit that a restored database lacks, whatever it costs. Returns the new item's id."""
+    stored = {item.id: item for item in get_items(workspace, replaces)}
+    plan = Plan(workspace, {0: Change(list(stored), source_id, start, end, text)}, stored)
+    if plan.problems:
+        raise CurateError(f"The span {start} to {end} s of {source_id} cannot be made: {plan.problems[0]}.")
+    store(workspace, plan, yes=True)
+    return plan.results[0]
 
 
 def set_language(workspace: Workspace, source_id: str, language: str) -> EditSummary:
@@ -123,6 +147,7 @@ def take_back(workspace: Workspace, *, yes: bool, dry_run: bool = False) -> Edit
         if edit["source"]:
             with workspace.exclusive(TRANSCRIBE):
                 choose_language(workspace, edit["source"], edit["old_language"] or "auto")
+        holds.undo_holds(workspace, edit["id"])
         for clip in edits.undo_edit(workspace, edit["id"]):
             workspace.path(clip).unlink(missing_ok=True)
         return summary
