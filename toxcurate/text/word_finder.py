@@ -14,7 +14,7 @@ from rapidfuzz.fuzz import ratio
 
 from toxcurate.text.lexicon import Lexicon
 from toxcurate.text.normalize import normalize
-from toxcurate.text.sound_keys import loose_spelling, roman_sounds, sound_key
+from toxcurate.text.sounds_alike import loose_spelling, roman_sounds, sound_key
 
 SAME, SAME_SOUND, NEAR = 0, 1, 2  # how far a word is from the one wanted
 _NEAR_RATIO = 88

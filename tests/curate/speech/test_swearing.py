@@ -11,7 +11,7 @@ from toxcurate.curate.speech.swearing import SwearingCheck
 from toxcurate.curate.speech.transcriber import Recording, Transcriber
 from toxcurate.schemas.records import Word
 from toxcurate.text.lexicon import Entry, Lexicon, built_in_lexicon
-from toxcurate.text.sound_keys import sound_key
+from toxcurate.text.sounds_alike import sound_key
 
 
 class Verdicts:

@@ -20,7 +20,7 @@ from toxcurate.curate.speech.vocabulary import Vocabulary
 from toxcurate.schemas.records import Word
 from toxcurate.text.lexicon import Entry, Lexicon
 from toxcurate.text.normalize import normalize
-from toxcurate.text.sound_keys import common_sound_keys, sound_key
+from toxcurate.text.sounds_alike import common_sound_keys, sound_key
 from toxcurate.text.wordlists import english_words, hindi_words
 
 Key = TypeVar("Key")

@@ -1,9 +1,8 @@
 """Storing and reading sources and their transcripts."""
 
 from collections.abc import Iterable
-from typing import Literal
 
-from toxcurate.schemas.records import Source, Span, Word
+from toxcurate.schemas.records import Source, Span, TranscriptOrigin, Word
 from toxcurate.workspace.queries.rows import (
     COLUMNS,
     first_value,
@@ -13,8 +12,6 @@ from toxcurate.workspace.queries.rows import (
     update_row,
 )
 from toxcurate.workspace.store import Workspace
-
-TranscriptOrigin = Literal["speech", "subtitles"]
 
 # Not INSERT OR REPLACE: that deletes the old row, and with it everything that depends on the source.
 _UPSERT = f"{insert_statement('sources', COLUMNS[Source])} ON CONFLICT (id) DO UPDATE SET " + ", ".join(
@@ -86,6 +83,11 @@ def transcript_origin(workspace: Workspace, source_id: str) -> TranscriptOrigin 
     query = "SELECT transcribed_from FROM sources WHERE id = ?"
     origin: TranscriptOrigin | None = first_value(workspace, query, source_id)
     return origin
+
+
+def has_measured_times(workspace: Workspace, source_id: str) -> bool:
+    """Whether every word's start and end were measured in the sound, so that a word can be silenced alone."""
+    return transcript_origin(workspace, source_id) == "speech"
 
 
 def words_of(workspace: Workspace, source_id: str) -> list[Word]:
