@@ -4,7 +4,9 @@ import inspect
 import keyword
 import subprocess
 import sys
+from dataclasses import fields
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -96,6 +98,46 @@ def test_options_may_be_given_as_on_the_command_line():
     )
     with pytest.raises(tc.CurateError, match="--before must be a day"):
         tc.ScrapeOptions.of(before="yesterday")
+
+
+@pytest.mark.parametrize(
+    ("command", "kind"),
+    [
+        ("scrape", tc.ScrapeOptions),
+        ("run", tc.ScrapeOptions),
+        ("rehydrate", tc.ScrapeOptions),
+        ("import", tc.ImportOptions),
+        ("compress", tc.CompressOptions),
+    ],
+)
+def test_each_keyword_is_an_option_with_help(command, kind):
+    helps = {p.name: p.help for p in typer.main.get_command(app).commands[command].params}
+    assert all(helps[field.name] for field in fields(kind))
+
+
+def test_a_command_and_its_call_read_the_same_options(curate, workspace, monkeypatch):
+    read = []
+    monkeypatch.setattr(tc, "import_", lambda *arguments: read.append(arguments[-1]) or [])
+    curate(workspace, "import", "a.csv")
+    words = "--label a --label b --map x=y=z --order t=p,q --column id= --media-root m --missing -1"
+    curate(workspace, "import", "a.csv", *words.split())
+    assert read == [
+        tc.ImportOptions(columns={}, orders={}),
+        tc.ImportOptions(
+            labels=["a", "b"],
+            label_map={"x=y": "z"},
+            orders={"t": ["p", "q"]},
+            columns={"id": ""},
+            media_root=Path("m"),
+            missing=-1,
+        ),
+    ]
+    assert "Cannot read --map 'x'" in curate(workspace, "import", "a.csv", "--map", "x", ok=False).stderr
+
+
+@pytest.mark.parametrize("day", ["2024-01-05", "20240105", "2024/01/05", "2024-1-5", date(2024, 1, 5)])
+def test_a_day_is_read_as_people_write_it(day):
+    assert tc.ScrapeOptions(after=day).after == date(2024, 1, 5)
 
 
 def test_one_value_will_do_for_many(comments):

@@ -15,13 +15,12 @@ if TYPE_CHECKING:
     from toxcurate.curate.adaptation import adapt
     from toxcurate.curate.cutting import cut
     from toxcurate.curate.pipeline import run
-    from toxcurate.curate.scraping import ScrapeOptions, scrape
+    from toxcurate.curate.scraping import scrape
     from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
     from toxcurate.curate.transcription import transcribe
     from toxcurate.datasets.audit.files import Columns
     from toxcurate.datasets.audit_inputs import audit, audit_files
-    from toxcurate.datasets.exporting import ExportOptions, export
-    from toxcurate.datasets.importing import ImportOptions
+    from toxcurate.datasets.exporting import export
     from toxcurate.datasets.importing import import_files as import_
     from toxcurate.datasets.reading import read_dataset
     from toxcurate.datasets.rehydrate import rehydrate, workspace_for
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from toxcurate.models.runs import Run
     from toxcurate.models.settings import Settings
     from toxcurate.models.training import train, train_repeatedly
+    from toxcurate.options import CompressOptions, ExportOptions, ImportOptions, ScrapeOptions
     from toxcurate.schemas.recipe import Recipe
     from toxcurate.schemas.records import Item, Outcome, Source, Span, Word
     from toxcurate.tables import text_encoding
@@ -53,6 +53,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Columns",
+    "CompressOptions",
     "CurateError",
     "Data",
     "ExportOptions",

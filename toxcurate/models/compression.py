@@ -24,6 +24,7 @@ from toxcurate.models.runs import MANIFEST, Run
 from toxcurate.models.scoring.metrics import score
 from toxcurate.models.scoring.scorecard import Scorecard
 from toxcurate.models.training import train
+from toxcurate.options import CompressOptions
 from toxcurate.progress import say
 
 BASELINE = "fp32"
@@ -66,41 +67,40 @@ def compress(
     variants: Sequence[str] = VARIANTS,
     *,
     student: Mapping[str, Any] | None = None,
-    sparsity: float = 0.5,
-    split: str = "test",
-    timed_clips: int = 100,
-    threads: int = 1,
-    overwrite: bool = False,
+    options: CompressOptions | None = None,
+    **changes: Any,
 ) -> list[Compressed]:
     """Makes a run of each variant under `out` (default: `compressed` in the run), after plain fp32 ONNX.
 
     `student` changes the settings of distillation. What is made already is kept, and only timed again.
+    `changes` are fields of `CompressOptions`, as in `sparsity=0.3, threads=2`.
     """
     require_train("Compressing a run")
+    options = CompressOptions.of(options, **changes)
     source, wanted = speech_run(run), {name: _steps(name) for name in (BASELINE, *one_or_many(variants))}
-    if not 0 < sparsity < 1 or min(timed_clips, threads) < 1:
-        raise CurateError("The sparsity must lie between 0 and 1, and the clips and threads be at least 1.")
     folder = Path(out) if out else source.folder / "compressed"
-    original = _scorecard(source, dataset, split)
+    original = _scorecard(source, dataset, options.split)
     data = original.answers.data
     _claim(folder, source)
 
     def make(model: str, name: str, settings: Mapping[str, Any]) -> Run:
         say(f"Making {name}")
         splits = source.manifest.own_splits
-        return train(model, data, folder / name, settings, overwrite=overwrite, own_splits=splits)
+        return train(model, data, folder / name, settings, overwrite=options.overwrite, own_splits=splits)
 
     distilled = cache(lambda: make("wav2vec2", "student", _student_settings(source) | dict(student or {})))
     made = {}
     for name, steps in wanted.items():
         origin = distilled() if "distilled" in steps else source
         bits = next((_BITS[step] for step in steps if step in _BITS), 32)
-        settings = {"source": str(origin.folder), "bits": bits, "sparsity": sparsity * ("pruned" in steps)}
+        sparsity = options.sparsity if "pruned" in steps else 0.0
+        settings = {"source": str(origin.folder), "bits": bits, "sparsity": sparsity}
         exported = make("onnx", name, origin.settings.model_dump() | settings)
-        made[name] = exported, _scorecard(exported, data, split)
-    places = np.unique(np.linspace(0, len(original.rows) - 1, min(timed_clips, len(original.rows))).round())
+        made[name] = exported, _scorecard(exported, data, options.split)
+    timed = min(options.timed_clips, len(original.rows))
+    places = np.unique(np.linspace(0, len(original.rows) - 1, timed).round())
     clips = original.rows["audio"].iloc[places.astype(int)].tolist()
-    return list(_table(made, original, clips, threads))
+    return list(_table(made, original, clips, options.threads))
 
 
 def _scorecard(run: Run, dataset: Data | str | Path | None, split: str) -> Scorecard:

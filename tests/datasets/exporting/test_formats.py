@@ -26,7 +26,7 @@ from tests.datasets.annotated import (
 )
 from tests.datasets.synthetic import add_video, add_videos
 from toxcurate.datasets.exporting import annotation, formats
-from toxcurate.datasets.exporting.formats import FORMATS, TABLE_FORMATS
+from toxcurate.options import FORMATS, TABLE_FORMATS
 from toxcurate.schemas.records import Item
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items

@@ -18,6 +18,7 @@ from toxcurate.cli.commands.models import (
 from toxcurate.cli.options import ColumnOption, Commands, read_columns, wants_json
 from toxcurate.cli.printing import print_json, print_notes, print_rows
 from toxcurate.errors import CurateError
+from toxcurate.options import CompressOptions
 
 if TYPE_CHECKING:
     from toxcurate.models.comparison_table import Comparison
@@ -145,6 +146,7 @@ def grid(
 
 @app.command()
 def compress(
+    options: CompressOptions,
     run: Annotated[Path, Argument(help="A wav2vec2 run.")],
     dataset: DatasetArgument = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: RUN/compressed.")] = None,
@@ -160,11 +162,6 @@ def compress(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="Change a setting of the student. Repeatable."),
     ] = None,
-    sparsity: Annotated[float, Option(metavar="SHARE", help="The share of weights to prune.")] = 0.5,
-    split: Annotated[str, Option(metavar="NAME", help="The split to score and time.")] = "test",
-    timed_clips: Annotated[int, Option(metavar="N", help="Time at most N of its clips.")] = 100,
-    threads: Annotated[int, Option(metavar="N", help="Time with N threads.")] = 1,
-    overwrite: Annotated[bool, Option("--overwrite", help="Make the models again.")] = False,
 ) -> None:
     """Distil, prune and quantise a speech model for ONNX Runtime, and compare the results.
 
@@ -175,16 +172,5 @@ def compress(
     from toxcurate.models.compression import VARIANTS
     from toxcurate.models.settings import parse_assignments
 
-    lines = tc.compress(
-        run,
-        dataset,
-        out,
-        variants or VARIANTS,
-        student=parse_assignments(assignments or ()),
-        sparsity=sparsity,
-        split=split,
-        timed_clips=timed_clips,
-        threads=threads,
-        overwrite=overwrite,
-    )
-    print_rows(lines)
+    student = parse_assignments(assignments or ())
+    print_rows(tc.compress(run, dataset, out, variants or VARIANTS, student=student, options=options))

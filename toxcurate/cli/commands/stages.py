@@ -17,6 +17,7 @@ from toxcurate.cli.options import (
     wants_json,
 )
 from toxcurate.cli.printing import print_json, print_outcomes, print_rows
+from toxcurate.options import ScrapeOptions
 
 app = Commands()
 
@@ -50,7 +51,7 @@ ClipsOption = Annotated[
 
 
 @app.command()
-def scrape(options: "tc.ScrapeOptions", sources: SourcesArgument = None) -> None:
+def scrape(options: ScrapeOptions, sources: SourcesArgument = None) -> None:
     """Fetch videos or their comments, or copy local media into the workspace.
 
     \b
@@ -104,7 +105,7 @@ def cut(clips: ClipsOption = True, sources: OnlyOption = None, ray: RayOption = 
 
 @app.command(cls=CommandWithRay)
 def run(
-    options: "tc.ScrapeOptions",
+    options: ScrapeOptions,
     sources: SourcesArgument = None,
     model: ModelOption = None,
     subtitles: SubtitlesOption = None,

@@ -10,7 +10,7 @@ from pathlib import Path
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.identity import video_address
 from toxcurate.curate.scraping.local import add_file
-from toxcurate.curate.scraping.options import ScrapeOptions
+from toxcurate.options import ScrapeOptions
 from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.tables import Row, Table, parse_seconds

@@ -17,9 +17,10 @@ from toxcurate.curate.scraping.descriptions import (
     Description,
     read_description,
 )
+from toxcurate.curate.scraping.filters import video_objection
 from toxcurate.curate.scraping.identity import public_url, source_id_for_url
-from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.errors import CurateError
+from toxcurate.options import ScrapeOptions
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.sources import get_source, resolve_alias
@@ -129,7 +130,7 @@ def _add_comments(workspace: Workspace, description: Description, options: Scrap
         return Outcome(str(file), "failed", "unreadable", str(error))
     if forgotten := intake.if_forgotten(workspace, source.id):
         return forgotten
-    if objection := options.objection(source):
+    if objection := video_objection(source, options):
         return Outcome(source.id, "skipped", *objection)
     # Where comments are turned off, yt-dlp writes neither them nor their number.
     if found is None and not description.info.get("comment_count"):

@@ -12,11 +12,12 @@ from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping import downloads, intake
 from toxcurate.curate.scraping.descriptions import INFO_SUFFIX, Description, read_description
+from toxcurate.curate.scraping.filters import length_objection, video_objection
 from toxcurate.curate.scraping.identity import source_id_for_url
-from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.scraping.sidecars import add_subtitles
 from toxcurate.errors import CurateError
 from toxcurate.files import file_hash
+from toxcurate.options import ScrapeOptions
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.source_paths import add_source_path
@@ -136,7 +137,10 @@ def _store(
         info = probe(path)
         source = replace(source, duration=info.duration)
         # A plain file has neither date nor licence to filter by.
-        if objection := options.objection(source) if source.url else options.length_objection(info.duration):
+        objection = (
+            video_objection(source, options) if source.url else length_objection(info.duration, options)
+        )
+        if objection:
             return intake.set_aside(workspace, source, "filtered", *objection, dry_run=options.dry_run)
         if options.dry_run:
             return Outcome(source.id, "skipped", "dry-run", f"Would copy {name}.")

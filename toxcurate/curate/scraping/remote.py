@@ -12,11 +12,12 @@ from toxcurate.curate.scraping.client import Client
 from toxcurate.curate.scraping.comments import store_fetched_comments
 from toxcurate.curate.scraping.descriptions import PLAYLISTS, Info, described_source
 from toxcurate.curate.scraping.failures import FetchError, is_final
+from toxcurate.curate.scraping.filters import length_objection, needs_full_metadata, video_objection
 from toxcurate.curate.scraping.identity import is_newest_first, public_url, site_of, youtube_id
-from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.curate.scraping.pacing import Pacer
 from toxcurate.curate.scraping.refusals import Refusals
 from toxcurate.files import file_hash
+from toxcurate.options import ScrapeOptions
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.sources import (
@@ -119,14 +120,14 @@ class Fetcher:
                 intake.clear_download(self.workspace, id)
             return Outcome(id, "skipped", "already-scraped")
         if known and not self.options.retry:
-            if known.reason in ("date", "licence") and (objection := self.options.objection(known)):
+            if known.reason in ("date", "licence") and (objection := video_objection(known, self.options)):
                 return Outcome(id, "skipped", *objection)
             # Only on YouTube, where each request is rationed and "removed" is more than a 404.
             if is_final(known) and youtube_id(known.url or ""):
                 return Outcome(id, "failed", known.reason, f"{known.detail} Pass --retry to ask again.")
-        if objection := self.options.length_objection((known and known.duration) or listed.duration):
+        if objection := length_objection((known and known.duration) or listed.duration, self.options):
             return self._set_aside(known or listed, "filtered", *objection)
-        if self.options.dry_run and listed.title and not self.options.needs_full_metadata:
+        if self.options.dry_run and listed.title and not needs_full_metadata(self.options):
             return _would_fetch(listed) if youtube_id(listed.url or "") else None
         return None
 
@@ -165,7 +166,7 @@ class Fetcher:
         return outcome
 
     def _store(self, source: Source, video: Info) -> Outcome:
-        objection = self.options.objection(source)
+        objection = video_objection(source, self.options)
         if video.get("is_live") or video.get("live_status") in ("is_live", "is_upcoming", "post_live"):
             objection = "live", "Live streams are not fetched. Try again once it has ended."
         if objection:
@@ -188,7 +189,7 @@ class Fetcher:
                 outcome = forgotten
             elif twin and intake.has_media(self.workspace, twin):
                 outcome = Outcome(twin.id, "skipped", "already-scraped", f"{source.url} is the same file.")
-            elif objection := self.options.length_objection(info.duration):
+            elif objection := length_objection(info.duration, self.options):
                 outcome = self._set_aside(replace(source, duration=info.duration), "filtered", *objection)
             else:
                 outcome = intake.store_media(self.workspace, source, file, info, move=True)

@@ -14,9 +14,9 @@ from toxcurate.curate.scraping.downloads import add_saved_comments
 from toxcurate.curate.scraping.identity import as_url, hide_secrets
 from toxcurate.curate.scraping.lists import LIST_SUFFIXES, Entry, read_list
 from toxcurate.curate.scraping.local import add_file, media_files
-from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError, Unclear
+from toxcurate.options import ScrapeOptions
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace

@@ -2,17 +2,9 @@
 
 import re
 
-from toxcurate.errors import CurateError
 from toxcurate.tables import Table, heading_key
 
 _NAMES_YOUTUBE = re.compile(r"(?:https?//)?(?:www)?(?:yt|youtube).*")  # as `heading_key` leaves it
-
-
-def check_site(site: str | None) -> None:
-    if site is not None and heading_key(site) not in ("youtube", "youtubecom"):
-        raise CurateError(
-            f"--site can only be youtube, not {site!r}. For another site, give a column of addresses."
-        )
 
 
 def on_youtube(table: Table, role: str, *, is_stated: bool) -> list[bool]:

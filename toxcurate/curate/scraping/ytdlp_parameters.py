@@ -11,8 +11,8 @@ from urllib.request import getproxies
 from yt_dlp import parse_options
 
 from toxcurate.curate.scraping.identity import hide_secrets
-from toxcurate.curate.scraping.options import ScrapeOptions
 from toxcurate.errors import CurateError
+from toxcurate.options import ScrapeOptions
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.tables import read_text
 

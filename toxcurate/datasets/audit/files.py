@@ -12,10 +12,10 @@ from toxcurate.datasets.audit.placeholders import are_placeholders
 from toxcurate.datasets.layouts.cells import published_encoding
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.file_names import split_of_file
-from toxcurate.datasets.layouts.options import ImportOptions
 from toxcurate.datasets.layouts.tables import read_layout, splits_of_rows
 from toxcurate.datasets.rows import TABLE_SOURCE
 from toxcurate.errors import CurateError
+from toxcurate.options import ImportOptions
 from toxcurate.progress import say
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe

@@ -15,8 +15,6 @@ import pyarrow.parquet as pq
 from toxcurate.datasets.reading import MEDIA
 from toxcurate.tables import write_table
 
-TABLE_FORMATS = ("huggingface", "csv", "jsonl")
-FORMATS = (*TABLE_FORMATS, "webdataset", "paper")
 DATA_FOLDER = "data"
 INDEX_FOLDER = "index"
 SHARD_BYTES = 500_000_000

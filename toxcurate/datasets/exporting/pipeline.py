@@ -10,12 +10,14 @@ from toxcurate.datasets.exporting.annotation import reading_annotation
 from toxcurate.datasets.exporting.card import caveats, leak_warning, withheld_clips
 from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.folder import replacing
-from toxcurate.datasets.exporting.writing import ExportOptions, Writer
+from toxcurate.datasets.exporting.licences import standard_name
+from toxcurate.datasets.exporting.writing import Writer
 from toxcurate.datasets.selection import few_shot
 from toxcurate.datasets.splitting import Splitting, repeated_splits
 from toxcurate.datasets.splitting.pipeline import save_latest
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
+from toxcurate.options import ExportOptions
 from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
@@ -43,7 +45,9 @@ def export(
 
     `changes` are fields of `ExportOptions`, as in `format="csv", seed=1`.
     """
-    options, out = replace(options or ExportOptions(), **changes), Path(out).expanduser().resolve()
+    options, out = ExportOptions.of(options, **changes), Path(out).expanduser().resolve()
+    if options.licence:
+        standard_name(options.licence)  # An ambiguous one is refused before the work, not after it.
     if workspace.root.is_relative_to(out) or out.is_relative_to(workspace.path("media")):
         raise CurateError(f"{out} holds the workspace's own files. Name a new folder for the export.")
     if options.shots_task not in (None, *workspace.recipe.task_names):

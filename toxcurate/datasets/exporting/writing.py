@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.columns import disputed_texts, doubtful_texts, task_methods, typed_table
 from toxcurate.datasets.exporting.croissant import CROISSANT_FILE, croissant
 from toxcurate.datasets.exporting.folder import hash_files, write_checksums
-from toxcurate.datasets.exporting.formats import FORMATS, TABLE_FORMATS
 from toxcurate.datasets.exporting.licences import standard_name
 from toxcurate.datasets.exporting.privacy import public_recipe, public_rows
 from toxcurate.datasets.layouts.rendering import render_layout
@@ -27,6 +26,7 @@ from toxcurate.datasets.reading import Manifest
 from toxcurate.datasets.splitting import Splitting
 from toxcurate.errors import CurateError
 from toxcurate.files import digest, write_text
+from toxcurate.options import TABLE_FORMATS, ExportOptions
 from toxcurate.progress import track
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.tables import own_exports
@@ -40,31 +40,6 @@ INHERITED_KEY = "inherited_caveats"  # a JSON list of sentences, from a release 
 
 _HEADER = {"kind": own_exports.KIND, "format_version": reading.FORMAT_VERSION, "toxcurate": __version__}
 _MOST_CORPORA = 50
-
-
-@dataclass(frozen=True)
-class ExportOptions:
-    format: str = "huggingface"
-    release: bool = False  # ids, spans, labels and fingerprints, without text or clips
-    seed: int | None = None  # None: the recipe's
-    group_by: str | None = None  # None: the recipe's
-    keep_splits: bool = False  # the imported splits, leaks and all
-    select: bool = True  # take the recipe's subsets: agreeing tasks, balance, trigger test
-    runs: int = 1  # splittings, from consecutive seeds
-    shots: int | None = None  # training items per class
-    shots_task: str | None = None  # None: the first task
-    licence: str | None = None  # of the labels
-    note: str | None = None  # Markdown for the top of the card
-
-    def __post_init__(self) -> None:
-        if self.format not in FORMATS:
-            raise CurateError(f"There is no format {self.format!r}. Choose one of: {', '.join(FORMATS)}.")
-        if self.release and self.format not in TABLE_FORMATS:
-            raise CurateError(f"A release is a table alone. Choose one of: {', '.join(TABLE_FORMATS)}.")
-        if self.licence:
-            standard_name(self.licence)  # An ambiguous one is refused before the work, not after it.
-        if self.shots_task and self.shots is None:
-            raise CurateError("--shots-task needs --shots, the number of training items per class.")
 
 
 class Writer:

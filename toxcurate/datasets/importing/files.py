@@ -14,13 +14,14 @@ from toxcurate.datasets.importing.proposing import create_workspace, propose_rec
 from toxcurate.datasets.importing.storing import ImportOutcome
 from toxcurate.datasets.importing.tables import check_rows, import_table
 from toxcurate.datasets.layouts.cells import Cells
-from toxcurate.datasets.layouts.file_names import files_in, split_of_file
+from toxcurate.datasets.layouts.file_names import files_in, split_named, split_of_file
 from toxcurate.datasets.layouts.label_cells import check_options
-from toxcurate.datasets.layouts.options import ImportOptions
+from toxcurate.datasets.layouts.options import label_files, named_answers
 from toxcurate.datasets.layouts.roles import ROLE_NAMES
 from toxcurate.datasets.layouts.tables import Rows, decode_rows, read_layout
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError, Unclear
+from toxcurate.options import ImportOptions
 from toxcurate.progress import say
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe, parse_recipe, read_recipe_text
@@ -48,7 +49,9 @@ def import_files(
     yet, which then gets a recipe that fits the files. `changes` are fields of `ImportOptions`, as in
     `text="tweet", labels="class"`.
     """
-    options, file_format = replace(options or ImportOptions(), **changes), file_format.lower()
+    options, file_format = ImportOptions.of(options, **changes), file_format.lower()
+    if options.split and not split_named(options.split):
+        raise CurateError(f"{options.split!r} is not a split. Use train, validation, test or trigger_test.")
     root = MediaRoot(Path(options.media_root)) if options.media_root is not None else None
     files = [file for path in one_or_many(paths) for file in _files_of(Path(path), file_format, options)]
     if isinstance(workspace, Workspace):
@@ -71,7 +74,7 @@ def _files_of(path: Path, file_format: str, options: ImportOptions) -> list[Path
         return [path]
     if file_format == LABEL_STUDIO:
         return files_in(path, (".json", ".csv", ".tsv")) or [path]
-    of_labels = {file.resolve() for _, file in options.label_files}
+    of_labels = {file.resolve() for _, file in label_files(options)}
     found = [f for f in files_in(path, (*TABLE_SUFFIXES, ".json", ".txt")) if f.resolve() not in of_labels]
     # A text or JSON file that names no split is a read-me or metadata.
     files = [file for file in found if file.suffix.lower() in TABLE_SUFFIXES or split_of_file(file)]
@@ -91,10 +94,12 @@ def _new_recipe(name: str, files: list[Path], options: ImportOptions) -> tuple[s
             else f"There is no file {path}. Check the path."
         )
     cells: dict[Path, Cells] = {}
-    if (declared := declaring_recipe(files[0])) and not options.answers:
+    if (declared := declaring_recipe(files[0])) and not named_answers(options):
         text = read_recipe_text(declared)
     else:
-        check_role_names(options.named, [*ROLE_NAMES, "label", *(each.task for each in options.answers)])
+        check_role_names(
+            options.named, [*ROLE_NAMES, "label", *(each.task for each in named_answers(options))]
+        )
         text, cells = propose_recipe(name, files, options)
     recipe = parse_recipe(text, str(declared or "The recipe for these columns"))
     check_options(recipe, options)
@@ -116,7 +121,7 @@ def _import_into(
     recipe = _reading_recipe(workspace.recipe, file_format)
     check_role_names(options.named, [*ROLE_NAMES, *recipe.allowed_answers])
     check_options(recipe, options)
-    is_alone = len(files) == 1 and not options.label_files
+    is_alone = len(files) == 1 and not options.labels_from
 
     def import_one(path: Path) -> ImportOutcome:
         if path not in read and (file_format == LABEL_STUDIO or is_studio_export(path)):

@@ -25,10 +25,10 @@ from toxcurate.datasets.importing.storing import ImportOutcome, class_counts, me
 from toxcurate.datasets.layouts import tables
 from toxcurate.datasets.layouts.cells import KEPT, ON_YOUTUBE, kept_cells
 from toxcurate.datasets.layouts.label_cells import known_classes, unknown_labels
-from toxcurate.datasets.layouts.options import ImportOptions
 from toxcurate.datasets.layouts.roles import answer_roles, declared_headings, kept_roles
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
+from toxcurate.options import ImportOptions
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.tables import Role, with_roles

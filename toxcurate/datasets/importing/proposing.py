@@ -15,9 +15,10 @@ from toxcurate.annotate.studio_exports import is_studio_export, read_export
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
 from toxcurate.datasets.layouts import roles
 from toxcurate.datasets.layouts.cells import Cells, read_cells
-from toxcurate.datasets.layouts.options import ImportOptions, task_name
+from toxcurate.datasets.layouts.options import label_files, meanings_in, named_answers, task_name
 from toxcurate.errors import CurateError, Unclear
 from toxcurate.files import write_text
+from toxcurate.options import ImportOptions
 from toxcurate.schemas.layout_settings import LAYOUT_FIELDS
 from toxcurate.schemas.recipe import MAX_TASKS, Recipe
 from toxcurate.schemas.recipe_files import parse_recipe
@@ -53,12 +54,13 @@ def propose_recipe(name: str, files: Sequence[Path], options: ImportOptions) -> 
     name = re.sub("[^A-Za-z0-9]+", "-", name).strip("-")[:60] or "dataset"
     if is_studio_export(files[0]):
         return tomlkit.dumps(_for_annotations(name, files, options)), {}
-    named = [each.as_role(may_be_absent=True) for each in options.answers]
-    fields = [*roles.field_roles(None, options.named), *roles.voter_roles(options.answers, options.named)]
+    answers = named_answers(options)
+    named = [each.as_role(may_be_absent=True) for each in answers]
+    fields = [*roles.field_roles(None, options.named), *roles.voter_roles(answers, options.named)]
     first = find_table(files[0], [*named, *fields, _label_role()], most_rows=ROWS_LOOKED_AT)
-    answers = options.answers or [AnswerColumns(h, "label", (h,), False) for h in first.class_labels]
-    if options.label_files and not answers:
-        tasks = dict.fromkeys(task or DEFAULT_TASK for task, _ in options.label_files)
+    answers = answers or [AnswerColumns(h, "label", (h,), False) for h in first.class_labels]
+    if options.labels_from and not answers:
+        tasks = dict.fromkeys(task or DEFAULT_TASK for task, _ in label_files(options))
         answers = [AnswerColumns(task, "label", (task,)) for task in tasks]
     first, answers = _with_tasks(first, answers, fields, [roles.CONTENT])
     suffixes = _media_suffixes(first) if options.media_root or _holds_clips(first, options) else None
@@ -66,7 +68,7 @@ def propose_recipe(name: str, files: Sequence[Path], options: ImportOptions) -> 
     headings = {"id": "id"} | {role: first.heading(role) for role in ("id", *content) if role in first}
     document = _document(name, suffixes, headings | options.named, answers, options)
     draft = _parsed(document)
-    is_alone = len(files) == 1 and not options.label_files
+    is_alone = len(files) == 1 and not options.labels_from
     cells = {file: read_cells(file, draft, options, is_alone=is_alone) for file in files}
     for task in document["tasks"]:
         task["classes"] = _classes_in_tables(task["name"], list(cells.values()), draft, options)
@@ -135,11 +137,11 @@ def _for_annotations(name: str, files: Sequence[Path], options: ImportOptions) -
     rows = [dict(zip(e.controls.headings, row, strict=True)) for e in exports for row in e.controls.records]
     controls = Table.of(files[0], rows)
     values = pd.DataFrame(controls.records, columns=controls.headings, dtype="str").replace("", None)
-    for export in () if options.answers else exports:
+    for export in () if named_answers(options) else exports:
         export.check_single(export.declared)
     declared = dict.fromkeys(control for export in exports for control in export.declared)
     answers = [AnswerColumns(c, "label", (c,), False) for c in declared if values[c].nunique() > 1]
-    controls, answers = _with_tasks(controls, options.answers or answers, [], [])
+    controls, answers = _with_tasks(controls, named_answers(options) or answers, [], [])
     controls = with_roles(controls, [each.as_role() for each in answers])
     media = [
         row[kind] for export in exports for row in export.fields() for kind in {"video", "audio"} & {*row}
@@ -149,7 +151,7 @@ def _for_annotations(name: str, files: Sequence[Path], options: ImportOptions) -
     for task, each in zip(document["tasks"], answers, strict=True):
         for export in exports:
             export.check_single([controls.heading(each.role)])
-        meanings = options.meanings(_parsed(document)).of_task(each.task, [a.task for a in answers])
+        meanings = meanings_in(_parsed(document), options).of_task(each.task, [a.task for a in answers])
         task["classes"] = _classes(each.task, values[controls.heading(each.role)], meanings, [], controls)
     return document
 
@@ -189,7 +191,7 @@ def _document(
 
 
 def _classes_in_tables(task: str, tables: list[Cells], draft: Recipe, options: ImportOptions) -> list[str]:
-    meanings = options.meanings(draft).of_task(task, draft.task_names)
+    meanings = meanings_in(draft, options).of_task(task, draft.task_names)
     having = [cells for cells in tables if task in cells.stated]
     if not having:
         raise ask(tables[0].table, f"No file has a column for {task}. Check its heading.", [])

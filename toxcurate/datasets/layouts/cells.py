@@ -11,9 +11,10 @@ import pandas as pd
 from toxcurate.curate.scraping.video_ids import on_youtube
 from toxcurate.datasets.layouts import roles
 from toxcurate.datasets.layouts.file_names import splits_named
-from toxcurate.datasets.layouts.options import ImportOptions
+from toxcurate.datasets.layouts.options import label_files
 from toxcurate.datasets.reading import is_export
 from toxcurate.errors import CurateError
+from toxcurate.options import ImportOptions
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.tables import USUAL_HEADINGS, Role, Table, find_table, read_table, text_encoding, with_roles
 from toxcurate.tables.damage import check_formulas
@@ -50,7 +51,7 @@ def read_cells(
     )
     voters = roles.voter_roles([each for each, _ in answers], options.named)
     needs = roles.needed_content(recipe)
-    if not options.label_files:
+    if not options.labels_from:
         by_shape = sorted(answers, key=lambda pair: pair[0].shape != "label")  # a refusal suggests the first
         needs.append([role.name for each, role in by_shape if each.task in recipe.task_names])
     wanted = [*(role for _, role in answers), *fields, *voters, *kept.values()]
@@ -74,7 +75,7 @@ def read_cells(
     frame[KEPT] = kept_cells(table, kept)
     cells = _with_answers(table, frame, [each for each, _ in answers], id_is_named="id" in options.named)
     own = set(cells.stated)
-    for task, file in options.label_files:
+    for task, file in label_files(options):
         if not (its := splits_named(file.stem)) or not (ours := splits_named(path.stem)) or its & ours:
             _join_labels(cells, _read_labels(file, task, table, recipe, options), skipped=own)
     if not cells.stated.keys() & set(recipe.task_names):

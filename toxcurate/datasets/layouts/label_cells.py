@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 
 from toxcurate.annotate.statistics.consensus import majority
-from toxcurate.datasets.layouts.options import ImportOptions
+from toxcurate.datasets.layouts.options import answers_in, meanings_in
 from toxcurate.errors import CurateError
+from toxcurate.options import ImportOptions
 from toxcurate.schemas.layout_settings import LayoutColumn
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up, spelling_key
@@ -22,8 +23,8 @@ _ONE_HOT = re.compile(r"[\[(]\s*[01](?:[.,]0*)?(?:[\s,;]+[01](?:\.0*)?)+\s*[\])]
 
 def check_options(recipe: Recipe, options: ImportOptions) -> None:
     """Refuses what names a task or a class that the recipe lacks."""
-    options.answers_in(recipe)
-    for source, target in options.meanings(recipe).renames.items():
+    answers_in(recipe, options)
+    for source, target in meanings_in(recipe, options).renames.items():
         task, _ = task_and_value(source, recipe.allowed_answers)
         tasks = [task] if task else recipe.task_names
         if not any(_class_of(target, _spellings(name, recipe)) for name in tasks):
@@ -51,7 +52,7 @@ def known_classes(
 ) -> dict[str, str | None]:
     """The class of each cell of a task or feature, or None if it is missing. Unknown cells are left out."""
     spellings = _spellings(name, recipe)
-    meanings = options.meanings(recipe).of_task(name, recipe.allowed_answers)
+    meanings = meanings_in(recipe, options).of_task(name, recipe.allowed_answers)
     found: dict[str, str | None] = {}
     for cell in cells:
         meant = meanings.get(class_key(cell), cell)
@@ -64,7 +65,7 @@ def known_classes(
 
 def named_missing(cells: Iterable[str], task: str, recipe: Recipe, options: ImportOptions) -> list[str]:
     """Those that the user or the layout says are no answer."""
-    meanings = options.meanings(recipe).of_task(task, recipe.allowed_answers)
+    meanings = meanings_in(recipe, options).of_task(task, recipe.allowed_answers)
     return [cell for cell in cells if meanings.get(class_key(cell), cell) is None]
 
 

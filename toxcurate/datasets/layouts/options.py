@@ -1,15 +1,13 @@
-"""What a user can say of the files to import."""
+"""What the options of an import mean for a recipe's tasks."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
 from toxcurate.arguments import one_or_many
-from toxcurate.curate.scraping.video_ids import check_site
-from toxcurate.datasets.layouts.file_names import split_named
 from toxcurate.errors import CurateError
+from toxcurate.options import ImportOptions
 from toxcurate.schemas.layout_settings import LAYOUT_FIELDS
 from toxcurate.schemas.recipe import RESERVED_NAMES, Recipe
 from toxcurate.tables.classes import Meanings
@@ -19,86 +17,46 @@ from toxcurate.tables.votes import AnswerColumns, answer_columns
 _LONGEST_NAME = 34  # leaves room for a prefix within a task's 40 characters
 
 
-@dataclass(frozen=True)
-class ImportOptions:
-    """The options of `curate import`. A column is named by its heading."""
+def named_answers(options: ImportOptions) -> list[AnswerColumns]:
+    """The columns of labels, votes, counts and shares that the user has named."""
+    labels = [*options.labels, *filter(None, [(options.columns or {}).get("label")])]
+    return [
+        *answer_columns("label", labels),
+        *answer_columns("votes", options.votes),
+        *answer_columns("counts", options.counts),
+        *answer_columns("shares", options.shares),
+    ]
 
-    text: str | None = None
-    id: str | None = None
-    labels: str | Iterable[str] = ()  # each `[TASK=]COLUMN,COLUMN`, as are the next three
-    votes: str | Iterable[str] = ()
-    counts: str | Iterable[str] = ()
-    shares: str | Iterable[str] = ()
-    columns: Mapping[str, str] | None = None  # the column of any other role, or "" if none has it
-    keep: str | Iterable[str] = ()  # columns to carry along into exports
-    labels_from: str | Path | Iterable[str | Path] = ()  # each `[TASK=]FILE`, of ids and labels
-    media_root: str | Path | None = None
-    label_map: Mapping[str, str] | None = None  # from `[TASK:]VALUE` to its class
-    missing: str | Iterable[str] = ()  # each `[TASK:]VALUE` that is no answer
-    ties: str | Iterable[str] = ()  # each `[TASK:]CLASS` that wins with just half of the votes
-    orders: Mapping[str, Sequence[str]] | None = None  # by task, the classes of its one-hot lists
-    split: str | None = None  # in place of the one in the files' names
-    site: str | None = None  # "youtube", if the videos' ids are YouTube's
 
-    def __post_init__(self) -> None:
-        for name in ("labels", "votes", "counts", "shares", "keep", "labels_from", "missing", "ties"):
-            given = () if getattr(self, name) is None else one_or_many(getattr(self, name))
-            object.__setattr__(self, name, tuple(map(str, given)))
-        object.__setattr__(self, "label_map", {str(a): str(b) for a, b in (self.label_map or {}).items()})
-        if self.split and not split_named(self.split):
-            raise CurateError(f"{self.split!r} is not a split. Use train, validation, test or trigger_test.")
-        check_site(self.site)
-
-    @property
-    def named(self) -> dict[str, str]:
-        """The user's heading for each role. A column of labels is among the `answers`."""
-        short = {role: heading for role, heading in (("text", self.text), ("id", self.id)) if heading}
-        others = (self.columns or {}).items()
-        return short | {role: heading for role, heading in others if not (role == "label" and heading)}
-
-    @property
-    def answers(self) -> list[AnswerColumns]:
-        labels = [*self.labels, *filter(None, [(self.columns or {}).get("label")])]
-        return [
-            *answer_columns("label", labels),
-            *answer_columns("votes", self.votes),
-            *answer_columns("counts", self.counts),
-            *answer_columns("shares", self.shares),
-        ]
-
-    @property
-    def kept(self) -> dict[str, str]:
-        """The headings to keep, by the name that each is stored under: its letters and digits."""
-        headings = [heading.strip() for entry in self.keep for heading in entry.split(",")]
-        return {re.sub(r"[^0-9A-Za-z\xa1-\U0010ffff]+", "_", h).strip("_") or "kept": h for h in headings}
-
-    @property
-    def label_files(self) -> list[tuple[str | None, Path]]:
-        """Each with its task, if the user has named it."""
-        files: list[tuple[str | None, Path]] = []
-        for entry in map(str, one_or_many(self.labels_from)):
-            task, _, name = entry.partition("=")
-            files.append(
-                (task_name(task), Path(name)) if name and not Path(entry).exists() else (None, Path(entry))
+def answers_in(recipe: Recipe, options: ImportOptions) -> list[AnswerColumns]:
+    """The `named_answers`, each under the name of the recipe's task that it is for."""
+    answers = [replace(each, task=_task_for(recipe, each)) for each in named_answers(options)]
+    for one, other in combinations(answers, 2):
+        if (one.task, one.shape == "label") == (other.task, other.shape == "label"):
+            raise CurateError(
+                f"{one.headings[0]!r} and {other.headings[0]!r} would both be the task {one.task}. "
+                "Name each one's, as in TASK=COLUMN."
             )
-        return files
+    return answers
 
-    def meanings(self, recipe: Recipe) -> Meanings:
-        """The recipe's, and over them the user's."""
-        renames = {**recipe.layout.label_map, **(self.label_map or {})}
-        missing = [value for value in recipe.layout.missing or () if value not in (self.label_map or ())]
-        return Meanings(renames, [*missing, *self.missing])
 
-    def answers_in(self, recipe: Recipe) -> list[AnswerColumns]:
-        """The user's `answers`, each under the name of the recipe's task that it is for."""
-        answers = [replace(each, task=_task_for(recipe, each)) for each in self.answers]
-        for one, other in combinations(answers, 2):
-            if (one.task, one.shape == "label") == (other.task, other.shape == "label"):
-                raise CurateError(
-                    f"{one.headings[0]!r} and {other.headings[0]!r} would both be the task {one.task}. "
-                    "Name each one's, as in TASK=COLUMN."
-                )
-        return answers
+def label_files(options: ImportOptions) -> list[tuple[str | None, Path]]:
+    """The files of `--labels-from`, each with its task if the user has named it."""
+    files: list[tuple[str | None, Path]] = []
+    for entry in map(str, one_or_many(options.labels_from)):
+        task, _, name = entry.partition("=")
+        if name and not Path(entry).exists():
+            files.append((task_name(task), Path(name)))
+        else:
+            files.append((None, Path(entry)))
+    return files
+
+
+def meanings_in(recipe: Recipe, options: ImportOptions) -> Meanings:
+    """The values that are renamed or are no answer. Where the user and the recipe differ, the user wins."""
+    renames = {**recipe.layout.label_map, **(options.label_map or {})}
+    missing = [value for value in recipe.layout.missing or () if value not in (options.label_map or ())]
+    return Meanings(renames, [*missing, *options.missing])
 
 
 def task_name(heading: str, number: int = 1) -> str:

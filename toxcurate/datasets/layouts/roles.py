@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from toxcurate.datasets.layouts.options import ImportOptions
+from toxcurate.datasets.layouts.options import answers_in
 from toxcurate.errors import CurateError
+from toxcurate.options import ImportOptions
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.tables import USUAL_HEADINGS, Role, usual_role
 from toxcurate.tables.roles import Need, named_headings
@@ -48,7 +49,7 @@ def answer_roles(
     recipe: Recipe, options: ImportOptions, *, may_be_absent: bool
 ) -> list[tuple[AnswerColumns, Role]]:
     """The votes and then the label of each task and feature. `may_be_absent` is about the user's columns."""
-    named = options.answers_in(recipe)
+    named = answers_in(recipe, options)
     votes = {task: (each, each.as_role(may_be_absent=True)) for task, each in _layout_votes(recipe).items()}
     labels: dict[str, tuple[AnswerColumns, Role]] = {}
     for each in named:

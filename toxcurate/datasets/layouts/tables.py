@@ -9,8 +9,9 @@ from toxcurate.datasets.layouts import file_names
 from toxcurate.datasets.layouts.cells import KEPT, ON_YOUTUBE, Cells, read_cells
 from toxcurate.datasets.layouts.clip_lists import is_clip_list, read_clip_list
 from toxcurate.datasets.layouts.label_cells import decode_labels, decode_votes, named_missing
-from toxcurate.datasets.layouts.options import ImportOptions
+from toxcurate.datasets.layouts.options import meanings_in
 from toxcurate.errors import CurateError
+from toxcurate.options import ImportOptions
 from toxcurate.schemas.layout_settings import LAYOUT_FIELDS, NamePattern
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
@@ -71,7 +72,7 @@ def decode_rows(cells: Cells, recipe: Recipe, options: ImportOptions, *, strict:
     except CurateError as error:
         raise CurateError(f"{path}: {error}") from error
     retracted = {}
-    for task in recipe.task_names if options.meanings(recipe).missing else ():
+    for task in recipe.task_names if meanings_in(recipe, options).missing else ():
         votes = cells.votes[cells.votes["question"] == task].set_index("item")["value"]
         written = pd.concat([votes, cells.labels.get(task, votes)])
         retracted[task] = written.index[written.isin(named_missing(written.unique(), task, recipe, options))]
