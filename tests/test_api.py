@@ -2,6 +2,7 @@
 
 import inspect
 import keyword
+import os
 import subprocess
 import sys
 from dataclasses import fields
@@ -26,9 +27,9 @@ def commands(group, path=()):
         yield from commands(command, (*path, name)) if hasattr(command, "commands") else [(*path, name)]
 
 
-def run_python(program):
-    done = subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True, check=True)
-    return done.stdout.split()
+def run_python(program, **variables):
+    command = [sys.executable, "-c", program]
+    return subprocess.check_output(command, env=os.environ | variables, text=True).split()
 
 
 @pytest.mark.parametrize("path", list(commands(typer.main.get_command(app))), ids=" ".join)
@@ -53,7 +54,7 @@ def test_every_name_is_its_real_homes_own(package):
 def test_importing_loads_nothing_else():
     loaded = run_python("import sys, toxcurate as tc; dir(tc.annotate), dir(tc.text); print(*sys.modules)")
     ours = {name for name in loaded if name.startswith("toxcurate.")}
-    assert ours == {"toxcurate.lazy", "toxcurate.annotate", "toxcurate.text"}
+    assert ours == {"toxcurate.arguments", "toxcurate.annotate", "toxcurate.text"}
     assert not {"numpy", "pydantic", "sqlite3"} & set(loaded)
 
 
@@ -62,6 +63,11 @@ def test_a_function_and_a_module_of_one_name_both_work_in_either_order(order):
     lines = ["from toxcurate.text.romanize import romanize as home", "short = tc.text.romanize"][::order]
     program = "; ".join(["import toxcurate as tc", *lines, "print(home is short is tc.text.romanize)"])
     assert run_python(program) == ["True"]
+
+
+def test_a_folder_will_do_where_lazy_loader_is_told_to_import_everything(workspace):
+    program = f"import toxcurate as tc; print(tc.status({str(workspace.root)!r}).items)"
+    assert run_python(program, EAGER_IMPORT="1") == ["0"]
 
 
 @pytest.fixture

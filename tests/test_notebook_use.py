@@ -40,3 +40,11 @@ def test_a_frame_of_nothing_has_its_columns(folder, tmp_path):
         assert {"annotator", "label"} <= set(tc.list_judgments(empty).to_frame())
         assert list(tc.search(filled, "absent").to_frame()) == list(tc.search(filled, "fool").to_frame())
         assert "status" in tc.cut(empty).to_frame()
+
+
+def test_agreement_takes_a_workspaces_folder_and_not_only_a_table(tmp_path):
+    (tmp_path / "rows.csv").write_text("text,a,b\nyou fool,rude,rude\nnice day,kind,kind\nmeh,kind,rude\n")
+    tc.import_(tmp_path / "new", "table", tmp_path / "rows.csv", votes="tone=a,b")
+    (task,) = tc.annotate.agreement(tmp_path / "new")
+    assert (task.task, task.items, task.fleiss_kappa) == ("tone", 3, pytest.approx(1 / 3))
+    assert tc.annotate.agreement(str(tmp_path / "new")) == [task]

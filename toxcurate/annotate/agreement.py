@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -18,6 +19,7 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.imports import imported_votes
+from toxcurate.workspace.store import RECIPE_FILE
 
 _SHARES_ALONE = "shares do not tell how many voted; give that in a column called raters"
 
@@ -57,6 +59,9 @@ def load_ratings(
     **columns: Unpack[RatingColumns],
 ) -> list[Ratings]:
     """The ratings in files, or a workspace's independent or imported ones. `tasks` narrows them."""
+    if isinstance(source, str | Path) and (Path(source).expanduser() / RECIPE_FILE).is_file():
+        with Workspace(source) as workspace:
+            return load_ratings(workspace, tasks, ordinal, **columns)
     if not isinstance(source, Workspace):
         return read_ratings(source, tasks, ordinal, **columns)
     if ordinal:

@@ -13,10 +13,11 @@ from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds.adjudication import refer_labels
 from toxcurate.annotate.rounds.planning import Plan, Work, plan
 from toxcurate.annotate.state import CampaignState, Gate, all_gates, campaign_state, failed_gates
+from toxcurate.annotate.studio import pulling
 from toxcurate.annotate.studio.accounts import Login, create_account
 from toxcurate.annotate.studio.client import changing_server, open_client
 from toxcurate.annotate.studio.delivery import Delivery, deliver, items_without_clips
-from toxcurate.annotate.studio.pulling import Pull, pull
+from toxcurate.annotate.studio.pulling import Pull
 from toxcurate.arguments import one_or_many
 from toxcurate.display import Record, tabular
 from toxcurate.errors import CurateError
@@ -70,7 +71,7 @@ def add_people(
 def remove_people(workspace: Workspace, names: Iterable[str], *, discard: bool = False) -> Step:
     """Fetches their last answers, closes their accounts, and gives their open work to the others."""
     leaving = [person.name for person in people.find_people(workspace, one_or_many(names))]
-    pulled = pull(workspace)
+    pulled = pulling.pull(workspace)
     people.dismiss(workspace, leaving, discard=discard)
     return _hand_out(workspace, pulled, size=0)
 
@@ -106,14 +107,14 @@ def refer(workspace: Workspace, path: str | Path, tasks: Sequence[str] = (), siz
 
 def pull_answers(workspace: Workspace) -> Pull:
     """Stores the new answers, and brings the labels up to date. Hands nothing out."""
-    pulled = pull(workspace)
+    pulled = pulling.pull(workspace)
     resolve_changes(workspace)
     return pulled
 
 
 def sync(workspace: Workspace) -> Step:
     """Pulls, checks, resolves, and hands out what is next. New items wait for a round of transcripts."""
-    return _hand_out(workspace, pull(workspace), work="items-when-corrected")
+    return _hand_out(workspace, pulling.pull(workspace), work="items-when-corrected")
 
 
 def watch(workspace: Workspace, seconds: float) -> Iterator[Step]:
@@ -151,7 +152,7 @@ def qualify(workspace: Workspace) -> Step:
             "Candidates are scored on gold, and there is none. Read it from a table with "
             "`curate annotate gold FILE`, or have experts label it with `curate annotate gold --sample`."
         )
-    return _hand_out(workspace, pull(workspace), next_phase=True)
+    return _hand_out(workspace, pulling.pull(workspace), next_phase=True)
 
 
 @tabular
@@ -206,3 +207,7 @@ def _hand_out(
         mark_stuck(workspace, failed)
         resolve_changes(workspace)
     return Step(pulled, planned, delivery, campaign_state(workspace))
+
+
+# Their names in `tc.annotate`.
+add, remove, pull = add_people, remove_people, pull_answers

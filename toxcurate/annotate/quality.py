@@ -150,3 +150,6 @@ def _concerns(on_gold: list[float], on_repeats: list[float], rushed: list[bool],
     if len(rushed) >= _MIN_CHECKS and fmean(rushed) > _MAX_RUSHED_SHARE:
         concerns.append(f"{fmean(rushed):.0%} of answers rushed")
     return concerns
+
+
+quality = annotator_quality  # its name in `tc.annotate`

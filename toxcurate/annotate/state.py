@@ -218,3 +218,6 @@ def export_step(workspace: Workspace, situation: str) -> tuple[str, str]:
             "curate train MODEL DATASET --out RUN",
         )
     return situation, "curate export DIR"
+
+
+gates = all_gates  # its name in `tc.annotate`

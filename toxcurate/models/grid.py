@@ -194,3 +194,6 @@ def _write_table(out: Path, table: str) -> None:
     write_text(path, table)
     write_text(marker, file_hash(path))
     say(f"The table is in {path}.")
+
+
+grid = run_grid  # its name in `tc`

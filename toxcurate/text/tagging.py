@@ -158,3 +158,6 @@ def _habits(sounds: str) -> tuple[str, str, str]:
     """A word as three typists would have it: plain, with long vowels doubled, and clipped."""
     doubled = sounds.replace("A", "aa").replace("I", "ee").replace("U", "oo")
     return sounds, doubled, re.sub("(?<=.)a", "", sounds).removesuffix("N")
+
+
+tag = tag_words  # its name in `tc.text`

@@ -169,3 +169,6 @@ def task_reports(workspace: Workspace, votes: Votes) -> list[TaskReport]:
             )
         )
     return reports
+
+
+report = write_report  # its name in `tc`

@@ -187,3 +187,6 @@ def write_gold(workspace: Workspace, path: str | Path) -> int:
         raise CurateError("There is no gold yet. Start with `curate annotate gold --sample`.")
     write_table_to_edit(Path(path), list(rows[0]), (list(row.values()) for row in rows))
     return len(rows)
+
+
+gold = list_gold  # its name in `tc.annotate`

@@ -182,3 +182,7 @@ def _launched(workspace: Workspace, options: dict[str, Any]) -> Iterator[Server]
 def _failure(what: str, log: Path) -> CurateError:
     last_lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
     return CurateError(f"{what}. {log} ends: {''.join(last_lines).strip() or '(nothing)'}")
+
+
+# Their names in `tc.annotate`.
+connect, serve = connect_server, running_server

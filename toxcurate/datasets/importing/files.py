@@ -176,3 +176,6 @@ def _reading_recipe(own: Recipe, file_format: str) -> Recipe:
         update={"label_map": own.layout.label_map, "missing": own.layout.missing}
     )
     return other.model_copy(update={"layout": layout, "modalities": own.modalities})
+
+
+import_ = import_files  # its name in `tc`

@@ -1,0 +1,26 @@
+# The public names. Editors and type checkers read this file, and so does `lazy_loader` at run time.
+from .agreement import agreement as agreement
+from .agreement import agreement_by_round as agreement_by_round
+from .campaign import Step as Step
+from .campaign import add as add
+from .campaign import pull as pull
+from .campaign import push as push
+from .campaign import qualify as qualify
+from .campaign import refer as refer
+from .campaign import release as release
+from .campaign import remove as remove
+from .campaign import start_gold as start_gold
+from .campaign import sync as sync
+from .campaign import watch as watch
+from .gold_set.sources import gold as gold
+from .gold_set.sources import read_gold as read_gold
+from .gold_set.sources import write_gold as write_gold
+from .prevalence import prevalence as prevalence
+from .quality import quality as quality
+from .resolving import resolve as resolve
+from .state import gates as gates
+from .studio.scripted import Answer as Answer
+from .studio.scripted import answer_as as answer_as
+from .studio.server import connect as connect
+from .studio.server import serve as serve
+from .table_labels import resolve_table as resolve_table
