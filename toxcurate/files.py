@@ -101,6 +101,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def safe_name(id: str) -> str:
+    """An id as a file name that is valid on every system. Ids that this package makes stay as they are."""
+    return id if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{4,79}", id) else f"id-{digest(id)}"
+
+
 def cache_folder() -> Path:
     """Where converted models and the Label Studio environment live. All of it can be made again."""
     from platformdirs import user_cache_path

@@ -15,7 +15,7 @@ from toxcurate.schemas.records import Item, Source
 from toxcurate.workspace.queries.copies import SharedStretch, add_stretches
 from toxcurate.workspace.queries.items import add_items
 from toxcurate.workspace.queries.sources import save_sources
-from toxcurate.workspace.queries.splits import Plan
+from toxcurate.workspace.queries.splits import SplitPlan
 
 CALM = TOXCMM_LABELS[0]
 
@@ -176,7 +176,8 @@ def test_an_older_workspace_keeps_its_splits_by_recording(version, tmp_path):
         before = dict(db.execute(query))
         # Other ratios were tried later, and the curator went back.
         db.execute(
-            "INSERT INTO split_plans VALUES (99, ?)", [json.dumps(Plan(0, [0.5, 0, 0.5], "video")._asdict())]
+            "INSERT INTO split_plans VALUES (99, ?)",
+            [json.dumps(SplitPlan(0, [0.5, 0, 0.5], "video")._asdict())],
         )
         db.execute("INSERT INTO placements SELECT DISTINCT item, 99, 'test' FROM placements")
     with tc.Workspace(tmp_path / "old") as workspace:

@@ -16,6 +16,7 @@ from toxcurate.curate.items import add_correction
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.schemas.records import Word
 from toxcurate.workflows import forget as forgetting
+from toxcurate.workspace import takedowns
 from toxcurate.workspace.queries.sources import replace_transcript
 from toxcurate.workspace.queries.tombstones import unfinished_takedowns
 
@@ -137,7 +138,7 @@ def test_a_forget_that_was_cut_short_is_finished(workspace, items, curate, monke
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(forgetting, "source_files", interrupted)
+        patch.setattr(takedowns, "erase_files", interrupted)
         forgetting.forget(workspace, items[0].source)
     assert unfinished_takedowns(workspace) == [items[0].source]
     assert f"curate forget {items[0].source}" in curate(workspace, "status").stdout

@@ -3,22 +3,23 @@
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from toxcurate.annotate.studio import environment
 from toxcurate.annotate.studio.server import DATA_FOLDER
 from toxcurate.errors import CurateError
-from toxcurate.files import atomic_path
+from toxcurate.files import PARTIAL_PREFIX, atomic_path
 from toxcurate.progress import say
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import BUSY_SECONDS
 from toxcurate.workspace.queries.counts import count_rows
-from toxcurate.workspace.queries.written_folders import record_folder
-from toxcurate.workspace.store import CREDENTIALS_FILE, DATABASE_FILE, RECIPE_FILE
+from toxcurate.workspace.queries.outputs import record_folder
+from toxcurate.workspace.store import CREDENTIALS_FILE, DATABASE_FILE, LEDGER_FOLDER, RECIPE_FILE
 
 _STUDIO_DATABASE = f"{DATA_FOLDER}/{environment.DATABASE_FILE}"
+_PARTIAL_FILES = shutil.ignore_patterns(f"{PARTIAL_PREFIX}*")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def backup(workspace: Workspace, folder: str | Path) -> Backup:
         raise refusal
     try:
         record_folder(workspace, "backup", folder)
-    except sqlite3.OperationalError as error:  # A full or failing disk is when a backup is needed most.
+    except (OSError, sqlite3.OperationalError) as error:  # A failing disk is when a backup is needed most.
         say(f"The workspace cannot be written to ({error}), so `forget` will not know of this backup.")
     try:
         with atomic_path(folder) as copy:
@@ -57,6 +58,9 @@ def _copy_workspace(workspace: Workspace, copy: Path) -> None:
     for name in (DATABASE_FILE, _STUDIO_DATABASE):
         if workspace.path(name).exists():
             _copy_database(workspace.path(name), copy / name)
+    # Opening the copy would write a ledger from its database, but copying one is quicker.
+    with suppress(OSError):
+        shutil.copytree(workspace.path(LEDGER_FOLDER), copy / LEDGER_FOLDER, ignore=_PARTIAL_FILES)
     word_lists = filter(None, [workspace.recipe.annotation.seed_words, workspace.recipe.lexicon.file])
     for name in (RECIPE_FILE, CREDENTIALS_FILE, ".gitignore", *word_lists):
         file = Path(os.path.normpath(workspace.path(name)))

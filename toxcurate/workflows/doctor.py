@@ -36,6 +36,7 @@ from toxcurate.text.spacing import join_words
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.database import find_damage
 from toxcurate.workspace.failures import explain
+from toxcurate.workspace.ledger import explain_damage
 from toxcurate.workspace.queries.sources import get_source
 from toxcurate.workspace.queries.stage_runs import clear_clip_failures, expected_clips, progress_of
 from toxcurate.workspace.queries.tombstones import unfinished_takedowns
@@ -67,7 +68,7 @@ def doctor(workspace: Workspace | None = None, *, speech: bool = True) -> list[F
         if damage := find_damage(workspace.db):
             findings.append(Finding("database", "failed", f"{damage}. Restore curate.db from a backup."))
         else:
-            findings += [Finding("database", "ok"), *_files(workspace)]
+            findings += [Finding("database", "ok"), *_ledger(workspace), *_files(workspace)]
     if speech:
         findings.append(_speech(workspace))
     return findings
@@ -110,6 +111,18 @@ def _space(name: str, folder: Path) -> Finding:
     if free < _LOW_SPACE_BYTES:
         return Finding(name, "warning", f"Only {detail}. Free some space.")
     return Finding(name, "ok", detail)
+
+
+def _ledger(workspace: Workspace) -> Iterator[Finding]:
+    try:
+        if workspace.ledger.fill(check_contents=True):
+            yield Finding("ledger", "repaired", "A damaged file was written again from the database.")
+        elif not workspace.ledger.damaged_files():
+            yield Finding("ledger", "ok")
+    except OSError as error:
+        yield Finding("ledger", "failed", explain(error))
+    for file in workspace.ledger.damaged_files():
+        yield Finding("ledger", "failed", explain_damage(file))
 
 
 def _files(workspace: Workspace) -> Iterator[Finding]:

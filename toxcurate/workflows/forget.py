@@ -1,7 +1,5 @@
 """Honouring a takedown: a source leaves the workspace and Label Studio, and a tombstone keeps it out."""
 
-import json
-import shutil
 import sqlite3
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -11,22 +9,19 @@ from pathlib import Path
 from toxcurate.annotate.gold_set.qualification import purge_feedback
 from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.purging import purge_copies
-from toxcurate.curate.clips import source_files
 from toxcurate.curate.copies import copies_of
 from toxcurate.curate.scraping.identity import hide_secrets, source_id_for_url, video_address
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.exporting.provenance import export_has_source
 from toxcurate.errors import CurateError
 from toxcurate.files import file_hash
-from toxcurate.workspace import Workspace
-from toxcurate.workspace.database import erase_deleted_rows
+from toxcurate.workspace import Workspace, takedowns
 from toxcurate.workspace.queries import tombstones
+from toxcurate.workspace.queries.outputs import backup_has_source, outputs_with_source, written_folders
 from toxcurate.workspace.queries.source_names import UnknownSource, find_source
 from toxcurate.workspace.queries.sources import get_source, resolve_alias
 from toxcurate.workspace.queries.splits import pass_on_placements
 from toxcurate.workspace.queries.stage_runs import CUT, TRANSCRIBE
-from toxcurate.workspace.queries.studio import held_copies
-from toxcurate.workspace.queries.written_folders import backup_has_source, written_folders
 
 # These would write the source's files again, or copy them.
 _ACTIVITIES = ("forget", "scrape", TRANSCRIBE, CUT, "import", "export")
@@ -51,6 +46,9 @@ class Forgotten:
     unfinished: list[str]  # what could not be done yet, and why. Forgetting again takes it up
     exports: list[Path]  # those that this workspace wrote and that still hold the source, untouched
     backups: list[Path]  # likewise
+    reports: list[Path]  # those that this workspace wrote with some of its words, and that are still there
+    tables: list[Path]  # likewise, of edit tables, gold tables and other tables
+    models: list[Path]  # likewise, of the adapted models that learnt from it or were scored on it
 
 
 def forget(
@@ -73,7 +71,10 @@ def forget(
         studio_tasks, unfinished = _finish(workspace)
     exports = _holding(written_folders(workspace, "export"), export_has_source, takedown.source)
     backups = _holding(written_folders(workspace, "backup"), backup_has_source, takedown.source)
-    return Forgotten(takedown, studio_tasks, unfinished, exports, backups)
+    reports, tables, models = (
+        outputs_with_source(workspace, kind, takedown.source) for kind in ("report", "table", "model")
+    )
+    return Forgotten(takedown, studio_tasks, unfinished, exports, backups, reports, tables, models)
 
 
 def plan_takedown(workspace: Workspace, source: str | Path) -> Takedown:
@@ -115,44 +116,27 @@ def _holding(folders: list[Path], has_source: Callable[[Path, str], bool], sourc
 
 
 def _delete_records(workspace: Workspace, takedown: Takedown, reason: str | None) -> None:
-    """One transaction, which also notes the work that follows, so that a kill after it loses none."""
-    source_id = takedown.source
     with workspace.transaction():
-        pass_on_placements(workspace, source_id, takedown.copies)
-        items = tombstones.clips_by_item(workspace, source_id)
-        work = {
-            "items": list(items),
-            # An item that an import moved here still has its clip in its first source's folder.
-            "clips": [clip for clips in items.values() for clip in clips],
-            "studio": held_copies(workspace, list(items)),
-        }
-        workspace.set_meta(tombstones.UNFINISHED + source_id, json.dumps(work))
-        tombstones.delete_source(workspace, source_id, reason)
+        pass_on_placements(workspace, takedown.source, takedown.copies)
+        tombstones.add_tombstone(workspace, takedown.source, reason)
+        takedowns.delete_records(workspace, takedown.source)
 
 
 def _finish(workspace: Workspace) -> tuple[int, list[str]]:
     """Does what is left of every takedown. Returns the tasks deleted, and what still could not be done."""
-    pending = {
-        source_id: json.loads(workspace.get_meta(tombstones.UNFINISHED + source_id) or "{}")
-        for source_id in tombstones.unfinished_takedowns(workspace)
-    }
+    pending = takedowns.unfinished(workspace)
     if not pending:
         return 0, []
-    for source_id, work in pending.items():
-        for folder in source_files(workspace, source_id):
-            shutil.rmtree(folder)
-        for clip in work["clips"]:
-            workspace.path(clip).unlink(missing_ok=True)
-        purge_feedback(workspace, work["items"])
     problems, deleted = [], 0
-    if not erase_deleted_rows(workspace.db):
+    for remains in pending.values():
+        purge_feedback(workspace, remains["items"])
+    if not takedowns.erase_files(workspace, pending):
         problems += ["Another program is reading the database, so old text remains in its files. Close it."]
     try:
-        copies = {item: keys for work in pending.values() for item, keys in work["studio"].items()}
+        copies = {item: keys for remains in pending.values() for item, keys in remains["studio"].items()}
         deleted = purge_copies(workspace, copies)
     except CurateError as error:
         problems.append(f"Label Studio still holds its copies. {error}")
     if not problems:
-        for source_id in pending:
-            workspace.set_meta(tombstones.UNFINISHED + source_id, None)
+        takedowns.mark_finished(workspace, pending)
     return deleted, problems

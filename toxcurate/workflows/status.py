@@ -20,7 +20,7 @@ MOST_PROBLEMS = 1000
 
 
 @dataclass(frozen=True)
-class Problem:
+class StageFailure:
     source: str
     title: str | None
     stage: str
@@ -47,7 +47,7 @@ class Status(Record):
     labels: int
     splits: dict[str, int]
     campaign: CampaignState
-    failures: list[Problem]  # the first `MOST_PROBLEMS`
+    failures: list[StageFailure]  # the first `MOST_PROBLEMS`
     unfinished_takedowns: list[str]  # forgotten sources whose files or copies may remain
     next_step: str
     next_command: str | None
@@ -89,7 +89,7 @@ def _status(workspace: Workspace) -> Status:
         labels=labels,
         splits=counts.split_sizes(workspace),
         campaign=campaign,
-        failures=[Problem(*row) for row in counts.failures(workspace, MOST_PROBLEMS)],
+        failures=[StageFailure(*row) for row in counts.failures(workspace, MOST_PROBLEMS)],
         unfinished_takedowns=takedowns,
         next_step=step,
         next_command=command,

@@ -8,6 +8,8 @@ from typing import Any
 from toxcurate.errors import CurateError
 from toxcurate.files import write_text
 
+STUDIO_CONNECTION = "studio_connection"  # the name of the entry that says which Label Studio is in use
+
 
 class Credentials:
     def __init__(self, path: Path) -> None:

@@ -12,7 +12,6 @@ import os
 import re
 import shutil
 import sqlite3
-from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -60,8 +59,7 @@ class Ledger:
         if not lasting.has_uncopied_rows(self._db, self._tables):
             return
         with database.transaction(self._db):
-            # Read with the lock held, since another command may have written them meanwhile.
-            written = self._write(lasting.read_batches(self._db, uncopied_only=True))
+            written = self._write(uncopied_only=True)
             lasting.set_known_files(self._db, lasting.known_files(self._db) | written)
 
     def fill(self, *, check_contents: bool = False) -> bool:
@@ -87,7 +85,7 @@ class Ledger:
         """Replaces the files that the database has taken in by one file with all their rows."""
         with database.transaction(self._db):
             replaced = lasting.known_files(self._db)
-            written = self._write(lasting.read_batches(self._db, uncopied_only=False))
+            written = self._write(uncopied_only=False)
             lasting.set_known_files(self._db, written)
             for name in replaced.keys() - written.keys():
                 (self._folder / name).unlink(missing_ok=True)
@@ -101,8 +99,10 @@ class Ledger:
                         sizes[entry.name] = entry.stat().st_size
         return sizes
 
-    def _write(self, batches: Iterable[RowBatch]) -> dict[str, int]:
-        """Writes a line for each batch into a new file. Returns its size by its name, or nothing."""
+    def _write(self, *, uncopied_only: bool) -> dict[str, int]:
+        """Writes a new file, with a line for each batch of rows. Returns its size by its name."""
+        lasting.note_source_contents(self._db)
+        batches = lasting.read_batches(self._db, uncopied_only=uncopied_only)
         version = database.format_version(self._db)
         text = "".join(
             json.dumps({"format": version, **batch._asdict()}, separators=(",", ":"), default=_encode_blob)
@@ -110,7 +110,7 @@ class Ledger:
             for batch in batches
         )
         lasting.mark_all_copied(self._db)
-        if not text:
+        if not text:  # Another command has written the rows while this one waited for the lock.
             return {}
         last = max((int(name.partition("-")[0]) for name in self._sizes()), default=0)
         name = f"{last + 1:09d}-{sha256(text.encode()).hexdigest()[:16]}.jsonl"

@@ -110,7 +110,9 @@ class Workspace:
         try:
             self._thread.ledger = Ledger(self.root / LEDGER_FOLDER, db)
             if self.ledger.has_unread_files():
-                self.ledger.replay()
+                from toxcurate.workspace.takedowns import replay_ledger  # It imports this module.
+
+                replay_ledger(self)
         except BaseException:
             vars(self._thread).pop("db").close()
             raise

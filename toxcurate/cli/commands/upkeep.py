@@ -39,10 +39,17 @@ def forget(
     else:
         print(f"Forgot {_described(done)}. Label Studio tasks deleted: {result.studio_tasks:,}.")
     if not wants_json():
-        for kind, folders in (("export", result.exports), ("backup", result.backups)):
-            for folder in folders:
-                print(f"The {kind} {folder} still holds it: remake or delete it.")
-        print("Reports, tables, models and any copied or moved folders were not checked.")
+        outputs = {
+            "export": result.exports,
+            "backup": result.backups,
+            "report": result.reports,
+            "table": result.tables,
+            "adapted model": result.models,
+        }
+        for kind, paths in outputs.items():
+            for path in paths:
+                print(f"The {kind} {path} still holds it: remake or delete it.")
+        print("Models trained on exports, and any copied or moved files, were not checked.")
     if done.copies:
         print_notes(f"Some of this recording is also in {', '.join(done.copies)}. Forget those too.")
     if result.unfinished:

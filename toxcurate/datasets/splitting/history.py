@@ -1,6 +1,5 @@
 """Where a seed's earlier exports put each row, and remembering where this one does."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,8 @@ from toxcurate.datasets.splitting.splitter import Splitter
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import splits
-from toxcurate.workspace.queries.splits import Plan
+from toxcurate.workspace.queries.frames import as_records
+from toxcurate.workspace.queries.splits import SplitPlan
 
 
 class _Stored(NamedTuple):
@@ -36,29 +36,29 @@ class History:
         self._workspace, self._frame, self._recipe = workspace, frame, recipe
         self._source_numbers, self._sources = pd.factorize(frame["source"])
         shares = [round(share, 6) for share in target_shares(recipe.split).values()]
-        self._plan = Plan(recipe.split.seed, shares, recipe.split.group_by)
+        self._plan = SplitPlan(recipe.split.seed, shares, recipe.split.group_by)
         plans = {
-            number: plan for number, plan in splits.plans(workspace).items() if plan.seed == self._plan.seed
+            plan_id: plan for plan_id, plan in splits.plans(workspace).items() if plan.seed == self._plan.seed
         }
         latest = next(iter(plans), None)
         self.settings_changed = latest is not None and plans[latest] != self._plan
-        self._number = None if self.settings_changed else latest
+        self._plan_id = None if self.settings_changed else latest
 
         self.earlier: Indices = np.full(len(frame), NEW)
         self.once_test: Mask = np.zeros(len(frame), dtype=bool)
         self._in_force = _Stored(self.earlier, self.earlier)
         # Settings that were used before start from their own splits, and others from the latest.
-        first = next((number for number in plans if plans[number] == self._plan), None)
-        for number in sorted(plans, key=lambda number: number != first):
-            stored = self._read(number, plans[number])
+        first = next((plan_id for plan_id in plans if plans[plan_id] == self._plan), None)
+        for plan_id in sorted(plans, key=lambda plan_id: plan_id != first):
+            stored = self._read(plan_id, plans[plan_id])
             places = stored.places
-            if number == self._number:
+            if plan_id == self._plan_id:
                 self._in_force = stored
             else:  # what other settings withheld may fit these
                 places[places == WITHHELD] = NEW
             self.earlier = np.where(self.earlier == NEW, places, self.earlier)
             self.once_test |= np.isin(places, (TEST, TRIGGER))
-        # Ties alone would not stop a new copy of a recording that was test and is now withheld.
+        # Links alone would not stop a new copy of a recording that was test and is now withheld.
         pairs = np.array(splitter.copies, dtype=object).reshape(-1, 2)
         is_tested = pd.Index(pairs.ravel()).isin(frame["source"][self.once_test]).reshape(-1, 2)
         self.once_test |= (self.earlier == NEW) & frame["source"].isin(pairs[is_tested[:, ::-1]]).to_numpy()
@@ -76,22 +76,21 @@ class History:
         added = np.where(by_recording, of_source[self._source_numbers], NEW)
         stored = self._in_force._replace(of_recording=np.maximum(self._in_force.of_recording, added))
         elsewhere = is_item & (places != stored.places)
+        items = self._frame.loc[elsewhere, ["id", "source"]].assign(split=_names(places[elsewhere]))
         with self._workspace.transaction():
-            splits.add_placements(
-                self._workspace,
-                self._number or splits.add_plan(self._workspace, self._plan),
-                _named(self._sources[numbers], of_source[numbers]),
-                _named(self._frame["id"][elsewhere], places[elsewhere]),
-            )
+            plan_id = self._plan_id or splits.add_plan(self._workspace, self._plan)
+            sources = zip(self._sources[numbers].tolist(), _names(of_source[numbers]), strict=True)
+            splits.place_sources(self._workspace, plan_id, sources)
+            splits.place_items(self._workspace, plan_id, as_records(items))
 
-    def _read(self, number: int, plan: Plan) -> _Stored:
-        by_source, by_item = splits.placements(self._workspace, number)
+    def _read(self, plan_id: str, plan: SplitPlan) -> _Stored:
+        by_source, by_item = splits.placements(self._workspace, plan_id)
         of_recording = _places(by_source, self._sources)[self._source_numbers]
         return _Stored(
             np.where(self._by_recording(plan), of_recording, NEW), _places(by_item, self._frame["id"])
         )
 
-    def _by_recording(self, plan: Plan) -> Mask:
+    def _by_recording(self, plan: SplitPlan) -> Mask:
         """The rows that this plan keeps together with the others of their recording."""
         split = self._recipe.split.model_copy(update={"group_by": plan.group_by})
         groups = LinkRules.of(self._recipe.model_copy(update={"split": split})).groups
@@ -105,5 +104,5 @@ def _places(names: pd.Series, keys: pd.Index | pd.Series) -> Indices:
     return np.asarray(places[names.index.get_indexer(keys)])
 
 
-def _named(keys: pd.Index | pd.Series, places: Indices) -> Iterator[tuple[str, str]]:
-    return zip(keys.tolist(), map(PLACES.__getitem__, places.tolist()), strict=True)
+def _names(places: Indices) -> list[str]:
+    return [PLACES[place] for place in places.tolist()]

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from toxcurate.datasets.audit.links import Ties
+from toxcurate.datasets.audit.links import Grouping
 from toxcurate.datasets.audit.near_duplicates import Indices, Mask
 from toxcurate.datasets.splitting import placing
 from toxcurate.datasets.splitting.placing import NEW, PLACES, TEST, TRAIN, VALIDATION, WITHHELD, Problem
@@ -36,11 +36,11 @@ def _with_groups_whole(problem: Problem, earlier: Indices) -> Indices:
 
 
 def _resized(
-    problem: Problem, places: Indices, earlier: Indices, once_test: Mask, ties: Ties, binding: Mask
+    problem: Problem, places: Indices, earlier: Indices, once_test: Mask, links: Grouping, binding: Mask
 ) -> Indices:
     """Train can grow only from validation. So where test must shrink, its surplus goes there in turn."""
-    places, bound = places.copy(), ties.only(binding)
-    groups = Ties(bound.rows, bound.keys * len(PLACES) + places[bound.rows]).components(len(places))
+    places, bound = places.copy(), links.only(binding)
+    groups = Grouping(bound.rows, bound.keys * len(PLACES) + places[bound.rows]).components(len(places))
     was_tested = np.isin(groups, groups[once_test])
     wanted = problem.ratios * placing.split_sizes(problem, places).sum()
 

@@ -1,4 +1,4 @@
-"""Give each new row a split, without moving a row that has one and without breaking a tie."""
+"""Give each new row a split, without moving a row that has one and without parting rows that are linked."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from toxcurate.datasets.audit.links import Ties
+from toxcurate.datasets.audit.links import Grouping
 from toxcurate.datasets.audit.near_duplicates import Amounts, Indices, Mask
 from toxcurate.datasets.splitting.stratify import stratify
 from toxcurate.schemas.dataset_settings import TRIGGER_SPLIT
@@ -23,8 +23,8 @@ SetAside = Callable[[Indices, Indices, Amounts], Indices]
 
 @dataclass(frozen=True)
 class Problem:
-    groups: Ties
-    texts: Ties
+    groups: Grouping
+    texts: Grouping
     strata: Indices  # kinds x rows: for each task, and the corpus, a column of `stratify`'s counts
     counted: Mask  # the rows that the ratios are about
     ratios: Amounts  # of train, test and validation
@@ -39,18 +39,18 @@ def place_rows(problem: Problem, earlier: Indices) -> Indices:
     return parting_if_need_be(problem, partial(_place, problem, earlier))
 
 
-def parting_if_need_be(problem: Problem, place: Callable[[Ties, Mask], Indices]) -> Indices:
-    """`place` takes all the ties, and which of them are binding.
+def parting_if_need_be(problem: Problem, place: Callable[[Grouping, Mask], Indices]) -> Indices:
+    """`place` takes all the links, and which of them are binding.
 
     Videos that share a text go to one split. But "super" stands under every video, and following it would
     join them all. When that spoils the sizes, such videos part, and the text keeps to one of their splits.
     """
-    ties = Ties.join([problem.groups, problem.texts])
-    places = place(ties, np.ones(len(ties.rows), dtype=bool))
+    links = Grouping.join([problem.groups, problem.texts])
+    places = place(links, np.ones(len(links.rows), dtype=bool))
     error = size_error(problem, places)
     if error > _SIZE_ERROR_TO_MEND and len(problem.texts.rows):
         binding = np.concatenate([np.ones(len(problem.groups.rows), dtype=bool), _mostly_copied(problem)])
-        parted = place(ties, binding)
+        parted = place(links, binding)
         if size_error(problem, parted) < error - _SIZE_ERROR_TO_MEND:
             return parted
     return places
@@ -68,7 +68,7 @@ def size_error(problem: Problem, places: Indices) -> float:
 
 
 def _mostly_copied(problem: Problem) -> Mask:
-    """Per text tie: whether over half of its row's group is found in other groups too."""
+    """Per link of a text: whether over half of its row's group is found in other groups too."""
     texts, group = problem.texts, problem.groups.components(len(problem.sort_keys))
     is_shared = np.zeros(len(group), dtype=bool)
     is_shared[texts.rows[texts.disagree(group)]] = True
@@ -76,21 +76,21 @@ def _mostly_copied(problem: Problem) -> Mask:
     return np.asarray(shares[group[texts.rows]] > 0.5)
 
 
-def _place(problem: Problem, earlier: Indices, ties: Ties, binding: Mask) -> Indices:
-    """A tie that is not `binding` draws no group along. Its row is withheld if it ends up astray."""
+def _place(problem: Problem, earlier: Indices, links: Grouping, binding: Mask) -> Indices:
+    """A link that is not `binding` draws no group along. Its row is withheld if it ends up astray."""
     row_count, is_new = len(earlier), earlier == NEW
-    # Bit s is set for a key, or a new row, that is tied to a row already in split s.
-    old = ties.only(~is_new[ties.rows] & (earlier[ties.rows] != WITHHELD))
-    key_bits = np.zeros(ties.key_count, dtype=np.int64)
+    # Bit s is set for a key, or a new row, that is linked to a row already in split s.
+    old = links.only(~is_new[links.rows] & (earlier[links.rows] != WITHHELD))
+    key_bits = np.zeros(links.key_count, dtype=np.int64)
     np.bitwise_or.at(key_bits, old.keys, 1 << earlier[old.rows])
     row_bits = np.zeros(row_count, dtype=np.int64)
-    bound = ties.only(binding & is_new[ties.rows])
+    bound = links.only(binding & is_new[links.rows])
     np.bitwise_or.at(row_bits, bound.rows, key_bits[bound.keys])
     bridges = np.bitwise_count(row_bits) > 1
 
     rows = np.flatnonzero(is_new & ~bridges)
-    free_ties = bound.only((key_bits[bound.keys] == 0) & ~bridges[bound.rows])
-    groups = np.unique(free_ties.components(row_count)[rows], return_inverse=True)[1]
+    free_links = bound.only((key_bits[bound.keys] == 0) & ~bridges[bound.rows])
+    groups = np.unique(free_links.components(row_count)[rows], return_inverse=True)[1]
     pulls = np.zeros((groups.max(initial=-1) + 1, WITHHELD))
     np.add.at(pulls, groups, row_bits[rows, None] >> np.arange(WITHHELD) & 1)
     pulled = np.asarray(pulls.any(axis=1))[groups]
@@ -98,7 +98,7 @@ def _place(problem: Problem, earlier: Indices, ties: Ties, binding: Mask) -> Ind
     places = np.where(bridges, WITHHELD, earlier)
     places[rows[pulled]] = pulls.argmax(axis=1)[groups[pulled]]
     _place_free(problem, places, rows[~pulled], groups[~pulled])
-    places[_astray(places, is_new, ties, binding, key_bits)] = WITHHELD
+    places[_astray(places, is_new, links, binding, key_bits)] = WITHHELD
     return places
 
 
@@ -132,11 +132,11 @@ def count_strata(problem: Problem, rows: Indices, bins: Indices, bin_count: int)
     return np.bincount(np.concatenate(cells), minlength=bin_count * width).reshape(-1, width).astype(float)
 
 
-def _astray(places: Indices, is_new: Mask, ties: Ties, binding: Mask, key_bits: Indices) -> Indices:
+def _astray(places: Indices, is_new: Mask, links: Grouping, binding: Mask, key_bits: Indices) -> Indices:
     """The new rows with a key whose home is another split: where it was, else where most of it is."""
-    live = is_new[ties.rows] & (places[ties.rows] != WITHHELD)
-    new, splits = ties.only(live), places[ties.rows[live]]
-    votes = np.zeros((ties.key_count, WITHHELD), dtype=np.float32)
+    live = is_new[links.rows] & (places[links.rows] != WITHHELD)
+    new, splits = links.only(live), places[links.rows[live]]
+    votes = np.zeros((links.key_count, WITHHELD), dtype=np.float32)
     np.add.at(votes, (new.keys, splits), np.where(binding[live], len(places), 1))
     home_bits = np.where(key_bits > 0, key_bits, 1 << votes.argmax(axis=1))
     return np.asarray(new.rows[home_bits[new.keys] != 1 << splits])

@@ -29,6 +29,22 @@ def _uncopied_query(tables: tuple[str, ...]) -> str:
     return f"SELECT 1 FROM lasting_tables WHERE {' OR '.join(tests) or 'false'}"
 
 
+def note_source_contents(db: sqlite3.Connection) -> None:
+    """Adds a row to `source_contents` for each source that an uncopied row names."""
+    query = """SELECT own.name, copied FROM lasting_tables AS own, pragma_table_info(own.name) AS info
+        WHERE info.name = 'source' AND own.name != 'source_contents'"""
+    for table, copied in db.execute(query).fetchall():
+        statement = f"""INSERT OR IGNORE INTO source_contents SELECT content_hash, id FROM sources
+            WHERE content_hash IS NOT NULL AND id IN (SELECT source FROM {table} WHERE rowid > ?)"""
+        db.execute(statement, [copied])
+
+
+def former_id(db: sqlite3.Connection, content_hash: str) -> str | None:
+    """The id that a file with this content had when lasting rows were written about it."""
+    row = db.execute("SELECT source FROM source_contents WHERE content_hash = ?", [content_hash]).fetchone()
+    return row[0] if row else None
+
+
 def read_batches(db: sqlite3.Connection, *, uncopied_only: bool) -> Iterator[RowBatch]:
     for table, copied in db.execute("SELECT name, copied FROM lasting_tables ORDER BY rowid").fetchall():
         query = f"SELECT * FROM {table} WHERE rowid > ? ORDER BY rowid"

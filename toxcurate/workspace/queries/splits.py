@@ -1,24 +1,27 @@
-"""The splits of items and recordings: published, latest, and each plan's for good.
-
-A plan is one way of splitting: a seed, the ratios and the grouping. Rows are written through `items` and
-`sources`, in case one was forgotten while its split was worked out.
-"""
+"""The splits of items and recordings: the published ones, the latest, and the lasting places of each plan."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
 
+from toxcurate.files import digest
 from toxcurate.workspace.queries.exports import speaker_in_transcript
 from toxcurate.workspace.queries.frames import read_frame
-from toxcurate.workspace.queries.rows import tuples
+from toxcurate.workspace.queries.rows import first_value, tuples
 from toxcurate.workspace.store import Workspace
 
 ItemSplits = Iterable[tuple[str, str]]
 
+_PUBLISHED = "published"  # the plan under which the test rows of imports are kept
+_FURTHEST_FROM_TRAIN_FIRST = ("test", "trigger_test", "withheld", "validation", "train")
 
-class Plan(NamedTuple):
+
+class SplitPlan(NamedTuple):
+    """One way of splitting."""
+
     seed: int
     ratios: list[float]
     group_by: str
@@ -28,7 +31,14 @@ def save_published(workspace: Workspace, splits: ItemSplits) -> int:
     """Returns how many items' splits are new or changed."""
     statement = """INSERT INTO splits VALUES (?, 'published', ?)
         ON CONFLICT DO UPDATE SET split = excluded.split WHERE split != excluded.split"""
-    return workspace.db.executemany(statement, splits).rowcount
+    splits = list(splits)
+    query = "SELECT items.id, source FROM json_each(?) CROSS JOIN items ON items.id = value"
+    with workspace.transaction() as db:
+        changed = db.executemany(statement, splits).rowcount
+        if changed:
+            tested = tuples(db, query, [json.dumps([item for item, split in splits if split == "test"])])
+            place_items(workspace, _PUBLISHED, [(item, source, "test") for item, source in tested])
+    return changed
 
 
 def latest_splits(workspace: Workspace) -> pd.DataFrame:
@@ -36,52 +46,75 @@ def latest_splits(workspace: Workspace) -> pd.DataFrame:
 
 
 def replace_latest(workspace: Workspace, splits: ItemSplits) -> None:
+    """The rows are written through `items`, in case one was forgotten while its split was worked out."""
     with workspace.transaction() as db:
         db.execute("DELETE FROM splits WHERE origin = 'ours'")
         db.executemany("INSERT INTO splits SELECT id, 'ours', ?2 FROM items WHERE id = ?1", splits)
 
 
-def plans(workspace: Workspace) -> dict[int, Plan]:
-    """By number, the latest first."""
-    rows = tuples(workspace.db, "SELECT id, settings FROM split_plans ORDER BY turn DESC")
-    return {number: Plan(**json.loads(settings)) for number, settings in rows}
+def plans(workspace: Workspace) -> dict[str, SplitPlan]:
+    """By id, the latest first."""
+    rows = tuples(workspace.db, "SELECT id, settings FROM split_plans ORDER BY turn DESC, id")
+    return {plan_id: SplitPlan(**json.loads(settings)) for plan_id, settings in rows}
 
 
-def add_plan(workspace: Workspace, plan: Plan) -> int:
-    statement = (
-        "INSERT INTO split_plans (settings, turn) SELECT ?, coalesce(max(turn), 0) + 1 FROM split_plans"
-    )
-    return workspace.db.execute(statement, [json.dumps(plan._asdict())]).lastrowid or 0
+def add_plan(workspace: Workspace, plan: SplitPlan) -> str:
+    """Returns its id."""
+    turn = first_value(workspace, "SELECT coalesce(max(turn), 0) + 1 FROM split_plans")
+    settings = json.dumps(plan._asdict())
+    plan_id = digest(turn, settings)
+    workspace.db.execute("INSERT INTO split_plans VALUES (?, ?, ?)", (plan_id, settings, turn))
+    return plan_id
 
 
-def placements(workspace: Workspace, plan: int) -> tuple[pd.Series, pd.Series]:
+def placements(workspace: Workspace, plan_id: str) -> tuple[pd.Series, pd.Series]:
     """By source, and by item: a split's name, or "withheld"."""
-    sources = read_frame(workspace, "SELECT source, split FROM recording_placements WHERE plan = ?", [plan])
-    items = read_frame(workspace, "SELECT item, split FROM placements WHERE plan = ?", [plan])
-    return sources.set_index("source")["split"], items.set_index("item")["split"]
+    of_sources = "SELECT source AS id, split FROM placements WHERE plan = ? AND items IS NULL"
+    of_items = "SELECT value AS id, split FROM placements, json_each(items) WHERE plan = ?"
+    return (
+        _furthest_from_train(read_frame(workspace, of_sources, [plan_id])),
+        _furthest_from_train(read_frame(workspace, of_items, [plan_id])),
+    )
 
 
-def add_placements(workspace: Workspace, plan: int, sources: ItemSplits, items: ItemSplits) -> None:
-    with workspace.transaction() as db:
-        statement = (
-            f"INSERT OR IGNORE INTO recording_placements SELECT {plan:d}, id, ?2 FROM sources WHERE id = ?1"
-        )
-        db.executemany(statement, sources)
-        db.executemany(f"INSERT INTO placements SELECT id, {plan:d}, ?2 FROM items WHERE id = ?1", items)
+def _furthest_from_train(places: pd.DataFrame) -> pd.Series:
+    """One split by id. A source has several where it took over the places of another."""
+    if not places["id"].is_unique:
+        ranks = pd.Index(_FURTHEST_FROM_TRAIN_FIRST).get_indexer(pd.Index(places["split"]))
+        places = places.iloc[ranks.argsort()].drop_duplicates("id")
+    return places.set_index("id")["split"]
+
+
+def place_sources(workspace: Workspace, plan_id: str, splits: Iterable[tuple[str, str]]) -> None:
+    """From rows of source and split. The sources that once stood in for one get its place too."""
+    statement = """INSERT OR IGNORE INTO placements (source, plan, split)
+        SELECT ?1, ?3, ?2 UNION ALL SELECT former, ?3, ?2 FROM former_sources WHERE source = ?1"""
+    workspace.db.executemany(statement, ((source, split, plan_id) for source, split in splits))
+
+
+def place_items(workspace: Workspace, plan_id: str, splits: Iterable[tuple[str, str, str]]) -> None:
+    """From rows of item, source and split."""
+    groups = defaultdict(list)
+    for item, source, split in splits:
+        groups[source, split].append(item)
+    for (source, split), items in groups.items():
+        listed = json.dumps(sorted(items), separators=(",", ":"))
+        row = (source, plan_id, split, digest(listed), listed)
+        workspace.db.execute("INSERT OR IGNORE INTO placements VALUES (?, ?, ?, ?, ?)", row)
 
 
 def pass_on_placements(workspace: Workspace, source_id: str, copies: Iterable[str]) -> None:
-    """Gives a source's places to its copies, which outlive it. Of two places, train gives way."""
+    """Gives a source's places to its copies, which outlive it."""
     workspace.db.executemany(
-        """INSERT INTO recording_placements SELECT plan, ?, split FROM recording_placements WHERE source = ?
-        ON CONFLICT DO UPDATE SET split = excluded.split WHERE split = 'train' OR excluded.split = 'test'""",
+        """INSERT OR IGNORE INTO placements (source, plan, split)
+        SELECT ?, plan, split FROM placements WHERE source = ? AND items IS NULL""",
         [(copy, source_id) for copy in copies],
     )
 
 
 def binding_sources(workspace: Workspace) -> pd.Series:
     """Those that have been in a split, or share a stretch with another."""
-    query = """SELECT DISTINCT source FROM recording_placements
+    query = """SELECT DISTINCT source FROM placements WHERE items IS NULL
         UNION ALL SELECT source FROM shared_stretches UNION ALL SELECT original FROM shared_stretches"""
     return read_frame(workspace, query)["source"]
 

@@ -1,6 +1,8 @@
 """Forgotten sources: deleting one, and the tombstone that keeps it from coming back."""
 
-from toxcurate.workspace.queries.rows import first_column, first_value, tuples
+from collections.abc import Iterable
+
+from toxcurate.workspace.queries.rows import among, first_column, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
 # A meta key, followed by a source's id: what is left to do outside the database. It holds no content.
@@ -39,7 +41,11 @@ def unfinished_takedowns(workspace: Workspace) -> list[str]:
 
 def clips_by_item(workspace: Workspace, source_id: str) -> dict[str, list[str]]:
     """Every item of the source, superseded ones too, with the paths of its clips."""
-    rows = tuples(workspace.db, "SELECT id, video, audio FROM items WHERE source = ?", (source_id,))
+    # A restored database may still have its imported rows under the source that first stood in for it.
+    query = """SELECT id, video, audio FROM items WHERE source = ?1
+        UNION SELECT id, video, audio FROM forgotten_aliases CROSS JOIN items ON id = alias
+        WHERE forgotten_aliases.source = ?1"""
+    rows = tuples(workspace.db, query, (source_id,))
     return {item: list(filter(None, clips)) for item, *clips in rows}
 
 
@@ -49,14 +55,45 @@ def count_source_judgments(workspace: Workspace, source_id: str) -> int:
     return int(first_value(workspace, query, source_id))
 
 
-def delete_source(workspace: Workspace, source_id: str, reason: str | None) -> None:
-    """Deletes it with every record that depends on it, human work included, and leaves its tombstone."""
+def add_tombstone(workspace: Workspace, source_id: str, reason: str | None) -> None:
+    """Also keeps the ids by which the source's other addresses and its imported rows are known."""
     with workspace.transaction() as db:
         db.execute(
-            "INSERT OR REPLACE INTO tombstones (source, content_hash, reason) "
-            "SELECT id, content_hash, ? FROM sources WHERE id = ?",
+            """INSERT OR IGNORE INTO tombstones (source, content_hash, reason)
+            SELECT id, content_hash, ? FROM sources WHERE id = ?""",
             (reason, source_id),
         )
+        db.execute(
+            """INSERT OR IGNORE INTO forgotten_aliases
+            SELECT alias, source FROM source_aliases WHERE source = ?1
+                AND NOT EXISTS (SELECT 1 FROM items WHERE id = alias AND items.source != ?1)
+            UNION SELECT id, source FROM items WHERE source = ?1 AND origin = 'import'
+                AND EXISTS (SELECT 1 FROM former_sources WHERE source = ?1)""",
+            (source_id,),
+        )
+
+
+def ids_of_forgotten(workspace: Workspace, source_id: str) -> list[str]:
+    """Its own id, and any under which a restored database has the same file or one of its addresses."""
+    query = """SELECT ?1
+        UNION SELECT id FROM tombstones JOIN sources USING (content_hash) WHERE source = ?1
+        UNION SELECT id FROM forgotten_aliases JOIN sources ON id = alias WHERE source = ?1"""
+    return first_column(workspace, query, source_id)
+
+
+def delete_source(workspace: Workspace, source_id: str, items: Iterable[str]) -> None:
+    """Deletes the source and these items with every record that depends on them, human work included."""
+    is_listed, parameters = among("id", items)
+    with workspace.transaction() as db:
         workspace.set_meta("forgetting", source_id)  # lifts the guard on human work
         db.execute("DELETE FROM sources WHERE id = ?", (source_id,))
+        stand_ins = first_column(
+            workspace, f"SELECT DISTINCT source FROM items WHERE {is_listed}", *parameters
+        )
+        db.execute(f"DELETE FROM items WHERE {is_listed}", parameters)
+        db.executemany(
+            """DELETE FROM sources WHERE id = ?1 AND kind = 'imported'
+                AND NOT EXISTS (SELECT 1 FROM items WHERE source = ?1)""",
+            [(stand_in,) for stand_in in stand_ins],
+        )
         workspace.set_meta("forgetting", None)

@@ -8,3 +8,8 @@ CREATE TABLE lasting_tables (
 
 -- The files of the ledger whose rows this database has.
 CREATE TABLE ledger_files (name TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;
+
+-- The file of each source that a lasting row names. If it comes back by another way after a restore, such as
+-- from a disk and not from its address, it takes its former id, and those rows apply to it.
+CREATE TABLE source_contents (content_hash TEXT NOT NULL PRIMARY KEY, source TEXT NOT NULL);
+INSERT INTO lasting_tables (name) VALUES ('source_contents');
