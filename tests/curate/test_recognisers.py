@@ -1,20 +1,28 @@
 """Words from other recognisers, and one source's own language."""
 
 import json
+import random
+import shlex
 from contextlib import closing
+from itertools import pairwise
 
 import pytest
 
 import toxcurate as tc
 from tests.command import configure
 from tests.media import make_audio, speech
+from tests.records import all_sources
 from tests.subtitled import make_subtitled
+from tests.workspace.test_formats import FORMATS, restore
 from toxcurate.curate.transcription import with_items
+from toxcurate.curate.transcripts.overrides import Overrides, last_overrides, transcribe_command
+from toxcurate.curate.transcripts.recognisers import OwnRecogniser, Subtitles, Whisper
 from toxcurate.curate.transcripts.stage import TranscriptionStage
 from toxcurate.curate.transcripts.timed_words import timed_words
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Word
 from toxcurate.text.spacing import join_words
+from toxcurate.workspace.queries.sources import has_measured_times
 
 TINY = "openai/whisper-tiny"
 WHISPER = {
@@ -121,7 +129,7 @@ def test_a_transcriber_s_times_must_be_seconds():
 
 def test_segments_without_word_times_are_cues():
     found = timed_words({"segments": [{"start": 1, "end": 2, "text": " go on"}]}, 9)
-    assert (found.words, found.by_word) == ([Word(1, 1.5, "go"), Word(1.5, 2, "on")], False)
+    assert (found.words, found.origin) == ([Word(1, 1.5, "go"), Word(1.5, 2, "on")], "subtitles")
 
 
 class Scripted:
@@ -173,7 +181,7 @@ def test_a_chosen_language_outlasts_an_interruption_and_the_recipe(curate, works
     configure(workspace, language="hi", cut={"min_hindi_share": 0.5})
     own = Scripted()
     tc.transcribe(workspace, transcriber=own)
-    with closing(TranscriptionStage(workspace, recogniser=own).run(ids[:2], language="en-IN")) as running:
+    with closing(TranscriptionStage(workspace, transcriber=own).run(ids[:2], language="en-IN")) as running:
         next(with_items(workspace, running))
     assert waiting() == 1
     assert statuses(tc.transcribe(workspace, transcriber=own)) == ["skipped"] * 3 + ["done"]
@@ -195,6 +203,8 @@ def test_the_command_sets_one_sources_language(curate, workspace, tmp_path):
     assert "--source" in curate(workspace, "transcribe", "--language", "en", ok=False).stderr
     command = ("transcribe", "--source", source, "--json", "--language")
     assert "language code" in curate(workspace, *command, "English", ok=False).stderr
+    assert "does not know the language zu" in curate(workspace, *command, "zu", ok=False).stderr
+    assert listed(curate, workspace, "sources", "chosen_language") == [(None,)]
     assert [curate(workspace, *command, "en").rows[0]["status"] for _ in range(2)] == ["done", "skipped"]
     assert listed(curate, workspace, "items", "text") == [("Thank you for your help.",)]
     assert listed(curate, workspace, "sources", "language", "recogniser") == [("en", TINY)]
@@ -210,3 +220,104 @@ def test_setting_a_language_keeps_the_model_that_was_last_given(curate, workspac
     source = curate(workspace, "run", path, "--model", TINY, "--json").rows[0]["source"]
     curate(workspace, "transcribe", "--source", source, "--language", "en")
     assert listed(curate, workspace, "sources", "language", "recogniser") == [("en", TINY)]
+
+
+@pytest.mark.parametrize(("language", "remedy"), [("ger", "Use de"), ("HIN", "Use hi"), ("xx", "such as hi")])
+def test_an_unknown_language_is_refused_before_anything_is_stored(curate, workspace, ids, language, remedy):
+    tc.transcribe(workspace, transcriber=Scripted())
+    before = list(workspace.db.iterdump())
+    options = ("--source", ids[0], "--language", language, "--subtitles")
+    assert remedy in curate(workspace, "transcribe", *options, ok=False).stderr
+    assert list(workspace.db.iterdump()) == before
+
+
+def test_a_user_s_recogniser_may_know_languages_that_whisper_lacks(workspace, ids):
+    own = Scripted()
+    assert statuses(tc.transcribe(workspace, ids[:1], language="bho", transcriber=own)) == ["done"]
+    assert own.languages == ["bho"]
+
+
+def said(speaker, start, text, seconds=0.4):
+    return [
+        Word(round(start + n * seconds, 3), round(start + (n + 1) * seconds, 3), word, speaker=speaker)
+        for n, word in enumerate(text.split())
+    ]
+
+
+def as_whisperx(words):
+    timed = [{"word": w.text, "start": w.start, "end": w.end, "speaker": w.speaker} for w in words]
+    return {"segments": [{"words": timed, "speaker": words[0].speaker}]}
+
+
+@pytest.mark.parametrize("form", [list, as_whisperx])
+def test_a_user_s_speakers_cut_turns_as_those_of_subtitles_do(curate, workspace, tmp_path, form):
+    plan, insult = "I was trying to explain the whole plan.", "Shut up, you idiot."
+    words = said("Asha", 0.5, plan) + said("Ravi", 1.3, insult) + said("Asha", 5, "that was rude and")
+    words += said("Ravi", 6.6, "so what", 0.1) + said("Asha", 6.8, "you know it is")
+    tc.scrape(workspace, make_audio(tmp_path / "talk.wav", seconds=10))
+    tc.transcribe(workspace, transcriber=Scripted(form(sorted(words, key=lambda word: word.start))))
+    items = listed(curate, workspace, "items", "speaker", "text", "flags")
+    assert [(speaker, text, "overlapping_speech" in flags) for speaker, text, flags in items] == [
+        ("Asha", plan, True),
+        ("Ravi", insult, True),
+        ("Asha", "that was rude and", False),
+        ("Ravi", "so what", False),
+        ("Asha", "you know it is", False),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_timed_word_keeps_its_speaker_and_only_flagged_words_overlap(seed):
+    rng = random.Random(seed)
+    starts = sorted(round(rng.uniform(0, 20), 2) for _ in range(40))
+    words = [
+        Word(
+            start, start + rng.choice([0, 0.2, 0.6]), f"w{n}{rng.choice(['', '.'])}", speaker=rng.choice("AB")
+        )
+        for n, start in enumerate(starts)
+    ]
+    found = timed_words(as_whisperx(words), 30).words
+    assert sorted((w.text, w.speaker) for w in found) == sorted((w.text, w.speaker) for w in words)
+    alone = [word for word in found if "overlapping_speech" not in word.flags]
+    assert all(one.end <= other.start for one, other in pairwise(alone))
+
+
+def test_whether_word_times_are_measured_does_not_depend_on_confidences(workspace, ids):
+    def with_numerals(*numerals):
+        return {"segments": [{"words": [_ALIGNED[0], *({"word": n} for n in numerals), _ALIGNED[2]]}]}
+
+    cues = {"segments": [{"start": 1, "end": 2, "text": "go on"}]}
+    results = said(None, 1, "no confidence here"), with_numerals("101"), with_numerals("98765", "43210"), cues
+    tc.transcribe(workspace, transcriber=Scripted(*results))
+    assert [has_measured_times(workspace, source) for source in ids] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("typed", "overrides"),
+    [
+        ("", Overrides()),
+        ("--no-subtitles", Overrides(None, False)),
+        ("--model 'my models/ours'", Overrides("my models/ours")),
+        ("--model openai/whisper-tiny --subtitles", Overrides(TINY, True)),
+    ],
+)
+def test_format_4_keeps_its_last_options(tmp_path, typed, overrides):
+    with restore(FORMATS / "4", tmp_path / "old") as db:
+        (stored,) = db.execute("SELECT value FROM meta WHERE key = 'transcribe_overrides'").fetchone()
+        words = json.dumps(dict.fromkeys(json.loads(stored), shlex.split(typed)))
+        db.execute("UPDATE meta SET value = ? WHERE key = 'transcribe_overrides'", [words])
+    with tc.Workspace(tmp_path / "old") as opened:
+        assert last_overrides(opened) == overrides
+        assert transcribe_command(opened) == f"curate transcribe {typed}".strip()
+
+
+def test_what_earlier_releases_transcribed_is_not_transcribed_again(workspace, tmp_path):
+    """A change to these digests has every workspace transcribed again."""
+    tc.scrape(workspace, make_subtitled(tmp_path / "talk.wav", [(1, 2, "Hello there.")]))
+    (source,) = all_sources(workspace)
+    recognisers = Whisper(workspace, TINY), Subtitles(workspace), OwnRecogniser(workspace, Scripted())
+    assert [recogniser.method(source) for recogniser in recognisers] == [
+        "3a1b73c6806ca6fd",
+        "1f731e0b966cd547",
+        "02feb2ebc9fb6739",
+    ]

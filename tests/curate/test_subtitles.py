@@ -2,6 +2,7 @@ import pytest
 
 import toxcurate as tc
 from tests.subtitled import make_subtitled
+from tests.workspace.test_formats import FORMATS, restore
 from toxcurate.curate.items import add_correction
 from toxcurate.curate.segmenting import find_utterances, speaker_of
 from toxcurate.curate.transcripts.subtitles import read_subtitles, spread_words
@@ -9,6 +10,7 @@ from toxcurate.curate.transcripts.timed_words import timed_words
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import CutSettings
 from toxcurate.text.spacing import join_words
+from toxcurate.workspace.queries.sources import words_of
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\n<i>नहीं</i> yaar,\nnever\n\n2\n00:00:03,500 --> 00:00:04,000\n42\n"
 VTT = """WEBVTT
@@ -267,8 +269,13 @@ def test_another_encoding_is_named_once(curate, make_workspace, tmp_path, named_
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32"])
 def test_subtitles_that_an_earlier_release_stored_are_read_as_it_read_them(tmp_path, encoding):
-    (tmp_path / "subtitles.srt").write_bytes(in_a_row("That’s a café.").encode(encoding))
-    assert join_words(read_subtitles(tmp_path / "subtitles.srt", 9)[0]) == "That’s a café."
+    with restore(FORMATS / "3", tmp_path / "old") as db:
+        source, name = db.execute("SELECT id, subtitles FROM sources WHERE subtitles IS NOT NULL").fetchone()
+    (stored := tmp_path / "old" / name).parent.mkdir(parents=True)
+    stored.write_bytes(in_a_row("That’s a café.").encode(encoding))
+    with tc.Workspace(tmp_path / "old") as opened:
+        assert [outcome.status for outcome in tc.transcribe(opened, source, subtitles=True)] == ["done"]
+        assert join_words(words_of(opened, source)) == "That’s a café."
 
 
 def test_a_recogniser_s_speakers_each_have_their_turns():

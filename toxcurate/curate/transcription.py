@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from toxcurate.curate.cluster import RayChoice
 from toxcurate.curate.itemizing import update_items
+from toxcurate.curate.transcripts.recognisers import OwnTranscriber
 from toxcurate.curate.transcripts.stage import TranscriptionStage
-from toxcurate.curate.transcripts.timed_words import Recogniser
 from toxcurate.display import tabular
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
@@ -20,7 +20,7 @@ def transcribe(
     model: str | None = None,
     subtitles: bool | None = None,
     language: str | None = None,
-    transcriber: Recogniser | None = None,
+    transcriber: OwnTranscriber | None = None,
     ray: RayChoice = False,
 ) -> list[Outcome]:
     """Transcribes the sources with these ids (default: all) that need it. One outcome for each.

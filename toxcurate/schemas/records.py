@@ -1,6 +1,7 @@
 """The records that the stages hand to each other. Times are seconds from the start of the source."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 SourceKind = Literal["media", "comments", "imported"]
@@ -65,6 +66,38 @@ class Span:
     start: float
     end: float
     reason: str = "speech"
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A media file to transcribe. Its transcript, or its failure, comes back under the same `key`."""
+
+    key: str
+    path: Path
+    language: str | None = None  # None: detect it
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """What a recogniser made of a recording."""
+
+    key: str
+    language: str | None  # None where it was to be detected, and was not
+    duration: float
+    words: list[Word]  # in the order of their middles
+    speech: list[Span]  # the cues, where the origin is "subtitles"
+    doubts: list[Span] = field(default_factory=list)
+    origin: TranscriptOrigin = "speech"
+    recogniser: str | None = None  # the model or program, as exports name it
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a recording has no transcript."""
+
+    key: str
+    reason: str  # a short code
+    detail: str  # the cause and the remedy
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,8 +14,8 @@ from toxcurate.curate.cluster.worker import Model
 from toxcurate.curate.media.encoding import Cut, Encoded, is_there
 from toxcurate.curate.media.recording import MediaError, open_recording
 from toxcurate.curate.speech.checkpoint import checkpoint_files, find_checkpoint, folder_stamp
-from toxcurate.curate.speech.transcriber import Failure, Recording, Transcript
 from toxcurate.curate.speech.voice_model import find_voice_model
+from toxcurate.schemas.records import Failure, Recording, Transcript
 
 
 class Cluster:

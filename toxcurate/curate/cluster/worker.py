@@ -19,9 +19,10 @@ from toxcurate.curate.speech.checkpoint import folder_stamp
 from toxcurate.curate.speech.devices import has_gpu
 from toxcurate.curate.speech.voice_model import keep_voice_model, local_voice_model
 from toxcurate.files import cache_folder
+from toxcurate.schemas.records import Failure, Recording, Transcript
 
 if TYPE_CHECKING:
-    from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber, Transcript
+    from toxcurate.curate.speech.transcriber import Transcriber
 
 PIECE_BYTES = 4 * 2**20
 _SCRATCH = "cluster"
@@ -131,7 +132,7 @@ class Worker:
     def keep_voice_model(self, content: bytes) -> None:
         keep_voice_model(content)
 
-    def transcribe(self, model: Model, folder: Path, recording: "Recording") -> "Transcript | Failure":
+    def transcribe(self, model: Model, folder: Path, recording: Recording) -> Transcript | Failure:
         from toxcurate.curate.speech.transcriber import Transcriber
 
         if self._transcriber is None or model != self._model:

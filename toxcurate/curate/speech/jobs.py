@@ -10,21 +10,11 @@ from toxcurate.curate.speech.review import COUNTABLE_FRAMES
 from toxcurate.curate.speech.runtime import Encoding
 from toxcurate.curate.speech.soundtrack import Frames, Soundtrack, joined
 from toxcurate.curate.speech.windows import Window, plan_windows, with_margins
-from toxcurate.schemas.records import Span, Word
+from toxcurate.schemas.records import Span, Transcript, Word
 
 # For the second and third attempts: the frames of wordless voice that earn one, and how full a window is.
 _RETRIES = ((45, 0.68), (120, 0.34))
 _MISSED = 45  # frames of voice that still have no words, and are reported
-
-
-@dataclass(frozen=True)
-class Transcript:
-    key: str
-    language: str | None  # None when it was to be detected and nobody speaks
-    duration: float
-    words: list[Word]
-    speech: list[Span]
-    doubts: list[Span]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from toxcurate.curate.speech.decoding import Decoded, Decoding, Request
 from toxcurate.curate.speech.devices import load_runtime
 from toxcurate.curate.speech.features import log_mel
 from toxcurate.curate.speech.jobs import Heard, Job
-from toxcurate.curate.speech.jobs import Transcript as Transcript
 from toxcurate.curate.speech.languages import (
     Guess,
     candidate_languages,
@@ -37,24 +35,13 @@ from toxcurate.curate.speech.windows import Window, plan_windows
 from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
 from toxcurate.files import cache_folder, digest
+from toxcurate.schemas.records import Failure, Recording, Transcript
 from toxcurate.text.lexicon import Lexicon, built_in_lexicon
+
+__all__ = ["Failure", "Recording", "Transcriber", "Transcript", "settings_key"]
 
 _POLICY_VERSION = 2  # raise it when a change should have existing transcripts made again
 _LANGUAGE_PROBES = 3  # windows, spread over the recording
-
-
-@dataclass(frozen=True)
-class Recording:
-    key: str
-    path: Path
-    language: str | None = None  # None: detect it
-
-
-@dataclass(frozen=True)
-class Failure:
-    key: str
-    reason: str  # a short code
-    detail: str
 
 
 def settings_key(model: str, prompt: str = "", lexicon: Lexicon | None = None) -> str:

@@ -1,1 +1,1 @@
-"""Where a source's words come from, other than Whisper with the recipe's settings."""
+"""The transcribe stage, and the recognisers that a source's words can come from."""

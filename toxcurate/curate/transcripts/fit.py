@@ -35,8 +35,17 @@ def language_of(tag: str) -> str | None:
     return None if code == "und" else code
 
 
+def is_language(code: str) -> bool:
+    """Whether the code may name a language. Those of three letters are too many to list."""
+    from yt_dlp.utils import ISO639Utils
+
+    if len(code) == 2:
+        return ISO639Utils.short2long(code) is not None or code == "jw"  # Whisper's code for Javanese
+    return code != "und"
+
+
 def spoken_languages(source: Source, *stated: str | None) -> set[str]:
-    """The curator's word for this source, or else all that the recipe and a download's description say."""
+    """The language that a curator chose for this source, or else all those that are `stated` elsewhere."""
     if source.chosen_language:
         return {source.chosen_language}
     return {language for language in stated if language}
@@ -61,7 +70,7 @@ def misfit(path: Path, language: str | None, spoken: Iterable[str], duration: fl
 
 def _spans_and_language(path: Path) -> tuple[list[Span], str | None]:
     if path.suffix.lower() == ".json":
-        found, _ = read_timed_words(path, inf)
+        found = read_timed_words(path, inf)
         return found.speech, found.language
     text = subtitle_text(path)
     header = _LANGUAGE_HEADER.match(text)

@@ -7,7 +7,9 @@ import json
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
+from toxcurate.curate.transcripts.fit import is_language, language_of
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.schemas.recipe import language_code
@@ -18,17 +20,28 @@ from toxcurate.workspace.queries.stage_runs import progress_of, restamp_transcri
 _KEY = "transcribe_overrides"
 
 
+class Overrides(NamedTuple):
+    """None leaves the recipe's setting."""
+
+    model: str | None = None
+    subtitles: bool | None = None
+
+    def __str__(self) -> str:
+        """The options as they are typed."""
+        options = []
+        if self.model is not None:
+            options += ["--model", self.model]
+        if self.subtitles is not None:
+            options.append("--subtitles" if self.subtitles else "--no-subtitles")
+        return shlex.join(options)
+
+
 def choose_language(workspace: Workspace, sources: Iterable[str] | None, language: str) -> list[str]:
     """Sets these sources' language, or with "auto" clears it, and returns their ids.
 
     A source whose language changes awaits transcription from then on, and keeps its words meanwhile.
     """
-    if sources is None:
-        raise CurateError("Name the sources with --source. For all of them, set `language` in curate.toml.")
-    try:
-        code = None if language.strip().lower() == "auto" else language_code(language)
-    except ValueError as error:
-        raise CurateError(f"{error}, or auto.") from None
+    code = chosen_code(sources, language)
     with workspace.transaction():
         chosen = progress_of(workspace, sources)
         for source_id, progress in chosen.items():
@@ -43,22 +56,37 @@ def choose_language(workspace: Workspace, sources: Iterable[str] | None, languag
     return list(chosen)
 
 
-def remember_overrides(workspace: Workspace, model: str | None, subtitles: bool | None) -> None:
-    options = []
-    if model is not None:
-        options += ["--model", str(Path(model).resolve()) if Path(model).is_dir() else model]
-    if subtitles is not None:
-        options.append("--subtitles" if subtitles else "--no-subtitles")
-    if options != last_overrides(workspace):
-        workspace.set_meta(_KEY, json.dumps({transcription_settings(workspace.recipe): options}))
+def chosen_code(sources: Iterable[str] | None, language: str) -> str | None:
+    """The code that a curator means, or None for "auto". Refuses what cannot be stored for these sources."""
+    if sources is None:
+        raise CurateError("Name the sources with --source. For all of them, set `language` in curate.toml.")
+    if language.strip().lower() == "auto":
+        return None
+    try:
+        code = language_code(language)
+    except ValueError as error:
+        raise CurateError(f"{error}, or auto.") from None
+    if not is_language(code):
+        raise CurateError(f"{language!r} is not a language code; use one such as hi, en or ta, or auto.")
+    if (usual := language_of(code)) != code:
+        raise CurateError(f"{language!r} is not a language code that recognisers know. Use {usual}.")
+    return code
 
 
-def last_overrides(workspace: Workspace) -> list[str]:
-    """As command-line words. A change to the recipe's own settings for transcription ends them."""
-    by_settings: dict[str, list[str]] = json.loads(workspace.get_meta(_KEY) or "{}")
-    return by_settings.get(transcription_settings(workspace.recipe), [])
+def remember_overrides(workspace: Workspace, overrides: Overrides) -> None:
+    if overrides.model is not None and Path(overrides.model).is_dir():
+        overrides = overrides._replace(model=str(Path(overrides.model).resolve()))
+    if overrides != last_overrides(workspace):
+        by_settings = {transcription_settings(workspace.recipe): overrides._asdict()}
+        workspace.set_meta(_KEY, json.dumps(by_settings))
+
+
+def last_overrides(workspace: Workspace) -> Overrides:
+    """A change to the recipe's own settings for transcription ends them."""
+    by_settings = json.loads(workspace.get_meta(_KEY) or "{}")
+    return Overrides(**by_settings.get(transcription_settings(workspace.recipe), {}))
 
 
 def transcribe_command(workspace: Workspace) -> str:
     """The command that transcribes the waiting sources as the last ones were."""
-    return shlex.join(["curate", "transcribe", *last_overrides(workspace)])
+    return f"curate transcribe {last_overrides(workspace)}".rstrip()

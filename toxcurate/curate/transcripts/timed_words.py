@@ -1,25 +1,35 @@
-"""Words from another recogniser: one of the user's own, or the JSON of openai-whisper or WhisperX."""
+"""Reading timed words in the form of openai-whisper or WhisperX, from a file or from a user's program."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
-from itertools import groupby
+from dataclasses import replace
+from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Annotated, Any, Protocol, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
-from toxcurate.curate.transcripts.subtitles import MAX_LINE_CHARACTERS, MAX_SUBTITLE_BYTES, spread_words
+from toxcurate.curate.segmenting import SENTENCE_ENDS
+from toxcurate.curate.transcripts.subtitles import MAX_LINE_CHARACTERS, MAX_SUBTITLE_BYTES
 from toxcurate.curate.transcripts.subtitles.storing import FROM_WHISPER, FROM_WHISPERX, subtitle_text
+from toxcurate.curate.transcripts.subtitles.words import (
+    LOOSE_TIMING_SECONDS,
+    Phrase,
+    merged_spans,
+    numbered_turns,
+    spread_words,
+)
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import language_code
-from toxcurate.schemas.records import Span, Word
+from toxcurate.schemas.records import Span, Transcript, TranscriptOrigin, Word
 from toxcurate.tables import UnknownEncoding, cell_text, read_text
 from toxcurate.text.spacing import is_unspaced, split_words
 
 _OVERRUN_SECONDS = 30  # Whisper pads its last window, and may write into the padding
 _LOW_CONFIDENCE = 0.25
+_PAUSE_SECONDS = 0.3  # a longer one ends a phrase
 
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _Text = Annotated[str, Field(max_length=MAX_LINE_CHARACTERS)]
@@ -29,6 +39,11 @@ class _Timed(BaseModel):
     # WhisperX leaves out the times of what it cannot align, such as numerals.
     start: _Seconds | None = None
     end: _Seconds | None = None
+    speaker: _Text | int | None = None
+
+    @property
+    def is_timed(self) -> bool:
+        return self.start is not None and self.end is not None
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -47,20 +62,11 @@ class _Word(_Timed):
 class _Segment(_Timed):
     text: _Text = ""
     words: list[_Word] | None = None
-    speaker: _Text | int | None = None
 
 
 class _Result(BaseModel):
     segments: list[_Segment]
     language: str | None = None
-
-
-@dataclass(frozen=True)
-class TimedWords:
-    words: list[Word]
-    speech: list[Span]
-    language: str | None
-    by_word: bool  # false where only the segments have times, as cues do
 
 
 def transcript_kind(path: Path) -> str | None:
@@ -83,8 +89,7 @@ def transcript_kind(path: Path) -> str | None:
     return None
 
 
-def read_timed_words(path: Path, duration: float) -> tuple[TimedWords, str]:
-    """With the name of the program whose format it is."""
+def read_timed_words(path: Path, duration: float) -> Transcript:
     try:
         content = _parse(subtitle_text(path))
         found = timed_words(content, duration)
@@ -93,47 +98,11 @@ def read_timed_words(path: Path, duration: float) -> tuple[TimedWords, str]:
             f"The JSON transcript cannot be used: {error}. Mend the file beside the media and scrape it "
             "again, or transcribe without subtitles."
         ) from error
-    return found, FROM_WHISPERX if "word_segments" in content else FROM_WHISPER
+    return replace(found, recogniser=FROM_WHISPERX if "word_segments" in content else FROM_WHISPER)
 
 
-class Recogniser(Protocol):
-    @property
-    def name(self) -> str:
-        """Stored with each source. Under another name, the sources are transcribed again."""
-
-    def transcribe(
-        self, path: Path, language: str | None
-    ) -> Iterable[Word | Mapping[str, Any]] | Mapping[str, Any]:
-        """The words of a media file, or a result of Whisper's or WhisperX's. None: detect the language."""
-
-
-def check_recogniser(recogniser: object) -> None:
-    name = getattr(recogniser, "name", None)
-    if not (isinstance(name, str) and name.strip() and callable(getattr(recogniser, "transcribe", None))):
-        raise CurateError(
-            "A transcriber needs a `name`, and a method `transcribe(path, language)` that returns its words. "
-            "For a Whisper checkpoint, give `model` instead."
-        )
-
-
-def recognise(recogniser: Recogniser, path: Path, language: str | None, duration: float) -> TimedWords:
-    try:
-        result: Any = recogniser.transcribe(path, language)
-        if isinstance(result, Iterable) and not isinstance(result, Mapping | str):
-            result = {"segments": [{"words": [asdict(w) if isinstance(w, Word) else w for w in result]}]}
-    except Exception as error:  # whatever the user's code raises is about this source alone
-        raise CurateError(f"{recogniser.name} raised {error!r}. Mend it, and transcribe again.") from error
-    try:
-        return timed_words(result, duration)
-    except ValueError as error:
-        raise CurateError(
-            f"What {recogniser.name} returned cannot be used: {error}. Return words that each have start, "
-            "end and text."
-        ) from error
-
-
-def timed_words(content: object, duration: float) -> TimedWords:
-    """Raises ValueError, naming the place, unless `content` is a sound transcript of media this long."""
+def timed_words(content: object, duration: float) -> Transcript:
+    """Raises ValueError, naming the place, unless `content` is a valid transcript of media this long."""
     try:
         result = _Result.model_validate(content)
     except ValidationError as error:
@@ -145,36 +114,93 @@ def timed_words(content: object, duration: float) -> TimedWords:
         raise ValueError(
             f"it has words at {max(starts):g} s, and the media lasts {duration:g} s; times are in seconds"
         )
-    kept: list[Word] = []
-    speech, turn = [], 0
-    for words in sorted(by_segment, key=lambda words: words[0].start):
-        first_new = len(kept)
-        turn += bool(kept) and kept[-1].speaker != words[0].speaker
-        for word in words:
-            start = max(word.start, kept[-1].end if kept else 0)  # words stay in order
-            if word.start < duration:
-                unsure = word.confidence is not None and word.confidence < _LOW_CONFIDENCE
-                end, flags = max(start, min(word.end, duration)), ("low_confidence",) * unsure
-                kept.append(replace(word, start=start, end=end, flags=flags, turn=turn))
-        if len(kept) > first_new:
-            speech.append(Span(kept[first_new].start, kept[-1].end))
-    by_word = any(segment.words for segment in result.segments)
+    in_order = _in_order(sorted(by_segment, key=lambda words: words[0].start), duration)
+    words, origin = _with_turns([word for said in in_order for word in said]), _origin(result.segments)
+    if origin == "subtitles":
+        cues = [Span(said[0].start, said[-1].end) for said in in_order]
+        speech = merged_spans(sorted(cues, key=lambda cue: cue.start))
+    else:
+        speech = _stretches(words)
     language = None
     with suppress(ValueError):  # Whisper also takes, and then writes, a language's whole name
         language = language_code(result.language or "")
-    return TimedWords(kept, _stretches(kept) if by_word else speech, language, by_word)
+    return Transcript("", language, duration, words, speech, origin=origin)
+
+
+def _origin(segments: Sequence[_Segment]) -> TranscriptOrigin:
+    """An untimed word gets all the time that its neighbours leave. Only a border between two is a guess."""
+    if not any(segment.words for segment in segments):
+        return "subtitles"
+    neighbours = (pair for segment in segments for pair in pairwise(_pieces(segment)))
+    return "speech" if all(one.is_timed or other.is_timed for one, other in neighbours) else "mixed"
+
+
+def _in_order(segments: Sequence[Sequence[Word]], duration: float) -> list[list[Word]]:
+    """The segments' words within the media, none starting before the same speaker's last one has ended."""
+    reached: dict[str | None, float] = defaultdict(float)
+    kept: list[list[Word]] = []
+    for words in segments:
+        kept.append([])
+        for word in words:
+            if word.start < duration:
+                start = max(word.start, reached[word.speaker])
+                end = reached[word.speaker] = max(start, min(word.end, duration))
+                unsure = word.confidence is not None and word.confidence < _LOW_CONFIDENCE
+                kept[-1].append(
+                    replace(word, start=start, end=end, flags=("low_confidence",) if unsure else ())
+                )
+    return [words for words in kept if words]
+
+
+def _with_turns(words: list[Word]) -> list[Word]:
+    """Phrases take the place of cues, so that speakers, and two who talk at once, count as in subtitles."""
+    phrases = _phrases(words)
+    longest = None  # of the phrases so far, the one that ends last
+    for phrase in phrases:
+        if longest and phrase.words[0].start < (end := longest.words[-1].end):
+            if end - phrase.words[0].start <= LOOSE_TIMING_SECONDS and end < phrase.words[-1].end:
+                phrase.words = [
+                    replace(w, start=max(w.start, end), end=max(w.end, end)) for w in phrase.words
+                ]
+            else:
+                longest.overlaps = phrase.overlaps = True
+        if longest is None or phrase.words[-1].end >= longest.words[-1].end:
+            longest = phrase
+    return numbered_turns(phrases)
+
+
+def _phrases(words: list[Word]) -> list[Phrase]:
+    """Each speaker's words, divided at the ends of sentences, at pauses and at other people's words."""
+    phrases: list[Phrase] = []
+    latest: dict[str | None, Phrase] = {}
+    for before, word in zip([*words[:1], *words], words, strict=False):
+        phrase = latest.get(word.speaker)
+        if not (phrase and _goes_on(phrase.words[-1], before, word)):
+            phrase = latest[word.speaker] = Phrase([])
+            phrases.append(phrase)
+        phrase.words.append(word)
+    return sorted(phrases, key=lambda phrase: phrase.words[0].start)
+
+
+def _goes_on(last: Word, before: Word, word: Word) -> bool:
+    """`last` is the same speaker's word before `word`, and `before` is anyone's."""
+    is_answered = before.speaker != word.speaker and last.end <= before.start and before.end <= word.start
+    return not (is_answered or last.text.endswith(SENTENCE_ENDS) or word.start - last.end > _PAUSE_SECONDS)
 
 
 def _parse(text: str) -> Any:
     return json.loads(text, parse_constant=lambda _: None)  # Python writes NaN for what is missing
 
 
-def _words(segment: _Segment) -> list[Word]:
+def _pieces(segment: _Segment) -> list[_Word]:
     given = [word for word in segment.words or () if word.text.strip()]
-    pieces = given or [_Word.model_validate({"word": text}) for text in split_words(segment.text)]
+    return given or [_Word.model_validate({"word": text}) for text in split_words(segment.text)]
+
+
+def _words(segment: _Segment) -> list[Word]:
     words: list[Word] = []
     position = 0
-    for word in _with_times(pieces, segment):
+    for word in _with_times(_pieces(segment), segment):
         # The segment's text shows the spaces. WhisperX times each letter of a Latin word within Japanese.
         text = " ".join(word.text.split())
         place = segment.text.find(text, position)
@@ -185,33 +211,48 @@ def _words(segment: _Segment) -> list[Word]:
         if touches and not (unspaced and any(map(str.isalnum, text))):
             last = words[-1]
             confidence = min((w.confidence for w in (last, word) if w.confidence is not None), default=None)
-            words[-1] = Word(last.start, max(last.end, word.end), last.text + text, confidence)
+            words[-1] = replace(
+                last, end=max(last.end, word.end), text=last.text + text, confidence=confidence
+            )
         else:
             words.append(replace(word, text=" " * (spaced and unspaced) + text))
-    speaker = cell_text(segment.speaker)
-    return [replace(word, speaker=speaker) for word in words] if speaker else words
+    return words
 
 
 def _with_times(pieces: Sequence[_Word], segment: _Segment) -> Iterator[Word]:
-    """Words without times share what their neighbours, or the segment's edges, leave."""
-    runs = [list(run) for _, run in groupby(pieces, lambda word: word.start is None or word.end is None)]
+    """Words without times share what their neighbours, or the segment's edges, leave.
+
+    WhisperX names speakers by time, so such a word has none of its own, and takes its neighbour's.
+    """
+    runs = [list(run) for _, run in groupby(pieces, lambda word: word.is_timed)]
     for index, run in enumerate(runs):
-        if run[0].start is not None and run[0].end is not None:
+        if run[0].is_timed:
             for word in run:
                 confidence = None if word.confidence is None else min(round(word.confidence, 3), 1)
-                yield Word(round(word.start or 0, 3), round(word.end or 0, 3), word.text, confidence)
+                times = round(word.start or 0, 3), round(word.end or 0, 3)
+                yield Word(*times, word.text, confidence, speaker=_speaker(word, segment))
             continue
-        start = runs[index - 1][-1].end if index else segment.start
-        end = runs[index + 1][0].start if index + 1 < len(runs) else segment.end
+        before = runs[index - 1][-1] if index else None
+        after = runs[index + 1][0] if index + 1 < len(runs) else None
+        start, end = before.end if before else segment.start, after.start if after else segment.end
         known = [time for time in (start, end) if time is not None]
         if not known:
             raise ValueError(f"{run[0].text.strip()[:40]!r} has no start and end")
-        yield from spread_words([word.text for word in run], min(known), known[-1])
+        spread = spread_words([word.text for word in run], min(known), known[-1])
+        for given, timed in zip(run, spread, strict=True):
+            yield replace(timed, speaker=_speaker(given, before, after, segment))
+
+
+def _speaker(*nearest_first: _Timed | None) -> str | None:
+    names = (cell_text(each.speaker) for each in nearest_first if each)
+    return next(filter(None, names), None)
 
 
 def _stretches(words: Sequence[Word]) -> list[Span]:
     spans: list[Span] = []
-    for word in words:
-        start = spans.pop().start if spans and spans[-1].end >= word.start else word.start
-        spans.append(Span(start, word.end))
+    for word in sorted(words, key=lambda word: word.start):
+        if spans and spans[-1].end >= word.start:
+            spans[-1] = Span(spans[-1].start, max(spans[-1].end, word.end))
+        else:
+            spans.append(Span(word.start, word.end))
     return spans

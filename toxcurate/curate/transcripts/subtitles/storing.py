@@ -3,6 +3,7 @@
 import filecmp
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from toxcurate.errors import CurateError
@@ -32,7 +33,7 @@ def store_subtitles(
     try:
         text = read_text(given, MAX_SUBTITLE_BYTES)
     except UnknownEncoding:
-        if source.subtitles is None or awaits_decoding(source):
+        if source.subtitles is None or _awaits_decoding(source):
             _copy(given, as_given)
             update_source(workspace, source.id, subtitles=workspace.relative(as_given))
         elif is_stored(workspace, source, given):
@@ -69,7 +70,17 @@ def has_words_of_subtitles(source: Source) -> bool:
     return source.recogniser in (FROM_CUES, FROM_WHISPER, FROM_WHISPERX)
 
 
-def awaits_decoding(source: Source) -> bool:
+def with_decoded_subtitles(workspace: Workspace, source: Source) -> Source:
+    """Decodes subtitles that wait for their encoding, if it is named now. If not, reading them says so."""
+    if _awaits_decoding(source):
+        waiting = workspace.path(source.subtitles or "")
+        with suppress(CurateError):
+            decoded = store_subtitles(workspace, source, waiting, waiting.parent, stored_language(waiting))
+            return replace(source, subtitles=workspace.relative(decoded))
+    return source
+
+
+def _awaits_decoding(source: Source) -> bool:
     return Path(source.subtitles or "").stem.endswith(_AS_GIVEN)
 
 
@@ -78,11 +89,6 @@ def stored_language(stored: Path) -> str | None:
 
 
 def subtitle_text(path: Path) -> str:
-    if path.stem == _STEM:
-        # Workspaces of formats 1 to 3 hold subtitles as they were given, and these encodings were taken.
-        for encoding in ("cp1252", "utf-32", "latin-1"):
-            with suppress(CurateError):
-                return read_text(path, MAX_SUBTITLE_BYTES, encoding)
     return read_text(path, MAX_SUBTITLE_BYTES)
 
 

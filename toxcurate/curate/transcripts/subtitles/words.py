@@ -1,26 +1,36 @@
 """Giving the words of subtitles their times, speakers and turns."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from toxcurate.curate.transcripts.subtitles.cues import parse_cues
+from toxcurate.curate.transcripts.subtitles.markings import Speech, speech_of
 from toxcurate.curate.transcripts.subtitles.repeats import without_repeats
-from toxcurate.curate.transcripts.subtitles.speakers import Speech, speech_of
 from toxcurate.curate.transcripts.subtitles.storing import subtitle_text
 from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import OVERLAPPING_SPEECH
 from toxcurate.schemas.records import Span, Word
 from toxcurate.text.spacing import split_words
 
-_LOOSE_TIMING_SECONDS = 0.3  # cues that overlap by less were only timed loosely
+LOOSE_TIMING_SECONDS = 0.3  # cues that overlap by less were only timed loosely
 _WORDS_AHEAD = 8  # how far a timed word is looked for, since it may have been a description
 
 
 @dataclass
+class Phrase:
+    """The words of one cue, or those that a speaker says without a pause."""
+
+    words: list[Word]
+    overlaps: bool = False  # someone else talks at the same time
+
+
+@dataclass
 class _Said:
+    """A cue without its markings."""
+
     start: float
     end: float
     speech: Speech
@@ -44,8 +54,7 @@ def read_subtitles(path: Path, duration: float) -> tuple[list[Word], list[Span]]
         if speech
     ]
     spoken = _settle_overlaps([replace(s, end=min(s.end, duration)) for s in spoken if s.start < duration])
-    words = sorted(_words(spoken), key=lambda word: word.start + word.end)
-    return words, _spans(spoken)
+    return numbered_turns(list(_phrases(spoken))), merged_spans(Span(cue.start, cue.end) for cue in spoken)
 
 
 def _settle_overlaps(cues: list[_Said]) -> list[_Said]:
@@ -65,7 +74,7 @@ def _settle_overlaps(cues: list[_Said]) -> list[_Said]:
         if longest and cue.start < longest.end:
             is_inside, same_voice = cue.end < longest.end, cue.speaker == longest.speaker
             goes_on = same_voice and (lines_linger or (cue.speaker is not None and not is_inside))
-            is_loose = longest.end - cue.start <= _LOOSE_TIMING_SECONDS and not is_inside
+            is_loose = longest.end - cue.start <= LOOSE_TIMING_SECONDS and not is_inside
             if cue.start > longest.start and (goes_on or is_loose):
                 longest.end = cue.start
             else:
@@ -75,29 +84,34 @@ def _settle_overlaps(cues: list[_Said]) -> list[_Said]:
     return joined
 
 
-def _words(cues: list[_Said]) -> Iterator[Word]:
-    def turn_of(entry: tuple[int, Word]) -> tuple[object, ...]:
-        number, word = entry
-        return word.speaker, cues[number].overlaps and number + 1
+def numbered_turns(phrases: Sequence[Phrase]) -> list[Word]:
+    """The words in the order of their middles. A new speaker, or overlapping speech, starts a turn."""
+    words, turn, latest = [], -1, None
+    for number, phrase in enumerate(phrases):
+        flags = (OVERLAPPING_SPEECH,) if phrase.overlaps else ()
+        for word in phrase.words:
+            voice = word.speaker, number if phrase.overlaps else None
+            if voice != latest:
+                turn, latest = turn + 1, voice
+            words.append(replace(word, turn=turn, flags=(*word.flags, *flags)))
+    return sorted(words, key=lambda word: word.start + word.end)
 
-    for turn, (_, entries) in enumerate(groupby(_numbered_words(cues), turn_of)):
-        for number, word in entries:
-            yield replace(word, turn=turn, flags=(OVERLAPPING_SPEECH,) * cues[number].overlaps)
 
-
-def _numbered_words(cues: list[_Said]) -> Iterator[tuple[int, Word]]:
-    """Each with the number of its cue."""
+def _phrases(cues: list[_Said]) -> Iterator[Phrase]:
     before: list[str] = []  # the last word, whose script bears on the space after it
-    for number, cue in enumerate(cues):
+    for cue in cues:
         texts, speakers = [], []
         for speaker, text in cue.speech:
             texts += (added := split_words(" ".join([*before, text]))[len(before) :])
             speakers += [speaker] * len(added)
             before = texts[-1:]
         edges = [(0, cue.start), *_known_starts(texts, cue), (len(texts), cue.end)]
-        for (first, start), (last, end) in pairwise(edges):
-            for place, word in enumerate(spread_words(texts[first:last], start, end), first):
-                yield number, replace(word, speaker=speakers[place])
+        words = [
+            replace(word, speaker=speakers[place])
+            for (first, start), (last, end) in pairwise(edges)
+            for place, word in enumerate(spread_words(texts[first:last], start, end), first)
+        ]
+        yield Phrase(words, cue.overlaps)
 
 
 def _known_starts(texts: list[str], cue: _Said) -> Iterator[tuple[int, float]]:
@@ -110,7 +124,8 @@ def _known_starts(texts: list[str], cue: _Said) -> Iterator[tuple[int, float]]:
             yield place, start
 
 
-def _spans(cues: list[_Said]) -> list[Span]:
+def merged_spans(cues: Iterable[Span]) -> list[Span]:
+    """Joins the cues that overlap. They come in the order of their starts."""
     spans: list[Span] = []
     for cue in cues:
         start, end = round(cue.start, 3), round(cue.end, 3)
