@@ -113,6 +113,7 @@ def test_options_may_be_given_as_on_the_command_line():
         ("run", tc.ScrapeOptions),
         ("rehydrate", tc.ScrapeOptions),
         ("import", tc.ImportOptions),
+        ("export", tc.ExportOptions),
         ("compress", tc.CompressOptions),
     ],
 )

@@ -10,7 +10,7 @@ import toxcurate as tc
 from tests.models.tiny import CUES, FILLER, make_text_encoder, text_data
 from toxcurate.errors import CurateError
 from toxcurate.models.runs import load_run
-from toxcurate.models.text.sound_alike import sound_alike
+from toxcurate.text.sounds_alike import rough_spelling
 
 
 @pytest.mark.parametrize(
@@ -23,8 +23,8 @@ from toxcurate.models.text.sound_alike import sound_alike
     ],
 )
 def test_a_word_sounds_alike_in_any_script(spellings):
-    assert len({sound_alike(spelling) for spelling in spellings}) == 1
-    assert sound_alike(spellings[0]) != sound_alike("ketta")
+    assert len({rough_spelling(spelling) for spelling in spellings}) == 1
+    assert rough_spelling(spellings[0]) != rough_spelling("ketta")
 
 
 def test_what_is_learnt_in_one_script_holds_in_another(tmp_path):

@@ -49,6 +49,7 @@ for module in (starting, stages, reviewing, showing):
 app.add_typer(annotate, name="annotate")
 for module in (importing, auditing, datasets, upkeep, text, models, experiments):
     app.add_typer(module.app)
+gc.freeze()  # What is loaded so far lasts as long as the process, so the collector need not scan it at exit.
 
 
 def _print_version(wanted: bool) -> None:

@@ -15,7 +15,7 @@ from typer import Context, Option, Typer
 from typer.core import TyperCommand
 
 import toxcurate as tc
-from toxcurate.options import ImportOptions, Options, ScrapeOptions
+from toxcurate.options import ImportOptions, Options
 from toxcurate.options import read_columns as read_columns
 from toxcurate.options import read_pairs as read_pairs
 
@@ -105,6 +105,7 @@ class CommandWithRay(TyperCommand):
         return super().parse_args(ctx, words)
 
 
+@functools.cache
 def _parameter(field: Field[Any]) -> inspect.Parameter:
     """The parameter from which Typer makes a field's option."""
     kind, declared = get_args(field.type)
@@ -136,8 +137,6 @@ def _value(field: Field[Any], given: Any) -> Any:
 def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     own = dict(inspect.signature(command).parameters)
     options_class: type[Options] | None = own.pop("options").annotation if "options" in own else None
-    if isinstance(options_class, str):
-        options_class = ScrapeOptions
     declared = fields(options_class) if options_class else ()
 
     def run(ctx: Context, as_json: _JsonOption = False, **given: Any) -> None:

@@ -4,18 +4,18 @@ import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 import toxcurate as tc
 from toxcurate.cli.options import Commands, open_workspace, workspace_root
 from toxcurate.cli.printing import print_notes, print_result, print_rows
+from toxcurate.options import ExportOptions, ScrapeOptions
 from toxcurate.wording import counted
 
 app = Commands()
 
-Format = Literal["huggingface", "csv", "jsonl", "webdataset", "paper"]
 _FAILURES_SHOWN = 10
 
 
@@ -37,47 +37,12 @@ def report(
 @app.command()
 def export(
     out: Annotated[Path, Argument(metavar="OUT", help="A new folder, or an earlier export to replace.")],
-    format: Annotated[Format, Option(help="paper is the recipe's own layout.")] = "huggingface",
-    release: Annotated[
-        bool, Option("--release", help="Ids, spans and labels only, for `curate rehydrate`.")
-    ] = False,
-    keep_splits: Annotated[
-        bool, Option("--keep-splits", help="Keep the imported splits, even if they leak.")
-    ] = False,
-    seed: Annotated[int | None, Option(help="Of the split. Default: the recipe's.")] = None,
-    group_by: Annotated[
-        Literal["video", "channel", "speaker"] | None, Option(help="What stays in one split.")
-    ] = None,
-    everything: Annotated[
-        bool, Option("--all", help="Skip the recipe's subsets: agreeing tasks, balance, trigger test.")
-    ] = False,
-    runs: Annotated[int, Option(metavar="N", help="Split N times, into OUT/run-01 and so on.")] = 1,
-    shots: Annotated[int | None, Option(metavar="K", help="Keep K training items per class.")] = None,
-    shots_task: Annotated[
-        str | None, Option(metavar="TASK", help="Whose classes --shots counts. Default: the first task.")
-    ] = None,
-    licence: Annotated[
-        str | None, Option("--licence", "--license", metavar="ID", help="Of the labels, as in CC-BY-4.0.")
-    ] = None,
-    note: Annotated[str | None, Option(metavar="TEXT", help="A paragraph for the card.")] = None,
+    options: ExportOptions,
 ) -> None:
     """Write a dataset with splits that do not leak.
 
     Example: curate export dataset
     """
-    options = tc.ExportOptions(
-        format=format,
-        release=release,
-        seed=seed,
-        group_by=group_by,
-        keep_splits=keep_splits,
-        select=not everything,
-        runs=runs,
-        shots=shots,
-        shots_task=shots_task,
-        licence=licence,
-        note=note,
-    )
     results = tc.export(open_workspace(), out, options)
     for result in results:
         sizes = ", ".join(f"{split} {rows:,}" for split, rows in result.splits.items())
@@ -96,7 +61,7 @@ def export(
 
 @app.command()
 def rehydrate(
-    options: "tc.ScrapeOptions",
+    options: ScrapeOptions,
     release: Annotated[
         Path, Argument(metavar="RELEASE", help="A folder from `curate export --release`, or mob.csv.")
     ],

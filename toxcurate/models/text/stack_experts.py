@@ -15,9 +15,9 @@ from sklearn.preprocessing import normalize as unit_rows
 
 from toxcurate.models.scoring.metrics import Floats
 from toxcurate.models.text.language_rule import LanguageRule
-from toxcurate.models.text.sound_alike import sound_alike
 from toxcurate.text.ngram import count_ngrams
 from toxcurate.text.normalize import normalize
+from toxcurate.text.sounds_alike import rough_spelling
 
 Arrays = dict[str, NDArray[Any]]
 Vectors = NDArray[np.float32]
@@ -42,7 +42,7 @@ class Views:
     def of(cls, texts: list[str], vectors: Vectors | None) -> Self:
         matrices = {
             "character": count_ngrams(texts),
-            "sound": count_ngrams(map(sound_alike, texts)),
+            "sound": count_ngrams(map(rough_spelling, texts)),
             "word": _WORDS.transform([*texts, ""])[:-1],  # it refuses an empty list
         }
         return cls(texts, matrices if vectors is None else matrices | {"meaning": vectors})
