@@ -12,7 +12,7 @@ import pytest
 import toxcurate as tc
 from tests.models.tiny import text_data
 from toxcurate.errors import CurateError
-from toxcurate.models.runs import FORMAT
+from toxcurate.models.run_formats import FORMAT
 
 FOLDER = Path(__file__).parent / "format1"
 

@@ -24,7 +24,8 @@ from toxcurate.tables import MAX_COLUMNS, MAX_SECONDS, MAX_TABLE_BYTES, guard_ce
 from toxcurate.tables.own_exports import MANIFEST_FILE, MAX_MANIFEST_BYTES, RECIPE_FILE, find_manifest
 from toxcurate.tables.record_files import MAX_ROWS, READ_ERRORS, read_parquet
 
-FORMAT_VERSION = 2  # Format 1 differs only in that every row has a class for every task.
+# Format 1 needs no upgrade: it is format 2 with a class for every task in every row.
+FORMAT_VERSION = 2
 CHECKSUMS_FILE = "SHA256SUMS"
 
 MEDIA = ("video", "audio")

@@ -165,10 +165,6 @@ def model_settings(name: str, values: Mapping[str, Any]) -> Settings:
     return make_settings(model_class(name).settings_class, values, name)
 
 
-def stored_settings(name: str, stored: Mapping[str, Any]) -> Settings:
-    return model_settings(name, model_class(name).settings_class.as_trained(stored))
-
-
 def pretrained_models(name: str, values: Mapping[str, Any], recipe: Recipe) -> set[str]:
     return model_class(name).pretrained_models(model_settings(name, values), recipe)
 

@@ -21,17 +21,16 @@ from toxcurate import __version__
 from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
 from toxcurate.files import atomic_path, write_text
-from toxcurate.models.base import Model, Probabilities, chosen_tasks, model_class, stored_settings, texts_of
+from toxcurate.models.base import Model, Probabilities, chosen_tasks, model_class, texts_of
 from toxcurate.models.data import Data, rows_digest, training_rows
 from toxcurate.models.fingerprints import Hashes
+from toxcurate.models.run_formats import FORMAT, upgraded_settings
 from toxcurate.models.scoring.decisions import decide, shifted, where_applying
 from toxcurate.models.settings import Settings, make_settings
 from toxcurate.models.text.language_rule import LanguageRule
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 
-# In 1, `stack` had one expert fewer, which it adds on loading. Up to 2, no task had `only_if`.
-FORMAT = 3
 MANIFEST, SPLITS, RULE, REPEATS = "run.json", "splits.json", "language-rule.npz", "runs.json"
 FINGERPRINTS, WEIGHTS, CHECKPOINT = "fingerprints.npz", "weights.safetensors", "checkpoint.safetensors"
 SEEN_SPLITS = ("train", "validation")
@@ -85,7 +84,7 @@ class Run:
 
     @cached_property
     def model(self) -> Model:
-        settings = stored_settings(self.manifest.model, self.manifest.settings)
+        settings = upgraded_settings(self.manifest.model, self.manifest.settings)
         with _reading(self.folder), explaining_lack_of_memory(f"Loading {self.folder}"):
             model = model_class(self.manifest.model)(settings, self.manifest.recipe)
             model.restore(self.folder)
@@ -135,11 +134,11 @@ class Run:
 
     @property
     def has_fingerprints(self) -> bool:
-        """Runs from before toxcurate 0.3 have none."""
+        """Whether the run can tell the rows that it learnt from in another dataset."""
         return (self.folder / FINGERPRINTS).exists()
 
     def read_fingerprints(self) -> dict[str, Hashes] | None:
-        """Those of the training and of the validation rows."""
+        """The hashes of the training rows and of the validation rows, if the run has them."""
         if not self.has_fingerprints:
             return None
         with _reading(self.folder), np.load(self.folder / FINGERPRINTS) as stored:

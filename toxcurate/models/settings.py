@@ -36,11 +36,6 @@ class Settings(Section):
     language_rule: Literal["auto", "on", "off"] = "off"  # auto: where it helps on validation
     foreign_class: str = "not-language"  # the class that the language rule answers
 
-    @classmethod
-    def as_trained(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """A run's settings, with each newer one whose preset is not how the model used to work."""
-        return dict(stored)
-
 
 class TrainingSettings(Settings):
     """For models that are trained by gradient descent."""

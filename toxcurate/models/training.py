@@ -27,7 +27,6 @@ from toxcurate.models.base import (
     labelled_tasks,
     model_class,
     model_settings,
-    stored_settings,
     texts_of,
     trust_models,
 )
@@ -43,6 +42,7 @@ from toxcurate.models.data import (
 )
 from toxcurate.models.fingerprints import fingerprints
 from toxcurate.models.run_files import EMPTYING, LOCK, drop_checkpoint, empty, save_model
+from toxcurate.models.run_formats import OLDEST_COMPARABLE_FORMAT, upgraded_settings
 from toxcurate.models.runs import (
     FINGERPRINTS,
     MANIFEST,
@@ -150,7 +150,7 @@ def train_repeatedly(
     versions, seeds, folder = read_versions(dataset), range(first, first + runs), Path(out)
     _check_folder(folder, REPEATS)
     if not overwrite:
-        _check_one_format([repeat_folder(folder, number) for number in range(runs)])
+        _check_comparable([repeat_folder(folder, number) for number in range(runs)])
     afresh = len(versions) == 1 and not keep_splits
     if len(versions) == 1:
         versions = split_afresh(versions[0], seeds) if afresh else versions * runs
@@ -180,10 +180,10 @@ def _without_unlabelled_tasks(settings: Settings, data: Data) -> Settings:
     return settings.model_copy(update={"tasks": tuple(labelled)})
 
 
-def _check_one_format(repeats: list[Path]) -> None:
-    """Refuses to add repeats to those of format 1: the models have changed, and scores are averaged."""
+def _check_comparable(repeats: list[Path]) -> None:
+    """Refuses to add repeats to runs of models that have changed since, because scores are averaged."""
     earlier = [read_manifest(folder) for folder in repeats if (folder / MANIFEST).exists()]
-    older = [manifest for manifest in earlier if manifest.format == 1]
+    older = [manifest for manifest in earlier if manifest.format < OLDEST_COMPARABLE_FORMAT]
     if older and sum(manifest.finished for manifest in older) < len(repeats):
         raise CurateError(
             f"{repeats[0].parent} holds runs of toxcurate {older[0].version}, which new runs would not be "
@@ -224,7 +224,7 @@ def _holds_work(folder: Path, manifest: Manifest) -> bool:
 def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
     if earlier.model != wanted.model:
         return f"the model {earlier.model}"
-    before = stored_settings(earlier.model, earlier.settings)
+    before = upgraded_settings(earlier.model, earlier.settings)
     for name, value in before.model_dump(mode="json").items():
         if name not in OPERATIONAL and wanted.settings[name] != value:
             return f"{name}={value}"

@@ -14,7 +14,6 @@ Departures:
 """
 
 import html
-from collections.abc import Mapping
 from typing import Any, Literal
 
 import emoji
@@ -32,7 +31,6 @@ from toxcurate.models.trainer.network import Batch, Network, Output
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.hub import pretrained
 
-_CASED_MBERT = "google-bert/bert-base-multilingual-cased"
 _LINKS_AND_TAGS = regex.compile(r"(?:https?://|www\.)\S+|(?<!\w)[@#]\w+", regex.IGNORECASE)
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\u200c\u200d]+|[\ufe00-\ufe0f]")
 _REPEATS = regex.compile(r"(.)\1{2,}", regex.DOTALL)
@@ -47,7 +45,7 @@ def preprocess(text: str) -> str:
 
 
 class MbertSettings(TrainingSettings):
-    encoder: Pretrained = _CASED_MBERT
+    encoder: Pretrained = "google-bert/bert-base-multilingual-cased"
     epochs: int = Field(default=4, ge=0, le=10_000)
     weight_decay: float = Field(default=0.01, ge=0)
     warmup: float = Field(default=0.06, ge=0, lt=1)
@@ -58,10 +56,6 @@ class MbertSettings(TrainingSettings):
     pooling: Literal["mean", "first"] = "mean"
     freeze_embeddings: bool = True
     keep_accents: bool = True  # and so vowel signs, even if the encoder's tokenizer would drop them
-
-    @classmethod
-    def as_trained(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        return {"keep_accents": stored.get("encoder") == _CASED_MBERT, **stored}  # which never drops them
 
 
 class Mbert(Network):

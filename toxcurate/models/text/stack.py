@@ -11,10 +11,10 @@ The joining layer and the class boundaries learn from their answers on rows that
 five folds.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from pydantic import Field, model_validator
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from toxcurate.datasets.audit.links import LinkRules, Links, Ties, column_keys
+from toxcurate.datasets.audit.links import Grouping, LinkRules, Links, column_keys
 from toxcurate.devices import NEEDS_NO_GPU, Device, find_device
 from toxcurate.errors import CurateError
 from toxcurate.extras import require_train
@@ -36,6 +36,7 @@ from toxcurate.models.base import (
     held_out_numbers,
     texts_of,
 )
+from toxcurate.models.run_formats import upgraded_stack
 from toxcurate.models.scoring.decisions import tune_shifts
 from toxcurate.models.scoring.metrics import Floats, Integers
 from toxcurate.models.settings import Pretrained, Settings
@@ -55,10 +56,6 @@ class StackSettings(Settings):
     keep_accents: bool = True  # and so vowel signs, even if the encoder's tokenizer would drop them
     tune: bool = False  # the boundaries are already tuned, on the far more numerous training rows
     refit: bool = True  # once every choice is made, it learns from the validation rows too
-
-    @classmethod
-    def as_trained(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        return {"keep_accents": not stored.get("encoder"), **stored}
 
     @model_validator(mode="after")
     def _check_installed(self) -> Self:
@@ -171,7 +168,7 @@ class Stack(Model):
     def restore(self, folder: Path) -> None:
         for name in (task.name for task in self.tasks):
             with np.load(folder / f"stack-{name}.npz") as stored:
-                arrays = _upgraded(dict(stored))
+                arrays = upgraded_stack(dict(stored))
             self.joins[name] = {key: arrays.pop(key) for key in ("join_weights", "join_biases")}
             tagger = LanguageRule.load(folder / f"tagger-{name}.npz") if arrays.pop("tagged") else None
             self.experts[name] = Experts(arrays, tagger)
@@ -181,27 +178,13 @@ class Stack(Model):
                 raise changed_weights(folder)
 
 
-def _upgraded(arrays: Arrays) -> Arrays:
-    """Runs of format 1 lack the expert that reads by sound. They get one that has no weight in the join."""
-    if "sound_ids" in arrays:
-        return arrays
-    classes = len(arrays["join_biases"])
-    return arrays | {
-        "sound_ids": np.zeros(1, np.int64),
-        "sound_idf": np.ones(1),
-        "sound_scales": np.ones((1, classes)),
-        "sound_weights": np.zeros((2, classes)),
-        "join_weights": np.vstack([arrays["join_weights"], np.zeros((classes, classes))]),
-    }
-
-
 def _groupings(rows: pd.DataFrame, recipe: Recipe) -> list[Integers]:
     """The groups of rows to keep in one fold: by recording and copied text, then by copied text alone.
 
     Were a text's copy in another fold, the join would learn to trust the expert that memorises best.
     """
     copies = Links(rows, LinkRules.of(recipe)).text_clusters()
-    both = Ties.join([copies, Ties.of(column_keys(rows, "recording"))])
+    both = Grouping.join([copies, Grouping.of(column_keys(rows, "recording"))])
     return [both.components(len(rows)), copies.components(len(rows))]
 
 

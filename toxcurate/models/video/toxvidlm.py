@@ -26,7 +26,7 @@ Departures:
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import pandas as pd
@@ -53,10 +53,6 @@ class ToxVidLMSettings(FusionSettings):
     residual: bool = False  # add the attention's input to its output
     gate: bool = True
     learn_loss_weights: bool = True
-
-    @classmethod
-    def as_trained(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
-        return {"attend_to": "transcript", **stored}
 
 
 class Abstraction(nn.Module):
