@@ -14,6 +14,7 @@ import toxcurate as tc
 from tests.media import make_audio, make_video
 from tests.records import all_sources, items_of
 from tests.youtube import BOT_CHECK
+from toxcurate.curate.scraping import local
 
 VIDEO = "abcdefghijk"
 URL = f"https://www.youtube.com/watch?v={VIDEO}"
@@ -55,6 +56,14 @@ def test_a_download_is_the_source_that_fetching_makes_and_its_release_rehydrates
     assert tc.rehydrate(rebuilt, tmp_path / "release").rebuilt == 2
     youtube.block = None
     assert tc.rehydrate(tmp_path / "afresh", tmp_path / "release").rebuilt == 2
+
+
+def test_a_download_is_probed_once_and_never_again(workspace, youtube, talk, tmp_path):
+    folder = download(tmp_path / "fetched")
+    with patch.object(local, "probe", wraps=local.probe) as probe:
+        outcomes = [tc.scrape(workspace, folder)[0] for _ in range(2)]
+    assert [(o.subject, o.status) for o in outcomes] == [(f"youtube-{VIDEO}", s) for s in ("done", "skipped")]
+    assert probe.call_count == 1
 
 
 def test_a_name_proves_nothing_and_a_description_may_come_later(workspace, youtube, talk, tmp_path):

@@ -34,7 +34,7 @@ _GAVE_UP = re.compile(r"incomplete data.*(?:giving up|did not help)|comments loo
 
 
 class Client:
-    """Every failure leaves it as a `FetchError` that holds no secret."""
+    """Every failure of yt-dlp is raised as a `FetchError` that holds no secret."""
 
     def __init__(self, recipe: Recipe, options: ScrapeOptions) -> None:
         parameters = ytdlp_parameters(recipe, options)
@@ -71,7 +71,7 @@ class Client:
         return info
 
     def entries(self, playlist: Info) -> Iterator[Info]:
-        """Lazily, so that a limit spares the later pages of a channel."""
+        """The entries are read lazily, so that a limit spares the later pages of a channel."""
         inherited = {key: playlist[key] for key in ("extractor", "extractor_key") if key in playlist}
         self._warnings.clear()
         with self._classified():
@@ -85,8 +85,8 @@ class Client:
 
     def choose(self, video: Info) -> Info:
         """The video with the fields of its chosen format, or with `requested_formats`."""
-        if video.get("formats") == [] and self._warnings:  # for comments, a refusal is only warned of
-            raise classify(self._warnings[-1])
+        if refusal := self._refusal(video):
+            raise classify(refusal)
         video = {name: value for name, value in video.items() if name != "__post_extractor"}
         if video.get("formats"):
             video["formats"] = _without_dubs(video["formats"])
@@ -123,9 +123,9 @@ class Client:
             raise FetchError(error.reason, nature, detail) from error
 
     def comments(self, video: Info) -> tuple[list[Info] | None, FetchError | None]:
-        """Those that came, and what stopped the rest. None where they are turned off, or cannot be read."""
+        """The comments that came, or None if they are off or unreadable, and what stopped the rest."""
         video, is_paged = dict(video), bool(video.get("__post_extractor"))
-        refusal = self._warnings[-1:] if video.get("formats") == [] else []
+        refusal = self._refusal(video)
         self._errors.clear()
         self._ydl.params["ignoreerrors"] = True  # or one bad page would discard all before it
         try:
@@ -134,13 +134,17 @@ class Client:
         finally:
             self._ydl.params["ignoreerrors"] = False
         comments: list[Info] | None = video.get("comments")
-        if not comments and (causes := refusal or self._errors):
-            raise classify(causes[-1])
+        if not comments and (refusal or self._errors):
+            raise classify(refusal or self._errors[-1])
         if self._errors:
             return comments, classify(self._errors[-1])
         if is_paged and comments is not None and video.get("comment_count", 0) is None:
             raise KeyboardInterrupt  # yt-dlp swallowed it, and would pass off what it has as the whole list
         return comments, classify("Incomplete data received") if self._gave_up() else None
+
+    def _refusal(self, video: Info) -> str | None:
+        """Where comments are wanted, yt-dlp only warns of a refusal, and gives a video without formats."""
+        return self._warnings[-1] if video.get("formats") == [] and self._warnings else None
 
     def _gave_up(self) -> bool:
         """yt-dlp only warns of a page that stays empty, and takes it for the last."""
@@ -205,14 +209,15 @@ def chosen_formats(chosen: Info) -> list[Info]:
 
 
 def _require_streams(formats: list[Info], *, picture: bool) -> None:
-    """YouTube has both for nearly every video, but withholds some from a client that it doubts."""
-    for codec, name in [("acodec", "sound"), *[("vcodec", "picture")] * picture]:
+    """YouTube has sound and picture for nearly every video, but withholds some from a doubtful client."""
+    needed = {"acodec": "sound", "vcodec": "picture"} if picture else {"acodec": "sound"}
+    for codec, name in needed.items():
         if all(entry.get(codec) == "none" for entry in formats):
             raise classify(f"Requested format is not available: none has {name}")
 
 
 def _without_dubs(formats: list[Info]) -> list[Info]:
-    """Sorting only prefers the original sound. This leaves nothing else to fall back on."""
+    """Drops dubbed sound, since yt-dlp's sorting only prefers the original and would fall back on a dub."""
     with_sound = [entry for entry in formats if entry.get("acodec") != "none"]
     has_original = any(entry.get("language_preference") == _ORIGINAL for entry in with_sound)
 

@@ -20,6 +20,12 @@ PLAYLISTS = ("playlist", "multi_video")  # values of `_type`
 SAME_VIDEO_SECONDS = 2.0  # sites round a video's length, and their streams differ a little in theirs
 
 
+def lasting_address(info: Info, asked_for: str | None) -> str | None:
+    """The video's own page. For a plain file it is the address asked for, since a redirect's may expire."""
+    page: str | None = info.get("webpage_url")
+    return (asked_for or page) if info.get("extractor") == "generic" else page
+
+
 def described_source(info: Info, url: str) -> Source:
     from yt_dlp.utils import float_or_none, strftime_or_none  # which plain local files should not wait for
 
@@ -67,13 +73,12 @@ class Description:
         return self.info.get("section_end") is None
 
     def video(self) -> Source:
-        is_generic = self.info.get("extractor") == "generic"
-        asked_for = self.info.get("original_url") if is_generic else None
-        url = as_url(str(asked_for or self.info.get("webpage_url") or ""))
+        asked_for = self.info.get("original_url")
+        url = as_url(str(lasting_address(self.info, asked_for) or ""))
         if url is None:
             raise CurateError(f"{self.path.name} gives no video's address. Have yt-dlp write it again.")
         # yt-dlp keeps only the address at which its redirects ended, and a signed one soon expires.
-        if is_generic and not asked_for and urlsplit(url).query:
+        if self.info.get("extractor") == "generic" and not asked_for and urlsplit(url).query:
             raise CurateError(
                 f"The address in {self.path.name} may be a redirect's, which expires. To keep the one that "
                 "you asked for, have yt-dlp write it again with --no-clean-info-json."

@@ -92,10 +92,12 @@ def claimed_video(workspace: Workspace, description: Description | None, url: st
     return replace(video, id=resolve_alias(workspace, video.id))
 
 
-def require_whole(workspace: Workspace, video: Source, description: Description | None, path: Path) -> None:
-    """A release gives times in the whole video, so a part of it must be a source of its own."""
+def require_whole(
+    workspace: Workspace, video: Source, description: Description | None, length: float
+) -> None:
+    """Refuses a file of `length` seconds that is only part of the video, whose times a release gives."""
     stored = get_source(workspace, video.id)
-    whole, length = video.duration or (stored and stored.duration), probe(path).duration
+    whole = video.duration or (stored and stored.duration)
     if whole and abs(whole - length) > SAME_VIDEO_SECONDS:
         raise CurateError(f"It lasts {length:.0f} s, but {video.url} lasts {whole:.0f} s.")
     if description and not description.is_whole(length):

@@ -1,13 +1,14 @@
 """Copying local media, and the subtitles or transcript beside it, into the workspace."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from toxcurate.curate.media.encoding import is_there
-from toxcurate.curate.media.probe import probe
+from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping import downloads, intake
@@ -98,17 +99,23 @@ def _add(
     except OSError as error:
         return _unreadable(path, error)
     source, notes = Source(f"file-{content_hash[:16]}", title=name), []
+    same_file = source_with_content(workspace, content_hash)
+    probe_once = cache(lambda: probe(media))
     try:
         if video := downloads.claimed_video(workspace, description, given.url):
             if forgotten := intake.if_forgotten(workspace, video.id):
                 return forgotten
-            downloads.require_whole(workspace, video, description, media)
+            if same_file and same_file.duration and intake.has_media(workspace, same_file):
+                length = same_file.duration
+            else:
+                length = probe_once().duration
+            downloads.require_whole(workspace, video, description, length)
             source = video
     except CurateError as error:
         notes.append(f"It stands as a file, without an address. {error}")
     if forgotten := intake.if_forgotten(workspace, source.id, content_hash):
         return forgotten
-    known = source_with_content(workspace, content_hash) or get_source(workspace, source.id)
+    known = same_file or get_source(workspace, source.id)
     channel = source.channel or given.channel
     source = replace(source, content_hash=content_hash, corpus=given.corpus, channel=channel)
     source = replace(source, id=known.id) if known else source
@@ -118,8 +125,8 @@ def _add(
         )
         outcome = Outcome(known.id, "skipped", "already-scraped", other_name)
     else:
-        outcome = _store(workspace, source, media, name, options)
-    if outcome.status == "failed":
+        outcome = _store(workspace, source, media, probe_once, name, options)
+    if outcome.status == "failed" or outcome.reason == "forgotten":
         return outcome
     if not options.dry_run and (stored := _complete(workspace, source, path)):
         notes += add_subtitles(workspace, stored, path, description)
@@ -131,15 +138,20 @@ def _unreadable(path: Path, error: OSError) -> Outcome:
 
 
 def _store(
-    workspace: Workspace, source: Source, path: Path, name: str | None, options: ScrapeOptions
+    workspace: Workspace,
+    source: Source,
+    path: Path,
+    probe_once: Callable[[], MediaInfo],
+    name: str | None,
+    options: ScrapeOptions,
 ) -> Outcome:
     try:
-        info = probe(path)
+        info = probe_once()
         source = replace(source, duration=info.duration)
-        # A plain file has neither date nor licence to filter by.
-        objection = (
-            video_objection(source, options) if source.url else length_objection(info.duration, options)
-        )
+        if source.url:
+            objection = video_objection(source, options)
+        else:  # A plain file has neither date nor licence to filter by.
+            objection = length_objection(info.duration, options)
         if objection:
             return intake.set_aside(workspace, source, "filtered", *objection, dry_run=options.dry_run)
         if options.dry_run:

@@ -10,7 +10,7 @@ from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.client import Client
 from toxcurate.curate.scraping.comments import store_fetched_comments
-from toxcurate.curate.scraping.descriptions import PLAYLISTS, Info, described_source
+from toxcurate.curate.scraping.descriptions import PLAYLISTS, Info, described_source, lasting_address
 from toxcurate.curate.scraping.failures import FetchError, is_final
 from toxcurate.curate.scraping.filters import length_objection, needs_full_metadata, video_objection
 from toxcurate.curate.scraping.identity import is_newest_first, public_url, site_of, youtube_id
@@ -154,10 +154,7 @@ class Fetcher:
         if info.get("_type") in PLAYLISTS:
             self._pacer.give_turn_back(site)
             return info
-        # A redirect to a file often ends at a signed address that soon expires.
-        source = described_source(
-            info, url if info.get("extractor") == "generic" else info.get("webpage_url") or url
-        )
+        source = described_source(info, lasting_address(info, url) or url)
         outcome = (source.id != listed.id and self._without_asking(source)) or self._store(source, info)
         self._published = source.published
         self._refusals.note_success(url)
@@ -183,12 +180,14 @@ class Fetcher:
         try:
             file = self.client.download(chosen, intake.download_folder(self.workspace, asked_for))
             info, content_hash = probe(file), file_hash(file)
-            twin = source_with_content(self.workspace, content_hash)
-            source = replace(source, id=twin.id if twin else source.id, content_hash=content_hash)
+            same_file = source_with_content(self.workspace, content_hash)
+            source = replace(source, id=same_file.id if same_file else source.id, content_hash=content_hash)
             if forgotten := intake.if_forgotten(self.workspace, source.id, content_hash):
                 outcome = forgotten
-            elif twin and intake.has_media(self.workspace, twin):
-                outcome = Outcome(twin.id, "skipped", "already-scraped", f"{source.url} is the same file.")
+            elif same_file and intake.has_media(self.workspace, same_file):
+                outcome = Outcome(
+                    same_file.id, "skipped", "already-scraped", f"{source.url} is the same file."
+                )
             elif objection := length_objection(info.duration, self.options):
                 outcome = self._set_aside(replace(source, duration=info.duration), "filtered", *objection)
             else:
