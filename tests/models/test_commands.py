@@ -125,7 +125,7 @@ def test_an_overwrite_that_is_killed_leaves_nothing_of_the_old_run_in_use(tmp_pa
     data = text_data(60)
     tc.train("ngram", data, tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr("toxcurate.models.run_files.remove", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("toxcurate.models.runs.remove", Mock(side_effect=KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             tc.train("ngram", data, tmp_path, {"strength": 0.001}, overwrite=True)
     with pytest.raises(CurateError, match="has not finished"):

@@ -19,8 +19,7 @@ from toxcurate.errors import CurateError
 from toxcurate.files import file_hash, write_text
 from toxcurate.models.answers.gathering import gather_answers, read_mapped
 from toxcurate.models.base import is_main_process, model_class, pretrained_models
-from toxcurate.models.comparing import compare
-from toxcurate.models.comparison_table import Comparison
+from toxcurate.models.comparing import Comparison, compare
 from toxcurate.models.data import Data, read_versions
 from toxcurate.models.runs import MAX_RUNS, WEIGHTS, load_runs
 from toxcurate.models.settings import make_settings

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, Self
+from urllib.parse import quote
 from zipfile import BadZipFile
 
 import numpy as np
@@ -20,8 +22,8 @@ from safetensors import SafetensorError
 from toxcurate import __version__
 from toxcurate.devices import explaining_lack_of_memory
 from toxcurate.errors import CurateError
-from toxcurate.files import atomic_path, write_text
-from toxcurate.models.base import Model, Probabilities, chosen_tasks, model_class, texts_of
+from toxcurate.files import atomic_path, remove, write_text
+from toxcurate.models.base import MODELS, Model, Probabilities, chosen_tasks, model_class, texts_of
 from toxcurate.models.data import Data, rows_digest, training_rows
 from toxcurate.models.fingerprints import Hashes
 from toxcurate.models.run_formats import FORMAT, upgraded_settings
@@ -41,6 +43,11 @@ _DAMAGE = (
     *(OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError),
     *(BadZipFile, zlib.error, TokenError, SafetensorError),
 )
+LOCK = ".lock"
+EMPTYING = ""  # in place of the digest, while an earlier run's files are deleted
+_INNER_RUNS = ("members/*", "text-model")  # of `ensemble` and `two-step`
+_MODELS_FILES = (WEIGHTS, "blend.json", "model.onnx", "transcripts.json")
+_NAMED_BY_DIGEST = re.compile(r"probabilities/[0-9a-f]+\.npz|scores-[^/]+-[0-9a-f]{16}\.json")
 
 
 class Manifest(BaseModel):
@@ -276,3 +283,47 @@ def load_runs(run: Run | str | Path) -> list[Run]:
         if (count := json.loads((Path(run) / REPEATS).read_bytes())["runs"]) not in range(1, MAX_RUNS + 1):
             raise ValueError(f"{REPEATS} gives no number of runs")
     return [load_run(repeat_folder(Path(run), number)) for number in range(int(count))]
+
+
+def empty(run: Run) -> None:
+    """Leaves the manifest. If this is killed, what is left passes neither for the old run nor a new one."""
+    marked = run.manifest.model_copy(update={"data_digest": EMPTYING, "finished": False})
+    Run(run.folder, marked).write_manifest()
+    for folder in (path for pattern in _INNER_RUNS for path in run.folder.glob(pattern)):
+        if (folder / MANIFEST).is_file():
+            empty(Run(folder, run.manifest))  # its own manifest may be what is damaged
+            if {path.name for path in folder.iterdir()} <= {MANIFEST, LOCK}:
+                remove(folder)
+    drop_checkpoint(run)
+    own = _named_files(run)
+    for path in sorted(run.folder.rglob("*"), reverse=True):  # a folder's files come before it
+        name = path.relative_to(run.folder).as_posix()
+        if path.is_dir() and name in {*own, "members", "probabilities"}:
+            with suppress(OSError):  # it holds a file of the user's
+                path.rmdir()
+        elif name in own or _NAMED_BY_DIGEST.fullmatch(name):
+            remove(path)
+
+
+def _named_files(run: Run) -> set[str]:
+    names = {SPLITS, RULE, FINGERPRINTS, *_MODELS_FILES, *run.manifest.saved_files}
+    for task in run.manifest.recipe.task_names:
+        names |= {f"{part}-{task}.npz" for part in ("ngram", "stack", "tagger")}
+    splits = ["train", "validation", "test"]
+    with suppress(CurateError):
+        splits += run.splits
+    return names | {f"scores-{quote(split, safe='')}.json" for split in splits}
+
+
+def save_model(run: Run) -> None:
+    """Notes in the manifest what the model writes, since one of the user's own names its files freely."""
+    before = set(run.folder.rglob("*"))
+    run.model.save(run.folder)
+    added: set[Path] = set(run.folder.rglob("*")) - before
+    run.manifest.saved_files = sorted(path.relative_to(run.folder).as_posix() for path in added)
+
+
+def drop_checkpoint(run: Run) -> None:
+    """A model of the user's own may keep its unfinished work in a format of its choice."""
+    for path in run.folder.glob(CHECKPOINT if run.manifest.model in MODELS else "checkpoint.*"):
+        remove(path)

@@ -41,10 +41,11 @@ from toxcurate.models.data import (
     training_rows,
 )
 from toxcurate.models.fingerprints import fingerprints
-from toxcurate.models.run_files import EMPTYING, LOCK, drop_checkpoint, empty, save_model
 from toxcurate.models.run_formats import OLDEST_COMPARABLE_FORMAT, upgraded_settings
 from toxcurate.models.runs import (
+    EMPTYING,
     FINGERPRINTS,
+    LOCK,
     MANIFEST,
     MAX_RUNS,
     REPEATS,
@@ -53,9 +54,12 @@ from toxcurate.models.runs import (
     SPLITS,
     Manifest,
     Run,
+    drop_checkpoint,
+    empty,
     load_run,
     read_manifest,
     repeat_folder,
+    save_model,
 )
 from toxcurate.models.scoring.decisions import decide, tune_shifts
 from toxcurate.models.scoring.metrics import Floats, confusion, headline, score

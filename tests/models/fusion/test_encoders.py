@@ -15,9 +15,8 @@ from tests.models.fusion.architectures import save_checkpoint
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.audio import AudioEncoder
 from toxcurate.models.encoders.cache import Cache
-from toxcurate.models.encoders.pretrained import load_model
+from toxcurate.models.encoders.pretrained import Tuning, load_model
 from toxcurate.models.encoders.text import neighbours
-from toxcurate.models.encoders.tuning import Tuning
 from toxcurate.models.encoders.video import VideoEncoder, uniform_frames
 from toxcurate.models.trainer.loop import Loop
 from toxcurate.models.trainer.scratch import SCRATCH

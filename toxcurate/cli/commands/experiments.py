@@ -21,7 +21,7 @@ from toxcurate.errors import CurateError
 from toxcurate.options import CompressOptions
 
 if TYPE_CHECKING:
-    from toxcurate.models.comparison_table import Comparison
+    from toxcurate.models.comparing import Comparison
 
 app = Commands()
 

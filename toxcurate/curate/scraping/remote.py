@@ -11,11 +11,10 @@ from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.client import Client
 from toxcurate.curate.scraping.comments import store_fetched_comments
 from toxcurate.curate.scraping.descriptions import PLAYLISTS, Info, described_source, lasting_address
-from toxcurate.curate.scraping.failures import FetchError, is_final
+from toxcurate.curate.scraping.failures import FetchError, Refusals, is_final
 from toxcurate.curate.scraping.filters import length_objection, needs_full_metadata, video_objection
 from toxcurate.curate.scraping.identity import is_newest_first, public_url, site_of, youtube_id
 from toxcurate.curate.scraping.pacing import Pacer
-from toxcurate.curate.scraping.refusals import Refusals
 from toxcurate.files import file_hash
 from toxcurate.options import ScrapeOptions
 from toxcurate.schemas.records import Outcome, Source, SourceState

@@ -18,7 +18,6 @@ from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.audit.placeholders import are_placeholders
 from toxcurate.datasets.layouts.cells import ON_YOUTUBE
 from toxcurate.datasets.layouts.clip_lists import listed_id
-from toxcurate.datasets.layouts.published_ids import POST_ADDRESS
 from toxcurate.files import digest
 from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA
@@ -32,6 +31,13 @@ from toxcurate.workspace.queries.items import add_items, fill_in_text, get_items
 from toxcurate.workspace.queries.tombstones import forgotten_sources, youtube_ids
 
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
+OUR_ID = "i[0-9a-f]{16}"
+# What a dataset's own authors write: 42, BC12 or hasoc_en_7. A platform's numbers are longer, and
+# YouTube's ids for comments start with Ug.
+_SERIAL = re.compile(r"(?!Ug|t[13]_)(?:[A-Za-z]*\d{0,9}[_.:/ -])*[A-Za-z]*\d{1,9}(?:[_.-]?[a-z]{1,10})?")
+_HASH = re.compile(r"[0-9a-f-]{16,64}")
+# A link to one of these is a link to the post itself, where a video's is to the page that it stands on.
+POST_ADDRESS = r"(?i)://(?:[\w-]+\.)*(?:twitter|x|reddit|facebook|instagram|gab|threads|bsky|t)\.\w+/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -219,3 +225,11 @@ def _match_items(
     items = imports.unmatched_items(workspace)
     items = items[items["id"].isin(current) & ~items["id"].isin(set(found.values()))]
     return found | match_rows(workspace.recipe, rows, items)
+
+
+def are_anonymous(ids: pd.Series) -> bool:
+    """Whether a dataset's authors made these ids up. Any other kind may be a platform's, and so a link."""
+    distinct = ids.dropna().unique().tolist()
+    if all(map(_HASH.fullmatch, distinct)) and any(re.search("[a-f]", id) for id in distinct):
+        return True
+    return all(len(id) <= 100 and _SERIAL.fullmatch(id) for id in distinct)

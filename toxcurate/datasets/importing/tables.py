@@ -2,29 +2,36 @@
 
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from toxcurate.curate.scraping.identity import VIDEO_ID
-from toxcurate.datasets.importing.labels import class_patches, vote_patches
-from toxcurate.datasets.importing.storing import ImportOutcome, class_counts, meet_scraped_media, store_items
+from toxcurate.datasets.importing.storing import (
+    OUR_ID,
+    ImportOutcome,
+    are_anonymous,
+    class_counts,
+    meet_scraped_media,
+    store_items,
+)
 from toxcurate.datasets.layouts.cells import KEPT
 from toxcurate.datasets.layouts.clip_lists import listed_id
-from toxcurate.datasets.layouts.published_ids import OUR_ID, are_anonymous
 from toxcurate.datasets.layouts.tables import Rows, votes_column
 from toxcurate.errors import CurateError
 from toxcurate.files import digest, file_hash
-from toxcurate.schemas.recipe import Recipe
+from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import OutcomeStatus
+from toxcurate.schemas.tasks import Task
 from toxcurate.tables import Table, check_letters_survive
 from toxcurate.tables.headings import heading_words
 from toxcurate.tables.roles import ask
 from toxcurate.tables.suggestions import likeliest_column, option_for
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import imports
-from toxcurate.workspace.queries.frames import as_records
+from toxcurate.workspace.queries.frames import as_records, map_distinct
 from toxcurate.workspace.queries.items import item_id
 from toxcurate.workspace.queries.splits import save_published
 
@@ -227,3 +234,46 @@ def _check_list(workspace: Workspace, frame: pd.DataFrame, path: Path) -> None:
                 f"{path}, line {line}: this clip was imported before, {clash}. Mend one of the two files, "
                 "or import this one into another workspace."
             )
+
+
+def class_patches(frame: pd.DataFrame, recipe: Recipe, path: Path) -> pd.Series:
+    """NA for a row without a class for any task."""
+    names = list(recipe.allowed_answers)
+    kinds = frame.groupby(names, dropna=False, sort=False).ngroup()
+    firsts, patches = kinds.drop_duplicates().index, {}
+    for line, *cells in as_records(frame.loc[firsts, names].reset_index()):
+        given = {name: cell for name, cell in zip(names, cells, strict=True) if cell}
+        if given.keys() & set(recipe.task_names):
+            try:
+                patches[kinds[line]] = json.dumps(_classes(given, recipe))
+            except InvalidAnswers as error:
+                raise CurateError(f"{path}, line {line}: {error}. Mend that row, or the recipe.") from error
+    return kinds.map(patches).astype("str")
+
+
+def vote_patches(frame: pd.DataFrame, recipe: Recipe) -> pd.Series:
+    """NA for a row without votes."""
+    patches = pd.Series("", frame.index, dtype="str")
+    for task in recipe.tasks:
+        entries = map_distinct(frame[votes_column(task.name)], partial(_with_nulls, task))
+        patches += (f', "{task.name}": ' + entries).fillna("")
+    return ("{" + patches.str.removeprefix(", ") + "}").mask(patches == "")
+
+
+def _with_nulls(task: Task, votes: str) -> str:
+    """A class that got no votes is null, which takes an earlier count away."""
+    return json.dumps(dict.fromkeys(task.class_names) | json.loads(votes))
+
+
+def _classes(given: Mapping[str, str], recipe: Recipe) -> dict[str, str | None]:
+    """With the classes that the constraints decide, and None for each task that does not apply."""
+    ruled_out = recipe.ruled_out(given)
+    for task in map(recipe.task, sorted(ruled_out & given.keys())):
+        condition = " and ".join(
+            f"{name} is {' or '.join(classes)}" for name, classes in task.only_if.items()
+        )
+        raise InvalidAnswers(f"{task.name} applies only if {condition}")
+    known = recipe.derive(given)
+    if rule := recipe.broken_constraint(known):
+        raise InvalidAnswers(f"the answers break the rule that {rule}")
+    return {**known, **dict.fromkeys(sorted(ruled_out))}

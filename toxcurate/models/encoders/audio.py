@@ -13,8 +13,7 @@ from toxcurate.curate.media.probe import probe
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.base import Encoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.pretrained import load_model, require_input
-from toxcurate.models.encoders.tuning import Tuning
+from toxcurate.models.encoders.pretrained import Tuning, load_model, require_input
 from toxcurate.text.hub import pretrained
 
 MAX_CLIP_SECONDS = 600

@@ -10,9 +10,8 @@ from torch import nn
 from toxcurate.models.encoders.audio import AudioEncoder
 from toxcurate.models.encoders.base import Encoder, Example
 from toxcurate.models.encoders.cache import Cache
-from toxcurate.models.encoders.pretrained import CHECKPOINTS, EncoderName
+from toxcurate.models.encoders.pretrained import CHECKPOINTS, EncoderName, Mode, Tuning
 from toxcurate.models.encoders.text import Reading, TextEncoder
-from toxcurate.models.encoders.tuning import Mode, Tuning
 from toxcurate.models.encoders.video import VideoEncoder
 from toxcurate.models.settings import CommaSeparated, TrainingSettings
 from toxcurate.models.trainer.network import Batch, Network

@@ -37,8 +37,7 @@ from transformers import AutoTokenizer
 from toxcurate.errors import CurateError
 from toxcurate.models.encoders.audio import AudioEncoder
 from toxcurate.models.encoders.cache import Cache, Tensors
-from toxcurate.models.encoders.pretrained import CHECKPOINTS, EncoderName, load_model
-from toxcurate.models.encoders.tuning import Tuning
+from toxcurate.models.encoders.pretrained import CHECKPOINTS, EncoderName, Tuning, load_model
 from toxcurate.models.encoders.video import FrameEncoder
 from toxcurate.models.settings import CommaSeparated
 from toxcurate.models.trainer.network import Batch, Output
