@@ -15,7 +15,7 @@ from tests.models.tiny_speech import QUICK, make_speech_encoder, speech_data, un
 from toxcurate.errors import CurateError
 from toxcurate.models.compressed.export import export_onnx
 from toxcurate.models.compressed.graph import Graph, prune, to_four_bits
-from toxcurate.models.compressed.session import Session
+from toxcurate.models.compressed.session import OnnxSession
 from toxcurate.models.runs import load_run
 from toxcurate.models.speech.waveforms import read_pieces
 
@@ -47,7 +47,7 @@ def test_the_graph_computes_what_pytorch_does(data, tmp_path, large):
         export_onnx(
             model, model.tasks, tmp_path / "model.onnx", data.split("train")["audio"][:4], bits, sparsity
         )
-        session = Session(tmp_path / "model.onnx")
+        session = OnnxSession(tmp_path / "model.onnx")
         found = [softmax(session.logits(read_pieces(path))[0]) for path in rows["audio"]]
         errors.append(np.abs(found - expected).max())
     assert errors[0] < 1e-3 and errors[1] < 0.02 and errors[1] < errors[2] < 0.15 and errors[3] > 0.01
@@ -62,7 +62,9 @@ def test_one_huge_channel_does_not_drown_the_others(data, tmp_path):
         wide.bias.data[0], narrow.weight.data[:, 0] = 3000, 1e-4
     rows = data.split("test")
     export_onnx(model, model.tasks, tmp_path / "model.onnx", data.split("train")["audio"][:4], bits=8)
-    found = [softmax(Session(tmp_path / "model.onnx").logits(read_pieces(path))[0]) for path in rows["audio"]]
+    found = [
+        softmax(OnnxSession(tmp_path / "model.onnx").logits(read_pieces(path))[0]) for path in rows["audio"]
+    ]
     assert np.array(found) == pytest.approx(model.predict_proba(rows)["toxicity"], abs=0.02)
 
 
@@ -75,7 +77,7 @@ def test_a_quiet_frame_beside_a_loud_one_keeps_its_precision(tmp_path, bits, err
     graph.output("out", graph.linear(graph.input("sound", [3, 128]), weights, None, bits), [3, 33])
     onnx.save(graph.model, tmp_path / "linear.onnx")
     found, expected = (
-        Session(tmp_path / "linear.onnx")._session.run(None, {"sound": frames})[0],
+        OnnxSession(tmp_path / "linear.onnx")._session.run(None, {"sound": frames})[0],
         frames @ weights,
     )
     assert (np.linalg.norm(found - expected, axis=1) <= error * np.linalg.norm(expected, axis=1)).all()

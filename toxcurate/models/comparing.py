@@ -48,16 +48,16 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 _MARKDOWN = {character: f"\\{character}" for character in "\\|*_`<[]"}
 
 
-Row = dict[str, Any]
-Cell = tuple[str, bool]  # its text, and whether it is bold
-Dataset = Data | str | Path
+ScoreRow = dict[str, Any]
+_PrintedCell = tuple[str, bool]  # its text, and whether it is bold
+_GivenData = Data | str | Path
 
 
 @dataclass(frozen=True)
 class Comparison(Record):
     """On several datasets, the table has a line per model and a column per dataset and task."""
 
-    rows: list[Row]  # per dataset and task: the baselines, then each model in the order given
+    rows: list[ScoreRow]  # per dataset and task: the baselines, then each model in the order given
     metric: str
 
     def markdown(self) -> str:
@@ -76,7 +76,7 @@ class Comparison(Record):
     def _across_datasets(self) -> bool:
         return len({row["dataset"] for row in self.rows}) > 1
 
-    def _lines(self) -> list[list[Cell]]:
+    def _lines(self) -> list[list[_PrintedCell]]:
         return self._line_per_model() if self._across_datasets else self._line_per_row()
 
     def _alignment(self) -> str:
@@ -89,7 +89,7 @@ class Comparison(Record):
             for line in self._lines()
         ]
 
-    def _line_per_row(self) -> list[list[Cell]]:
+    def _line_per_row(self) -> list[list[_PrintedCell]]:
         metrics = dict.fromkeys((*HEADLINE, self.metric))
         headings = ("Task", "Model", "Runs", *(_TITLES[name] for name in metrics), "Without leaks", "p")
         lines = [[(heading, False) for heading in headings]]
@@ -105,8 +105,8 @@ class Comparison(Record):
             )
         return lines
 
-    def _line_per_model(self) -> list[list[Cell]]:
-        cells: dict[str, dict[str, Cell]] = {}
+    def _line_per_model(self) -> list[list[_PrintedCell]]:
+        cells: dict[str, dict[str, _PrintedCell]] = {}
         for row in self.rows:
             text = _score(row, self.metric)
             if row["leaking_rows"]:
@@ -133,17 +133,17 @@ class Comparison(Record):
         return " ".join(notes)
 
 
-def _model(row: Row) -> str:
+def _model(row: ScoreRow) -> str:
     return str(row["model"]) + (" (untrained)" if row["untrained"] else "")
 
 
-def _score(row: Row, metric: str) -> str:
+def _score(row: ScoreRow, metric: str) -> str:
     return f"{row[metric]:.3f}" + (f" ± {row['deviations'][metric]:.3f}" if row["deviations"] else "")
 
 
 def compare(
     runs: Mapping[str, Answerer] | Sequence[Answerer] | Path,
-    dataset: Mapping[str, Dataset] | Sequence[Dataset] | Dataset | None = None,
+    dataset: Mapping[str, _GivenData] | Sequence[_GivenData] | _GivenData | None = None,
     split: str = "test",
     metric: str = "macro_f1",
     *,
@@ -214,7 +214,7 @@ def _check_comparable(scored: Mapping[str, list[Scorecard]]) -> None:
             )
 
 
-def _task_rows(task: Task, entrants: Mapping[str, list[Scorecard]], metric: str) -> list[Row]:
+def _task_rows(task: Task, entrants: Mapping[str, list[Scorecard]], metric: str) -> list[ScoreRow]:
     baselines = [card.baselines[task.name] for card in max(entrants.values(), key=len)]
     rows = [
         _row(task, f"{name} (baseline)", [each[name] for each in baselines if name in each])
@@ -238,7 +238,7 @@ def _task_rows(task: Task, entrants: Mapping[str, list[Scorecard]], metric: str)
     return rows
 
 
-def _row(task: Task, name: str, scores: list[Scores]) -> Row:
+def _row(task: Task, name: str, scores: list[Scores]) -> ScoreRow:
     return (
         {"task": task.name, "model": name, "runs": len(scores)}
         | {metric: float(np.mean([each[metric] for each in scores])) for metric in OVERALL}

@@ -50,7 +50,7 @@ _MODELS_FILES = (WEIGHTS, "blend.json", "model.onnx", "transcripts.json")
 _NAMED_BY_DIGEST = re.compile(r"probabilities/[0-9a-f]+\.npz|scores-[^/]+-[0-9a-f]{16}\.json")
 
 
-class Manifest(BaseModel):
+class RunManifest(BaseModel):
     format: int = FORMAT
     version: str = __version__
     model: str
@@ -87,7 +87,7 @@ class Manifest(BaseModel):
 @dataclass
 class Run:
     folder: Path
-    manifest: Manifest
+    manifest: RunManifest
 
     @cached_property
     def model(self) -> Model:
@@ -242,7 +242,7 @@ def _check_links(folder: Path) -> None:
             )
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> RunManifest:
     path = folder / MANIFEST
     if (folder / REPEATS).is_file():
         raise CurateError(
@@ -256,7 +256,7 @@ def read_manifest(folder: Path) -> Manifest:
             fields = json.loads(file.read(_MAX_MANIFEST_BYTES))
         if fields["format"] > FORMAT:
             raise CurateError(f"{folder} was made by a newer toxcurate. Upgrade it to use this run.")
-        return Manifest.model_validate(fields)
+        return RunManifest.model_validate(fields)
     except (ValueError, KeyError, TypeError, RecursionError, OverflowError) as error:
         raise CurateError(f"{path} is damaged. Copy or train the run again.") from error
 

@@ -52,8 +52,8 @@ from toxcurate.models.runs import (
     RULE,
     SEEN_SPLITS,
     SPLITS,
-    Manifest,
     Run,
+    RunManifest,
     drop_checkpoint,
     empty,
     load_run,
@@ -92,7 +92,7 @@ def train(
     tasks = [task.name for task in chosen_tasks(chosen, data.recipe)]
     rows, validation = training_rows(data, chosen), data.split("validation")
     seen = pd.concat([rows, validation], ignore_index=True)
-    manifest = Manifest(
+    manifest = RunManifest(
         model=model,
         settings=chosen.model_dump(mode="json"),
         dataset=str(data.folder) if data.folder else None,
@@ -219,13 +219,13 @@ def _locked(folder: Path) -> AbstractContextManager[object]:
         raise CurateError(f"Another command is training into {folder}. Wait for it to end.") from error
 
 
-def _holds_work(folder: Path, manifest: Manifest) -> bool:
+def _holds_work(folder: Path, manifest: RunManifest) -> bool:
     """An attempt that failed at its start leaves nothing worth keeping the folder for."""
     has_files = any(path.name not in (LOCK, MANIFEST, SCRATCH) for path in folder.iterdir())
     return manifest.finished or (has_files and manifest.data_digest != EMPTYING)
 
 
-def _difference(earlier: Manifest, wanted: Manifest) -> str | None:
+def _difference(earlier: RunManifest, wanted: RunManifest) -> str | None:
     if earlier.model != wanted.model:
         return f"the model {earlier.model}"
     before = upgraded_settings(earlier.model, earlier.settings)

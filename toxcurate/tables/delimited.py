@@ -8,7 +8,7 @@ from pathlib import Path
 
 from toxcurate.errors import CurateError
 from toxcurate.tables.cells import unguard_cells
-from toxcurate.tables.table import Record
+from toxcurate.tables.table import NumberedRow
 from toxcurate.tables.text_files import read_text, without_fence
 
 _SEPARATORS = "\t,;|"
@@ -24,10 +24,10 @@ class DelimitedText:
     known_quoted: bool
     name: str = ""
 
-    def top(self) -> Iterator[Record]:
+    def top(self) -> Iterator[NumberedRow]:
         return _records(self.text[:_HEADER_SEARCH_CHARACTERS], self.separator, strict=False)
 
-    def body(self, header_line: int, needed: Collection[int]) -> Iterator[Record]:
+    def body(self, header_line: int, needed: Collection[int]) -> Iterator[NumberedRow]:
         quoted = self.separator != "\t" or self.known_quoted or self._is_quoted_tsv()
         try:
             records = _records(self.text, self.separator, strict=not self.known_quoted, quoted=quoted)
@@ -48,7 +48,7 @@ def delimited_sheets(path: Path, known_quoted: bool) -> list[DelimitedText]:
     return [DelimitedText(path, text, separator, known_quoted) for separator in _SEPARATORS]
 
 
-def _records(text: str, separator: str, *, strict: bool, quoted: bool = True) -> Iterator[Record]:
+def _records(text: str, separator: str, *, strict: bool, quoted: bool = True) -> Iterator[NumberedRow]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     reader = csv.reader(
         (line.group() for line in _LINE.finditer(text)),

@@ -13,7 +13,7 @@ from toxcurate.tables.cells import as_number
 from toxcurate.tables.delimited import delimited_sheets
 from toxcurate.tables.headings import heading_key
 from toxcurate.tables.roles import Need, Role, with_roles
-from toxcurate.tables.table import HEADER_SEARCH_ROWS, MAX_CELLS, MAX_COLUMNS, Record, Sheet, Table
+from toxcurate.tables.table import HEADER_SEARCH_ROWS, MAX_CELLS, MAX_COLUMNS, NumberedRow, Sheet, Table
 from toxcurate.tables.text_files import read_text
 
 _TOTAL = ("total", "totals", "sum", "grand total")
@@ -150,7 +150,7 @@ def _row_count(header: _Header) -> int:
     return sum(1 for _ in header.sheet.body(header.line, ()))
 
 
-def _usual_width(records: Sequence[Record]) -> int:
+def _usual_width(records: Sequence[NumberedRow]) -> int:
     return median_low([sum(map(bool, cells)) for _, cells in records] or [0])
 
 

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from toxcurate.errors import CurateError
 from toxcurate.tables.cells import cell_text
-from toxcurate.tables.table import MAX_CELLS, MAX_TABLE_BYTES, Record
+from toxcurate.tables.table import MAX_CELLS, MAX_TABLE_BYTES, NumberedRow
 from toxcurate.tables.text_files import read_text, readable, without_fence
 
 MAX_ROWS = 10_000_000
@@ -41,10 +41,10 @@ class JsonRecords:
                 self.objects = list(enumerate(map(_as_object, _json_rows(whole)), 1))
         self.keys = list(dict.fromkeys(key for _, record in self.objects for key in record))
 
-    def top(self) -> Iterator[Record]:
+    def top(self) -> Iterator[NumberedRow]:
         yield 0, list(map(cell_text, self.keys))
 
-    def body(self, header_line: int, needed: Collection[int]) -> Iterator[Record]:
+    def body(self, header_line: int, needed: Collection[int]) -> Iterator[NumberedRow]:
         keys = [key if place in needed else None for place, key in enumerate(self.keys)]
         return ((line, [cell_text(record.get(key)) for key in keys]) for line, record in self.objects)
 
@@ -83,10 +83,10 @@ class ParquetRecords:
             self.headings = [name.strip() for name in self.schema.names]
         self.class_labels = _class_labels(self.schema)
 
-    def top(self) -> Iterator[Record]:
+    def top(self) -> Iterator[NumberedRow]:
         yield 0, self.headings
 
-    def body(self, header_line: int, needed: Collection[int]) -> Iterator[Record]:
+    def body(self, header_line: int, needed: Collection[int]) -> Iterator[NumberedRow]:
         with _refusing(self.path, "Parquet"):
             wanted = {place: _leaf(field) for place, field in enumerate(self.schema) if place in needed}
             table = read_parquet(self.path, list(wanted.values()))

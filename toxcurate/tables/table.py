@@ -14,7 +14,7 @@ MAX_COLUMNS = 20_000  # Excel saves up to 16,384, empty ones included
 MAX_CELLS = 100_000_000
 HEADER_SEARCH_ROWS = 30
 
-Record = tuple[int, list[str]]  # the line where it starts, and its trimmed cells
+NumberedRow = tuple[int, list[str]]  # the line where it starts, and its trimmed cells
 
 
 class Sheet(Protocol):
@@ -26,10 +26,10 @@ class Sheet(Protocol):
     @property
     def separator(self) -> str: ...
 
-    def top(self) -> Iterator[Record]:
+    def top(self) -> Iterator[NumberedRow]:
         """The first records that are not empty, one of which may be the header."""
 
-    def body(self, header_line: int, needed: Collection[int]) -> Iterator[Record]:
+    def body(self, header_line: int, needed: Collection[int]) -> Iterator[NumberedRow]:
         """The records below the header. Cells outside the `needed` columns may be left empty."""
 
 

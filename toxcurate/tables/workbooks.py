@@ -23,7 +23,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 
 from toxcurate.errors import CurateError
 from toxcurate.tables.cells import KEPT_DIGITS, cell_text, guard_cell, unguard_cells
-from toxcurate.tables.table import MAX_TABLE_BYTES, Record
+from toxcurate.tables.table import MAX_TABLE_BYTES, NumberedRow
 from toxcurate.tables.text_files import readable
 
 _TEXT_WIDTH, _OTHER_WIDTH = 80, 20  # of a column, in characters
@@ -37,14 +37,14 @@ _UNCALCULATED = re.compile(
 @dataclass(frozen=True)
 class Worksheet:
     name: str
-    records: list[Record]
+    records: list[NumberedRow]
     uncalculated: dict[int, str]  # by place, the first cell whose formula has no stored value
     separator: str = ""
 
-    def top(self) -> Iterator[Record]:
+    def top(self) -> Iterator[NumberedRow]:
         return iter(self.records)
 
-    def body(self, header_line: int, needed: Collection[int]) -> Iterator[Record]:
+    def body(self, header_line: int, needed: Collection[int]) -> Iterator[NumberedRow]:
         return (record for record in self.records if record[0] > header_line)
 
 

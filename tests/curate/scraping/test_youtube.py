@@ -14,7 +14,7 @@ from tests.records import all_sources
 from tests.youtube import AGE_GATED, BOT_CHECK, CHANNEL_ID, EMPTY, PRIVATE, RATE_LIMITED, REMOVED
 from toxcurate.curate.media.encoding import write_clip
 from toxcurate.curate.scraping import pacing
-from toxcurate.curate.scraping.client import Client, chosen_formats
+from toxcurate.curate.scraping.client import YtdlpClient, chosen_formats
 from toxcurate.curate.scraping.failures import FetchError, classify
 from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url, youtube_id
 
@@ -310,7 +310,7 @@ def test_videos_are_paced_by_default(monkeypatch):
 
 
 def choose(workspace, info, **options):
-    with closing(Client(workspace.recipe, tc.ScrapeOptions(**options))) as client:
+    with closing(YtdlpClient(workspace.recipe, tc.ScrapeOptions(**options))) as client:
         return chosen_formats(client.choose({"id": "x", "title": "x", "extractor": "youtube"} | info))
 
 

@@ -13,7 +13,7 @@ from toxcurate.errors import CurateError
 from toxcurate.models.base import model_class
 from toxcurate.models.encoders.video import uniform_frames
 from toxcurate.models.runs import load_run
-from toxcurate.models.video.toxvidlm import Gate
+from toxcurate.models.video.toxvidlm import FusionGate
 
 
 def encoders(text, audio, video):
@@ -97,7 +97,7 @@ def test_lora_starts_as_the_pretrained_model_and_moves_only_adapters(build, clip
 
 
 def test_the_gate_is_equation_5():
-    gate = Gate(1)
+    gate = FusionGate(1)
     with torch.no_grad():
         gate.video.weight.fill_(1), gate.audio.weight.fill_(-1), gate.bias.fill_(math.log(3) - 4)
     # alpha = sigmoid(6 - 2 + log 3 - 4) = 3/4, and it weighs the sound.

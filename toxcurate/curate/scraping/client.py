@@ -51,7 +51,7 @@ _COOKIE_LINE = re.compile(
 )
 
 
-class Client:
+class YtdlpClient:
     """Every failure of yt-dlp is raised as a `FetchError` that holds no secret."""
 
     def __init__(self, recipe: Recipe, options: ScrapeOptions) -> None:

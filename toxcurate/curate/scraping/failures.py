@@ -26,7 +26,7 @@ _ON_YOUTUBE_SINCE_2005 = watch_url("jNQXAC9IVRw")  # known to work, until a work
 
 
 @dataclass(frozen=True)
-class Kind:
+class _Cause:
     reason: str
     nature: Nature
     pattern: str
@@ -34,33 +34,33 @@ class Kind:
 
 
 # The first match wins, so the general wordings come last. The very last matches anything.
-_KINDS = (
-    Kind(
+_CAUSES = (
+    _Cause(
         "rate-limited",
         "block",
         r"HTTP Error 429|too many requests|rate.limit|content isn.t available, try again later",
         f"The site is limiting requests. Wait an hour, then {_RESUME}. A longer --pause helps.",
     ),
-    Kind(
+    _Cause(
         "bot-check",
         "block",
         r"not a bot|captcha|IP is likely being blocked|IP address is unable",
         f"The site suspects a bot. Pass --cookies or --proxy, or use another network, and {_RESUME}.",
     ),
-    Kind(
+    _Cause(
         "proxy",
         "block",
         r"ProxyError|connect to proxy|HTTP Error 407|Tunnel connection failed|Unsupported proxy",
         f"The proxy refused or is out of reach. Check --proxy, and {_RESUME}.",
     ),
-    Kind(
+    _Cause(
         "age-gated",
         "unavailable",
         r"confirm your age|age.restricted|inappropriate for some users",
         f"The video is age-restricted: {_SIGN_IN}.",
     ),
-    Kind("private", "unavailable", r"private video|\bis private", f"The video is private: {_SIGN_IN}."),
-    Kind(
+    _Cause("private", "unavailable", r"private video|\bis private", f"The video is private: {_SIGN_IN}."),
+    _Cause(
         "sign-in",
         "unavailable",
         # yt-dlp ends every extractor's demand for an account with one of the last two phrases.
@@ -68,20 +68,20 @@ _KINDS = (
         r"for the authentication|to provide account credentials",
         f"The video needs an account: {_SIGN_IN}.",
     ),
-    Kind(
+    _Cause(
         "geo-blocked",
         "unavailable",
         r"in your country|from your location|geo.?restrict|IP address is blocked",
         "The video is not offered to this country or network. Pass --proxy, or use another network.",
     ),
-    Kind(
+    _Cause(
         "live",
         "unavailable",
         r"live event|premieres? (?:in|will)|not currently live",
         "Live streams are not fetched. Try again once it has ended.",
     ),
-    Kind("drm", "unavailable", r"\bDRM\b", "The video is copy-protected, and cannot be fetched."),
-    Kind(
+    _Cause("drm", "unavailable", r"\bDRM\b", "The video is copy-protected, and cannot be fetched."),
+    _Cause(
         "network",
         "passing",
         r"HTTP Error (?:5\d\d|408)|timed out|connection|Incomplete ?(?:Read|data)|more expected|"
@@ -89,37 +89,37 @@ _KINDS = (
         r"TransportError|try again later",
         f"The transfer kept failing. Check the connection, and {_RESUME}.",
     ),
-    Kind(
+    _Cause(
         "forbidden",
         "passing",
         r"HTTP Error 403",
         f"The site refused the download. {_UPDATE}, or pass --cookies.",
     ),
-    Kind(
+    _Cause(
         "no-format",
         "failed",
         r"format is not available|no video formats|only images",
         f"The site offered no usable stream. {_UPDATE}; YouTube may also want a PO token plugin.",
     ),
-    Kind(
+    _Cause(
         "removed",
         "unavailable",
         r"HTTP Error 4(?:04|10|51)|removed|deleted|terminated|no longer available|does not exist|copyright",
         "The video has been removed, or the address is wrong.",
     ),
-    Kind(
+    _Cause(
         "refused",
         "unavailable",
         r"unavailable|(?:not|n.t) available|restricted",
         "The site does not say why. The video may be gone, or be kept from this network or account.",
     ),
-    Kind(
+    _Cause(
         "unsupported",
         "failed",
         r"Unsupported URL|not a valid URL|no (?:video|media) (?:could be found|found|in this post)",
         "No video was found at this address.",
     ),
-    Kind("download-failed", "failed", "", f"The download failed. {_UPDATE}, and try again."),
+    _Cause("download-failed", "failed", "", f"The download failed. {_UPDATE}, and try again."),
 )
 _MOST_QUOTED_CHARACTERS = 200
 _QUOTE = " (yt-dlp: "
@@ -142,11 +142,11 @@ def classify(message: str, warnings: str = "") -> FetchError:
     message = plain_message(message)
     # An id or an address may hold any word.
     wording = re.sub(r"^\[[^\]]+\] (?:\S+: )?|https?://\S+", "", message)
-    for kind in _KINDS:
-        if re.search(kind.pattern, f"{wording} {warnings}" if kind.nature == "block" else wording, re.I):
+    for cause in _CAUSES:
+        if re.search(cause.pattern, f"{wording} {warnings}" if cause.nature == "block" else wording, re.I):
             break
-    detail = f"{kind.advice}{_QUOTE}{message[:_MOST_QUOTED_CHARACTERS]})"
-    return FetchError(kind.reason, kind.nature, detail, wording)
+    detail = f"{cause.advice}{_QUOTE}{message[:_MOST_QUOTED_CHARACTERS]})"
+    return FetchError(cause.reason, cause.nature, detail, wording)
 
 
 def is_final(source: Source) -> bool:

@@ -44,7 +44,7 @@ _STREWN_CAPITALS = re.compile(r".[A-Z].*[a-z]|[a-z].*[A-Z]")
 _WORDY = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}|[A-Z]{2,4}[_-])[_-]?)+\d*")
 _QUOTES = "\"'“”‘’`"
 
-Entry = str | Path | Outcome  # an address, a local file or folder, or why a line is neither
+ListEntry = str | Path | Outcome  # an address, a local file or folder, or why a line is neither
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Material:
     videos: list[str]  # per row: the address, or the id where its site is not stated, or ""
 
 
-def read_list(path: Path, recipe: Recipe, options: ScrapeOptions) -> Material | list[Entry]:
+def read_list(path: Path, recipe: Recipe, options: ScrapeOptions) -> Material | list[ListEntry]:
     """By its header, a table of comments or of a corpus. Else videos or paths on each row or line."""
     own = _COMMENT if recipe.unit == "comment" else _CORPUS
     layout = {column.field: [column.heading] for column in recipe.layout.columns}
@@ -111,7 +111,7 @@ def _material(table: Table, is_stated: bool) -> Material:
     return Material(table, videos)
 
 
-def _videos(table: Table, roles: list[str], is_stated: bool) -> Iterator[Entry]:
+def _videos(table: Table, roles: list[str], is_stated: bool) -> Iterator[ListEntry]:
     """What each row names, in the first of these roles that it fills in."""
     stated = {role: on_youtube(table, role, is_stated=is_stated) for role in roles}
     for place, row in enumerate(table.rows if roles else ()):
@@ -154,7 +154,7 @@ def _is_remark(line: str) -> bool:
     return line.lstrip('"').startswith(("#", ";", "```")) and not id_damage(line)
 
 
-def _entries(path: Path, number: int, line: str) -> list[Entry]:
+def _entries(path: Path, number: int, line: str) -> list[ListEntry]:
     """What one line or cell names. Its number or bullet, titles and remarks are passed over."""
 
     def entry(text: str) -> str | Path | None:

@@ -8,7 +8,7 @@ from yt_dlp.utils import unsmuggle_url
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.scraping import intake
-from toxcurate.curate.scraping.client import Client
+from toxcurate.curate.scraping.client import YtdlpClient
 from toxcurate.curate.scraping.comments import store_fetched_comments
 from toxcurate.curate.scraping.descriptions import PLAYLISTS, Info, described_source, lasting_address
 from toxcurate.curate.scraping.failures import FetchError, Refusals, is_final
@@ -39,7 +39,7 @@ _OLDER_IN_A_ROW = 3
 class Fetcher:
     def __init__(self, workspace: Workspace, options: ScrapeOptions) -> None:
         self.workspace, self.options = workspace, options
-        self.client = Client(workspace.recipe, options)
+        self.client = YtdlpClient(workspace.recipe, options)
         self._pacer = Pacer(options.pause)
         self._wants_comments = workspace.recipe.unit == "comment"
         self._refusals = Refusals(workspace, self._ask)

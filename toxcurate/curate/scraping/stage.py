@@ -12,7 +12,7 @@ from toxcurate.curate.scraping.comments import add_comment_table
 from toxcurate.curate.scraping.corpus import add_corpus_table, locate
 from toxcurate.curate.scraping.downloads import add_saved_comments
 from toxcurate.curate.scraping.identity import as_url, hide_secrets
-from toxcurate.curate.scraping.lists import LIST_SUFFIXES, Entry, read_list
+from toxcurate.curate.scraping.lists import LIST_SUFFIXES, ListEntry, read_list
 from toxcurate.curate.scraping.local import add_file, media_files
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError, Unclear
@@ -127,7 +127,7 @@ class _Inputs:
         else:
             yield from add_corpus_table(self._workspace, listed.table, listed.videos, self._options)
 
-    def _entry(self, entry: Entry) -> Iterator[Outcome]:
+    def _entry(self, entry: ListEntry) -> Iterator[Outcome]:
         if isinstance(entry, Outcome):
             yield entry
         elif isinstance(entry, str):

@@ -70,7 +70,7 @@ class MediaRoot:
 
 
 @dataclass(frozen=True)
-class _Clip:
+class _RowMedia:
     item: str
     source: str
     start: float | None
@@ -118,9 +118,9 @@ def join_media(
 
 def _find_files(
     workspace: Workspace, rows: pd.DataFrame, root: MediaRoot, problems: list[str]
-) -> dict[Path, list[_Clip]]:
+) -> dict[Path, list[_RowMedia]]:
     wants_video = "video" in workspace.recipe.modalities
-    by_file: dict[Path, list[_Clip]] = defaultdict(list)
+    by_file: dict[Path, list[_RowMedia]] = defaultdict(list)
     rows = rows.assign(url=map_distinct(rows["url"], youtube_id))
     fields = ["id", "source", "start", "end", "corpus", "is_whole"]
     fields += [*_NAMES_OF_CLIPS, "recording", "video_id", "url"]
@@ -131,7 +131,7 @@ def _find_files(
                 # A whole recording is of use only to a row that is all of it, or says where to cut.
                 is_of_use = is_clip or end or is_whole
                 if name and is_of_use and (path := root.find(name, corpus, wants_video=wants_video)):
-                    by_file[path].append(_Clip(item, source, start, end, may_be_cut=is_clip))
+                    by_file[path].append(_RowMedia(item, source, start, end, may_be_cut=is_clip))
                     break
         except CurateError as error:
             problems.append(str(error))
@@ -146,7 +146,7 @@ def _inspect(path: Path) -> tuple[MediaInfo, Fingerprint | None] | MediaError:
         return error
 
 
-def _cut(workspace: Workspace, info: MediaInfo, clip: _Clip) -> Cut:
+def _cut(workspace: Workspace, info: MediaInfo, clip: _RowMedia) -> Cut:
     duration, modalities = info.duration, workspace.recipe.modalities
     start, end = span_in_file(clip.start, clip.end, duration, may_be_cut=clip.may_be_cut)
     kinds = ["video"] if "video" in modalities and info.has_video else []

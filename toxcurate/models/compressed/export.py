@@ -22,14 +22,14 @@ from torch import nn
 
 from toxcurate.errors import CurateError
 from toxcurate.files import atomic_path
-from toxcurate.models.compressed.graph import Graph, Weights, prune
+from toxcurate.models.compressed.graph import Float32Array, Graph, prune
 from toxcurate.models.speech.wav2vec2 import Wav2Vec2
 from toxcurate.models.speech.waveforms import VARIANCE_FLOOR, read_pieces
 from toxcurate.schemas.tasks import Task
 
 _LARGEST_FILE = 2**31 - 2**20  # protobuf's limit, less room for the nodes
 _SMALLEST_SHARE = 0.05  # of the mean size: a channel that was idle in these clips may not always be
-Channels = tuple[Weights, Weights]  # the mean and the deviation of each of a layer's inputs
+Channels = tuple[Float32Array, Float32Array]  # the mean and the deviation of each of a layer's inputs
 
 
 def export_onnx(
@@ -48,7 +48,7 @@ def export_onnx(
         raise CurateError(f"At {bits} bits this model exceeds ONNX's 2 GB. Use fewer bits or fewer layers.")
     channels = _measure_channels(network, clips) if bits < 32 else {}
     with atomic_path(path) as partial:
-        partial.write_bytes(_Writer(network, channels, bits, sparsity).write(tasks).SerializeToString())
+        partial.write_bytes(_GraphWriter(network, channels, bits, sparsity).write(tasks).SerializeToString())
 
 
 def _measure_channels(network: Wav2Vec2, clips: Sequence[str]) -> dict[Any, Channels]:
@@ -74,18 +74,18 @@ def _measure_channels(network: Wav2Vec2, clips: Sequence[str]) -> dict[Any, Chan
     return found
 
 
-def _balancing_gains(sizes: Weights, weights: Weights) -> NDArray[np.float16]:
+def _balancing_gains(sizes: Float32Array, weights: Float32Array) -> NDArray[np.float16]:
     """What to multiply each input channel by. `weights` is (..., channels, outputs)."""
     weight_sizes = np.sqrt(np.square(weights).mean(-1).reshape(-1, len(sizes)).mean(0))
     own, theirs = ((side / max(side.mean(), 1e-12)).clip(_SMALLEST_SHARE) for side in (sizes, weight_sizes))
     return np.asarray(np.sqrt(theirs / own), np.float16)
 
 
-def _values(parameter: Any) -> Weights:
+def _values(parameter: Any) -> Float32Array:
     return np.asarray(parameter.detach().cpu())
 
 
-class _Writer:
+class _GraphWriter:
     def __init__(self, network: Wav2Vec2, channels: dict[Any, Channels], bits: int, sparsity: float) -> None:
         self.network, self.channels, self.bits, self.sparsity = network, channels, bits, sparsity
         self.front_bits = max(bits, 8)  # its errors pass through every layer, and it has few weights
@@ -137,7 +137,7 @@ class _Writer:
         starts = add("Unsqueeze", add("Range", 0, add("Sub", count, kernel - 1), stride), [1])
         return add("Flatten", add("Gather", frames, add("Add", starts, np.arange(kernel))))
 
-    def _normalised_over_time(self, patches: str, weights: Weights, norm: Any) -> str:
+    def _normalised_over_time(self, patches: str, weights: Float32Array, norm: Any) -> str:
         """Each channel's variance follows from the patches' small covariance, so the weights take the scale.
 
         That saves three passes over the largest tensor in the model.
@@ -196,7 +196,7 @@ class _Writer:
     def _dense(self, rows: str, layer: Any, bits: int, sparsity: float = 0) -> str:
         return self._affine(rows, prune(_values(layer.weight).T, sparsity), _values(layer.bias), layer, bits)
 
-    def _affine(self, rows: str, weights: Weights, bias: Weights, layer: Any, bits: int) -> str:
+    def _affine(self, rows: str, weights: Float32Array, bias: Float32Array, layer: Any, bits: int) -> str:
         add = self.graph
         if bits < 32:
             # The inputs' mean goes into the bias unrounded, and the few bits are spent on what varies.

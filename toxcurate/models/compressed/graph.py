@@ -7,7 +7,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-Weights = NDArray[np.float32]
+Float32Array = NDArray[np.float32]
 
 _RUNTIME_DOMAIN = "com.microsoft"
 _OPSETS = {"": 21, _RUNTIME_DOMAIN: 1}
@@ -15,7 +15,7 @@ _BLOCK = 64  # 4-bit weights that share a step
 _STEPS = 15  # the largest step, in units of the column's scale: 8 of them still fit in a byte
 
 
-def prune(weights: Weights, share: float) -> Weights:
+def prune(weights: Float32Array, share: float) -> Float32Array:
     """Zeroes that share of each column's weights, the smallest first."""
     pruned = weights.copy()
     if count := round(share * len(weights)):
@@ -23,13 +23,13 @@ def prune(weights: Weights, share: float) -> Weights:
     return pruned
 
 
-def to_eight_bits(weights: Weights) -> tuple[NDArray[np.int8], Weights]:
+def to_eight_bits(weights: Float32Array) -> tuple[NDArray[np.int8], Float32Array]:
     """Whole numbers, and each column's scale."""
     scales = np.abs(weights).max(axis=0).clip(1e-12) / 127
     return np.rint(weights / scales).astype(np.int8), scales
 
 
-def to_four_bits(weights: Weights) -> tuple[NDArray[np.int8], NDArray[np.uint8], Weights]:
+def to_four_bits(weights: Float32Array) -> tuple[NDArray[np.int8], NDArray[np.uint8], Float32Array]:
     """Codes (blocks, 64, columns), a whole step for each block, and each column's scale.
 
     A code times its step is an 8-bit weight, so the fast 8-bit kernel runs these too.
@@ -82,14 +82,14 @@ class Graph:
         """Stored in 16 bits, and used as floats."""
         return self("Cast", values, to=TensorProto.FLOAT)
 
-    def weights(self, weights: Weights, bits: int) -> str:
+    def weights(self, weights: Float32Array, bits: int) -> str:
         """A matrix that is stored in `bits`, and becomes floats when the model is loaded."""
         if bits == 32:
             return self._constant(weights)
         whole, scales = self._whole_weights(weights, bits)
         return self("Mul", self("Cast", whole, to=TensorProto.FLOAT), scales)
 
-    def linear(self, rows: str, weights: Weights, bias: Weights | None, bits: int) -> str:
+    def linear(self, rows: str, weights: Float32Array, bias: Float32Array | None, bits: int) -> str:
         """(frames, inputs) by (inputs, outputs). Under 32 bits, the product is taken in whole numbers."""
         if bits == 32:
             product = self("MatMul", rows, weights)
@@ -107,7 +107,7 @@ class Graph:
         zeros = self("Expand", np.uint8(128), self("Shape", scales))
         return self("QuantizeLinear", rows, scales, zeros, axis=0), self("Unsqueeze", scales, [1])
 
-    def _whole_weights(self, weights: Weights, bits: int) -> tuple[str, Weights]:
+    def _whole_weights(self, weights: Float32Array, bits: int) -> tuple[str, Float32Array]:
         if bits == 8:
             whole, scales = to_eight_bits(weights)
             return self._constant(whole), scales

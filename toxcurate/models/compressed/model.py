@@ -62,9 +62,9 @@ class Onnx(Model):
 
     def restore(self, folder: Path) -> None:
         require_packages("A compressed run", "onnx", "onnxruntime")
-        from toxcurate.models.compressed.session import Session
+        from toxcurate.models.compressed.session import OnnxSession
 
-        self.session = Session(folder / GRAPH)
+        self.session = OnnxSession(folder / GRAPH)
 
 
 def speech_run(run: Run | str | Path) -> Run:

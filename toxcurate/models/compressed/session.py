@@ -34,7 +34,7 @@ def _byte_products_overflow() -> bool:
     return not np.allclose(session.run(None, {"ones": ones})[0], 64, rtol=1e-3)
 
 
-class Session:
+class OnnxSession:
     """An exported speech model. It uses OMP_NUM_THREADS threads, as PyTorch does, or else every core."""
 
     def __init__(self, path: Path) -> None:
@@ -56,7 +56,7 @@ class Session:
 
 def measure(model: Path, clips: list[str]) -> dict[str, float | None]:
     """Loading the model and decoding the clips are not timed."""
-    session, sound, seconds, cpu_seconds = Session(model), 0.0, 0.0, 0.0
+    session, sound, seconds, cpu_seconds = OnnxSession(model), 0.0, 0.0, 0.0
     session.logits(read_pieces(clips[0]))
     for pieces in map(read_pieces, clips):
         began, cpu_began = time.perf_counter(), time.process_time()

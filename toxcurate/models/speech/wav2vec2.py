@@ -60,7 +60,7 @@ class Wav2Vec2Settings(TrainingSettings):
 
 
 @dataclass(frozen=True)
-class Clip:
+class SpeechExample:
     states: NDArray[np.float16]  # (pieces, frames, width): what the frozen part makes of it
     spelling: list[int]  # empty without a transcript
 
@@ -118,7 +118,7 @@ class Wav2Vec2(Network):
         kept = ("".join(sign for sign in word if sign in known) for word in words)
         return [known[sign] for sign in _WORD_GAP.join(filter(None, kept)) if sign in known]
 
-    def examples(self, rows: pd.DataFrame) -> list[Clip]:
+    def examples(self, rows: pd.DataFrame) -> list[SpeechExample]:
         """The states go to a nameless file, as they take 280 MB for each hour of sound."""
         cache_folder().mkdir(parents=True, exist_ok=True)
         shapes = []
@@ -133,7 +133,7 @@ class Wav2Vec2(Network):
             stored = np.split(np.memmap(spool, np.float16, "r"), np.cumsum(np.prod(shapes, axis=1))[:-1])
         texts = texts_of(rows) if self.settings.ctc_weight else [""] * len(rows)
         return [
-            Clip(values.reshape(shape), self.spell(text))
+            SpeechExample(values.reshape(shape), self.spell(text))
             for values, shape, text in zip(stored, shapes, texts, strict=True)
         ]
 
@@ -150,10 +150,10 @@ class Wav2Vec2(Network):
                 states = layer(states)
         return states
 
-    def length(self, example: Clip) -> float:
+    def length(self, example: SpeechExample) -> float:
         return int(example.states.shape[1])
 
-    def collate(self, examples: list[Clip]) -> Batch:
+    def collate(self, examples: list[SpeechExample]) -> Batch:
         pieces = [torch.from_numpy(np.array(piece, np.float32)) for clip in examples for piece in clip.states]
         states = nn.utils.rnn.pad_sequence(pieces, batch_first=True)
         return {

@@ -53,7 +53,7 @@ from toxcurate.text.ngram import count_ngrams
 from toxcurate.text.normalize import normalize
 from toxcurate.text.sounds_alike import rough_spelling
 
-Arrays = dict[str, NDArray[Any]]
+NamedArrays = dict[str, NDArray[Any]]
 Vectors = NDArray[np.float32]
 _ABSENT_SCORE = -8.0  # the log-odds of a class that has no training row
 _WORDS = HashingVectorizer(
@@ -91,13 +91,13 @@ class Views:
 
 @dataclass(frozen=True)
 class Experts:
-    arrays: Arrays
+    arrays: NamedArrays
     tagger: LanguageRule | None
 
     @classmethod
     def learn(cls, views: Views, truth: Floats, strength: float, foreign: int | None) -> Self:
         """`truth` is (rows, classes), and `foreign` the class of texts in another language."""
-        arrays: Arrays = {}
+        arrays: NamedArrays = {}
         for view, fewest in (("character", 2), ("sound", 2), ("word", 1)):
             arrays[f"{view}_ids"], arrays[f"{view}_idf"] = _vocabulary(views.matrices[view], fewest)
             features = _tf_idf(views, view, arrays)
@@ -148,7 +148,7 @@ def _vocabulary(counts: Any, fewest: int) -> tuple[NDArray[np.int64], Floats]:
     return np.flatnonzero(used), np.log((1 + counts.shape[0]) / (1 + rows_with[used])) + 1
 
 
-def _tf_idf(views: Views, view: str, arrays: Arrays) -> Any:
+def _tf_idf(views: Views, view: str, arrays: NamedArrays) -> Any:
     kept = views.matrices[view][:, arrays[f"{view}_ids"]].astype(np.float64)
     kept.data = (1 + np.log(kept.data)) * arrays[f"{view}_idf"][kept.indices]
     return _unit(kept)
@@ -181,7 +181,7 @@ def _one_against_rest(features: Iterable[Any], truth: Floats, strength: float) -
     return np.array(columns, dtype=np.float32).T
 
 
-def _fit_kernel(views: Views, truth: Floats) -> Arrays:
+def _fit_kernel(views: Views, truth: Floats) -> NamedArrays:
     """Kernel ridge regression. A text that is repeated counts once, with the mean of its labels."""
     by_text = pd.DataFrame(truth).assign(row=np.arange(len(truth))).groupby(np.array(views.texts, object))
     chosen = np.random.default_rng(0).permutation(by_text.ngroups)[:_MOST_KERNEL_TEXTS]
@@ -196,7 +196,7 @@ def _fit_kernel(views: Views, truth: Floats) -> Arrays:
     return arrays | {"point_weights": linalg.cho_solve(factor, targets - targets.mean(axis=0))}
 
 
-def _points(vectors: Vectors, arrays: Arrays) -> Vectors:
+def _points(vectors: Vectors, arrays: NamedArrays) -> Vectors:
     return np.asarray(_unit((vectors - arrays["centre"]) / arrays["spread"]))
 
 
@@ -232,7 +232,7 @@ class Stack(Model):
     def __init__(self, settings: StackSettings, recipe: Recipe) -> None:
         super().__init__(settings, recipe)
         self.experts: dict[str, Experts] = {}  # by task, as are the next two
-        self.joins: dict[str, Arrays] = {}
+        self.joins: dict[str, NamedArrays] = {}
         self._unseen: dict[str, list[tuple[Floats, Integers]]] = {}  # evidence on held-out rows, and labels
         self._vectors: dict[str, Vectors] = {}  # by text, from `fit` until `save`
 
@@ -302,7 +302,7 @@ class Stack(Model):
             views[known], truth, self.settings.strength, names.index(foreign) if foreign in names else None
         )
 
-    def _fit_join(self, task: Task, unseen: list[tuple[Floats, Integers]]) -> Arrays:
+    def _fit_join(self, task: Task, unseen: list[tuple[Floats, Integers]]) -> NamedArrays:
         evidence, labels = (np.concatenate(parts) for parts in zip(*unseen, strict=True))
         known, classes = labels != UNLABELLED, len(task.classes)
         evidence, labels = evidence[known], labels[known]

@@ -125,7 +125,7 @@ class Objective(nn.Module):
 
 
 @dataclass
-class Progress:
+class TrainingProgress:
     processes: int
     step: int = 0
     loss: float = 0  # summed over this epoch's steps
@@ -163,7 +163,7 @@ class Loop:
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
         rows_a_step = self.settings.batch_size * self.settings.accumulate * self.processes
         self.steps_an_epoch = math.ceil(len(train) / rows_a_step)
-        self.progress, self.best = Progress(self.processes), dict[str, Tensor]()
+        self.progress, self.best = TrainingProgress(self.processes), dict[str, Tensor]()
         self.saved_at = time.monotonic()
         self.rows_at_once = self.settings.batch_size  # fewer, once memory has run out
 
@@ -310,7 +310,7 @@ class Loop:
 
     def _resume(self) -> None:
         tensors, notes = read_tensors(self.checkpoint)
-        self.progress = Progress(**json.loads(notes["progress"]))
+        self.progress = TrainingProgress(**json.loads(notes["progress"]))
         if self.progress.processes != self.processes:
             raise CurateError(
                 f"This run began on {self.progress.processes} processes, and must resume on as many. "

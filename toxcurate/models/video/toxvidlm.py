@@ -68,7 +68,7 @@ class Abstraction(nn.Module):
         return self.linear(self.convolution(states.mT).mT)
 
 
-class Gate(nn.Module):
+class FusionGate(nn.Module):
     """Equation 5: a share of sound for every token and channel, and the rest picture."""
 
     def __init__(self, width: int) -> None:
@@ -99,7 +99,7 @@ class ToxVidLM(Fusion):
         self.attentions = nn.ModuleDict(
             {name: nn.MultiheadAttention(width, heads, settings.dropout, batch_first=True) for name in guided}
         )
-        self.gate = Gate(width) if gated else None
+        self.gate = FusionGate(width) if gated else None
         self.heads = nn.ModuleList(nn.Linear(text.width, len(task.classes)) for task in self.tasks)
         learnt = settings.learn_loss_weights and len(self.tasks) > 1
         self.loss_balance = nn.Parameter(torch.zeros(len(self.tasks)), requires_grad=learnt)
