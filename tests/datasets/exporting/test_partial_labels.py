@@ -11,7 +11,7 @@ from tests.command import configure
 from tests.datasets.annotated import add_clips, load_with_huggingface, make_videos
 from tests.datasets.synthetic import add_videos
 from tests.web import serve_site
-from toxcurate.datasets.exporting.formats import FORMATS
+from toxcurate.options import FORMATS
 from toxcurate.schemas.records import Item
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items
