@@ -76,7 +76,7 @@ def workspace_root() -> Path:
 
 
 def open_workspace() -> "tc.Workspace":
-    """It is closed when the command ends."""
+    """Opens the workspace that `-w` names. It is closed when the command ends."""
     return _running.get().with_resource(tc.Workspace(workspace_root()))
 
 

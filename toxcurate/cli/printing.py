@@ -38,7 +38,7 @@ def print_lines(*lines: str) -> None:
 
 
 def print_notes(*lines: str) -> None:
-    """On stderr, so that they may stand beside JSON."""
+    """Prints on stderr, so that the notes may stand beside JSON on stdout."""
     for line in lines:
         print(printable(line), file=sys.stderr)
 

@@ -79,7 +79,7 @@ def transcript_columns(recipe: Recipe) -> TranscriptColumns:
 
 def free_name(column: str, recipe: Recipe) -> str:
     """A task or feature keeps its own name, and a column that would clash with it gains an underscore."""
-    return "_" * (column in recipe.allowed_answers) + column
+    return f"_{column}" if column in recipe.allowed_answers else column
 
 
 def is_export(path: str | Path) -> bool:
@@ -93,7 +93,7 @@ def is_exported_clip(path: Path) -> bool:
 
 
 def read_manifest(path: str | Path) -> dict[str, Any]:
-    """For repeated splits, its `runs` names the folders inside, each an export."""
+    """An export's checked manifest. For repeated splits, `runs` names the exports inside the folder."""
     if not Path(path).exists():
         raise CurateError(f"There is no dataset {path}. Check the path.")
     if (manifest := find_manifest(Path(path))) is None:

@@ -206,7 +206,7 @@ def class_numbers(rows: pd.DataFrame, task: Task) -> NDArray[np.int64]:
 
 
 def labelled_tasks(rows: pd.DataFrame, tasks: Iterable[Task]) -> list[Task]:
-    """Those that at least one of the rows has a label for."""
+    """The tasks that at least one of the rows has a label for."""
     return [task for task in tasks if (class_numbers(rows, task) != UNLABELLED).any()]
 
 
@@ -223,7 +223,7 @@ def changed_weights(run: Path) -> CurateError:
 
 
 def is_main_process() -> bool:
-    """Under `accelerate launch`, every process trains and the first one writes."""
+    """Whether this process writes. Under `accelerate launch`, all train and only the first writes."""
     return os.environ.get("RANK", "0") == "0"
 
 

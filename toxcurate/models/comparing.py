@@ -55,7 +55,10 @@ _GivenData = Data | str | Path
 
 @dataclass(frozen=True)
 class Comparison(Record):
-    """On several datasets, the table has a line per model and a column per dataset and task."""
+    """What `compare` returns, with its tables in Markdown and LaTeX.
+
+    On several datasets, the table has a line per model and a column per dataset and task.
+    """
 
     rows: list[ScoreRow]  # per dataset and task: the baselines, then each model in the order given
     metric: str
@@ -179,18 +182,18 @@ def compare(
         _check_comparable(scored)
         for task in {t.name: t for cards in scored.values() for card in cards for t in card.tasks}.values():
             having = {name: [card for card in cards if task in card.tasks] for name, cards in scored.items()}
-            entrants = {name: cards for name, cards in having.items() if cards}
-            rows += [row | {"dataset": dataset_name} for row in _task_rows(task, entrants, metric)]
+            cards_by_model = {name: cards for name, cards in having.items() if cards}
+            rows += [row | {"dataset": dataset_name} for row in _task_rows(task, cards_by_model, metric)]
             if plots is not None:
                 from toxcurate.models.scoring.plots import draw_comparison
 
                 start = f"{quote(str(dataset_name), safe='')}-" if len(read) > 1 else ""
-                draw_comparison(task, entrants, Path(plots) / f"{start}{task.name}-roc-compared.png")
+                draw_comparison(task, cards_by_model, Path(plots) / f"{start}{task.name}-roc-compared.png")
     return Comparison(rows, metric)
 
 
 def _by_name(given: Any) -> dict[str, Any]:
-    """Under their files' names, or where those do not tell them apart, under their whole paths."""
+    """Names models or datasets after their files, or after their whole paths if two names are alike."""
     if isinstance(given, Mapping):
         return dict(given)
     each = [given] if isinstance(given, Answerer | Data) else list(given)
@@ -214,17 +217,17 @@ def _check_comparable(scored: Mapping[str, list[Scorecard]]) -> None:
             )
 
 
-def _task_rows(task: Task, entrants: Mapping[str, list[Scorecard]], metric: str) -> list[ScoreRow]:
-    baselines = [card.baselines[task.name] for card in max(entrants.values(), key=len)]
+def _task_rows(task: Task, cards_by_model: Mapping[str, list[Scorecard]], metric: str) -> list[ScoreRow]:
+    baselines = [card.baselines[task.name] for card in max(cards_by_model.values(), key=len)]
     rows = [
         _row(task, f"{name} (baseline)", [each[name] for each in baselines if name in each])
         for name in baselines[0]
     ]
-    scores = {name: [overall(card.table(task)) for card in cards] for name, cards in entrants.items()}
-    best = max(entrants, key=lambda name: np.mean([each[metric] for each in scores[name]]))
-    for name, cards in entrants.items():
+    scores = {name: [overall(card.table(task)) for card in cards] for name, cards in cards_by_model.items()}
+    best = max(cards_by_model, key=lambda name: np.mean([each[metric] for each in scores[name]]))
+    for name, cards in cards_by_model.items():
         clean = [table for card in cards if (table := card.table(task, ~card.leaking)).any()]
-        p, test = (None, None) if name == best else _difference(task, cards, entrants[best], metric)
+        p, test = (None, None) if name == best else _difference(task, cards, cards_by_model[best], metric)
         checked = all(card.answers.leaks_checked for card in cards)
         leaking = float(np.mean([card.table(task, card.leaking).sum() for card in cards]))
         can_tell = checked or leaking > 0

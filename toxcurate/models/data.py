@@ -51,7 +51,7 @@ class Data:
         return {str(name): part.tolist() for name, part in self.rows.groupby("split")["id"]}
 
     def without_media(self) -> "Data":
-        """For a text model, whose training would otherwise hash every clip."""
+        """Drops the columns of clips, which the training of a text model would otherwise hash."""
         return replace(self, rows=self.rows.drop(columns=["audio", "video"], errors="ignore"))
 
 

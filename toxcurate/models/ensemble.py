@@ -103,7 +103,7 @@ class Ensemble(Model):
         return {name: softmax(_blended(logs[name], np.array(by)), axis=1) for name, by in self.blend.items()}
 
     def _logs(self, rows: pd.DataFrame) -> dict[str, Floats]:
-        """By task: (rows, classes, members)."""
+        """The members' log-probabilities for each task, of shape (rows, classes, members)."""
         found = [member.raw_proba(rows) for member in self.members]
         return {t.name: np.log(np.stack([each[t.name] for each in found], -1).clip(1e-6)) for t in self.tasks}
 

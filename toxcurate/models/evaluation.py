@@ -31,7 +31,7 @@ from toxcurate.wording import counted
 
 @dataclass(frozen=True)
 class TaskResult:
-    """Over repeated runs, every figure is their mean, and `deviations` takes the place of `intervals`."""
+    """One task's scores. Over repeated runs each is a mean, and `deviations` replaces `intervals`."""
 
     task: str
     accuracy: float

@@ -65,7 +65,7 @@ def predict(
 
 @streamed
 def predict_texts(run: Run | str | Path, texts: Iterable[str]) -> Iterator[Prediction]:
-    """For strangers' texts: unlike `predict`, it never takes one for the name of a file."""
+    """Classifies strangers' texts. Unlike `predict`, it never takes one for the name of a file."""
     return _predict_records(_load(run), ({"text": text} for text in one_or_many(texts)))
 
 

@@ -38,7 +38,7 @@ class Settings(Section):
 
 
 class TrainingSettings(Settings):
-    """For models that are trained by gradient descent."""
+    """The settings of models that are trained by gradient descent."""
 
     epochs: int = Field(default=3, ge=0, le=10_000)  # 0: use the model as it is built
     patience: int | None = Field(default=None, ge=1)  # stop after this many epochs without a gain

@@ -175,7 +175,7 @@ def train_repeatedly(
 
 
 def _without_unlabelled_tasks(settings: Settings, data: Data) -> Settings:
-    """Unless tasks are named, one that no training row has a label for yet is left out."""
+    """Leaves out each task that no training row has a label for yet, unless the settings name tasks."""
     labelled = [task.name for task in labelled_tasks(data.split("train"), data.recipe.tasks)]
     if settings.tasks or len(labelled) in (0, len(data.recipe.tasks)):
         return settings

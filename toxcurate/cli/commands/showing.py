@@ -29,7 +29,7 @@ def status() -> None:
 def _status_lines(found: "tc.Status") -> Iterator[tuple[str, str]]:
     campaign = found.campaign
     yield "Recipe", f"{found.recipe}, language {found.language or 'not set'}"
-    media = f" ({found.seconds / 60:,.1f} minutes of media)" * bool(found.seconds)
+    media = f" ({found.seconds / 60:,.1f} minutes of media)" if found.seconds else ""
     yield "Sources", (_counts(found.sources) or "none") + media
     yield "  flagged", _counts(found.source_flags)
     transcripts = {"done": found.transcribed, "waiting": found.to_transcribe}

@@ -220,7 +220,7 @@ class YtdlpClient:
 
 
 def chosen_formats(chosen: Info) -> list[Info]:
-    """One format, or a picture and then a sound."""
+    """The formats to download: one with everything, or a picture and then a sound."""
     video = {name: value for name, value in chosen.items() if name != "requested_formats"}
     formats = (video | part for part in chosen.get("requested_formats") or [{}])
     return sorted(formats, key=lambda part: part.get("vcodec") == "none")
@@ -292,7 +292,10 @@ def secrets_in(parameters: dict[str, Any]) -> list[str]:
 
 
 def _passed_through(words: list[str]) -> dict[str, Any]:
-    """Only what the words change: the command line's defaults, such as ignoring errors, are not ours."""
+    """The parameters that the words of `--ytdlp` change.
+
+    The defaults of yt-dlp's own command line, such as ignoring errors, are left out.
+    """
     try:
         parsed, defaults = parse_options(words), parse_options([]).ydl_opts
     except optparse.OptParseError as error:

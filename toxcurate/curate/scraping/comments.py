@@ -112,7 +112,10 @@ def _items(workspace: Workspace, source: Source, comments: list[Comment], author
 def add_comment_table(
     workspace: Workspace, table: Table, videos: list[str], *, dry_run: bool = False
 ) -> Iterator[Outcome]:
-    """One source for each of the rows' `videos`, and one for the other rows. No other column is kept."""
+    """Stores a table's comments, in a source for each video and one for the rows that name none.
+
+    `videos` has each row's video. Columns without a role are not kept.
+    """
     known = youtube_ids(workspace)
     by_video: dict[str, list[Comment]] = defaultdict(list)
     for row, video in zip(table.rows, videos, strict=True):

@@ -42,7 +42,7 @@ def description_of(media: Path) -> Description | None:
 
 
 def is_unmerged(media: Path, description: Description) -> bool:
-    """Without ffmpeg, yt-dlp leaves the picture and the sound in a file each."""
+    """Whether the file is only the picture or the sound, which yt-dlp leaves apart without ffmpeg."""
     return media.with_suffix(INFO_SUFFIX) != description.path
 
 
@@ -105,7 +105,7 @@ def require_whole(
 
 
 def add_saved_comments(workspace: Workspace, path: Path, options: ScrapeOptions) -> Iterator[Outcome]:
-    """From a file that `yt-dlp --write-comments` wrote, or from those in a folder."""
+    """Stores the comments of a file that `yt-dlp --write-comments` wrote, or of a folder of them."""
     if path.is_dir():
         has_comments = False
         for file in sorted(path.rglob(f"*{INFO_SUFFIX}")):

@@ -195,14 +195,14 @@ class Refusals:
 
     def _is_block(self, site: str, refusal: FetchError) -> bool:
         stored = (url for url in fetched_addresses(self._workspace) if site_of(url) == site)
-        witnesses = [
+        known_good = [
             self._working.get(site) or next(stored, None),
             site == YOUTUBE and _ON_YOUTUBE_SINCE_2005,
         ]
         # Ours may since have been removed like the others. Elsewhere, a missing file is only that.
-        if site != YOUTUBE and (refusal.reason == "removed" or not witnesses[0]):
+        if site != YOUTUBE and (refusal.reason == "removed" or not known_good[0]):
             return False
-        return all(self._is_refused_alike(url, refusal) for url in witnesses if url)
+        return all(self._is_refused_alike(url, refusal) for url in known_good if url)
 
     def _is_refused_alike(self, url: str, refusal: FetchError) -> bool:
         try:

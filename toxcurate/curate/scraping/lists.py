@@ -56,7 +56,7 @@ class Material:
 
 
 def read_list(path: Path, recipe: Recipe, options: ScrapeOptions) -> Material | list[ListEntry]:
-    """By its header, a table of comments or of a corpus. Else videos or paths on each row or line."""
+    """Reads a table of comments or a corpus, if its header says so, or else a list of videos and paths."""
     own = _COMMENT if recipe.unit == "comment" else _CORPUS
     layout = {column.field: [column.heading] for column in recipe.layout.columns}
     roles = {

@@ -28,7 +28,7 @@ _PARTS_KEPT = 3  # of a path: enough to tell corpus/train/1.wav from its namesak
 
 
 def media_files(workspace: Workspace, folder: Path) -> Iterator[Path]:
-    """In name order, through subfolders, without hidden files or the workspace's own media."""
+    """A folder's media in name order, through subfolders, without hidden files or the workspace's own."""
     own = workspace.path("media")
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(n for n in folders if n[0] != "." and Path(parent, n).resolve() != own)
@@ -67,7 +67,7 @@ def add_file(
 
 @contextmanager
 def _merged(workspace: Workspace, description: Description) -> Iterator[Path]:
-    """One file with a download's picture and sound. They are joined only if there is none yet."""
+    """Yields one file with a download's picture and sound. They are joined only if there is none yet."""
     video = None
     with suppress(CurateError):  # Storing the file reports this.
         video = downloads.claimed_video(workspace, description, None)

@@ -44,7 +44,7 @@ class Pacer:
         self._next_turn[site] = time.monotonic() + self.pause(site) * random.uniform(2 / 3, 4 / 3)
 
     def give_turn_back(self, site: str) -> None:
-        """For a request that turned out not to be a video's."""
+        """Lets the next request go at once, because the last one turned out not to be for a video."""
         self._next_turn.pop(site, None)
 
     def is_blocked(self, site: str) -> bool:

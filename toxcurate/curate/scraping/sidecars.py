@@ -71,7 +71,7 @@ def _objection(
 
 
 def _best_first(sidecars: list[_Sidecar], spoken: set[str]) -> list[_Sidecar]:
-    """Among those of one kind: talk.hi.srt where Hindi is spoken, then talk.hi-IN.srt, then talk.srt."""
+    """Ranks subtitle files. Where Hindi is spoken, talk.hi.srt beats talk.hi-IN.srt, then talk.srt."""
     ranked = []
     for sidecar in sidecars:
         if kind := _kind(sidecar.path):
@@ -85,7 +85,7 @@ def _kind(path: Path) -> str | None:
 
 
 def _sidecars(media: Path) -> list[_Sidecar]:
-    """Those of talk.wav are named as talk.srt or as talk.wav.srt, with or without a language."""
+    """The subtitle files of talk.wav: talk.srt or talk.wav.srt, with or without a language."""
     by_name = _sidecars_in(media.parent.absolute(), media.parent.stat().st_mtime_ns)
     found = [*by_name.get(media.stem.casefold(), []), *by_name.get(media.name.casefold(), [])]
     return [sidecar for sidecar in found if sidecar.tag.casefold() != media.suffix[1:].casefold()]
@@ -93,7 +93,7 @@ def _sidecars(media: Path) -> list[_Sidecar]:
 
 @lru_cache(maxsize=64)
 def _sidecars_in(folder: Path, _modified: int) -> dict[str, list[_Sidecar]]:
-    """By the name of their media. Cached, since a folder may hold thousands of files."""
+    """A folder's subtitle files, by the name of their media. It is cached, as there may be thousands."""
     found: dict[str, list[_Sidecar]] = defaultdict(list)
     for path in folder.iterdir():
         if path.suffix.lower() in _SUFFIXES and path.is_file():

@@ -43,7 +43,7 @@ def import_files(
     options: ImportOptions | None = None,
     **changes: Any,
 ) -> list[ImportOutcome]:
-    """One outcome per file. A folder stands for the files in it.
+    """Imports tables or Label Studio's exports, with an outcome for each file. A folder means its files.
 
     `file_format` is "table", a recipe's name, or "label-studio". `workspace` may be a folder that is none
     yet, which then gets a recipe that fits the files. `changes` are fields of `ImportOptions`, as in

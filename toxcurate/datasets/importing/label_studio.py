@@ -126,7 +126,7 @@ class _Translator:
         self._asked = [name for name in recipe.allowed_answers if name in asked]
 
     def read(self, annotation: Annotation, text: str) -> Verdict | None:
-        """None if all that it says is named as missing."""
+        """The annotation's verdict, or None if each of its answers is a value that counts as missing."""
         if annotation.is_overwritten:
             return Verdict("invalid", problem=f"overwritten by Label Studio user {annotation.updated_by}")
         chosen, missing = {}, set()

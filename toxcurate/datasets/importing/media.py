@@ -48,7 +48,7 @@ class MediaRoot:
                     self._files[recording_name(named_path(path.name))].append(path)
 
     def find(self, name: str, corpus: str | None, *, wants_video: bool) -> Path | None:
-        """Among files of one name, the one whose folders match the name's own, or the corpus."""
+        """The file of this name. Among several, it is the one whose folders match the name or the corpus."""
         named = named_path(name)
         paths = self._files.get(named.name) or self._files.get(named.stem)
         if not paths:

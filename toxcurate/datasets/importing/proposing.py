@@ -40,7 +40,10 @@ _UNKNOWN_CLASSES = ["?", "??"]  # with which a draft can read the files' cells
 
 
 def create_workspace(root: str | Path, recipe_text: str) -> Workspace:
-    """With the recipe, less its files of words: those of an export would name files on this machine."""
+    """Makes a workspace with this recipe, but without its word lists.
+
+    An export's recipe comes from a stranger, and could name any file on this machine as a list.
+    """
     document: Any = tomlkit.parse(recipe_text)
     for table, key in (("annotation", "seed_words"), ("lexicon", "file")):
         document.get(table, {}).pop(key, None)
@@ -114,7 +117,7 @@ def _with_tasks(
 
 
 def _media_suffixes(table: Table) -> set[str]:
-    """Those of the files that the rows name."""
+    """The suffixes of the media files that the rows name."""
     paths = (
         PurePath(cell) for role in ("file", "video", "audio") if role in table for cell in table.column(role)
     )

@@ -47,7 +47,7 @@ class ImportOutcome(Outcome):
 
 
 def class_counts(labels: pd.DataFrame, recipe: Recipe) -> dict[str, dict[str, int]]:
-    """For each task that any row has a label for."""
+    """The number of rows in each class, for each task that any row has a label for."""
     counts = {task: labels[task].value_counts() for task in recipe.task_names if task in labels}
     return {
         task: {name: int(rows.get(name, 0)) for name in recipe.task(task).class_names}
@@ -111,7 +111,7 @@ def meet_scraped_media(workspace: Workspace, rows: pd.DataFrame) -> int:
 def _with_sources(
     workspace: Workspace, frame: pd.DataFrame, table_key: str, ids_are_listed: bool
 ) -> pd.DataFrame:
-    """With `url` and `source`, and without the rows of sources that were forgotten."""
+    """Adds the columns `url` and `source`, and drops the rows of sources that were forgotten."""
     for group in ("url", "video_id", "recording", "channel", "speaker"):
         frame = frame.assign(**{group: frame[group].mask(are_placeholders(frame[group]))})
     is_address = frame["name"].str.contains("://", regex=False, na=False)
@@ -209,7 +209,7 @@ def _items(workspace: Workspace, frame: pd.DataFrame, path: Path) -> Iterator[It
 def _match_items(
     workspace: Workspace, frame: pd.DataFrame, stored: pd.Index, current: pd.Index
 ) -> dict[str, str]:
-    """By the row's `id`, the item that it is. Rows that were matched by an earlier import stay matched.
+    """The stored item that each row is, by the row's `id`. An earlier import's matches are kept.
 
     `stored` has the id of every item, and `current` of those that a row may be.
     """

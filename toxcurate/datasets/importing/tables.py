@@ -112,7 +112,7 @@ def _hints(table: Table, stored: pd.DataFrame) -> Iterator[str]:
 
 
 def _named_items(workspace: Workspace, frame: pd.DataFrame, table: Table) -> pd.Series:
-    """For a table of only ids and labels, the item behind each id, which may be ours or a published one."""
+    """The item behind each id in a table of only ids and labels. An id may be ours or a published one."""
     given, ours = frame["item"].fillna(frame["published_id"]), imports.item_index(workspace).index
     published = imports.published_ids(workspace).drop_duplicates("published_id", keep=False)
     items = given.map(published.set_index("published_id")["id"]).astype("str").fillna(given)
@@ -137,7 +137,10 @@ def _withhold_ids(frame: pd.DataFrame, recipe: Recipe) -> list[str]:
 
 
 def _extras(frame: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    """By item, a patch with what its row says besides. Votes are here too, since a tie has no label."""
+    """Each item's id, and a JSON patch with its published id, votes, recording and kept columns.
+
+    Votes are stored here as well as with a label, since an evenly split vote gives no label.
+    """
     # A clip's own file becomes its source, so the recording that it was cut from must be noted.
     is_part = frame["name"].notna() & frame["recording"].fillna(frame["video_id"]).notna()
     extras = frame[["id", "published_id", "votes", KEPT]].assign(recording=frame["own_source"].where(is_part))
@@ -191,7 +194,7 @@ def _table_key(workspace: Workspace, frame: pd.DataFrame, rows: list[str]) -> st
 
 
 def _check_same_rows(workspace: Workspace, rows: FileRows, added: int) -> None:
-    """Under other roles, the rows of a file that is here already would become a second set of items."""
+    """Refuses a file that was imported before with other columns, whose rows would be here twice."""
     splits = list(rows.frame["split"].dropna().unique())
     key = f"imported:{digest(rows.path.name, file_hash(rows.path), splits)}"
     if added and workspace.get_meta(key):
@@ -237,7 +240,7 @@ def _check_list(workspace: Workspace, frame: pd.DataFrame, path: Path) -> None:
 
 
 def class_patches(frame: pd.DataFrame, recipe: Recipe, path: Path) -> pd.Series:
-    """NA for a row without a class for any task."""
+    """Each row's classes as a JSON merge patch, or NA if it has none. An absent task stays as it is."""
     names = list(recipe.allowed_answers)
     kinds = frame.groupby(names, dropna=False, sort=False).ngroup()
     firsts, patches = kinds.drop_duplicates().index, {}
@@ -252,7 +255,7 @@ def class_patches(frame: pd.DataFrame, recipe: Recipe, path: Path) -> pd.Series:
 
 
 def vote_patches(frame: pd.DataFrame, recipe: Recipe) -> pd.Series:
-    """NA for a row without votes."""
+    """Each row's votes as a JSON merge patch, or NA if it has none."""
     patches = pd.Series("", frame.index, dtype="str")
     for task in recipe.tasks:
         entries = map_distinct(frame[votes_column(task.name)], partial(_with_nulls, task))
@@ -266,7 +269,7 @@ def _with_nulls(task: Task, votes: str) -> str:
 
 
 def _classes(given: Mapping[str, str], recipe: Recipe) -> dict[str, str | None]:
-    """With the classes that the constraints decide, and None for each task that does not apply."""
+    """The given classes, those that the constraints decide, and None for tasks that do not apply."""
     ruled_out = recipe.ruled_out(given)
     for task in map(recipe.task, sorted(ruled_out & given.keys())):
         condition = " and ".join(

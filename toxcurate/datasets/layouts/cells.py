@@ -128,7 +128,7 @@ def _fields(table: Table, recipe: Recipe, options: ImportOptions, names: Sequenc
 def _with_answers(
     table: Table, fields: pd.DataFrame, answers: list[AnswerColumns], *, id_is_named: bool
 ) -> Cells:
-    """With an annotator for each row, an item's rows become one, and their labels its votes."""
+    """Reads the labels and votes. Where each row is one annotator's, an item's rows become its votes."""
     answers = [each for each in answers if each.role in table]
     voted = [each for each in answers if each.shape != "label" or "annotator" in table]
     votes = pd.concat([no_votes(), *(read_votes(table, each) for each in voted)], ignore_index=True)

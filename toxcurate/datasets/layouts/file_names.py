@@ -35,7 +35,7 @@ def split_named(name: str) -> str | None:
 
 
 def split_of_file(path: Path) -> str | None:
-    """By the file's name, or else by a folder that is called nothing but a split, as in train/data.csv."""
+    """The split in a file's name, or else in that of a folder named after one, as in train/data.csv."""
     folder = path.absolute().parent.name
     return split_named(path.stem) or (
         split_named(folder) if folder.lower() in {*_SPLIT_WORDS, TRIGGER_SPLIT} else None

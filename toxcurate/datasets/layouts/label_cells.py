@@ -64,7 +64,7 @@ def known_classes(
 
 
 def named_missing(cells: Iterable[str], task: str, recipe: Recipe, options: ImportOptions) -> list[str]:
-    """Those that the user or the layout says are no answer."""
+    """The cells that the user or the layout says are no answer."""
     meanings = meanings_in(recipe, options).of_task(task, recipe.allowed_answers)
     return [cell for cell in cells if meanings.get(class_key(cell), cell) is None]
 
@@ -103,7 +103,7 @@ def decode_labels(
 
 
 def decode_votes(votes: pd.DataFrame, task: str, recipe: Recipe, options: ImportOptions) -> pd.DataFrame:
-    """By line: the `label` that has more than half of one task's votes, and their `tally`.
+    """For each line, the `label` that has more than half of one task's votes, and their `tally`.
 
     That is JSON, with each class's count, or its share as a float.
     """

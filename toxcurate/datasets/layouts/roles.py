@@ -79,7 +79,7 @@ def voter_roles(answers: list[AnswerColumns], named: Mapping[str, str]) -> list[
 
 
 def kept_roles(options: ImportOptions, *, may_be_absent: bool) -> dict[str, Role]:
-    """By the name that each is stored under."""
+    """The role of each column of `--keep`, by the name that it is stored under."""
     return {
         name: Role(f"kept as {name}", named=[heading], may_be_absent=may_be_absent, shares_column=True)
         for name, heading in options.kept.items()

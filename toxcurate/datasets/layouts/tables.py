@@ -60,7 +60,7 @@ def read_layout(
 
 
 def decode_rows(cells: Cells, recipe: Recipe, options: ImportOptions, *, strict: bool = True) -> FileRows:
-    """With the recipe's classes. A row's own label stands over its votes."""
+    """Turns the cells into the recipe's classes. A row's own label wins over its votes."""
     path, frame = cells.table.path, cells.fields.copy()
     try:
         for name, written in cells.labels.items():
@@ -80,7 +80,7 @@ def decode_rows(cells: Cells, recipe: Recipe, options: ImportOptions, *, strict:
 
 
 def with_all_fields(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
-    """With every field of a layout, task, feature and `votes_column`. What the file does not say is NA."""
+    """Gives the frame a column for every field, task, feature and task's votes. Unknown cells are NA."""
     answers = [*recipe.allowed_answers, *map(votes_column, recipe.task_names)]
     own = {name: frame.get(name, float("nan")) for name in ("start", "end")}
     own[ON_YOUTUBE] = frame[ON_YOUTUBE].astype(bool)
@@ -91,7 +91,7 @@ def with_all_fields(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
 
 
 def _completed(frame: pd.DataFrame, path: Path, recipe: Recipe, options: ImportOptions) -> pd.DataFrame:
-    """With what the file's own name says, and the names of its rows' files."""
+    """Checks the rows, and adds what the file's name says and the names of the rows' media files."""
     layout, frame = recipe.layout, with_all_fields(frame, recipe)
     if (too_long := frame["text"].str.len() > MAX_TEXT_CHARACTERS).any():
         raise CurateError(

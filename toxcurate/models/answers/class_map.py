@@ -148,7 +148,7 @@ def check_used(maps: Sequence[ClassMap]) -> None:
 
 
 def positive_class(task: Task) -> str | None:
-    """Of two classes, that of a lone probability: the class of interest, the harmful one, or yes."""
+    """The class that a lone probability is of: of two, the one of interest, the harmful one, or yes."""
     if len(task.classes) != 2:
         return None
     if len(task.of_interest) == 1:

@@ -124,7 +124,7 @@ def identifying_roles(mapping: ClassMap) -> list[Role]:
 
 
 def with_answer_roles(table: Table, mapping: ClassMap) -> Table:
-    """For each task: its prediction, its classes' probabilities, or a column that is called as the task is.
+    """Finds each task's columns: its prediction, its classes' probabilities, or one named after it.
 
     A copy of the test set holds the true labels under that name, so a prediction goes before it.
     """
@@ -178,7 +178,10 @@ def _check_no_rival(table: Table, task: Task, classes: Collection[str]) -> None:
 
 
 def read_verdicts(table: Table, places: Sequence[int | None], mapping: ClassMap) -> dict[str, Verdicts]:
-    """For the rows at these places of a table `with_answer_roles`. None is a row that the table lacks."""
+    """The answers in the rows at these places, where None stands for a row that the table lacks.
+
+    The table must have come from `with_answer_roles`.
+    """
     name = str(table.path)
 
     def cells_at(place: int) -> pd.Series:
@@ -306,7 +309,7 @@ def _read_class_numbers(names: Sequence[str], task: Task, mapping: ClassMap, tab
 
 
 def _numbers(column: pd.Series) -> pd.Series | None:
-    """With a decimal point or comma. None if any cell holds something else."""
+    """Reads numbers with a decimal point or comma. It gives None if any cell holds something else."""
     numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce")
     return None if (numbers.isna() & ~column.map(is_missing)).any() else numbers
 

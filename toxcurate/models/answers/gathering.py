@@ -28,7 +28,7 @@ def answers_on(
     mapping: Pairs | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> list[Answers]:
-    """By default on the dataset that each run was trained on."""
+    """A model's answers on one split. By default the dataset is the one that each run was trained on."""
     versions = (
         _own_versions(answerer, mapping) if dataset is None else read_mapped([dataset], mapping, columns)[0]
     )
@@ -59,7 +59,7 @@ def gather_answers(answerer: Answerer, versions: Versions, split: str) -> list[A
 
 
 def _runs(answerer: Answerer) -> list[Run]:
-    """None for a table or a classifier. Anything else is meant as a run, and refused if it is not one."""
+    """The runs that are meant, which are none for a table or a classifier. Anything else is refused."""
     if isinstance(answerer, pd.DataFrame) or names_classifier(answerer):
         return []
     if isinstance(answerer, str | Path):

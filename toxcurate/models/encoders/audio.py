@@ -71,7 +71,7 @@ class AudioEncoder(Encoder):
         ]
 
     def _encode_parts(self, parts: Tensor) -> Tensor:
-        """(parts, time, width)."""
+        """The encoder's states for each part of a clip, of shape (parts, time, width)."""
         if self.kind != "clap":
             return self.model(parts).last_hidden_state
         is_longer = parts.new_zeros(len(parts), 1, dtype=torch.bool)

@@ -86,7 +86,7 @@ def decide(probs: Probabilities, tasks: Sequence[Task], recipe: Recipe) -> dict[
 
 
 def where_applying(answers: Mapping[str, Integers], recipe: Recipe) -> dict[str, Integers]:
-    """With `NO_ANSWER` where the other answers fail a task's `only_if`. A task that is absent fails none."""
+    """Puts `NO_ANSWER` where the other answers fail a task's `only_if`. An absent task fails none."""
     kept = dict(answers)
     for task in recipe.tasks:
         for name, classes in task.only_if.items():

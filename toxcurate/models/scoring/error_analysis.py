@@ -37,7 +37,10 @@ def _column_for(name: str, rows: pd.DataFrame) -> str | None:
 
 
 def slice_scores(card: Scorecard, task: Task, by: Sequence[str]) -> dict[str, dict[str, Scores]]:
-    """By slicing, then by value, largest first: `rows` and the scores. `all` is each that the rows have."""
+    """The row count and scores of each value of each slice in `by`, the commonest value first.
+
+    The name `all` stands for every slice that the rows have.
+    """
     known = card.labelled(task)
     rows, labels, answers = (
         card.rows[known],
@@ -119,7 +122,7 @@ def suspect_table(cards: Sequence[Scorecard]) -> pd.DataFrame:
 
 
 def _probabilities(card: Scorecard, task: Task) -> Floats:
-    """Where the model gave none, its answer has them all."""
+    """The model's probabilities. A model that gave none counts as certain of each answer."""
     certain = card.answers.classes[task.name][:, None] == np.arange(len(task.classes))
     return card.answers.probs.get(task.name, certain.astype(float))
 

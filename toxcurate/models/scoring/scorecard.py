@@ -41,11 +41,14 @@ class Scorecard:
         return confusion(self.labels[task.name], self.answers.classes[task.name], len(task.classes), kept)
 
     def scores_of(self, task: Task, classes: Integers) -> Scores:
-        """Those of other answers to the same rows."""
+        """The scores of another model's answers to the same rows."""
         return overall(confusion(self.labels[task.name], classes, len(task.classes)))
 
     def resampled(self, task: Task) -> Floats | None:
-        """None with a single group: every sample would be the same, and claim certainty."""
+        """Confusion matrices of bootstrap samples of whole groups.
+
+        With a single group it gives None, since every sample would be the same and claim certainty.
+        """
         known = self.labelled(task)
         if len(np.unique(groups := self._links[1][known])) < 2:
             return None

@@ -60,7 +60,7 @@ class SentenceVectors:
 
     @explaining_lack_of_memory("Encoding texts")
     def __call__(self, texts: Sequence[str], precision: str = "fp32") -> NDArray[np.float32]:
-        """(texts, 2 x width)."""
+        """A vector for each text, of shape (texts, 2 x width)."""
         config, places = self.model.config, {text: place for place, text in enumerate(dict.fromkeys(texts))}
         tokens = tokenize(list(places), self.tokenizer, config, _MOST_TOKENS)
         vectors = np.zeros((len(tokens), 2 * config.hidden_size), np.float32)

@@ -57,7 +57,7 @@ class Network(Model, nn.Module):
     def forward(self, batch: Batch) -> Output: ...
 
     def combine_losses(self, losses: dict[str, Tensor]) -> Tensor:
-        """One loss from each task's."""
+        """Joins the tasks' losses into the one that is minimised."""
         return torch.stack(list(losses.values())).sum()
 
     def parameter_groups(self) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ _folder: ContextVar[Path | None] = ContextVar("scratch", default=None)
 
 
 def scratch_folder() -> Path | None:
-    """None outside training, where nothing is stored."""
+    """The folder for cached features. It is None outside training, where nothing is stored."""
     return _folder.get()
 
 

@@ -96,7 +96,7 @@ def run_layers(branch: Any, states: Tensor, prompts: Tensor, at: int, mask: Tens
 
 
 class VisionBranch(FrameEncoder):
-    """Without prompts it is frozen, and its features are cached."""
+    """CLIP's picture encoder. Without prompts it is frozen, and its features are cached."""
 
     def __init__(self, clip: Any, settings: PromptedClipSettings, cache: Cache) -> None:
         super().__init__(clip.vision_model, settings.clip, settings.frames, 1, cache)

@@ -150,7 +150,7 @@ class ToxVidLM(Fusion):
         return self.gate(**soft) if self.gate else torch.cat(list(soft.values()), 1)
 
     def _attend(self, attention: Any, soft: Tensor, batch: Batch, words: Tensor) -> Tensor:
-        """Equations 3 and 4."""
+        """The cross-attention of the paper's equations 3 and 4."""
         skipped = soft if self.settings.residual else 0
         if self.settings.attend_to == "transcript":
             guided, _ = attention(soft, words, words, ~batch["text"]["own"], need_weights=False)
