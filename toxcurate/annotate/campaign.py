@@ -50,7 +50,8 @@ class Step(Record):
     def is_idle(self) -> bool:
         qualification, delivery = self.plan.qualification, self.delivery
         planned = self.plan.assigned or self.plan.gates or qualification.feedback or qualification.chosen
-        return self.pulled == Pull() and not (planned or delivery.added or delivery.removed)
+        delivered = delivery.added or delivery.updated or delivery.removed
+        return self.pulled == Pull() and not (planned or delivered)
 
 
 @tabular

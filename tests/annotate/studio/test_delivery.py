@@ -20,10 +20,11 @@ from toxcurate.annotate.studio.delivery import deliver
 from toxcurate.annotate.studio.form import DOUBT_NOTICE
 from toxcurate.annotate.studio.projects import find_projects
 from toxcurate.annotate.studio.pulling import pull
-from toxcurate.annotate.studio.purging import purge_items
+from toxcurate.annotate.studio.purging import purge_copies
 from toxcurate.annotate.studio.scripted import annotator_session
 from toxcurate.curate.items import add_correction
 from toxcurate.curate.media.probe import probe
+from toxcurate.workspace.queries.studio import held_copies
 
 POSITIVE = {"sentiment": "positive"}
 
@@ -49,7 +50,7 @@ def test_each_person_gets_their_own_order_once(any_studio, make_workspace):
 
 def test_tasks_do_not_tell_why_an_item_was_chosen(comments):
     items = make_items(comments, 4)
-    comments.db.execute("""UPDATE items SET flags = '["doubtful"]', extra = '{"score": 0.987}'""")
+    comments.db.execute("""UPDATE items SET flags = '["stammer"]', extra = '{"score": 0.987}'""")
     for item, reason in zip(items, ["gold", "repeat", "ranked", "qualification"], strict=True):
         assign(comments, "one", [item], reason=reason, note="the answer is positive")
     send(comments)
@@ -57,7 +58,7 @@ def test_tasks_do_not_tell_why_an_item_was_chosen(comments):
     assert {tuple(task["data"]) for task in sent} == {
         ("key", "player", "text", "roman", "before", "after", "batch", "note", "asked", "later")
     }
-    for secret in ("gold", "repeat", "ranked", "qualification", "doubtful", "0.987", "the answer"):
+    for secret in ("gold", "repeat", "ranked", "qualification", "stammer", "0.987", "the answer"):
         assert secret not in json.dumps([[task["data"], task["meta"], task["predictions"]] for task in sent])
 
 
@@ -291,7 +292,7 @@ def test_purging_leaves_no_trace_on_the_server(studio, workspace):
 
     uploads = set(data.glob("media/upload/*/*"))
     assert traces()
-    assert purge_items(workspace, [gone]) == 2
+    assert purge_copies(workspace, held_copies(workspace, [gone])) == 2
     assert traces() == []
     assert len(uploads - set(data.glob("media/upload/*/*"))) == 1
     assert shown_texts(workspace, "one") == shown_texts(workspace, "two") == ["harmless"]
@@ -302,7 +303,7 @@ def test_purging_on_a_stock_server_says_what_is_left_to_do(stock_studio, workspa
     (item,) = make_items(workspace, 1)
     assign(workspace, "one", [item])
     send(workspace)
-    assert purge_items(workspace, [item]) == 1
+    assert purge_copies(workspace, held_copies(workspace, [item])) == 1
     assert "cannot erase files" in capsys.readouterr().err
     with open_client(workspace) as client:
         assert (
@@ -311,4 +312,4 @@ def test_purging_on_a_stock_server_says_what_is_left_to_do(stock_studio, workspa
 
 
 def test_purging_what_was_never_sent_needs_no_server(workspace):
-    assert purge_items(workspace, make_items(workspace, 1)) == 0
+    assert purge_copies(workspace, held_copies(workspace, make_items(workspace, 1))) == 0

@@ -17,10 +17,11 @@ from toxcurate.annotate.studio import environment
 from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.client import StudioError
 from toxcurate.annotate.studio.pulling import pull
-from toxcurate.annotate.studio.purging import purge_items
+from toxcurate.annotate.studio.purging import purge_copies
 from toxcurate.annotate.studio.scripted import Answer, annotator_session
 from toxcurate.errors import CurateError
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.studio import held_copies
 
 
 def is_listening(url):
@@ -79,7 +80,7 @@ def test_answers_survive_a_killed_server_and_a_moved_workspace(workspace, curate
                 page = httpx.get(f"{url}/user/login/", headers={"Host": host}, trust_env=False)
                 assert page.status_code == status
         assert not is_listening(url)
-        assert purge_items(moved, items) == 2  # It starts the server for itself.
+        assert purge_copies(moved, held_copies(moved, items)) == 2  # It starts the server for itself.
 
 
 def test_a_busy_port_is_an_error(workspace, curate):

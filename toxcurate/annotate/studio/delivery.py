@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -12,8 +12,9 @@ from toxcurate.annotate.studio import tasks
 from toxcurate.annotate.studio.archive import store_project
 from toxcurate.annotate.studio.client import Client, StudioError, changing_server, open_client
 from toxcurate.annotate.studio.connection import saved_connection
-from toxcurate.annotate.studio.context import Context, contexts, lead_in_name
-from toxcurate.annotate.studio.form import DOUBT_NOTICE, has_context, player, shows_clip, takes_corrections
+from toxcurate.annotate.studio.contents import Content, TaskData, contents_of, players
+from toxcurate.annotate.studio.form import shows_clip
+from toxcurate.annotate.studio.keys import SealedAssignment, TaskCipher, source_tag
 from toxcurate.annotate.studio.projects import (
     Project,
     create_project,
@@ -24,10 +25,9 @@ from toxcurate.annotate.studio.projects import (
 )
 from toxcurate.annotate.studio.pulling import Pull, pull_project
 from toxcurate.annotate.studio.questions import asked_field
-from toxcurate.annotate.studio.tickets import TaskKeys, Ticket, source_tag
-from toxcurate.annotate.studio.uploads import clip_urls
+from toxcurate.annotate.studio.revisions import Revision, with_revisions
+from toxcurate.annotate.studio.updating import update_tasks
 from toxcurate.progress import track
-from toxcurate.schemas.flags import is_doubted
 from toxcurate.schemas.records import Outcome
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
@@ -42,13 +42,14 @@ _STORE = "studio_store"  # a meta key: the `_clip_source` of the tasks sent so f
 class Delivery:
     added: int = 0
     removed: int = 0
+    updated: int = 0  # tasks that were changed in place
     waiting: int = 0  # tasks on the server with no answer pulled yet
     failures: list[Outcome] = field(default_factory=list)  # items that have no clip
     pulled: Pull = field(default_factory=Pull)  # answers that had to be fetched before a change
 
 
 def deliver(workspace: Workspace) -> Delivery:
-    """Sends what is missing, rebuilds what was deleted, and takes back what was withdrawn unanswered.
+    """Sends what is missing or was deleted, updates what is outdated, and takes back what was withdrawn.
 
     An item whose clip has not been made is not sent, and is listed among the failures.
     """
@@ -65,6 +66,7 @@ def deliver(workspace: Workspace) -> Delivery:
             _bring_in_step(workspace, client, project, delivery, clips_moved)
         if workspace.get_meta(_STORE) != clip_source:
             workspace.set_meta(_STORE, clip_source)
+        delivery.updated = update_tasks(workspace, client, projects, delivery.pulled)
         _send_due(workspace, client, projects, delivery)
         if delivery.added:
             _verify_counts(workspace, client)
@@ -93,7 +95,7 @@ def _bring_in_step(
 
 def refresh_form(workspace: Workspace, client: Client, project: Project, pulled: Pull) -> None:
     if not form_is_current(workspace, client, project):
-        # First, since an answer without a stamp is read against the form that is on show.
+        # The pull comes first, since an answer without a stamp is read against the form that is on show.
         pull_project(workspace, client, project, pulled)
         update_form(workspace, client, project)
 
@@ -125,71 +127,53 @@ def _due(workspace: Workspace) -> tuple[list[sqlite3.Row], Counter[str]]:
 def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project], delivery: Delivery) -> None:
     due, held_back = _due(workspace)
     clips = {row["item"]: row["clip"] for row in due} if shows_clip(workspace.recipe) else {}
-    for item in (lacking := dict.fromkeys(_lacking(workspace, clips))):
+    lacking = dict.fromkeys(_lacking(workspace, clips))
+    for item in lacking:
         delivery.failures.append(
             Outcome(item, "failed", "no-clip", "Run `curate annotate push` to make its clip.")
         )
-        del clips[item]
-    queues: dict[str, dict[int, tasks.TaskData]] = {name.lower(): {} for name in projects}
-    due = [row for row in due if row["item"] not in lacking and row["annotator"].lower() in queues]
-    shown = _surroundings(workspace, client, clips)
-    for row, key in zip(due, _keys(workspace, due), strict=True):
-        queues[row["annotator"].lower()][row["id"]] = _task_data(workspace, row, key) | shown.get(
-            row["item"], {}
-        )
+    due = [row for row in due if row["item"] not in lacking]
+    if not due:
+        return
+    contents = contents_of(workspace, {row["item"] for row in due})
+    shown = players(workspace, client, list(contents.values()))
+    digests = {item: content.digest for item, content in contents.items()}
+    cipher_of = cache(partial(TaskCipher, workspace))
+    queues: dict[str, dict[int, tasks.NewTask]] = {name.lower(): {} for name in projects}
+    for row, key in zip(due, _keys(workspace, due, cipher_of), strict=True):
+        name, content = row["annotator"].lower(), contents[row["item"]]
+        data = {"key": key} | _task_data(row, content, shown[content.item], cipher_of(name))
+        data["later"] = held_back[name]  # for the page's count of what is left
+        queues[name][row["id"]] = tasks.NewTask(data, content.text, digests[content.item])
     with track("Sending", len(due)) as advance:
         for name, project in projects.items():
             queue = list(queues[name.lower()].items())
-            later = {"later": held_back[name.lower()]}  # for the page's count of what is left
             for first in range(0, len(queue), TASKS_PER_IMPORT):
-                batch = {id: data | later for id, data in queue[first : first + TASKS_PER_IMPORT]}
+                batch = dict(queue[first : first + TASKS_PER_IMPORT])
                 tasks.add_tasks(workspace, client, project, batch)
                 delivery.added += len(batch)
                 advance(len(batch))
 
 
-def _surroundings(workspace: Workspace, client: Client, clips: dict[str, str]) -> dict[str, tasks.TaskData]:
-    """By item, its player and the lines around it. Only our add-on can play a lead-in."""
-    recipe = workspace.recipe
-    found = contexts(workspace, clips, with_sound=client.guarded) if clips and has_context(recipe) else {}
-    lead_ins = {lead_in_name(item): context.lead_in for item, context in found.items() if context.lead_in}
-    urls, shown = clip_urls(workspace, client, clips | lead_ins), {}
-    for item in clips:
-        before, after, _ = found.get(item, Context())
-        shown[item] = {
-            "player": player(urls[item], urls.get(lead_in_name(item))),
-            "before": before,
-            "after": after,
-        }
-    return shown
-
-
-def _keys(workspace: Workspace, due: list[sqlite3.Row]) -> Iterator[str]:
-    """The key of each assignment. One that was sent before keeps its own."""
+def _keys(
+    workspace: Workspace, due: list[sqlite3.Row], cipher_of: Callable[[str], TaskCipher]
+) -> Iterator[str]:
+    """Yields the key of each assignment. One that was sent before keeps its own."""
     taken = {
         key for keys in sent.held_copies(workspace, {row["item"] for row in due}).values() for key in keys
     }
-    keys_of = cache(partial(TaskKeys, workspace))
     for row in due:
-        ticket = Ticket(row["item"], source_tag(row["source"]), row["round"], row["reason"])
-        taken.add(key := row["key"] or keys_of(row["annotator"]).seal(ticket, taken))
+        sealed = SealedAssignment(
+            row["item"], source_tag(row["source"]), row["round"], row["reason"], row["start"], row["end"]
+        )
+        taken.add(key := row["key"] or cipher_of(row["annotator"].lower()).new_key(sealed, taken))
         yield key
 
 
-def _task_data(workspace: Workspace, row: sqlite3.Row, key: str) -> tasks.TaskData:
-    # Also once corrected: gold and repeats often are, and would stand out without the notice.
-    doubted = takes_corrections(workspace.recipe) and is_doubted(json.loads(row["flags"]))
-    return {
-        "key": key,
-        "player": "",
-        "text": row["text"],
-        "roman": "" if row["roman"] == row["text"] else row["roman"],
-        "before": "",
-        "after": "",
-        "batch": row["round"],
-        "note": "\n".join(filter(None, [row["note"], DOUBT_NOTICE * doubted])),
-        "asked": asked_field(json.loads(row["questions"] or "null")),
-    }
+def _task_data(row: sqlite3.Row, content: Content, player: str, cipher: TaskCipher) -> TaskData:
+    data = content.fields(content.text, content.roman, row["note"], player)
+    data |= {"batch": row["round"], "asked": asked_field(json.loads(row["questions"] or "null"))}
+    return with_revisions(cipher, data, [Revision(content.text, content.roman, data["text"], content.text)])
 
 
 def _verify_counts(workspace: Workspace, client: Client) -> None:

@@ -4,26 +4,27 @@ import re
 import secrets
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from functools import partial
+from html import escape
 from typing import Any
 from xml.etree.ElementTree import fromstring
 
 from toxcurate.annotate.studio.archive import FormRecord, add_to_store, archived, scoped_key
 from toxcurate.annotate.studio.client import Client, Session
-from toxcurate.annotate.studio.feedback import feedback_html
+from toxcurate.annotate.studio.contents import contents_of, playable_urls
 from toxcurate.annotate.studio.form import form_definition, form_stamp, instructions, label_config
-from toxcurate.annotate.studio.uploads import clip_urls
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.progress import say
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import studio as sent
-from toxcurate.workspace.queries.annotators import Person, everyone, save_person
+from toxcurate.workspace.queries.annotators import Person, everyone, phase_scores, save_person
 from toxcurate.workspace.queries.studio_forms import save_form
 
 _PASSWORDS = "studio_passwords"
 _PASSWORD_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # without look-alikes; 16 of them are 79 bits
 _TITLE_CHARACTERS = 50
+_FEEDBACK_BODY = re.compile(r"<body[^>]*>(.*)</body>", re.DOTALL)
+_FEEDBACK_CLIP = re.compile(r'<section id="([^"]+)">\s*<(video|audio)[^>]* src="\.\./[^"]+"></\2>')
 
 
 @dataclass(frozen=True)
@@ -183,8 +184,7 @@ def _settings(workspace: Workspace, client: Client, name: str, retired: Iterable
         "label_config": label_config(
             workspace.recipe, expert=expert, guarded=client.guarded, retired=retired
         ),
-        "expert_instruction": instructions(workspace.recipe)
-        + feedback_html(workspace, name, partial(clip_urls, workspace, client)),
+        "expert_instruction": instructions(workspace.recipe) + _feedback_html(workspace, client, name),
         "show_instruction": not client.guarded,  # Our own server shows them on its start page.
         "show_skip_button": True,
         "show_collab_predictions": False,
@@ -193,8 +193,29 @@ def _settings(workspace: Workspace, client: Client, name: str, retired: Iterable
     }
 
 
+def _feedback_html(workspace: Workspace, client: Client, name: str) -> str:
+    """A candidate's feedback pages, newest first. They join the instructions, to be read behind a login."""
+    files = [workspace.path(score.feedback) for score in reversed(phase_scores(workspace, name))]
+    texts = [file.read_text(encoding="utf-8") for file in files if file.exists()]
+    pages = "".join(body for text in texts for body in _FEEDBACK_BODY.findall(text))
+    if not pages:
+        return ""
+    contents = contents_of(workspace, [item for item, _ in _FEEDBACK_CLIP.findall(pages)])
+    urls = playable_urls(workspace, client, contents.values())
+
+    def on_server(clip: re.Match[str]) -> str:
+        if clip[1] not in urls:
+            return "<section>"
+        # Label Studio strips a player's controls. We put them back, and a team's server has the link.
+        tag, url = clip[2], escape(urls[clip[1]])
+        return f'<section><{tag} src="{url}"></{tag}> <a class="clip" href="{url}">Open the clip</a>'
+
+    # `addon/pages.py` parts the feedback from the guidelines at this tag.
+    return f'<div class="toxcurate-feedback">{_FEEDBACK_CLIP.sub(on_server, pages)}</div>'
+
+
 def _archive_form(workspace: Workspace, client: Client, name: str) -> None:
-    """Before any page can show it, so that every stamp on an answer can be looked up."""
+    """Records the form before any page can show it, so that every answer's stamp can be looked up."""
     person = next(person for person in everyone(workspace) if person.name == name)
     stamp, definition = form_stamp(workspace.recipe), form_definition(workspace.recipe)
     save_form(workspace, stamp, definition)

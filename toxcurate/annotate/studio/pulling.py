@@ -11,9 +11,10 @@ from typing import Any
 from toxcurate.annotate.studio.client import Client, open_client, task_filter
 from toxcurate.annotate.studio.form import Verdict
 from toxcurate.annotate.studio.form_history import FormHistory, rejudge_old_answers
+from toxcurate.annotate.studio.keys import TaskCipher, task_key
 from toxcurate.annotate.studio.projects import Project, find_projects
 from toxcurate.annotate.studio.recovery import adopt_tasks
-from toxcurate.annotate.studio.tickets import task_key
+from toxcurate.annotate.studio.revisions import Revision, open_revisions, revision_behind
 from toxcurate.progress import say, track
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
@@ -71,7 +72,7 @@ def pull_project(workspace: Workspace, client: Client, project: Project, pulled:
     if next_cursor == cursor and not annotations:
         return
     with workspace.transaction():
-        unknown = _store(workspace, project, forms, annotations, pulled) if annotations else 0
+        unknown = _store(workspace, client, project, forms, annotations, pulled) if annotations else 0
         if unknown:
             say(
                 f"Warning: {project.annotator}'s project has {counted(unknown, 'answer')} to tasks that this "
@@ -90,13 +91,16 @@ def _fetch_from_stock_server(
     changed = task_filter(("updated_at", "Datetime", "greater", cursor)) if cursor else {}
     tasks = client.tasks(project.id, fields="all", include=_FIELDS, query=json.dumps(changed))
     annotations = [
-        annotation | {"key": task_key(task)} for task in tasks for annotation in task["annotations"]
+        annotation | {"key": task_key(task), "revisions": task["data"].get("revisions")}
+        for task in tasks
+        for annotation in task["annotations"]
     ]
     return annotations, (now - COMMIT_DELAY).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 def _store(
     workspace: Workspace,
+    client: Client,
     project: Project,
     forms: FormHistory,
     annotations: list[dict[str, Any]],
@@ -109,8 +113,10 @@ def _store(
     stored = latest_verdicts(workspace, (task["item"] for task in ours.values()), name)
     standing = {assignment: Verdict(*fields) for assignment, _, *fields in stored}
     version_of = cache(partial(version_of_guidelines, workspace))
+    cipher = TaskCipher(workspace, name)
 
     newest: dict[int, str] = {}
+    seen: dict[int, str] = {}  # by assignment, the transcript that its page showed, if its task shows another
     judgments, unknown, foreign = [], 0, 0
     timed = [(_in_utc(annotation["updated_at"]), annotation) for annotation in annotations]
     for submitted_at, annotation in sorted(timed, key=lambda pair: pair[0]):
@@ -123,7 +129,11 @@ def _store(
         newest[assignment] = submitted_at
         earlier = standing.get(assignment)
         asked = None if questions is None else tuple(json.loads(questions))
-        verdict, guidelines = forms.read(annotation, shown_text, asked)
+        revisions = open_revisions(cipher, annotation.get("revisions")) or [Revision.plain(shown_text)]
+        revision = revision_behind(annotation, revisions, guarded=client.guarded)
+        verdict, guidelines = forms.read(annotation, revision.box, asked)
+        if verdict.outcome != "skipped":
+            verdict = verdict._replace(text=revision.correction(verdict.text))
         if others := {annotation["completed_by"], annotation["updated_by"]} - {project.owner, None}:
             foreign += 1
             if earlier:  # The annotator's own answer is safe here, and stands.
@@ -131,6 +141,8 @@ def _store(
             verdict = Verdict("invalid", problem=f"written or overwritten by Label Studio user {min(others)}")
         # A team's server lets a skip overwrite an answer, which the person cannot have meant to erase.
         erases = earlier and (earlier.outcome, verdict.outcome) == ("answered", "skipped")
+        if verdict.outcome != "skipped" and (revision != revisions[-1] or revision.text != shown_text):
+            seen[assignment] = revision.text
         if verdict != earlier and not erases:
             standing[assignment] = verdict
             seconds = _plausible_seconds(annotation["lead_time"])
@@ -140,10 +152,11 @@ def _store(
             pulled.bad_clips += verdict.outcome == "bad-clip"
             pulled.invalid += verdict.outcome == "invalid"
             pulled.changed += earlier is not None
-            pulled.corrections += verdict.text is not None
+            pulled.corrections += bool(verdict.text)
 
     add_judgments(workspace, judgments)
     sent.set_answer_times(workspace, newest)
+    sent.set_seen_texts(workspace, seen)
     pulled.overwritten += foreign
     if foreign:
         say(

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from toxcurate.annotate.people import find_people
 from toxcurate.annotate.studio.client import Session, StudioError, open_client
-from toxcurate.annotate.studio.form import Answer, to_annotation
+from toxcurate.annotate.studio.contents import TaskData
+from toxcurate.annotate.studio.form import Answer, takes_corrections, to_annotation
 from toxcurate.annotate.studio.form_history import FormHistory
 from toxcurate.annotate.studio.projects import account_of, find_projects, log_in
+from toxcurate.annotate.studio.revisions import revision_mark
 from toxcurate.annotate.studio.tasks import is_answered
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import spelling_key
@@ -45,12 +48,12 @@ def answer_as(
         project = find_projects(workspace, client)[name]
         forms = FormHistory(workspace, client, project, [])
         # By the server, since some answers may not have been pulled yet.
-        held = client.tasks(project.id, include="id,total_annotations,cancelled_annotations")
+        held = list(client.tasks(project.id, include="id,data,total_annotations,cancelled_annotations"))
+        data = {task["id"]: task["data"] for task in held}
         answered = {task["id"] for task in held if is_answered(task)}
         for task, item in items.items():
             if (task in answered) == again and (answer := choose(item)) and not (again and answer.skip):
-                choices = _as_shown(answer.choices, workspace.recipe, forms.shown_form)
-                body = to_annotation(forms.shown_form, replace(answer, choices=choices), forms.shown_stamp)
+                body = _as_a_page_sends(answer, data.get(task, {}), workspace.recipe, forms)
                 if again:
                     latest = session.get(f"/api/tasks/{task}/")["annotations"][-1]
                     session.call("PATCH", f"/api/annotations/{latest['id']}/", json=body)
@@ -58,6 +61,18 @@ def answer_as(
                     session.post(f"/api/tasks/{task}/annotations/", body)
                 submitted += 1
     return submitted
+
+
+def _as_a_page_sends(answer: Answer, data: TaskData, recipe: Recipe, forms: FormHistory) -> dict[str, Any]:
+    """A page submits the transcript in its box even when that is untouched, and names its revision."""
+    form, text = forms.shown_form, answer.text
+    if text is None and takes_corrections(form):
+        text = data.get("text")
+    answer = replace(answer, choices=_as_shown(answer.choices, recipe, form), text=text)
+    body = to_annotation(form, answer, forms.shown_stamp)
+    if not answer.skip:
+        body["result"] += revision_mark(data)
+    return body
 
 
 def _as_shown(choices: Mapping[str, str], recipe: Recipe, form: Recipe) -> dict[str, str]:

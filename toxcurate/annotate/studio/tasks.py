@@ -2,29 +2,36 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from toxcurate.annotate.studio.archive import add_to_store
 from toxcurate.annotate.studio.client import Client, StudioError, task_filter
+from toxcurate.annotate.studio.contents import TaskData
+from toxcurate.annotate.studio.keys import task_key
 from toxcurate.annotate.studio.projects import Project
 from toxcurate.annotate.studio.recovery import adopt_tasks
-from toxcurate.annotate.studio.tickets import task_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import studio as sent
 
-TaskData = dict[str, Any]  # all that an annotator's browser is given of an assignment
 _UNANSWERED = task_filter(
     ("total_annotations", "Number", "equal", 0), ("cancelled_annotations", "Number", "equal", 0)
 )
 
 
-def add_tasks(workspace: Workspace, client: Client, project: Project, tasks: dict[int, TaskData]) -> None:
+class NewTask(NamedTuple):
+    data: TaskData
+    text: str  # its transcript, without masks
+    content: str  # the digest of its item's `Content`
+
+
+def add_tasks(workspace: Workspace, client: Client, project: Project, tasks: dict[int, NewTask]) -> None:
     """Imports a task for each assignment, in order."""
     with _changing_count(workspace, project) as change:
         with workspace.transaction():
-            sent.record_tasks(workspace, ((id, data["key"], data["text"]) for id, data in tasks.items()))
+            sent.record_tasks(workspace, ((id, task.data["key"], task.text) for id, task in tasks.items()))
+            sent.set_contents(workspace, {id: task.content for id, task in tasks.items()})
         path = "/toxcurate/projects/{}/import/" if client.guarded else "/api/projects/{}/import"
-        body = [{"data": data} for data in tasks.values()]
+        body = [{"data": task.data} for task in tasks.values()]
         reply = client.post(path.format(project.id), body, return_task_ids=True)
         ids = reply.get("task_ids", ())
         if not len(tasks) == reply.get("task_count") == len(ids):

@@ -1,17 +1,18 @@
 """What the workspace knows of Label Studio: each person's project, and the task of each assignment."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from toxcurate.workspace.queries.assignments import OPEN
-from toxcurate.workspace.queries.rows import among, first_value
+from toxcurate.workspace.queries.assignments import OPEN, SENDABLE
+from toxcurate.workspace.queries.rows import among, first_column, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
 _OPEN_TASKS = f"{OPEN} LEFT JOIN studio_tasks ON assignment = assignments.id"
-_LONGEST_ITEM_SECONDS = 600  # It bounds the search of an index by start.
-_SENT = "assignments CROSS JOIN studio_tasks ON assignment = assignments.id"
+LONGEST_ITEM_SECONDS = 600  # It bounds the search of an index by start.
+# Only these assignments' notes are for the page. Any other would tell why its item was chosen.
+_NOTE = "iif(reason IN ('adjudication', 'gold-setting', 'transcript'), note, NULL)"
+_SENT = "assignments CROSS JOIN studio_tasks ON studio_tasks.assignment = assignments.id"
 
 
 class KnownProject(NamedTuple):
@@ -57,6 +58,26 @@ def record_tasks(workspace: Workspace, rows: Iterable[tuple[int, str, str]]) -> 
     )
 
 
+def set_contents(workspace: Workspace, digests: Mapping[int, str | None]) -> None:
+    """Records by assignment what its task shows. None marks the task as outdated."""
+    workspace.db.executemany("UPDATE studio_tasks SET content = ?2 WHERE assignment = ?1", digests.items())
+
+
+def set_seen_texts(workspace: Workspace, texts: Mapping[int, str]) -> None:
+    """Records by assignment the transcript that an answer was given on. Its task may show a later one."""
+    statement = "UPDATE studio_tasks SET text = ?2, content = NULL WHERE assignment = ?1"
+    workspace.db.executemany(statement, texts.items())
+
+
+def record_updates(workspace: Workspace, rows: Iterable[tuple[int, str | None, str, str]]) -> None:
+    """Takes rows of assignment, `answered_at` as it was read, text and content.
+
+    A task whose answer another command has pulled meanwhile stays outdated, and keeps its text.
+    """
+    statement = "UPDATE studio_tasks SET text = ?3, content = ?4 WHERE assignment = ?1 AND answered_at IS ?2"
+    workspace.db.executemany(statement, rows)
+
+
 def set_task_ids(workspace: Workspace, ids: Mapping[int, int | None]) -> None:
     """By assignment. None means that the server does not hold its task."""
     workspace.db.executemany("UPDATE studio_tasks SET task = ?2 WHERE assignment = ?1", ids.items())
@@ -97,49 +118,93 @@ def count_waiting(workspace: Workspace) -> int:
 
 
 def tasks_to_send(workspace: Workspace) -> list[sqlite3.Row]:
-    """The open assignments that the server lacks, in order, with no more than the form may show of each.
-
-    Its suspected words and any model's score are left out, so none can leak. The round and the reason are
-    only for sealing in its key.
-    """
+    """The open assignments that the server lacks, in order. The reason is only for sealing in the key."""
     return workspace.db.execute(
-        f"""SELECT assignments.id, annotator, key, item, source, round, reason, questions,
-            items.text, roman, flags,
-            iif(reason IN ('adjudication', 'gold-setting', 'transcript'), note, NULL) AS note,
-            {_clip(workspace)} AS clip
-        FROM {_OPEN_TASKS} CROSS JOIN corrected_items AS items ON items.id = item
+        f"""SELECT assignments.id, annotator, key, item, source, start, end, round, reason, questions,
+            {_NOTE} AS note, {_clip(workspace)} AS clip
+        FROM {_OPEN_TASKS} CROSS JOIN items ON items.id = item
         WHERE task IS NULL ORDER BY round, assignments.position, assignments.id"""
     ).fetchall()
 
 
+def shown_items(workspace: Workspace, items: Iterable[str]) -> list[sqlite3.Row]:
+    """No more of these items than a task may show: suspected words and any model's score cannot leak."""
+    wanted, parameters = among("items.id", items)
+    query = f"""SELECT items.id, items.source, media, start, end, items.flags, {_clip(workspace)} AS clip,
+            coalesce(waiting.text, items.text) AS text, coalesce(waiting.roman, items.roman) AS roman
+        FROM corrected_items AS items CROSS JOIN sources ON sources.id = items.source
+        LEFT JOIN waiting_transcripts AS waiting ON waiting.item = items.id WHERE {wanted}"""
+    return workspace.db.execute(query, parameters).fetchall()
+
+
 class Line(NamedTuple):
+    item: str
     start: float
     end: float
     text: str
-    flags: list[str]
+    held: bool
 
 
-class Neighbourhood(NamedTuple):
-    source: str
-    media: str | None
-    start: float
-    lines: list[Line]  # the source's current items around it, in order
-
-
-def neighbours(workspace: Workspace, items: Iterable[str], seconds: float) -> dict[str, Neighbourhood]:
-    """For each item that has a place in a recording, what lies within `seconds` of it."""
-    wanted, parameters = among("item.id", items)
-    query = f"""SELECT item.id, item.source, media, item.start, near.start, near.end, near.text, near.flags
-        FROM items AS item CROSS JOIN sources ON sources.id = item.source
-        CROSS JOIN current_items AS near ON near.source = item.source
-            AND near.start BETWEEN item.start - ?2 - {_LONGEST_ITEM_SECONDS} AND item.end + ?2
-            AND near.end >= item.start - ?2
-        WHERE {wanted.replace("?", "?1")} ORDER BY near.start"""
-    found: dict[str, Neighbourhood] = {}
-    for item, source, media, start, *line, flags in workspace.db.execute(query, (*parameters, seconds)):
-        near = found.setdefault(item, Neighbourhood(source, media, start, []))
-        near.lines.append(Line._make((*line, json.loads(flags))))
+def lines_around(workspace: Workspace, items: Iterable[str], seconds: float) -> dict[str, list[Line]]:
+    """By source and in order of start, the current items from `seconds` before these items to after them."""
+    wanted, parameters = among("id", items)
+    query = f"""SELECT items.source, id, start, end, text, NOT {SENDABLE}
+        FROM (SELECT source, min(start) AS first, max(end) AS last FROM items WHERE {wanted} GROUP BY source)
+            AS extent
+        CROSS JOIN current_items AS items ON items.source = extent.source
+            AND start BETWEEN first - ?2 - {LONGEST_ITEM_SECONDS} AND last + ?2
+        ORDER BY start"""
+    found: dict[str, list[Line]] = {}
+    for source, *line in tuples(workspace.db, query, (*parameters, seconds)):
+        found.setdefault(source, []).append(Line._make(line))
     return found
+
+
+def newest_change(workspace: Workspace) -> int:
+    return int(first_value(workspace, "SELECT coalesce(max(id), 0) FROM item_changes"))
+
+
+def tasks_near_changes(workspace: Workspace, since: int, seconds: float) -> list[tuple[int, str, str]]:
+    """The assignment, item and content of each task whose item has changed, or lies near one that has."""
+    query = f"""WITH changed AS (SELECT item FROM item_changes WHERE id > ?1)
+        SELECT assignment, item, content FROM {_SENT} WHERE content IS NOT NULL AND item IN (
+            SELECT item FROM changed UNION
+            SELECT near.id FROM changed CROSS JOIN items ON items.id = changed.item
+            CROSS JOIN items AS near ON near.source = items.source
+                AND near.start BETWEEN items.start - ?2 - {LONGEST_ITEM_SECONDS} AND items.end + ?2
+                AND near.end >= items.start - ?2)"""
+    return tuples(workspace.db, query, (since, seconds)).fetchall()
+
+
+def outdated_items(workspace: Workspace) -> list[str]:
+    """The items that have an outdated task, those of one source together."""
+    query = """SELECT DISTINCT item FROM studio_tasks CROSS JOIN assignments ON assignment = assignments.id
+        CROSS JOIN items ON items.id = item WHERE content IS NULL ORDER BY source, start"""
+    return first_column(workspace, query)
+
+
+class OutdatedTask(NamedTuple):
+    assignment: int
+    item: str
+    annotator: str
+    key: str
+    task: int | None  # None once it has left the server, where its clips may still be
+    note: str | None
+    text: str
+    answered_at: str | None
+    answered: bool  # A skip is no answer: it can be cancelled, and says nothing of the transcript.
+    correction: str | None
+
+
+def outdated_tasks(workspace: Workspace, items: Iterable[str]) -> list[OutdatedTask]:
+    wanted, parameters = among("item", items)
+    query = f"""SELECT assignments.id, item, name, key, task, {_NOTE}, studio_tasks.text, answered_at,
+            coalesce(outcome, 'skipped') NOT IN ('skipped', 'withdrawn'), judgments.text
+        FROM {_SENT} CROSS JOIN annotators ON name = annotator
+        LEFT JOIN judgments
+            ON judgments.id = (SELECT max(id) FROM judgments WHERE assignment = assignments.id)
+        WHERE {wanted} AND content IS NULL"""
+    return list(map(OutdatedTask._make, tuples(workspace.db, query, parameters)))
 
 
 def waiting_clips(workspace: Workspace) -> dict[str, str | None]:

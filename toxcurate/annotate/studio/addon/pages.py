@@ -16,7 +16,7 @@ from django.utils.dateparse import parse_datetime
 from projects.models import Project
 from ranged_fileresponse import RangedFileResponse
 
-_FEEDBACK = '<div class="toxcurate-feedback">'  # `feedback.py` appends it to a project's instructions.
+_FEEDBACK = '<div class="toxcurate-feedback">'  # `projects.py` appends it to a project's instructions.
 _FIRST_SCRIPT = '<script id="app-settings"'  # of those that start Label Studio's page
 _LAST_READ = "toxcurate_last_read"  # in the session: digests of the guidelines and the feedback last shown
 

@@ -81,6 +81,25 @@ def import_tasks(request: HttpRequest, project: int) -> HttpResponse:
     return JsonResponse({"task_count": len(ids), "task_ids": ids})
 
 
+@transaction.atomic
+def update_tasks(request: HttpRequest, project: int) -> HttpResponse:
+    """Gives tasks new data in one request, and replaces some controls' `entries` in their answers.
+
+    An answer keeps its author and its time. One that was changed after `answered_at` is left alone.
+    """
+    for task in json.loads(request.body):
+        Task.objects.filter(project=project, pk=task["id"]).update(data=task["data"])
+        if "entries" not in task:
+            continue
+        pulled = Annotation.objects.filter(
+            project=project, task=task["id"], updated_at__lte=task["answered_at"], was_cancelled=False
+        )
+        for answer, result in pulled.values_list("pk", "result"):
+            others = [entry for entry in result if entry.get("from_name") not in task["controls"]]
+            Annotation.objects.filter(pk=answer).update(result=others + task["entries"])
+    return JsonResponse({})
+
+
 def changed_answers(request: HttpRequest, project: int) -> HttpResponse:
     """The annotations written since `cursor`, and the next cursor.
 
@@ -99,8 +118,9 @@ def changed_answers(request: HttpRequest, project: int) -> HttpResponse:
     if cursor == cursor_at(since):
         annotations = annotations.filter(version__gt=since)
     # As text: read as JSON, a key such as 12e345 would become a number.
-    rows = annotations.annotate(key=KeyTextTransform("key", "task__data")).values(
-        *("key", "result", "was_cancelled", "lead_time"),
+    of_task = {name: KeyTextTransform(name, "task__data") for name in ("key", "revisions")}
+    rows = annotations.annotate(**of_task).values(
+        *("key", "revisions", "result", "was_cancelled", "lead_time"),
         *("completed_by", "updated_by", "updated_at"),
     )
     return JsonResponse(
@@ -141,6 +161,7 @@ urlpatterns = [
     path("toxcurate/accounts/<int:user>/", set_access),
     path("toxcurate/projects/<int:project>/answers/", changed_answers),
     path("toxcurate/projects/<int:project>/import/", import_tasks),
+    path("toxcurate/projects/<int:project>/update/", update_tasks),
     path("toxcurate/erase/", erase_leftovers),
     *stock_patterns,
 ]

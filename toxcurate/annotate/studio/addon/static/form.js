@@ -3,8 +3,13 @@
 
 const UNSEEN = "_unseen_";
 const STAMP = `${UNSEEN}stamp`;
+const TRANSCRIPT = "_transcript";
+const REVISION = `${UNSEEN}asked`; // As `revisions.py` explains, it also names the transcript that was shown.
 
 let stream; // Label Studio's bridge between its queue and its editor
+let revision; // that of the transcript from which the box was filled: a list of one value, or of none
+
+const revisionAmong = (values = []) => values.filter((value) => value.startsWith("_revision_"));
 
 const annotation = () => stream.currentAnnotation;
 const controls = (type) => [...(annotation()?.names.values() ?? [])].filter((tag) => tag.type === type);
@@ -17,6 +22,10 @@ export function attach(labelStream) {
 
 export async function show(data, saved) {
   const { lsf: editor, store } = stream;
+  const savedEntry = (name) => saved?.result.find(({ from_name }) => from_name === name);
+  revision = savedEntry(TRANSCRIPT)
+    ? revisionAmong(savedEntry(REVISION)?.value.choices)
+    : revisionAmong(data.data.asked?.map(({ value }) => value));
   for (const part of ["side-column", "edit-history", "instruction"]) editor.toggleInterface(part, false);
   stream.task = store.taskStore.applyTaskSnapshot({ ...data, allow_postpone: false });
   await stream.setLSFTask(stream.task, saved && String(saved.id), true);
@@ -46,9 +55,17 @@ export const entries = () =>
   Object.fromEntries([
     ...questions().map((control) => [control.name, control.selectedValues()]),
     ...controls("textarea").map((box) => [box.name, box._value]),
+    [REVISION, revision],
   ]);
 
+/** The entries for a draft. An untouched transcript is left out, since the task may have a newer one later. */
+export function draftEntries(asLoaded) {
+  const { [TRANSCRIPT]: typed, [REVISION]: _, ...others } = entries();
+  return typed === asLoaded[TRANSCRIPT] ? others : entries();
+}
+
 export function restore(kept) {
+  if (TRANSCRIPT in kept) revision = kept[REVISION] ?? [];
   for (const control of questions()) if (control.name in kept) select(control, kept[control.name]);
   for (const box of controls("textarea")) if (box.name in kept) box.setValue(kept[box.name]);
 }
@@ -66,7 +83,10 @@ export function result({ skip }) {
     )
     .map((control) => [control, "choices", control.selectedValues()]);
   const typed = controls("textarea").map((box) => [box, "text", box._value && !skip ? [box._value] : []]);
-  return [...ticked, ...typed]
+  const named = controls("choices")
+    .filter(({ name }) => name === REVISION && !skip)
+    .map((control) => [control, "choices", revision]);
+  return [...ticked, ...typed, ...named]
     .filter(([, , values]) => values.length)
     .map(([{ name, toname, type }, field, values]) => ({
       id: name,

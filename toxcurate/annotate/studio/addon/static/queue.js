@@ -8,6 +8,7 @@ import * as view from "./view.js";
 
 const { version } = document.querySelector("#toxcurate").dataset;
 const POLL_MS = 10_000;
+const TAKEN_BACK = "The curator has taken this item back."; // also the note of a held item's task
 const LOGGED_OUT = {
   title: "You are logged out.",
   actions: { "Log in": () => location.assign("/user/login/") },
@@ -29,6 +30,7 @@ export async function open(taskId) {
     // The form or the guidelines have changed. The server shows new guidelines before it gives the form.
     if (progress.version !== version) return location.reload();
     if (!task) return finish(progress);
+    if (taskId && task.data.note === TAKEN_BACK) return takenBack(taskId);
     view.showProgress(progress);
     await show(task);
     player.loadAhead(progress.clips.filter((url) => !task.data.player.includes(url)));
@@ -76,7 +78,7 @@ async function show(task) {
 function takenBack(taskId) {
   leave();
   drafts.drop(taskId);
-  view.setScreen({ title: "The curator has taken this item back.", actions: { "Go on": () => open() } });
+  view.setScreen({ title: TAKEN_BACK, actions: { "Go on": () => open() } });
 }
 
 /** The screen after the last item. It keeps asking for more, and plays nothing until the person is ready. */
@@ -120,7 +122,8 @@ const isChanged = () => JSON.stringify(form.entries()) !== JSON.stringify(item.a
 
 export function noteChanges() {
   if (!item || item.saved?.was_cancelled) return;
-  const draft = { entries: form.entries(), seconds: secondsSpent(), changesAnswer: Boolean(item.saved) };
+  const entries = form.draftEntries(item.asLoaded);
+  const draft = { entries, seconds: secondsSpent(), changesAnswer: Boolean(item.saved) };
   if (isChanged()) drafts.keep(item.task.id, draft);
   else drafts.drop(item.task.id);
   showUnsaved();
