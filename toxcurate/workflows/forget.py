@@ -48,7 +48,7 @@ class Forgotten:
     backups: list[Path]  # likewise
     reports: list[Path]  # those that this workspace wrote with some of its words, and that are still there
     tables: list[Path]  # likewise, of edit tables, gold tables and other tables
-    models: list[Path]  # likewise, of the adapted models that learnt from it or were scored on it
+    models: list[Path]  # likewise, of the adapted models that learnt from it
 
 
 def forget(

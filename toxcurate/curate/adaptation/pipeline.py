@@ -22,6 +22,7 @@ from toxcurate.files import digest, remove, write_text
 from toxcurate.progress import say
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.outputs import writing_output
 
 _METHOD_VERSION = 1  # raise it when unfinished work can no longer be taken up
 _MOST_SHIFT_SECONDS = 0.04  # two of the encoder's positions
@@ -107,7 +108,8 @@ def _adapt(
         )
     progress, model = folder.work / f"progress-{trained}", folder.work / f"model-{trained}"
     baseline = folder.work / f"before-{digest(scored, settings_key(checkpoint.name))}"
-    folder.begin({path.name for path in (*examples, progress, model, baseline)})
+    with writing_output(workspace, "model", folder.work, (u.source for u in (*learn, *held_out))):
+        folder.begin({path.name for path in (*examples, progress, model, baseline)})
     say(f"Learning from {_amount(learn)}, and scoring on {_amount(held_out)}.{_left_out(left_out)}")
 
     def heard_by(name: Path, activity: str) -> Heard:
@@ -141,7 +143,9 @@ def _adapt(
         left_out=dict(left_out),
     )
     # Without its own path, since the folder may be moved or shared.
-    folder.finish(model, key, {name: value for name, value in asdict(result).items() if name != "model"})
+    record = {name: value for name, value in asdict(result).items() if name != "model"}
+    with writing_output(workspace, "model", folder.path, (u.source for u in learn)):
+        folder.finish(model, key, record)
     return result
 
 

@@ -14,7 +14,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import imports
 from toxcurate.workspace.queries.frames import as_records
 from toxcurate.workspace.queries.items import fill_in_text, get_items, span_item_id, update_item
-from toxcurate.workspace.queries.source_paths import source_paths
+from toxcurate.workspace.queries.source_names import source_paths
 from toxcurate.workspace.queries.sources import get_source, update_source
 
 

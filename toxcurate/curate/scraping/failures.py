@@ -12,7 +12,7 @@ from toxcurate.curate.scraping.identity import YOUTUBE, site_of, watch_url
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Source
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.addresses import fetched_addresses
+from toxcurate.workspace.queries.source_names import fetched_addresses
 
 # unavailable: refused, though that may be a block in other words.
 # passing: worth retrying now. block: leave the site alone.

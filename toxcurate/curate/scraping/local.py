@@ -21,7 +21,7 @@ from toxcurate.files import file_hash
 from toxcurate.options import ScrapeOptions
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.source_paths import add_source_path
+from toxcurate.workspace.queries.source_names import add_source_path, former_id
 from toxcurate.workspace.queries.sources import add_alias, get_source, save_sources, source_with_content
 
 _PARTS_KEPT = 3  # of a path: enough to tell corpus/train/1.wav from its namesakes
@@ -113,6 +113,7 @@ def _add(
             source = video
     except CurateError as error:
         notes.append(f"It stands as a file, without an address. {error}")
+    source = replace(source, id=former_id(workspace, content_hash) or source.id)
     if forgotten := intake.if_forgotten(workspace, source.id, content_hash):
         return forgotten
     known = same_file or get_source(workspace, source.id)

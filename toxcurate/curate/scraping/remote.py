@@ -19,6 +19,7 @@ from toxcurate.files import file_hash
 from toxcurate.options import ScrapeOptions
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.source_names import former_id
 from toxcurate.workspace.queries.sources import (
     add_alias,
     drop_failed_source,
@@ -180,7 +181,8 @@ class Fetcher:
             file = self.client.download(chosen, intake.download_folder(self.workspace, asked_for))
             info, content_hash = probe(file), file_hash(file)
             same_file = source_with_content(self.workspace, content_hash)
-            source = replace(source, id=same_file.id if same_file else source.id, content_hash=content_hash)
+            known_id = same_file.id if same_file else former_id(self.workspace, content_hash)
+            source = replace(source, id=known_id or source.id, content_hash=content_hash)
             if forgotten := intake.if_forgotten(self.workspace, source.id, content_hash):
                 outcome = forgotten
             elif same_file and intake.has_media(self.workspace, same_file):

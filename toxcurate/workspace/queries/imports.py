@@ -27,9 +27,12 @@ def save_table(workspace: Workspace, key: str, split: str | None, corpus: str | 
 
 
 def count_imported(workspace: Workspace, rows: list[str]) -> int:
-    """How many of these rows have become items, or were matched to one."""
-    query = """SELECT count(*) FROM json_each(?)
-        WHERE value IN (SELECT id FROM items) OR value IN (SELECT row FROM imported_rows)"""
+    """How many of these rows have become items or were matched to one, be it before a restore."""
+    query = """SELECT count(*) FROM json_each(?1)
+        WHERE value IN (SELECT id FROM items) OR value IN (SELECT row FROM imported_rows) OR value IN (
+            SELECT placed.value FROM placements, json_each(placements.items) AS placed
+            WHERE source NOT IN (SELECT id FROM sources) AND placed.value IN (SELECT value FROM json_each(?1))
+        )"""
     return int(workspace.db.execute(query, [json.dumps(rows)]).fetchone()[0])
 
 

@@ -39,12 +39,6 @@ def note_source_contents(db: sqlite3.Connection) -> None:
         db.execute(statement, [copied])
 
 
-def former_id(db: sqlite3.Connection, content_hash: str) -> str | None:
-    """The id that a file with this content had when lasting rows were written about it."""
-    row = db.execute("SELECT source FROM source_contents WHERE content_hash = ?", [content_hash]).fetchone()
-    return row[0] if row else None
-
-
 def read_batches(db: sqlite3.Connection, *, uncopied_only: bool) -> Iterator[RowBatch]:
     for table, copied in db.execute("SELECT name, copied FROM lasting_tables ORDER BY rowid").fetchall():
         query = f"SELECT * FROM {table} WHERE rowid > ? ORDER BY rowid"

@@ -1,14 +1,15 @@
-"""Which source a user means by an id, an address, a title or a file name."""
+"""The names that sources go by: ids, addresses, titles and paths, and which source a user means by one."""
 
 import unicodedata
 from collections.abc import Callable
 from pathlib import PurePath
 
 from toxcurate.errors import CurateError
-from toxcurate.workspace.queries.rows import first_value, tuples
+from toxcurate.workspace.queries.rows import first_column, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
 _CANDIDATES_SHOWN = 10
+_NEWEST_ADDRESSES = 1000
 
 
 def find_source(workspace: Workspace, name: str | PurePath, *, exact: bool = False) -> str:
@@ -42,6 +43,31 @@ def find_source(workspace: Workspace, name: str | PurePath, *, exact: bool = Fal
 
 class UnknownSource(CurateError):
     """No source has this name."""
+
+
+def former_id(workspace: Workspace, content_hash: str) -> str | None:
+    """The id under which a file with this content got its split or its holds, perhaps before a restore."""
+    query = "SELECT source FROM source_contents WHERE content_hash = ?"
+    found: str | None = first_value(workspace, query, content_hash)
+    return found
+
+
+def fetched_addresses(workspace: Workspace) -> list[str]:
+    """The addresses that the newest sources were fetched from, newest first."""
+    query = """SELECT url FROM sources WHERE state = 'ready' AND kind != 'imported' AND url IS NOT NULL
+        ORDER BY rowid DESC LIMIT ?"""
+    return first_column(workspace, query, _NEWEST_ADDRESSES)
+
+
+def add_source_path(workspace: Workspace, source_id: str, path: str | None) -> None:
+    """Notes where a source's file was found, which is how imported rows name it."""
+    workspace.db.execute("INSERT OR IGNORE INTO source_paths VALUES (?, ?)", (source_id, path))
+
+
+def source_paths(workspace: Workspace) -> list[tuple[str, str, str | None]]:
+    """Path, id and corpus of the sources that have their media."""
+    query = "SELECT path, id, corpus FROM source_paths JOIN sources ON id = source WHERE media IS NOT NULL"
+    return tuples(workspace.db, query).fetchall()
 
 
 def _words(name: str) -> str:

@@ -70,4 +70,6 @@ BEGIN
     ON CONFLICT DO NOTHING;
 END;
 
-INSERT INTO lasting_tables (name) VALUES ('split_plans'), ('placements');
+-- A comment's id follows from its table's key, which a mended version of the table has to find again. A table's
+-- row may later gain its published split. The ledger can do without that, since importing tells it again.
+INSERT INTO lasting_tables (name) VALUES ('split_plans'), ('placements'), ('imported_tables');
