@@ -55,6 +55,7 @@ from .workflows.listing import list_judgments as list_judgments
 from .workflows.listing import list_labels as list_labels
 from .workflows.listing import list_sources as list_sources
 from .workflows.listing import list_words as list_words
+from .workflows.redacting import redact as redact
 from .workflows.report import report as report
 from .workflows.review import review as review
 from .workflows.searching import search as search

@@ -2,7 +2,7 @@ import shutil
 
 import toxcurate as tc
 from tests.media import make_audio, make_video
-from toxcurate.curate.clips import ensure_clips, source_files
+from toxcurate.curate.clips import ensure_clips
 from toxcurate.schemas.records import Item
 from toxcurate.workspace.queries.items import add_items, get_items
 
@@ -50,7 +50,7 @@ def test_clips_follow_the_recipe_and_the_source(make_workspace, tmp_path):
 def test_each_failure_is_its_own_items(workspace, tmp_path):
     good = items_from(workspace, make_video(tmp_path / "a.mp4"), [(0, 1), (5, 6)])
     lost = items_from(workspace, make_video(tmp_path / "b.mp4", seed=1), [(0, 1)])
-    shutil.rmtree(source_files(workspace, get_items(workspace, lost)[0].source)[0])
+    shutil.rmtree(workspace.path("media/sources") / get_items(workspace, lost)[0].source)
     outcomes = ensure_clips(workspace, [*lost, "nothing", *good])
     assert [outcome.reason for outcome in outcomes] == ["missing", "unknown-item", None, "bad-span"]
 

@@ -10,7 +10,7 @@ from tests.datasets.synthetic import add_video
 from toxcurate.annotate.people import enrol
 from toxcurate.annotate.votes import independent_votes
 from toxcurate.schemas.records import Item, Outcome, Source
-from toxcurate.workflows.report import class_balance, render_report, task_reports
+from toxcurate.workflows.report import class_balance, task_reports, write_report
 from toxcurate.workflows.report_funnel import funnel
 from toxcurate.workspace.queries.items import add_items
 from toxcurate.workspace.queries.sources import save_sources
@@ -29,6 +29,10 @@ def campaign(workspace):
     campaign.answer(MARKUP, contrary, submitted_at="2026-03-03T10:00:00Z")
     campaign.plan()
     return campaign
+
+
+def render_report(workspace):
+    return write_report(workspace).read_text(encoding="utf-8")
 
 
 def test_the_funnel_accounts_for_every_source_and_item(workspace):

@@ -46,6 +46,7 @@ for module in (annotate_campaign, annotate_agreement):
 # In the order of the work, which is how --help lists them.
 for module in (starting, stages, reviewing, showing):
     app.add_typer(module.app)
+app.add_typer(text.redacting)
 app.add_typer(annotate, name="annotate")
 for module in (importing, auditing, datasets, upkeep, text, models, experiments):
     app.add_typer(module.app)

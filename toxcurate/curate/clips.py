@@ -1,22 +1,22 @@
 """Encoding items' clips when they are first needed, and again if they go missing."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
 from toxcurate.curate.media.encoding import Cut, Encoded, encode_cuts, is_there
+from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import CLIP_SUFFIXES
-from toxcurate.files import digest
+from toxcurate.curate.redactions import Redactor, Silences
+from toxcurate.files import safe_name
 from toxcurate.progress import track
-from toxcurate.schemas.records import Item, Outcome, Source
+from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.items import get_items, update_item
-from toxcurate.workspace.queries.sources import get_source
-from toxcurate.workspace.queries.stage_runs import needed_clips
-from toxcurate.workspace.store import CLIPS_FOLDER, SOURCES_FOLDER
+from toxcurate.workspace.queries.items import update_item
+from toxcurate.workspace.queries.stage_runs import ItemClips, clips_of_items, clips_of_sources
+from toxcurate.workspace.store import CLIPS_FOLDER
 
 Encoder = Callable[[Mapping[Path, list[Cut]]], Iterator[Encoded]]
 
@@ -33,19 +33,16 @@ def make_clips(workspace: Workspace, item_ids: Iterable[str], encode: Encoder) -
     """Has `encode` make the items' missing clips, and stores their paths from this thread alone."""
     wanted = list(dict.fromkeys(item_ids))
     outcomes = {id: Outcome(id, "failed", "unknown-item", "No item has this id.") for id in wanted}
-    by_source: dict[str, list[Item]] = defaultdict(list)
-    for item in get_items(workspace, wanted):
-        by_source[item.source].append(item)
     cuts: dict[Path, list[Cut]] = defaultdict(list)
-    for source_id, items in by_source.items():
-        source = get_source(workspace, source_id)
-        assert source is not None
-        for item in items:
-            plan = _plan(workspace, source, item)
-            if isinstance(plan, Outcome):
-                outcomes[item.id] = plan
-            else:
-                cuts[workspace.path(source.media or "")].append(plan)
+    for item in clips_of_items(workspace, wanted):
+        missing = [kind for kind, path in item.clips.items() if not is_there(workspace.path(path))]
+        if not missing:
+            outcomes[item.id] = Outcome(item.id, "skipped")
+        elif item.media is None:
+            outcomes[item.id] = Outcome(item.id, "failed", "no-media", _no_media(item))
+        else:
+            files = clip_files(workspace, item.source, item.id, missing)
+            cuts[workspace.path(item.media)].append(Cut(item.id, item.start, item.end, files))
     outcomes.update((done.subject, done) for done in encode_clips(workspace, cuts, encode))
     return list(outcomes.values())
 
@@ -64,46 +61,71 @@ def encode_clips(
     return outcomes
 
 
+def silenced_clips(
+    workspace: Workspace, redactor: Redactor, item_ids: Iterable[str]
+) -> tuple[dict[str, dict[str, str]], list[Outcome]]:
+    """The clips that may leave the workspace, for those of the items that have redactions, and the failures.
+
+    The clips are paths in the workspace, by item and by "video" and "audio". They are copies, and the
+    item's own clips keep their sound for the curator. A copy is named after its silences, so none is stale.
+    """
+    cuts: dict[Path, list[Cut]] = defaultdict(list)
+    clips, failures = {}, []
+    for item in clips_of_items(workspace, (id for id in item_ids if id in redactor.items)):
+        files = clip_files(workspace, item.source, redactor.clip_name(item.id), item.clips)
+        clips[item.id] = {kind: workspace.relative(path) for kind, path in files.items()}
+        if all(map(is_there, files.values())):
+            continue
+        try:
+            media, cut = _silencing(workspace, item, redactor.items[item.id].silences, files)
+        except MediaError as error:
+            failures.append(Outcome(item.id, "failed", error.reason, str(error)))
+            continue
+        cuts[media].append(cut)
+        for file in files.values():
+            for older in set(file.parent.glob(f"{safe_name(item.id)}-silenced-*{file.suffix}")) - {file}:
+                older.unlink(missing_ok=True)
+    with track("Silencing clips", sum(map(len, cuts.values()))) as advance:
+        for encoded in encode_cuts(cuts):
+            failures += [
+                Outcome(cut.key, "failed", error.reason, str(error)) for cut, error in encoded if error
+            ]
+            advance(len(encoded))
+    for failure in failures:
+        del clips[failure.subject]
+    return clips, failures
+
+
+def _silencing(
+    workspace: Workspace, item: ItemClips, silences: Silences, files: dict[str, Path]
+) -> tuple[Path, Cut]:
+    """The file to cut a silenced copy from, and the cut. A clip without its source loses all of its sound."""
+    if item.media is not None:
+        return workspace.path(item.media), Cut(item.id, item.start, item.end, files, silences)
+    if not (own := next((path for path in item.clips.values() if path), None)):
+        raise MediaError("no-media", _no_media(item))
+    seconds = probe(workspace.path(own)).duration
+    return workspace.path(own), Cut(item.id, 0, seconds, files, [(0, seconds)])
+
+
+def _no_media(item: ItemClips) -> str:
+    return f"Its source, {item.source}, has no media here. Scrape it, or import it with --media-root."
+
+
 def finished_sources(workspace: Workspace, sources: Iterable[str] | None) -> dict[str, int]:
     """Of these (None: all), those whose items all have their clips, each with its number of items."""
-    root, rows = str(workspace.root), list(needed_clips(workspace, sources))
-    paths = {path for row in rows for path in row[1:]}
-    missing = {path for path in paths if not (path and is_there(f"{root}/{path}"))}
+    root, rows = str(workspace.root), clips_of_sources(workspace, sources)
+    paths = {path for row in rows for path in row[1:]} - {None}
+    missing = {path for path in paths if not is_there(f"{root}/{path}")}
     unfinished = {row[0] for row in rows if not missing.isdisjoint(row)} if missing else set()
     counts = Counter(row[0] for row in rows)
     return {source: count for source, count in counts.items() if source not in unfinished}
-
-
-def safe_name(id: str) -> str:
-    """An id as a file name that is valid on every system. Ids that this package makes stay as they are."""
-    return id if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{4,79}", id) else f"id-{digest(id)}"
 
 
 def clip_files(workspace: Workspace, source_id: str, item_id: str, kinds: Iterable[str]) -> dict[str, Path]:
     """Where an item's clips go, by "video" and "audio"."""
     stem = workspace.path(CLIPS_FOLDER) / safe_name(source_id) / safe_name(item_id)
     return {kind: stem.with_suffix(CLIP_SUFFIXES[kind]) for kind in kinds}
-
-
-def source_files(workspace: Workspace, source_id: str) -> list[Path]:
-    """The folders that hold a source's media, subtitles, unfinished downloads and clips."""
-    folders = (workspace.path(parent) / safe_name(source_id) for parent in (SOURCES_FOLDER, CLIPS_FOLDER))
-    return [folder for folder in folders if folder.exists()]
-
-
-def _plan(workspace: Workspace, source: Source, item: Item) -> Cut | Outcome:
-    kinds = [kind for kind in CLIP_SUFFIXES if kind in workspace.recipe.modalities]
-    if "video" in kinds and not source.has_video and (source.media or item.audio) and not item.video:
-        kinds = ["audio"]
-    stored = {"video": item.video, "audio": item.audio}
-    missing = [kind for kind in kinds if not (stored[kind] and is_there(workspace.path(stored[kind] or "")))]
-    if not missing:
-        return Outcome(item.id, "skipped")
-    if source.media is None:
-        detail = f"Its source, {source.id}, has no media here. Scrape it, or import it with --media-root."
-        return Outcome(item.id, "failed", "no-media", detail)
-    end = item.end if item.end is not None else source.duration or 0.0
-    return Cut(item.id, item.start or 0.0, end, clip_files(workspace, source.id, item.id, missing))
 
 
 def _record(workspace: Workspace, cut: Cut, error: MediaError | None) -> Outcome:

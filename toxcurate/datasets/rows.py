@@ -3,18 +3,21 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 
 import pandas as pd
 
 from toxcurate.annotate.answers import class_reader
 from toxcurate.curate.copies import find_repeats
+from toxcurate.curate.redactions import Redactor
 from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.schemas.flags import is_held_from_export
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.text.masking import EMAIL, PHONE, mask_contacts, mask_personal
+from toxcurate.text.masking import mask_mentions
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import exports
-from toxcurate.workspace.queries.frames import map_distinct
+from toxcurate.workspace.queries.frames import as_records, map_distinct
 from toxcurate.workspace.queries.rows import snapshot
 
 COLUMNS = (
@@ -28,6 +31,9 @@ COLUMNS = (
 # The source of a comment whose video is unknown is its whole table.
 TABLE_SOURCE = re.compile("table-[0-9a-f]{16}")
 HELD = "held by a flag"
+_TEXTS = ("text", "roman", "_former_text")
+# An imported cell that is a fraction, or an id too long for a phone number, has many digits and no contact.
+_SCORE_OR_ID = re.compile(r"-?\d{1,3}\.\d+(?:e-?\d+)?|[\da-f-]{16,}")
 # A transcript's label for someone whom it does not name: SPEAKER_00, Speaker B, S1, 2, MAN 2, Host.
 _NAMELESS = (
     r"(?i)(?:(?:un(?:known|identified)|off-?screen)[ _]?)?"
@@ -58,13 +64,15 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     With `masked`, the text is as an export holds it. `recording` is what a row is grouped by: its video,
     or the video or call that a corpus's file was cut from. A comment whose video is unknown has none.
     `_former_text` is the raw transcript of a row that is `_corrected`, and `_recogniser` is what made it.
-    `_masked` says whether masking changed the text, and `_withheld_clip` whether the clip speaks a contact.
-    `_kept` is JSON, with the columns that an import carried along.
+    `_kept` is JSON, with the columns that an import carried along. `_masked` says whether masking changed the
+    text. `_silences` is JSON, with the start and end of each redacted stretch. Where those are estimated,
+    the row has a `_withheld_clip`, and is `_unreleasable` if rebuilding it would bring the words back.
     """
     recipe, repeats = workspace.recipe, find_repeats(workspace)
     with snapshot(workspace):
         frame, sources = exports.labelled_items(workspace), exports.source_details(workspace)
         unlabelled = exports.unlabelled_items(workspace)
+        redactor = Redactor(workspace) if masked else None
 
     held = _held_items(frame) | _held_items(unlabelled)
     reasons = unlabelled["reason"][~unlabelled["id"].isin(held)]
@@ -96,9 +104,10 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
         left_out["labelled for other tasks or constraints than the recipe has now"] = unfitting
     frame = frame[fits].sort_values("id", ignore_index=True)
 
-    frame = frame.assign(_masked=False, _withheld_clip=False)
-    if masked and recipe.export.mask_personal is not False:
-        frame = _masked(frame, recipe)
+    no_text = pd.Series(index=frame.index, dtype="str")
+    frame = frame.assign(_masked=False, _silences=no_text, _withheld_clip=False, _unreleasable=False)
+    if redactor:
+        frame = _masked(frame, recipe, redactor)
     return LabelledRows(frame, left_out, repeats.pairs, held, repeats.theme_items)
 
 
@@ -111,29 +120,45 @@ def known_speakers(frame: pd.DataFrame) -> pd.Series:
     return frame["speaker"].mask(is_local, local).fillna(of_file)
 
 
-def _masked(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
-    is_written = recipe.unit == "comment"
-    mask = mask_personal if is_written or recipe.export.mask_personal else mask_contacts
-    text = map_distinct(frame["text"], mask)
-    same = frame["roman"] == frame["text"]
-    roman = map_distinct(frame["roman"].mask(same), mask).mask(same, text)
-    changed = (text != frame["text"]) | (roman.notna() & (roman != frame["roman"]))
-    former = map_distinct(frame["_former_text"], mask)
-    in_text, in_former = _has_contact(text) | _has_contact(roman), _has_contact(former)
-    # A transcriber may write a number in a way that masking does not find, and only its correction shows it.
-    former = former.mask(in_text & ~in_former)
-    kept = map_distinct(
-        frame["_kept"], lambda cells: json.dumps({k: mask(v) for k, v in json.loads(cells).items()})
-    )
-    frame = frame.assign(text=text, roman=roman, _former_text=former, _kept=kept, _masked=changed)
-    if not is_written and recipe.modalities != ("text",):
-        # Taking a number out of the transcript does not take it out of the sound.
-        frame["_withheld_clip"] = in_text | in_former
-    return frame
+def _masked(frame: pd.DataFrame, recipe: Recipe, redactor: Redactor) -> pd.DataFrame:
+    """The rows without their redacted words, and without mentions where the recipe masks those."""
+    setting, written = recipe.export.mask_personal, frame["text"]
+    masks_mentions = setting or (setting is None and recipe.unit == "comment")
+    if masks_mentions:
+        frame = frame.assign(**{name: _without_mentions(frame[name]) for name in _TEXTS})
+
+    def mask_kept(item: str, stored: str) -> str:
+        cells = json.loads(stored)
+        for name, cell in cells.items():
+            if not _SCORE_OR_ID.fullmatch(cell):
+                cells[name] = redactor.remark(item, mask_mentions(cell) if masks_mentions else cell)
+        return json.dumps(cells)
+
+    is_redacted, rows = frame["id"].isin(redactor.items), []
+    for id, text, roman, former, kept in as_records(frame.loc[is_redacted, ["id", *_TEXTS, "_kept"]]):
+        item = redactor.items[id]
+        is_curated = any(not redaction.contact for redaction in item.redactions)
+        withheld = not item.is_measured and recipe.modalities != ("text",)
+        rows.append(
+            (
+                *redactor.transcript(id, text, roman),
+                former and redactor.mask(id, former),
+                kept and mask_kept(id, kept),
+                json.dumps(list(chain(*item.silences))) if item.is_measured else None,
+                withheld,
+                withheld or (is_curated and not item.is_measured),
+            )
+        )
+    frame = frame.assign(_kept=map_distinct(frame["_kept"].mask(is_redacted), partial(mask_kept, "")))
+    names = [*_TEXTS, "_kept", "_silences", "_withheld_clip", "_unreleasable"]
+    for name, values in zip(names, zip(*rows, strict=True), strict=False):
+        frame.loc[is_redacted, name] = pd.array(values, frame[name].dtype)
+    return frame.assign(_masked=frame["text"] != written)
 
 
-def _has_contact(masked: pd.Series) -> pd.Series:
-    return masked.str.contains(f"{EMAIL}|{PHONE}", na=False)
+def _without_mentions(texts: pd.Series) -> pd.Series:
+    has_sign = texts.str.contains("[@\uff20]", na=False)
+    return texts.mask(has_sign, map_distinct(texts.where(has_sign), mask_mentions))
 
 
 def _held_items(items: pd.DataFrame) -> frozenset[str]:

@@ -1,73 +1,215 @@
-"""Hide what identifies a person in a text: mentions, e-mail addresses and phone numbers."""
+"""Finding and hiding what identifies a person in a text: phone numbers, e-mail addresses and mentions.
 
-from itertools import pairwise
+The rule for contacts errs on the safe side, since a curator can lift what it finds:
+
+- A phone number is eight or more digits in a row, in figures or in English or Hindi words, whatever spaces,
+  punctuation or hesitations part them. Dates, clock times and round numbers such as 10000000 are left.
+- An e-mail address is a name, then "@", "at" or "at the rate", and then a domain or a mail provider.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import groupby
+from typing import NamedTuple
 
 import regex
 
 from toxcurate.text.disguises import is_disguised_insult
+from toxcurate.text.wordlists import read_spellings
 
-MENTION, EMAIL, PHONE = "@user", "<email>", "<phone>"
+MENTION, EMAIL, PHONE, REDACTED = "@user", "<email>", "<phone>", "<redacted>"
+FEWEST_DIGITS = 8
+
+_CLOCK_TIME = r"(?<![\d:])\d\d?(?::[0-5]\d){1,2}(?!:?\d)"
+_DATE = r"(?<![\d./-])(?:[0-3]?\d[-./][0-3]?\d[-./](?:19|20)\d\d|(?:19|20)\d\d-\d\d-\d\d)(?![-./]?\d)"
+_WORD_OR_FIGURES = regex.compile(rf"\p{{L}}[\p{{L}}\p{{M}}]*|{_CLOCK_TIME}|{_DATE}|\p{{N}}+")
+_NO_NUMBER = "x"  # stands for any other word in a string of digits
+_ENOUGH_DIGITS_OR_SIGN = regex.compile(rf"[^{_NO_NUMBER}@]{{{FEWEST_DIGITS}}}|@")
+_OPENING = regex.compile(r"(?r)\+ ?")
+_SHORT_VOWELS = str.maketrans("wzbीूईऊबॉ", "vjvिुइउवा", "ँंः़्")
+_SPELLING_DIFFERENCE = regex.compile(r"(?<=(.))\1|(?<=[aeiou])h$")
 
 # Lengths are the limits of RFC 5321 and of YouTube's handles; they also keep matching linear.
-_EMAIL = regex.compile(
-    r"[\w.%+-]{1,64}(?:@|\s?[\[(]at[\])]\s?)(?:[\w-]{1,63}(?:\.|\s?[\[(]dot[\])]\s?)){1,6}[a-z]{2,24}"
-    r"|[\w.%+-]{1,64}\s?@\s?(?:g\s?mail|yahoo|hotmail|outlook|rediffmail)\b(?:\s?\.\s?(?:com|in)\b)?",
+_WRITTEN_ADDRESS = r"[\w.%+-]{1,64}@(?:[\w-]{1,63}\.){1,6}[a-z]{2,24}"
+_AT = (
+    r"(?:[@\uff20]|[\[(] ?at ?[\])]"
+    r"|\b(?:at|एट|ऐट)(?:[ -]?(?:the|द|दी|दा)[ -]?(?:rate|रेट)(?: (?:of|ऑफ़?))?)?\b)[ ,]{0,3}"
+)
+_DOT_WORD = r"(?:[,.]? [\[(]?|[\[(])(?:dot|डॉट|डाट|डोट)[\])]?,? ?"
+_ENDING = r"(?:com|org|net|edu|gov|in|co|io|uk|info|कॉम|काम|कोम|इन|को)\b"
+_PROVIDER = (
+    r"(?:[gj][ -]?mail|yahoo|hot ?mail|outlook|rediff(?: ?mail)?|icloud|proton ?mail"
+    r"|जी[ -]?मेल|याहू|हॉट ?मेल|आउटलुक)"
+)
+_DOT = rf"(?:{_DOT_WORD}| \. ?|\.)"
+# What follows the name, in an address that is spoken or written with spaces.
+_SPOKEN_DOMAIN = (
+    rf"{_AT}(?:[\w-]{{1,63}} )??(?:[\w-]{{1,63}}{_DOT}){{1,6}}(?:{_ENDING}|(?<={_DOT_WORD})\w{{2,24}})"
+    rf"|{_AT}{_PROVIDER}\b(?:(?:{_DOT}|\. ){_ENDING})*"
+    rf"|{_PROVIDER}(?:(?:{_DOT}|\. ){_ENDING})+"
+)
+_WRITTEN_EMAIL = regex.compile(_WRITTEN_ADDRESS, regex.IGNORECASE)
+_SPOKEN_EMAIL = regex.compile(_SPOKEN_DOMAIN, regex.IGNORECASE)
+# Every address has a word that holds one of these, as does a mask that somebody typed.
+_SIGN = regex.compile(
+    rf"[@\uff20]|\.{_ENDING}|^\.$|dot|डॉट|डाट|डोट|mail|मेल|{_PROVIDER}|{EMAIL}|{PHONE}|{REDACTED}",
     regex.IGNORECASE,
 )
+_NAME_WORD_BEFORE = regex.compile(r"(?r)([\w.%+-]{1,64})[ ,]{0,3}")
+_JOINS_A_NAME = frozenset({"dot", "underscore", "dash", "hyphen", "डॉट", "डाट", "अंडरस्कोर"})
+_LEADS_TO_A_NAME = frozenset(
+    """to is at on me us or and it's its id mail email e-mail address write contact
+    hai par pe ko karo karein है पर पे को करो करें मेल ईमेल आईडी""".split()  # noqa: SIM905
+)
+_WORDS_IN_A_NAME, _MOST_PARTS_OF_A_NAME = 3, 64
+
 # Not after a Latin letter ("b@stard" is a disguised word), and not a time or price ("@5pm", "@2:30").
-_MENTION = regex.compile(
+_MENTION = (
     r"(?<![a-z0-9*#$%])[@\uff20]"
     r"(?!\d{1,4}(?:[:.]\d\d){0,2}(?:[ap]m|k|m)?(?![\w-]))"
-    r"\w(?:[\w.\u00b7-]{0,98}\w)?",
-    regex.IGNORECASE,
+    r"\w(?:[\w.\u00b7-]{0,98}\w)?"
 )
-_EMAIL_OR_MENTION = regex.compile(f"(?P<email>{_EMAIL.pattern})|{_MENTION.pattern}", regex.IGNORECASE)
-# Groups of digits, as people separate them. Which of them are phone numbers is decided in code.
-# A date or a clock time is matched on its own, so that it never joins the digits beside it.
-_DATE_OR_TIME = r"(?:\d\d?[-./]\d\d?[-./](?:19|20)\d\d|(?:19|20)\d\d-\d\d-\d\d|\d\d?(?::\d\d)+)(?!\d)"
-_DECIMAL = r"\d{1,3}\.[1-5]\d{5,}"  # From 6 up it may be a numbered list of mobiles.
-_DIGIT_RUN = regex.compile(
-    rf"(?P<other>{_DATE_OR_TIME}|{_DECIMAL})|(?:\((?=\+?\d{{1,5}}\)))?(?:\+ ?)?\d+"
-    rf"(?:(?:\) ?-?| ?\(| ?[-\u2013] ?|[ .\u00a0])(?!{_DATE_OR_TIME})\d+)*"
+_EMAIL_OR_MENTION = regex.compile(
+    rf"(?P<email>{_WRITTEN_ADDRESS}|[@\uff20]{_PROVIDER}\b)|{_MENTION}", regex.IGNORECASE
 )
-_GROUP = regex.compile(r"\d+")
-_COUNTED = regex.compile(
-    r" ?(?:%|(?:views?|likes?|dislikes?|subs|subscribers?|times|years?|rs|rupees|crores?|cr)\b)",
-    regex.IGNORECASE,
-)
-_MOST_DIGITS = 15  # ITU-T E.164
-_COMMON_DOMAIN = regex.compile(r"\.(?:com|org|net|edu|gov|in|co|io|uk)\b", regex.IGNORECASE)
+_COMMON_DOMAIN = regex.compile(rf"\.{_ENDING}", regex.IGNORECASE)
 # The word that an @ stands in, with the signs that people write for letters.
 _WORD_BEFORE = regex.compile(r"(?r)[\w@$*]{0,30}")
 _WORD_FROM = regex.compile(r"(?:[\w@$*-]|!(?=\w)){1,30}")
+_MASK = regex.compile(f"{EMAIL}|{PHONE}|{REDACTED}")
+
+
+class Masked(NamedTuple):
+    """The characters `text[start:end]`, and the mask that takes their place."""
+
+    start: int
+    end: int
+    mask: str
 
 
 def mask_personal(text: str) -> str:
     """Replace mentions, e-mail addresses and phone numbers with `@user`, `<email>` and `<phone>`."""
-    return _mask_phones(_mask_handles(_mask_emails(text)))
+    return mask_contacts(mask_mentions(text))
 
 
 def mask_contacts(text: str) -> str:
     """Replace e-mail addresses and phone numbers alone, for speech, which mentions no account."""
-    return _mask_phones(_mask_emails(text))
+    return apply_masks(text, find_contacts(text))
 
 
-def _mask_emails(text: str) -> str:
-    return str(_EMAIL.sub(_mask_email, text)) if any(sign in text for sign in "@[(") else text
+def mask_mentions(text: str) -> str:
+    """Replace mentions alone. An e-mail address stays whole, so that `find_contacts` still finds it."""
+    if "@" not in text and "\uff20" not in text:
+        return text
+    return str(_EMAIL_OR_MENTION.sub(lambda found: found["email"] or _mask_mention(found), text))
 
 
-def _mask_handles(text: str) -> str:
-    return str(_MENTION.sub(_mask_mention, text)) if "@" in text or "\uff20" in text else text
+def apply_masks(text: str, parts: Iterable[Masked]) -> str:
+    pieces: list[str] = []
+    position = 0
+    for start, end, mask in joined_masks(text, parts):
+        pieces += [text[position:start], mask]
+        position = end
+    return "".join(pieces) + text[position:]
 
 
-def _mask_email(found: "regex.Match[str]") -> str:
-    """An insult before a full stop without its space, as in "b@stard.go away", has an address's shape."""
-    written: str = found.group()
-    if "@" not in written or _COMMON_DOMAIN.search(written):
-        return EMAIL
-    return (
-        written if is_disguised_insult(_word_at(found.string, found.start() + written.index("@"))) else EMAIL
-    )
+def joined_masks(text: str, parts: Iterable[Masked]) -> list[Masked]:
+    """In order. Parts that overlap, or that have the same mask and no word between them, become one."""
+    joined: list[Masked] = []
+    for part in sorted(parts):
+        last = joined[-1] if joined else None
+        if last and (
+            part.start < last.end
+            or (part.mask == last.mask and not any(map(str.isalnum, text[last.end : part.start])))
+        ):
+            joined[-1] = last._replace(end=max(last.end, part.end))
+        else:
+            joined.append(part)
+    return joined
+
+
+def may_hold_contact(text: str) -> bool:
+    """A quick test, which every text passes in which `find_contacts` finds something."""
+    return bool(_ENOUGH_DIGITS_OR_SIGN.search("".join(map(_outline, text.split()))))
+
+
+def find_contacts(text: str) -> list[Masked]:
+    """Phone numbers and e-mail addresses, in order. A mask that is in the text already counts as one."""
+    if not may_hold_contact(text):
+        return []
+    typed = [Masked(found.start(), found.end(), found.group()) for found in _MASK.finditer(text)]
+    return sorted([*find_numbers(text, FEWEST_DIGITS), *_find_addresses(text), *typed])
+
+
+def find_numbers(text: str, fewest_digits: int) -> Iterator[Masked]:
+    """Each run of at least this many digits, unless all of them after the first are the same."""
+    read = ((word, _digits(word.group())) for word in _WORD_OR_FIGURES.finditer(text))
+    for is_number, group in groupby(read, lambda pair: pair[1] != _NO_NUMBER):
+        run = [(word, digits) for word, digits in group if digits] if is_number else []
+        number = "".join(digits for _, digits in run)
+        is_round = len(number) >= FEWEST_DIGITS and len(set(number[1:])) == 1
+        if len(number) >= fewest_digits and not is_round:
+            start, end = run[0][0].start(), run[-1][0].end()
+            if plus := _OPENING.match(text, 0, start):
+                start = plus.start()
+            if text[start - 1 : start] == "(" and ")" in text[start:end]:
+                start -= 1
+            yield Masked(start, end, PHONE)
+
+
+@lru_cache(maxsize=1 << 17)
+def _outline(piece: str) -> str:
+    """The digits in a piece of text that has no spaces, and "@" if it may be part of an address."""
+    digits = "".join(map(_digits, _WORD_OR_FIGURES.findall(piece)))
+    return f"{digits}@" if _SIGN.search(piece) else digits
+
+
+def _digits(word: str) -> str:
+    """The digits that a word stands for, which are none for a hesitation, or else `_NO_NUMBER`."""
+    if word.isnumeric() and not word.isalpha():
+        return "".join(str(unicodedata.digit(figure, 0)) for figure in word)
+    return _number_words().get(_loosely(word), _NO_NUMBER)
+
+
+@cache
+def _number_words() -> dict[str, str]:
+    return {_loosely(word): digits for word, digits in read_spellings("numbers").items()}
+
+
+def _loosely(word: str) -> str:
+    """The word without what its spellings differ in, so that "paanch" and "panch" are one."""
+    word = unicodedata.normalize("NFKD", word).lower().replace("ee", "i").replace("oo", "u")
+    return str(_SPELLING_DIFFERENCE.sub("", word.translate(_SHORT_VOWELS)))
+
+
+def _find_addresses(text: str) -> Iterator[Masked]:
+    written = list(_WRITTEN_EMAIL.finditer(text))
+    for found in written:
+        # An insult before a full stop without its space, as in "b@stard.go away", has an address's shape.
+        at = found.start() + found.group().index("@")
+        if _COMMON_DOMAIN.search(found.group()) or not is_disguised_insult(_word_at(text, at)):
+            yield Masked(found.start(), found.end(), EMAIL)
+    taken = {position for found in written for position in range(*found.span())}
+    spaced = regex.sub(r"\s", " ", text)
+    for found in _SPOKEN_EMAIL.finditer(spaced):
+        if found.end() - 1 not in taken:
+            yield Masked(_start_of_name(spaced, found.start()), found.end(), EMAIL)
+
+
+def _start_of_name(text: str, end: int) -> int:
+    """Where the spoken name before `end` starts: a few words, with any numbers, single letters and dots."""
+    start, words, is_joined = end, 0, True
+    for _ in range(_MOST_PARTS_OF_A_NAME):
+        if not (found := _NAME_WORD_BEFORE.match(text, 0, start)):
+            break
+        word = found[1].lower()
+        if not is_joined and (word in _LEADS_TO_A_NAME or word.endswith(".") or words >= _WORDS_IN_A_NAME):
+            break
+        start, is_joined = found.start(), word in _JOINS_A_NAME
+        if not (is_joined or len(word) == 1 or _NO_NUMBER not in _outline(word)):
+            words += 1
+    return start
 
 
 def _mask_mention(found: "regex.Match[str]") -> str:
@@ -79,75 +221,3 @@ def _mask_mention(found: "regex.Match[str]") -> str:
 def _word_at(text: str, position: int) -> str:
     parts = _WORD_BEFORE.match(text, 0, position), _WORD_FROM.match(text, position)
     return "".join(part.group() for part in parts if part)
-
-
-def _mask_phones(text: str) -> str:
-    return str(_DIGIT_RUN.sub(_mask_run, text))
-
-
-def mask_mentions(text: str) -> str:
-    """Replace mentions alone. An e-mail address stays whole, so that `mask_personal` still finds it."""
-    if "@" not in text and "\uff20" not in text:
-        return text
-    return str(_EMAIL_OR_MENTION.sub(lambda found: found["email"] or _mask_mention(found), text))
-
-
-def _mask_run(run: "regex.Match[str]") -> str:
-    """Mask each phone number in a run of digit groups, which may also hold a year or two numbers."""
-    text: str = run.group()
-    if len(text) < 8 or run["other"]:
-        return text
-    groups = list(_GROUP.finditer(text))
-    if _COUNTED.match(run.string, run.end()):
-        groups.pop()
-    pieces, kept_from, first = [], 0, 0
-    while first < len(groups):
-        last = _phone_end(text, groups, first)
-        if last is None:
-            first += 1
-            continue
-        pieces += [text[kept_from : groups[first].start() if first else 0], PHONE]
-        kept_from, first = groups[last].end(), last + 1
-    return "".join(pieces) + text[kept_from:]
-
-
-def _phone_end(text: str, groups: "list[regex.Match[str]]", first: int) -> int | None:
-    """The last group of the longest phone number that starts at group `first`, if one does."""
-    international = first == 0 and "+" in text[:2]
-    whole_run = first == 0 and len(groups) <= _MOST_DIGITS
-    for last in reversed(range(first, min(first + _MOST_DIGITS, len(groups)))):
-        parts = [group.group() for group in groups[first : last + 1]]
-        # Short groups are a number spelt out only when they are all there is; else it is a list.
-        if len(parts) > 4 and not (whole_run and last == len(groups) - 1):
-            continue
-        written = text[groups[first].start() : groups[last].end()]
-        if _is_phone(parts, written, international):
-            return last
-    return None
-
-
-def _is_phone(parts: list[str], written: str, international: bool) -> bool:
-    digits = "".join(str(int(digit)) for part in parts for digit in part)
-    if not 8 <= len(digits) <= _MOST_DIGITS or len(set(digits)) == 1 or digits.endswith("0" * 7):
-        return False
-    if international:
-        return True
-    sizes = [len(part) for part in parts]
-    if _is_decimal_or_count(parts, written):
-        return False
-    if regex.fullmatch(r"(?:0|91|091|0091)?[6-9]\d{9}", digits):  # an Indian mobile
-        return True
-    if regex.fullmatch(r"0[1-9]\d{8,9}|00[1-9]\d{8,12}", digits):  # with a trunk or exit prefix
-        return len(parts) <= 4
-    if sizes in ([3, 3, 4], [1, 3, 3, 4], [4, 3, 4]):  # North American and toll-free grouping
-        return True
-    return len(parts) == 1 and 10 <= len(digits) <= 13 and not digits.endswith("0" * 5)
-
-
-def _is_decimal_or_count(parts: list[str], written: str) -> bool:
-    if len(parts) == 2 and "." in written and len(parts[0]) != len(parts[1]):
-        return True
-    if written.count(".") * 2 == len(parts) and all(len(part) <= 2 for part in parts):
-        return True  # timestamps: 6.15 7.30 8.45
-    steps = {int(after) - int(before) for before, after in pairwise(parts)}
-    return len(parts) > 2 and len(steps) == 1  # counting: 60 70 80 90 100

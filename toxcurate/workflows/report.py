@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,12 @@ from toxcurate.annotate.prevalence import Prevalence, prevalence
 from toxcurate.annotate.quality import annotator_quality
 from toxcurate.annotate.state import Gate, all_gates
 from toxcurate.annotate.votes import Votes, independent_votes
+from toxcurate.curate.redactions import Redactor
 from toxcurate.errors import CurateError
 from toxcurate.files import write_text
 from toxcurate.schemas.records import Item
 from toxcurate.schemas.tasks import Task
-from toxcurate.text.masking import mask_personal
+from toxcurate.text.masking import mask_mentions
 from toxcurate.wording import counted
 from toxcurate.workflows.report_funnel import funnel
 from toxcurate.workflows.status import status
@@ -31,6 +32,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import everyone
 from toxcurate.workspace.queries.counts import answers_by_day, count_labels_by, stored_label
 from toxcurate.workspace.queries.items import get_items
+from toxcurate.workspace.queries.outputs import writing_output
 from toxcurate.workspace.queries.rows import snapshot
 from toxcurate.workspace.queries.sources import get_source
 
@@ -74,13 +76,14 @@ def write_report(workspace: Workspace, out: str | Path | None = None) -> Path:
         raise CurateError(f"{path} is neither a folder nor an .html file. Give a name such as {REPORT_FILE}.")
     if path.is_file() and _END_OF_TITLE not in path.read_bytes():
         raise CurateError(f"{path} exists, and is not a report. Choose another name, or delete it first.")
-    write_text(path, render_report(workspace))
+    with snapshot(workspace):
+        facts = _gather(workspace)
+    with writing_output(workspace, "report", path, (item.source for _, item, *_ in facts["disputes"])):
+        write_text(path, _render(facts))
     return path
 
 
-def render_report(workspace: Workspace) -> str:
-    with snapshot(workspace):
-        facts = _gather(workspace)
+def _render(facts: dict[str, Any]) -> str:
     pages = Environment(
         loader=PackageLoader(__package__, "report_page"),
         autoescape=True,
@@ -93,7 +96,6 @@ def render_report(workspace: Workspace) -> str:
         percent=lambda share: "–" if share is None else f"{share:.1%}",
         fixed=lambda value, places=2: "–" if value is None else f"{value:.{places}f}",
         clock=lambda seconds: str(timedelta(seconds=round(seconds))),
-        masked=mask_personal,
         counted=counted,
         title_in=lambda name, task: task.title_of(name),
     )
@@ -130,12 +132,21 @@ def _answers_by_day(workspace: Workspace) -> list[tuple[date, int]]:
 
 
 def _disputes(workspace: Workspace) -> Iterator[tuple[Dispute, Item, str, dict[str, str], str | None]]:
-    """Each with its item, its source's title or id, and its label and method unless it is unresolved."""
+    """Each with its masked item, its source's title or id, and its label and method if it has them."""
     disputes, read = disputed_items(workspace, MOST_DISPUTES), class_reader(workspace.recipe)
-    for dispute, item in zip(disputes, get_items(workspace, (d.item for d in disputes)), strict=True):
+    ids = [dispute.item for dispute in disputes]
+    redactor = Redactor(workspace, ids)
+    for dispute, item in zip(disputes, get_items(workspace, ids), strict=True):
+        text, roman = redactor.transcript(item.id, mask_mentions(item.text), mask_mentions(item.roman))
         source = get_source(workspace, item.source)
         classes, method = stored_label(workspace, item.id) or ("{}", None)
-        yield dispute, item, (source and source.title) or item.source, read(classes), method
+        yield (
+            dispute,
+            replace(item, text=text, roman=roman),
+            (source and source.title) or item.source,
+            read(classes),
+            method,
+        )
 
 
 def class_balance(workspace: Workspace) -> dict[str, dict[str, int]]:

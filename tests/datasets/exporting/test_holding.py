@@ -66,7 +66,7 @@ def test_nothing_is_split_when_everything_is_held(workspace):
         split_workspace(workspace)
 
 
-def test_spoken_contacts_are_masked_and_their_clips_withheld(workspace, tmp_path):
+def test_contacts_without_word_times_are_masked_and_their_clips_withheld(workspace, tmp_path):
     items = add_clips(workspace, make_videos(tmp_path, 2))
     phone, email, mended, plain = (item.id for item in items)
     workspace.db.execute("UPDATE items SET text = 'it is 91234 56780' WHERE id = ?", [mended])
@@ -85,7 +85,7 @@ def test_spoken_contacts_are_masked_and_their_clips_withheld(workspace, tmp_path
         "that @ss paid 250000 rupees in 2019",
     ]
     # The first two raw texts may hold the contact in a form that masking does not find.
-    assert list(rows["raw_text"].fillna("")) == ["", "", "it is <phone>", items[3].text]
+    assert list(rows["raw_text"].fillna("")) == ["<phone>", "<email>", "it is <phone>", items[3].text]
     assert "<phone>" in rows["roman"][phone] and "<email>" in rows["roman"][email]
     assert list(rows["flags"]) == [["withheld_clip"]] * 3 + [[]]
     assert {path.stem for path in (out / "clips").iterdir()} == {plain} and result.missing_media == 0
@@ -93,7 +93,7 @@ def test_spoken_contacts_are_masked_and_their_clips_withheld(workspace, tmp_path
 
     (result,) = tc.export(workspace, out, release=True)
     assert list(tc.read_dataset(out).rows["id"]) == [plain]
-    assert result.left_out == {"held for a spoken phone number or address": 3}
+    assert result.left_out == {"held for redacted words without times": 3}
 
     tc.export(configure(workspace, export={"mask_personal": False}), out, format="jsonl")
     assert {path.stem for path in (out / "clips").iterdir()} == set(rows.index)

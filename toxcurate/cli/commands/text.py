@@ -1,17 +1,43 @@
-"""`curate text`: romanise and tag lines from stdin."""
+"""`curate redact`, and `curate text`, which romanises and tags lines from stdin."""
 
 import io
 import sys
 from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Argument, Option
 
 import toxcurate as tc
-from toxcurate.cli.options import Commands, wants_json
-from toxcurate.cli.printing import print_json
+from toxcurate.cli.options import Commands, open_workspace, wants_json
+from toxcurate.cli.printing import print_json, print_notes, print_rows
 from toxcurate.errors import CurateError
 
+redacting = Commands()
 app = Commands(
     name="text", no_args_is_help=True, help="Romanise Hindi and tag words by language, line by line."
 )
+
+
+@redacting.command()
+def redact(
+    item: Annotated[str | None, Argument(metavar="[ITEM]", help="An item's id.", show_default=False)] = None,
+    words: Annotated[
+        list[str] | None, Argument(metavar="[WORDS]", help="Words that it has in a row.", show_default=False)
+    ] = None,
+    lift: Annotated[
+        bool, Option("--lift", help="Lift the redaction of the words, or all of the item's.")
+    ] = False,
+) -> None:
+    """Mask a few words in all that leaves the workspace, and silence them.
+
+    Phone numbers and e-mail addresses are redacted without asking. Without WORDS, this lists the redactions.
+
+    Example: curate redact i3f2a9c41d07be655 Rahul Verma
+    """
+    print_rows(tc.redact(open_workspace(), item, words or (), lift=lift), exact=True)
+    if lift or words:
+        done = "Lifted" if lift else "Redacted"
+        print_notes(f"{done}. This reaches annotators at the next sync, and the next export.")
 
 
 @app.command()

@@ -1,13 +1,13 @@
 """Writing clips, on every core: H.264 and AAC in mp4 for browsers, and 16 kHz mono WAV for models.
 
 Where the source is H.264 already, the frames from a clip's first key frame are copied, and only those around
-them are encoded. The same source and span give the same bytes.
+them are encoded. The same source, span and silences give the same bytes.
 """
 
 import os
 import threading
 import wave
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -61,14 +61,18 @@ class ClipWriter(ExitStack):
         self.source = source
         self.info = probe(source)
 
-    def write_audio(self, start: float, end: float, path: Path) -> None:
+    def write_audio(
+        self, start: float, end: float, path: Path, silences: Sequence[tuple[float, float]] = ()
+    ) -> None:
         """A source without sound gives silence."""
-        samples = self._sound(start, end, SAMPLE_RATE)
+        samples = self._sound(start, end, SAMPLE_RATE, silences)
         with atomic_path(path) as partial:
             write_wav(partial, [samples])
 
-    def write_video(self, start: float, end: float, path: Path) -> None:
-        samples = self._sound(start, end, _AAC_RATE)
+    def write_video(
+        self, start: float, end: float, path: Path, silences: Sequence[tuple[float, float]] = ()
+    ) -> None:
+        samples = self._sound(start, end, _AAC_RATE, silences)
         pictures, period = self._pictures, float(1 / self._pictures.rate)
         # Each new frame takes the picture at its middle, so none is more than half a frame early or late.
         count = max(1, round((end - start) / period))
@@ -96,16 +100,20 @@ class ClipWriter(ExitStack):
     def _recording(self) -> Recording:
         return self.enter_context(open_recording(self.source))
 
-    def _sound(self, start: float, end: float, rate: int) -> Samples:
+    def _sound(self, start: float, end: float, rate: int, silences: Sequence[tuple[float, float]]) -> Samples:
         if not (0 <= start < min(end - 0.001, self.info.duration) and end - start <= MAX_CLIP_SECONDS):
             raise MediaError(
                 "bad-span",
                 f"Cannot cut {start:g} to {end:g} s from {self.source.name}, which lasts "
                 f"{self.info.duration:g} s. A clip starts inside it, and lasts at most {MAX_CLIP_SECONDS} s.",
             )
-        if self.info.has_audio:
-            return read_audio(self.source, start, end, rate)
-        return np.zeros(round(end * rate) - round(start * rate), np.float32)
+        if not self.info.has_audio:
+            return np.zeros(round(end * rate) - round(start * rate), np.float32)
+        samples = read_audio(self.source, start, end, rate)
+        for silence in silences:
+            first, last = (round(min(max(time, start), end) * rate) - round(start * rate) for time in silence)
+            samples[first:last] = 0
+        return samples
 
 
 def write_wav(path: Path, pieces: Iterable[Samples]) -> None:
@@ -133,6 +141,7 @@ class Cut:
     start: float
     end: float
     files: dict[str, Path]  # by "video" and "audio"; a file that exists already is left as it is
+    silences: Sequence[tuple[float, float]] = ()  # starts and ends, in the source's seconds
 
 
 Encoded = list[tuple[Cut, MediaError | None]]
@@ -189,7 +198,7 @@ def _encode(media: Path, cuts: list[Cut], stop: threading.Event) -> Encoded:
                 for kind, path in cut.files.items():
                     if not is_there(path):
                         write = writer.write_video if kind == "video" else writer.write_audio
-                        write(cut.start, cut.end, path)
+                        write(cut.start, cut.end, path, cut.silences)
                 results.append((cut, None))
             except MediaError as error:
                 results.append((cut, error))

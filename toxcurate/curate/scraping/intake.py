@@ -7,13 +7,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from toxcurate.curate.clips import safe_name
 from toxcurate.curate.copies import find_themes, store_fingerprint
 from toxcurate.curate.media.encoding import is_there
 from toxcurate.curate.media.landmarks import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo
 from toxcurate.curate.media.recording import MediaError
-from toxcurate.files import atomic_path
+from toxcurate.files import atomic_path, safe_name
 from toxcurate.schemas.flags import DUPLICATE_RECORDING
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.wording import counted

@@ -20,7 +20,7 @@ from toxcurate.schemas.flags import WITHHELD_CLIP
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
 from toxcurate.tables.own_exports import MANIFEST_FILE, RECIPE_FILE
-from toxcurate.text.masking import EMAIL, MENTION, PHONE
+from toxcurate.text.masking import EMAIL, MENTION, PHONE, REDACTED
 from toxcurate.wording import counted
 
 CARD_FILE = "README.md"
@@ -42,7 +42,7 @@ def render_card(manifest: Manifest, recipe: Recipe, sources: pd.DataFrame) -> st
         *_statistics(manifest["statistics"], recipe),
         *_transcripts(manifest, recipe),
         _masking(manifest),
-        *withheld_clips(manifest),
+        *redacted_clips(manifest),
         *_labels(manifest, recipe),
         *_splits(manifest, recipe),
         *_credit(manifest, sources),
@@ -190,14 +190,27 @@ def _masking(manifest: Manifest) -> str:
     if not manifest["masked_texts"]:
         return ""
     changed = counted(manifest["masked_texts"], "text")
-    return f"Masking changed {changed}: `{PHONE}`, `{EMAIL}` or `{MENTION}` stands for a personal detail."
+    return (
+        f"Masking changed {changed}: `{PHONE}`, `{EMAIL}` or `{MENTION}` stands for a personal detail, and "
+        f"`{REDACTED}` for words that the curator took out."
+    )
 
 
-def withheld_clips(manifest: Manifest) -> list[str]:
-    if not manifest["withheld_clips"]:
-        return []
-    have = counted(manifest["withheld_clips"], "item has", "items have")
-    return [f"{have} the flag `{WITHHELD_CLIP}` and no clip, for a spoken phone number or e-mail address."]
+def redacted_clips(manifest: Manifest) -> list[str]:
+    """Sentences on the clips that were silenced or withheld."""
+    sentences = []
+    if manifest["silenced_clips"]:
+        clips = counted(manifest["silenced_clips"], "clip is", "clips are")
+        sentences.append(
+            f"{clips} silent where a phone number, an e-mail address or redacted words are said."
+        )
+    if manifest["withheld_clips"]:
+        have = counted(manifest["withheld_clips"], "item has", "items have")
+        sentences.append(
+            f"{have} the flag `{WITHHELD_CLIP}` and no clip, since a phone number, an e-mail address or "
+            "redacted words are said at a time that is not known exactly."
+        )
+    return sentences
 
 
 def _labels(manifest: Manifest, recipe: Recipe) -> list[str]:

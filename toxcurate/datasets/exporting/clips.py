@@ -2,16 +2,16 @@
 
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
 
-from toxcurate.curate.clips import safe_name
 from toxcurate.curate.media.fingerprint import fingerprint
 from toxcurate.datasets.reading import CLIPS_FOLDER, MEDIA
+from toxcurate.files import safe_name
 from toxcurate.progress import track
 from toxcurate.schemas.flags import MISSING_MEDIA, WITHHELD_CLIP
 from toxcurate.workspace import Workspace
@@ -23,13 +23,21 @@ ITEMS_PER_FOLDER = 4_000
 
 
 class Clips:
-    """The clips that these items have: each one's file, and its name in an export."""
+    """The clips that these items have: each one's file, and its name in an export.
 
-    def __init__(self, workspace: Workspace, item_ids: Sequence[str]) -> None:
+    `silenced` has the paths, by item and kind, that take the place of those items' own clips.
+    """
+
+    def __init__(
+        self, workspace: Workspace, item_ids: Sequence[str], silenced: Mapping[str, Mapping[str, str]]
+    ) -> None:
         self.files: dict[str, Path] = {}  # by name in the export
         self._names: dict[str, dict[str, str]] = {k: {} for k in MEDIA if k in workspace.recipe.modalities}
         self._copies: dict[str, Path] = {}
-        stored = stored_clips(workspace).reindex(item_ids).dropna(how="all")
+        stored = stored_clips(workspace).reindex(item_ids)
+        for kind in MEDIA:
+            stored.loc[list(silenced), kind] = [paths.get(kind) for paths in silenced.values()]
+        stored = stored.dropna(how="all")
         for kind, names in self._names.items():
             for place, (item, path) in enumerate(as_records(stored[kind].reset_index())):
                 if path and (file := workspace.path(path)).is_file():

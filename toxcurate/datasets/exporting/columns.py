@@ -21,6 +21,8 @@ from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, is_doubted
 from toxcurate.schemas.recipe import RESERVED_NAMES, Recipe
 from toxcurate.schemas.tasks import Task
 
+SILENCES_COLUMN = "silences"
+
 _BEFORE_LABELS = {
     "id": "The item's id, the same in every export",
     "text": "What is said or written, with accepted corrections",
@@ -73,6 +75,9 @@ def _own_meanings(recipe: Recipe) -> dict[str, str]:
         corrected: "yes where a person changed the transcript",
         confidence: "The expected share of words that the transcriber got right; none for a person's text",
         doubtful: "yes where annotators rejected the text, or the transcriber doubted it and nobody checked",
+        free_name(
+            SILENCES_COLUMN, recipe
+        ): "The start and end of each redacted stretch, in turn, as `start` and `end` count",
     }
     return meanings
 
@@ -123,6 +128,10 @@ def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
         columns[free_name(f"{name}_method", recipe)] = _strings(methods)
     codes, distinct = pd.factorize(frame["flags"])
     columns["flags"] = pa.array(map(json.loads, distinct), COLUMN_TYPES["list<string>"]).take(codes)
+    if frame["_silences"].notna().any():
+        codes, distinct = pd.factorize(frame["_silences"].fillna("null"))
+        silences = pa.array(map(json.loads, distinct), COLUMN_TYPES["list<float64>"])
+        columns[free_name(SILENCES_COLUMN, recipe)] = silences.take(codes)
     # A release has no text to describe.
     if recipe.unit != "comment" and frame["text"].notna().any():
         columns |= _transcript_columns(frame, transcript_columns(recipe))

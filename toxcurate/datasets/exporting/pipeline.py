@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from toxcurate.annotate.resolving import resolve_changes
-from toxcurate.curate.clips import ensure_clips
+from toxcurate.curate.clips import ensure_clips, silenced_clips
+from toxcurate.curate.redactions import Redactor
 from toxcurate.datasets.exporting.annotation import reading_annotation
-from toxcurate.datasets.exporting.card import caveats, leak_warning, withheld_clips
+from toxcurate.datasets.exporting.card import caveats, leak_warning, redacted_clips
 from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.folder import replacing
 from toxcurate.datasets.exporting.licences import standard_name
@@ -24,7 +27,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.changes import checkpoint, save_export
 from toxcurate.workspace.queries.exports import items_with_media
 from toxcurate.workspace.queries.judgments import has_judgments_or_gold
-from toxcurate.workspace.queries.written_folders import record_folder
+from toxcurate.workspace.queries.outputs import record_folder
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def export(
             exported = checkpoint(workspace)
             with reading_annotation(workspace) as annotation:
                 splittings = _split(workspace, options)
-                clips, failures = _encode(workspace, splittings)
+                clips, failures = _encode(workspace, splittings, options.release)
                 writer = Writer(workspace, options, clips, annotation().without(splittings[0].held))
             manifests = writer.write_runs(folder, splittings)
             record_folder(workspace, "export", out)
@@ -79,7 +82,7 @@ def export(
             notes=[
                 *caveats(manifest),
                 *leak_warning(manifest),
-                *withheld_clips(manifest),
+                *redacted_clips(manifest),
                 *manifest["notes"],
                 *filter(None, [splitting.large_group]),
             ],
@@ -100,30 +103,40 @@ def _split(workspace: Workspace, options: ExportOptions) -> list[Splitting]:
         as_latest=False,
     )
     if options.release:
-        splittings = list(map(_without_withheld_clips, splittings))
+        splittings = list(map(_without_unreleasable_rows, splittings))
     return [_with_few_shots(splitting, options) for splitting in splittings]
 
 
-def _encode(workspace: Workspace, splittings: list[Splitting]) -> tuple[Clips, list[Outcome]]:
-    """The clips of every run's rows, and the failures to make any."""
+def _encode(workspace: Workspace, splittings: list[Splitting], release: bool) -> tuple[Clips, list[Outcome]]:
+    """The clips of every run's rows, and the failures to make any.
+
+    A release holds no clips. It has the fingerprints of whole ones, by which a rebuilt source is checked.
+    """
     if workspace.recipe.modalities == ("text",):
-        return Clips(workspace, []), []
-    shown = (run.frame["id"][~run.frame["_withheld_clip"]].tolist() for run in splittings)
-    ids = sorted(set().union(*shown))
+        return Clips(workspace, [], {}), []
+    rows = pd.concat(run.frame.loc[~run.frame["_withheld_clip"], ["id", "_silences"]] for run in splittings)
+    ids = sorted(set(rows["id"].tolist()))
+    redacted = set() if release else set(rows["id"][rows["_silences"].notna()].tolist())
     # Imported rows whose corpus the researcher does not hold are expected to have no clip.
-    encoded = ensure_clips(workspace, filter(items_with_media(workspace).__contains__, ids))
-    return Clips(workspace, ids), [done for done in encoded if done.status == "failed"]
+    with_media = items_with_media(workspace)
+    encoded = ensure_clips(workspace, (id for id in ids if id in with_media and id not in redacted))
+    failures = [done for done in encoded if done.status == "failed"]
+    silenced: dict[str, dict[str, str]] = {}
+    if redacted:
+        silenced, unmade = silenced_clips(workspace, Redactor(workspace, redacted), sorted(redacted))
+        failures += unmade
+    return Clips(workspace, ids, {id: silenced.get(id, {}) for id in redacted}), failures
 
 
-def _without_withheld_clips(splitting: Splitting) -> Splitting:
-    """A release's row has no text to mask, and serves only to fetch its clip."""
-    withheld = splitting.frame["_withheld_clip"]
-    if not withheld.any():
+def _without_unreleasable_rows(splitting: Splitting) -> Splitting:
+    """A release cannot tell `rehydrate` what to mask and silence in a row whose word times are not known."""
+    unreleasable = splitting.frame["_unreleasable"]
+    if not unreleasable.any():
         return splitting
-    if withheld.all():
-        raise CurateError("Every clip speaks a phone number or an address. Export without --release.")
-    left_out = splitting.left_out | {"held for a spoken phone number or address": int(withheld.sum())}
-    return replace(splitting, frame=splitting.frame[~withheld].reset_index(drop=True), left_out=left_out)
+    if unreleasable.all():
+        raise CurateError("Every item has redacted words that cannot be silenced. Export without --release.")
+    left_out = splitting.left_out | {"held for redacted words without times": int(unreleasable.sum())}
+    return replace(splitting, frame=splitting.frame[~unreleasable].reset_index(drop=True), left_out=left_out)
 
 
 def _with_few_shots(splitting: Splitting, options: ExportOptions) -> Splitting:

@@ -115,6 +115,9 @@ class Writer:
             "left_out": splitting.left_out,
             "missing_media": int((has_no_clip & ~frame["_withheld_clip"]).sum()),
             "withheld_clips": int(frame["_withheld_clip"].sum()),
+            "silenced_clips": int(
+                (frame["_silences"].notna() & (frame["video"].notna() | frame["audio"].notna())).sum()
+            ),
             "masked_texts": None if options.release else int(frame["_masked"].sum()),
             "doubtful_texts": None if options.release else int(doubtful_texts(frame).sum()),
             "disputed_texts": None if options.release else int(disputed_texts(frame).sum()),

@@ -10,9 +10,10 @@ import pandas as pd
 from toxcurate.curate.media.fingerprint import parse_fingerprint
 from toxcurate.datasets import reading
 from toxcurate.datasets.exporting.card import caveats
+from toxcurate.datasets.exporting.columns import SILENCES_COLUMN
 from toxcurate.datasets.importing import import_files
 from toxcurate.datasets.importing.proposing import create_workspace
-from toxcurate.datasets.reading import Manifest
+from toxcurate.datasets.reading import Manifest, free_name
 from toxcurate.datasets.rows import labelled_rows
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
@@ -22,6 +23,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.store import RECIPE_FILE
 
 _MOST_VOTES = 1_000_000
+_DERIVED_FIELDS = ("classes", "votes", "silences")  # The other fields of a `ListedItem` are columns.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +41,7 @@ class ListedItem:
     fingerprint: str | None
     classes: dict[str, str]
     votes: dict[str, dict[str, float]]  # by task and class: a count, or else a share
+    silences: list[tuple[float, float]]  # the redacted stretches of its source that reach into it
 
 
 def workspace_for(root: str | Path, release: str | Path) -> Workspace:
@@ -107,12 +110,13 @@ def _listed_items(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> l
         raise CurateError("The release lists an item without its source. Fetch it again.")
     for text in frame["fingerprint"].dropna().unique():
         parse_fingerprint(text)
-    fields = [
-        field.name for field in dataclasses.fields(ListedItem) if field.name not in ("classes", "votes")
-    ]
+    fields = [field.name for field in dataclasses.fields(ListedItem) if field.name not in _DERIVED_FIELDS]
+    silences = free_name(SILENCES_COLUMN, written_for)
     questions = [name for name in recipe.allowed_answers if name in frame]
     voted = [task for task in written_for.tasks if f"{task.name}_votes" in frame]
     used = [*fields, *questions, *(f"{task.name}_{kind}" for task in voted for kind in ("votes", "soft"))]
+    if silences in frame:
+        used.append(silences)
     items = []
     # Through JSON, which turns every kind of missing value into None.
     for row in json.loads(frame[used].to_json(orient="records", double_precision=15)):
@@ -128,8 +132,26 @@ def _listed_items(frame: pd.DataFrame, written_for: Recipe, recipe: Recipe) -> l
         }
         if not all(0 < n <= _MOST_VOTES for counted in votes.values() for n in counted.values()):
             raise CurateError(f"Item {row['id']} has an impossible number of votes. Fetch the release again.")
-        items.append(ListedItem(**{name: row[name] for name in fields}, classes=classes, votes=votes))
+        stretches = _stretches(row["id"], row.get(silences) or [])
+        items.append(
+            ListedItem(
+                **{name: row[name] for name in fields}, classes=classes, votes=votes, silences=stretches
+            )
+        )
     return items
+
+
+def _stretches(item: str, times: object) -> list[tuple[float, float]]:
+    """From a list of starts and ends in turn."""
+    if (
+        isinstance(times, list)
+        and len(times) % 2 == 0
+        and all(isinstance(time, int | float) for time in times)
+    ):
+        stretches = list(zip(times[::2], times[1::2], strict=True))
+        if all(start < end for start, end in stretches):
+            return stretches
+    raise CurateError(f"Item {item} has silences that are not starts and ends. Fetch the release again.")
 
 
 def _shares(soft: list[float | None] | None) -> list[float | None]:

@@ -21,6 +21,7 @@ from toxcurate.datasets.reading import Manifest, split_order
 from toxcurate.datasets.rehydrate.inputs import ListedItem, read_release, workspace_for
 from toxcurate.display import Record
 from toxcurate.errors import CurateError
+from toxcurate.files import digest
 from toxcurate.progress import track
 from toxcurate.schemas.records import Item, Outcome
 from toxcurate.schemas.tasks import Task
@@ -28,6 +29,7 @@ from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import labels
 from toxcurate.workspace.queries.items import add_items, get_items, update_item
+from toxcurate.workspace.queries.redactions import Redaction, add_redactions
 from toxcurate.workspace.queries.sources import get_source, resolve_alias
 from toxcurate.workspace.queries.splits import save_published
 
@@ -40,7 +42,7 @@ _NO_ADDRESS = (
 _CHANGED = "A clip cut from it is not the one that was labelled: the video has been edited or replaced."
 _NO_COMMENT = "A comment that was labelled has been deleted or edited."
 
-Problem = tuple[str, str]  # a reason's code, and a sentence
+LossCause = tuple[str, str]  # a reason's code, and a sentence
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ def rehydrate(
 
 def _fetch(
     workspace: Workspace, wanted: Sequence[ListedItem], options: ScrapeOptions
-) -> tuple[dict[str, str], dict[str, Problem]]:
+) -> tuple[dict[str, str], dict[str, LossCause]]:
     """By the release's source ids: our id of each that is usable, and what went wrong with the others."""
     # Only web addresses: a stranger's release must not make us read a file on this machine.
     urls = {row.source: row.url if row.url and as_url(row.url) == row.url else None for row in wanted}
@@ -137,9 +139,10 @@ def _fetch(
 
 def _rebuild_clips(
     workspace: Workspace, rows: Sequence[ListedItem], sources: Mapping[str, str]
-) -> dict[str, Problem]:
+) -> dict[str, LossCause]:
     """Cuts and checks each clip, and returns the problems of those that cannot be used."""
     add_items(workspace, (_item(row, sources[row.source]) for row in rows))
+    add_redactions(workspace, (found for row in rows for found in _redactions(row, sources[row.source])))
     outcomes = {done.subject: done for done in ensure_clips(workspace, (row.id for row in rows))}
     failed = (done for done in outcomes.values() if done.status == "failed")
     lost = {done.subject: (done.reason or "", done.detail or "") for done in failed}
@@ -173,6 +176,13 @@ def _item(row: ListedItem, source: str) -> Item:
     extra = {"name": row.name, "published_id": row.published_id, "recording": recording}
     known = {key: value for key, value in extra.items() if value}
     return Item(row.id, source, "import", row.start, row.end, speaker=row.speaker, extra=known)
+
+
+def _redactions(row: ListedItem, source: str) -> list[Redaction]:
+    """What was redacted in the release stays so here. Its words are known by their times alone."""
+    return [
+        Redaction(digest(source, *stretch), source, row.id, *stretch, True, ()) for stretch in row.silences
+    ]
 
 
 def _store_labels(workspace: Workspace, rows: Sequence[ListedItem]) -> None:

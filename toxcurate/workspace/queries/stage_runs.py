@@ -5,9 +5,9 @@ the recipe's settings for that stage, and a digest of how the source's words wer
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from toxcurate.arguments import one_or_many
 from toxcurate.files import digest
@@ -116,18 +116,49 @@ def expected_clips(workspace: Workspace) -> list[tuple[str, str, str | None, str
     return tuples(workspace.db, query, (CLIPS,)).fetchall()
 
 
-def needed_clips(workspace: Workspace, sources: Iterable[str] | None) -> Iterable[tuple[Any, ...]]:
-    """For each current item: its source, then the path, or None, of each clip that the recipe needs.
+def _needed_clips(recipe: Recipe) -> str:
+    """The columns of `items` for its video and its audio: NULL if not needed, "" if not made, else the path.
 
-    Sources whose clips failed at the last try are left out.
+    Where there is no picture, the sound takes the place of the video.
     """
+    sound_alone = """video IS NULL AND (
+        SELECT NOT has_video AND coalesce(media, audio) IS NOT NULL FROM sources WHERE id = source)"""
+    video = audio = "NULL"
+    if "video" in recipe.modalities:
+        video = f"iif({sound_alone}, NULL, coalesce(video, ''))"
+        audio = f"iif({sound_alone}, coalesce(audio, ''), NULL)"
+    if "audio" in recipe.modalities:
+        audio = "coalesce(audio, '')"
+    return f"{video}, {audio}"
+
+
+class ItemClips(NamedTuple):
+    id: str
+    source: str
+    media: str | None  # its source's
+    start: float
+    end: float
+    clips: dict[str, str]  # those that the recipe needs, by "video" and "audio": a path, or "" if not made
+
+
+def clips_of_items(workspace: Workspace, item_ids: Iterable[str]) -> Iterator[ItemClips]:
+    named, parameters = among("items.id", item_ids)
+    query = f"""SELECT items.id, source, media, coalesce(start, 0), coalesce(end, duration, 0),
+            {_needed_clips(workspace.recipe)}
+        FROM items CROSS JOIN sources ON sources.id = source WHERE {named}"""
+    for *item, video, audio in tuples(workspace.db, query, parameters).fetchall():
+        needed = {kind: path for kind, path in (("video", video), ("audio", audio)) if path is not None}
+        yield ItemClips._make((*item, needed))
+
+
+def clips_of_sources(
+    workspace: Workspace, sources: Iterable[str] | None
+) -> list[tuple[str, str | None, str | None]]:
+    """For each current item, its source and `_needed_clips`, but for sources whose clips failed last time."""
     named, parameters = among("source", sources)
-    sound_alone = "(SELECT iif(has_video, NULL, audio) FROM sources WHERE id = source)"
-    paths = {"video": f"coalesce(video, {sound_alone})", "audio": "audio"}
-    columns = ["source", *(paths[kind] for kind in workspace.recipe.modalities if kind in paths)]
-    query = f"""SELECT {", ".join(columns)} FROM items WHERE NOT superseded AND {named}
+    query = f"""SELECT source, {_needed_clips(workspace.recipe)} FROM items WHERE NOT superseded AND {named}
         AND source NOT IN (SELECT source FROM stage_runs WHERE stage = '{CLIPS}' AND status = 'failed')"""
-    return tuples(workspace.db, query, parameters)
+    return tuples(workspace.db, query, parameters).fetchall()
 
 
 def progress_of(workspace: Workspace, names: Iterable[str] | None = None) -> dict[str, Progress]:
