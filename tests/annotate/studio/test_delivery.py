@@ -56,7 +56,7 @@ def test_tasks_do_not_tell_why_an_item_was_chosen(comments):
     send(comments)
     sent = server_tasks(comments, "one")
     assert {tuple(task["data"]) for task in sent} == {
-        ("key", "player", "text", "roman", "before", "after", "batch", "note", "asked", "later")
+        ("key", "player", "text", "roman", "before", "after", "note", "batch", "asked", "later")
     }
     for secret in ("gold", "repeat", "ranked", "qualification", "stammer", "0.987", "the answer"):
         assert secret not in json.dumps([[task["data"], task["meta"], task["predictions"]] for task in sent])
