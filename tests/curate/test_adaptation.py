@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.command import configure
 from tests.media import RATE, make_audio, silence, speech
 from toxcurate.curate.adaptation import adapt, training
-from toxcurate.curate.adaptation.examples import Targets, Utterance, pack, total_seconds
+from toxcurate.curate.adaptation.examples import KnownUtterance, Targets, pack, total_seconds
 from toxcurate.curate.adaptation.holdout import divide
 from toxcurate.curate.adaptation.pipeline import object_to
 from toxcurate.curate.adaptation.scoring import Score, score, time_shift
@@ -157,7 +157,9 @@ def test_only_what_people_wrote_is_learnt(make_workspace, targets):
 
 
 def utterance(number, seconds=5.0, source="a", speaker=None, language="en"):
-    return Utterance(str(number), source, speaker, Path(), 0, seconds, f"this is text {number}", language)
+    return KnownUtterance(
+        str(number), source, speaker, Path(), 0, seconds, f"this is text {number}", language
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toxcurate.curate.speech.confidence import calibrate
 from toxcurate.curate.speech.coverage import find_speech, flag_faint, uncovered, wholly_wordless, with_voice
 from toxcurate.curate.speech.decoding import Decoded, Decoding, Request
 from toxcurate.curate.speech.languages import candidate_languages, choose_language, guess_language
-from toxcurate.curate.speech.review import review
+from toxcurate.curate.speech.review import calibrate, review
 from toxcurate.curate.speech.runtime import Arrays
 from toxcurate.curate.speech.soundtrack import Soundtrack, VoiceDetector, joined
 from toxcurate.curate.speech.timing import Draft, time_words
@@ -41,14 +40,14 @@ def reviewed(vocabulary, tokenize):
         tokens = [token for text, _ in words for token in tokenize(f" {text}")]
         attention = [bump((frame + 4) / 2, 1500) for _, frame in words]
         decoded = Decoded(tokens, [-0.1] * len(tokens), attention, finished)
-        return review(
+        found = review(
             Request(None, track.voice[::2], "en"),
             decoded,
             Window(((0, length),)),
             track,
             vocabulary,
-            last=last,
         )
+        return found if last else found.without_doubtful_words()
 
     return run
 

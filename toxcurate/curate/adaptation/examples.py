@@ -18,7 +18,7 @@ _OPEN_WINDOWS = 8  # the latest, in which an utterance may still find room
 
 
 @dataclass(frozen=True)
-class Utterance:
+class KnownUtterance:
     item: str
     source: str
     speaker: str | None
@@ -39,10 +39,10 @@ class Utterance:
 
 
 @dataclass
-class Example:
+class TrainingWindow:
     """One window to learn from, all in one language."""
 
-    utterances: list[Utterance]
+    utterances: list[KnownUtterance]
     tokens: list[int]
 
     @property
@@ -79,15 +79,15 @@ class Targets:
             return None
 
 
-def total_seconds(utterances: Iterable[Utterance]) -> float:
+def total_seconds(utterances: Iterable[KnownUtterance]) -> float:
     return sum(utterance.seconds for utterance in utterances)
 
 
 def pack(
-    utterances: Sequence[Utterance], tokenize: Callable[[str], list[int]], most_tokens: int
-) -> list[Example]:
+    utterances: Sequence[KnownUtterance], tokenize: Callable[[str], list[int]], most_tokens: int
+) -> list[TrainingWindow]:
     """A speaker's utterances stay near each other. Each must fit in a window by itself."""
-    examples: list[Example] = []
+    examples: list[TrainingWindow] = []
     for utterance in sorted(
         utterances, key=lambda u: (u.language, u.speaker or "", u.source, u.start, u.item)
     ):
@@ -103,5 +103,5 @@ def pack(
                 example.tokens += tokens
                 break
         else:
-            examples.append(Example([utterance], tokens))
+            examples.append(TrainingWindow([utterance], tokens))
     return examples

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from toxcurate.curate.adaptation.examples import Utterance, total_seconds
+from toxcurate.curate.adaptation.examples import KnownUtterance, total_seconds
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.text.normalize import normalize
@@ -17,12 +17,12 @@ _SENTENCE_WORDS = 4  # anyone may say a shorter text
 
 @dataclass(frozen=True)
 class Division:
-    learn: list[Utterance]
-    held_out: list[Utterance]
+    learn: list[KnownUtterance]
+    held_out: list[KnownUtterance]
     by: str  # speakers, recordings, spans, or choice
 
 
-def divide(utterances: Sequence[Utterance], chosen: Sequence[str] = ()) -> Division | None:
+def divide(utterances: Sequence[KnownUtterance], chosen: Sequence[str] = ()) -> Division | None:
     """`chosen` are speakers or sources to hold out. None if there is too little on either side."""
     if chosen:
         if unknown := set(chosen) - {name for u in utterances for name in (u.speaker, u.source)}:
@@ -34,7 +34,7 @@ def divide(utterances: Sequence[Utterance], chosen: Sequence[str] = ()) -> Divis
     speakers: dict[str, set[str | None]] = defaultdict(set)
     for utterance in utterances:
         speakers[utterance.source].add(utterance.speaker)
-    groupings: list[tuple[str, Callable[[Utterance], str]]] = [
+    groupings: list[tuple[str, Callable[[KnownUtterance], str]]] = [
         ("recordings", lambda u: u.source),
         ("speakers", lambda u: u.speaker or u.source),
         ("spans", lambda u: u.item),
@@ -47,13 +47,15 @@ def divide(utterances: Sequence[Utterance], chosen: Sequence[str] = ()) -> Divis
     return None
 
 
-def _some_groups(utterances: Sequence[Utterance], group: Callable[[Utterance], str]) -> list[Utterance]:
-    groups: dict[str, list[Utterance]] = defaultdict(list)
+def _some_groups(
+    utterances: Sequence[KnownUtterance], group: Callable[[KnownUtterance], str]
+) -> list[KnownUtterance]:
+    groups: dict[str, list[KnownUtterance]] = defaultdict(list)
     for utterance in utterances:
         groups[group(utterance)].append(utterance)
     total = total_seconds(utterances)
     wanted = min(max(_SHARE * total, LEAST_TO_SCORE), _ENOUGH_TO_SCORE)
-    held_out: list[Utterance] = []
+    held_out: list[KnownUtterance] = []
     # By digest, so that the choice changes little as the workspace grows.
     for name in sorted(groups, key=digest):
         if total_seconds(held_out) >= wanted:
@@ -63,7 +65,9 @@ def _some_groups(utterances: Sequence[Utterance], group: Callable[[Utterance], s
     return held_out
 
 
-def _division(utterances: Sequence[Utterance], held_out: list[Utterance], by: str) -> Division | None:
+def _division(
+    utterances: Sequence[KnownUtterance], held_out: list[KnownUtterance], by: str
+) -> Division | None:
     items = {utterance.item for utterance in held_out}
     texts = {text for u in held_out if len((text := normalize(u.text)).split()) >= _SENTENCE_WORDS}
     learn = [u for u in utterances if u.item not in items and normalize(u.text) not in texts]

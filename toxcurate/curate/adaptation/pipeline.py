@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from toxcurate.arguments import one_or_many
-from toxcurate.curate.adaptation.examples import Targets, Utterance, pack, total_seconds
+from toxcurate.curate.adaptation.examples import KnownUtterance, Targets, pack, total_seconds
 from toxcurate.curate.adaptation.folder import ModelFolder
 from toxcurate.curate.adaptation.holdout import LEAST_TO_LEARN, LEAST_TO_SCORE, Division, divide
-from toxcurate.curate.adaptation.scoring import Heard, Score, hear, score, time_shift
+from toxcurate.curate.adaptation.scoring import Hypotheses, Score, score, time_shift, transcribe_held_out
 from toxcurate.curate.adaptation.truth import REASONS, true_utterances
 from toxcurate.curate.speech.checkpoint import find_checkpoint, folder_stamp
 from toxcurate.curate.speech.transcriber import Transcriber, settings_key
@@ -112,17 +112,17 @@ def _adapt(
         folder.begin({path.name for path in (*examples, progress, model, baseline)})
     say(f"Learning from {_amount(learn)}, and scoring on {_amount(held_out)}.{_left_out(left_out)}")
 
-    def heard_by(name: Path, activity: str) -> Heard:
+    def transcribed_by(name: Path, activity: str) -> Hypotheses:
         transcriber = Transcriber(str(name), runtime=settings.runtime, prompt=settings.prompt)
-        return hear(transcriber, held_out, folder.work / "held-out.wav", activity)
+        return transcribe_held_out(transcriber, held_out, folder.work / "held-out.wav", activity)
 
     if not baseline.exists():
-        write_text(baseline, json.dumps(heard_by(checkpoint.folder, "Scoring the original")))
+        write_text(baseline, json.dumps(transcribed_by(checkpoint.folder, "Scoring the original")))
     if not model.exists():
         from toxcurate.curate.adaptation.training import train  # loads PyTorch
 
         train(targets, examples, settings.runtime, epochs, progress, model)
-    old, new = json.loads(baseline.read_bytes()), heard_by(model, "Scoring the adapted model")
+    old, new = json.loads(baseline.read_bytes()), transcribed_by(model, "Scoring the adapted model")
     before, after, shift = score(old, held_out), score(new, held_out), time_shift(old, new)
     objection = object_to(before, after, shift)
     result = Adaptation(
@@ -161,7 +161,7 @@ def object_to(before: Score, after: Score, shift: float | None) -> str | None:
     return None
 
 
-def _too_little(utterances: Sequence[Utterance], left_out: Counter[str]) -> str:
+def _too_little(utterances: Sequence[KnownUtterance], left_out: Counter[str]) -> str:
     return (
         f"There is too little to learn from: {_amount(utterances)} with a true transcript."
         f"{_left_out(left_out)} Adapting needs at least {LEAST_TO_LEARN} s to learn from and another "
@@ -170,7 +170,7 @@ def _too_little(utterances: Sequence[Utterance], left_out: Counter[str]) -> str:
     )
 
 
-def _amount(utterances: Sequence[Utterance]) -> str:
+def _amount(utterances: Sequence[KnownUtterance]) -> str:
     return f"{counted(len(utterances), 'item')} ({total_seconds(utterances):,.0f} s)"
 
 

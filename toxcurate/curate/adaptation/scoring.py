@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from toxcurate.curate.adaptation.examples import PAUSE_SECONDS, Utterance, total_seconds
+from toxcurate.curate.adaptation.examples import PAUSE_SECONDS, KnownUtterance, total_seconds
 from toxcurate.curate.adaptation.truth import is_romanized
 from toxcurate.curate.media.encoding import write_wav
 from toxcurate.curate.speech.transcriber import Failure, Recording, Transcriber
@@ -16,7 +16,7 @@ from toxcurate.progress import track
 from toxcurate.text.normalize import normalize
 from toxcurate.text.romanize import romanize
 
-Heard = dict[str, list[tuple[float, float, str]]]  # by language: each word's start, end and text
+Hypotheses = dict[str, list[tuple[float, float, str]]]  # by language: each word's start, end and text
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,11 @@ class Score:
     cer_by_language: dict[str, float]
 
 
-def hear(transcriber: Transcriber, utterances: Sequence[Utterance], scratch: Path, activity: str) -> Heard:
+def transcribe_held_out(
+    transcriber: Transcriber, utterances: Sequence[KnownUtterance], scratch: Path, activity: str
+) -> Hypotheses:
     """Each language's utterances are played as one recording, which fills the windows."""
-    heard: Heard = {}
+    heard: Hypotheses = {}
     with track(activity, total_seconds(utterances) + PAUSE_SECONDS * len(utterances)) as advance:
         for language in sorted({utterance.language for utterance in utterances}):
             write_wav(scratch, (each.samples() for each in utterances if each.language == language))
@@ -41,7 +43,7 @@ def hear(transcriber: Transcriber, utterances: Sequence[Utterance], scratch: Pat
     return heard
 
 
-def score(heard: Heard, utterances: Sequence[Utterance]) -> Score:
+def score(heard: Hypotheses, utterances: Sequence[KnownUtterance]) -> Score:
     pairs = {}
     for language, words in heard.items():
         said = [utterance for utterance in utterances if utterance.language == language]
@@ -56,7 +58,7 @@ def score(heard: Heard, utterances: Sequence[Utterance]) -> Score:
     )
 
 
-def time_shift(before: Heard, after: Heard) -> float | None:
+def time_shift(before: Hypotheses, after: Hypotheses) -> float | None:
     """The median seconds by which the edges of words moved, among those that both transcripts have."""
     shifts = []
     for language, old in before.items():

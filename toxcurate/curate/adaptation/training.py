@@ -18,7 +18,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch.nn.functional import cross_entropy, kl_div
 
-from toxcurate.curate.adaptation.examples import Example, Targets
+from toxcurate.curate.adaptation.examples import Targets, TrainingWindow
 from toxcurate.curate.speech.devices import load_runtime, whisper_device
 from toxcurate.curate.speech.features import log_mel
 from toxcurate.curate.speech.runtime import Floats
@@ -164,7 +164,12 @@ def _add_change(down: Any, up: Any, _layer: Any, inputs: tuple[Any], output: Any
 
 @explaining_lack_of_memory("Adapting the transcriber")
 def train(
-    targets: Targets, examples: dict[Path, Example], runtime: str, epochs: int, progress: Path, model: Path
+    targets: Targets,
+    examples: dict[Path, TrainingWindow],
+    runtime: str,
+    epochs: int,
+    progress: Path,
+    model: Path,
 ) -> None:
     """Writes the folder `model`. Each example's file, and `progress`, are used if they are there already."""
     whisper_device().announce("Adapting")
@@ -183,7 +188,7 @@ def train(
                 shutil.copyfile(original, folder / name)
 
 
-def _prepare(learner: Learner, targets: Targets, examples: dict[Path, Example], runtime: str) -> None:
+def _prepare(learner: Learner, targets: Targets, examples: dict[Path, TrainingWindow], runtime: str) -> None:
     checkpoint, vocabulary = targets.checkpoint, targets.vocabulary
     encoder = load_runtime(checkpoint, runtime)
     with track("Encoding the speech", len(examples)) as advance:

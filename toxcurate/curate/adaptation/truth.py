@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from toxcurate.curate.adaptation.examples import LONGEST_SECONDS, Targets, Utterance, total_seconds
+from toxcurate.curate.adaptation.examples import LONGEST_SECONDS, KnownUtterance, Targets, total_seconds
 from toxcurate.curate.itemizing import words_between
 from toxcurate.curate.media.probe import probe
 from toxcurate.curate.media.recording import MediaError
@@ -33,10 +33,10 @@ REASONS = {
 _ROMAN_HINDI_SHARE = 0.2  # of the words: with less, a text in Roman letters is English
 
 
-def true_utterances(workspace: Workspace, targets: Targets) -> tuple[list[Utterance], Counter[str]]:
+def true_utterances(workspace: Workspace, targets: Targets) -> tuple[list[KnownUtterance], Counter[str]]:
     """Those that can be used, and the number left out for each of `REASONS`."""
     is_tested, length_of = _test_split(workspace), cache(_sound_seconds)
-    utterances: list[Utterance] = []
+    utterances: list[KnownUtterance] = []
     left_out: Counter[str] = Counter()
     source, words = None, list[Word]()
     for row in written_transcripts(workspace):
@@ -57,7 +57,7 @@ def true_utterances(workspace: Workspace, targets: Targets) -> tuple[list[Uttera
     return kept, left_out + Counter(other_script=len(utterances) - len(kept))
 
 
-def is_romanized(utterance: Utterance) -> bool:
+def is_romanized(utterance: KnownUtterance) -> bool:
     return utterance.language == "hi" and not WORD.search(utterance.text)
 
 
@@ -82,7 +82,7 @@ def _test_split(workspace: Workspace) -> Callable[[sqlite3.Row], bool]:
 
 def _utterance(
     workspace: Workspace, row: sqlite3.Row, targets: Targets, length_of: Callable[[Path], float]
-) -> Utterance | str:
+) -> KnownUtterance | str:
     """Or the reason why there is none."""
     text = " ".join(row["text"].split())
     if row["media"] and row["end"] is not None and length_of(path := workspace.path(row["media"])):
@@ -98,7 +98,7 @@ def _utterance(
     language = targets.language_code(_language(text, row["language"] or workspace.recipe.language))
     if not language:
         return "unknown_language"
-    return Utterance(row["id"], row["source"], row["speaker"], path, start, end, text, language)
+    return KnownUtterance(row["id"], row["source"], row["speaker"], path, start, end, text, language)
 
 
 def _sound_seconds(path: Path) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 
 from toxcurate.curate.cluster.link import Link
 from toxcurate.curate.cluster.pool import Pool
-from toxcurate.curate.cluster.worker import Model
+from toxcurate.curate.cluster.worker import ModelSpec
 from toxcurate.curate.media.encoding import Cut, Encoded, is_there
 from toxcurate.curate.media.recording import MediaError, open_recording
 from toxcurate.curate.speech.checkpoint import checkpoint_files, find_checkpoint, folder_stamp
@@ -28,7 +28,7 @@ class Cluster:
     ) -> Iterator[Transcript | Failure]:
         """Each recording's transcript, in the order of finishing. Only the driver downloads models."""
         folder = find_checkpoint(model).folder.absolute()
-        whisper = Model(folder, folder_stamp(folder), options)
+        whisper = ModelSpec(folder, folder_stamp(folder), options)
         work = partial(self._transcribe, whisper, find_voice_model().read_bytes())
         for recording, result in self.pool.map(work, recordings, speech=True):
             if isinstance(result, MediaError):
@@ -44,7 +44,7 @@ class Cluster:
             yield [(cut, result) for cut in cuts] if isinstance(result, MediaError) else result
 
     def _transcribe(
-        self, model: Model, voice_model: bytes, link: Link, recording: Recording
+        self, model: ModelSpec, voice_model: bytes, link: Link, recording: Recording
     ) -> Transcript | Failure | MediaError:
         with self._model_locks[link.place.node]:
             folder = link.call("find_model", model) or link.call(

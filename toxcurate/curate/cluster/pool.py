@@ -28,7 +28,7 @@ _LONGEST_REST_SECONDS = 60
 
 
 @dataclass
-class _Task:
+class _QueuedCall:
     run: Callable[[Link], Any]
     speech: bool
     future: Future[Any] = field(default_factory=Future)
@@ -49,8 +49,8 @@ class Pool:
         self._gpus = gpus
         self._changed = threading.Condition()
         self._closed = threading.Event()
-        self._speech: deque[_Task] = deque()
-        self._clips: deque[_Task] = deque()
+        self._speech: deque[_QueuedCall] = deque()
+        self._clips: deque[_QueuedCall] = deque()
         self._slots: list[_Slot] = []
         self._nodes: set[str] = set()
         self._threads: list[threading.Thread] = []
@@ -74,7 +74,7 @@ class Pool:
         try:
             while True:
                 for job in islice(waiting, max(0, 2 * self.size - len(running))):
-                    task = _Task(partial(lambda job, link: work(link, job), job), speech)
+                    task = _QueuedCall(partial(lambda job, link: work(link, job), job), speech)
                     running[task.future] = job
                     self._enqueue(task)
                 if not running:
@@ -112,7 +112,7 @@ class Pool:
                     self._slots.append(slot := _Slot(place, place.gpu))
                     self._spawn(partial(self._serve, slot))
 
-    def _enqueue(self, task: _Task) -> None:
+    def _enqueue(self, task: _QueuedCall) -> None:
         with self._changed:
             (self._speech if task.speech else self._clips).append(task)
             self._announce()
@@ -125,7 +125,7 @@ class Pool:
                 queue.popleft().future.set_exception(error)
         self._changed.notify_all()
 
-    def _queue_for(self, slot: _Slot) -> deque[_Task] | None:
+    def _queue_for(self, slot: _Slot) -> deque[_QueuedCall] | None:
         """Waits for work. A GPU writes slightly other words than a CPU, so only one kind transcribes."""
         with self._changed:
             while not self._closed.is_set():
@@ -184,7 +184,7 @@ class Pool:
                 slot.failures = 0
                 task.future.set_result(result)
 
-    def _retry(self, task: _Task, where: str) -> None:
+    def _retry(self, task: _QueuedCall, where: str) -> None:
         task.attempts += 1
         if task.attempts < ATTEMPTS:
             say(f"A worker failed on {where}. Its source will be tried again.")

@@ -50,7 +50,7 @@ def places_on(node: Mapping[str, Any], gpus: bool) -> list[Place]:
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelSpec:
     folder: Path  # on the driver
     stamp: str
     options: dict[str, Any]  # keyword arguments of `Transcriber`
@@ -76,7 +76,7 @@ class Worker:
         self._scratch = cache_folder() / _SCRATCH / secrets.token_hex(8)
         self._in_use = ExitStack()
         self._transcriber: Transcriber | None = None
-        self._model: Model | None = None
+        self._model: ModelSpec | None = None
         sweep()
 
     def describe(self, given_gpu: bool) -> tuple[str, bool]:
@@ -111,12 +111,12 @@ class Worker:
             file.seek(offset)
             return file.read(PIECE_BYTES)
 
-    def find_model(self, model: Model) -> Path | None:
+    def find_model(self, model: ModelSpec) -> Path | None:
         if folder_stamp(model.folder) == model.stamp:
             return model.folder
         return _copy_of(model) if _copy_of(model).is_dir() else None
 
-    def keep_model(self, model: Model, received: Path) -> Path:
+    def keep_model(self, model: ModelSpec, received: Path) -> Path:
         copy = _copy_of(model)
         copy.parent.mkdir(exist_ok=True)
         try:
@@ -132,7 +132,7 @@ class Worker:
     def keep_voice_model(self, content: bytes) -> None:
         keep_voice_model(content)
 
-    def transcribe(self, model: Model, folder: Path, recording: Recording) -> Transcript | Failure:
+    def transcribe(self, model: ModelSpec, folder: Path, recording: Recording) -> Transcript | Failure:
         from toxcurate.curate.speech.transcriber import Transcriber
 
         if self._transcriber is None or model != self._model:
@@ -154,7 +154,7 @@ def sweep() -> None:
                 _remove(folder)
 
 
-def _copy_of(model: Model) -> Path:
+def _copy_of(model: ModelSpec) -> Path:
     return cache_folder() / "checkpoints" / model.stamp
 
 

@@ -12,7 +12,6 @@ from toxcurate.schemas.records import Word
 
 _SURE_VOICE = 0.8
 _SLACK = 12  # frames: the detector hears a word for this long after it ends
-_CLEAR_VOICE, _CLEAR_FRAMES = 0.97, 10  # music and noise seldom score so high, and speech nearly always does
 _NEIGHBOURHOOD, _SAME_STRETCH = 500, 70  # frames
 _FAINT_SPEECH = 100  # so many frames of a faint voice are worth hearing even far from clear speech
 _LONG_VOICE = 200  # frames; a tune's first notes pass for a faint voice, but not for so long
@@ -24,8 +23,8 @@ def find_speech(soundtrack: Soundtrack) -> list[Frames]:
     kept = [
         (start, end)
         for start, end in with_margins(speech, len(soundtrack.voice))
-        if _is_clear(soundtrack, (max(start - _NEIGHBOURHOOD, 0), end + _NEIGHBOURHOOD))
-        or _faint_frames(soundtrack, (start, end)) >= _FAINT_SPEECH
+        if soundtrack.has_clear_voice((max(start - _NEIGHBOURHOOD, 0), end + _NEIGHBOURHOOD))
+        or soundtrack.voiced_frames((start, end)) >= _FAINT_SPEECH
     ]
     return [span for span in speech if _holding(kept, span[0])]
 
@@ -51,27 +50,19 @@ def wholly_wordless(words: Sequence[Word], speech: Sequence[Frames], soundtrack:
     stretches = joined(speech, _SAME_STRETCH)
     wordless = set(uncovered(words, stretches, len(soundtrack.voice)))
     whole = (span for span in stretches if span in wordless)
-    return [s for s in whole if _is_clear(soundtrack, s) or _faint_frames(soundtrack, s) >= _LONG_VOICE]
+    return [s for s in whole if soundtrack.has_clear_voice(s) or soundtrack.voiced_frames(s) >= _LONG_VOICE]
 
 
 def flag_faint(words: Sequence[Word], speech: Sequence[Frames], soundtrack: Soundtrack) -> list[Word]:
     """Flags every stretch without a clear voice: whispers, but also what Whisper made of music."""
     stretches = joined(with_margins(speech, len(soundtrack.voice)), 0)
-    faint = [span for span in stretches if not _is_clear(soundtrack, span)]
+    faint = [span for span in stretches if not soundtrack.has_clear_voice(span)]
     return [
         replace(word, flags=(*word.flags, "faint_speech"))
         if _holding(faint, round(word.start * 100))
         else word
         for word in words
     ]
-
-
-def _is_clear(soundtrack: Soundtrack, span: Frames) -> bool:
-    return bool(np.count_nonzero(soundtrack.voice[span[0] : span[1]] > _CLEAR_VOICE) >= _CLEAR_FRAMES)
-
-
-def _faint_frames(soundtrack: Soundtrack, span: Frames) -> int:
-    return int(np.count_nonzero(soundtrack.voice[span[0] : span[1]] > 0.4))
 
 
 def _holding(spans: Sequence[Frames], frame: int) -> bool:

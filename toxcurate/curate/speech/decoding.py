@@ -15,9 +15,23 @@ from math import inf
 
 import numpy as np
 
-from toxcurate.curate.speech.following import POSITIONS, Follower
-from toxcurate.curate.speech.runtime import Array, Encoding, Floats, Runtime, require_finite
+from toxcurate.curate.speech.runtime import (
+    POSITIONS,
+    Array,
+    Arrays,
+    Encoding,
+    Floats,
+    Runtime,
+    require_finite,
+)
 from toxcurate.curate.speech.vocabulary import Vocabulary
+
+# Distances count only the positions that hold a voice.
+_NEAR, _FAR = 50, 125
+# Taken off attention scores. Much more hides where idle heads park their attention, and garbles the text.
+_AHEAD_PENALTY = 2.5
+_JUMP_COST = 0.02  # for each position, against the log of the attention
+_STALL_TOKENS, _STALL_POSITIONS = 32, 15  # so many tokens for so little sound are a loop
 
 _UNHEARD = 40  # positions that hold a voice; with so many left, ending is penalised
 _END_PENALTY = 6.0
@@ -53,6 +67,44 @@ class _Hypothesis:
     finished: bool = False
 
 
+class _Follower:
+    """Where in its window each row of a batch is listening, judged by the alignment heads.
+
+    A row has reached the end of the best path through its attention that never goes back.
+    """
+
+    def __init__(self, voiced: Sequence[Floats], arrays: Arrays) -> None:
+        self._arrays, self._steps = arrays, 0
+        inside = np.arange(POSITIONS) < np.array([len(row) for row in voiced])[:, None]
+        distance = np.stack([np.pad(row, (0, POSITIONS - len(row))).cumsum() for row in voiced])
+        trail = np.zeros((len(voiced), _STALL_TOKENS), np.float32)  # the latest distances, newest last
+        self._inside, self._distance, self._trail = map(arrays.to_device, (inside, distance, trail))
+        self._scores = -_JUMP_COST * self._distance
+
+    def hidden(self) -> Array:
+        """What to add to the attention scores, to dim the speech that lies further ahead."""
+        ahead = (self._distance - self._trail[:, -1:] - _NEAR) / (_FAR - _NEAR)
+        return -_AHEAD_PENALTY * ahead.clip(0, 1) * self._inside
+
+    def advance(self, attention: Array) -> None:
+        library, toll = self._arrays.library, _JUMP_COST * self._distance
+        best_so_far = self._arrays.running_max(self._scores + toll) - toll
+        self._scores = best_so_far + library.log(attention * self._inside + 1e-3)
+        reached = self._distance[library.arange(len(toll), device=toll.device), self._scores.argmax(1)]
+        self._trail = library.concatenate([self._trail[:, 1:], reached[:, None]], 1)
+        self._steps += 1
+
+    def unheard(self) -> Array:
+        return self._distance[:, -1] - self._trail[:, -1]
+
+    def stalled(self) -> Array:
+        return (self._trail[:, -1] - self._trail[:, 0] < _STALL_POSITIONS) & (self._steps >= _STALL_TOKENS)
+
+    def keep(self, rows: Array) -> None:
+        self._inside, self._distance = self._inside[rows], self._distance[rows]
+        self._scores, self._trail = self._scores[rows], self._trail[rows]
+
+
 class Decoding:
     def __init__(self, runtime: Runtime, vocabulary: Vocabulary, max_tokens: int) -> None:
         self._runtime, self._arrays = runtime, runtime.arrays
@@ -72,7 +124,7 @@ class Decoding:
     def decode(self, requests: Sequence[Request]) -> list[Decoded]:
         to_device, vocabulary = self._arrays.to_device, self._vocabulary
         decoder = self._runtime.start([request.encoding for request in requests])
-        follower = Follower([request.voiced for request in requests], self._arrays)
+        follower = _Follower([request.voiced for request in requests], self._arrays)
         biases = to_device(np.stack([vocabulary.bias(request.language) for request in requests]))
         *prompt, tokens = zip(*(vocabulary.prompt(request.language) for request in requests), strict=True)
         for column in prompt:
@@ -120,7 +172,9 @@ class Decoding:
                 totals[list(row_of)] += self._arrays.to_host(scores[list(row_of.values()), following])
         return list(totals.tolist())
 
-    def _choices(self, logits: Array, biases: Array, follower: Follower) -> tuple[list[_Choices], list[bool]]:
+    def _choices(
+        self, logits: Array, biases: Array, follower: _Follower
+    ) -> tuple[list[_Choices], list[bool]]:
         """For each row, its best next token with the close rivals of that, and whether it is in a loop."""
         end, every_row = self._vocabulary.end, self._arrays.library.arange(len(logits), device=logits.device)
         # Of all that the model wanted to write, so that a token which was forced on it counts as unlikely.

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from toxcurate.curate.speech.checkpoint import Checkpoint, folder_stamp
-from toxcurate.curate.speech.following import POSITIONS
 from toxcurate.curate.speech.openvino_graphs import build_decoder, build_encoder
 from toxcurate.curate.speech.openvino_import import compile_for_cpu, ov, usable_threads
 from toxcurate.curate.speech.openvino_layers import largest_safe_weight, rotation
-from toxcurate.curate.speech.runtime import LANES, Arrays, Encoding, Floats, require_finite
+from toxcurate.curate.speech.runtime import LANES, POSITIONS, Arrays, Encoding, Floats, require_finite
 from toxcurate.curate.speech.weights import read_weights
 from toxcurate.errors import CurateError
 from toxcurate.files import cache_folder, digest
@@ -82,9 +81,9 @@ class OpenVinoRuntime:
         values, scale, mean = encoding
         return np.asarray((values * scale + mean)[0] @ rotation(values.shape[-1]).T, np.float32)
 
-    def start(self, encodings: Sequence[Encoding]) -> "_Decoder":
+    def start(self, encodings: Sequence[Encoding]) -> "_OpenVinoDecoder":
         # In OpenVINO 2026.4, a request that is reset garbles a batch with more rows than the one before.
-        return _Decoder(self._decoder.create_infer_request(), encodings)
+        return _OpenVinoDecoder(self._decoder.create_infer_request(), encodings)
 
 
 def decoder_threads(heads: int, most: int) -> int:
@@ -95,7 +94,7 @@ def decoder_threads(heads: int, most: int) -> int:
     return max(count for count in range(1, most + 1) if heads % count == 0)
 
 
-class _Decoder:
+class _OpenVinoDecoder:
     """A lone row is computed twice over, since the kernels for one row round differently."""
 
     def __init__(self, request: Any, encodings: Sequence[Encoding]) -> None:

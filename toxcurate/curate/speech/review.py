@@ -1,9 +1,10 @@
-"""From a decoded window to the words that the sound bears out."""
+"""From a decoded window to the words that the sound bears out, each with its confidence and its flags."""
 
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from toxcurate.curate.speech.timing import Draft, silence, time_words
 from toxcurate.curate.speech.vocabulary import Vocabulary, has_letters
 from toxcurate.curate.speech.windows import Window
 from toxcurate.schemas.records import Word
+from toxcurate.text.devanagari import WORD
+from toxcurate.text.normalize import normalize
+from toxcurate.text.wordlists import hindi_words
 
 COUNTABLE_FRAMES = 400  # in a window this short, Whisper keeps count of a repeated phrase
 
@@ -26,6 +30,11 @@ _NO_VOICE = 0.15
 _NEAR = 15
 _PAUSE, _LOOK_BACK = 15, 600
 
+# The weights of a logistic regression, fitted on Hindi news and conversation and on English.
+_OWN_WEIGHT, _NEIGHBOURS_WEIGHT, _NO_SUCH_WORD_WEIGHT, _INTERCEPT = 0.56, 2.2, -3.45, -0.4
+_NEIGHBOURS = np.array([1, 2, 0, 2, 1]) / 6  # mistakes come in bursts
+_LOW_CONFIDENCE, _GIBBERISH = 0.55, 0.4
+
 
 @dataclass(frozen=True)
 class Review:
@@ -34,19 +43,20 @@ class Review:
     finished: bool  # false where decoding broke off
     words: list[Word] = field(default_factory=list)
     places: list[slice] = field(default_factory=list)  # of each word in the tokens, without its punctuation
-    repeats: list[int] = field(default_factory=list)  # the starts of words that Whisper loses count of
+    doubtful: list[bool] = field(default_factory=list)  # for each word, whether another attempt may do better
+    repeats: list[int] = field(default_factory=list)  # the first frames of words that Whisper loses count of
+
+    def without_doubtful_words(self) -> "Review":
+        """Their speech then has no words, and so it gets another attempt."""
+        kept = [not doubtful for doubtful in self.doubtful]
+        words, places = list(compress(self.words, kept)), list(compress(self.places, kept))
+        return replace(self, words=words, places=places, doubtful=[False] * len(words))
 
 
 def review(
-    request: Request,
-    decoded: Decoded,
-    window: Window,
-    soundtrack: Soundtrack,
-    vocabulary: Vocabulary,
-    *,
-    last: bool,
+    request: Request, decoded: Decoded, window: Window, soundtrack: Soundtrack, vocabulary: Vocabulary
 ) -> Review:
-    """Until the `last` attempt, doubtful words are left out, so that their speech is heard again."""
+    """Times the words, and leaves out those that Whisper wrote in a loop or over silence."""
     result = Review(request, decoded.tokens, decoded.finished)
     written = list(_drafts(decoded, request.language, vocabulary, window.length))
     kept = [index for index, echo in enumerate(_echoes(written)) if not echo][: window.length]
@@ -61,15 +71,13 @@ def review(
     unaligned = in_long_runs(weak)
     repeated = _repeated([_bare(draft.text) for draft in written], kept)
     countable = window.length <= COUNTABLE_FRAMES
-    count = len(drafts) if decoded.finished or last or countable else _up_to_a_pause(spans)
+    count = len(drafts) if decoded.finished or countable else _up_to_a_pause(spans)
 
     for index, draft in enumerate(drafts):
         start, end = _on_one_side(frames[slice(*spans[index])], soundtrack)
-        if repeated[index] and not (last or countable):
+        if uncounted := bool(repeated[index]) and not countable:
             result.repeats.append(start)
-            continue
-        invented = weak[index] and soundtrack.voice[max(start - _NEAR, 0) : end + _NEAR].max() < _NO_VOICE
-        if index >= count or invented or (unaligned[index] and not last):
+        if weak[index] and soundtrack.voice[max(start - _NEAR, 0) : end + _NEAR].max() < _NO_VOICE:
             continue
         doubts = {
             "unaligned": unaligned[index],
@@ -78,6 +86,7 @@ def review(
         flags = tuple(flag for flag, applies in doubts.items() if applies)
         result.words.append(Word(start / 100, end / 100, draft.text, round(draft.confidence, 3), flags))
         result.places.append(draft.place)
+        result.doubtful.append(uncounted or unaligned[index] or index >= count)
     return result
 
 
@@ -141,3 +150,32 @@ def _on_one_side(frames: NDArray[np.int64], soundtrack: Soundtrack) -> Frames:
     parts = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
     best = max(parts, key=lambda part: float(soundtrack.voice[part].sum()))
     return int(best[0]), int(best[-1]) + 1
+
+
+def calibrate(words: Sequence[Word], language: str) -> list[Word]:
+    """Turns the decoder's probability of each of a window's words into the probability that it is right.
+
+    The decoder's is too low for a word with several spellings, and too high for a fluent word that does not
+    exist.
+    """
+    if not words:
+        return []
+    own = np.array([word.confidence or 0 for word in words]).clip(0.005, 0.999)
+    around = np.convolve(np.pad(own, 2, "edge"), _NEIGHBOURS, "valid")
+    unknown = np.array([language == "hi" and _is_no_hindi_word(word.text) for word in words])
+    odds = (
+        _OWN_WEIGHT * np.log(own / (1 - own)) + _NEIGHBOURS_WEIGHT * around + _NO_SUCH_WORD_WEIGHT * unknown
+    )
+    confidences = 1 / (1 + np.exp(-odds - _INTERCEPT))
+    unlikely = (confidences < _GIBBERISH).tolist()
+    gibberish = unlikely if all(unlikely) else in_long_runs(unlikely)
+    calibrated = []
+    for word, confidence, garbled in zip(words, confidences.tolist(), gibberish, strict=True):
+        doubts = {"gibberish": garbled, "low_confidence": confidence < _LOW_CONFIDENCE}
+        flags = tuple(flag for flag, applies in doubts.items() if applies)
+        calibrated.append(replace(word, confidence=round(confidence, 3), flags=word.flags + flags))
+    return calibrated
+
+
+def _is_no_hindi_word(text: str) -> bool:
+    return any(word not in hindi_words() for word in WORD.findall(normalize(text)))

@@ -14,6 +14,7 @@ Floats = NDArray[np.float32]
 Array = Any  # NumPy's or PyTorch's, on the runtime's device
 Encoding = Any  # one window as the encoder heard it, in the runtime's own form
 
+POSITIONS = 1500  # of the encoder, two frames each
 LANES = 2  # batches under way: while Python reads one's words, the network runs the other
 
 

@@ -25,16 +25,17 @@ _FULL_SCALE = 2**15 - 1
 # A stretch that stays above the low mark is speech if it reaches the high one. Both are far below Silero's
 # usual 0.5, to keep whispers and speech under music; words found in weak stretches are checked afterwards.
 _LOW_MARK, _HIGH_MARK = 0.15, 0.4
-_STILL_SPEAKING = 0.97
+# A voice is clear where so many frames score over this mark. Speech nearly always does, and music seldom.
+_CLEAR_MARK, _CLEAR_FRAMES = 0.97, 10
 
 _QUIET_PEAK, _RAISED_PEAK = 0.05, 0.5  # of full scale
 _FAINTEST_PEAK = 3 / _FULL_SCALE  # less is the rounding of silence
-_SECOND_HEARING_LEVEL = 0.1  # the standard deviation that each block is brought to
+_SECOND_PASS_LEVEL = 0.1  # the standard deviation that each block is brought to
 # Heard afresh, singing and shouting score over the mark for most of a stretch of frames, and music seldom.
 _SUNG_MARK, _SUNG_FRAMES, _SUNG_SHARE, _SUNG_EDGE_SHARE = 0.3, 400, 0.5, 0.25
 _SUNG_DECIBELS = 20  # under the recording's loudest; anything fainter is murmur, for which Whisper invents
 _UNSURE_VOICE = 0.55
-_CLEAR_FRAMES = 35
+_LONG_CLEAR_FRAMES = 35  # needed in the second pass, which is more easily fooled
 _FRESH_STATE = (np.zeros((1, 1, 128), np.float32),) * 2
 _SEEKING = threading.Lock()  # two batches can hold windows of one recording
 
@@ -55,6 +56,13 @@ class Soundtrack:
     def speech(self) -> list[Frames]:
         return [(a, b) for a, b in runs(self.voice > _LOW_MARK) if self.voice[a:b].max() > _HIGH_MARK]
 
+    def has_clear_voice(self, span: Frames) -> bool:
+        return _is_clear(self.voice[span[0] : span[1]], _CLEAR_FRAMES)
+
+    def voiced_frames(self, span: Frames) -> int:
+        """How many frames hold a voice, however faint."""
+        return int(np.count_nonzero(self.voice[span[0] : span[1]] > _HIGH_MARK))
+
 
 class VoiceDetector:
     """Silero VAD."""
@@ -65,15 +73,15 @@ class VoiceDetector:
 
     def listen(self, chunks: Iterable[Samples], spool: IO[bytes]) -> Soundtrack:
         """Holds one block of sound at a time; the rest goes to `spool`. A quiet recording is made louder."""
-        soundtrack, peak = self._first_hearing(chunks, spool)
+        soundtrack, peak = self._first_pass(chunks, spool)
         if _FAINTEST_PEAK < peak < _QUIET_PEAK:
             gain, quiet = np.float32(_RAISED_PEAK / peak), soundtrack
             louder = (gain * quiet.read(span) for span in _block_spans(len(quiet.voice)))
-            soundtrack = replace(self._first_hearing(louder, spool)[0], duration=quiet.duration)
-        self._second_hearing(soundtrack)
+            soundtrack = replace(self._first_pass(louder, spool)[0], duration=quiet.duration)
+        self._second_pass(soundtrack)
         return soundtrack
 
-    def _first_hearing(self, chunks: Iterable[Samples], spool: IO[bytes]) -> tuple[Soundtrack, float]:
+    def _first_pass(self, chunks: Iterable[Samples], spool: IO[bytes]) -> tuple[Soundtrack, float]:
         """The soundtrack and its peak, leaving clicks aside. `chunks` may be read from the spool itself."""
         state: tuple[Floats, ...] = _FRESH_STATE
         context = np.zeros(_CONTEXT, np.float32)
@@ -89,7 +97,7 @@ class VoiceDetector:
             if speaking:
                 # Silero gets used to a chant and stops hearing it, so after a voice it also listens afresh.
                 voice = np.maximum(voice, self._judge(context, block, _FRESH_STATE)[0])
-            speaking = voice.max() > _STILL_SPEAKING
+            speaking = voice.max() > _CLEAR_MARK
             probabilities += voice.tobytes()
             # The difference lifts high frequencies, where the weak consonants at the edges of words are.
             lifted = block - np.float32(0.9) * np.concatenate([context[-1:], block[:-1]])
@@ -98,7 +106,7 @@ class VoiceDetector:
         voice, level = (np.frombuffer(data, np.float32)[: count // HOP] for data in (probabilities, levels))
         return Soundtrack(spool, count / SAMPLE_RATE, voice, level), peak
 
-    def _second_hearing(self, soundtrack: Soundtrack) -> None:
+    def _second_pass(self, soundtrack: Soundtrack) -> None:
         """Adds the voices that Silero stops hearing under music or after louder sound.
 
         Each block without a clear voice is heard afresh, at an even loudness. That also finds voices in
@@ -107,10 +115,10 @@ class VoiceDetector:
         voice, second = soundtrack.voice, np.zeros_like(soundtrack.voice)
         unclear = np.zeros(len(voice), bool)
         for start, end in _block_spans(len(voice)):
-            if voice[start:end].max() <= _STILL_SPEAKING:
+            if voice[start:end].max() <= _CLEAR_MARK:
                 block = soundtrack.read((start, start + _BLOCK // HOP))
                 if np.abs(block).max() > _FAINTEST_PEAK:
-                    block = (block * (_SECOND_HEARING_LEVEL / (block.std() + 1e-9))).clip(-1, 1)
+                    block = (block * (_SECOND_PASS_LEVEL / (block.std() + 1e-9))).clip(-1, 1)
                     heard, _ = self._judge(np.zeros(_CONTEXT, np.float32), block, _FRESH_STATE)
                     second[start:end], unclear[start:end] = heard[: end - start], True
         share = smoothed(np.pad(second > _SUNG_MARK, 1).astype(np.float32), _SUNG_FRAMES)[1:-1]
@@ -120,7 +128,7 @@ class VoiceDetector:
             if is_loud and share[start:end].max() > _SUNG_SHARE:
                 voice[start:end] = np.maximum(voice[start:end], second[start:end]).clip(_UNSURE_VOICE)
         for start, end in runs(second > _SUNG_MARK):
-            if np.count_nonzero(second[start:end] > _STILL_SPEAKING) >= _CLEAR_FRAMES:
+            if _is_clear(second[start:end], _LONG_CLEAR_FRAMES):
                 voice[start:end] = np.maximum(voice[start:end], second[start:end])
 
     def _judge(
@@ -147,7 +155,8 @@ def in_long_runs(marks: Sequence[bool]) -> list[bool]:
     """Keeps the marks that come three or more in a row. Fewer are too often chance."""
     result = [False] * len(marks)
     for start, end in runs(np.array(marks, bool)):
-        result[start:end] = [end - start >= 3] * (end - start)
+        if end - start >= 3:
+            result[start:end] = [True] * (end - start)
     return result
 
 
@@ -160,6 +169,10 @@ def joined(spans: Iterable[Frames], gap: int) -> list[Frames]:
         else:
             result.append((start, end))
     return result
+
+
+def _is_clear(voice: Floats, frames: int) -> bool:
+    return bool(np.count_nonzero(voice > _CLEAR_MARK) >= frames)
 
 
 def _block_spans(length: int) -> Iterator[Frames]:

@@ -43,7 +43,7 @@ _EDGES = regex.compile(r"^(\W*).*?(\W*)$")
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _Replacement:
     distance: float  # at first without the decoder's part
     window: int
     first: int  # the words that it would replace
@@ -90,7 +90,7 @@ class SwearingCheck:
                 spellings[spelling.isascii()][entry, spelling] = sound_key(spelling)
         return spellings
 
-    def _candidates(self, window: int, review: Review) -> list[_Candidate]:
+    def _candidates(self, window: int, review: Review) -> list[_Replacement]:
         """Scoring replays the window, so a run that is clearly nearer to an ordinary word is left alone."""
         runs = []
         for first, end in _unsure_runs(review):
@@ -105,18 +105,20 @@ class SwearingCheck:
             ordinary = {word: unlike for word, unlike in ordinary.items() if not self._lexicon.lookup(word)}
             may_be_written = not zipf and _is_surely_no_word(text, review.request.language)
             run = [
-                _Candidate(unlike + _ZIPF_WEIGHT * zipf, window, first, end, spelling, entry, may_be_written)
+                _Replacement(
+                    unlike + _ZIPF_WEIGHT * zipf, window, first, end, spelling, entry, may_be_written
+                )
                 for (entry, spelling), unlike in listed.items()
                 if unlike <= min(ordinary.values(), default=unlike) + _RIVAL_LEAD
                 and unlike + _ZIPF_WEIGHT * zipf + _USUAL_LOSS <= _SUSPECTED
             ]
             if run and may_be_written:
-                run += [_Candidate(far, window, first, end, word, None) for word, far in ordinary.items()]
+                run += [_Replacement(far, window, first, end, word, None) for word, far in ordinary.items()]
             runs.append(run)
         nearest = sorted(filter(None, runs), key=lambda run: run[0].distance)[:_MOST_RUNS]
         return [candidate for run in nearest for candidate in run]
 
-    def _scored(self, candidates: list[_Candidate], reviews: Sequence[Review]) -> Iterator[_Candidate]:
+    def _scored(self, candidates: list[_Replacement], reviews: Sequence[Review]) -> Iterator[_Replacement]:
         if not candidates:
             return
         texts = [
@@ -129,7 +131,7 @@ class SwearingCheck:
             loss = (written - listed) / len(sound_key(candidate.spelling))
             yield replace(candidate, distance=candidate.distance + loss)
 
-    def _both_ways(self, candidate: _Candidate, review: Review) -> tuple[list[int], list[int]]:
+    def _both_ways(self, candidate: _Replacement, review: Review) -> tuple[list[int], list[int]]:
         """The window's tokens up to just past the run: as written, and with the listed word in its place."""
         vocabulary = self._vocabulary
         tokens = [*review.tokens, vocabulary.end]

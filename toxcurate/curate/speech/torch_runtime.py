@@ -52,11 +52,11 @@ class TorchRuntime:
     def states(self, encoding: Encoding) -> Floats:
         return self.arrays.to_host(encoding.float())
 
-    def start(self, encodings: Sequence[Encoding]) -> "_Decoder":
-        return _Decoder(self._model, self._heads, torch.stack(list(encodings)))
+    def start(self, encodings: Sequence[Encoding]) -> "_TorchDecoder":
+        return _TorchDecoder(self._model, self._heads, torch.stack(list(encodings)))
 
 
-class _Decoder:
+class _TorchDecoder:
     """Steps through transformers' layers itself, to get the attention of the alignment heads alone.
 
     Keys and values are [windows or rows, heads, time, size]. Rows that branch share their window's.

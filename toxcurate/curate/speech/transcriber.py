@@ -11,14 +11,12 @@ import numpy as np
 
 from toxcurate.curate.media.audio import stream_audio
 from toxcurate.curate.media.recording import MediaError
-from toxcurate.curate.speech.batching import Batch, Batcher
 from toxcurate.curate.speech.checkpoint import find_checkpoint, folder_stamp
-from toxcurate.curate.speech.confidence import calibrate
 from toxcurate.curate.speech.coverage import find_speech
 from toxcurate.curate.speech.decoding import Decoded, Decoding, Request
 from toxcurate.curate.speech.devices import load_runtime
 from toxcurate.curate.speech.features import log_mel
-from toxcurate.curate.speech.jobs import Heard, Job
+from toxcurate.curate.speech.jobs import Batcher, Job, WindowBatch, WindowResult
 from toxcurate.curate.speech.languages import (
     Guess,
     candidate_languages,
@@ -26,7 +24,7 @@ from toxcurate.curate.speech.languages import (
     guess_language,
     window_capacity,
 )
-from toxcurate.curate.speech.review import Review, review
+from toxcurate.curate.speech.review import Review, calibrate, review
 from toxcurate.curate.speech.runtime import Encoding
 from toxcurate.curate.speech.soundtrack import VoiceDetector, joined
 from toxcurate.curate.speech.swearing import SwearingCheck
@@ -73,7 +71,7 @@ class Transcriber:
         self._runtime = load_runtime(checkpoint, runtime, threads)
         self._decoding = Decoding(self._runtime, self._vocabulary, checkpoint.config["max_target_positions"])
         self._swearing = SwearingCheck(lexicon or built_in_lexicon(), self._decoding, self._vocabulary)
-        # Otherwise every language gives the same transcript.
+        # An English-only model, or one with its own prompt, writes the same whatever the language.
         self._has_languages = self._vocabulary.multilingual and not self._vocabulary.own_prompt
         self._mel_bins = checkpoint.config["num_mel_bins"]
 
@@ -92,7 +90,8 @@ class Transcriber:
 
         try:
             with explaining_lack_of_memory("Transcribing"):
-                for job in Batcher(self._runtime, partial(self._hear, progress=progress)).complete(jobs()):
+                batcher = Batcher(self._runtime, partial(self._transcribe_batch, progress=progress))
+                for job in batcher.complete(jobs()):
                     while isinstance(earlier := in_turn.popleft(), Failure):
                         yield earlier
                     job.soundtrack.spool.close()
@@ -125,30 +124,39 @@ class Transcriber:
 
     def _plan(self, job: Job) -> None:
         """Gives the job its first windows, and a language if it has none."""
-        windows = job.unheard = plan_windows(job.audible, job.soundtrack, window_capacity(job.language))
+        windows = job.pending = plan_windows(job.audible, job.soundtrack, window_capacity(job.language))
         if job.language or not windows:
             return
         places = (np.arange(_LANGUAGE_PROBES) + 0.5) * len(windows) / _LANGUAGE_PROBES
         probes = list(dict.fromkeys(windows[int(place)] for place in places))
         encodings = list(self._encode([(job, window) for window in probes]))
         job.encodings = dict(zip(probes, encodings, strict=True))
-        job.language, job.may_be_hindi = guess_language(self._decoding.detect(encodings))
+        job.guesses = dict(zip(probes, self._decoding.detect(encodings), strict=True))
+        job.language, job.may_be_hindi = guess_language(list(job.guesses.values()))
         # The windows that are encoded already are used as they are; what does not fit in them is heard again.
         rest = joined((span for window in windows if window not in probes for span in window.spans), 0)
-        job.unheard = [*probes, *plan_windows(rest, job.soundtrack, window_capacity(job.language))]
+        job.pending = [*probes, *plan_windows(rest, job.soundtrack, window_capacity(job.language))]
 
-    def _encode(self, batch: Batch) -> Iterator[Encoding]:
+    def _encode(self, batch: WindowBatch) -> Iterator[Encoding]:
         new = [(job, window) for job, window in batch if window not in job.encodings]
         features = [log_mel(window.samples(job.soundtrack), self._mel_bins) for job, window in new]
         encoded = self._runtime.encode(features)
         return (job.encodings[window] if window in job.encodings else next(encoded) for job, window in batch)
 
-    def _hear(self, batch: Batch, progress: Callable[[float], None]) -> list[Heard]:
+    def _guess_languages(self, batch: WindowBatch, encodings: list[Encoding]) -> list[Guess]:
+        if not self._has_languages:
+            return [{}] * len(batch)
+        known = [job.guesses.get(window) for job, window in batch]
+        new = [encoding for encoding, guess in zip(encodings, known, strict=True) if not guess]
+        guessed = iter(self._decoding.detect(new) if new else [])
+        return [guess or next(guessed) for guess in known]
+
+    def _transcribe_batch(self, batch: WindowBatch, progress: Callable[[float], None]) -> list[WindowResult]:
         encodings = []
         for (job, window), encoding in zip(batch, self._encode(batch), strict=True):
             encodings.append(encoding)
             progress(0 if job.attempt else window.length / 100)  # encoding is most of the work
-        guesses = self._decoding.detect(encodings) if self._has_languages else [{}] * len(batch)
+        guesses = self._guess_languages(batch, encodings)
         rivals = [
             self._requests(job, window, encoding, guess)
             for (job, window), encoding, guess in zip(batch, encodings, guesses, strict=True)
@@ -158,10 +166,11 @@ class Transcriber:
             self._best(job, window, guess, [(request, next(decoded)) for request in requests])
             for (job, window), guess, requests in zip(batch, guesses, rivals, strict=True)
         ]
-        return [
-            Heard(each.request.language, calibrate(words, each.request.language), each.repeats, each.finished)
-            for each, words in zip(reviews, self._swearing.apply(reviews), strict=True)
-        ]
+        results = []
+        for best, words in zip(reviews, self._swearing.apply(reviews), strict=True):
+            language = best.request.language
+            results.append(WindowResult(language, calibrate(words, language), best.repeats, best.finished))
+        return results
 
     def _requests(self, job: Job, window: Window, encoding: Encoding, guess: Guess) -> list[Request]:
         """One for each language that the window may be in."""
@@ -173,13 +182,13 @@ class Transcriber:
 
     def _best(self, job: Job, window: Window, guess: Guess, rivals: list[tuple[Request, Decoded]]) -> Review:
         """The review of the window in the language that fits it best."""
-        by_language = {request.language: (request, decoded) for request, decoded in rivals}
-
-        def reviewed(language: str, *, last: bool) -> Review:
-            return review(*by_language[language], window, job.soundtrack, self._vocabulary, last=last)
-
-        language = rivals[0][0].language
+        reviews = {
+            request.language: review(request, decoded, window, job.soundtrack, self._vocabulary)
+            for request, decoded in rivals
+        }
+        first, _ = rivals[0]
+        language = first.language
         if len(rivals) > 1:
-            transcripts = {name: reviewed(name, last=True).words for name in by_language}
-            language = choose_language(language, guess, transcripts, float(rivals[0][0].voiced.sum()) / 50)
-        return reviewed(language, last=job.is_last_attempt)
+            transcripts = {name: each.words for name, each in reviews.items()}
+            language = choose_language(language, guess, transcripts, float(first.voiced.sum()) / 50)
+        return reviews[language] if job.is_last_attempt else reviews[language].without_doubtful_words()

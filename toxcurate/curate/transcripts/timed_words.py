@@ -35,7 +35,7 @@ _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _Text = Annotated[str, Field(max_length=MAX_LINE_CHARACTERS)]
 
 
-class _Timed(BaseModel):
+class _GivenTimes(BaseModel):
     # WhisperX leaves out the times of what it cannot align, such as numerals.
     start: _Seconds | None = None
     end: _Seconds | None = None
@@ -52,16 +52,16 @@ class _Timed(BaseModel):
         return self
 
 
-class _Word(_Timed):
+class _GivenWord(_GivenTimes):
     text: _Text = Field(validation_alias=AliasChoices("word", "text"))
     confidence: float | None = Field(
         default=None, ge=0, le=1.001, validation_alias=AliasChoices("probability", "score", "confidence")
     )
 
 
-class _Segment(_Timed):
+class _Segment(_GivenTimes):
     text: _Text = ""
-    words: list[_Word] | None = None
+    words: list[_GivenWord] | None = None
 
 
 class _Result(BaseModel):
@@ -192,9 +192,9 @@ def _parse(text: str) -> Any:
     return json.loads(text, parse_constant=lambda _: None)  # Python writes NaN for what is missing
 
 
-def _pieces(segment: _Segment) -> list[_Word]:
+def _pieces(segment: _Segment) -> list[_GivenWord]:
     given = [word for word in segment.words or () if word.text.strip()]
-    return given or [_Word.model_validate({"word": text}) for text in split_words(segment.text)]
+    return given or [_GivenWord.model_validate({"word": text}) for text in split_words(segment.text)]
 
 
 def _words(segment: _Segment) -> list[Word]:
@@ -219,7 +219,7 @@ def _words(segment: _Segment) -> list[Word]:
     return words
 
 
-def _with_times(pieces: Sequence[_Word], segment: _Segment) -> Iterator[Word]:
+def _with_times(pieces: Sequence[_GivenWord], segment: _Segment) -> Iterator[Word]:
     """Words without times share what their neighbours, or the segment's edges, leave.
 
     WhisperX names speakers by time, so such a word has none of its own, and takes its neighbour's.
@@ -243,7 +243,7 @@ def _with_times(pieces: Sequence[_Word], segment: _Segment) -> Iterator[Word]:
             yield replace(timed, speaker=_speaker(given, before, after, segment))
 
 
-def _speaker(*nearest_first: _Timed | None) -> str | None:
+def _speaker(*nearest_first: _GivenTimes | None) -> str | None:
     names = (cell_text(each.speaker) for each in nearest_first if each)
     return next(filter(None, names), None)
 
