@@ -1,4 +1,4 @@
-"""Read a Devanagari word as it is spoken in Hindi.
+"""Read a Devanagari word as it is spoken in Hindi, and spell those sounds in Roman letters by rule.
 
 A word becomes a string of sounds, one character each. Consonants keep their letters. Vowels are
 `a A i I u U R e E o O Q` (अ आ इ ई उ ऊ ऋ ए ऐ ओ औ ऑ), `_` is an inherent vowel that speech drops,
@@ -28,6 +28,43 @@ _SPOKEN_FINAL = re.compile(f"(?:{CONSONANT}[यरव]|[iI]य|^{CONSONANT}?)a$"
 _ENDINGS = frozenset("पुर नगर गढ़ गंज वाला वाले वाली कर दार कार वाद वादी बाज करण शील हीन".split())  # noqa: SIM905
 _PREFIXES = ("अनु", "परि", "प्रति", "अभि", "अधि", "प्र", "अ", "सु", "वि", "बे")
 _COMMON_ZIPF = 3.3  # about twice in a million words
+
+_CONSONANTS = "कखगघङचछजझञटठडढणतथदधनपफबभमयरलवशषसह" + QA + KHHA + GHHA + ZA + RRA + RRHA + FA
+_CONSONANT_LETTERS = (
+    "k kh g gh n ch chh j jh n t th d dh n t th d dh n p f b bh m y r l v sh sh s h q kh g z d dh f"
+)
+ROMAN_LETTERS = {
+    **dict(zip(_CONSONANTS, _CONSONANT_LETTERS.split(), strict=True)),
+    **dict(zip(VOWELS, "a a i i u u ri e ai o au o".split(), strict=True)),  # noqa: SIM905
+    "_": "",
+    "N": "n",
+    "H": "h",
+}
+_TO_ROMAN = str.maketrans(ROMAN_LETTERS)
+
+_C = CONSONANT
+_SPELLING_RULES = [
+    (re.compile(pattern), spelling)
+    for pattern, spelling in [
+        ("जञ_$", "gya"),
+        ("जञ", "gy"),
+        ("चछ", "cch"),
+        ("चच", "cch"),
+        # Long vowels are doubled where they carry the word: kaam, aap, teen, but hamara.
+        (f"^({_C}*)A(?=N?{_C}_$)", r"\1aa"),
+        (f"^A(?={_C}[{VOWELS}_]|N|[iIeou])", "aa"),
+        (f"^({_C}+)I(?=N?{_C}_$)", r"\1ee"),
+        (f"^({_C}+)U(?=N?{_C}_$)", r"\1oo"),
+        ("(?<=[aA])e", "ye"),
+        ("(?<=[iI])e", "ye"),
+        (f"(?<={_C}a)I$", "yi"),
+        ("N(?=[पबभ])", "m"),
+        ("N(?=[नम])", ""),
+        (f"H(?={_C})", ""),
+        ("^फ(?=U|oo)", "ph"),
+        (f"(?<=[सशदख{KHHA}])व|(?<=[तज])व(?=A)|(?<=[_AN])व(?=A)|^व(?=A[लह])", "w"),
+    ]
+]
 
 
 def tidy(word: str) -> str:
@@ -95,3 +132,10 @@ def _compound_seam(word: str, known: Mapping[str, float]) -> int:
 
 def _is_common(word: str, known: Mapping[str, float]) -> bool:
     return len(word) > 2 and known.get(word, 0) >= _COMMON_ZIPF
+
+
+def spell(sounds: str) -> str:
+    """Return the everyday spelling of `sounds`, as `spoken_sounds` gives them."""
+    for pattern, spelling in _SPELLING_RULES:
+        sounds = pattern.sub(spelling, sounds)
+    return sounds.translate(_TO_ROMAN)

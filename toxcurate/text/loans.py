@@ -10,7 +10,14 @@ from toxcurate.text import letter_model
 from toxcurate.text.devanagari import LONGEST_WORD, NUKTA, WORD, spoken_sounds, tidy
 from toxcurate.text.english_sounds import candidates
 from toxcurate.text.lexicon import built_in_lexicon
-from toxcurate.text.wordlists import cached, english_words, hindi_words, read_list, read_spellings
+from toxcurate.text.wordlists import (
+    cached,
+    english_words,
+    hindi_words,
+    is_hindi_verb,
+    read_list,
+    read_spellings,
+)
 
 _LETTER_NAMES = dict(
     zip(
@@ -20,7 +27,6 @@ _LETTER_NAMES = dict(
     )
 )
 _LETTER_NAME = re.compile("|".join(sorted(_LETTER_NAMES, key=len, reverse=True)))
-_VERB_ENDINGS = ("", "ा", "ी", "े", "ो", "ीं", "ें", "ए", "ई", "कर", "के", "नी")
 _CLOSE = 0.35  # A guess must never put abuse into a speaker's mouth, so that needs a near-exact match.
 _ENGLISH_ENDINGS = ("s", "es", "d", "ed", "ing", "er", "ers", "ly")
 _PLURALS = (
@@ -95,13 +101,9 @@ def _native() -> frozenset[str]:
 
 
 def _inflects_as_hindi(word: str) -> bool:
-    """Whether it is a form of a known verb (रोकी: रोकना, रोकने) or adjective (गीली: गीला, गीले)."""
-    known = hindi_words()
-    for ending in _VERB_ENDINGS:
-        stem = word.removesuffix(ending)
-        if word.endswith(ending) and len(stem) > 1 and stem + "ना" in known and stem + "ने" in known:
-            return True
-    return word.endswith(tuple("ाीे")) and all(word[:-1] + ending in known for ending in "ाीे")
+    """Whether it is a form of a known verb, or of a known adjective (गीली: गीला, गीले)."""
+    is_adjective = word.endswith(tuple("ाीे")) and all(word[:-1] + ending in hindi_words() for ending in "ाीे")
+    return is_adjective or is_hindi_verb(word)
 
 
 def _initials(word: str) -> str | None:

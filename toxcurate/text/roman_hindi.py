@@ -7,9 +7,8 @@ a word's probability is the sum, over the known words that it can spell, of freq
 from collections import defaultdict
 from functools import cache
 
-from toxcurate.text.devanagari import FA, GHHA, KHHA, QA, RRA, RRHA, ZA, spoken_sounds
+from toxcurate.text.devanagari import FA, GHHA, KHHA, QA, ROMAN_LETTERS, RRA, RRHA, ZA, spoken_sounds
 from toxcurate.text.loans import english_spelling
-from toxcurate.text.spelling import LETTERS
 from toxcurate.text.wordlists import cached, hindi_words, read_spellings
 
 # Spellings besides the usual one, which takes the remaining probability. `-` is leaving the sound out.
@@ -67,7 +66,7 @@ _LONGEST_SPELLING = 3
 def _readings() -> dict[str, list[tuple[str, float]]]:
     """For each run of letters, the sounds that it spells and the probability of its being chosen."""
     readings = defaultdict(list)
-    for sound, usual in LETTERS.items():
+    for sound, usual in ROMAN_LETTERS.items():
         others = dict(entry.split(":") for entry in _OTHER_SPELLINGS.get(sound, "").split())
         readings[usual].append((sound, 1 - sum(map(float, others.values()))))
         for letters, probability in others.items():

@@ -3,10 +3,9 @@
 import re
 from functools import lru_cache
 
-from toxcurate.text.devanagari import LONGEST_WORD, NUKTA, WORD, spoken_sounds, tidy
+from toxcurate.text.devanagari import LONGEST_WORD, NUKTA, WORD, spell, spoken_sounds, tidy
 from toxcurate.text.lexicon import Lexicon, built_in_lexicon
 from toxcurate.text.loans import english_spellings, inflected_loan
-from toxcurate.text.spelling import spell
 from toxcurate.text.wordlists import hindi_words, read_spellings
 
 _SIGNS = str.maketrans("०१२३४५६७८९।॥॰", "0123456789...")

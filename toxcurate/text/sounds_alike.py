@@ -14,9 +14,8 @@ from functools import cache
 
 from rapidfuzz.distance import Levenshtein
 
-from toxcurate.text.devanagari import WORD, spoken_sounds, tidy
+from toxcurate.text.devanagari import WORD, spell, spoken_sounds, tidy
 from toxcurate.text.normalize import normalize
-from toxcurate.text.spelling import spell
 from toxcurate.text.wordlists import cached, english_words, hindi_words
 
 # Each sound is spelt as a few features, so that edit distance counts t for d as a small change, and t for m

@@ -8,10 +8,9 @@ from itertools import islice
 from operator import mul
 
 from toxcurate.text import letter_model
-from toxcurate.text.devanagari import WORD
+from toxcurate.text.devanagari import WORD, spell
 from toxcurate.text.loans import english_spellings
 from toxcurate.text.roman_hindi import borrowed_words, known_hindi_probability, native_words
-from toxcurate.text.spelling import spell
 from toxcurate.text.wordlists import cached, english_words, read_list
 
 HINDI, ENGLISH = "hi", "en"

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -15,6 +16,8 @@ from toxcurate.text.devanagari import WORD, tidy
 
 _HERE = Path(__file__).parent
 _RAREST_ENGLISH_ZIPF = 2.0  # once in ten million words; below it are mostly typos and stray names
+# What follows a Hindi verb's stem: in the future, the causative and the past, and in its other forms.
+_VERB_ENDING = re.compile("(?:[ुू][ंँ]|[ेो]ं?)ग[ाीे]|(?:वा|ा)(?:[ईए]|या)?|[ीे]ं?|[ोएई]|त[ाीे]|कर|के|नी|")
 
 
 def cached(name: str, build: Callable[[], Any]) -> Any:
@@ -57,6 +60,13 @@ def hindi_words() -> dict[str, float]:
         "hindi", lambda: {word: zipf for word, zipf in _zipfs("hi") if WORD.fullmatch(word)}
     )
     return words
+
+
+def is_hindi_verb(word: str) -> bool:
+    """Whether a word, listed or not, is a form of a verb that the list has: रोकी, given रोकना and रोकने."""
+    known = hindi_words()
+    stems = (word[:end] for end in range(2, len(word) + 1) if _VERB_ENDING.fullmatch(word, end))
+    return any(stem + "ना" in known and stem + "ने" in known for stem in stems)
 
 
 @cache

@@ -21,7 +21,7 @@ from toxcurate.schemas.records import Word
 from toxcurate.text.lexicon import Entry, Lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.text.sounds_alike import common_sound_keys, sound_key
-from toxcurate.text.wordlists import english_words, hindi_words
+from toxcurate.text.wordlists import english_words, hindi_words, is_hindi_verb
 
 Key = TypeVar("Key")
 
@@ -38,7 +38,6 @@ _WRITTEN, _SUSPECTED = 0.95, 1.35
 _RIVAL_LEAD = 0.2  # an ordinary word that is so much nearer in sound explains a run
 _USUAL_LOSS = 0.25  # even a word that was said seldom loses less, so a run further off is not worth scoring
 _DISTINCTIVE_KEY = 15  # features; a longer key is unlikely to be that of an ordinary word
-_VERB_ENDING = regex.compile("(?:[ुू][ंँ]|[ेो]ं?)ग[ाीे]$|(?:वा|ा)(?:[ईए]|या)?$|[ीेो]$|त[ाीे]$|कर$")
 _EDGES = regex.compile(r"^(\W*).*?(\W*)$")
 
 
@@ -149,10 +148,10 @@ def _alike(key: str, keys: Mapping[Key, str], limit: int, least: int) -> dict[Ke
 
 
 def _is_surely_no_word(text: str, language: str) -> bool:
-    """For a text that the word lists lack. They miss other languages, romanised Hindi and rare verb forms."""
+    """The word lists lack this text, but they also lack other languages, romanised Hindi and rare verbs."""
     if text.isascii():
         return language in ("hi", "en") and len(sound_key(text)) >= _DISTINCTIVE_KEY
-    return language == "hi" and _VERB_ENDING.sub("ना", text) not in hindi_words()
+    return language == "hi" and not is_hindi_verb(text)
 
 
 def _unsure_runs(review: Review) -> Iterator[tuple[int, int]]:
