@@ -94,11 +94,18 @@ def say_the_same(one: str, other: str) -> bool:
 
     Spellings may differ a little only where a word has changed script, since romanising is not exact.
     """
-    first, second = _roman_letters(one), _roman_letters(other)
+    from toxcurate.text.romanize import romanize  # Search should not wait for its word lists.
+
+    words, other_words = (normalize(romanize(text)).split() for text in (one, other))
+    first, second = "".join(words), "".join(other_words)
     in_roman = [[word.isascii() for word in normalize(text).split()] for text in (one, other)]
     same_script = sum(in_roman[0]) == sum(in_roman[1]) or all(in_roman[0] + in_roman[1])
     if first == second or same_script:
         return first == second
+    if re.findall(r"\d", first) != re.findall(r"\d", second):
+        return False
+    if _has_extra_word(words, other_words) or _has_extra_word(other_words, words):
+        return False
     changes = "".join(
         "."
         if step.tag == "equal"
@@ -108,10 +115,13 @@ def say_the_same(one: str, other: str) -> bool:
     return "x" * (_RESPELT_RUN + 1) not in changes and changes.count("x") <= _RESPELT_SHARE * len(first)
 
 
-def _roman_letters(text: str) -> str:
-    from toxcurate.text.romanize import romanize  # Search should not wait for its word lists.
-
-    return normalize(romanize(text)).replace(" ", "")
+def _has_extra_word(words: list[str], other_words: list[str]) -> bool:
+    """Whether leaving a word out brings `words` nearer to the others, or as near if they are more."""
+    other = "".join(other_words)
+    distance = Levenshtein.distance("".join(words), other)
+    shortened = ("".join(words[:place] + words[place + 1 :]) for place in range(len(words)))
+    nearest = min((Levenshtein.distance(text, other) for text in shortened), default=distance)
+    return nearest < distance or (nearest == distance and len(words) > len(other_words))
 
 
 _NO_VOWEL = "\b"  # takes away the a that a consonant carries

@@ -303,5 +303,5 @@ def test_a_sustained_unclear_voice_is_heard_if_it_is_loud_and_not_if_it_is_murmu
     samples[160 * 160 : 320 * 160] = 0
     track.spool.write(samples.tobytes())
     monkeypatch.setattr(detector, "_judge", lambda *_: (np.full(160, 0.35, np.float32), ()))
-    detector._second_hearing(track)
+    detector._second_pass(track)
     assert track.speech() == expected
