@@ -186,8 +186,8 @@ def test_a_table_applied_again_keeps_what_a_later_table_did(sheet, curate, tmp_p
     assert sheet.apply() == {"corrected": 1}
     assert (row["item"], "Second.", ["checked"]) in sheet.items("id", "text", "flags")
     sheet.rows[0]["text"] = "Third."
-    assert sheet.apply() == {"corrected": 1}
-    assert (row["item"], "Third.", ["checked"]) in sheet.items("id", "text", "flags")
+    assert "corrected it to 'Second.', and you wrote 'Third.'" in sheet.apply(ok=False)
+    assert (row["item"], "Second.", ["checked"]) in sheet.items("id", "text", "flags")
 
 
 def test_an_old_table_does_not_bring_back_an_added_item_that_was_replaced(sheet, curate, tmp_path):

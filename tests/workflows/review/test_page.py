@@ -89,16 +89,17 @@ def test_a_video_that_browsers_cannot_play_is_played_and_corrected(visit, served
 
     select(page, 2)
     page.keyboard.press("Enter")
-    page.keyboard.type(" सच में")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type("यह घर है, सच में")
     page.keyboard.press("Enter")
-    expect(rows(page).nth(2)).to_contain_text("ghar hai. सच में")
+    expect(rows(page).nth(2)).to_contain_text("यह घर है, सच में")
     page.keyboard.press("f")
     page.keyboard.press("Enter")
     expect(rows(page).nth(2)).to_contain_text("do not publish")
     assert (column(workspace, "text")[2][-6:], column(workspace, "flags")[2]) == ("सच में", ["do_not_publish"])
 
     page.mouse.click(*point(page, 6.5))
-    page.keyboard.press("s")  # a corrected text has no word times to divide it by
+    page.keyboard.press("s")  # a text in another script has no word times to divide it by
     page.locator("dialog input").nth(1).fill("The rest.")
     page.keyboard.press("Enter")
     expect(rows(page).nth(3)).to_contain_text("The rest.")

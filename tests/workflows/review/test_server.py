@@ -174,6 +174,23 @@ def test_an_out_of_date_page_overwrites_nothing(client, workspace):
     assert column(workspace, "text")[2] == "Newer." and column(workspace, "end")[3] == 10.5
 
 
+def test_the_page_lifts_only_the_hold_that_it_showed(client, workspace):
+    item = column(workspace, "id")[2]
+
+    def flag(flags, seen_holds=()):
+        return client.post(
+            "/api/edit", json={"changes": [{"items": [item], "flags": flags}], "seen_holds": seen_holds}
+        )
+
+    flag(["do_not_publish"])
+    [card] = client.get("/api/cards", params={"ids": item}).json()
+    assert flag([]).status_code == 400
+    assert flag([], card["holds"]).status_code == 200
+    flag(["do_not_publish"])
+    assert "now held as 'do_not_publish'" in flag([], card["holds"]).json()["error"]
+    assert column(workspace, "flags")[2] == ["do_not_publish"]
+
+
 @pytest.mark.parametrize(
     "body", ["[]", "{", '{"changes": [{"start": NaN}]}', '{"changes": [{}]}', '{"other": 1}']
 )

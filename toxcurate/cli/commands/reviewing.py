@@ -99,7 +99,11 @@ def edit(
         print_result({"file": out, "rows": done}, f"Wrote {counted(done, 'item')} to {out}.")
         return
     what = "Took back the last edit" if undo else counted(done.rows, "row")
-    lines = [f"{what}: {done.changes}.", done.cost and f"This drops {done.cost}."]
-    print_result(done, *filter(None, lines), *["That was a dry run: nothing was changed."] * dry_run)
+    lines = [f"{what}: {done.changes}."]
+    if done.cost:
+        lines.append(f"This drops {done.cost}.")
+    if dry_run:
+        lines.append("That was a dry run: nothing was changed.")
+    print_result(done, *lines)
     if done.cost and not (undo or dry_run):
         print_notes("`curate edit --undo` brings them back.")

@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-Place = tuple[int, str]  # a line and a column
-Cell = tuple[float, Sequence[float]]  # the time given, and the same edge of each item that its row names
+CellAddress = tuple[int, str]  # a line and a column
+TimeCell = tuple[float, Sequence[float]]  # the time given, and the same edge of each item that its row names
 Format = Callable[[float, float], bool]  # whether it shows the second time as the first
 
 _HALF_MILLISECOND = 0.0005
@@ -36,7 +36,7 @@ _FORMATS: list[Format] = [
 ]
 
 
-def rounded_cells(cells: Mapping[Place, Cell]) -> dict[Place, float]:
+def rounded_cells(cells: Mapping[CellAddress, TimeCell]) -> dict[CellAddress, float]:
     """The stored time behind each cell that only shows it with fewer digits."""
     changed = {place: cell for place, cell in cells.items() if not _is_stored(cell)}
     if not changed:
@@ -51,7 +51,9 @@ def rounded_cells(cells: Mapping[Place, Cell]) -> dict[Place, float]:
     return rounded | _explained(partial(_rounds, 0.01), changed)
 
 
-def _by_one_format(cells: Mapping[Place, Cell], changed: Mapping[Place, Cell]) -> dict[Place, float]:
+def _by_one_format(
+    cells: Mapping[CellAddress, TimeCell], changed: Mapping[CellAddress, TimeCell]
+) -> dict[CellAddress, float]:
     """The changed cells that the likeliest format explains, unless the other cells speak against it."""
     candidates = {place: changed[place] for place in changed.keys() & cells.keys()}
     shows = max(_FORMATS, key=lambda shows: len(_explained(shows, candidates)))
@@ -64,10 +66,10 @@ def _by_one_format(cells: Mapping[Place, Cell], changed: Mapping[Place, Cell]) -
     return found if len(found) > unrounded or len(found) >= _TELLING_CELLS else {}
 
 
-def _explained(shows: Format, cells: Mapping[Place, Cell]) -> dict[Place, float]:
+def _explained(shows: Format, cells: Mapping[CellAddress, TimeCell]) -> dict[CellAddress, float]:
     return {place: edge for place, (given, edges) in cells.items() for edge in edges if shows(given, edge)}
 
 
-def _is_stored(cell: Cell) -> bool:
+def _is_stored(cell: TimeCell) -> bool:
     given, edges = cell
     return any(abs(given - edge) <= _HALF_MILLISECOND for edge in edges)

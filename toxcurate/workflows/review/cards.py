@@ -9,17 +9,20 @@ from functools import cache, partial
 from typing import Any
 
 from toxcurate.annotate.answers import class_reader, standing_answers
-from toxcurate.curate.editing.span_text import transcript_words
+from toxcurate.curate.editing.changes import hold_mark
+from toxcurate.curate.editing.span_text import tidy, words_of_item
 from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, is_doubted, is_held
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Item, Source, Word
 from toxcurate.schemas.tasks import Task
 from toxcurate.text.lexicon import Lexicon, load_lexicon
+from toxcurate.text.spacing import join_words
 from toxcurate.text.word_finder import WordFinder
 from toxcurate.workflows.review.media import item_reel, named_source
 from toxcurate.workflows.searching import Search
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import review as queries
+from toxcurate.workspace.queries.holds import holds_on
 from toxcurate.workspace.queries.rows import from_row
 
 Json = dict[str, Any]
@@ -44,8 +47,10 @@ def cards(workspace: Workspace, ids: str, search: str = "") -> list[Json]:
                 "rationale": answer.rationale,
             }
         )
+    holds = holds_on(workspace, wanted)
     return [
-        _card(workspace, row, source_of(row["source"]), lexicon, finders) | {"answers": answers[row["id"]]}
+        _card(workspace, row, source_of(row["source"]), lexicon, finders)
+        | {"answers": answers[row["id"]], "holds": list(map(hold_mark, holds.get(row["id"], ())))}
         for row in queries.item_details(workspace, wanted).fetchall()
     ]
 
@@ -55,7 +60,8 @@ def _card(
 ) -> Json:
     item, recipe = from_row(Item, row), workspace.recipe
     near = queries.words_near(workspace, source.id, item.start or 0, item.end) if item.end else []
-    words, is_transcript = transcript_words(near, item)
+    words = words_of_item(near, item, row["raw_text"])
+    is_transcript = tidy(item.text) == join_words(words)
     label = row["classes"] and {
         "classes": _classes(recipe, class_reader(recipe)(row["classes"])),
         "votes": json.loads(row["votes"]),
@@ -90,14 +96,14 @@ def _flag(name: str) -> Json:
 
 
 def _classes(recipe: Recipe, classes: Mapping[str, str]) -> list[Json]:
-    """The tasks that have a class, and the boxes that are ticked."""
+    """The tasks that have a class, and the features that are present."""
     tasks = [
         {"task": task.name, "title": task.title_of(name), "tone": _tone(task, name)}
         for task in recipe.tasks
         if (name := classes.get(task.name))
     ]
-    ticked = [box.name for box in recipe.features if classes.get(box.name) == "yes"]
-    return tasks + [{"task": name, "title": name, "tone": ""} for name in ticked]
+    present = [box.name for box in recipe.features if classes.get(box.name) == "yes"]
+    return tasks + [{"task": name, "title": name, "tone": ""} for name in present]
 
 
 def _tone(task: Task, name: str) -> str:

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from toxcurate.curate.editing.changes import Change, Plan, parse_flags
-from toxcurate.curate.editing.history import last_edit, set_language, store
+from toxcurate.curate.editing.changes import Basis, Change, Draft, OutdatedChange, parse_flags, text_mark
+from toxcurate.curate.editing.history import EditSummary, last_edit, set_language, store, take_back
 from toxcurate.curate.editing.span_text import TextNeeded, tidy
 from toxcurate.errors import CurateError
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.text.word_finder import WordFinder
-from toxcurate.workflows.editing import undo_edit
+from toxcurate.workflows.editing import run_edit
 from toxcurate.workflows.searching import Search
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.edits import superseded_ids
@@ -30,25 +30,39 @@ class TextsNeeded(CurateError):
 
 
 def edit(
-    workspace: Workspace, changes: list[Change], seen: dict[str, str] | None = None, yes: bool = False
+    workspace: Workspace,
+    changes: list[Change],
+    seen: dict[str, str] | None = None,
+    seen_holds: list[str] | None = None,
+    yes: bool = False,
 ) -> str:
-    """`seen` has, by item, the text that the curator set out to correct. Returns what was done, in words."""
-    tidied = [replace(c, flags=None if c.flags is None else parse_flags(" ".join(c.flags))) for c in changes]
-    named = {item for change in changes for item in change.items}
-    with workspace.transaction():
+    """Returns what was done, in words.
+
+    `seen` has, by item, the text that the page showed, and `seen_holds` the marks of the holds it showed.
+    """
+
+    def based(change: Change) -> Change:
+        texts = [text_mark(text) for item in change.items if (text := (seen or {}).get(item)) is not None]
+        flags = None if change.flags is None else parse_flags(" ".join(change.flags))
+        return replace(change, flags=flags, basis=Basis(frozenset(texts), holds=frozenset(seen_holds or ())))
+
+    def store_changes(*, yes: bool) -> EditSummary:
+        named = {item for change in changes for item in change.items}
         stored = {item.id: item for item in get_items(workspace, named)}
         if named - (stored.keys() - superseded_ids(workspace)):
             raise CurateError("Another edit or command has replaced that item meanwhile.")
-        for item in stored.values():
-            if seen and seen.get(item.id, item.text) != item.text:
-                raise CurateError(f"Someone has changed the text meanwhile, to “{item.text}”.")
-        plan = Plan(workspace, dict(enumerate(tidied)), stored)
-        for problem in plan.problems.values():
+        draft = Draft(workspace, dict(enumerate(map(based, changes))), stored)
+        for number, problem in draft.problems.items():
+            if isinstance(problem, OutdatedChange):
+                field = "flags" if changes[number].text is None else "text"
+                raise CurateError(f"Someone has changed the {field} meanwhile: {problem}.")
             if not isinstance(problem, TextNeeded):
                 raise CurateError(f"That cannot be done: {problem}.")
-        if plan.problems:
-            raise TextsNeeded(list(plan.problems))
-        return store(workspace, plan, yes=yes)[0].changes
+        if draft.problems:
+            raise TextsNeeded(list(draft.problems))
+        return store(workspace, draft, yes=yes)[0]
+
+    return run_edit(workspace, store_changes, yes=yes).changes
 
 
 def language(workspace: Workspace, source: str, code: str) -> str:
@@ -57,12 +71,15 @@ def language(workspace: Workspace, source: str, code: str) -> str:
 
 def undo(workspace: Workspace, edit: int, yes: bool = False) -> str:
     """`edit` is the one that the page took for the last."""
-    with workspace.transaction():
+
+    def take_back_last(*, yes: bool) -> EditSummary:
         if (last := last_edit(workspace)) and last[0] != edit:
             raise CurateError(
                 f"The last edit is now another ({last[1].changes}). Undo again to take it back."
             )
-        return undo_edit(workspace, yes=yes).changes
+        return take_back(workspace, yes=yes)
+
+    return run_edit(workspace, take_back_last, yes=yes, is_undo=True).changes
 
 
 def replacements(workspace: Workspace, word: str, by: str) -> dict[str, Any]:

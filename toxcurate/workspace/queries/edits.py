@@ -2,10 +2,32 @@
 
 import json
 import sqlite3
+from typing import NamedTuple
 
 from toxcurate.schemas.records import Item
-from toxcurate.workspace.queries.rows import among, first_column, first_value, tuples, update_row
+from toxcurate.workspace.queries.rows import (
+    among,
+    first_column,
+    first_value,
+    insert_statement,
+    tuples,
+    update_row,
+)
 from toxcurate.workspace.store import Workspace
+
+
+class AppliedRow(NamedTuple):
+    """A row of an edit table as it was applied. The table `applied_rows` describes the fields."""
+
+    key: str
+    item: str
+    start: float | None
+    end: float | None
+    text: str
+    flags: str
+    seen_texts: list[str]
+    seen_flags: str | None
+    seen_holds: list[str]
 
 
 def begin_edit(workspace: Workspace, summary: str, items: list[str], source_id: str | None = None) -> int:
@@ -56,19 +78,21 @@ def superseded_ids(workspace: Workspace) -> set[str]:
     return set(first_column(workspace, "SELECT id FROM items WHERE superseded"))
 
 
-def is_succession(workspace: Workspace, predecessor: str, successor: str) -> bool:
-    query = "SELECT 1 FROM successions WHERE predecessor = ? AND successor = ?"
-    return bool(first_value(workspace, query, predecessor, successor))
+def successors(workspace: Workspace, item_id: str) -> list[str]:
+    return first_column(workspace, "SELECT successor FROM successions WHERE predecessor = ?", item_id)
 
 
-def count_labels_and_answers(workspace: Workspace, items: list[str]) -> tuple[int, int]:
+def count_work(workspace: Workspace, items: list[str]) -> tuple[int, int, int]:
+    """How many labels and answers these items have, and how many tasks on the server without one here."""
     named, parameters = among("item", items)
-    labelled = f"""SELECT item FROM labels WHERE {named}
-        UNION SELECT item FROM gold WHERE classes IS NOT NULL AND {named}"""
-    answers = f"SELECT count(*) FROM latest_judgments WHERE outcome = 'answered' AND {named}"
-    return len(first_column(workspace, labelled, *parameters * 2)), first_value(
-        workspace, answers, *parameters
-    )
+    query = f"""SELECT
+        (SELECT count(*) FROM (SELECT item FROM labels WHERE {named}
+            UNION SELECT item FROM gold WHERE classes IS NOT NULL AND {named})),
+        (SELECT count(*) FROM latest_judgments WHERE outcome = 'answered' AND {named}),
+        (SELECT count(*) FROM assignments JOIN studio_tasks ON assignment = id
+            WHERE {named} AND task IS NOT NULL AND id IN (SELECT id FROM open_assignments))"""
+    labels, answers, open_tasks = workspace.db.execute(query, parameters * 4).fetchone()
+    return labels, answers, open_tasks
 
 
 def last_edit(workspace: Workspace) -> sqlite3.Row | None:
@@ -84,13 +108,26 @@ def made_by(workspace: Workspace, edit: int) -> list[str]:
     return first_column(workspace, query, edit)
 
 
+def replaced_by(workspace: Workspace, edit: int) -> list[str]:
+    """The items that the edit superseded."""
+    query = """SELECT item FROM edited_items JOIN items ON id = item
+        WHERE edit = ? AND superseded AND NOT old_superseded"""
+    return first_column(workspace, query, edit)
+
+
+def touched_by(workspace: Workspace, edit: int) -> list[str]:
+    return first_column(workspace, "SELECT item FROM edited_items WHERE edit = ?", edit)
+
+
+def undo_corrections(workspace: Workspace, edit: int) -> None:
+    statement = """INSERT INTO undone_corrections
+        SELECT correction FROM edited_items WHERE edit = ? AND correction IS NOT NULL"""
+    workspace.db.execute(statement, (edit,))
+
+
 def undo_edit(workspace: Workspace, edit: int) -> list[str]:
-    """Puts the items back as they were. Returns the clips that no item needs any more."""
+    """Puts the items and their flags back as they were. Returns the clips that no item needs any more."""
     db = workspace.db
-    db.execute(
-        "INSERT INTO undone_corrections SELECT correction FROM edited_items WHERE edit = ? AND correction",
-        (edit,),
-    )
     unused = db.execute(
         """DELETE FROM items WHERE id IN (SELECT item FROM edited_items WHERE edit = ? AND old_origin IS NULL)
             AND NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)
@@ -124,15 +161,22 @@ def _flags_without_edit(*stored: str) -> tuple[str, ...]:
 
 def current_revision(workspace: Workspace) -> int:
     """Grows with every table applied, so a fresh table can repeat what an older one did."""
-    return int(first_value(workspace, "SELECT coalesce(max(id), 0) FROM applied_edits"))
+    return int(first_value(workspace, "SELECT coalesce(max(id), 0) FROM applied_rows"))
 
 
-def applied_edits(workspace: Workspace, row_key: str) -> list[tuple[str, str, str]]:
-    """For each time that the row was applied: the item that it became, and digests of its text and flags."""
-    query = "SELECT item, text, flags FROM applied_edits WHERE row = ?"
-    return tuples(workspace.db, query, (row_key,)).fetchall()
+def applied_rows(workspace: Workspace, file: str) -> list[AppliedRow]:
+    """The rows of this file, each as it was last applied, oldest first."""
+    query = """SELECT key, item, start, end, text, flags, seen FROM applied_rows AS row
+        WHERE file = ?1 AND edit = (SELECT max(edit) FROM applied_rows WHERE file = ?1 AND key = row.key)
+        ORDER BY id"""
+    return [AppliedRow(*fields, *json.loads(seen)) for *fields, seen in tuples(workspace.db, query, (file,))]
 
 
-def record_row(workspace: Workspace, edit: int, row_key: str, item_id: str, text: str, flags: str) -> None:
-    statement = "INSERT OR IGNORE INTO applied_edits (edit, row, item, text, flags) VALUES (?, ?, ?, ?, ?)"
-    workspace.db.execute(statement, (edit, row_key, item_id, text, flags))
+def record_row(workspace: Workspace, edit: int, file: str, row: AppliedRow) -> None:
+    seen = json.dumps([row.seen_texts, row.seen_flags, row.seen_holds])
+    workspace.db.execute(
+        insert_statement(
+            "applied_rows", ("edit", "file", "key", "item", "start", "end", "text", "flags", "seen")
+        ),
+        (edit, file, row.key, row.item, row.start, row.end, row.text, row.flags, seen),
+    )

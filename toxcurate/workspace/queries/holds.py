@@ -55,7 +55,7 @@ def holds_on(workspace: Workspace, items: Iterable[str] | None) -> dict[str, lis
     return dict(holds)
 
 
-def place_hold(workspace: Workspace, edit: int, item: Item, flag: str) -> None:
+def place_hold(workspace: Workspace, edit: int | None, item: Item, flag: str) -> None:
     """Holds a stored item's stretch of its recording, or only its row if it has no such place."""
     name = secrets.token_hex(8)
     hold = Hold(name, name, flag, item.source, item.id)
@@ -69,15 +69,23 @@ def place_hold(workspace: Workspace, edit: int, item: Item, flag: str) -> None:
     _insert(workspace, edit, hold)
 
 
-def lift_hold(workspace: Workspace, edit: int, hold: Hold, item: Item) -> None:
-    """Frees the item's own stretch. Whatever else the hold covers stays held."""
-    if hold.item != item.id and hold.start is not None and hold.end is not None:
-        start, end = item.start or 0, item.end or 0
-        if start - hold.start - hold.pause_before > _ROUNDING_SECONDS:
-            _continue(workspace, edit, replace(hold, item=None, end=start, pause_after=0))
-        if hold.end - hold.pause_after - end > _ROUNDING_SECONDS:
-            _continue(workspace, edit, replace(hold, item=None, start=end, pause_before=0))
-    _lift(workspace, edit, hold.id)
+def lift_holds(workspace: Workspace, edit: int, seen_on: Iterable[str], flag: str, item: Item) -> None:
+    """Frees `item` of the holds with this flag that cover the items `seen_on`.
+
+    Whatever else those holds cover stays held, unless a hold was placed on this very item.
+    """
+    start, end = item.start or 0, item.end or 0
+    for hold in {hold for found in holds_on(workspace, seen_on).values() for hold in found}:
+        if hold.flag != flag:
+            continue
+        if hold.item != item.id and hold.start is not None and hold.end is not None:
+            if start >= hold.end or end <= hold.start:
+                continue
+            if start - hold.start - hold.pause_before > _ROUNDING_SECONDS:
+                _continue(workspace, edit, replace(hold, item=None, end=start, pause_after=0))
+            if hold.end - hold.pause_after - end > _ROUNDING_SECONDS:
+                _continue(workspace, edit, replace(hold, item=None, start=end, pause_before=0))
+        _lift(workspace, edit, hold.id)
 
 
 def undo_holds(workspace: Workspace, edit: int) -> None:
@@ -102,9 +110,10 @@ def _continue(workspace: Workspace, edit: int, hold: Hold) -> str:
     return continued.id
 
 
-def _insert(workspace: Workspace, edit: int, hold: Hold) -> None:
+def _insert(workspace: Workspace, edit: int | None, hold: Hold) -> None:
     workspace.db.execute(f"INSERT INTO holds ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(hold))
-    workspace.db.execute("INSERT INTO edited_holds VALUES (?, ?, false)", (edit, hold.id))
+    if edit:
+        workspace.db.execute("INSERT INTO edited_holds VALUES (?, ?, false)", (edit, hold.id))
 
 
 def _lift(workspace: Workspace, edit: int, hold_id: str) -> None:

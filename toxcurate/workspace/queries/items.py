@@ -22,10 +22,10 @@ from toxcurate.workspace.store import Workspace
 # A condition on `items`: a table or an import gave the item, so its source is not cut.
 IS_PRECUT = "origin IN ('table', 'import')"
 _IS_SENT = "EXISTS (SELECT 1 FROM assignments WHERE item = items.id)"
-_TEXT_IS_OPEN = f"""NOT superseded AND NOT {_IS_SENT}
-    AND NOT EXISTS (SELECT 1 FROM corrections WHERE item = items.id)"""
+_TEXT_IS_OPEN = f"NOT superseded AND NOT {_IS_SENT}"
 # A condition on `items`: no person and no import has said anything about the item.
-IS_UNTOUCHED = f"""{_TEXT_IS_OPEN} AND NOT EXISTS (SELECT 1 FROM labels WHERE item = items.id)
+IS_UNTOUCHED = f"""{_TEXT_IS_OPEN} AND NOT EXISTS (SELECT 1 FROM corrections WHERE item = items.id)
+    AND NOT EXISTS (SELECT 1 FROM labels WHERE item = items.id)
     AND NOT EXISTS (SELECT 1 FROM imported_rows WHERE item = items.id)"""
 
 
@@ -79,10 +79,21 @@ def current_item_ids(workspace: Workspace, source_id: str) -> list[str]:
     return first_column(workspace, query, source_id)
 
 
+def _to_edit(source_id: str | None, *, flagged: bool) -> tuple[str, list[str]]:
+    named, parameters = among("source", None if source_id is None else [source_id])
+    return f"{named} AND flags != '[]'" if flagged else named, parameters
+
+
+def sources_to_edit(workspace: Workspace, source_id: str | None, *, flagged: bool) -> list[str]:
+    """The sources of the items that `items_to_edit` gives."""
+    wanted, parameters = _to_edit(source_id, flagged=flagged)
+    query = f"SELECT DISTINCT source FROM items WHERE NOT superseded AND {wanted}"
+    return first_column(workspace, query, *parameters)
+
+
 def items_to_edit(workspace: Workspace, source_id: str | None, *, flagged: bool) -> Iterator[Item]:
     """The current items, with their corrected text. Text that a person wrote has no confidence."""
-    named, parameters = among("source", None if source_id is None else [source_id])
-    wanted = named + " AND flags != '[]'" * flagged
+    wanted, parameters = _to_edit(source_id, flagged=flagged)
     query = f"SELECT * FROM current_items WHERE {wanted} ORDER BY source, start, position"
     for row in workspace.db.execute(query, parameters):
         item = from_row(Item, row)
@@ -98,7 +109,7 @@ def has_imported_items(workspace: Workspace) -> bool:
 
 
 def items_awaiting_text(workspace: Workspace, source_id: str) -> list[Item]:
-    """Those without a text that nobody has been given, and that have no correction."""
+    """The items that lack the machine's words and have not been sent out. A correction stands over those."""
     query = f"SELECT * FROM items WHERE source = ? AND text = '' AND {_TEXT_IS_OPEN}"
     return [from_row(Item, row) for row in workspace.db.execute(query, (source_id,))]
 

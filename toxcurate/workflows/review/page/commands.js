@@ -48,14 +48,14 @@ function onItem(view) {
   const clears = (kind) => ({
     place: "item",
     applies: () => applies() && card().flags.some((flag) => flag[kind]),
-    run: () => removeFlags(cards, card().id, (flag) => flag[kind]),
+    run: () => removeFlags(cards, card(), (flag) => flag[kind]),
   });
   return [
     {
       keys: ["Enter", "e"], label: "Correct the text. Enter saves, and Escape does not",
       applies, run: () => view.inspector.edit(),
     },
-    { keys: ["f"], label: "Flag", button: "Flag", place: "item", applies, run: () => addFlag(cards, card().id) },
+    { keys: ["f"], label: "Flag", button: "Flag", place: "item", applies, run: () => addFlag(cards, card()) },
     { keys: ["u"], label: "Release", button: "Release", ...clears("holds") },
     { keys: ["v"], label: "Vouch for the text, clearing its doubts", button: "Text is right", ...clears("doubts") },
     {

@@ -45,6 +45,7 @@ async function send(name, body, textsToOffer) {
     const fields = error.changes.map((n) => field(offered[n].label, { value: offered[n].text }));
     if (!(await ask("What is said?", [h("p", {}, error.message), ...fields], "Save"))) return null;
     error.changes.forEach((n, place) => (body.changes[n].text = fields[place].control.value));
+    body.seen = Object.assign({}, ...offered.map(({ seen }) => seen));
     return send(name, body);
   }
 }
@@ -52,11 +53,19 @@ async function send(name, body, textsToOffer) {
 /** Changes of span. If an item's text must be divided by hand, each part is offered its share of the words. */
 export const reshape = (cards, changes) => inTurn(() => send("edit", { changes }, () =>
   Promise.all(changes.map(async (change) => {
-    const card = await cards.load(change.items[0]);
+    const olds = await Promise.all((change.items ?? []).map((id) => cards.load(id)));
+    const card = {
+      start: olds[0]?.start ?? change.start, end: olds.at(-1)?.end ?? change.end,
+      text: olds.map(({ text }) => text).join(" "),
+    };
     const [start, end] = [change.start ?? card.start, change.end ?? card.end];
     const words = card.text.split(/\s+/);
     const place = (time) => Math.max(0, Math.round((words.length * (time - card.start)) / (card.end - card.start)));
-    return { label: `${clock(start, 1)} to ${clock(end, 1)}`, text: words.slice(place(start), place(end)).join(" ") };
+    return {
+      label: `${clock(start, 1)} to ${clock(end, 1)}`,
+      text: words.slice(place(start), place(end)).join(" "),
+      seen: Object.fromEntries(olds.map(({ id, text }) => [id, text])),
+    };
   }))));
 
 /** Stores the item's draft. One that fails is kept, and at the next try replaces the text as it then is. */
@@ -76,25 +85,29 @@ export async function correct(cards, id) {
 
 export const correctMany = (changes, seen) => inTurn(() => send("edit", { changes, seen }));
 
-function reflag(cards, id, newFlags) {
+/** `shown` is the card that the curator acted on. Flags that have come since stay, and so do later holds. */
+function reflag(cards, shown, newFlags) {
   return inTurn(async () => {
     await checkForChanges();
-    const { flags } = await cards.load(id);
-    return send("edit", { changes: [{ items: [id], flags: newFlags(flags) }] });
+    const { flags } = await cards.load(shown.id);
+    return send("edit", { changes: [{ items: [shown.id], flags: newFlags(names(flags)) }], seen_holds: shown.holds });
   });
 }
 
 const names = (flags) => flags.map(({ name }) => name);
 
-export const removeFlags = (cards, id, goes) => reflag(cards, id, (flags) => names(flags.filter((f) => !goes(f))));
+export function removeFlags(cards, shown, goes) {
+  const removed = names(shown.flags.filter(goes));
+  return reflag(cards, shown, (flags) => flags.filter((name) => !removed.includes(name)));
+}
 
-export async function addFlag(cards, id) {
+export async function addFlag(cards, shown) {
   const name = field("Reason", { required: true, value: FLAGS_OFFERED[0], onfocus: () => name.control.select() });
   const offered = FLAGS_OFFERED.map((flag) =>
     h("button", { type: "button", onclick: () => (name.control.value = flag) }, flag.replaceAll("_", " ")));
-  const note = h("p", {}, "A flag of your own keeps the item from annotators and exports until you release it.");
+  const note = h("p", {}, "A flag of your own keeps this stretch from annotators and exports until you release it.");
   if (!(await ask("Flag this item", [name, h("p.chips", {}, offered), note], "Flag"))) return;
-  await reflag(cards, id, (flags) => [...names(flags), name.control.value.trim().replace(/\s+/g, "_")]);
+  await reflag(cards, shown, (flags) => [...flags, name.control.value.trim().replace(/\s+/g, "_")]);
 }
 
 export async function setLanguage(source) {

@@ -80,7 +80,7 @@ export class Inspector {
 
   #flags(card) {
     const remove = ({ name }) => h("button", {
-      "aria-label": `Remove ${name}`, onclick: () => removeFlags(this.cards, card.id, (flag) => flag.name === name),
+      "aria-label": `Remove ${name}`, onclick: () => removeFlags(this.cards, card, (flag) => flag.name === name),
     }, "×");
     const chips = [
       ...card.flags.map((flag) => flagChip(flag, remove(flag))),

@@ -16,9 +16,9 @@ export async function mendWord(word = "") {
   let rows = [];
   let timer;
 
-  const ticked = () => rows.filter((_, place) => list.children[place].querySelector("input").checked);
+  const chosen = () => rows.filter((_, place) => list.children[place].querySelector("input").checked);
   const count = () => Object.assign(agree, {
-    textContent: `Mend ${counted(ticked().length, "item")}`, disabled: !ticked().length,
+    textContent: `Mend ${counted(chosen().length, "item")}`, disabled: !chosen().length,
   });
   const line = (row) => h("li", {}, h("label", {},
     h("input", { type: "checkbox", checked: row.exact, onchange: count }),
@@ -52,6 +52,6 @@ export async function mendWord(word = "") {
   show([], "");
   if (!(await ask("Mend a word everywhere", [h("div.pair", {}, wrong, right), note, list], agree))) return;
   await correctMany(
-    ticked().map((row) => ({ items: [row.id], text: textOf(row, 2) })),
-    Object.fromEntries(ticked().map((row) => [row.id, textOf(row, 1)])));
+    chosen().map((row) => ({ items: [row.id], text: textOf(row, 2) })),
+    Object.fromEntries(chosen().map((row) => [row.id, textOf(row, 1)])));
 }

@@ -23,6 +23,8 @@ CREATE TABLE lifted_holds (
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 );
 
+INSERT INTO lasting_tables (name) VALUES ('holds'), ('lifted_holds');
+
 -- The holds that an edit placed or lifted, so that it can be undone.
 CREATE TABLE edited_holds (
     edit INTEGER NOT NULL REFERENCES edits ON DELETE CASCADE,
@@ -126,6 +128,13 @@ FROM openings WHERE start < last AND NOT EXISTS (
     WHERE (released.item, released.flag) = (openings.item, openings.flag)
         AND released.start <= openings.start AND released.end > openings.start
 );
+
+-- Undoing the edit that set a flag lifts its hold.
+INSERT INTO edited_holds
+SELECT max(edit), holds.id, false FROM holds JOIN edited_items ON edited_items.item = substr(first_hold, 1, instr(first_hold, ' ') - 1)
+WHERE old_flags IS NULL
+    OR (flag IN (SELECT value FROM json_each(new_flags)) AND flag NOT IN (SELECT value FROM json_each(old_flags)))
+GROUP BY holds.id;
 
 DROP TABLE former_holds;
 DROP TABLE released_stretches;
