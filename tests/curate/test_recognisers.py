@@ -12,7 +12,7 @@ import toxcurate as tc
 from tests.command import configure
 from tests.media import make_audio, speech
 from tests.records import all_sources
-from tests.subtitled import make_subtitled
+from tests.subtitled import make_subtitled, vote
 from tests.workspace.test_formats import FORMATS, restore
 from toxcurate.curate.transcription import with_items
 from toxcurate.curate.transcripts.overrides import Overrides, last_overrides, transcribe_command
@@ -264,6 +264,18 @@ def test_a_user_s_speakers_cut_turns_as_those_of_subtitles_do(curate, workspace,
         ("Ravi", "so what", False),
         ("Asha", "you know it is", False),
     ]
+
+
+def test_a_user_s_speakers_reach_the_export(make_workspace, tmp_path):
+    workspace = configure(make_workspace("detoxy"), modalities=["text"])
+    (scraped,) = tc.scrape(workspace, make_audio(tmp_path / "talk.wav", seconds=6))
+    words = said("Asha", 0.5, "That was rude and") + said("SPEAKER_01", 2.1, "so what if it was.")
+    tc.transcribe(workspace, transcriber=Scripted(words))
+    for item in list(tc.list_items(workspace)):
+        vote(workspace, item["id"], [{"toxicity": "non-toxic"}] * 3)
+    tc.export(workspace, tmp_path / "out", select=False, format="csv")
+    speakers = tc.read_dataset(tmp_path / "out").rows["speaker"]
+    assert sorted(speakers) == ["Asha", f"SPEAKER_01 in {scraped.subject}"]
 
 
 @pytest.mark.parametrize("seed", range(20))

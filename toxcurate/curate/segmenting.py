@@ -205,7 +205,7 @@ class _Layout:
         return self._split_run_on((first, best)) + self._split_run_on((best, end))
 
     def _merit(self, group: _Group, cut: int) -> float:
-        """Of cutting before this word, in seconds of pause. Punctuation counts, and so do even parts."""
+        """How good a cut before this word is, in seconds of pause. Punctuation and even parts add to it."""
         text = self._words[cut - 1].text
         mark = 0.5 if self._stops[cut] else 0.2 if _ends_clause(text) else 0
         mark += 0.1 * text.endswith("?")  # the next speaker's turn, more often than not

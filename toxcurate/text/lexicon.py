@@ -63,7 +63,7 @@ class Lexicon:
 
     @cached_property
     def _longest_phrase(self) -> dict[str, int]:
-        """In words, for each word that a spelling starts with."""
+        """For each word that starts a spelling, the number of words in the longest such spelling."""
         phrases = sorted((spelling.split() for spelling in self._by_spelling), key=len)
         return {words[0]: len(words) for words in phrases if words}
 

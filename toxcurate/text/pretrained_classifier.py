@@ -76,6 +76,6 @@ class PretrainedClassifier:
         return np.asarray(logits.sigmoid() if self.multi_label else logits.softmax(-1))
 
     def probability_of_any(self, probs: NDArray[np.float64], labels: Sequence[str]) -> NDArray[np.float64]:
-        """From `predict_proba`'s rows. Labels that can hold together overlap, so the likeliest stands in."""
+        """`probs` are `predict_proba`'s rows. Of labels that can hold together, the likeliest counts."""
         chosen = probs[:, [self.labels.index(label) for label in labels]]
         return np.asarray(chosen.max(axis=1, initial=0) if self.multi_label else chosen.sum(axis=1))

@@ -56,7 +56,7 @@ _RESPELT_RUN, _RESPELT_SHARE = 2, 0.3
 
 
 def sound_key(text: str) -> str:
-    """Compare two keys with `rapidfuzz.fuzz.ratio`. Spaces do not count, and other scripts give nothing."""
+    """The text's sounds as features, to compare with `fuzz.ratio`. Spaces and other scripts do not count."""
     roman = _spelt_by_rule(normalize(text))
     return "".join(_FEATURES[sound] for sound in _SOUND.findall(_DOUBLED.sub(r"\1", roman)))
 
@@ -71,7 +71,7 @@ def _spelt_by_rule(text: str) -> str:
 
 
 def loose_spelling(spelling: str) -> str:
-    """The same for the ways in which people type one word, such as "bewaqoof" and "bevkuf"."""
+    """One spelling for the ways in which people type a word, such as "bewaqoof" and "bevkuf"."""
     for pattern, replacement in _LOOSENINGS:
         spelling = pattern.sub(replacement, spelling)
     return spelling

@@ -25,7 +25,7 @@ def join_words(words: Sequence[Word]) -> str:
     parts = [words[0].text.lstrip()]
     for before, word in pairwise(words):
         spaced = word.text.startswith(" ") or not _touch(before, word, mostly_unspaced)
-        parts.append(" " * spaced + word.text.lstrip())
+        parts.append(f" {word.text.lstrip()}" if spaced else word.text.lstrip())
     return "".join(parts)
 
 
@@ -35,7 +35,7 @@ def word_texts(pieces: Iterable[str]) -> list[str]:
     for piece in pieces:
         text = " ".join(piece.split())
         matters = bool(texts) and piece[:1].isspace() and is_unspaced(texts[-1][-1:] + text[:1])
-        texts.append(" " * matters + text)
+        texts.append(f" {text}" if matters else text)
     return texts
 
 

@@ -74,12 +74,12 @@ class WordFinder:
 
 
 def _swaps_two_letters(word: str, wanted: str) -> bool:
-    """As a slip of the fingers does. In a short word, that more often makes another word."""
+    """Whether the word is a typing slip for the wanted one. In a short word, a swap makes another word."""
     return len(word) > 4 and sorted(word) == sorted(wanted) and OSA.distance(word, wanted) == 1
 
 
 def query_words(query: str) -> list[str]:
-    """Without the punctuation around them, and longest first, since a long word is rare."""
+    """The query's words without their punctuation. The longest come first, since they are rarest."""
     words = (word.strip(_PUNCTUATION) or word for word in re.split(r"\s+|(?<=\w)[-,/](?=\w)", query.strip()))
     return sorted(dict.fromkeys(filter(None, words)), key=len, reverse=True)
 
@@ -99,7 +99,7 @@ def _start_pattern(word: str) -> str:
 def _letters_like(roman: str) -> str:
     """The letters and signs, of the Latin and Indian scripts, whose sound starts with one of these."""
     letters = "".join(letter for letter, sound in _first_sounds().items() if sound in roman)
-    return letters + _NASAL_SIGNS * ("n" in roman)
+    return letters + _NASAL_SIGNS if "n" in roman else letters
 
 
 @cache

@@ -45,7 +45,7 @@ class Search:
         return romanize(word, self._lexicon)
 
     def positions(self, source: str | None = None) -> list[int]:
-        """Of the items that hold every word, nearest first."""
+        """The positions of the items that hold every word, the nearest spellings first."""
         source_id = None if source is None else find_source(self._workspace, source)
         lines = searchable_lines(self._workspace, source_id, [w for w in self._words if not w.isascii()])
         distances: dict[str, int] = {}
@@ -62,7 +62,7 @@ class Search:
 
 
 def _lines_with(finder: WordFinder, lines: str) -> dict[str, int]:
-    """Each with the distance of its nearest word."""
+    """The lines that hold the word, each with the distance of its nearest spelling."""
     found: dict[str, int] = {}
     lines += "\n"
     for start, end, distance in finder.find(lines):

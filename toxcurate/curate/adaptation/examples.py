@@ -33,7 +33,7 @@ class KnownUtterance:
         return self.end - self.start
 
     def samples(self) -> Samples:
-        """With the pause that follows it."""
+        """The utterance's sound, with the pause that follows it."""
         sound = read_audio(self.path, self.start, self.end).clip(-1, 1)
         return np.pad(sound, (0, round(PAUSE_SECONDS * SAMPLE_RATE)))
 
@@ -72,7 +72,7 @@ class Targets:
         return self.vocabulary.encode(f" {cased}")
 
     def language_code(self, language: str | None) -> str | None:
-        """None for a language that the model lacks."""
+        """Whisper's code for the language, or None if the model lacks it."""
         try:
             return self.vocabulary.language_code(language) if language else None
         except CurateError:

@@ -131,7 +131,7 @@ class Learner:
             ) from error
 
     def _losses(self, path: Path) -> tuple[Any, Any, Any]:
-        """For the text, and for departing from the original's alignment and its guess of the language."""
+        """The losses for the text, and for leaving the original's alignment and its guess of the language."""
         example = load_file(path, self._device)
         hidden, attention = self._decode(example["tokens"], example["sound"])
         logits = hidden[-len(example["answers"]) :] @ self._output[example["candidates"]].T

@@ -34,7 +34,7 @@ _ROMAN_HINDI_SHARE = 0.2  # of the words: with less, a text in Roman letters is 
 
 
 def true_utterances(workspace: Workspace, targets: Targets) -> tuple[list[KnownUtterance], Counter[str]]:
-    """Those that can be used, and the number left out for each of `REASONS`."""
+    """The utterances that can be learnt from, and the number left out for each of `REASONS`."""
     is_tested, length_of = _test_split(workspace), cache(_sound_seconds)
     utterances: list[KnownUtterance] = []
     left_out: Counter[str] = Counter()
@@ -83,7 +83,7 @@ def _test_split(workspace: Workspace) -> Callable[[sqlite3.Row], bool]:
 def _utterance(
     workspace: Workspace, row: sqlite3.Row, targets: Targets, length_of: Callable[[Path], float]
 ) -> KnownUtterance | str:
-    """Or the reason why there is none."""
+    """The row as an utterance, or the key in `REASONS` for which it is left out."""
     text = " ".join(row["text"].split())
     if row["media"] and row["end"] is not None and length_of(path := workspace.path(row["media"])):
         start, end = row["start"] or 0, row["end"]

@@ -16,7 +16,7 @@ RayChoice: TypeAlias = "bool | str | Cluster | None"
 
 @contextmanager
 def open_cluster(ray: RayChoice, *, gpus: bool = True) -> Iterator["Cluster | None"]:
-    """Its workers, and the models that they have loaded, last until the block ends."""
+    """The cluster's workers, and the models that they have loaded, last until the block ends."""
     if not ray or not isinstance(ray, bool | str):
         yield ray or None
         return

@@ -83,7 +83,7 @@ def _encode(link: Link, media: Path, cuts: list[Cut]) -> Encoded | MediaError:
 
 
 def _unusable(media: Path) -> MediaError | None:
-    """What cannot be read cannot be sent. The reason is the one that a run on one machine gives."""
+    """The error that a run on one machine would give, if the file cannot be read to be sent."""
     try:
         media.open("rb").close()
     except OSError:

@@ -162,7 +162,7 @@ class Pool:
                 say(f"Going on with the other workers: {problem}")
 
     def _work(self, slot: _Slot, link: Link) -> None:
-        """Until the worker is lost, or the pool is closed."""
+        """Gives the worker tasks until it is lost, or the pool is closed."""
         while True:
             with self._changed:
                 if (queue := self._queue_for(slot)) is None:

@@ -57,7 +57,7 @@ class ModelSpec:
 
 
 def versions() -> str:
-    """Of the packages that decide the words and the clips' bytes."""
+    """The versions of the packages that decide the words and the clips' bytes."""
     return f"toxcurate {__version__}, av {version('av')}, openvino {version('openvino')}"
 
 
@@ -80,7 +80,7 @@ class Worker:
         sweep()
 
     def describe(self, given_gpu: bool) -> tuple[str, bool]:
-        """Its versions, and whether it can use the GPU."""
+        """The worker's versions, and whether it can use the GPU."""
         return versions(), given_gpu and has_gpu()
 
     def scratch(self) -> Path:

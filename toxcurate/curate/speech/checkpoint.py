@@ -106,7 +106,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def weight_files(folder: Path) -> list[Path]:
-    """Of the form that is preferred: its one file, or the shards that its index names."""
+    """The weights in the best format that the folder has: one file, or the shards that an index names."""
     for name, *shards in _WEIGHTS:
         if (folder / name).exists():
             parts = read_json(folder / name).get("weight_map", {}).values() if shards else [name]

@@ -28,7 +28,7 @@ _LEAVING_FOR_ENGLISH = 9.0  # a word or two of Hindi always fits some English ph
 
 
 def window_capacity(language: str | None) -> int:
-    """In frames. Half a second stays empty: Whisper parks idle attention on the padding."""
+    """The frames that fit in a window. Half a second stays empty, where Whisper parks idle attention."""
     return 2700 if language in _COSTLY else 950 if language in _BYTE_BY_BYTE else 2950
 
 

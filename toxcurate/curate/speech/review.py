@@ -47,7 +47,7 @@ class Review:
     repeats: list[int] = field(default_factory=list)  # the first frames of words that Whisper loses count of
 
     def without_doubtful_words(self) -> "Review":
-        """Their speech then has no words, and so it gets another attempt."""
+        """A review without them. Their speech then has no words, and so gets another attempt."""
         kept = [not doubtful for doubtful in self.doubtful]
         words, places = list(compress(self.words, kept)), list(compress(self.places, kept))
         return replace(self, words=words, places=places, doubtful=[False] * len(words))

@@ -137,7 +137,8 @@ class SwearingCheck:
         start, stop = review.places[candidate.first].start, review.places[candidate.end - 1].stop
         following = tokens[stop : stop + _FOLLOWING_TOKENS]
         written = vocabulary.text(tokens[start:stop])
-        spelling = " " * written.startswith(" ") + _cased_like(written, candidate.spelling)
+        space = " " if written.startswith(" ") else ""
+        spelling = space + _cased_like(written, candidate.spelling)
         return tokens[:stop] + following, tokens[:start] + vocabulary.encode(spelling) + following
 
 

@@ -34,7 +34,7 @@ class Draft:
 
 
 def silence(voice: Floats, level: Floats) -> Floats:
-    """From 0 to 1 for each frame. Loudness is exact over a quiet background; the voice detector lags."""
+    """How silent each frame is, from 0 to 1. Loudness counts too, because the voice detector lags."""
     loudness = _moving(np.mean, level, 1, 1)
     peak, floor = _moving(np.max, loudness, 80, 80), _moving(np.min, _moving(np.mean, level, 3, 3), 80, 80)
     quiet = loudness < np.minimum(np.maximum(peak - 35, floor + 8), peak - 20)

@@ -21,7 +21,7 @@ def find_voice_model() -> Path:
 
 
 def local_voice_model() -> Path | None:
-    """In our cache, or in the package, where the user has installed that."""
+    """The model's file in our cache, or in the silero-vad package if the user has installed that."""
     package = find_spec("silero_vad")
     installed = [Path(package.origin).parents[1] / IN_WHEEL] if package and package.origin else []
     return next(filter(_is_the_model, [_in_cache(), *installed]), None)

@@ -20,7 +20,7 @@ _TIED = ("proj_out.weight", "decoder.embed_tokens.weight")  # one matrix, which 
 
 
 def read_weights(checkpoint: Checkpoint) -> Weights:
-    """Each is read from the disk, and widened to 32 bits, when it is asked for."""
+    """A checkpoint's tensors. Each is read from the disk, and widened to 32 bits, when it is asked for."""
     files = weight_files(checkpoint.folder)
     if any(file.suffix == ".bin" for file in files):
         require_train(f"Reading {checkpoint.name}, whose weights are not safetensors,")

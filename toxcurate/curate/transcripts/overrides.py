@@ -21,7 +21,7 @@ _KEY = "transcribe_overrides"
 
 
 class Overrides(NamedTuple):
-    """None leaves the recipe's setting."""
+    """A command's `--model` and `--subtitles`. None leaves the recipe's setting."""
 
     model: str | None = None
     subtitles: bool | None = None

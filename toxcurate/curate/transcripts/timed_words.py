@@ -70,7 +70,7 @@ class _Result(BaseModel):
 
 
 def transcript_kind(path: Path) -> str | None:
-    """What it times, "words" or "segments"; or "damaged"; or None for JSON that is no transcript."""
+    """Whether a JSON file times "words" or "segments", or is "damaged". None if it is no transcript."""
     try:
         text = read_text(path, MAX_SUBTITLE_BYTES)
     except UnknownEncoding:
@@ -215,7 +215,7 @@ def _words(segment: _Segment) -> list[Word]:
                 last, end=max(last.end, word.end), text=last.text + text, confidence=confidence
             )
         else:
-            words.append(replace(word, text=" " * (spaced and unspaced) + text))
+            words.append(replace(word, text=f" {text}" if spaced and unspaced else text))
     return words
 
 
