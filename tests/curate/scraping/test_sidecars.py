@@ -145,6 +145,7 @@ def test_a_section_takes_neither_the_video_s_subtitles_nor_its_address(
         assert words(workspace) == ending
 
 
+@pytest.mark.slow
 def test_the_speech_model_hears_what_has_only_a_translation(curate, make_workspace, tmp_path):
     workspace = make_workspace("detoxy", "en")
     media = make_audio(tmp_path / "talk.wav", speech("Thank you for your help."))
