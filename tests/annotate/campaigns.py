@@ -90,7 +90,8 @@ class Campaign:
             row = {"answers": json.dumps(recipe.complete(shown, asked))}
         # As a delivery would, which records the text that the page shows.
         self.db.execute(
-            "INSERT OR IGNORE INTO studio_tasks (assignment, key, text) SELECT ?1, ?1, text "
+            "INSERT OR IGNORE INTO studio_tasks (assignment, key, text) "
+            "SELECT ?1, ?1, coalesce((SELECT text FROM waiting_transcripts WHERE item = id), text) "
             "FROM corrected_items WHERE id = (SELECT item FROM assignments WHERE id = ?1)",
             (assignment,),
         )

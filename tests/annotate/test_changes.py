@@ -7,10 +7,11 @@ import pytest
 import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, says, truth
 from tests.effort import database_steps
+from toxcurate.annotate import panels
 from toxcurate.annotate.campaign import release
 from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.annotate.resolving import resolve_changes
-from toxcurate.annotate.rounds import panels, selection
+from toxcurate.annotate.rounds import selection
 from toxcurate.annotate.rounds.planning import plan
 from toxcurate.curate.items import add_correction
 from toxcurate.workspace.queries.annotators import everyone

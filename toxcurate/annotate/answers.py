@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from functools import cache
 from sys import intern
 
-from toxcurate.errors import CurateError
+from toxcurate.annotate.questions import questions_of
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.tasks import spelling_key
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.assignments import VOTES
 from toxcurate.workspace.queries.judgments import answer_rows
 
 Classes = dict[str, str]  # a class per task and a value per feature; often shared, so never change one
-Questions = tuple[str, ...] | None  # the tasks and features of an assignment; None is the whole form
+QuestionNames = tuple[str, ...] | None  # the tasks and features of an assignment; None is the whole form
 
 
 @dataclass(slots=True)
@@ -33,7 +32,7 @@ class Answer:
     seconds: float | None
     submitted_at: str
     guideline_version: int
-    questions: Questions
+    questions: QuestionNames
 
     @property
     def is_vote(self) -> bool:
@@ -46,43 +45,32 @@ def class_reader(recipe: Recipe) -> Callable[[str], Classes]:
 
     A task that the recipe no longer has, or that no longer applies, is left out.
     """
-    names, spellings = recipe.present_names, {task.name: task.spellings() for task in recipe.tasks}
+    names, questions = recipe.present_names, questions_of(recipe)
 
     @cache
     def read(stored: str) -> Classes:
-        given: Classes = json.loads(stored)
-        classes = {names[name]: value for name, value in given.items() if name in names}
-        for task in spellings.keys() & classes.keys():
-            if (name := spellings[task].get(spelling_key(classes[task]))) is None:
-                raise CurateError(
-                    f"Stored answers or labels give {task} the class {classes[task]!r}, which curate.toml "
-                    "no longer has. Put it back, or list it among the aliases of the class that replaces it."
-                )
-            classes[task] = name
-        return recipe.with_derived(classes)
+        given = {names[name]: value for name, value in json.loads(stored).items() if name in names}
+        return recipe.with_derived(
+            {name: questions[name].from_stored(value) for name, value in given.items()}
+        )
 
     return read
 
 
-def question_reader(recipe: Recipe) -> Callable[[str | None], Questions]:
+def question_reader(recipe: Recipe) -> Callable[[str | None], QuestionNames]:
     """Decodes an assignment's questions into the names that they have now."""
     names = recipe.present_names
 
     @cache
-    def read(stored: str | None) -> Questions:
+    def read(stored: str | None) -> QuestionNames:
         return None if stored is None else tuple(names[name] for name in json.loads(stored) if name in names)
 
     return read
 
 
-def vote_joiner(recipe: Recipe) -> Callable[[Classes, Classes], Classes]:
+def join_votes(recipe: Recipe, earlier: Classes, later: Classes) -> Classes:
     """Adds someone's later answer on an item to their first, which counts where both have a task."""
-
-    @cache
-    def join(*pairs: tuple[str, str]) -> Classes:
-        return recipe.with_derived(dict(pairs))
-
-    return lambda earlier, later: join(*later.items(), *earlier.items())
+    return recipe.with_derived(later | earlier)
 
 
 def standing_answers(

@@ -1,197 +1,261 @@
-"""One item's label, task by task: gold beats an expert, who beats an import, which beats the votes."""
+"""One item's label: each question is settled by itself, and one pass then applies the rules between them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from toxcurate.annotate.rounds.panels import Panel
-from toxcurate.annotate.statistics.consensus import majority
+from toxcurate.annotate.panels import Panel
+from toxcurate.annotate.questions import questions_of
+from toxcurate.annotate.questions.base import GOLD_LABEL, IMPORTED_LABEL, Ask, Consensus
+from toxcurate.annotate.questions.choice import NO_MAJORITY, count_votes
+from toxcurate.annotate.questions.transcript import Transcript
+from toxcurate.annotate.settling import Settlement, Terms, settle
+from toxcurate.schemas.recipe import Recipe
+from toxcurate.workspace.queries.assignments import NO_ROUND
 
 Estimates = Mapping[str, Mapping[str, str | None]]  # task -> item -> Dawid-Skene's class
-_Settled = dict[str, tuple[str, str]]  # by task or feature: its class, and the method
+VoteCounts = dict[str, dict[str, int]]  # question -> value -> count
+Settlements = dict[str, Settlement]  # by question
 
-_METHODS = ("imported", "majority", "dawid-skene", "expert", "gold")  # a label goes by the last that it has
-_OLDEST_FIRST = ("gold", "imported", "votes", "expert", "late votes")  # in a clash, the later gives way
+_METHODS = ("imported", "majority", "dawid-skene", "expert", "gold")  # A label goes by the last that it has.
+_OLDEST_FIRST = ("gold", "imported", "votes", "expert", "late votes")  # In a clash, the later gives way.
 
 
-@dataclass(slots=True)
-class Resolution:
-    """Items with the same votes share `classes` and `votes`, so copy those before changing them."""
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """Where an item stands. Items with the same answers share one."""
 
-    item: str
-    classes: Mapping[str, str | None]  # None where a task is not settled, or does not apply
-    votes: Mapping[str, dict[str, int]]  # task -> class -> count
-    # labelled, open, needs-expert, bad-clip, held or unsent; from a table, labelled or unresolved
-    state: str
+    state: str  # labelled, open, needs-expert, bad-clip, held or unsent
+    votes: VoteCounts
+    settlements: Mapping[str, Settlement] = field(default_factory=dict)
+    transcript: Settlement | None = None
+    label: Mapping[str, str] = field(default_factory=dict)
     method: str | None = None  # None: it has no label on any task
-    detail: str | None = None  # why an expert is needed
-    methods: Mapping[str, str] = field(default_factory=dict, repr=False)  # by task, where not `method`
-    questions: Sequence[str] = field(default=(), repr=False)  # what the expert is asked
-    follow_up: str | None = field(default=None, repr=False)  # due or sent
-
-    def for_item(self, item: str) -> "Resolution":
-        """A copy, made several times quicker than `dataclasses.replace` makes one."""
-        label = self.classes, self.votes, self.state, self.method
-        return Resolution(item, *label, self.detail, self.methods, self.questions, self.follow_up)
+    methods: Mapping[str, str] = field(default_factory=dict)  # by question, where that is not `method`
+    problem: str | None = None  # why an expert is needed
+    for_expert: Sequence[str] = ()  # what the expert is asked, beside the transcript
+    follow_up: str | None = None  # "due" or "sent", where annotators are to be asked once more
 
 
-def decide(panel: Panel, annotators: Sequence[str], estimates: Estimates | None, strict: bool) -> Resolution:
-    """With `strict`, only a unanimous panel settles a task without an expert."""
-    resolution = Resolution(panel.item, dict.fromkeys(panel.recipe.task_names), _votes(panel), "unsent")
-    if panel.is_unsent:
-        return resolution
-    if panel.is_bad_clip:
-        return replace(resolution, state="bad-clip")
-    pending, following = panel.pending(annotators), panel.questions_to_follow_up()
-    awaited = {*pending, *_awaiting_people(panel, annotators, following)}
-    settled, reasons = _count_votes(panel, pending, estimates, strict)
-    unjudgeable = _overrule_votes(panel, settled)
-    linked = _mend_broken_rules(panel, settled, reasons)
-    label = _applying(panel, settled)
+class Decider:
+    """Decides panels for one team of annotators.
 
-    on_form = [task for task in panel.recipe.tasks if task.asked and task.applies(label)]
-    missing = [task.name for task in on_form if task.name not in label and task.name not in unjudgeable]
-    let_go = set(panel.late_questions()) - set(following)  # nobody is to be asked these
-    disputed = [name for name in missing if name not in awaited | let_go] if panel.sendable else []
-    if disputed:
-        resolution.state = "needs-expert"
-    elif label and all(map(panel.is_late, missing)):
-        resolution.state = "labelled"
-    else:
-        resolution.state = "open" if awaited and panel.sendable and not panel.stuck else "held"
-    if label:
-        methods = {name: settled[name][1] for name in label}
-        resolution.classes = {**resolution.classes, **label}
-        resolution.method = max([*methods.values(), *("expert" for _ in unjudgeable)], key=_METHODS.index)
-        resolution.methods = {name: own for name, own in methods.items() if own != resolution.method}
-    if panel.sendable and (doubted := {*disputed, *_doubted(panel, label)}):
-        asked = doubted.union(*(linked.get(name, ()) for name in disputed))
-        resolution.detail = _problem(disputed, reasons)
-        resolution.questions = _for_expert(panel, asked, settled, label, pending)
-    resolution.follow_up = _follow_up(panel, awaited.intersection(following))
-    return resolution
+    With `completes_imports`, labels from elsewhere need the questions that they lack. Otherwise they need
+    only those that have been sent out.
+    """
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        team: Sequence[str],
+        estimates: Estimates | None = None,
+        *,
+        completes_imports: bool = False,
+    ) -> None:
+        self.recipe, self.team, self.questions = recipe, dict.fromkeys(team), questions_of(recipe)
+        self._estimates, self._completes_imports = estimates or {}, completes_imports
+        self._decisions: dict[Hashable, Decision] = {}
+
+    def decide(self, panel: Panel) -> Decision:
+        key = panel.pattern(self.team), *[classes.get(panel.item) for classes in self._estimates.values()]
+        if (decision := self._decisions.get(key)) is None:
+            decision = self._decisions[key] = self._with_transcript(panel, self._decide(panel))
+        return decision
+
+    def _decide(self, panel: Panel) -> Decision:
+        asks = panel.asks()
+        settlements: Settlements = {}
+        for name, question in self.questions.items():
+            terms = self._terms(panel, name, asks[name], settlements)
+            settlements[name] = settle(question, asks[name], terms)
+        votes = self._count_votes(panel, asks)
+        if panel.round == NO_ROUND and panel.is_untouched:
+            return Decision("unsent", votes, settlements)
+        if self._is_bad_clip(panel, settlements):
+            return Decision("bad-clip", votes)
+        return self._label(panel, self._with_derived(settlements), votes)
+
+    def _terms(self, panel: Panel, name: str, asks: Sequence[Ask], earlier: Settlements) -> Terms:
+        question, size = self.questions[name], panel.size
+        if panel.is_late(name):
+            is_wanted = self._is_followed_up(panel, name)
+        else:
+            is_wanted = panel.round != NO_ROUND and question.is_required
+        if panel.reason == "imported" and not is_wanted:  # It keeps the panel of its own campaign.
+            size = len(question.heard(asks)) + panel.count_people("bad-clip")
+        leading = {other: settlement.leading.value for other, settlement in earlier.items()}
+        estimate = None
+        if name in self._estimates:
+            likeliest = self._estimates[name].get(panel.item)
+            estimate = Consensus(likeliest, None if likeliest else NO_MAJORITY)
+        return Terms(
+            team=self.team,
+            size=size,
+            may_ask=is_wanted and panel.sendable and question.is_asked and question.applies(leading),
+            stops_early=panel.stops_early,
+            needs_unanimity=panel.needs_unanimity and question.is_required,
+            estimate=estimate,
+        )
+
+    def _is_followed_up(self, panel: Panel, name: str) -> bool:
+        """Whether annotators are to be asked a question that the item lacks."""
+        if panel.reason == "imported":
+            return self._completes_imports or name in panel.followed_up
+        return self.recipe.annotation.follow_up
+
+    def _count_votes(self, panel: Panel, asks: Mapping[str, Sequence[Ask]]) -> VoteCounts:
+        """Gold has none, since a soft label must not contradict it."""
+        names, votes = self.recipe.present_names, {}
+        for name in self.questions:
+            if counts := count_votes([ask for ask in asks[name] if ask.is_vote]):
+                votes[name] = counts
+        for imported in panel.replies(IMPORTED_LABEL):
+            for stored_name, counts in imported.counts.items():
+                if (present := names.get(stored_name)) and (
+                    present in imported.classes or present not in votes
+                ):
+                    votes[present] = counts
+        gold = {name for reply in panel.replies(GOLD_LABEL) for name in reply.classes}
+        return {name: counts for name, counts in votes.items() if name not in gold}
+
+    def _is_bad_clip(self, panel: Panel, settlements: Settlements) -> bool:
+        """Most of its annotators flagged it, or the last expert did and no task has a class."""
+        if panel.replies(GOLD_LABEL):
+            return False
+        rulings = [reply for reply in panel.replies("adjudication") if reply.is_ruling]
+        if rulings:
+            has_class = any(settlements[task].leading.value for task in self.recipe.task_names)
+            return rulings[-1].outcome == "bad-clip" and not has_class
+        flags, votes = panel.count_people("bad-clip"), panel.count_people("answered")
+        size = votes + flags if panel.reason == "imported" else panel.size
+        return 2 * flags > size >= 2 * votes and not panel.replies(IMPORTED_LABEL)
+
+    def _label(self, panel: Panel, settlements: Settlements, votes: VoteCounts) -> Decision:
+        """The label that the settlements make together, and what the item still needs."""
+        linked = self._unsettle_broken_rules(panel, settlements)
+        label = self._applying(settlements)
+        unjudgeable = [name for name, one in settlements.items() if one.is_overruled and one.value is None]
+        missing = [
+            name
+            for name, question in self.questions.items()
+            if question.is_required and question.is_asked and question.applies(label)
+            if name not in label and name not in unjudgeable
+        ]
+        disputed = [
+            name for name in missing if panel.sendable and self._needs_expert(panel, name, settlements)
+        ]
+        if disputed:
+            state = "needs-expert"
+        elif label and all(map(panel.is_late, missing)):
+            state = "labelled"
+        elif panel.sendable and not panel.stuck and any(one.is_awaited for one in settlements.values()):
+            state = "open"
+        else:
+            state = "held"
+        decision = Decision(state, votes, settlements, label=label, follow_up=_follow_up(panel, settlements))
+        if label:
+            methods = {name: settlements[name].method for name in label}
+            method = max((settlements[name].method for name in (*label, *unjudgeable)), key=_METHODS.index)
+            others = {name: own for name, own in methods.items() if own != method}
+            decision = replace(decision, method=method, methods=others)
+        if panel.sendable and (doubted := {*disputed, *self._doubted(settlements, label)}):
+            for name in disputed:
+                doubted.update(linked.get(name, ()))
+            if not (label or panel.votes()):  # The tick boxes, which nobody else has answered or will
+                optional = (name for name, question in self.questions.items() if not question.is_required)
+                doubted.update(name for name in optional if not settlements[name].is_pending)
+            asked = self.with_dependents(doubted, decision)
+            decision = replace(decision, problem=_problem(disputed, settlements), for_expert=asked)
+        return decision
+
+    def _with_derived(self, settled: Mapping[str, Settlement]) -> Settlements:
+        """The votes on a task that is not asked give way to what follows from the settled ones."""
+        settlements = dict(settled)
+        asked = {
+            name: one.value for name, one in settled.items() if one.value and self.questions[name].is_asked
+        }
+        for name, value in self.recipe.with_derived(asked).items():
+            if value != settled[name].value and not settled[name].is_overruled:
+                sources = [
+                    settled[other].method for other in self.recipe.to_ask([name]) if settled[other].value
+                ]
+                method = max(sources, key=_METHODS.index, default="majority")
+                settlements[name] = replace(settled[name], value=value, method=method)
+        return settlements
+
+    def _unsettle_broken_rules(self, panel: Panel, settlements: Settlements) -> dict[str, set[str]]:
+        """Takes away the newest classes of each broken constraint. Returns for each its rule's tasks."""
+
+        def newness(name: str) -> int:
+            if settlements[name].is_overruled:
+                return _OLDEST_FIRST.index(settlements[name].method)
+            return _OLDEST_FIRST.index("late votes" if panel.is_late(name) else "votes")
+
+        linked = {}
+        while rule := self.recipe.broken_constraint(self._applying(settlements)):
+            ages = {name: newness(name) for name in rule.tasks if settlements[name].value}
+            for name in [name for name, age in ages.items() if age == max(ages.values())]:
+                dispute = f"the answers break the rule that {rule}"
+                settlements[name] = replace(settlements[name], value=None, method="majority", dispute=dispute)
+                linked[name] = rule.tasks
+        return linked
+
+    def _applying(self, settlements: Settlements) -> dict[str, str]:
+        """The settled questions whose conditions are met. Tick boxes alone are no label."""
+        unsettled = [name for name, one in settlements.items() if one.value is None]
+        label: dict[str, str] = {}
+        for name, one in settlements.items():
+            # Gold or an import may give a task without the one that it depends on.
+            undecided = unsettled if one.method in ("gold", "imported") else []
+            if one.value is not None and self.questions[name].applies(label, undecided):
+                label[name] = one.value
+        return label if any(self.questions[name].is_required for name in label) else {}
+
+    def _needs_expert(self, panel: Panel, name: str, settlements: Settlements) -> bool:
+        is_let_go = panel.is_late(name) and not self._is_followed_up(panel, name)
+        return not (settlements[name].is_awaited or is_let_go)
+
+    def _doubted(self, settlements: Settlements, label: Mapping[str, str]) -> list[str]:
+        """The referred questions that a ruling would decide."""
+        doubted: list[str] = []
+        for name, one in settlements.items():
+            if one.is_doubted and (name in label or self.questions[name].applies(label, doubted)):
+                doubted.append(name)
+        return doubted
+
+    def with_dependents(self, names: set[str], decision: Decision) -> list[str]:
+        """What a page must ask to get these answered, with the unsettled tasks that may then apply."""
+        asked = self.recipe.to_ask(names)
+        known = {name: one.leading.value for name, one in decision.settlements.items()} | dict(decision.label)
+        for task in self.recipe.tasks:
+            is_dependent = not task.only_if.keys().isdisjoint(asked)
+            if is_dependent and decision.settlements[task.name].value is None and task.applies(known, asked):
+                asked.append(task.name)
+        return self.recipe.to_ask(asked)
+
+    def _with_transcript(self, panel: Panel, decision: Decision) -> Decision:
+        if panel.transcript is None:
+            return decision
+        may_ask = panel.sendable and decision.state != "bad-clip"
+        terms = Terms(self.team, panel.size, may_ask)
+        transcript = settle(Transcript(panel.transcript.original), panel.transcript.asks, terms)
+        decision = replace(decision, transcript=transcript)
+        if transcript.lacking and transcript.is_pending:
+            return replace(decision, follow_up="due")
+        if transcript.dispute and may_ask and not transcript.is_awaited:
+            return replace(decision, problem="; ".join(filter(None, [decision.problem, transcript.dispute])))
+        return decision
 
 
-def _problem(disputed: Sequence[str], reasons: Mapping[str, str]) -> str:
-    problems = list(dict.fromkeys(reasons[name] for name in disputed if name in reasons))
-    if tied := [name for name in disputed if name not in reasons]:
-        problems.append(f"no majority on {', '.join(tied)}")
-    return "; ".join(problems) or "the curator doubts the label"
-
-
-def _follow_up(panel: Panel, unanswered: set[str]) -> str | None:
-    if any(map(panel.follow_up_slots, unanswered - panel.followed_up)):
+def _follow_up(panel: Panel, settlements: Settlements) -> str | None:
+    late = {n for n, one in settlements.items() if one.is_awaited and one.takes_votes and panel.is_late(n)}
+    if any(settlements[name].lacking for name in late - panel.followed_up):
         return "due"
-    return "sent" if unanswered & panel.followed_up else None
+    return "sent" if late & panel.followed_up else None
 
 
-def _votes(panel: Panel) -> dict[str, dict[str, int]]:
-    """Gold has none: a soft label must not contradict it."""
-    names = panel.recipe.present_names
-    votes = {name: counts for name in panel.recipe.allowed_answers if (counts := panel.count(name))}
-    for name, counts in (panel.imported_votes or {}).items():
-        if name in names and (names[name] in (panel.imported or {}) or names[name] not in votes):
-            votes[names[name]] = counts
-    return {name: counts for name, counts in votes.items() if name not in (panel.gold or {})}
-
-
-def _count_votes(
-    panel: Panel, pending: Collection[str], estimates: Estimates | None, strict: bool
-) -> tuple[_Settled, dict[str, str]]:
-    """What the votes settle, and by task why they do not, where that is not for want of a majority."""
-    settled, reasons = {}, {}
-    for name in panel.recipe.allowed_answers:
-        votes, seats = panel.count(name), panel.seats(name)
-        value, method = majority(votes, seats), "majority"
-        is_final = name not in pending and 2 * sum(votes.values()) > seats
-        if name not in panel.recipe.task_names:
-            value = (majority(votes) or "not-sure") if is_final else value
-        elif estimates is not None and is_final:
-            value, method = estimates[name].get(panel.item), "dawid-skene"
-        if strict and value and name in panel.recipe.task_names and (name in pending or len(votes) > 1):
-            reasons[name] = "the annotators disagree"
-        elif value:
-            settled[name] = value, method
-    return settled, reasons
-
-
-def _overrule_votes(panel: Panel, settled: _Settled) -> set[str]:
-    """Lays gold, rulings and imports over the votes. Returns the questions that an expert could not judge."""
-    recipe, decided = panel.recipe, panel.decided()
-    for name, (value, method) in decided.items():
-        settled.pop(name, None)
-        if value is not None:
-            settled[name] = value, method
-    # The votes on a task that is not asked give way to what follows from the settled ones.
-    derived = recipe.with_derived({name: settled[name][0] for name in recipe.questions if name in settled})
-    for name in derived.keys() - recipe.questions - decided.keys():
-        if name not in settled or settled[name][0] != derived[name]:
-            methods = [settled[other][1] for other in recipe.to_ask([name]) if other in settled]
-            settled[name] = derived[name], max(methods, key=_METHODS.index, default="majority")
-    return decided.keys() - settled.keys()
-
-
-def _mend_broken_rules(panel: Panel, settled: _Settled, reasons: dict[str, str]) -> dict[str, set[str]]:
-    """Unsettles the newest classes of each broken constraint. Returns for each the constraint's tasks."""
-
-    def newness(name: str) -> int:
-        origin = settled[name][1]
-        if origin not in _OLDEST_FIRST:
-            origin = "late votes" if panel.is_late(name) else "votes"
-        return _OLDEST_FIRST.index(origin)
-
-    linked = {}
-    while rule := panel.recipe.broken_constraint(_applying(panel, settled)):
-        ages = {name: newness(name) for name in rule.tasks & settled.keys()}
-        for name in [name for name, age in ages.items() if age == max(ages.values())]:
-            del settled[name]
-            reasons[name], linked[name] = f"the answers break the rule that {rule}", rule.tasks
-    return linked
-
-
-def _applying(panel: Panel, settled: _Settled) -> dict[str, str]:
-    """The label: the settled tasks whose conditions are met, and if there is one, the features."""
-    label: dict[str, str] = {}
-    for task in panel.recipe.tasks:
-        # Gold or an import may give a task without the one that it depends on.
-        is_given = task.name in settled and settled[task.name][1] in ("gold", "imported")
-        unknown = task.only_if.keys() - settled.keys() if is_given else ()
-        if task.name in settled and task.applies(label, undecided=unknown):
-            label[task.name] = settled[task.name][0]
-    boxes = {box.name: settled[box.name][0] for box in panel.recipe.features if box.name in settled}
-    return label and label | boxes
-
-
-def _awaiting_people(panel: Panel, annotators: Sequence[str], following: Sequence[str]) -> list[str]:
-    """A lone opinion is no dispute: while the team is short of people, the question waits for them."""
-    if len(annotators) >= panel.slots:
-        return []
-    names = panel.recipe.questions if panel.takes_ballots else following
-    return [name for name in names if panel.count_heard(name) + len(panel.declined) < min(2, panel.slots)]
-
-
-def _doubted(panel: Panel, label: Mapping[str, str]) -> list[str]:
-    """The referred tasks that no expert has ruled on, and that a ruling would decide."""
-    final = {name for name, (_, method) in panel.decided().items() if method != "imported"}
-    doubted: list[str] = []
-    for task in panel.recipe.tasks:
-        is_open = task.name in panel.referred and task.name not in final
-        if is_open and (task.name in label or task.applies(label, undecided=doubted)):
-            doubted.append(task.name)
-    return doubted
-
-
-def _for_expert(
-    panel: Panel, asked: set[str], settled: _Settled, label: Mapping[str, str], pending: Collection[str]
-) -> list[str]:
-    """With the unsettled tasks that the ruling may bring into play, and the boxes that nobody answered."""
-    names = panel.recipe.to_ask(asked)
-    for task in panel.recipe.tasks:
-        if (
-            task.name not in settled
-            and task.only_if.keys() & set(names)
-            and task.applies(label, undecided=names)
-        ):
-            names.append(task.name)
-    if not panel.votes and not label:
-        names += [box.name for box in panel.recipe.features if box.name not in pending]
-    return panel.recipe.to_ask(names)
+def _problem(disputed: Sequence[str], settlements: Settlements) -> str:
+    disputes = {name: settlements[name].dispute or NO_MAJORITY for name in disputed}
+    problems = [dispute for dispute in dict.fromkeys(disputes.values()) if dispute != NO_MAJORITY]
+    if split := [name for name, dispute in disputes.items() if dispute == NO_MAJORITY]:
+        problems.append(f"{NO_MAJORITY} on {', '.join(split)}")
+    return "; ".join(problems) or "the curator doubts the label"

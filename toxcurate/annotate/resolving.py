@@ -2,25 +2,38 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import cast
 
-from toxcurate.annotate.deciding import Estimates, Resolution, decide
+from toxcurate.annotate.deciding import Decider, Decision
 from toxcurate.annotate.gold_set.settling import GoldItem, settle_gold
+from toxcurate.annotate.panels import Panel, load_panels
 from toxcurate.annotate.rounds.gates import check_gate
-from toxcurate.annotate.rounds.listening import could_second, listeners_of
-from toxcurate.annotate.rounds.panels import Panel, load_panels
 from toxcurate.annotate.statistics.consensus import likeliest_classes
 from toxcurate.annotate.statistics.ratings import Ratings
-from toxcurate.annotate.transcripts import Choice, apply_transcripts, choose_transcripts
+from toxcurate.annotate.transcripts import store_transcripts
 from toxcurate.display import tabular
 from toxcurate.schemas.annotation_settings import Method
-from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import active
 from toxcurate.workspace.queries.assignments import running_items
 from toxcurate.workspace.queries.changes import METHOD_KEY, Stage, changed_items, checkpoint, save_checkpoint
 from toxcurate.workspace.queries.labels import store_resolutions
-from toxcurate.workspace.queries.rounds import all_rounds
+
+
+@dataclass(slots=True)
+class Resolution:
+    """Items with the same votes share `classes` and `votes`, so copy those before changing them."""
+
+    item: str
+    classes: Mapping[str, str | None]  # None where a task is not settled, or does not apply
+    votes: Mapping[str, dict[str, int]]  # task -> class -> count
+    # labelled, open, needs-expert, bad-clip or held; from a table, labelled or unresolved
+    state: str
+    method: str | None = None  # None: it has no label on any task
+    detail: str | None = None  # why an expert is needed
+    methods: Mapping[str, str] = field(default_factory=dict, repr=False)  # by task, where not `method`
 
 
 @tabular
@@ -35,7 +48,14 @@ def resolve(
         if not keep_method:
             workspace.set_meta(METHOD_KEY, method or "")
         gold = settle_gold(workspace)
-        return _resolve_panels(workspace, load_panels(workspace), gold, None)
+        decisions = _resolve_panels(workspace, load_panels(workspace), gold, None)
+    unsettled = dict.fromkeys(workspace.recipe.task_names)
+    classes = cache(lambda decision: {**unsettled, **decision.label})
+    return [
+        Resolution(item, classes(one), one.votes, one.state, one.method, one.problem, one.methods)
+        for item, one in decisions.items()
+        if one.state != "unsent"
+    ]
 
 
 def resolve_changes(workspace: Workspace, *since: Stage) -> dict[str, Panel]:
@@ -59,89 +79,50 @@ def _method(workspace: Workspace) -> Method:
     return cast(Method, workspace.get_meta(METHOD_KEY) or workspace.recipe.annotation.consensus)
 
 
-def _ratings(task: Task, panels: Mapping[str, Panel]) -> Ratings:
-    rows = (
-        (item, name, vote.get(task.name))
-        for item, panel in panels.items()
-        for name, vote in panel.votes.items()
-    )
-    return Ratings.collect(task.name, task.class_names, rows)
+def _estimates(workspace: Workspace, panels: Mapping[str, Panel]) -> dict[str, dict[str, str | None]]:
+    """Dawid-Skene's class of each item, by task. Empty where the majority decides."""
+    if _method(workspace) != "dawid-skene":
+        return {}
+    votes = [(item, name, vote) for item, panel in panels.items() for name, vote in panel.votes().items()]
+    estimates = {}
+    for task in workspace.recipe.tasks:
+        rows = ((item, name, vote.get(task.name)) for item, name, vote in votes)
+        estimates[task.name] = likeliest_classes(Ratings.collect(task.name, task.class_names, rows))
+    return estimates
 
 
 def _resolve_panels(
-    workspace: Workspace, panels: dict[str, Panel], gold: Sequence[GoldItem], scope: set[str] | None
-) -> list[Resolution]:
+    workspace: Workspace, panels: Mapping[str, Panel], gold: Sequence[GoldItem], scope: set[str] | None
+) -> dict[str, Decision]:
     """`panels` are those of the items in `scope`, which None leaves open."""
-    annotators = active(workspace, "annotator")
-    resolutions = _decide_all(workspace, panels, annotators)
+    decider = Decider(workspace.recipe, active(workspace, "annotator"), _estimates(workspace, panels))
+    decisions = {item: decider.decide(panel) for item, panel in panels.items()}
     for entry in gold:
-        if entry.classes is None and entry.item in resolutions:
-            resolutions[entry.item].state = entry.state
-    unfinished = {item for item, resolution in resolutions.items() if resolution.state == "open"}
-    transcripts = choose_transcripts(workspace, scope, unfinished)
-    apply_transcripts(workspace, transcripts)
-    disputed = {item: choice for item, choice in transcripts.items() if choice.dispute and item in panels}
-    listeners = listeners_of(workspace, disputed)
-    for item, choice in disputed.items():
-        _pass_on_transcript(resolutions[item], panels[item], choice, listeners[item], annotators)
-    kept = [r for r in resolutions.values() if r.state != "unsent" or r.detail or r.follow_up]
-    _store(workspace, kept, scope)
-    check_gate(workspace, panels, annotators)
+        if entry.classes is None and (decision := decisions.get(entry.item)):
+            # The experts' second look may yet settle the transcript too.
+            problem = decision.problem if entry.state == "needs-expert" else None
+            decisions[entry.item] = replace(decision, state=entry.state, problem=problem)
+    transcripts = {item: one.transcript.leading for item, one in decisions.items() if one.transcript}
+    store_transcripts(workspace, transcripts, scope)
+    _store(workspace, decisions, scope)
+    check_gate(workspace, panels, decider)
     save_checkpoint(workspace, "resolve", checkpoint(workspace))
-    return [resolution for resolution in kept if resolution.state != "unsent"]
+    return decisions
 
 
-def _decide_all(
-    workspace: Workspace, panels: Mapping[str, Panel], annotators: Sequence[str]
-) -> dict[str, Resolution]:
-    recipe, team = workspace.recipe, set(annotators)
-    estimates: Estimates | None = None
-    if _method(workspace) == "dawid-skene":
-        estimates = {task.name: likeliest_classes(_ratings(task, panels)) for task in recipe.tasks}
-    reviewed = {batch.number for batch in all_rounds(workspace) if batch.adjudicate_all}
-    resolutions = {}
-    alike: dict[tuple[object, ...], Resolution] = {}
-    for item, panel in panels.items():
-        strict = recipe.annotation.adjudicate == "disagreement" or panel.round in reviewed
-        estimated = [classes.get(item) for classes in (estimates or {}).values()]
-        key = (panel.pattern(team) or item, strict, *estimated)
-        if key not in alike:
-            alike[key] = decide(panel, annotators, estimates, strict)
-        resolutions[item] = alike[key].for_item(item)
-    return resolutions
+def _store(workspace: Workspace, decisions: Mapping[str, Decision], scope: Collection[str] | None) -> None:
+    @cache
+    def label_row(one: Decision) -> tuple[str | None, ...]:
+        return json.dumps(one.label), json.dumps(one.votes), one.method, json.dumps(one.methods)
 
+    @cache
+    def state_row(one: Decision) -> tuple[str | None, ...]:
+        return one.state, one.problem, one.problem and json.dumps(one.for_expert), one.follow_up
 
-def _pass_on_transcript(
-    resolution: Resolution,
-    panel: Panel,
-    choice: Choice,
-    listeners: Mapping[str, str],
-    annotators: Sequence[str],
-) -> None:
-    """A disputed transcript goes to a second listener, or to an expert once nobody is working on it."""
-    if not panel.sendable or resolution.state in ("open", "bad-clip", "held"):
-        return
-    if could_second(choice, listeners, annotators):
-        resolution.follow_up = "due"
-    elif "open" not in listeners.values() and None not in panel.waiting.values():
-        resolution.detail = "; ".join(filter(None, [resolution.detail, choice.dispute]))
-
-
-def _store(workspace: Workspace, resolutions: list[Resolution], scope: Collection[str] | None) -> None:
-    encoded: dict[int, str] = {}
-
-    def encode(part: Mapping[str, object]) -> str:
-        if id(part) not in encoded:
-            encoded[id(part)] = json.dumps({name: value for name, value in part.items() if value})
-        return encoded[id(part)]
-
-    labels = {
-        r.item: (r.item, encode(r.classes), encode(r.votes), r.method, encode(r.methods))
-        for r in resolutions
-        if r.method not in (None, "imported")
-    }
-    states = {
-        r.item: (r.item, r.state, r.detail, r.detail and json.dumps(r.questions), r.follow_up)
-        for r in resolutions
-    }
+    labels, states = {}, {}
+    for item, decision in decisions.items():
+        if decision.method not in (None, "imported"):
+            labels[item] = (item, *label_row(decision))
+        if decision.state != "unsent" or decision.problem or decision.follow_up:
+            states[item] = (item, *state_row(decision))
     store_resolutions(workspace, labels, states, scope)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Unpack
 
-from toxcurate.annotate.deciding import Resolution
 from toxcurate.annotate.rating_files import Files, RatingColumns, read_ratings
+from toxcurate.annotate.resolving import Resolution
 from toxcurate.annotate.statistics.consensus import likeliest_classes
 from toxcurate.display import tabular
 from toxcurate.schemas.annotation_settings import Method

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from toxcurate.annotate.answers import Classes, class_reader, vote_joiner
+from toxcurate.annotate.answers import Classes, class_reader, join_votes
 from toxcurate.annotate.statistics.ratings import Indices, Numbering, Ratings, class_indices
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Task
@@ -72,12 +72,12 @@ def _read(workspace: Workspace, cursor: sqlite3.Cursor) -> Votes:
 def _joined(recipe: Recipe, rows: Indices, people: int, answers: list[Classes]) -> Indices:
     """Folds each follow-up into the same person's first row on the item. `answers` gains what that makes."""
     _, firsts, voter = np.unique(rows[:, 0] * people + rows[:, 1], return_index=True, return_inverse=True)
-    first_rows, join = firsts[voter], vote_joiner(recipe)
+    first_rows = firsts[voter]
     is_first = first_rows == np.arange(len(rows))
 
     @cache
     def joined(earlier: int, later: int) -> int:
-        answers.append(join(answers[earlier], answers[later]))
+        answers.append(join_votes(recipe, answers[earlier], answers[later]))
         return len(answers) - 1
 
     for first, later in zip(first_rows[~is_first].tolist(), rows[~is_first, 2].tolist(), strict=True):

@@ -115,6 +115,13 @@ class Recipe(Section):
     def task(self, name: str) -> Task:
         return self.tasks[self.task_names.index(name)]
 
+    def is_of_interest(self, answers: Mapping[str, str]) -> bool | None:
+        """Whether any answer is a class of interest. None where a partial label does not tell."""
+        tasks = [task for task in self.tasks if task.of_interest]
+        if not any(name in answers for task in tasks for name in (task.name, *task.only_if)):
+            return None
+        return any(answers.get(task.name) in task.of_interest for task in tasks)
+
     def broken_constraint(self, answers: Mapping[str, str]) -> Constraint | None:
         return next((rule for rule in self.constraints if rule.is_broken_by(dict(answers))), None)
 

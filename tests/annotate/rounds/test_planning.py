@@ -258,7 +258,6 @@ def test_any_run_of_mishaps_ends_with_every_item_settled_and_nobody_asked_twice(
             enrol(workspace, team[-1:])
     assert {r.state for r in campaign.resolve().values()} <= {"labelled", "bad-clip"}
     assert campaign.state.labelled + campaign.state.bad_clips == 40
-    asked = (
-        "SELECT count(*) FROM latest_judgments WHERE outcome != 'invalid' GROUP BY item, annotator, reason"
-    )
+    asked = """SELECT count(*) FROM latest_judgments WHERE outcome != 'invalid'
+        GROUP BY item, annotator, reason, (SELECT questions FROM assignments WHERE id = assignment)"""
     assert {row[0] for row in campaign.db.execute(asked)} == {1}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from toxcurate.annotate.answers import Answer, Classes, class_reader, standing_answers
+from toxcurate.annotate.questions.choice import majority
 from toxcurate.annotate.rounds.assignments import Assignment
-from toxcurate.annotate.statistics.consensus import majority
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import active

@@ -1,6 +1,5 @@
 """Where gold comes from: a random sample for the experts, or a table."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from toxcurate.annotate.answers import Classes
@@ -11,16 +10,16 @@ from toxcurate.annotate.gold_set.settling import (
     reasons_for,
     settle_gold,
 )
+from toxcurate.annotate.questions import questions_of
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds.assignments import random_key
-from toxcurate.annotate.transcripts import corrector
+from toxcurate.curate.items import add_correction
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
-from toxcurate.schemas.tasks import FEATURE_SPELLINGS, look_up
 from toxcurate.tables import Role, Row, read_table, write_table_to_edit
-from toxcurate.tables.classes import class_key
+from toxcurate.text.lexicon import load_lexicon
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import active
@@ -102,9 +101,9 @@ def read_gold(workspace: Workspace, path: str | Path) -> int:
         changed = {item: entry for item, entry in found.items() if stored.get(item) != entry}
         for item, (classes, rationale) in changed.items():
             save_gold(workspace, item, classes, rationale, "table")
-        correct = corrector(workspace)
+        lexicon = load_lexicon(recipe.lexicon, workspace.root)
         for item, text in texts.items():
-            correct(item, text, "curator")
+            add_correction(workspace, item, text, "curator", lexicon)
         resolve_changes(workspace)
     return len(changed.keys() | texts.keys())
 
@@ -136,12 +135,8 @@ def _gold_entry(recipe: Recipe, row: Row, before: GoldItem | None) -> tuple[Clas
 def _classes(recipe: Recipe, row: Row) -> Classes:
     if row.overflow:
         raise InvalidAnswers(f"{row.overflow[0]!r} is under no heading; put the rationale in quotation marks")
-    spellings: dict[str, Mapping[str, str]] = {task.name: task.spellings() for task in recipe.tasks}
-    spellings |= {box.name: FEATURE_SPELLINGS for box in recipe.features}
-    given = {}
-    for name, known in spellings.items():
-        if cell := row.cells.get(name):
-            given[name] = look_up(cell, known) or known.get(class_key(cell), cell)
+    questions = questions_of(recipe)
+    given = {name: questions[name].from_cell(cell) for name in questions if (cell := row.cells.get(name))}
     return recipe.complete(given, asked=recipe.derive(given))
 
 

@@ -4,10 +4,13 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from toxcurate.annotate.deciding import Decider
+from toxcurate.annotate.panels import Panel, load_panels
+from toxcurate.annotate.questions.base import IMPORTED_LABEL, Ask
+from toxcurate.annotate.questions.transcript import Transcript
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds.assignments import Assignment, Workload
-from toxcurate.annotate.rounds.panels import Panel, load_panels
-from toxcurate.annotate.transcripts import Choice, choose_transcripts
+from toxcurate.annotate.settling import Settlement, unavailable
 from toxcurate.arguments import one_or_many
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Outcome
@@ -19,15 +22,12 @@ from toxcurate.workspace.queries.items import raw_text
 from toxcurate.workspace.queries.labels import add_referrals, expert_problems, label_standing
 
 
-def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Assignment]:
+def adjudications(workspace: Workspace, decider: Decider, panels: Mapping[str, Panel]) -> list[Assignment]:
     """The new assignments that experts need. Those that were settled otherwise, or are out of date, go."""
-    problems = expert_problems(workspace, panels)
-    transcripts = choose_transcripts(workspace, [item for item, *_ in problems])
     wanted = {}
-    for item, problem, questions in problems:
-        lines = [f"To settle: {problem}.", *_describe_votes(panels[item], json.loads(questions))]
-        if item in transcripts and transcripts[item].proposals:
-            lines += _describe_transcripts(raw_text(workspace, item), transcripts[item])
+    for item, problem, questions in expert_problems(workspace, panels):
+        lines = [f"To settle: {problem}.", *_describe_votes(decider, panels[item], json.loads(questions))]
+        lines += _describe_transcripts(workspace, decider, panels[item])
         wanted[item] = "\n".join(lines), questions
     outdated = []
     for work in open_work(workspace, ["adjudication"]):
@@ -39,7 +39,8 @@ def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Ass
     experts, workload, assignments = active(workspace, "expert"), Workload(workspace), []
     for item, (note, stored) in wanted.items():
         panel, questions = panels[item], json.loads(stored)
-        for expert in workload.pick(_free_experts(panel, experts, questions), item, 1):
+        if free := _free_experts(panel, experts, questions):
+            expert = workload.pick(free, item)
             assignments.append(
                 Assignment(item, expert, panel.round, "adjudication", note, questions=questions)
             )
@@ -47,39 +48,44 @@ def adjudications(workspace: Workspace, panels: Mapping[str, Panel]) -> list[Ass
 
 
 def _free_experts(panel: Panel, experts: Sequence[str], questions: Sequence[str]) -> list[str]:
-    """Not one whose ruling on these very questions has left them unsettled."""
-    spent = [
-        r.annotator for r in panel.rulings if questions and all(panel.covers(r.classes, q) for q in questions)
+    """Not one who declined the item or voted on it, or whose ruling left these very questions unsettled."""
+    others = [
+        Ask(person, reply.purpose, reply.outcome) for person, reply in panel.pages if not reply.is_ruling
     ]
-    return [name for name in panel.can_ask(experts) if name not in spent]
+    taken = unavailable(others)
+    taken.update(panel.votes())
+    for person, reply in panel.pages:
+        ruled_on = reply.classes.keys() | panel.recipe.ruled_out(reply.classes)
+        if reply.is_ruling and questions and ruled_on.issuperset(questions):
+            taken.add(person)
+    return [name for name in experts if name not in taken]
 
 
-def _describe_votes(panel: Panel, questions: Sequence[str]) -> list[str]:
-    recipe, leading, lines = panel.recipe, panel.leading(), []
-    for task in recipe.tasks if questions else ():
-        votes, given = panel.count(task.name), (panel.imported or {}).get(task.name)
-        if not task.asked:
+def _describe_votes(decider: Decider, panel: Panel, asked: Sequence[str]) -> list[str]:
+    asks, settlements, lines = panel.asks(), decider.decide(panel).settlements, []
+    for name, question in decider.questions.items():
+        if not (asked and question.is_asked):
             continue
-        if task.name not in questions:
-            if name := leading[task.name]:
-                lines.append(f"{task.question} Settled: {task.title_of(name)}")
-        elif given:
-            lines.append(f"{task.question} Imported: {task.title_of(given)}")
-        elif votes:
-            cast = (f"{votes[name]} for {task.title_of(name)}" for name in task.class_names if name in votes)
-            lines.append(f"{task.question} {'; '.join(cast)}")
-    for box in recipe.features if questions else ():
-        if ticks := (votes := panel.count(box.name)).get("yes"):
-            lines.append(f"{box.question}: {ticks} of {sum(votes.values())} ticked it")
+        imported = [ask.value for ask in asks[name] if ask.purpose == IMPORTED_LABEL]
+        if question.is_required and name not in asked:
+            if value := settlements[name].leading.value:
+                lines.append(f"{question.prompt} Settled: {question.title_of(value)}")
+        elif question.is_required and imported:
+            lines.append(f"{question.prompt} Imported: {question.title_of(imported[0] or '')}")
+        else:
+            lines += question.describe([ask for ask in asks[name] if ask.is_vote])
     for outcome, said in (("bad-clip", "flagged a bad clip"), ("skipped", "skipped it")):
-        if count := panel.count_declined(outcome):
+        if count := panel.count_people(outcome):
             lines.append(f"{count} {said}")
     return lines
 
 
-def _describe_transcripts(raw: str | None, choice: Choice) -> list[str]:
-    proposed = sorted(f"Transcript from {len(group)}: {group[0].text}" for group in choice.proposals)
-    return [f"The machine's transcript: {raw}", *proposed]
+def _describe_transcripts(workspace: Workspace, decider: Decider, panel: Panel) -> list[str]:
+    transcript = decider.decide(panel).transcript
+    if not (transcript and transcript.leading.proposals):
+        return []
+    proposed = Transcript().describe(transcript.leading.proposals)
+    return [f"The machine's transcript: {raw_text(workspace, panel.item)}", *proposed]
 
 
 def refer_labels(
@@ -103,24 +109,26 @@ def refer_labels(
         if not active(workspace, "expert"):
             raise CurateError("There is no expert. Add one with `curate annotate add NAME --role expert`.")
         resolve_changes(workspace)
-        panels = load_panels(workspace, [item for item, _ in cells])
+        decider, panels = Decider(recipe, []), load_panels(workspace, [item for item, _ in cells])
         for item, task in cells:
             doubted = [task] if task else tasks or recipe.task_names
-            outcomes.append(outcome := _check_referral(workspace, item, doubted, panels.get(item)))
+            settlements = decider.decide(panels[item]).settlements if item in panels else {}
+            outcome = _check_referral(workspace, item, [settlements[name] for name in doubted if settlements])
+            outcomes.append(outcome)
             if outcome.status == "done":
                 add_referrals(workspace, ((item, name) for name in doubted))
     return outcomes
 
 
-def _check_referral(workspace: Workspace, item: str, tasks: Sequence[str], panel: Panel | None) -> Outcome:
+def _check_referral(workspace: Workspace, item: str, tasks: Sequence[Settlement]) -> Outcome:
+    """`tasks` is empty where the campaign has settled nothing of the item."""
     if (row := label_standing(workspace, item)) is None or row["superseded"]:
         return Outcome(
             item, "failed", "no-item", "No current item has this id. `curate list items` gives the ids."
         )
-    methods = {name: method for name, (_, method) in panel.decided().items()} if panel else {}
-    if panel and all(name in panel.referred or methods.get(name) == "expert" for name in tasks):
+    if tasks and all(task.is_doubted or task.method == "expert" for task in tasks):
         return Outcome(item, "skipped", "referred", "An expert has it, or has ruled on it.")
-    if all(methods.get(name) == "gold" for name in tasks):
+    if tasks and all(task.method == "gold" for task in tasks):
         return Outcome(item, "skipped", "gold", "It is gold. Change that with `curate annotate gold FILE`.")
     if row["method"] is None:
         return Outcome(

@@ -1,4 +1,4 @@
-"""Who is asked about which item: annotators for the slots, and hidden checks."""
+"""Storing who is asked about which item, sharing the work evenly, and hiding checks among it."""
 
 import hashlib
 import json
@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import assignments as queries
 
@@ -56,27 +55,25 @@ class Workload:
     def ordered(self, people: Sequence[str], item: str) -> list[str]:
         return sorted(people, key=lambda name: (self._open[name], random_key(self._seed, "seat", name, item)))
 
-    def pick(self, people: Sequence[str], item: str, count: int) -> Sequence[str]:
-        if len(people) > count:
-            people = self.ordered(people, item)
-        self._open.update(people[:count])
-        return people[:count]
+    def add(self, people: Iterable[str]) -> None:
+        self._open.update(people)
 
-
-def fill_slots(workspace: Workspace, panels: Iterable[Panel], annotators: Sequence[str]) -> list[Assignment]:
-    workload = Workload(workspace)
-    return [
-        Assignment(panel.item, name, panel.round, panel.reason, block=panel.block)
-        for panel in panels
-        if (slots := panel.empty_slots())
-        for name in workload.pick(panel.can_ask(annotators), panel.item, slots)
-    ]
+    def pick(self, people: Sequence[str], item: str) -> str:
+        chosen = self.ordered(people, item)[0]
+        self.add([chosen])
+        return chosen
 
 
 def hidden_checks(
-    workspace: Workspace, batch: Sequence[Assignment], gold: Collection[str], panels: Mapping[str, Panel]
+    workspace: Workspace,
+    batch: Sequence[Assignment],
+    gold: Collection[str],
+    voted: Mapping[str, Collection[str]],
 ) -> list[Assignment]:
-    """Gold and repeats in proportion to each person's part of `batch`, which is all of one round."""
+    """Gold and repeats in proportion to each person's part of `batch`, which is all of one round.
+
+    `voted` has the items that can be repeated, each with its voters.
+    """
     settings, number = workspace.recipe.annotation, batch[0].round
     seen: dict[tuple[str, str], set[str]] = defaultdict(set)
     for name, item, reason in queries.past_checks(workspace):
@@ -89,12 +86,7 @@ def hidden_checks(
         checks += [
             Assignment(item, name, number, "gold") for item in fresh[: round(load * settings.gold_share)]
         ]
-        earlier = [
-            panel.item
-            for panel in panels.values()
-            if panel.round < number and name in panel.votes and panel.sendable and panel.gold is None
-            if not panel.is_bad_clip and (name, panel.item) not in seen
-        ]
+        earlier = [item for item, voters in voted.items() if name in voters and (name, item) not in seen]
         earlier.sort(key=lambda item: random_key(settings.seed, "repeat", name, item))
         checks += [
             Assignment(item, name, number, "repeat")

@@ -1,13 +1,14 @@
 """The kappa gate: a batch on which annotators agree too little holds the next one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from toxcurate.annotate.deciding import Decider
 from toxcurate.annotate.disputes import most_disputed
-from toxcurate.annotate.rounds.panels import Panel
+from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.state import Gate
 from toxcurate.annotate.statistics import coefficients
 from toxcurate.annotate.statistics.coefficients import Counts
@@ -26,21 +27,21 @@ _ONE_SIDED = 0.8  # of ratings being one class
 _CAUSE_ITEMS = 10
 
 
-def has_ended(panels: Mapping[str, Panel], number: int, annotators: Sequence[str]) -> bool:
+def has_ended(panels: Mapping[str, Panel], number: int, decider: Decider) -> bool:
     """A few items without a clip hold nothing up. If most have none, the fault is not theirs."""
     batch = [panel for panel in panels.values() if panel.round == number]
     unfinished = [
         panel
         for panel in batch
-        if panel.sendable and not panel.is_bad_clip and (panel.waiting or panel.pending(annotators))
+        if panel.sendable and any(one.is_pending for one in decider.decide(panel).settlements.values())
     ]
     return all(panel.stuck for panel in unfinished) and 2 * len(unfinished) <= len(batch)
 
 
-def check_gate(workspace: Workspace, panels: Mapping[str, Panel], annotators: Sequence[str]) -> None:
+def check_gate(workspace: Workspace, panels: Mapping[str, Panel], decider: Decider) -> None:
     """Judges the newest round if it has ended, in place of any earlier verdict on it."""
     recipe, rounds = workspace.recipe, all_rounds(workspace)
-    if not (rounds and has_ended(panels, number := rounds[-1].number, annotators)):
+    if not (rounds and has_ended(panels, number := rounds[-1].number, decider)):
         return
     # Rounds that were too small to judge are judged along with this one, so small batches evade nothing.
     names, decided = recipe.present_names, last_decided(workspace, number)

@@ -1,23 +1,23 @@
 """Deciding what to hand out next. It writes assignments only; delivering them is the server's business."""
 
-import json
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 from math import ceil
 from typing import Literal
 
+from toxcurate.annotate.deciding import Decider
 from toxcurate.annotate.gold_set.qualification import Qualification, advance_qualification
 from toxcurate.annotate.gold_set.settling import gold_assignments, usable_gold
+from toxcurate.annotate.panels import Panel, recent_panels
+from toxcurate.annotate.questions.base import GOLD_LABEL
 from toxcurate.annotate.resolving import resolve_changes
+from toxcurate.annotate.rounds import asking
 from toxcurate.annotate.rounds.adjudication import adjudications
-from toxcurate.annotate.rounds.assignments import Assignment, assign, fill_slots, hidden_checks, random_key
-from toxcurate.annotate.rounds.follow_ups import follow_ups, imported_follow_ups
+from toxcurate.annotate.rounds.assignments import Assignment, assign, hidden_checks, random_key
 from toxcurate.annotate.rounds.gates import has_ended
-from toxcurate.annotate.rounds.listening import second_listeners, transcript_round
-from toxcurate.annotate.rounds.panels import Panel, load_panels, recent_panels
 from toxcurate.annotate.rounds.ready_made import score_unsent
 from toxcurate.annotate.rounds.selection import select_batch
 from toxcurate.annotate.state import Gate, all_gates, failed_gates
@@ -56,7 +56,8 @@ def plan(
     with workspace.transaction():
         running = len(all_rounds(workspace))
         verdicts = all_gates(workspace, running)
-        _withdraw_needless(workspace)
+        queries.withdraw_unanswerable(workspace)
+        asking.withdraw_needless(workspace, _decider(workspace), changed_items(workspace, "plan"))
         panels = _catch_up(workspace)
 
         def hand_out(assignments: list[Assignment]) -> None:
@@ -68,69 +69,64 @@ def plan(
         qualification = advance_qualification(workspace, next_phase=next_phase)
         if qualification.chosen:
             panels |= _catch_up(workspace)
-        annotators = active(workspace, "annotator")
+        decider = _decider(workspace)
         hand_out([*gold_assignments(workspace), *qualification.assignments])
-        hand_out(second_listeners(workspace, [i for i, p in panels.items() if p.sendable], annotators))
+        hand_out(asking.ask_annotators(workspace, decider, panels.values()))
         if not takes_items:
-            choose = transcript_round if work == "transcripts" else imported_follow_ups
-            hand_out(choose(workspace, size or workspace.recipe.annotation.first_batch, annotators))
-        is_waiting = work == "items-when-corrected" and queries.open_work(workspace, ["transcript"])
-        if is_waiting or not takes_items:
+            choose = asking.check_transcripts if work == "transcripts" else asking.complete_imports
+            hand_out(choose(workspace, size or workspace.recipe.annotation.first_batch, list(decider.team)))
+        if not takes_items or (work == "items-when-corrected" and _awaits_corrections(workspace)):
             size = 0
         recent = cache(partial(recent_panels, workspace))
-        batch = _next_batch(workspace, size, panels, annotators, recent)
-        slots, new = fill_slots(workspace, [*panels.values(), *batch], annotators), {p.item for p in batch}
-        fresh = [assignment for assignment in slots if assignment.item in new]
-        hand_out(slots + (fresh and hidden_checks(workspace, fresh, usable_gold(workspace), recent())))
-        hand_out(follow_ups(workspace, panels, annotators, start=work != "transcripts"))
-        hand_out(adjudications(workspace, panels))
+        if batch := _next_batch(workspace, size, panels, decider, recent):
+            pages = asking.ask_annotators(workspace, decider, batch)
+            repeatable = _repeatable(decider, recent().values(), batch[0].round)
+            hand_out(pages + hidden_checks(workspace, pages, usable_gold(workspace), repeatable))
+        if work != "transcripts" and not failed_gates(workspace):
+            hand_out(asking.start_follow_ups(workspace, decider))
+        hand_out(adjudications(workspace, decider, panels))
         reached = [gate for gate in all_gates(workspace, running) if gate not in verdicts]
     return Plan(dict(assigned), len(batch), reached, qualification)
 
 
 def _catch_up(workspace: Workspace) -> dict[str, Panel]:
-    """The panels that may have a slot to fill or a dispute to settle, with their labels up to date."""
+    """The panels that may have a vote to ask for or a dispute to settle, with their labels up to date."""
     panels = resolve_changes(workspace, "plan")
     save_checkpoint(workspace, "plan", checkpoint(workspace))
     return panels
 
 
-def _withdraw_needless(workspace: Workspace) -> None:
-    """Takes back work on items that were edited, flagged or made gold, or that need no more votes."""
-    queries.withdraw_unanswerable(workspace)
-    changed, needless = changed_items(workspace, "plan"), []
-    waiting = queries.open_work(workspace, queries.VOTES)
-    unanswered = [work for work in waiting if changed is None or work["item"] in changed]
-    panels = load_panels(workspace, {work["item"] for work in unanswered})
-    for work in unanswered:
-        panel = panels.get(work["item"])
-        if panel is None or not _is_of_use(panel, work["questions"]):
-            needless.append(work["id"])
-    queries.withdraw(workspace, needless)
+def _decider(workspace: Workspace) -> Decider:
+    """Whom to ask never depends on Dawid-Skene's estimates, so planning does without them."""
+    return Decider(workspace.recipe, active(workspace, "annotator"))
 
 
-def _is_of_use(panel: Panel, stored_questions: str | None) -> bool:
-    if stored_questions is None:
-        return panel.takes_ballots
-    questions = set(json.loads(stored_questions))
-    # One that names a task which has gone, or has another name now, is made afresh.
-    return questions <= panel.recipe.allowed_answers.keys() and any(
-        name in questions and panel.count_heard(name) < panel.slots for name in panel.questions_to_follow_up()
-    )
+def _awaits_corrections(workspace: Workspace) -> bool:
+    return any(page["round"] == queries.NO_ROUND for page in queries.open_work(workspace, ["transcript"]))
+
+
+def _repeatable(decider: Decider, panels: Iterable[Panel], number: int) -> dict[str, Collection[str]]:
+    """The items of rounds before this one that can be given to their voters again, each with those voters."""
+    return {
+        panel.item: panel.votes()
+        for panel in panels
+        if panel.round < number and panel.sendable and not panel.replies(GOLD_LABEL)
+        if decider.decide(panel).state != "bad-clip"
+    }
 
 
 def _next_batch(
     workspace: Workspace,
     size: int | None,
     panels: dict[str, Panel],
-    annotators: list[str],
+    decider: Decider,
     recent: Callable[[], dict[str, Panel]],
 ) -> list[Panel]:
     """Panels for the items that join the running round, or that start the next one."""
-    settings, rounds = workspace.recipe.annotation, all_rounds(workspace)
+    settings, rounds, annotators = workspace.recipe.annotation, all_rounds(workspace), decider.team
     if size == 0 or not annotators or failed_gates(workspace):
         return []
-    if rounds and not has_ended(panels, (newest := rounds[-1]).number, annotators):
+    if rounds and not has_ended(panels, (newest := rounds[-1]).number, decider):
         number, slots, size = newest.number, min(newest.slots, settings.annotators), size or newest.size
         room = size - sum(panel.round == number for panel in panels.values())
         if room <= 0 or newest.has_failed:

@@ -1,19 +1,18 @@
 """Choosing a batch: a random share, then the items likely to be of interest, and the uncertain ones."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
 from toxcurate.annotate.answers import class_reader
+from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.prevalence import sampling_key
-from toxcurate.annotate.rounds.panels import Panel
 from toxcurate.annotate.rounds.ready_made import scorer_key
 from toxcurate.annotate.statistics.coefficients import Floats
 from toxcurate.errors import CurateError
-from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.lexicon import load_lexicon
 from toxcurate.text.normalize import normalize
 from toxcurate.workspace import Workspace
@@ -40,13 +39,13 @@ _READY_MADE_WEIGHT = 0.5  # of the score; chosen on one half of ConvAbuse
 
 
 @dataclass(frozen=True)
-class Batch:
+class Selection:
     reasons: dict[str, str]  # by item: random or ranked
     blocks: dict[str, int]  # by item: the part of the batch that it lies in, from 0
     cutoff: float  # every item with a lower sampling key has now been sent
 
 
-def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -> Batch:
+def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -> Selection:
     settings = workspace.recipe.annotation
     keys = {item: sampling_key(settings.seed, item) for item in unsent_items(workspace)}
     pool = sorted(keys, key=keys.__getitem__)
@@ -61,7 +60,7 @@ def select_batch(workspace: Workspace, size: int, panels: Mapping[str, Panel]) -
     reasons |= dict.fromkeys(random, "random")
     count = ceil(len(reasons) / _BLOCK_ITEMS)
     blocks = {item: at * count // len(part) for part in (ranked, random) for at, item in enumerate(part)}
-    return Batch(reasons, blocks, keys[left[0]] if left else 1.0)
+    return Selection(reasons, blocks, keys[left[0]] if left else 1.0)
 
 
 def _ranked(workspace: Workspace, pool: list[str], count: int, panels: Mapping[str, Panel]) -> list[str]:
@@ -146,28 +145,17 @@ def _holds_any(texts: Sequence[str], phrases: Sequence[str]) -> Floats:
 def _interest(workspace: Workspace, panels: Mapping[str, Panel]) -> dict[str, float]:
     """For each item with a recent label or votes, the share of them that are of interest."""
     recipe, read = workspace.recipe, class_reader(workspace.recipe)
-    labels = newest_labels(workspace, _MOST_EXAMPLES).items()
-    shares = {
-        item: float(_is_of_interest(recipe, read(stored)))
-        for item, stored in labels
-        if _tells(recipe, read(stored))
-    }
+    labels = {item: read(stored) for item, stored in newest_labels(workspace, _MOST_EXAMPLES).items()}
+    verdicts = {item: recipe.is_of_interest(label) for item, label in labels.items()}
+    shares = {item: float(verdict) for item, verdict in verdicts.items() if verdict is not None}
     for panel in panels.values():
-        votes = [_is_of_interest(recipe, vote) for vote in panel.votes.values() if _tells(recipe, vote)]
-        if votes and not any(_tells(recipe, [name]) for name in panel.decided()):
+        rulings = (reply.classes for _, reply in panel.pages if not reply.is_vote)
+        votes = [
+            verdict for verdict in map(recipe.is_of_interest, panel.votes().values()) if verdict is not None
+        ]
+        if votes and all(recipe.is_of_interest(ruling) is None for ruling in rulings):
             shares[panel.item] = sum(votes) / len(votes)
     return shares
-
-
-def _tells(recipe: Recipe, answered: Collection[str]) -> bool:
-    """Whether answers to these tasks say anything of interest: a partial label or a follow-up may not."""
-    return any(
-        name in answered for task in recipe.tasks if task.of_interest for name in (task.name, *task.only_if)
-    )
-
-
-def _is_of_interest(recipe: Recipe, classes: Mapping[str, str]) -> bool:
-    return any(classes.get(task.name) in task.of_interest for task in recipe.tasks)
 
 
 def _seed_words(workspace: Workspace) -> list[str]:

@@ -1,6 +1,4 @@
-"""One class per item from several annotators' ratings. A tie is never broken: it gives None."""
-
-from collections.abc import Mapping
+"""Dawid and Skene's consensus, which weighs annotators by their mistakes. A tie gives no class."""
 
 import numpy as np
 
@@ -11,12 +9,6 @@ _MAX_ITERATIONS = 200
 _TOLERANCE = 1e-6  # the largest change in any item's class probability at which EM has converged
 _PSEUDO_COUNT = 0.01  # keeps a mistake that someone has not made yet from being impossible
 _TIE = 1e-6  # class probabilities closer than this are equal
-
-
-def majority(votes: Mapping[str, int], slots: int = 0) -> str | None:
-    """The class with more than half of the votes, counting as against it any of `slots` yet to vote."""
-    total = max(slots, sum(votes.values()))
-    return next((name for name, count in votes.items() if 2 * count > total), None)
 
 
 def likeliest_classes(ratings: Ratings) -> dict[str, str | None]:

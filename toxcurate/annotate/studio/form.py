@@ -9,14 +9,18 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from toxcurate.annotate.questions import questions_of
+from toxcurate.annotate.questions.transcript import Transcript
 from toxcurate.annotate.studio.questions import (
     BAD_CLIP,
     FEATURES,
     FLAG,
+    RATIONALE,
     STAMP,
     SUBJECT,
+    TRANSCRIPT,
     UNSEEN,
-    add_questions,
+    Controls,
 )
 from toxcurate.curate.media.suffixes import AUDIO_SUFFIXES
 from toxcurate.files import digest
@@ -24,7 +28,6 @@ from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import JudgmentOutcome
 from toxcurate.schemas.tasks import spelling_key
 
-TRANSCRIPT, RATIONALE = "_transcript", "_rationale"  # The add-on's script knows these two boxes.
 DOUBT_NOTICE = "The machine was unsure of this transcript. Please listen, and correct it where it is wrong."
 
 _DEFINING = {"name", "unit", "modalities", "guidelines", "tasks", "features", "constraints"}
@@ -89,12 +92,16 @@ def label_config(
         _add_text(item, "_note", "$note", "toxcurate-notice")
     else:
         _add_text(questions, "_note", "$note", "toxcurate-note")
+    controls = Controls(item, questions, recipe)
     if takes_corrections(recipe):
-        _add_box(item, TRANSCRIPT, "Correct the transcript, if it is wrong", value="$text")
-    flag_title = "Bad clip" if shows_clip(recipe) else "Unusable text"
-    add_questions(questions, recipe, flag_title, form_stamp(recipe), retired)
+        Transcript().add_control(controls)
+    for question in questions_of(recipe).values():
+        if question.is_asked:
+            question.add_control(controls)
+    controls.add_flag("Bad clip" if shows_clip(recipe) else "Unusable text")
+    controls.add_stamp(form_stamp(recipe), retired)
     if expert:
-        _add_box(questions, RATIONALE, "Rationale: why is this the answer?")
+        controls.add_text_box(RATIONALE, "Rationale: why is this the answer?")
     keys = " · ".join(f"{key}: {action}" for key, action in _commands(recipe, expert, guarded).items())
     SubElement(SubElement(questions, "View", className="toxcurate-keys"), "Header", value=keys, size="5")
     return tostring(root, encoding="unicode")
@@ -126,14 +133,6 @@ def _commands(recipe: Recipe, expert: bool, guarded: bool) -> dict[str, str]:
 
 def _add_text(parent: Element, name: str, value: str, css_class: str) -> None:
     SubElement(SubElement(parent, "View", className=css_class), "Text", name=name, value=value)
-
-
-def _add_box(parent: Element, name: str, title: str, **attributes: str) -> None:
-    parent = SubElement(parent, "View", className=f"toxcurate{name}")
-    SubElement(parent, "Header", value=title, size="5")
-    # What is in the box is submitted with the form, so its own Add button would only confuse.
-    attributes |= {"rows": "2", "editable": "true", "maxSubmissions": "1", "showSubmitButton": "false"}
-    SubElement(parent, "TextArea", attributes, name=name, toName=SUBJECT)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The questions of the labelling form: their choices and keys, and when each one shows.
+"""The controls of the labelling form: their options and keys, and when each one shows.
 
 Label Studio can join conditions only by nesting, which means "and". To hide a question when two things hold,
 the form has an unseen control that exists just then, and the question shows unless that control is ticked.
@@ -6,15 +6,17 @@ the form has an unseen control that exists just then, and the question shows unl
 
 import html
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY, Task, TaskClass
+from toxcurate.schemas.tasks import BAD_CLIP_HOTKEY, Condition, Task, TaskClass
 
 # The underscore keeps these apart from a recipe's tasks.
 SUBJECT = "_subject"  # the object that every answer is attached to
 FLAG, FEATURES = "_flag", "_features"
+TRANSCRIPT, RATIONALE = "_transcript", "_rationale"  # The add-on's script knows these two boxes.
 UNSEEN = "_unseen_"  # starts the name of each control that the form ticks by itself
 STAMP = f"{UNSEEN}stamp"  # which form an answer was given on
 BAD_CLIP = "bad-clip"
@@ -36,53 +38,43 @@ def asked_questions(data: dict[str, Any]) -> list[str] | None:
     return [choice["value"] for choice in data["asked"][1:]] if data.get("asked") else None
 
 
-def add_questions(
-    parent: Element, recipe: Recipe, flag_title: str, stamp: str, retired: Iterable[str]
-) -> None:
-    """`retired` names the controls of earlier forms. Label Studio refuses to drop one that has answers."""
-    questions = _Questions(parent, recipe)
-    for task in recipe.tasks:
-        if task.asked:
-            questions.add_task(task)
-    if recipe.features:
-        questions.add_features()
-    questions.add_flag(flag_title)
-    _add_unseen(questions.unseen, STAMP, value=stamp, selected="true")
-    present = {control.attrib["name"] for control in parent.iter("Choices")}
-    for name in sorted(set(retired) - present):
-        _add_unseen(questions.unseen, name, value="retired")
+class Controls:
+    """The form's two columns, to which each question adds its control."""
 
-
-class _Questions:
-    def __init__(self, parent: Element, recipe: Recipe) -> None:
-        self._parent, self._recipe = parent, recipe
-        self.unseen = SubElement(parent, "View", style="display: none")
-        SubElement(self.unseen, "Choices", _SEVERAL, name=_ASKED, toName=SUBJECT, value="$asked")
+    def __init__(self, item_column: Element, question_column: Element, recipe: Recipe) -> None:
+        self._item_column, self._parent, self._recipe = item_column, question_column, recipe
+        self._unseen = SubElement(question_column, "View", style="display: none")
+        SubElement(self._unseen, "Choices", _SEVERAL, name=_ASKED, toName=SUBJECT, value="$asked")
         taken = {entry.hotkey for task in recipe.tasks if task.asked for entry in task.classes}
         taken |= {BAD_CLIP_HOTKEY, *(box.hotkey for box in recipe.features)}
         self._free_keys = iter(
             [*(key for key in _KEYS if key not in taken), *(f"shift+{key}" for key in _KEYS)]
         )
 
-    def add_task(self, task: Task) -> None:
-        block = self._if_asked(self._parent, task.name, [task.name])
-        for earlier, classes in self._conditions(task):
+    def add_block(self, name: str, only_if: Condition) -> Element:
+        """A view that shows on the pages that ask this question, once its conditions are met."""
+        block = self.if_asked(self._parent, name)
+        for earlier, classes in self._conditions(name, only_if):
             # A condition on a task that this page does not ask was met by the item's label.
-            unmet = _unless(self.unseen, f"{UNSEEN}omit_{earlier.name}")
+            unmet = _unless(self._unseen, f"{UNSEEN}omit_{earlier.name}")
             unmet = _unless(unmet, earlier.name, *(_choice_value(entry) for entry in classes))
-            block = self._hidden_by(block, unmet, f"unmet_{task.name}_{earlier.name}")
-        required = {"required": "true", "requiredMessage": f"Please answer: {task.question}"}
-        choices = self._add_group(block, task.name, task.question, required)
-        for entry in task.classes:
-            self._add_choice(choices, entry)
+            block = self._hidden_by(block, unmet, f"unmet_{name}_{earlier.name}")
+        return block
 
-    def add_features(self) -> None:
-        boxes = self._recipe.features
-        block = self._if_asked(self._parent, FEATURES, [box.name for box in boxes])
-        choices = self._add_group(block, FEATURES, "Tick all that apply", _SEVERAL)
-        for box in boxes:
-            entry = TaskClass(name=box.name, title=box.question, hotkey=box.hotkey)
-            self._add_choice(self._if_asked(choices, box.name, [box.name]), entry)
+    @cached_property
+    def tick_boxes(self) -> Element:
+        """The one control that holds them all."""
+        block = self.if_asked(self._parent, FEATURES, [box.name for box in self._recipe.features])
+        return self.add_group(block, FEATURES, "Tick all that apply", _SEVERAL)
+
+    def add_text_box(self, name: str, title: str, *, prefilled: str | None = None) -> None:
+        """A box that is `prefilled` from a field of the task is about the item, and stands beside it."""
+        column, value = (self._item_column, {"value": prefilled}) if prefilled else (self._parent, {})
+        block = SubElement(column, "View", className=f"toxcurate{name}")
+        SubElement(block, "Header", value=_literal(title), size="5")
+        # What is in the box is submitted with the form, so its own Add button would only confuse.
+        options = {"rows": "2", "editable": "true", "maxSubmissions": "1", "showSubmitButton": "false"}
+        SubElement(block, "TextArea", value | options, name=name, toName=SUBJECT)
 
     def add_flag(self, title: str) -> None:
         block = SubElement(self._parent, "View", className="toxcurate-question toxcurate-flag")
@@ -90,19 +82,26 @@ class _Questions:
         flag = TaskClass(
             name=BAD_CLIP, title=title, description="It cannot be judged.", hotkey=BAD_CLIP_HOTKEY
         )
-        self._add_choice(choices, flag)
+        self.add_option(choices, flag)
 
-    def _conditions(self, task: Task) -> Iterator[tuple[Task, list[TaskClass]]]:
+    def add_stamp(self, stamp: str, retired: Iterable[str]) -> None:
+        """`retired` names the controls of earlier forms. Label Studio refuses to drop one with answers."""
+        _add_unseen(self._unseen, STAMP, value=stamp, selected="true")
+        present = {control.attrib["name"] for control in self._parent.iter("Choices")}
+        for name in sorted(set(retired) - present):
+            _add_unseen(self._unseen, name, value="retired")
+
+    def _conditions(self, name: str, only_if: Condition) -> Iterator[tuple[Task, list[TaskClass]]]:
         """`only_if` in terms of the form: a task that is not on it gives way to those that decide it."""
         recipe = self._recipe
         for other in recipe.tasks:
-            if other.asked and other is not task:
+            if other.asked and other.name != name:
                 classes = [
                     entry
                     for entry in other.classes
-                    if all(self._allows(other, entry, *condition) for condition in task.only_if.items())
+                    if all(self._allows(other, entry, *condition) for condition in only_if.items())
                 ]
-                if other.name in task.only_if or 0 < len(classes) < len(other.classes):
+                if other.name in only_if or 0 < len(classes) < len(other.classes):
                     yield other, classes
 
     def _allows(self, task: Task, entry: TaskClass, needed: str, classes: Collection[str]) -> bool:
@@ -113,23 +112,24 @@ class _Questions:
             not self._recipe.broken_constraint({task.name: entry.name, needed: name}) for name in classes
         )
 
-    def _if_asked(self, parent: Element, name: str, questions: Sequence[str]) -> Element:
-        narrowed = SubElement(self.unseen, "View", _visibility("choice-selected", _ASKED, [_ONLY]))
-        return self._hidden_by(parent, _unless(narrowed, _ASKED, *questions), f"omit_{name}")
+    def if_asked(self, parent: Element, name: str, questions: Sequence[str] = ()) -> Element:
+        """A view that shows where the page asks one of `questions`, or by default the question `name`."""
+        narrowed = SubElement(self._unseen, "View", _visibility("choice-selected", _ASKED, [_ONLY]))
+        return self._hidden_by(parent, _unless(narrowed, _ASKED, *questions or [name]), f"omit_{name}")
 
     def _hidden_by(self, parent: Element, condition: Element, name: str) -> Element:
         """A view in `parent` that shows only while the view `condition` would not."""
         _add_unseen(condition, UNSEEN + name, value="yes", selected="true")
         return _unless(parent, UNSEEN + name)
 
-    def _add_group(self, parent: Element, name: str, title: str, options: dict[str, str]) -> Element:
+    def add_group(self, parent: Element, name: str, title: str, options: dict[str, str]) -> Element:
         unless_flagged = _visibility("choice-unselected", FLAG, [BAD_CLIP])
         block = SubElement(parent, "View", unless_flagged, className="toxcurate-question")
         SubElement(block, "Header", value=_literal(title), size="5")
         # On the Choices too: only then is a hidden answer dropped.
         return SubElement(block, "Choices", unless_flagged | options, name=name, toName=SUBJECT)
 
-    def _add_choice(self, choices: Element, entry: TaskClass) -> None:
+    def add_option(self, choices: Element, entry: TaskClass) -> None:
         hotkey = entry.hotkey or next(self._free_keys, _NO_KEY)
         shown = (
             f"<kbd>{hotkey}</kbd>" * (hotkey != _NO_KEY) + f"<b>{html.escape(entry.title or entry.name)}</b>"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from toxcurate.annotate.resolving import resolve
-from toxcurate.annotate.studio import form, questions
+from toxcurate.annotate.studio import questions
 from toxcurate.annotate.studio.form import AnnotationReader, Verdict
 from toxcurate.annotate.studio_exports import (
     Annotation,
@@ -105,7 +105,7 @@ class _Translator:
 
     def __init__(self, export: StudioExport, recipe: Recipe, options: ImportOptions) -> None:
         self._recipe, self._reader = recipe, AnnotationReader(recipe)
-        our_boxes = {"correction": form.TRANSCRIPT, "rationale": form.RATIONALE}
+        our_boxes = {"correction": questions.TRANSCRIPT, "rationale": questions.RATIONALE}
         self._boxes = {box: our_boxes[role] for box, role in export.text_boxes.items() if role in our_boxes}
         labels = [
             pair for pair in answer_roles(recipe, options, may_be_absent=False) if pair[0].shape == "label"

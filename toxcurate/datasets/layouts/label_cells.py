@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from toxcurate.annotate.statistics.consensus import majority
+from toxcurate.annotate.questions.choice import majority
 from toxcurate.datasets.layouts.options import answers_in, meanings_in
 from toxcurate.errors import CurateError
 from toxcurate.options import ImportOptions

@@ -13,7 +13,6 @@ from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import is_doubted, is_held
 from toxcurate.workflows.review.media import named_source, source_reel
 from toxcurate.workflows.review.queues import QUEUES
-from toxcurate.workflows.review.sources import is_of_interest
 from toxcurate.workflows.searching import Search
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import review as queries
@@ -85,7 +84,7 @@ def _entries(workspace: Workspace, positions: list[int]) -> list[dict[str, Any]]
             return "held"
         if classes is None:
             return "doubted" if is_doubted(json.loads(flags)) else "plain"
-        return "found" if is_of_interest(workspace.recipe, read(classes)) else "labelled"
+        return "found" if workspace.recipe.is_of_interest(read(classes)) else "labelled"
 
     return [
         {"id": id, "start": start, "end": end, "tone": tone(flags, classes)}

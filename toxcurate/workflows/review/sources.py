@@ -1,7 +1,7 @@
 """Each video's and each channel's yield: how many of its labelled items are in a class of interest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 from pydantic import NonNegativeInt
 
 from toxcurate.annotate.answers import class_reader
-from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import review as queries
 from toxcurate.workspace.queries.changes import checkpoint
@@ -73,18 +72,15 @@ def source_table(
     }
 
 
-def is_of_interest(recipe: Recipe, classes: Mapping[str, str]) -> bool:
-    return any(classes.get(task.name) in task.of_interest for task in recipe.tasks)
-
-
 def _count_labels(workspace: Workspace) -> _LabelCounts:
-    """A partial label that lacks every task with a class of interest says nothing of the yield."""
+    """A partial label that does not tell whether its item is of interest says nothing of the yield."""
     recipe, labelled, found = workspace.recipe, Counter[str](), Counter[str]()
-    read, telling = class_reader(recipe), {task.name for task in recipe.tasks if task.of_interest}
+    read, seeks_nothing = class_reader(recipe), not any(task.of_interest for task in recipe.tasks)
     for stored, sources in queries.sources_by_classes(workspace):
-        if not telling or telling & read(stored).keys():
+        is_of_interest = recipe.is_of_interest(read(stored))
+        if is_of_interest is not None or seeks_nothing:
             labelled.update(sources)
-        if is_of_interest(recipe, read(stored)):
+        if is_of_interest:
             found.update(sources)
     return labelled, found
 

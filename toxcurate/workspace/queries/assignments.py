@@ -23,6 +23,8 @@ SENDABLE = f"""(NOT items.superseded AND (items.flags = '[]' OR NOT EXISTS (
     SELECT 1 FROM json_each(items.flags) WHERE value NOT IN {tuple(sorted(ADVISORY_FLAGS))})))"""
 # CROSS keeps SQLite from starting at the assignments, of which few are open in a long campaign.
 OPEN = "(SELECT id FROM open_assignments) CROSS JOIN assignments USING (id)"
+# A condition that joins `judgments` to `assignments`: the judgment that stands.
+IS_LATEST = "judgments.id = (SELECT max(id) FROM judgments WHERE assignment = assignments.id)"
 # What follows FROM, for the items that may go into a batch. Going by id reads an index in order.
 UNSENT = f"""items WHERE NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id AND {ASKS_LABELS})
     AND id NOT IN (SELECT item FROM gold UNION ALL SELECT item FROM labels WHERE method = 'imported'
@@ -97,8 +99,8 @@ def guideline_version(workspace: Workspace) -> int | None:
 
 
 def open_work(workspace: Workspace, reasons: Sequence[str]) -> list[sqlite3.Row]:
-    """The id, item, annotator, note and questions of each open assignment made for one of `reasons`."""
-    query = f"SELECT id, item, annotator, note, questions FROM {OPEN} WHERE {made_for(reasons)}"
+    """The id, item, annotator, round, note and questions of each open assignment for one of `reasons`."""
+    query = f"SELECT id, item, annotator, round, note, questions FROM {OPEN} WHERE {made_for(reasons)}"
     return workspace.db.execute(query).fetchall()
 
 

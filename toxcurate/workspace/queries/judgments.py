@@ -1,9 +1,11 @@
 """Annotators' answers. They are append-only: the view `latest_judgments` says which one stands."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
 
-from toxcurate.workspace.queries.assignments import VOTES, in_rounds, made_for
+from toxcurate.workspace.queries.assignments import IS_LATEST, OPEN, VOTES, in_rounds, made_for
 from toxcurate.workspace.queries.rows import among, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
@@ -46,6 +48,21 @@ def answer_rows(
             AND {"true" if discarded else IS_COUNTED}
         ORDER BY assignment"""
     return tuples(workspace.db, query, parameters)
+
+
+def page_rows(workspace: Workspace, items: Iterable[str] | None) -> Iterator[tuple[Any, ...]]:
+    """Item, annotator, reason, outcome, questions and answers (JSON) of the pages that bear on labels.
+
+    Those with a judgment come first, oldest assignment first. Then come annotators' open ones.
+    """
+    wanted, parameters = among("item", items)
+    judged = f"""SELECT item, annotator, reason, outcome, questions, answers FROM assignments
+        CROSS JOIN judgments ON {IS_LATEST}
+        WHERE outcome != 'withdrawn' AND {made_for((*VOTES, "adjudication"))} AND {wanted} AND {IS_COUNTED}
+        ORDER BY assignments.id"""
+    unanswered = f"""SELECT item, annotator, reason, 'open', questions, '{{}}' FROM {OPEN}
+        WHERE {made_for(VOTES)} AND {wanted}"""
+    return chain(tuples(workspace.db, judged, parameters), tuples(workspace.db, unanswered, parameters))
 
 
 def vote_rows(workspace: Workspace) -> sqlite3.Cursor:

@@ -13,3 +13,12 @@ END;
 CREATE TRIGGER note_settled_transcript AFTER DELETE ON waiting_transcripts BEGIN
     INSERT INTO note_change VALUES (OLD.item);
 END;
+
+-- A final correction stays, as the curator's own do, whatever becomes of the answers behind it. Earlier formats
+-- accepted small changes by one annotator, and those must not be lost for want of a second.
+ALTER TABLE accepted_corrections ADD COLUMN is_final INTEGER NOT NULL DEFAULT 0;
+UPDATE accepted_corrections SET is_final = 1 WHERE correction IN (
+    SELECT id FROM corrections
+    WHERE id IN (SELECT max(id) FROM standing_corrections GROUP BY item)
+        AND author IN (SELECT name FROM annotators WHERE role != 'expert')
+);
