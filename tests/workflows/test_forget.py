@@ -17,6 +17,7 @@ from toxcurate.datasets.reading import read_dataset
 from toxcurate.schemas.records import Word
 from toxcurate.workflows import forget as forgetting
 from toxcurate.workspace import takedowns
+from toxcurate.workspace.queries.outputs import writing_output
 from toxcurate.workspace.queries.sources import replace_transcript
 from toxcurate.workspace.queries.tombstones import unfinished_takedowns
 
@@ -174,3 +175,31 @@ def test_label_studio_is_purged_once_it_is_back(workspace, items, studio, curate
     assert kept.text in task_texts(workspace)
     assert gone.text.encode() not in b"".join(contents(studio.workspace.root).values())
     assert not unfinished_takedowns(workspace)
+
+
+def test_the_reports_and_tables_that_hold_the_source_are_named(workspace, items, tmp_path, curate):
+    gone, kept = items[0].source, items[2].source
+    label_clips(workspace, items)
+    whole, other, deleted = (tmp_path / f"{name}.xlsx" for name in ("whole", "other", "deleted"))
+    curate(workspace, "report")
+    curate(workspace, "edit", "--out", whole)
+    curate(workspace, "edit", "--out", other, "--source", kept)
+    curate(workspace, "edit", "--out", deleted)
+    deleted.unlink()
+    report = workspace.root / "report.html"
+    assert items[1].text in report.read_text(encoding="utf-8")
+
+    (row,) = curate(workspace, "forget", gone, "--yes", "--json").rows
+    assert (row["reports"], row["tables"], row["models"]) == ([str(report)], [str(whole)], [])
+    curate(workspace, "report")
+    said = curate(workspace, "forget", gone).stdout
+    assert f"The table {whole} still holds it" in said and report.name not in said
+
+
+def test_an_output_whose_rewriting_was_stopped_is_still_named(workspace, items, tmp_path):
+    (model := tmp_path / "model").mkdir()
+    with writing_output(workspace, "model", model, [items[0].source]):
+        pass
+    with pytest.raises(KeyboardInterrupt), writing_output(workspace, "model", model, [items[2].source]):
+        raise KeyboardInterrupt
+    assert forgetting.forget(workspace, items[0].source).models == [model]
