@@ -296,7 +296,7 @@ def test_training_without_validation_rows_prints_no_empty_table(tmp_path, curate
 
 def test_an_answer_that_another_task_forces_says_so(tmp_path, curate, monkeypatch):
     found = {"toxicity": "non-toxic", "scores": {"toxicity": {"non-toxic": 0.35, "toxic": 0.65}}}
-    monkeypatch.setattr("toxcurate.models.prediction.predict_texts", lambda run, texts: [found])
+    monkeypatch.setattr(tc, "predict_texts", lambda run, texts: [found])
     shown = curate("predict", tmp_path, "--text", "x").stdout
     assert "non-toxic, to fit the other tasks (alone: toxic 0.65)" in shown
 
