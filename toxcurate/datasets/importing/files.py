@@ -18,7 +18,7 @@ from toxcurate.datasets.layouts.file_names import files_in, split_named, split_o
 from toxcurate.datasets.layouts.label_cells import check_options
 from toxcurate.datasets.layouts.options import label_files, named_answers
 from toxcurate.datasets.layouts.roles import ROLE_NAMES
-from toxcurate.datasets.layouts.tables import FileRows, decode_rows, read_layout
+from toxcurate.datasets.layouts.tables import DecodedRows, decode_rows, read_layout
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError, Unclear
 from toxcurate.options import ImportOptions
@@ -85,7 +85,7 @@ def _files_of(path: Path, file_format: str, options: ImportOptions) -> list[Path
     return sorted(files, key=lambda file: file.suffix.lower() == ".txt") or [path]
 
 
-def _new_recipe(name: str, files: list[Path], options: ImportOptions) -> tuple[str, dict[Path, FileRows]]:
+def _new_recipe(name: str, files: list[Path], options: ImportOptions) -> tuple[str, dict[Path, DecodedRows]]:
     """A recipe's text and the tables that were read for it, so that a bad file leaves no workspace."""
     for path in filterfalse(Path.is_file, files):
         raise CurateError(
@@ -115,7 +115,7 @@ def _import_into(
     files: list[Path],
     options: ImportOptions,
     root: MediaRoot | None,
-    read: dict[Path, FileRows],
+    read: dict[Path, DecodedRows],
 ) -> list[ImportOutcome]:
     """`read` has the tables that need not be read again."""
     recipe = _reading_recipe(workspace.recipe, file_format)

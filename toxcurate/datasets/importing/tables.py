@@ -19,7 +19,7 @@ from toxcurate.datasets.importing.storing import (
 )
 from toxcurate.datasets.layouts.cells import KEPT
 from toxcurate.datasets.layouts.clip_lists import listed_id
-from toxcurate.datasets.layouts.tables import FileRows, votes_column
+from toxcurate.datasets.layouts.tables import DecodedRows, votes_column
 from toxcurate.errors import CurateError
 from toxcurate.files import digest, file_hash
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
@@ -39,7 +39,9 @@ _IDENTITY = ["corpus", "name", "video_id", "start", "end", "text"]
 _ROWS_TO_RECOGNISE = 500
 
 
-def import_table(workspace: Workspace, rows: FileRows, recipe: Recipe) -> tuple[pd.DataFrame, ImportOutcome]:
+def import_table(
+    workspace: Workspace, rows: DecodedRows, recipe: Recipe
+) -> tuple[pd.DataFrame, ImportOutcome]:
     """The stored rows, with their `id` and `source`, and what was done."""
     check_rows(rows, recipe)
     path, frame, is_list = rows.path, rows.frame, rows.cells is None
@@ -87,7 +89,7 @@ def import_table(workspace: Workspace, rows: FileRows, recipe: Recipe) -> tuple[
     )
 
 
-def check_rows(rows: FileRows, recipe: Recipe) -> None:
+def check_rows(rows: DecodedRows, recipe: Recipe) -> None:
     path, frame = rows.path, rows.frame
     if frame.empty:
         raise CurateError(f"{path} has no rows.")
@@ -193,7 +195,7 @@ def _table_key(workspace: Workspace, frame: pd.DataFrame, rows: list[str]) -> st
     return key
 
 
-def _check_same_rows(workspace: Workspace, rows: FileRows, added: int) -> None:
+def _check_same_rows(workspace: Workspace, rows: DecodedRows, added: int) -> None:
     """Refuses a file that was imported before with other columns, whose rows would be here twice."""
     splits = list(rows.frame["split"].dropna().unique())
     key = f"imported:{digest(rows.path.name, file_hash(rows.path), splits)}"
@@ -205,7 +207,7 @@ def _check_same_rows(workspace: Workspace, rows: FileRows, added: int) -> None:
     workspace.set_meta(key, "yes")
 
 
-def _retract(workspace: Workspace, rows: FileRows, stored: pd.DataFrame) -> int:
+def _retract(workspace: Workspace, rows: DecodedRows, stored: pd.DataFrame) -> int:
     """Takes back what an earlier import made of the values that are now named as missing."""
     changed = 0
     for task, lines in rows.retracted.items():

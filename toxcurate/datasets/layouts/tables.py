@@ -21,7 +21,7 @@ MAX_TEXT_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
-class FileRows:
+class DecodedRows:
     """One file's rows. `frame` is indexed by line, and has the columns that `with_all_fields` gives."""
 
     path: Path
@@ -49,17 +49,17 @@ def read_layout(
     is_alone: bool = True,
     strict: bool = True,
     most_rows: int | None = None,
-) -> FileRows:
+) -> DecodedRows:
     """`is_alone` is as for `read_cells`. Without `strict`, unknown labels stand as they are written."""
     options = options or ImportOptions()
     if recipe.layout.lists and is_clip_list(path):
         frame = read_clip_list(path, recipe, recipe.layout.lists).assign(**{ON_YOUTUBE: True})
-        return FileRows(path, _completed(frame, path, recipe, options), None)
+        return DecodedRows(path, _completed(frame, path, recipe, options), None)
     cells = read_cells(path, recipe, options, is_alone=is_alone, most_rows=most_rows)
     return decode_rows(cells, recipe, options, strict=strict)
 
 
-def decode_rows(cells: Cells, recipe: Recipe, options: ImportOptions, *, strict: bool = True) -> FileRows:
+def decode_rows(cells: Cells, recipe: Recipe, options: ImportOptions, *, strict: bool = True) -> DecodedRows:
     """Turns the cells into the recipe's classes. A row's own label wins over its votes."""
     path, frame = cells.table.path, cells.fields.copy()
     try:
@@ -76,7 +76,7 @@ def decode_rows(cells: Cells, recipe: Recipe, options: ImportOptions, *, strict:
         votes = cells.votes[cells.votes["question"] == task].set_index("item")["value"]
         written = pd.concat([votes, cells.labels.get(task, votes)])
         retracted[task] = written.index[written.isin(named_missing(written.unique(), task, recipe, options))]
-    return FileRows(path, _completed(frame, path, recipe, options), cells, retracted)
+    return DecodedRows(path, _completed(frame, path, recipe, options), cells, retracted)
 
 
 def with_all_fields(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
