@@ -85,6 +85,11 @@ def test_one_person_changes_nothing_until_a_second_has_heard_it(workspace, text,
     assert standing(campaign) == (second_types or text, False, [], [])
 
 
+def test_an_emptied_box_seconds_nothing(workspace):
+    campaign = typed(workspace, [FIXED, "", ""], in_turn=True)
+    assert standing(campaign) == (HEARD, True, [FIXED], ["expert"])
+
+
 def test_nobody_seconds_themselves(workspace):
     campaign = sent(workspace, team="a", annotators=1)
     campaign.answer("a", says(0), text=FIXED)

@@ -17,7 +17,7 @@ QuestionNames = tuple[str, ...] | None  # the tasks and features of an assignmen
 
 
 @dataclass(slots=True)
-class Answer:
+class Judgment:
     """The judgment that stands for one assignment."""
 
     judgment: int
@@ -79,7 +79,7 @@ def standing_answers(
     items: Iterable[str] | None = None,
     *,
     discarded: bool = False,
-) -> Iterator[Answer]:
+) -> Iterator[Judgment]:
     """The latest judgment of each assignment made for one of `reasons`, oldest assignment first."""
     read, read_questions = class_reader(workspace.recipe), question_reader(workspace.recipe)
     for row in answer_rows(workspace, reasons, items, discarded=discarded):
@@ -87,7 +87,7 @@ def standing_answers(
         # An invalid answer is stored as it came, with its problem, and may name a class that never was.
         classes = read(stored if outcome == "answered" else "{}")
         verdict = intern(outcome), classes, text, why
-        yield Answer(
+        yield Judgment(
             judgment,
             item,
             intern(name),

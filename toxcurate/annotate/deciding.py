@@ -7,7 +7,7 @@ from toxcurate.annotate.panels import Panel
 from toxcurate.annotate.questions import questions_of
 from toxcurate.annotate.questions.base import GOLD_LABEL, IMPORTED_LABEL, Ask, Consensus
 from toxcurate.annotate.questions.choice import NO_MAJORITY, count_votes
-from toxcurate.annotate.questions.transcript import Transcript
+from toxcurate.annotate.questions.transcript import TranscriptQuestion
 from toxcurate.annotate.settling import Settlement, Terms, settle
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace.queries.assignments import NO_ROUND
@@ -237,7 +237,7 @@ class Decider:
             return decision
         may_ask = panel.sendable and decision.state != "bad-clip"
         terms = Terms(self.team, panel.size, may_ask)
-        transcript = settle(Transcript(panel.transcript.original), panel.transcript.asks, terms)
+        transcript = settle(TranscriptQuestion(panel.transcript.original), panel.transcript.asks, terms)
         decision = replace(decision, transcript=transcript)
         if transcript.lacking and transcript.is_pending:
             return replace(decision, follow_up="due")

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median
 
-from toxcurate.annotate.answers import Answer, standing_answers
+from toxcurate.annotate.answers import Judgment, standing_answers
 from toxcurate.annotate.gold_set.settling import usable_gold
+from toxcurate.annotate.questions import compared_questions
+from toxcurate.annotate.questions.base import Question
 from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.display import tabular
 from toxcurate.schemas.recipe import Recipe
-from toxcurate.schemas.tasks import Task
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import everyone, overall_accuracy, phase_scores
 from toxcurate.workspace.queries.assignments import VOTES, open_counts
@@ -44,26 +45,27 @@ class Quality:
     concerns: list[str]
 
 
-def compared_tasks(recipe: Recipe, answer: Answer, truth: Mapping[str, str]) -> list[Task]:
-    """Those on the form that `truth` has, and that the answer has too, unless it gives none at all."""
-    known = [task for task in recipe.tasks if task.asked and task.name in truth]
-    return [task for task in known if answer.outcome != "answered" or task.name in answer.classes]
+def marks(questions: Iterable[Question], answer: Judgment, truth: Mapping[str, str]) -> dict[Question, bool]:
+    """Whether the answer is right, on each question that both have. A skip is wrong on all of the truth's."""
+    return {
+        one: one.name in answer.classes and one.same(answer.classes[one.name], truth[one.name])
+        for one in questions
+        if one.name in truth and (one.name in answer.classes or answer.outcome != "answered")
+    }
 
 
-def scores(recipe: Recipe, pairs: Iterable[tuple[Answer, Mapping[str, str] | None]]) -> list[float]:
-    """For each answer that can be compared with its truth, the share of the tasks on which they agree."""
-    return [
-        fmean(answer.classes.get(task.name) == truth[task.name] for task in tasks)
-        for answer, truth in pairs
-        if truth and (tasks := compared_tasks(recipe, answer, truth))
-    ]
+def scores(recipe: Recipe, pairs: Iterable[tuple[Judgment, Mapping[str, str] | None]]) -> list[float]:
+    """For each answer that can be compared with its truth, the share of the questions on which they agree."""
+    questions = compared_questions(recipe)
+    marked = (marks(questions, answer, truth or {}) for answer, truth in pairs)
+    return [fmean(is_right.values()) for is_right in marked if is_right]
 
 
 @tabular
 def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[Quality]:
     """`votes` are the workspace's independent ones, for a caller that has read them already."""
     recipe = workspace.recipe
-    checks: dict[tuple[str, str], list[Answer]] = defaultdict(list)
+    checks: dict[tuple[str, str], list[Judgment]] = defaultdict(list)
     for answer in standing_answers(workspace, ["gold", "repeat"], discarded=True):
         if answer.outcome == "answered":
             checks[answer.annotator, answer.reason].append(answer)
@@ -130,9 +132,8 @@ def _paces(workspace: Workspace) -> dict[str, _Pace]:
         pace.total_seconds += seconds or 0
         if outcome == "answered" and seconds is not None:
             pace.seconds.append(seconds)
-            to_hear = (
-                0 if reason == "follow-up" else _SHARE_TO_HEAR * lengths.get(item, 0)
-            )  # they may know it
+            # Someone who answers a follow-up may know the clip already.
+            to_hear = 0 if reason == "follow-up" else _SHARE_TO_HEAR * lengths.get(item, 0)
             pace.rushed.append(seconds < max(_QUICKEST_SECONDS, to_hear))
     return paces
 

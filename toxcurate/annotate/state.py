@@ -54,8 +54,7 @@ class Gate:
         if self.causes:
             classes = []
             for cause in self.causes["classes"][:3]:
-                # As the form showed them. A gate that version 0.3 stored has only their names.
-                title, other = cause.get("titles") or (cause["class"], cause["confused_with"])
+                title, other = cause["titles"]  # as the form showed them
                 classes.append(f"{title} (kappa {cause['kappa']:.2f}, mistaken for {other})")
             people = (
                 f"{c['annotator']} (agrees {c['agreement']:.0%}"

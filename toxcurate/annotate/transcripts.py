@@ -27,15 +27,14 @@ def transcript_asks(workspace: Workspace, items: Iterable[str] | None) -> dict[s
     for row in queries.transcript_pages(workspace, originals):
         original, written_at = originals[row["item"]]
         outcome, text, shown = row["outcome"], (row["text"] or "").strip() or None, row["shown"]
-        is_expert = authority_of(row["reason"]) is Authority.EXPERT
         if outcome != "open" and row["submitted_at"] <= written_at:
             continue
-        if outcome == "answered" and is_expert and text is None:
-            # Leaving a page alone approves its text, unless the curator has since changed that behind it.
-            if shown is None or (shown != original and row["assigned_at"] <= written_at):
-                continue
-        elif outcome == "bad-clip":
-            outcome = "skipped"  # The flag is about the clip, and rules nothing on the text.
+        if outcome == "bad-clip" or (outcome == "answered" and row["text"] == ""):
+            outcome = "skipped"  # Flagging the clip, or emptying the box, says nothing of the text.
+        # An expert approves a text by leaving it, unless the curator has since changed it behind their page.
+        is_approval = outcome == "answered" and text is None and authority_of(row["reason"]) is Authority.EXPERT
+        if is_approval and (shown is None or (shown != original and row["assigned_at"] <= written_at)):
+            continue
         asks[row["item"]].append(Ask(row["annotator"], row["reason"], outcome, text, shown))
     return {item: TranscriptAsks(original, asks[item]) for item, (original, _) in originals.items()}
 

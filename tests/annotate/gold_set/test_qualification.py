@@ -54,6 +54,20 @@ def test_feedback_waits_for_everyone_and_shows_mistakes_with_their_rationale(wor
     assert page.count("reason for") == 1 and wrong not in page
 
 
+def test_feedback_shows_no_item_that_is_held_or_redacted_before_or_after(workspace):
+    campaign = training(workspace, "a", 12, texts=["ask Ramesh"] * 12)
+    campaign.plan()
+    before, after, held, shown = sorted(err_on(campaign, "a", 4))
+    tc.redact(workspace, before, ["Ramesh"])
+    (page,) = map(workspace.path, campaign.plan().qualification.feedback)
+    assert page.read_text(encoding="utf-8").count("Ramesh") == 3
+    tc.redact(workspace, after, ["Ramesh"])
+    campaign.db.execute("""UPDATE items SET flags = '["do_not_publish"]' WHERE id = ?""", [held])
+    campaign.plan()
+    text = page.read_text(encoding="utf-8")
+    assert (text.count("Ramesh"), shown in text, "differed on 4 of 4" in text) == (1, True, True)
+
+
 def test_mending_answers_after_feedback_changes_no_score(workspace):
     campaign = training(workspace, "ab", 12)
     campaign.plan()

@@ -61,6 +61,12 @@ def test_an_answer_survives_the_trip(data):
     )
 
 
+def test_an_emptied_box_is_not_one_that_was_left_alone():
+    recipe, choices = RECIPES["detoxy"], {"toxicity": "toxic"}
+    sent = [to_annotation(recipe, Answer(choices, text=box), "form-1") for box in ("shown", "typed", None)]
+    assert [AnnotationReader(recipe).read(one, "shown").text for one in sent] == [None, "typed", ""]
+
+
 JSON = st.recursive(
     st.none()
     | st.integers()

@@ -2,23 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from math import ceil
 from statistics import fmean
 from urllib.parse import quote
 
-from toxcurate.annotate.answers import Answer, standing_answers
+from toxcurate.annotate.answers import Judgment, standing_answers
 from toxcurate.annotate.gold_set.settling import GoldItem, settle_gold, usable_gold
-from toxcurate.annotate.quality import compared_tasks, scores
+from toxcurate.annotate.quality import marks, scores
+from toxcurate.annotate.questions import compared_questions
 from toxcurate.annotate.rounds.assignments import Assignment, random_key
 from toxcurate.files import digest, write_text
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import annotators
 from toxcurate.workspace.queries.assignments import NO_ROUND, open_work, stuck_items
-from toxcurate.workspace.queries.gold import set_phase
+from toxcurate.workspace.queries.gold import gold_rows, set_phase
 from toxcurate.workspace.queries.items import get_items
 
 FEEDBACK_FOLDER = "feedback"
@@ -62,7 +63,7 @@ def advance_qualification(workspace: Workspace, *, next_phase: bool = False) -> 
         for entry in settle_gold(workspace)
     )
     unready = unsettled or len(gold.keys() - stuck) < settings.least_gold
-    answers: dict[str, dict[str, Answer]] = defaultdict(dict)
+    answers: dict[str, dict[str, Judgment]] = defaultdict(dict)
     for answer in standing_answers(workspace, ["qualification"]):
         answers[answer.annotator][answer.item] = answer
     waiting = {(work["annotator"], work["item"]) for work in open_work(workspace, ["qualification"])}
@@ -103,16 +104,16 @@ def _open_phase(workspace: Workspace, gold: dict[str, GoldItem], phase: int) -> 
 
 
 def _score_phase(
-    workspace: Workspace, name: str, phase: int, pairs: list[tuple[Answer, GoldItem]]
+    workspace: Workspace, name: str, phase: int, pairs: list[tuple[Judgment, GoldItem]]
 ) -> list[str]:
     """Scored once only: after the feedback, a candidate could mend their answers."""
     if any(scored.phase == phase for scored in annotators.phase_scores(workspace, name)):
         return []
-    if not (marks := scores(workspace.recipe, ((answer, gold.classes) for answer, gold in pairs))):
+    if not (shares := scores(workspace.recipe, ((answer, gold.classes) for answer, gold in pairs))):
         return []
-    accuracy = fmean(marks)
+    accuracy = fmean(shares)
     page = _write_feedback(workspace, name, phase, pairs, accuracy)
-    annotators.add_phase_score(workspace, name, annotators.PhaseScore(phase, len(marks), accuracy, page))
+    annotators.add_phase_score(workspace, name, annotators.PhaseScore(phase, len(shares), accuracy, page))
     return [page]
 
 
@@ -155,24 +156,21 @@ def standings(workspace: Workspace) -> list[Standing]:
 
 
 def _write_feedback(
-    workspace: Workspace, name: str, phase: int, pairs: Sequence[tuple[Answer, GoldItem]], accuracy: float
+    workspace: Workspace, name: str, phase: int, pairs: Sequence[tuple[Judgment, GoldItem]], accuracy: float
 ) -> str:
     """The page that shows a candidate their mistakes. Returns its path, relative to the workspace."""
     from jinja2 import Template
 
     items = {item.id: item for item in get_items(workspace, (gold.item for _, gold in pairs))}
-    mistakes = []
+    mistakes, withheld = [], _withheld(workspace, items)
     for answer, gold in pairs:
         truth = gold.classes or {}
-        wrong = [
-            (
-                task.question,
-                task.title_of(given) if given else answer.outcome,
-                task.title_of(truth[task.name]),
-            )
-            for task in compared_tasks(workspace.recipe, answer, truth)
-            if (given := answer.classes.get(task.name)) != truth[task.name]
-        ]
+        wrong = []
+        for question, is_right in marks(compared_questions(workspace.recipe), answer, truth).items():
+            given = answer.classes.get(question.name)
+            if not is_right:
+                said = question.title_of(given) if given else answer.outcome
+                wrong.append((question.prompt, said, question.title_of(truth[question.name])))
         if wrong:
             item = items[gold.item]
             clip = item.video or item.audio
@@ -180,7 +178,9 @@ def _write_feedback(
             mistakes.append({"item": item, "wrong": wrong, "rationale": gold.rationale, "clip": link})
     template = files(__package__).joinpath("feedback.html").read_text(encoding="utf-8")
     facts = {"name": name, "phase": phase, "accuracy": accuracy, "total": counted(len(pairs), "item")}
-    page = Template(template, autoescape=True).render(facts, recipe=workspace.recipe, mistakes=mistakes)
+    page = Template(template, autoescape=True).render(
+        facts, recipe=workspace.recipe, mistakes=mistakes, withheld=withheld
+    )
     # Two names can come to the same letters, so any name that had to change gets a digest too.
     stem = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")
     stem = stem if stem == name else f"{stem}-{digest(name)[:6]}".lstrip("-")
@@ -189,8 +189,23 @@ def _write_feedback(
     return path
 
 
-def purge_feedback(workspace: Workspace, item_ids: Sequence[str]) -> None:
-    """Takes these items out of every feedback page, for a source that is being forgotten."""
+def _withheld(workspace: Workspace, items: Collection[str] | None) -> set[str]:
+    """Those of these gold items that no feedback page may show: they are held, or have redacted words."""
+    from toxcurate.curate.redactions import Redactor  # Its word lists are slow to load.
+
+    gold = {item: sendable for item, *_, sendable in gold_rows(workspace, items)}
+    redacted = Redactor(workspace, gold).items if gold else {}
+    return {item for item, sendable in gold.items() if item in redacted or not sendable}
+
+
+def withhold_feedback(workspace: Workspace, changed: Collection[str] | None) -> None:
+    """Takes out of the feedback pages what has since been held or redacted. None stands for all items."""
+    if changed != set() and workspace.path(FEEDBACK_FOLDER).is_dir():
+        purge_feedback(workspace, _withheld(workspace, changed))
+
+
+def purge_feedback(workspace: Workspace, item_ids: Iterable[str]) -> None:
+    """Takes these items out of every feedback page."""
     unwanted = set(item_ids)
     for path in workspace.path(FEEDBACK_FOLDER).glob("*.html"):
         page = path.read_text(encoding="utf-8")

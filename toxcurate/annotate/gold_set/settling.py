@@ -1,12 +1,14 @@
 """The gold set: items whose classes, and the reasons for them, experts have settled."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from toxcurate.annotate.answers import Answer, Classes, class_reader, standing_answers
-from toxcurate.annotate.questions.choice import majority
+from toxcurate.annotate.answers import Classes, Judgment, class_reader, standing_answers
+from toxcurate.annotate.questions import compared_questions, questions_of
+from toxcurate.annotate.questions.base import Ask
 from toxcurate.annotate.rounds.assignments import Assignment
+from toxcurate.annotate.settling import is_unanimous
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import active
@@ -26,7 +28,7 @@ class GoldItem:
     phase: int | None
     sendable: bool
     state: str = "labelled"  # or open, needs-expert (the curator must settle it), bad-clip, held
-    opinions: Sequence[Answer] = ()  # each expert's latest
+    opinions: Sequence[Judgment] = ()  # each expert's latest
     to_ask: Sequence[str] = ()
 
 
@@ -48,7 +50,7 @@ def settle_gold(workspace: Workspace) -> list[GoldItem]:
     items, experts = gold_items(workspace), active(workspace, "expert")
     if not any(gold.origin == "experts" for gold in items):
         return items
-    answers: dict[str, list[Answer]] = defaultdict(list)
+    answers: dict[str, list[Judgment]] = defaultdict(list)
     for answer in standing_answers(workspace, ["gold-setting"]):
         answers[answer.item].append(answer)
     waiting: dict[str, set[str]] = defaultdict(set)
@@ -64,7 +66,7 @@ def settle_gold(workspace: Workspace) -> list[GoldItem]:
 
 
 def _settle(
-    recipe: Recipe, gold: GoldItem, answers: list[Answer], waiting: set[str], experts: list[str]
+    recipe: Recipe, gold: GoldItem, answers: list[Judgment], waiting: set[str], experts: list[str]
 ) -> None:
     latest = {a.annotator: a for a in answers if a.outcome in ("answered", "bad-clip")}
     for answer in answers:
@@ -73,8 +75,10 @@ def _settle(
             last.rationale = answer.rationale
     gold.opinions = opinions = [latest[name] for name in sorted(latest)]
     was_settled, gold.classes, gold.rationale = gold.classes is not None, None, ""
-    differ = len({answer.outcome for answer in opinions}) != 1 or any(
-        len({answer.classes.get(task) for answer in opinions} - {None}) > 1 for task in recipe.task_names
+    differ = len({answer.outcome for answer in opinions}) != 1 or not all(
+        is_unanimous(question, _votes(opinions, question.name))
+        for question in questions_of(recipe).values()
+        if question.is_required
     )
     looks = {name: sum(a.annotator == name for a in answers) for name in experts if name not in waiting}
     # An expert who joins later is not asked about what the others have already settled.
@@ -93,18 +97,29 @@ def _settle(
         gold.state, gold.to_ask = "held", ()
 
 
-def agreed_classes(recipe: Recipe, opinions: Sequence[Answer]) -> Classes:
-    """What all of them were asked: each task on which they agree, and each feature by their majority."""
+def _votes(opinions: Sequence[Judgment], name: str) -> list[Ask]:
+    return [
+        Ask(one.annotator, one.reason, one.outcome, one.classes[name])
+        for one in opinions
+        if name in one.classes
+    ]
+
+
+def agreed_classes(recipe: Recipe, opinions: Sequence[Judgment]) -> Classes:
+    """What all of them were asked: each task on which they agree, and each tick box by their majority."""
     agreed = {}
-    for name in recipe.allowed_answers:
-        if opinions and all(name in answer.classes for answer in opinions):
-            values = Counter(answer.classes[name] for answer in opinions)
-            if name not in recipe.task_names or len(values) == 1:
-                agreed[name] = majority(values) or "not-sure"
-    return agreed
+    for name, question in questions_of(recipe).items():
+        votes = _votes(opinions, name)
+        if (
+            votes
+            and len(votes) == len(opinions)
+            and (is_unanimous(question, votes) or not question.is_required)
+        ):
+            agreed[name] = question.consensus(votes, len(votes), is_final=True).value
+    return {name: value for name, value in agreed.items() if value is not None}
 
 
-def reasons_for(recipe: Recipe, classes: Classes, opinions: Sequence[Answer]) -> str:
+def reasons_for(recipe: Recipe, classes: Classes, opinions: Sequence[Judgment]) -> str:
     """The rationales of those who gave these classes. An overruled one would teach the wrong answer."""
     backing = (
         answer
@@ -130,9 +145,9 @@ def gold_assignments(workspace: Workspace) -> list[Assignment]:
     return assignments
 
 
-def describe_opinion(recipe: Recipe, answer: Answer) -> str:
-    tasks = [task for task in recipe.tasks if task.asked and task.name in answer.classes]
-    said = "; ".join(f"{task.question} {task.title_of(answer.classes[task.name])}" for task in tasks)
+def describe_opinion(recipe: Recipe, answer: Judgment) -> str:
+    answered = [question for question in compared_questions(recipe) if question.name in answer.classes]
+    said = "; ".join(f"{one.prompt} {one.title_of(answer.classes[one.name])}" for one in answered)
     reason = f" ({answer.rationale.strip()})" if answer.rationale else ""
     heard = f" Transcript: {answer.text}" if answer.text else ""
     return f"{answer.annotator}: {'bad clip' if answer.outcome == 'bad-clip' else said}{reason}{heard}"

@@ -27,6 +27,7 @@ from toxcurate.workspace.queries.assignments import unsent_items
 from toxcurate.workspace.queries.gold import save_gold
 from toxcurate.workspace.queries.items import get_items, raw_text
 from toxcurate.workspace.queries.labels import label_standing
+from toxcurate.workspace.queries.outputs import writing_output
 
 _PROBLEMS_SHOWN = 10
 _WRITTEN = "text_revision"  # a column that tells an edited text from one left as it was written
@@ -180,7 +181,9 @@ def write_gold(workspace: Workspace, path: str | Path) -> int:
     """Writes `list_gold` as a table that `read_gold` takes, and returns the number of rows."""
     if not (rows := list_gold(workspace)):
         raise CurateError("There is no gold yet. Start with `curate annotate gold --sample`.")
-    write_table_to_edit(Path(path), list(rows[0]), (list(row.values()) for row in rows))
+    sources = [item.source for item in get_items(workspace, (str(row["item"]) for row in rows))]
+    with writing_output(workspace, "table", Path(path), sources):
+        write_table_to_edit(Path(path), list(rows[0]), (list(row.values()) for row in rows))
     return len(rows)
 
 

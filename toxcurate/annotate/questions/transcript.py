@@ -11,7 +11,7 @@ CONFLICT, UNCONFIRMED = "conflicting transcripts", "a change to the transcript, 
 MOST_LISTENERS = 3  # who are asked for the transcript alone; after them it is an expert's to settle
 
 
-class Transcript(Question):
+class TranscriptQuestion(Question):
     """A changed text stands once a second person has typed it, or has heard it and left it."""
 
     name, prompt = TRANSCRIPT, "Correct the transcript, if it is wrong"

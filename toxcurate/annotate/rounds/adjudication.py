@@ -7,7 +7,7 @@ from pathlib import Path
 from toxcurate.annotate.deciding import Decider
 from toxcurate.annotate.panels import Panel, load_panels
 from toxcurate.annotate.questions.base import IMPORTED_LABEL, Ask
-from toxcurate.annotate.questions.transcript import Transcript
+from toxcurate.annotate.questions.transcript import TranscriptQuestion
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds.assignments import Assignment, Workload
 from toxcurate.annotate.settling import Settlement, unavailable
@@ -84,7 +84,7 @@ def _describe_transcripts(workspace: Workspace, decider: Decider, panel: Panel) 
     transcript = decider.decide(panel).transcript
     if not (transcript and transcript.leading.proposals):
         return []
-    proposed = Transcript().describe(transcript.leading.proposals)
+    proposed = TranscriptQuestion().describe(transcript.leading.proposals)
     return [f"The machine's transcript: {raw_text(workspace, panel.item)}", *proposed]
 
 

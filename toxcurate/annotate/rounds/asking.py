@@ -8,7 +8,7 @@ from itertools import islice
 from toxcurate.annotate.answers import class_reader
 from toxcurate.annotate.deciding import Decider, Decision
 from toxcurate.annotate.panels import Panel, load_panels
-from toxcurate.annotate.questions.transcript import MOST_LISTENERS, Transcript
+from toxcurate.annotate.questions.transcript import MOST_LISTENERS, TranscriptQuestion
 from toxcurate.annotate.rounds.assignments import Assignment, Workload
 from toxcurate.annotate.settling import free_to_answer
 from toxcurate.annotate.state import lacks_a_task
@@ -60,7 +60,7 @@ def _pages(
             questions = decider.with_dependents(names, decision)
             yield Assignment(panel.item, person, panel.round, "follow-up", questions=questions)
     if panel.transcript and decision.transcript and decision.transcript.lacking:
-        free = free_to_answer(Transcript(panel.transcript.original), panel.transcript.asks, people)
+        free = free_to_answer(TranscriptQuestion(panel.transcript.original), panel.transcript.asks, people)
         if free and chosen.keys().isdisjoint(free):  # Every page shows the transcript.
             yield Assignment(panel.item, free[0], panel.round, "transcript", _SECOND_LISTENER, questions=())
 

@@ -9,7 +9,7 @@ from math import ceil
 from typing import Literal
 
 from toxcurate.annotate.deciding import Decider
-from toxcurate.annotate.gold_set.qualification import Qualification, advance_qualification
+from toxcurate.annotate.gold_set.qualification import Qualification, advance_qualification, withhold_feedback
 from toxcurate.annotate.gold_set.settling import gold_assignments, usable_gold
 from toxcurate.annotate.panels import Panel, recent_panels
 from toxcurate.annotate.questions.base import GOLD_LABEL
@@ -57,7 +57,9 @@ def plan(
         running = len(all_rounds(workspace))
         verdicts = all_gates(workspace, running)
         queries.withdraw_unanswerable(workspace)
-        asking.withdraw_needless(workspace, _decider(workspace), changed_items(workspace, "plan"))
+        changed = changed_items(workspace, "plan")
+        asking.withdraw_needless(workspace, _decider(workspace), changed)
+        withhold_feedback(workspace, changed)
         panels = _catch_up(workspace)
 
         def hand_out(assignments: list[Assignment]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from toxcurate.annotate.questions import questions_of
-from toxcurate.annotate.questions.transcript import Transcript
+from toxcurate.annotate.questions.transcript import TranscriptQuestion
 from toxcurate.annotate.studio.questions import (
     BAD_CLIP,
     FEATURES,
@@ -94,7 +94,7 @@ def label_config(
         _add_text(questions, "_note", "$note", "toxcurate-note")
     controls = Controls(item, questions, recipe)
     if takes_corrections(recipe):
-        Transcript().add_control(controls)
+        TranscriptQuestion().add_control(controls)
     for question in questions_of(recipe).values():
         if question.is_asked:
             question.add_control(controls)
@@ -152,7 +152,7 @@ class Verdict(NamedTuple):
 
     outcome: JudgmentOutcome
     answers: str = "{}"
-    text: str | None = None
+    text: str | None = None  # None where the transcript was left alone, and "" where its box was emptied
     rationale: str | None = None
     problem: str | None = None
 
@@ -208,6 +208,9 @@ class AnnotationReader:
             return Verdict("invalid", problem=str(error))
         text = " ".join(" ".join(controls.pop(TRANSCRIPT, ())).split())
         correction = text if text and text != " ".join(shown_text.split()) else None
+        # Our pages send the box even when it is untouched, so someone who emptied it has approved nothing.
+        if not text and shown_text and STAMP in controls and takes_corrections(self._recipe):
+            correction = ""
         rationale = "\n".join(controls.pop(RATIONALE, ())).strip() or None
         outcome, answers, problem = self._judge_choices(tuple(controls.items()), asked)
         return Verdict(outcome, answers, correction, rationale, problem)

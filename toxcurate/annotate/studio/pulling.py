@@ -10,11 +10,12 @@ from typing import Any
 
 from toxcurate.annotate.studio.client import Client, open_client, task_filter
 from toxcurate.annotate.studio.form import Verdict
-from toxcurate.annotate.studio.form_history import FormHistory, rejudge_old_answers
+from toxcurate.annotate.studio.form_history import FormHistory
 from toxcurate.annotate.studio.keys import TaskCipher, task_key
 from toxcurate.annotate.studio.projects import Project, find_projects
 from toxcurate.annotate.studio.recovery import adopt_tasks
 from toxcurate.annotate.studio.revisions import Revision, open_revisions, revision_behind
+from toxcurate.annotate.studio.upgrading import rejudge_old_answers
 from toxcurate.progress import say, track
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace

@@ -280,6 +280,7 @@ def _print_step(step: "tc.annotate.Step") -> None:
         "new_items": step.plan.new_items,
         "assigned": step.plan.assigned,
         "sent": step.delivery.added,
+        "updated": step.delivery.updated,
         "taken_back": step.delivery.removed,
         "failures": step.failures,
         "referred": [outcome.subject for outcome in step.referred if outcome.status == "done"],
@@ -316,6 +317,8 @@ def _describe(step: "tc.annotate.Step") -> list[str]:
         lines.append(f"Follow-ups, which ask only what an item lacks: {asked:,}.")
     if delivery.added or delivery.removed:
         lines.append(f"Sent {counted(delivery.added, 'task')}, and took back {delivery.removed:,}.")
+    if delivery.updated:
+        lines.append(f"Brought {counted(delivery.updated, 'task')} up to date.")
     lines += [f"failed  {failure.subject}: {failure.detail}" for failure in step.failures]
     lines.append(
         f"{state.labelled:,} labelled, {state.unresolved:,} unresolved, {state.unsent:,} not sent yet."

@@ -13,7 +13,7 @@ METHOD_KEY = "consensus_method"  # in the meta table: the override of the recipe
 _EXPORT_SETTINGS_KEY = "export_settings"
 
 
-class Checkpoint(NamedTuple):
+class LogPosition(NamedTuple):
     """The newest id in each of three tables, and digests of what bears on every item."""
 
     change: int
@@ -23,7 +23,7 @@ class Checkpoint(NamedTuple):
     circumstances: str  # the team, the method in force, rounds under review, and forgotten sources
 
 
-def checkpoint(workspace: Workspace) -> Checkpoint:
+def checkpoint(workspace: Workspace) -> LogPosition:
     """The workspace as it is now."""
     query = """SELECT (SELECT coalesce(max(id), 0) FROM item_changes),
         (SELECT coalesce(max(id), 0) FROM assignments), (SELECT coalesce(max(id), 0) FROM judgments)"""
@@ -38,15 +38,15 @@ def checkpoint(workspace: Workspace) -> Checkpoint:
     )
     stored = [tuples(workspace.db, query).fetchall() for query in queries]
     circumstances = digest(workspace.get_meta(METHOD_KEY) or "", stored)
-    return Checkpoint(change, assignment, judgment, digest(rules), circumstances)
+    return LogPosition(change, assignment, judgment, digest(rules), circumstances)
 
 
-def saved_checkpoint(workspace: Workspace, stage: Stage) -> Checkpoint:
+def saved_checkpoint(workspace: Workspace, stage: Stage) -> LogPosition:
     """For a stage that has never run, one that matches nothing."""
-    return Checkpoint(*json.loads(workspace.get_meta(f"checkpoint {stage}") or '[0, 0, 0, "", ""]'))
+    return LogPosition(*json.loads(workspace.get_meta(f"checkpoint {stage}") or '[0, 0, 0, "", ""]'))
 
 
-def save_checkpoint(workspace: Workspace, stage: Stage, reached: Checkpoint) -> None:
+def save_checkpoint(workspace: Workspace, stage: Stage, reached: LogPosition) -> None:
     if reached != saved_checkpoint(workspace, stage):  # An idle sync writes nothing.
         workspace.set_meta(f"checkpoint {stage}", json.dumps(reached))
 
@@ -64,7 +64,7 @@ def changed_items(workspace: Workspace, *stages: Stage) -> set[str] | None:
     return set(first_column(workspace, query, *oldest))
 
 
-def save_export(workspace: Workspace, reached: Checkpoint) -> None:
+def save_export(workspace: Workspace, reached: LogPosition) -> None:
     save_checkpoint(workspace, "export", reached)
     workspace.set_meta(_EXPORT_SETTINGS_KEY, _export_settings(workspace))
 

@@ -39,7 +39,7 @@ def latest_verdicts(workspace: Workspace, items: Iterable[str], annotator: str) 
 def answer_rows(
     workspace: Workspace, reasons: Sequence[str], items: Iterable[str] | None, *, discarded: bool
 ) -> sqlite3.Cursor:
-    """The fields of `annotate.answers.Answer` for each judgment that stands, oldest assignment first."""
+    """The fields of `annotate.answers.Judgment` for each judgment that stands, oldest assignment first."""
     wanted, parameters = among("item", items)
     query = f"""SELECT id, item, annotator, round, reason, outcome, answers, text, rationale, seconds,
             submitted_at, guideline_version, (SELECT questions FROM assignments WHERE id = assignment)
