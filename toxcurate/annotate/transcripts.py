@@ -32,7 +32,9 @@ def transcript_asks(workspace: Workspace, items: Iterable[str] | None) -> dict[s
         if outcome == "bad-clip" or (outcome == "answered" and row["text"] == ""):
             outcome = "skipped"  # Flagging the clip, or emptying the box, says nothing of the text.
         # An expert approves a text by leaving it, unless the curator has since changed it behind their page.
-        is_approval = outcome == "answered" and text is None and authority_of(row["reason"]) is Authority.EXPERT
+        is_approval = (
+            outcome == "answered" and text is None and authority_of(row["reason"]) is Authority.EXPERT
+        )
         if is_approval and (shown is None or (shown != original and row["assigned_at"] <= written_at)):
             continue
         asks[row["item"]].append(Ask(row["annotator"], row["reason"], outcome, text, shown))
