@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from itertools import groupby
 
 from toxcurate.curate.clips import Encoder, finished_sources, make_clips
@@ -13,6 +14,7 @@ from toxcurate.curate.media.encoding import encode_cuts
 from toxcurate.display import tabular
 from toxcurate.progress import track
 from toxcurate.schemas.records import Outcome
+from toxcurate.text.lexicon import Lexicon, load_lexicon
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import current_item_ids
@@ -83,9 +85,10 @@ def iter_cut(
 
 def _with_items(workspace: Workspace, sources: dict[str, Progress]) -> Iterator[Outcome]:
     """One outcome for each source, in order."""
+    lexicon = cache(partial(load_lexicon, workspace.recipe.lexicon, workspace.root))  # only if there is work
     for is_waiting, run in groupby(sources, key=lambda id: sources[id].awaits_cutting):
         if is_waiting:
-            yield from _in_shared_commits(workspace, deque(run))
+            yield from _in_shared_commits(workspace, deque(run), lexicon())
             continue
         for id in run:
             if sources[id].can_be_cut:
@@ -94,13 +97,13 @@ def _with_items(workspace: Workspace, sources: dict[str, Progress]) -> Iterator[
                 yield Outcome(id, "skipped", _NOT_TRANSCRIBED, "Run `curate transcribe` first.")
 
 
-def _in_shared_commits(workspace: Workspace, waiting: deque[str]) -> Iterator[Outcome]:
+def _in_shared_commits(workspace: Workspace, waiting: deque[str], lexicon: Lexicon) -> Iterator[Outcome]:
     while waiting:
         until = time.monotonic() + _TRANSACTION_SECONDS
         with workspace.transaction():
-            outcomes = [update_items(workspace, waiting.popleft())]
+            outcomes = [update_items(workspace, waiting.popleft(), lexicon)]
             while waiting and time.monotonic() < until:
-                outcomes.append(update_items(workspace, waiting.popleft()))
+                outcomes.append(update_items(workspace, waiting.popleft(), lexicon))
         yield from outcomes
 
 

@@ -54,18 +54,19 @@ _EXPLANATIONS = {
 }
 
 
-def update_items(workspace: Workspace, source_id: str) -> Outcome:
-    """Brings a source's items in line with its transcript and the recipe. Encodes no clips."""
+def update_items(workspace: Workspace, source_id: str, lexicon: Lexicon | None = None) -> Outcome:
+    """Brings a source's items in line with its transcript and the recipe. Encodes no clips.
+
+    A command that cuts many sources loads the workspace's `lexicon` once, and passes it.
+    """
+    lexicon = lexicon or load_lexicon(workspace.recipe.lexicon, workspace.root)
     with workspace.transaction():
         key = f"{cut_settings(workspace.recipe)}:{transcript_key(workspace, source_id)[1]}"
         source = get_source(workspace, source_id)
         if source is None or finished_key(workspace, CUT, source_id) == key:
             return Outcome(source_id, "skipped")
         if not is_precut(workspace, source_id):
-            words, lexicon = (
-                words_of(workspace, source_id),
-                load_lexicon(workspace.recipe.lexicon, workspace.root),
-            )
+            words = words_of(workspace, source_id)
             source = _assess(source, words, workspace.recipe)
             mixing = {"hindi_share": source.hindi_share, "mixing_index": source.mixing_index}
             update_source(workspace, source_id, flags=source.flags, **mixing)
@@ -158,8 +159,20 @@ def _replace_items(workspace: Workspace, source: Source, words: list[Word], lexi
             *(doubt.reason for doubt in doubts if doubt.start < end and start < doubt.end),
         )
         text, flags = join_words(said), tuple(dict.fromkeys(flags))
-        item = Item(item_id, source.id, "cut", start, end, text, flags=flags, video=video, audio=audio)
-        items.append(with_words(describe(replace(item, speaker=speaker_of(said)), lexicon), said))
+        speaker = speaker_of(said)
+        item = Item(
+            item_id,
+            source.id,
+            "cut",
+            start,
+            end,
+            text,
+            speaker=speaker,
+            flags=flags,
+            video=video,
+            audio=audio,
+        )
+        items.append(with_words(describe(item, lexicon), said))
     add_items(workspace, items)
     return [path for paths in clips.values() for path in paths if path]
 
@@ -178,8 +191,9 @@ def _pieces(
         for utterance in find_utterances(said, speech, source.duration or 0, recipe.cut) if said else []:
             start, end = round(max(utterance.start, gap.start), 3), round(min(utterance.end, gap.end), 3)
             squeezed = end - start < min(recipe.cut.min_seconds, utterance.end - utterance.start) - 0.002
+            flags = (*utterance.flags, "too_short") if squeezed else utterance.flags
             if end > start:
-                yield start, end, utterance.words, (*utterance.flags, *["too_short"] * squeezed)
+                yield start, end, utterance.words, flags
 
 
 def _crosstalk(recipe: Recipe, source: Source, words: list[Word], kept: list[Span]) -> Iterator[_Piece]:
