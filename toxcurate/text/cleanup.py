@@ -4,7 +4,7 @@ from itertools import groupby, pairwise
 
 import regex
 
-from toxcurate.text.normalize import normalize
+from toxcurate.text.normalize import normalize_word
 
 STAMMER, STRAY_SYMBOL, MASKED_WORD = "stammer", "stray_symbol", "masked_word"
 
@@ -53,7 +53,11 @@ def cleanup_flags(text: str) -> list[str]:
 def _repeats_function_word(words: list[str]) -> bool:
     for word, following in pairwise(words):
         ends_sentence = word.endswith(_SENTENCE_END) and not word.endswith("..")
-        if (form := normalize(word)) in _NEVER_DOUBLED and not ends_sentence and form == normalize(following):
+        if (
+            (form := normalize_word(word)) in _NEVER_DOUBLED
+            and not ends_sentence
+            and form == normalize_word(following)
+        ):
             return True
     return False
 
@@ -63,8 +67,8 @@ def _has_false_start(words: list[str]) -> bool:
     pieces: list[tuple[str, bool]] = []  # each with whether it was broken off
     for word in words:
         *broken, rest = _BREAK.split(word)
-        pieces += [(normalize(part), True) for part in broken if part]
-        pieces += [(normalize(rest), False)] if rest else []
+        pieces += [(normalize_word(part), True) for part in broken if part]
+        pieces += [(normalize_word(rest), False)] if rest else []
     runs = [(form, [cut for _, cut in run]) for form, run in groupby(pieces, lambda p: p[0])]
     for (form, cuts), (following, _) in pairwise([*runs, ("", [])]):
         if form in _NEVER_DOUBLED and any(cuts[:-1]):

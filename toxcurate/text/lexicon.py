@@ -10,7 +10,7 @@ from pathlib import Path
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import LexiconSettings
 from toxcurate.tables import read_text
-from toxcurate.text.normalize import normalize
+from toxcurate.text.normalize import normalize, normalize_word
 
 MAX_ENTRIES = 20_000
 
@@ -38,7 +38,7 @@ class Lexicon:
 
     def lookup(self, word: str) -> Entry | None:
         """The entry with this spelling, whatever the word's case and punctuation."""
-        return self._by_spelling.get(normalize(word))
+        return self._by_spelling.get(normalize_word(word))
 
     def written_in(self, text: str) -> list[str]:
         """The names of the entries that the text spells out, in its order. The longest phrase wins."""

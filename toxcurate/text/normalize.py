@@ -1,6 +1,7 @@
 """The form in which two texts are compared."""
 
 import unicodedata
+from functools import lru_cache
 
 _APOSTROPHES = "'\u2018\u2019\u02bc`"
 # Malayalam's word-final consonants have two encodings that Unicode normalisation keeps apart.
@@ -45,3 +46,9 @@ def normalize(text: str) -> str:
         return "".join(text.replace("\ufe0f", "").split())
     # Dropping a joiner can bring together two characters that compose.
     return folded if folded.isascii() else unicodedata.normalize("NFC", folded)
+
+
+@lru_cache(maxsize=1 << 17)
+def normalize_word(word: str) -> str:
+    """`normalize` for one word, remembered, since the same words keep coming."""
+    return normalize(word)

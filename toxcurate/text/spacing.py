@@ -18,8 +18,9 @@ _PHRASE_PAUSE_SECONDS = 0.3
 
 def join_words(words: Sequence[Word]) -> str:
     """A word whose text starts with a space keeps it, whatever its script."""
-    if all(word.text.isascii() for word in words):
-        return " ".join(word.text.lstrip() for word in words)
+    with_spaces = " ".join([word.text.lstrip() for word in words])
+    if with_spaces.isascii() or not is_unspaced(with_spaces):
+        return with_spaces
     # A Latin word in Japanese gets no spaces, but a Japanese word in English does.
     mostly_unspaced = 2 * sum(bool(_CHINESE_OR_JAPANESE.search(word.text)) for word in words) > len(words)
     parts = [words[0].text.lstrip()]
