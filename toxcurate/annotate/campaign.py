@@ -18,6 +18,7 @@ from toxcurate.annotate.studio.accounts import Login, create_account
 from toxcurate.annotate.studio.client import changing_server, open_client
 from toxcurate.annotate.studio.delivery import Delivery, deliver, items_without_clips
 from toxcurate.annotate.studio.pulling import Pull
+from toxcurate.annotate.studio.purging import resume_takedowns
 from toxcurate.arguments import one_or_many
 from toxcurate.display import Record, tabular
 from toxcurate.errors import CurateError
@@ -27,6 +28,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import active, everyone
 from toxcurate.workspace.queries.assignments import mark_stuck, stuck_items
 from toxcurate.workspace.queries.rounds import release_round
+from toxcurate.workspace.queries.studio import mark_outdated
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def add_people(
 def remove_people(workspace: Workspace, names: Iterable[str], *, discard: bool = False) -> Step:
     """Fetches their last answers, closes their accounts, and gives their open work to the others."""
     leaving = [person.name for person in people.find_people(workspace, one_or_many(names))]
-    pulled = pulling.pull(workspace)
+    pulled = _pull(workspace)
     people.dismiss(workspace, leaving, discard=discard)
     return _hand_out(workspace, pulled, size=0)
 
@@ -108,14 +110,14 @@ def refer(workspace: Workspace, path: str | Path, tasks: Sequence[str] = (), siz
 
 def pull_answers(workspace: Workspace) -> Pull:
     """Stores the new answers, and brings the labels up to date. Hands nothing out."""
-    pulled = pulling.pull(workspace)
+    pulled = _pull(workspace)
     resolve_changes(workspace)
     return pulled
 
 
 def sync(workspace: Workspace) -> Step:
     """Pulls, checks, resolves, and hands out what is next. New items wait for a round of transcripts."""
-    return _hand_out(workspace, pulling.pull(workspace), work="items-when-corrected")
+    return _hand_out(workspace, _pull(workspace), work="items-when-corrected")
 
 
 def watch(workspace: Workspace, seconds: float) -> Iterator[Step]:
@@ -153,7 +155,7 @@ def qualify(workspace: Workspace) -> Step:
             "Candidates are scored on gold, and there is none. Read it from a table with "
             "`curate annotate gold FILE`, or have experts label it with `curate annotate gold --sample`."
         )
-    return _hand_out(workspace, pulling.pull(workspace), next_phase=True)
+    return _hand_out(workspace, _pull(workspace), next_phase=True)
 
 
 @tabular
@@ -177,13 +179,23 @@ def release(workspace: Workspace, note: str | None = None, *, adjudicate: bool =
 
 def send(workspace: Workspace) -> Delivery:
     """Encodes the clips that the open assignments lack, and then delivers them."""
-    failures = []
+    failures: dict[str, Outcome] = {}
     with changing_server(workspace):  # so that `forget` cannot come between the two
         if lacking := items_without_clips(workspace):
             from toxcurate.curate.clips import ensure_clips  # PyAV is slow to import, and rarely needed here.
 
-            failures = [outcome for outcome in ensure_clips(workspace, lacking) if outcome.status == "failed"]
-        return replace(deliver(workspace), failures=failures)
+            outcomes = ensure_clips(workspace, lacking)
+            failures = {outcome.subject: outcome for outcome in outcomes if outcome.status == "failed"}
+            # A lead-in or a silenced copy may have gone missing with its clip.
+            mark_outdated(workspace, (outcome.subject for outcome in outcomes if outcome.status == "done"))
+        delivery = deliver(workspace)
+    failures = {failure.subject: failure for failure in delivery.failures} | failures
+    return replace(delivery, failures=list(failures.values()))
+
+
+def _pull(workspace: Workspace) -> Pull:
+    resume_takedowns(workspace)
+    return pulling.pull(workspace)
 
 
 def _require_server(workspace: Workspace) -> None:
@@ -203,7 +215,7 @@ def _hand_out(
     planned = plan(workspace, size, work=work, next_phase=next_phase)
     delivery = send(workspace)
     failed = {failure.subject for failure in delivery.failures}
-    # Delivering pulls before it takes a task back, and so can bring answers of its own.
+    # Delivering pulls before it changes a task, and so can bring answers of its own.
     if failed != stuck_items(workspace) or delivery.pulled != Pull():
         mark_stuck(workspace, failed)
         resolve_changes(workspace)

@@ -2,12 +2,16 @@
 
 import json
 import random
+import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
+import toxcurate as tc
 from tests.annotate.studio.builders import assign, clip_url, judgments, make_items, server_tasks, shown_texts
 from tests.annotate.studio.pages import labelling, press, ready, submit
+from tests.workflows.test_redacting import heard, record
 from toxcurate.annotate.campaign import send
 from toxcurate.annotate.studio.accounts import create_account
 from toxcurate.annotate.studio.client import Client, open_client
@@ -17,6 +21,8 @@ from toxcurate.annotate.studio.pulling import Pull, pull
 from toxcurate.annotate.studio.revisions import Revision
 from toxcurate.annotate.studio.scripted import annotator_session
 from toxcurate.curate.items import add_correction
+from toxcurate.curate.media.probe import probe
+from toxcurate.text.masking import REDACTED
 
 MILD = {"severity": "1", "sentiment": "negative"}
 BOX = ".toxcurate_transcript textarea"
@@ -191,6 +197,103 @@ def test_a_hold_takes_words_and_sound_off_the_server_and_a_lift_brings_them_back
     with open_client(workspace) as client:
         assert client.send("GET", clip_url(tasks[1])).content[4:8] == b"ftyp"
     assert judgments(workspace, "one")[items[1]]["text"] == "hold-needle typed"
+
+
+def test_a_lead_in_leaves_out_a_hold_where_no_item_is(studio, workspace):
+    first, second = make_items(studio.attach(workspace), 2, seconds=3)
+    workspace.db.execute("DELETE FROM items WHERE id = ?", (first,))
+    assign(workspace, "one", [second])
+    send(workspace)
+    hold = "INSERT INTO holds (id, first_hold, flag, source, start, end) VALUES (1, 1, 'x', 'source', 1, 2)"
+    lift = "INSERT INTO lifted_holds (hold, source) VALUES (1, 'source')"
+    for statement, seconds in ((hold, 1), (lift, 3)):
+        workspace.db.execute(statement)
+        assert send(workspace).updated == 1
+        (lead_in,) = workspace.root.glob("media/clips/*/*lead-in*")
+        assert probe(lead_in).duration == pytest.approx(seconds, abs=0.05)
+
+
+def sound_on_server(workspace, task, attribute, folder):
+    url = re.search(f'{attribute}="(.*?)"', task["data"]["player"])[1]
+    with open_client(workspace) as client:
+        (file := folder / url.rpartition("/")[2]).write_bytes(client.send("GET", url).content)
+    return heard(file)
+
+
+def test_a_redaction_reaches_every_text_and_sound_of_tasks_sent_before(any_studio, workspace, tmp_path):
+    lines = "ask Zorawar about this full", "then we go on"
+    item, following = record(any_studio.attach(workspace), tmp_path, *lines)
+    workspace.db.execute("UPDATE annotators SET state = 'left'")
+    for name in ("early", "corrects", "leaves"):
+        assign(workspace, name, [item, following])
+    assign(workspace, "expert", [item], "expert", "adjudication", note="Someone heard: Zorawar is a fool")
+    send(workspace)
+    typed = "ask Zorawar about that full"
+    any_studio.answer(workspace, "early", {item: Answer(MILD, text=typed)}.get)
+    old_url = clip_url(server_tasks(workspace, "early")[0])
+    tc.redact(workspace, item, "Zorawar")
+    wait_for_second(workspace, item, typed)
+    assign(workspace, "late", [item])
+    assert send(workspace).failures == []
+    for name in ("early", "corrects", "leaves", "expert", "late"):
+        tasks = server_tasks(workspace, name)
+        assert "zorawar" not in json.dumps([task["data"] for task in tasks]).lower()
+        assert clip_url(tasks[0]) != old_url
+    tasks = server_tasks(workspace, "corrects")
+    masked = tasks[0]["data"]["text"]
+    assert masked == f"ask {REDACTED} about that full"
+    assert sound_on_server(workspace, tasks[0], "src", tmp_path) == "#.###"
+    with open_client(workspace) as client:
+        assert not client.send("GET", old_url).is_success
+    if any_studio.workspace:
+        assert sound_on_server(workspace, tasks[1], "data-lead-in", tmp_path) == "#.###"
+        assert files_with(any_studio.workspace.root / "studio", "Zorawar") == []
+
+    any_studio.answer(workspace, "corrects", {item: Answer(MILD, text=masked.replace("full", "fool"))}.get)
+    any_studio.answer(workspace, "leaves", MILD)
+    any_studio.answer(workspace, "late", MILD)
+    pull(workspace)
+    assert [said(workspace, name)[item] for name in ("early", "corrects", "leaves", "late")] == [
+        (lines[0], typed),
+        (typed, "ask Zorawar about that fool"),
+        (typed, None),
+        (typed, None),
+    ]
+    tc.redact(workspace, item, "Zorawar", lift=True)
+    send(workspace)
+    task = server_tasks(workspace, "expert")[0]
+    assert (task["data"]["text"], task["data"]["note"]) == (typed, "Someone heard: Zorawar is a fool")
+    assert sound_on_server(workspace, task, "src", tmp_path) == "#####"
+
+
+def test_our_server_gives_annotators_only_the_silenced_copy_and_makes_it_again(studio, tmp_path):
+    workspace = studio.workspace
+    (item,) = make_items(workspace, ["ring 98765 43217 now"], "contact")
+    assign(workspace, "caller", [item])
+    send(workspace)
+    (task,) = server_tasks(workspace, "caller")
+    assert task["data"]["text"] == "ring <phone> now"
+    shutil.rmtree(workspace.path("media/clips/contact"))
+    assert send(workspace).failures == []
+    with annotator_session(workspace, "caller") as session:
+        assert session.send("GET", clip_url(task)).content[4:8] == b"ftyp"
+        assert session.send("GET", f"/toxcurate/clips/media/clips/contact/{item}.mp4").status_code == 403
+
+
+def test_an_item_that_cannot_be_silenced_is_not_played_until_it_can(studio, workspace, tmp_path):
+    (item,) = record(studio.attach(workspace), tmp_path, "ask Zorawar about this")
+    assign(workspace, "one", [item])
+    send(workspace)
+    tc.redact(workspace, item, "Zorawar")
+    assign(workspace, "two", [item])
+    (media,) = workspace.root.glob("media/sources/*/*.mp4")
+    media.rename(tmp_path / "away.mp4")
+    delivery = send(workspace)
+    assert ([failure.subject for failure in delivery.failures], delivery.added) == ([item], 0)
+    assert server_tasks(workspace, "one")[0]["data"]["player"] == ""
+    (tmp_path / "away.mp4").rename(media)
+    delivery = send(workspace)
+    assert (delivery.failures, delivery.updated, delivery.added) == ([], 1, 1)
 
 
 MASKED = Revision("call 98765 43210, you full", "", "call <phone>, you full", "call 98765 43210, you full")

@@ -4,8 +4,7 @@ from dataclasses import asdict, dataclass, field
 from urllib.parse import urlsplit
 
 from toxcurate.workspace import Workspace
-
-_CREDENTIAL = "studio_connection"
+from toxcurate.workspace.credentials import STUDIO_CONNECTION
 
 
 @dataclass(frozen=True)
@@ -21,9 +20,9 @@ class Connection:
 
 
 def saved_connection(workspace: Workspace) -> Connection | None:
-    saved = workspace.credentials.get(_CREDENTIAL)
+    saved = workspace.credentials.get(STUDIO_CONNECTION)
     return Connection(**saved) if saved else None
 
 
 def save_connection(workspace: Workspace, connection: Connection) -> None:
-    workspace.credentials.set(_CREDENTIAL, asdict(connection))
+    workspace.credentials.set(STUDIO_CONNECTION, asdict(connection))

@@ -66,7 +66,7 @@ def deliver(workspace: Workspace) -> Delivery:
             _bring_in_step(workspace, client, project, delivery, clips_moved)
         if workspace.get_meta(_STORE) != clip_source:
             workspace.set_meta(_STORE, clip_source)
-        delivery.updated = update_tasks(workspace, client, projects, delivery.pulled)
+        delivery.updated, delivery.failures = update_tasks(workspace, client, projects, delivery.pulled)
         _send_due(workspace, client, projects, delivery)
         if delivery.added:
             _verify_counts(workspace, client)
@@ -136,7 +136,10 @@ def _send_due(workspace: Workspace, client: Client, projects: dict[str, Project]
     if not due:
         return
     contents = contents_of(workspace, {row["item"] for row in due})
-    shown = players(workspace, client, list(contents.values()))
+    shown, failures = players(workspace, client, list(contents.values()))
+    delivery.failures += failures
+    unsilenced = {failure.subject for failure in failures}
+    due = [row for row in due if row["item"] not in unsilenced]
     digests = {item: content.digest for item, content in contents.items()}
     cipher_of = cache(partial(TaskCipher, workspace))
     queues: dict[str, dict[int, tasks.NewTask]] = {name.lower(): {} for name in projects}

@@ -57,9 +57,11 @@ class TaskCipher:
 
     def new_key(self, assignment: SealedAssignment, taken: Container[str]) -> str:
         """Makes a key that is not among those `taken`, since someone can be asked about an item again."""
-        item, source, round, reason, start, end = assignment
-        span = "" if start is None or end is None else f"{start:.3f} {end:.3f}"
-        texts = (f"{item} {source} {round} {reason} {serial} {span}" for serial in count())
+        item, source, number, reason, start, end = assignment
+        span = (
+            "" if start is None or end is None else f"{round(start * 1000) / 1000} {round(end * 1000) / 1000}"
+        )
+        texts = (f"{item} {source} {number} {reason} {serial} {span}" for serial in count())
         keys = (self.seal(text.ljust(_PADDED_BYTES)) for text in texts)
         return next(key for key in keys if key not in taken)
 
@@ -67,5 +69,5 @@ class TaskCipher:
         """Returns None for someone else's key, and for the plain keys of version 0.3 and before."""
         if (text := self.open(key)) is None:
             return None
-        item, source, round, reason, _, *span = text.split()
-        return SealedAssignment(item, source, int(round), reason, *map(float, span))
+        item, source, number, reason, _, *span = text.split()
+        return SealedAssignment(item, source, int(number), reason, *map(float, span))

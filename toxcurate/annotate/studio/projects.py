@@ -8,9 +8,9 @@ from html import escape
 from typing import Any
 from xml.etree.ElementTree import fromstring
 
-from toxcurate.annotate.studio.archive import FormRecord, add_to_store, archived, scoped_key
+from toxcurate.annotate.studio.archive import FormRecord, add_to_store, archived, clip_urls, scoped_key
 from toxcurate.annotate.studio.client import Client, Session
-from toxcurate.annotate.studio.contents import contents_of, playable_urls
+from toxcurate.annotate.studio.contents import contents_of, playable_clips
 from toxcurate.annotate.studio.form import form_definition, form_stamp, instructions, label_config
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
@@ -201,7 +201,7 @@ def _feedback_html(workspace: Workspace, client: Client, name: str) -> str:
     if not pages:
         return ""
     contents = contents_of(workspace, [item for item, _ in _FEEDBACK_CLIP.findall(pages)])
-    urls = playable_urls(workspace, client, contents.values())
+    urls = clip_urls(workspace, client, playable_clips(workspace, contents.values())[0])
 
     def on_server(clip: re.Match[str]) -> str:
         if clip[1] not in urls:

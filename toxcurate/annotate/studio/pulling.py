@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from toxcurate.annotate.studio.client import Client, open_client, task_filter
 from toxcurate.annotate.studio.form import Verdict
 from toxcurate.annotate.studio.form_history import FormHistory
 from toxcurate.annotate.studio.keys import TaskCipher, task_key
 from toxcurate.annotate.studio.projects import Project, find_projects
-from toxcurate.annotate.studio.recovery import adopt_tasks
+from toxcurate.annotate.studio.recovery import OrphanTask, adopt_tasks, restore_items
 from toxcurate.annotate.studio.revisions import Revision, open_revisions, revision_behind
 from toxcurate.annotate.studio.upgrading import rejudge_old_answers
 from toxcurate.progress import say, track
@@ -43,21 +43,38 @@ class Pull:
     overwritten: int = 0  # annotations written or changed by someone other than the project's owner
 
 
+class LeftOver(NamedTuple):
+    """What a project holds for items that the workspace lacks."""
+
+    tasks: list[OrphanTask]
+    answers: int
+
+
 def pull(workspace: Workspace) -> Pull:
     """Stores every answer given or changed since the last pull."""
-    pulled = Pull()
+    pulled, left_over = Pull(), {}
     with open_client(workspace) as client:
         projects = find_projects(workspace, client)
         with track("Pulling", len(projects)) as advance:
-            for project in projects.values():
-                pull_project(workspace, client, project, pulled)
+            for name, project in projects.items():
+                left_over[name] = pull_project(workspace, client, project, pulled)
                 advance(1)
+        # This waits for everyone's answers, since an item that has one is not replaced.
+        if restore_items(workspace, (task for left in left_over.values() for task in left.tasks)):
+            left_over = {name: pull_project(workspace, client, projects[name], pulled) for name in projects}
+    for name, left in left_over.items():
+        if left.answers:
+            say(
+                f"Warning: {name}'s project has {counted(left.answers, 'answer')} to tasks that this "
+                "workspace has no items for. They stay on the server. After a restore, scrape, transcribe "
+                "and cut the same videos again, and they come back."
+            )
     with workspace.transaction():
         pulled.answers += rejudge_old_answers(workspace)
     return pulled
 
 
-def pull_project(workspace: Workspace, client: Client, project: Project, pulled: Pull) -> None:
+def pull_project(workspace: Workspace, client: Client, project: Project, pulled: Pull) -> LeftOver:
     """Adds to `pulled`. The judgments and the cursor are stored together, so a kill loses nothing."""
     known = sent.known_project(workspace, project.annotator)
     cursor = known.cursor
@@ -66,22 +83,20 @@ def pull_project(workspace: Workspace, client: Client, project: Project, pulled:
         annotations, next_cursor = reply["annotations"], reply["cursor"]
     else:
         annotations, next_cursor = _fetch_from_stock_server(client, project, cursor)
-    keys = {annotation["key"] for annotation in annotations}
+    keys, orphans = {annotation["key"] for annotation in annotations}, []
     if project.task_count != known.task_count or len(sent.tasks_with_keys(workspace, keys)) < len(keys):
-        adopt_tasks(workspace, project.annotator, list(client.tasks(project.id, include="id,data")))
+        held = list(client.tasks(project.id, include="id,data"))
+        orphans = adopt_tasks(workspace, project.annotator, held)
     forms = FormHistory(workspace, client, project, annotations)
     if next_cursor == cursor and not annotations:
-        return
+        return LeftOver(orphans, 0)
     with workspace.transaction():
         unknown = _store(workspace, client, project, forms, annotations, pulled) if annotations else 0
-        if unknown:
-            say(
-                f"Warning: {project.annotator}'s project has {counted(unknown, 'answer')} to tasks that this "
-                "workspace has no items for. They stay on the server. After a restore, scrape, transcribe "
-                "and cut the same videos again, and they come back."
-            )
-        else:  # They are fetched again, since a restored workspace may yet get those items.
+        if (
+            not unknown
+        ):  # Otherwise they are fetched again, since a restored workspace may yet get their items.
             sent.update_project(workspace, project.annotator, cursor=next_cursor)
+    return LeftOver(orphans, unknown)
 
 
 def _fetch_from_stock_server(

@@ -1,7 +1,8 @@
-"""Removing Label Studio's copies of items, for a takedown."""
+"""Finishing takedowns, whose last step is to remove Label Studio's copies."""
 
 from collections.abc import Mapping
 
+from toxcurate.annotate.gold_set.qualification import purge_feedback
 from toxcurate.annotate.studio.archive import ClipName, delete_uploads, erase_leftovers, upload_stem
 from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.connection import saved_connection
@@ -12,9 +13,40 @@ from toxcurate.annotate.studio.projects import find_projects
 from toxcurate.annotate.studio.pulling import Pull
 from toxcurate.annotate.studio.server import client_even_if_stopped
 from toxcurate.annotate.studio.tasks import delete_tasks
-from toxcurate.workspace import Workspace
+from toxcurate.errors import CurateError
+from toxcurate.progress import say
+from toxcurate.workspace import Workspace, takedowns
 from toxcurate.workspace.queries.annotators import phase_scores
 from toxcurate.workspace.queries.tombstones import forgotten_sources
+
+
+def finish_takedowns(workspace: Workspace) -> tuple[int, list[str]]:
+    """Does what is left of every takedown. Returns the tasks deleted, and what still could not be done."""
+    pending = takedowns.unfinished(workspace)
+    if not pending:
+        return 0, []
+    problems, deleted = [], 0
+    with changing_server(workspace):
+        for remains in pending.values():
+            purge_feedback(workspace, remains["items"])
+        if not takedowns.erase_files(workspace, pending):
+            problems.append(
+                "Another program is reading the database, so old text remains in its files. Close it."
+            )
+        try:
+            copies = {item: keys for remains in pending.values() for item, keys in remains["studio"].items()}
+            deleted = purge_copies(workspace, copies)
+        except CurateError as error:
+            problems.append(f"Label Studio still holds its copies. {error}")
+        if not problems:
+            takedowns.mark_finished(workspace, pending)
+    return deleted, problems
+
+
+def resume_takedowns(workspace: Workspace) -> None:
+    """Finishes the takedowns that a restore repeated or a kill cut short. A problem stops no other work."""
+    for problem in finish_takedowns(workspace)[1]:
+        say(f"Warning: a takedown is not finished. {problem}")
 
 
 def purge_copies(workspace: Workspace, copies: Mapping[str, list[str]]) -> int:

@@ -56,6 +56,10 @@ def running_server(
     `port` 0 takes any free one, this once. `public_url` is the address of a proxy in front of it, and
     `database` a postgresql:// URL. These three are remembered; an empty string clears the last two.
     """
+    from toxcurate.annotate.studio.purging import (
+        resume_takedowns,
+    )  # It imports this module to start a server.
+
     with workspace.exclusive(_SERVE):
         connection = saved_connection(workspace)
         defaults = {"port": DEFAULT_PORT, "public_url": "", "database": "", "token": secrets.token_hex(20)}
@@ -77,6 +81,7 @@ def running_server(
             workspace.credentials.set(_SERVER_OPTIONS, options)
             connection = Connection(server.url, options["token"], server.public_url, own=True)
             save_connection(workspace, connection)
+            resume_takedowns(workspace)  # The server's database may come from the same backup.
             # Left open for weeks, its log would be written into a backup that was put back meanwhile.
             workspace.close()
             yield server

@@ -77,7 +77,7 @@ def recount(workspace: Workspace, client: Client, project: Project) -> None:
     count = len(held) - delete_tasks(workspace, client, project, duplicates)
     with workspace.transaction():
         # Those that wait for their items stay out of the count, so that every delivery looks again.
-        count -= adopt_tasks(workspace, project.annotator, held)
+        count -= len(adopt_tasks(workspace, project.annotator, held))
         rows = sent.tasks_of(workspace, project.annotator)
         sent.set_task_ids(workspace, {row["assignment"]: ids.get(row["key"]) for row in rows})
         sent.update_project(workspace, project.annotator, task_count=count)

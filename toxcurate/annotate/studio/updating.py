@@ -17,7 +17,7 @@ from toxcurate.annotate.studio.contents import (
     delete_old_media,
     players,
 )
-from toxcurate.annotate.studio.form import takes_corrections
+from toxcurate.annotate.studio.form import shows_clip, takes_corrections
 from toxcurate.annotate.studio.keys import TaskCipher, task_key
 from toxcurate.annotate.studio.projects import Project
 from toxcurate.annotate.studio.pulling import Pull, pull_project
@@ -31,6 +31,7 @@ from toxcurate.annotate.studio.revisions import (
     with_revisions,
 )
 from toxcurate.progress import track
+from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import studio as sent
 
@@ -39,20 +40,27 @@ _IDS_PER_REQUEST = 250  # They go into an address, which proxies limit to about 
 _CHECKED = "studio_checked"  # a meta key: the newest entry in the log of changes that tasks were checked for
 
 
-def update_tasks(workspace: Workspace, client: Client, projects: Mapping[str, Project], pulled: Pull) -> int:
-    """Returns how many tasks were changed. Answers that had to be fetched first are added to `pulled`."""
+def update_tasks(
+    workspace: Workspace, client: Client, projects: Mapping[str, Project], pulled: Pull
+) -> tuple[int, list[Outcome]]:
+    """Returns how many tasks were changed, and a failure for each item whose waiting tasks have no clip now.
+
+    Answers that had to be fetched first are added to `pulled`.
+    """
     _mark_outdated(workspace)
     if not sent.outdated_items(workspace):
-        return 0
+        return 0, []
     for project in projects.values():  # A task that has been answered keeps its transcript.
         pull_project(workspace, client, project, pulled)
-    items, updated = sent.outdated_items(workspace), 0
+    items, updated, failures = sent.outdated_items(workspace), 0, []
     with track("Updating tasks", len(items)) as advance:
         for first in range(0, len(items), _ITEMS_PER_BATCH):
             batch = items[first : first + _ITEMS_PER_BATCH]
-            updated += _update_items(workspace, client, projects, batch)
+            count, failed = _update_items(workspace, client, projects, batch)
+            updated += count
+            failures += failed
             advance(len(batch))
-    return updated
+    return updated, failures
 
 
 def _mark_outdated(workspace: Workspace) -> None:
@@ -72,47 +80,74 @@ def _mark_outdated(workspace: Workspace) -> None:
 
 def _update_items(
     workspace: Workspace, client: Client, projects: Mapping[str, Project], items: Sequence[str]
-) -> int:
-    tasks, contents = sent.outdated_tasks(workspace, items), contents_of(workspace, items)
+) -> tuple[int, list[Outcome]]:
+    tasks = sent.outdated_tasks(workspace, items)
     on_server = [task for task in tasks if task.task is not None and task.annotator in projects]
-    shown = players(workspace, client, [contents[item] for item in {task.item for task in on_server}])
-    updated, withheld = 0, False
+    waiting = {task.item for task in on_server if task.answered_at is None}
+    _make_missing_clips(workspace, {task.item for task in on_server}, waiting)
+    contents = contents_of(workspace, items)
+    shown, failures = players(workspace, client, [contents[item] for item in {t.item for t in on_server}])
+    updated = 0
     for name, project in projects.items():
-        own, cipher = {t.key: t for t in on_server if t.annotator == name}, TaskCipher(workspace, name)
-        changes = []
-        for held in _fetch(client, project, [task.task or 0 for task in own.values()]):
-            if (task := own.get(task_key(held) or "")) is None:
-                continue
-            content = contents[task.item]
-            data = _revised(held["data"], task, content, shown[task.item], cipher)
-            change = {"id": held["id"], "data": data}
-            if (
-                task.answered
-                and "revisions" in data
-                and client.guarded
-                and takes_corrections(workspace.recipe)
-            ):
-                change |= _revised_answer(data, task, content)
-            if data != held["data"] or "entries" in change:
-                changes.append(change)
-            updated += data != held["data"]
-            withheld |= content.withholds and data != held["data"]
-        _send_changes(client, project, changes)
+        own = [task for task in on_server if task.annotator == name]
+        updated += _update_project(workspace, client, project, own, contents, shown)
     stems = delete_old_media(workspace, client, contents.values())
     # Our server is asked even if no task changed just now, since a killed delivery may have changed them.
-    if stems or withheld or (client.guarded and any(content.withholds for content in contents.values())):
+    if stems or (client.guarded and any(content.withholds for content in contents.values())):
         erase_leftovers(client, stems)
+    # A task that waits without its clip stays outdated, so that every delivery tries again.
+    failures = [failure for failure in failures if failure.subject in waiting]
+    done = contents.keys() - {failure.subject for failure in failures}
+    digests = {item: contents[item].digest for item in done}
     rows = [
-        (
-            t.assignment,
-            t.answered_at,
-            t.text if t.answered else contents[t.item].text,
-            contents[t.item].digest,
-        )
+        (t.assignment, t.answered_at, t.text if t.answered else contents[t.item].text, digests[t.item])
         for t in tasks
+        if t.item in done
     ]
     with workspace.transaction():
         sent.record_updates(workspace, rows)
+    return updated, failures
+
+
+def _make_missing_clips(workspace: Workspace, items: set[str], waiting: set[str]) -> None:
+    """A restore loses clips, and a lift needs one again. One that was deleted after its answers stays so."""
+    if not shows_clip(workspace.recipe):
+        return
+    lacking = [
+        item.id
+        for item in sent.shown_items(workspace, items)
+        if item.clip is None or (item.id in waiting and not workspace.path(item.clip).exists())
+    ]
+    if lacking:
+        from toxcurate.curate.clips import ensure_clips  # PyAV is slow to import, and rarely needed here.
+
+        ensure_clips(workspace, lacking)
+
+
+def _update_project(
+    workspace: Workspace,
+    client: Client,
+    project: Project,
+    tasks: Sequence[sent.OutdatedTask],
+    contents: Mapping[str, Content],
+    shown_players: Mapping[str, str],
+) -> int:
+    """Compares one person's tasks with the server's copies, and returns how many differed."""
+    by_key, cipher = {task.key: task for task in tasks}, TaskCipher(workspace, project.annotator)
+    can_mask_answers = client.guarded and takes_corrections(workspace.recipe)
+    changes, updated = [], 0
+    for copy in _fetch(client, project, [task.task for task in tasks if task.task is not None]):
+        if (task := by_key.get(task_key(copy) or "")) is None:
+            continue
+        content = contents[task.item]
+        data = _revised(copy["data"], task, content, shown_players[task.item], cipher)
+        change = {"id": copy["id"], "data": data}
+        if task.answered and can_mask_answers and "revisions" in data:
+            changes.append(change | _revised_answer(data, task, content))
+        elif data != copy["data"]:
+            changes.append(change)
+        updated += data != copy["data"]
+    _send_changes(client, project, changes)
     return updated
 
 
@@ -131,7 +166,7 @@ def _revised(
     if task.answered and task.text != text:
         text, roman = task.text, next((seen.roman for seen in revisions if seen.text == task.text), "")
     written = text if task.correction is None else task.correction
-    box = content.shown(written, "")[0]
+    box = content.masked(written)
     revision = Revision.plain(text, roman) if box == written else Revision(text, roman, box, written)
     if revision != revisions[-1]:
         revisions.append(revision)
@@ -143,7 +178,7 @@ def _revised_answer(data: TaskData, task: sent.OutdatedTask, content: Content) -
 
     A team's server would record the curator as having overwritten the answer.
     """
-    box = content.shown(task.text if task.correction is None else task.correction, "")[0]
+    box = content.masked(task.text if task.correction is None else task.correction)
     entries = revision_mark(data)
     if box:
         entries.append(result_entry(TRANSCRIPT, "textarea", {"text": [box]}))

@@ -63,6 +63,14 @@ def set_contents(workspace: Workspace, digests: Mapping[int, str | None]) -> Non
     workspace.db.executemany("UPDATE studio_tasks SET content = ?2 WHERE assignment = ?1", digests.items())
 
 
+def mark_outdated(workspace: Workspace, items: Iterable[str]) -> None:
+    wanted, parameters = among("item", items)
+    assignments = f"SELECT id FROM assignments WHERE {wanted}"
+    workspace.db.execute(
+        f"UPDATE studio_tasks SET content = NULL WHERE assignment IN ({assignments})", parameters
+    )
+
+
 def set_seen_texts(workspace: Workspace, texts: Mapping[int, str]) -> None:
     """Records by assignment the transcript that an answer was given on. Its task may show a later one."""
     statement = "UPDATE studio_tasks SET text = ?2, content = NULL WHERE assignment = ?1"
@@ -127,14 +135,27 @@ def tasks_to_send(workspace: Workspace) -> list[sqlite3.Row]:
     ).fetchall()
 
 
-def shown_items(workspace: Workspace, items: Iterable[str]) -> list[sqlite3.Row]:
-    """No more of these items than a task may show: suspected words and any model's score cannot leak."""
+class ShownItem(NamedTuple):
+    """No more of an item than a task may show, so that suspected words and a model's score cannot leak."""
+
+    id: str
+    source: str
+    media: str | None
+    start: float | None
+    end: float | None
+    flags: str
+    clip: str | None
+    text: str
+    roman: str
+
+
+def shown_items(workspace: Workspace, items: Iterable[str]) -> list[ShownItem]:
     wanted, parameters = among("items.id", items)
     query = f"""SELECT items.id, items.source, media, start, end, items.flags, {_clip(workspace)} AS clip,
             coalesce(waiting.text, items.text) AS text, coalesce(waiting.roman, items.roman) AS roman
         FROM corrected_items AS items CROSS JOIN sources ON sources.id = items.source
         LEFT JOIN waiting_transcripts AS waiting ON waiting.item = items.id WHERE {wanted}"""
-    return workspace.db.execute(query, parameters).fetchall()
+    return list(map(ShownItem._make, tuples(workspace.db, query, parameters)))
 
 
 class Line(NamedTuple):
