@@ -8,6 +8,7 @@ make_audio(tmp_path / "c.wav", babble(5, seed=2))              a different recor
 import io
 import shutil
 import subprocess
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -57,6 +58,37 @@ def babble(seconds, seed=0):
         syllables.append(random.uniform(0.2, 0.7) * wave * np.hanning(len(time)))
         total += len(time)
     return np.concatenate(syllables)[: round(seconds * RATE)].astype(np.float32)
+
+
+def tune(seconds, seed=0):
+    """Plucked notes of a pentatonic scale, four a second, over a bass."""
+    random, time = np.random.default_rng([seed, 1]), np.arange(RATE // 4) / RATE
+    notes = []
+    for _ in range(round(seconds * 4)):
+        hertz = 220 * 2 ** (random.choice([0, 3, 5, 7, 10], 2) / 12 + random.integers(0, [1, 4]))
+        chord = sum(
+            np.sin(2 * np.pi * one * overtone * time) / overtone for one in hertz for overtone in (1, 2)
+        )
+        notes.append(random.uniform(0.03, 0.12) * chord * np.exp(-8 * time))
+    return np.concatenate(notes).astype(np.float32)
+
+
+def at_speed(sound, speed, *, keep_pitch):
+    """The sound played faster or slower, as a video editor or a tape would play it."""
+    if not keep_pitch:
+        return np.interp(np.arange(0, len(sound), speed), np.arange(len(sound)), sound).astype(np.float32)
+    graph = av.filter.Graph()
+    source = graph.add_abuffer(sample_rate=RATE, format="flt", layout="mono", time_base=Fraction(1, RATE))
+    graph.link_nodes(source, graph.add("atempo", str(speed)), graph.add("abuffersink")).configure()
+    frame = av.AudioFrame.from_ndarray(sound.astype(np.float32)[None], format="flt", layout="mono")
+    frame.sample_rate, frame.pts = RATE, 0
+    graph.push(frame)
+    graph.push(None)
+    parts = []
+    with suppress(av.EOFError):
+        while True:
+            parts.append(graph.pull().to_ndarray()[0])
+    return np.concatenate(parts)
 
 
 def speech(text, voice="en-us", words_per_minute=150):

@@ -18,6 +18,9 @@ from .datasets.importing.files import import_ as import_
 from .datasets.reading import read_dataset as read_dataset
 from .datasets.rehydrate import rehydrate as rehydrate
 from .datasets.rehydrate import workspace_for as workspace_for
+from .datasets.splitting.joining import join as join
+from .datasets.splitting.joining import joins as joins
+from .datasets.splitting.joining import part as part
 from .errors import CurateError as CurateError
 from .models.base import Model as Model
 from .models.base import list_models as list_models

@@ -54,8 +54,8 @@ def test_an_excerpt_is_announced_and_held_until_its_original_goes(
 ):
     done = curate(workspace, "run", files[first], files[second], "--subtitles", "--json")
     original, copy = (row for row in done.rows if row["stage"] == "scrape")
-    assert (original["reason"], copy["reason"]) == (None, "copy")
-    assert f"copy of {original['source']} ({files[first].name})" in copy["detail"]
+    assert (original["reason"], copy["reason"]) == (None, None)  # it is only a part of each
+    assert f"sounds like {original['source']} ({files[first].name})" in copy["detail"]
     assert held(workspace) == {files[second].name: list(starts)}
     assert copies_of(workspace, original["source"]) == [copy["source"]]
     tc.forget(workspace, original["source"])
@@ -79,7 +79,7 @@ def test_a_released_item_stays_released(workspace, curate, files, tmp_path):
 def test_older_sources_catch_up_and_keep_their_labelled_items(workspace, files, capsys):
     tc.run(workspace, [files["talk"], files["short"]], subtitles=True, clips=False)
     workspace.db.executescript(
-        """DELETE FROM fingerprints; DELETE FROM shared_stretches;
+        """DELETE FROM fingerprints; DELETE FROM sound_matches; DELETE FROM shared_stretches;
         INSERT INTO sources_to_fingerprint SELECT id FROM sources;
         INSERT INTO labels (item, classes, method) SELECT id, '{}', 'imported' FROM items WHERE start < 14"""
     )
@@ -107,7 +107,7 @@ def test_the_audit_of_published_splits_sees_an_excerpt(make_workspace, curate, f
         assert [row["shared_groups"] for row in curate(*command, "--json", ok=False).rows] == [1]
 
 
-def test_jingles_tones_and_silence_tie_nothing(workspace, tmp_path):
+def test_jingles_tones_and_silence_join_nothing(workspace, tmp_path):
     opening, closing = babble(8, seed=9), babble(4, seed=8)
     sounds = [silence(20), silence(21), tone(20), tone(21), beeps(20, range(19)), beeps(21, range(20))]
     sounds += [np.r_[opening, babble(6, seed), closing] for seed in (3, 4)]  # a series made from a template
@@ -126,7 +126,7 @@ def test_silent_videos_are_matched_by_their_pictures(workspace, tmp_path):
     assert copy_pairs(workspace) == [(first, copy)]
 
 
-def test_many_short_copies_are_all_tied_at_a_bounded_cost(workspace, tmp_path):
+def test_many_short_copies_are_all_joined_at_a_bounded_cost(workspace, tmp_path):
     sound = babble(3)
     first, *copies = scraped(workspace, [make_audio(tmp_path / f"{n}.wav", sound / n) for n in range(1, 41)])
     assert copies_of(workspace, first) == sorted(copies)

@@ -55,7 +55,7 @@ class LabelledRows:
     left_out: dict[str, int]
     copies: list[tuple[str, str]] = field(default_factory=list)  # sources that hold the same material
     held: frozenset[str] = frozenset()  # the items, labelled or not, that a flag keeps out of exports
-    theme_items: frozenset[str] = frozenset()  # those that repeat an earlier source's intro or outro
+    common_items: frozenset[str] = frozenset()  # those that repeat a passage that many recordings have
 
 
 def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
@@ -108,7 +108,7 @@ def labelled_rows(workspace: Workspace, *, masked: bool = True) -> LabelledRows:
     frame = frame.assign(_masked=False, _silences=no_text, _withheld_clip=False, _unreleasable=False)
     if redactor:
         frame = _masked(frame, recipe, redactor)
-    return LabelledRows(frame, left_out, repeats.pairs, held, repeats.theme_items)
+    return LabelledRows(frame, left_out, repeats.pairs, held, repeats.common_items)
 
 
 def known_speakers(frame: pd.DataFrame) -> pd.Series:

@@ -6,10 +6,10 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toxcurate.annotate.gold_set.qualification import purge_feedback
 from toxcurate.annotate.studio.client import changing_server
-from toxcurate.annotate.studio.purging import purge_copies
+from toxcurate.annotate.studio.purging import finish_takedowns
 from toxcurate.curate.copies import copies_of
+from toxcurate.curate.forgotten import remember_sound
 from toxcurate.curate.scraping.identity import hide_secrets, source_id_for_url, video_address
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.exporting.provenance import export_has_source
@@ -68,7 +68,7 @@ def forget(
         locks.enter_context(changing_server(workspace))
         if not takedown.already_forgotten:
             _delete_records(workspace, takedown, reason)
-        studio_tasks, unfinished = _finish(workspace)
+        studio_tasks, unfinished = finish_takedowns(workspace)
     exports = _holding(written_folders(workspace, "export"), export_has_source, takedown.source)
     backups = _holding(written_folders(workspace, "backup"), backup_has_source, takedown.source)
     reports, tables, models = (
@@ -119,24 +119,5 @@ def _delete_records(workspace: Workspace, takedown: Takedown, reason: str | None
     with workspace.transaction():
         pass_on_placements(workspace, takedown.source, takedown.copies)
         tombstones.add_tombstone(workspace, takedown.source, reason)
+        remember_sound(workspace, takedown.source)
         takedowns.delete_records(workspace, takedown.source)
-
-
-def _finish(workspace: Workspace) -> tuple[int, list[str]]:
-    """Does what is left of every takedown. Returns the tasks deleted, and what still could not be done."""
-    pending = takedowns.unfinished(workspace)
-    if not pending:
-        return 0, []
-    problems, deleted = [], 0
-    for remains in pending.values():
-        purge_feedback(workspace, remains["items"])
-    if not takedowns.erase_files(workspace, pending):
-        problems += ["Another program is reading the database, so old text remains in its files. Close it."]
-    try:
-        copies = {item: keys for remains in pending.values() for item, keys in remains["studio"].items()}
-        deleted = purge_copies(workspace, copies)
-    except CurateError as error:
-        problems.append(f"Label Studio still holds its copies. {error}")
-    if not problems:
-        takedowns.mark_finished(workspace, pending)
-    return deleted, problems

@@ -92,9 +92,8 @@ def pull_project(workspace: Workspace, client: Client, project: Project, pulled:
         return LeftOver(orphans, 0)
     with workspace.transaction():
         unknown = _store(workspace, client, project, forms, annotations, pulled) if annotations else 0
-        if (
-            not unknown
-        ):  # Otherwise they are fetched again, since a restored workspace may yet get their items.
+        # Answers to unknown tasks are fetched again, since a restored workspace may yet get their items.
+        if not unknown:
             sent.update_project(workspace, project.annotator, cursor=next_cursor)
     return LeftOver(orphans, unknown)
 

@@ -1,4 +1,4 @@
-"""The labelled data as a whole: `curate report`, `export` and `rehydrate`."""
+"""The labelled data as a whole: `curate report`, `export`, `rehydrate`, and which sources are joined."""
 
 import shlex
 import sys
@@ -17,6 +17,8 @@ from toxcurate.wording import counted
 app = Commands()
 
 _FAILURES_SHOWN = 10
+_SourceArgument = Annotated[str, Argument(metavar="SOURCE", help="Its id, address, title or file name.")]
+_OtherArgument = Annotated[str, Argument(metavar="OTHER", help="Another source, named likewise.")]
 
 
 @app.command()
@@ -87,3 +89,49 @@ def rehydrate(
     print_notes(*lines)
     if result.failures:
         raise Exit(1)
+
+
+@app.command()
+def joins(
+    source: Annotated[
+        str | None, Argument(metavar="[SOURCE]", help="Only this source: its id, title or file name.")
+    ] = None,
+) -> None:
+    """List the sources that are joined, so that they stay in one split, and say why.
+
+    Example: curate joins
+    """
+    print_rows(tc.joins(open_workspace(), source))
+
+
+@app.command()
+def join(source: _SourceArgument, other: _OtherArgument) -> None:
+    """Keep two sources in one split, although no shared speech was found.
+
+    Example: curate join interview.mp4 short.mp4
+    """
+    result = tc.join(open_workspace(), source, other)
+    print_result(
+        result,
+        f"Joined {result.source} and {result.other}. If earlier exports put them into different splits, "
+        "the next one withholds the one that is nearer to train.",
+    )
+
+
+@app.command()
+def part(source: _SourceArgument, other: _OtherArgument) -> None:
+    """Say that two sources are different recordings, whatever they share.
+
+    If OTHER is a forgotten source's id, `curate scrape` no longer refuses SOURCE for sounding like it.
+
+    Example: curate part interview.mp4 short.mp4
+    """
+    result = tc.part(open_workspace(), source, other)
+    both = f"{result.source} and {result.other}"
+    if result.forgotten:
+        lines = [f"Parted {both}. Scrape the refused video again, and it is taken."]
+    elif result.joined:
+        lines = [f"The parting is stored, but {both} still stay in one split.", *result.still_joined_by]
+    else:
+        lines = [f"Parted {both}. Each keeps the split that earlier exports gave it."]
+    print_result(result, *lines)

@@ -2,28 +2,26 @@
 
 import re
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from toxcurate.curate.copies import find_themes, store_fingerprint
+from toxcurate.curate.copies import describe_repeats, store_fingerprint
+from toxcurate.curate.forgotten import find_forgotten
 from toxcurate.curate.media.encoding import is_there
 from toxcurate.curate.media.landmarks import recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.files import atomic_path, safe_name
-from toxcurate.schemas.flags import DUPLICATE_RECORDING
 from toxcurate.schemas.records import Outcome, Source, SourceState
-from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.copies import SharedStretch
 from toxcurate.workspace.queries.sources import get_source, save_sources
 from toxcurate.workspace.queries.tombstones import find_tombstone
 from toxcurate.workspace.store import SOURCES_FOLDER
 
 SAME_LENGTH_SECONDS = 0.5
-_THEME_NOTE = f"An earlier source has its intro or outro, whose items are held as {DUPLICATE_RECORDING}."
 
 
 def if_forgotten(workspace: Workspace, source_id: str, content_hash: str | None = None) -> Outcome | None:
@@ -91,16 +89,13 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
     suffix = file.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,5}", file.suffix) else ".bin"
     target = source_folder(workspace, source.id) / f"media{suffix}"
     source, fingerprint = replace(source, duration=info.duration), recording_fingerprint(file, info)
-    notes = [
-        "It has no sound." * (not info.has_audio),
-        "It has no picture." * (not info.has_video and "video" in workspace.recipe.modalities),
-        f"It breaks off after {info.duration:g} s, so its items will be held back." * info.truncated,
-        "It has another sound track that differs, and is not heard." * bool(info.unheard_tracks),
-    ]
+    forgotten = None if restoring else find_forgotten(workspace, source.id, fingerprint)
+    if forgotten and forgotten.is_return:
+        return Outcome(source.id, "skipped", "forgotten", forgotten.advice(source.id))
     reason = "truncated" if info.truncated else None if info.has_audio else "no-audio"
-    detail = " ".join(filter(None, notes)) or None
-    flags = ("truncated",) * info.truncated + ("unheard_track",) * bool(info.unheard_tracks)
-    source = replace(source, flags=flags or source.flags)
+    detail = " ".join(_defects(workspace, info)) or None
+    found = {"truncated": info.truncated, "unheard_track": info.unheard_tracks}
+    source = replace(source, flags=tuple(flag for flag in found if found[flag]) or source.flags)
     if move:
         target.parent.mkdir(exist_ok=True)
         file.replace(target)
@@ -116,22 +111,18 @@ def store_media(workspace: Workspace, source: Source, file: Path, info: MediaInf
         )
         save_sources(workspace, [stored])
         repeats = store_fingerprint(workspace, stored.id, fingerprint)
-    summary = f"{stored.title or stored.url} ({info.duration:.1f} s){', restored' * restoring}."
-    themes = find_themes(workspace, repeats)
-    copied = [shared for shared in repeats if shared not in themes]
-    if copied:
-        reason = reason or "copy"
-    note = _copy_note(workspace, copied) if copied else _THEME_NOTE * bool(themes)
-    return Outcome(stored.id, "done", reason, " ".join(filter(None, [summary, detail, note])))
+    summary = f"{stored.title or stored.url} ({info.duration:.1f} s){', restored' if restoring else ''}."
+    repeat_reason, note = describe_repeats(workspace, repeats)
+    sentences = [summary, detail, note, forgotten.advice(stored.id) if forgotten else None]
+    return Outcome(stored.id, "done", reason or repeat_reason, " ".join(filter(None, sentences)))
 
 
-def _copy_note(workspace: Workspace, repeats: list[SharedStretch]) -> str:
-    longest = max(repeats, key=lambda shared: round(shared.end - shared.start))
-    original = get_source(workspace, longest.original)
-    title = f" ({original.title})" if original and original.title else ""
-    more = f", and has {counted(len(repeats) - 1, 'more match', 'more matches')}" if repeats[1:] else ""
-    return (
-        f"From {longest.start:.0f} to {longest.end:.0f} s it is a copy of {longest.original}{title} at "
-        f"{longest.original_start:.0f} s{more}. Items that repeat another source's are held as "
-        f"{DUPLICATE_RECORDING}; `curate edit` releases them."
-    )
+def _defects(workspace: Workspace, info: MediaInfo) -> Iterator[str]:
+    if not info.has_audio:
+        yield "It has no sound."
+    if not info.has_video and "video" in workspace.recipe.modalities:
+        yield "It has no picture."
+    if info.truncated:
+        yield f"It breaks off after {info.duration:g} s, so its items will be held back."
+    if info.unheard_tracks:
+        yield "It has another sound track that differs, and is not heard."

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from toxcurate.curate.cluster import RayChoice, open_cluster
+from toxcurate.curate.copies import compare_source, describe_repeats
 from toxcurate.curate.transcripts.overrides import (
     Overrides,
     choose_language,
@@ -156,9 +157,9 @@ class TranscriptionStage:
             replace_transcript(workspace, source.id, result.words, spans, result.origin)
             language = result.language or source.language
             update_source(workspace, source.id, language=language, recogniser=result.recogniser)
-            done = Outcome(
-                source.id, "done", counts={"words": len(result.words), "doubts": len(result.doubts)}
-            )
+            reason, detail = describe_repeats(workspace, compare_source(workspace, source.id))
+            counts = {"words": len(result.words), "doubts": len(result.doubts)}
+            done = Outcome(source.id, "done", reason, detail, counts)
             return record_run(workspace, TRANSCRIBE, f"{self._settings}:{method}", done)
 
     def _skip(self, source: Source) -> Outcome:

@@ -96,9 +96,6 @@ class Grouping:
         return lowest
 
 
-Ties = Grouping
-
-
 @dataclass(frozen=True)
 class Matches:
     """Per row, a row of lower rank that it matches in each way, or `ABSENT`."""

@@ -59,7 +59,8 @@ def repeated_splits(
 def _own(
     workspace: Workspace, rows: LabelledRows, recipe: Recipe, runs: int, select: bool
 ) -> list[Splitting]:
-    binding = splits.binding_sources(workspace)
+    joined = pd.Series([source for pair in rows.copies for source in pair], dtype="str")
+    binding = pd.concat([splits.binding_sources(workspace), joined])
     unlabelled = splits.source_groups(workspace, binding[~binding.isin(rows.frame["source"])])
     unlabelled = unlabelled.assign(speaker=known_speakers(unlabelled)).drop(columns="_speaker_in_transcript")
     splitter, splittings = Splitter(rows, recipe, unlabelled), []

@@ -19,7 +19,7 @@ from toxcurate.wording import counted
 _MOST_CORPORA = 20  # the rest share one stratum
 _TERMS_NAMED = 20
 _BRIDGING = "withheld, since they would link two splits"
-_THEME = "in an intro or outro that an earlier video has"
+_COMMON = "in an intro or another passage that many videos have"
 # When placed rows turn out to match, after a correction say, the one of higher rank gives way.
 _RANK_OF_PLACE = np.array([3, 0, 2, 1, ABSENT])
 
@@ -31,7 +31,7 @@ class Splitting:
     notes: list[str]  # where the result is not what the settings ask for, and why
     recipe: Recipe  # with the seed and grouping that were used
     held: frozenset[str]  # the items that a flag keeps out of exports
-    copies: list[tuple[str, str]]  # sources that hold the same material
+    copies: list[tuple[str, str]]  # the sources that are joined
     links: Links | None = None  # of all labelled rows, so that an audit need not index their texts again
     large_group: str | None = None  # for the curator alone: which rows swallow a split, and why
 
@@ -47,10 +47,10 @@ class Splitter:
         self.frame = rows.frame if unlabelled is None else _with_stand_ins(rows.frame, unlabelled)
         self.is_stand_in = np.arange(len(self.frame)) >= len(rows.frame)
         is_unheld = ~self.frame["id"].isin(rows.held).to_numpy() & ~self.is_stand_in
-        # A theme ties no videos, so its speech can stay only in the first of them.
-        in_theme = is_unheld & self.frame["id"].isin(rows.theme_items).to_numpy()
-        self._is_free = is_unheld & ~in_theme
-        self._left_out = rows.left_out | ({_THEME: int(in_theme.sum())} if in_theme.any() else {})
+        # A common passage joins no videos, so its speech can stay only in the first of them.
+        is_common = is_unheld & self.frame["id"].isin(rows.common_items).to_numpy()
+        self._is_free = is_unheld & ~is_common
+        self._left_out = rows.left_out | ({_COMMON: int(is_common.sum())} if is_common.any() else {})
         if not self._is_free.any():
             counts = "".join(
                 f" {counted(n, 'item is', 'items are')} {reason}." for reason, n in self._left_out.items()

@@ -92,7 +92,8 @@ def _mend(
     """Move or swap groups, the best step first, while that lowers the chi-squared distance."""
     sums = placed + _sums(counts, splits, len(placed))
     queues = [
-        _Queue(np.flatnonzero(splits == split), largest_share, sort_keys) for split in range(len(placed))
+        _MovableGroups(np.flatnonzero(splits == split), largest_share, sort_keys)
+        for split in range(len(placed))
     ]
     nothing = np.zeros((1, counts.shape[1]))
     idle_steps = 0
@@ -129,7 +130,7 @@ def _mend(
                     queues[old].hand_over(pool[index], queues[new])
 
 
-class _Queue:
+class _MovableGroups:
     """The groups of one split that may still move: the heaviest, and a random few thousand."""
 
     def __init__(self, groups: Indices, largest_share: Amounts, sort_keys: Amounts) -> None:
@@ -142,7 +143,7 @@ class _Queue:
         start = step * (_POOL // 2) % len(self._rest) if len(self._rest) > _POOL // 2 else 0
         return self._heavy + self._rest[start : start + _POOL // 2]
 
-    def hand_over(self, group: int, other: "_Queue") -> None:
+    def hand_over(self, group: int, other: "_MovableGroups") -> None:
         if group in self._heavy:
             self._heavy.remove(group)
             other._heavy.append(group)
