@@ -65,11 +65,12 @@ class PaperDesk:
                     workspace, [(said.key, outcome, answers, said.text, None, None, 6, version, time)]
                 )
             plan(workspace)
-            unsent = """SELECT work.id, work.id, text
+            # As in a delivery, every task that has no answer yet shows the waiting correction, if any.
+            unanswered = """SELECT work.id, work.id, coalesce(waiting.text, shown.text)
                 FROM open_assignments JOIN assignments AS work USING (id)
-                JOIN current_items AS shown ON shown.id = item
-                WHERE work.id NOT IN (SELECT assignment FROM studio_tasks)"""
-            record_tasks(workspace, db.execute(unsent).fetchall())
+                JOIN current_items AS shown ON shown.id = work.item
+                LEFT JOIN waiting_transcripts AS waiting ON waiting.item = work.item"""
+            record_tasks(workspace, db.execute(unanswered).fetchall())
 
 
 def _as_on(form, said):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 TEAM, EXPERT = ("a", "b", "c"), "expert"
 # The classes under their first names. `target` applies only to what is rude, and `shouting` is a tick box.
@@ -13,12 +14,17 @@ CLASSES = {
     "shouting": ("yes", "no"),
 }
 BOX, RENAMED = "shouting", "-renamed"
-STRAY, HOLD = "2e", "do_not_publish"
+STRAY, HOLD = "1w1w", "do_not_publish"
 
 
 def first_names(row):
     """The answers in a row of a listing or an export."""
     return {name: row[name].removesuffix(RENAMED) for name in CLASSES if isinstance(row.get(name), str)}
+
+
+def letters(text):
+    """Case, punctuation and spacing make no difference to a transcript."""
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 @dataclass(frozen=True)
@@ -60,8 +66,62 @@ class Statement:
     item: str
     person: str
     classes: dict[str, str] | None  # None is a skip
-    text: str | None
+    shown: str  # the transcript on the page
+    text: str | None  # None where the transcript was left as it was shown
     guidelines: str
+
+    @property
+    def wording(self):
+        """The transcript that its author stands behind."""
+        return letters(self.text or self.shown)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A part of a recording. Those that are left of one hold share its `number`."""
+
+    recording: str
+    start: float
+    end: float
+    number: int = 0
+
+    def shared_with(self, other):
+        start, end = max(self.start, other.start), min(self.end, other.end)
+        return (
+            replace(self, start=start, end=end) if self.recording == other.recording and start < end else None
+        )
+
+    def without(self, other):
+        if not self.shared_with(other):
+            return {self}
+        parts = replace(self, end=other.start), replace(self, start=other.end)
+        return {part for part in parts if part.start < part.end}
+
+
+@dataclass(frozen=True)
+class Redaction:
+    words: tuple[str, ...]
+    place: Stretch  # the words are said somewhere in it
+
+
+@dataclass(frozen=True)
+class Edit:
+    table: Path
+    before: dict[str, dict]  # the items
+    held: set[Stretch]
+    freed: set[Stretch]
+
+
+@dataclass
+class Lasting:
+    """All that a restore must not take back. Recordings are named by their files."""
+
+    holds: set[Stretch] = field(default_factory=set)
+    redactions: set[Redaction] = field(default_factory=set)
+    maybe_lifted: set[Redaction] = field(default_factory=set)  # along with another of the same item
+    forgotten: dict[str, str] = field(default_factory=dict)  # the sources' ids
+    joined: dict[frozenset[str], bool] = field(default_factory=dict)  # by hand; false is parted
+    once_test: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))  # by seed
 
 
 @dataclass
@@ -69,21 +129,27 @@ class Memory:
     """All that a backup holds, and a restore takes back."""
 
     sources: dict[str, str] = field(default_factory=dict)  # ids by file name
-    forgotten: dict[str, str] = field(default_factory=dict)
+    tables: dict[str, str] = field(default_factory=dict)  # by file name, the class that was imported for it
     pulled: list[Statement] = field(default_factory=list)
     waiting: list[Statement] = field(default_factory=list)
     gold: dict[str, dict[str, str]] = field(default_factory=dict)
     imported: dict[str, dict[str, str]] = field(default_factory=dict)
-    held: set[str] = field(default_factory=set)
     typed_by_curator: set[tuple[str, str]] = field(default_factory=set)  # item and text
+    inherited: set[tuple[str, str]] = field(default_factory=set)  # likewise, where an item was redrawn
+    corrected: set[tuple[Stretch, str]] = field(default_factory=set)  # every changed text that has stood
+    redrawn: set[str] = field(default_factory=set)  # the items that edits made
     final_texts: dict[str, str] = field(default_factory=dict)  # an expert's, or the curator's last word
     coming_texts: dict[str, str] = field(default_factory=dict)  # an expert's, not yet pulled
-    edits: list[dict[str, dict]] = field(default_factory=list)  # the items as they were before each
-    once_test: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # talks by seed
+    edits: list[Edit] = field(default_factory=list)
     resolved: frozenset[str] = frozenset()  # the questions on which the labels are up to date
 
     def standing(self, item):
         return list({said.key: said for said in self.pulled if said.item == item}.values())
+
+    def heard(self, item):
+        """The standing statements that are no skips, in the order in which they were made."""
+        standing = self.standing(item)
+        return [said for said in self.pulled if said in standing and said.classes is not None]
 
     def label(self, item, questions):
         """Gold beats the expert, who beats an import, which beats two votes alike."""
@@ -98,11 +164,12 @@ class Memory:
         label |= self.imported.get(item, {}) | ruled | self.gold.get(item, {})
         return {name: value for name, value in _applying(label, {}).items() if name in questions}
 
-    def forget(self, items):
+    def forget(self, name, items):
+        self.sources.pop(name, None)
+        self.tables.pop(name, None)
         self.pulled = [said for said in self.pulled if said.item not in items]
         self.waiting = [said for said in self.waiting if said.item not in items]
         self.typed_by_curator = {pair for pair in self.typed_by_curator if pair[0] not in items}
-        self.held -= items
         self.edits = []  # what is left of them to undo is not modelled
 
 

@@ -3,9 +3,12 @@
 import csv
 import random
 import shutil
+from collections import defaultdict
 from copy import deepcopy
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
+from typing import NamedTuple
 
 import tomlkit
 from hypothesis import strategies as st
@@ -18,15 +21,18 @@ from tests.workflows.changed_minds.model import (
     BOX,
     CLASSES,
     EXPERT,
-    HOLD,
     STRAY,
     TEAM,
     Form,
+    Lasting,
     Memory,
+    Redaction,
     Statement,
+    Stretch,
+    letters,
 )
-from tests.workflows.changed_minds.recordings import Recogniser, sentence
-from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, DUPLICATE_RECORDING
+from tests.workflows.changed_minds.recordings import DELAYS, Recogniser, sentence
+from toxcurate.schemas.flags import DUPLICATE_RECORDING
 
 # Every rule takes one generator for its choices, so that a script can call the rules too.
 action = rule(rng=st.integers(0, 10**6).map(random.Random))
@@ -39,16 +45,39 @@ _SPLIT_SETTINGS = {
     "seed": (0, 1),
     "group_by": ("video", "speaker"),
 }
-_RECORDS = ("items", "corrections", "assignments", "judgments", "labels", "gold", "recording_placements")
+_RECORDS = (
+    "items",
+    "corrections",
+    "assignments",
+    "judgments",
+    "labels",
+    "gold",
+    "placements",
+    "holds",
+    "redactions",
+)
+
+
+class Backup(NamedTuple):
+    folder: Path
+    memory: Memory
+    lasting: Lasting
+    items: dict[str, set[str]]  # by recording
 
 
 class Project(RuleBasedStateMachine):
     def __init__(self, folder, recordings, desk):
         super().__init__()
         self.folder, self.recordings, self.desk, self._numbers = folder, recordings, desk, count()
-        self.memory, self.backup = Memory(), None
+        self.memory, self.lasting, self.backup = Memory(), Lasting(), None
+        self.lasting.redactions = {
+            Redaction(recording.contact, Stretch(name, *recording.cues[1][:2]))
+            for name, recording in recordings.items()
+            if recording.contact
+        }
         self.form = self.shown_form = Form()
         self.split = {name: values[0] for name, values in _SPLIT_SETTINGS.items()}
+        self.cut = {}
         self.workspace = tc.init(folder / "workspace", "detoxy")
         self._open(self.workspace.root)
         desk.open(self.workspace)
@@ -60,7 +89,9 @@ class Project(RuleBasedStateMachine):
     def _open(self, root):
         """Writes curate.toml as the curator now wants it."""
         self.workspace.close()
-        settings = _RECIPE | self.form.settings() | {"annotation": _ANNOTATION, "split": self.split}
+        settings = (
+            _RECIPE | self.form.settings() | {"annotation": _ANNOTATION, "split": self.split, "cut": self.cut}
+        )
         (root / "curate.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
         self.workspace = tc.Workspace(root)
         self.workspace.db.execute("PRAGMA synchronous = OFF")
@@ -91,26 +122,53 @@ class Project(RuleBasedStateMachine):
         return result
 
     def items(self):
-        return {row["id"]: row for row in tc.list_items(self.workspace)}
+        return {row["id"]: row | {"stretch": self._stretch_of(row)} for row in tc.list_items(self.workspace)}
+
+    def _all_items(self):
+        """By recording, the ids of its items, with those that edits have replaced."""
+        found = defaultdict(set)
+        for row in self.workspace.db.execute("SELECT id, source, start, end, text AS raw_text FROM items"):
+            found[self._stretch_of(row).recording].add(row["id"])
+        return found
 
     def cut_items(self):
         return [row for row in self.items().values() if row["source"] in self.memory.sources.values()]
 
-    def _talk_of(self, item):
+    def _stretch_of(self, item):
         """An imported row whose file has not been scraped is known by its text."""
-        for name, recording in self.recordings.items():
-            texts = [text for *_, text in recording.cues]
-            if self.memory.sources.get(name) == item["source"] or item["raw_text"] in texts:
-                return recording.talk
-        raise AssertionError(item)
+        names = [name for name, source in self.memory.sources.items() if source == item["source"]]
+        (name,) = names or [
+            name for name in self.memory.tables if item["raw_text"] in self.recordings[name].text
+        ]
+        return Stretch(name, item["start"], item["end"])
+
+    def _is_copy(self, name, other):
+        is_parted = self.lasting.joined.get(frozenset([name, other])) is False
+        return name != other and self.recordings[name].talk == self.recordings[other].talk and not is_parted
+
+    def _joined_to(self, name):
+        """The recordings that must share a split with this one, itself among them."""
+        group = [name]
+        for member in group:
+            for other in self.memory.sources:
+                by_hand = self.lasting.joined.get(frozenset([member, other]))
+                if other not in group and (by_hand or self._is_copy(member, other)):
+                    group.append(other)
+        return set(group)
 
     @invariant()
     def what_always_holds(self):
         items, labels = self.items(), {row["item"]: row for row in tc.list_labels(self.workspace)}
         checks.check_judgments(self.workspace, self.memory)
         checks.check_labels(labels, items, self.memory, self.form)
-        checks.check_texts(self.workspace, items, self.memory)
+        checks.check_texts(self.workspace, items, self.memory, self.recordings)
+        checks.check_holds(items, self.lasting, self.recordings)
         checks.check_paths(self.workspace, items)
+        self._note_corrections(items)
+
+    def _note_corrections(self, items):
+        changed = [row for row in items.values() if row["text"] != row["raw_text"]]
+        self.memory.corrected.update((row["stretch"], row["text"]) for row in changed)
 
     @initialize(rng=st.integers(0, 10**6).map(random.Random))
     def begin(self, rng):
@@ -122,14 +180,16 @@ class Project(RuleBasedStateMachine):
 
     @action
     def scrape(self, rng, names=()):
-        memory = self.memory
+        memory, forgotten = self.memory, self.lasting.forgotten
         for name in names or rng.sample(sorted(self.recordings), 2):
-            recording, is_new = self.recordings[name], name not in memory.sources | memory.forgotten
-            done = tc.run(self.workspace, recording.path, subtitles=is_new or None, clips=False)
+            is_forgotten = name in forgotten or any(self._is_copy(name, other) for other in forgotten)
+            is_new = name not in memory.sources and not is_forgotten
+            done = tc.run(self.workspace, self.recordings[name].path, subtitles=is_new or None, clips=False)
             (scraped,) = (outcome for stage, outcome in done if stage == "scrape")
-            assert scraped.status == ("done" if is_new else "skipped")
+            assert scraped.status == ("done" if is_new else "skipped"), scraped
+            assert (scraped.reason == "forgotten") == (is_forgotten and name not in memory.sources), scraped
             if is_new:
-                is_copy = recording.talk in {self.recordings[other].talk for other in memory.sources}
+                is_copy = any(self._is_copy(name, other) for other in memory.sources)
                 assert (scraped.reason == "copy") == is_copy
                 flags = [item["flags"] for item in tc.list_items(self.workspace, scraped.subject)]
                 assert any(DUPLICATE_RECORDING in own for own in flags) == is_copy
@@ -139,24 +199,31 @@ class Project(RuleBasedStateMachine):
     @action
     def transcribe_again(self, rng):
         name = rng.choice(sorted(self.memory.sources))
-        recogniser = Recogniser(self.recordings[name], rng.choice([0.05, 0.11, 0.17]))
+        recogniser = Recogniser(self.recordings[name], rng.choice(DELAYS))
         (outcome,) = self._twice(tc.transcribe, [self.memory.sources[name]], transcriber=recogniser)
         assert outcome.status != "failed"
-        assert self.memory.held <= self.items().keys()
+
+    @with_items
+    @action
+    def cut_again(self, rng):
+        self.cut = {"max_seconds": rng.choice([1.5, 4, 15])}
+        self._open(self.workspace.root)
+        assert all(outcome.status != "failed" for outcome in self._twice(tc.cut, clips=False))
 
     @action
-    def import_table(self, rng):
-        name = rng.choice([name for name, recording in self.recordings.items() if recording.is_published])
-        if name in self.memory.forgotten:
+    def import_table(self, rng, name=None, label=None):
+        published = [name for name, recording in self.recordings.items() if recording.is_published]
+        name, label = name or rng.choice(published), label or rng.choice(CLASSES["abuse"])
+        if name in self.lasting.forgotten:
             return
-        cues, label = self.recordings[name].cues, rng.choice(CLASSES["abuse"])
+        cues, self.memory.tables[name] = self.recordings[name].cues, label
         rows = [{"file": name, "start": s, "end": e, "text": text, "abuse": label} for s, e, text in cues]
         (outcome,) = self._twice(tc.import_, "table", self._write_table(rows), labels="abuse")
         assert outcome.status != "failed", outcome
-        items, talk = self.items(), self.recordings[name].talk
+        items = self.items()
         query = "SELECT item FROM labels WHERE method = 'imported'"
         for (item,) in self.workspace.db.execute(query):
-            if item in items and self._talk_of(items[item]) == talk:
+            if item in items and items[item]["stretch"].recording == name:
                 assert not self.memory.standing(item) or item in self.memory.imported
                 self.memory.imported[item] = {"abuse": label}
 
@@ -173,6 +240,15 @@ class Project(RuleBasedStateMachine):
         memory.pulled += due
         memory.final_texts, memory.coming_texts = memory.final_texts | memory.coming_texts, {}
         memory.resolved, self.shown_form = self.form.questions, self.form
+        self._check_open_tasks()
+
+    def _check_open_tasks(self):
+        memory, items = self.memory, self.items()
+        given = dict(memory.typed_by_curator | memory.inherited)
+        for task in (task for person in TEAM for task in sent_tasks(self.workspace, person)):
+            if task["is_open"] and task["item"] not in given:
+                change = checks.lone_change(items[task["item"]], memory.heard(task["item"]))
+                assert change in (None, task["text"]), "a later annotator is not shown the waiting change"
         for task in sent_tasks(self.workspace, EXPERT):
             if task["is_open"]:
                 settled = memory.label(task["item"], self.form.questions - {BOX})
@@ -206,9 +282,18 @@ class Project(RuleBasedStateMachine):
         self.answer(rng, [*TEAM, EXPERT])
         self.sync(rng)
 
+    @action
+    def label_in_turns(self, rng):
+        """Each is shown what those before them have typed."""
+        for person in rng.sample(TEAM, len(TEAM)):
+            self.sync(rng)
+            self.answer(rng, [person])
+        self.sync(rng)
+
     def _submit(self, rng, person, tasks, *, again):
         memory, form = self.memory, self.shown_form
-        statements = [self._statement(rng, person, task, may_skip=not again) for task in tasks]
+        items = self.items()
+        statements = [self._statement(rng, person, task, items, may_skip=not again) for task in tasks]
         # Submitting the same answer again says nothing new.
         earlier = {said.key: (said.classes, said.text) for said in [*memory.pulled, *memory.waiting]}
         statements = [said for said in statements if earlier.get(said.key) != (said.classes, said.text)]
@@ -220,26 +305,43 @@ class Project(RuleBasedStateMachine):
             if person == EXPERT or (said.text and memory.final_texts.get(said.item) != _by_expert(said.item)):
                 memory.final_texts.pop(said.item, None)
 
-    def _statement(self, rng, person, task, *, may_skip):
+    def _statement(self, rng, person, task, items, *, may_skip):
         form, item = self.shown_form, task["item"]
         if may_skip and person != EXPERT and rng.random() < 0.07:
-            return Statement(task["key"], item, person, None, None, form.guidelines)
+            return Statement(task["key"], item, person, None, task["text"], None, form.guidelines)
         truth = random.Random(item)
         classes = {name: truth.choice(values) for name, values in CLASSES.items()}
         classes |= {name: rng.choice(values) for name, values in CLASSES.items() if rng.random() < 0.4}
         asked = form.questions if task["questions"] is None else form.questions & set(task["questions"])
         if "abuse" in asked and classes["abuse"] != "rude":
             asked -= {"target"}
-        text = None
+        classes = {name: value for name, value in classes.items() if name in asked}
+        text = self._typed(rng, person, item, task["text"], items.get(item))
+        return Statement(task["key"], item, person, classes, task["text"], text, form.guidelines)
+
+    def _typed(self, rng, person, item, shown, row):
+        """What someone puts in the place of the transcript that they are shown, or None to leave it."""
+        if row is None or (self.desk.is_server and self._may_be_hidden(row)):
+            return None
         if person == EXPERT:
             text = rng.choice([None, _by_expert(item)])
-        elif truth.random() < 0.3:  # the transcript is wrong, and most people hear it
+        elif shown != row["text"] and rng.random() < 0.3:  # A waiting change is taken back.
+            text = row["text"]
+        elif (
+            random.Random(f"wrong {item}").random() < 0.3
+        ):  # The transcript is wrong, and most people hear it.
             text = rng.choice([None, sentence(item), sentence(item), sentence(item).replace(" ", "", 1)])
-        elif person == TEAM[0] and rng.random() < 0.2:
-            text = STRAY
-        text = None if text == task["text"] else text
-        classes = {name: value for name, value in classes.items() if name in asked}
-        return Statement(task["key"], item, person, classes, text, form.guidelines)
+        else:
+            words = shown.split()
+            slips = [STRAY], [*words, STRAY], words[:1] + words[2:], [*words[:1], "not", *words[1:]]
+            text = " ".join(rng.choice(slips)) if rng.random() < 0.1 else None
+        return text if text and letters(text) != letters(shown) else None
+
+    def _may_be_hidden(self, row):
+        """A real page masks such words and puts them back into what is typed, which is not modelled."""
+        redactions = self.lasting.redactions | self.lasting.maybe_lifted
+        places = [*self.lasting.holds, *(redaction.place for redaction in redactions)]
+        return any(place.shared_with(row["stretch"]) for place in places)
 
     @with_items
     @action
@@ -290,102 +392,12 @@ class Project(RuleBasedStateMachine):
         self._open(self.workspace.root)
         self.export(rng)
 
-    # Editing
-
-    def _edit(self, change):
-        """`change` alters the rows of the table in place."""
-        before, rows = self.items(), self._read_table(lambda path: tc.edit(self.workspace, out=path))
-        change(rows)
-        summary = self._twice(tc.edit, apply=self._write_table(rows), yes=True)
-        if summary.changes != "no change":
-            self.memory.edits.append(before)
-            self.memory.held &= self.items().keys()
-        return summary
-
-    @with_items
-    @action
-    def edit_text(self, rng):
-        def change(rows):
-            row = rng.choice(rows)
-            row["text"] = self._curator_types(row["item"])
-
-        assert self._edit(change).corrected == 1
-
-    @with_items
-    @action
-    def hold_or_release(self, rng):
-        def change(rows):
-            flagged = [row for row in rows if row["flags"]]
-            for row in flagged if rng.random() < 0.5 else ():
-                if DISPUTED_TRANSCRIPT in row["flags"]:  # clearing it vouches for the text
-                    self._curator_types(row["item"], row["text"])
-                row["flags"] = ""
-                self.memory.held.discard(row["item"])
-            (row := rng.choice(rows))["flags"] += f" {HOLD}"
-            self.memory.held.add(row["item"])
-
-        self._edit(change)
-
-    @with_items
-    @action
-    def edit_spans(self, rng):
-        """Trims, splits or merges, in one recording."""
-        source, kind = rng.choice(self.cut_items())["source"], rng.choice(["trim", "split", "merge"])
-
-        def change(rows):
-            own = [row for row in rows if row["source"] == source]
-            first, start, end = own[0], float(own[0]["start"]), float(own[0]["end"])
-            if kind == "merge" and own[1:]:
-                first |= {"item": f"{first['item']} {own[1]['item']}", "end": own[1]["end"]}
-                rows.remove(own[1])
-            elif kind == "split" and end - start > 1.5:
-                first["end"] = round((start + end) / 2, 3)
-                rows.append(first | {"start": first["end"], "end": end})
-            elif kind == "trim":
-                for row in own:
-                    row["start"] = round(float(row["start"]) + 0.037, 3)
-
-        before = self.items()
-        corrected = [row["text"] for row in before.values() if row["text"] != row["raw_text"]]
-        try:
-            self._edit(change)
-        except tc.CurateError as error:
-            assert "cannot be divided" in str(error)
-        for item, row in self.items().items():
-            if item not in before:  # A former item may be back, with the text of its pieces.
-                self.memory.final_texts.pop(item, None)
-                if row["text"] != row["raw_text"]:
-                    self._curator_types(item, row["text"])
-        texts = " ".join(row["text"] for row in self.items().values())
-        assert kind == "split" or all(text in texts for text in corrected)
-
-    @with_items
-    @action
-    def round_in_a_spreadsheet(self, rng):
-        digits = rng.choice([1, 2])
-
-        def change(rows):
-            for row in rows:
-                row |= {edge: round(float(row[edge]), digits) for edge in ("start", "end")}
-
-        assert self._edit(change).changes == "no change"
-
-    @precondition(lambda self: self.memory.edits)
-    @action
-    def undo(self, rng):
-        memory, edited = self.memory, self.items()
-        tc.edit(self.workspace, undo=True, yes=True)
-        before, after = memory.edits.pop(), self.items()
-        memory.held = {item for item in after if HOLD in before.get(item, {}).get("flags", ())}
-        for item, row in after.items():
-            if row != edited.get(item):
-                memory.final_texts.pop(item, None)
-
     # Sharing and keeping
 
     @action
     def export(self, rng):
         memory, folder = self.memory, self._new_path()
+        self._label_redrawn_items(rng)
         try:
             (export,) = tc.export(self.workspace, folder, format="jsonl")
         except tc.CurateError as error:
@@ -393,57 +405,92 @@ class Project(RuleBasedStateMachine):
             return
         memory.resolved, items = self.form.questions, self.items()
         rows = checks.check_export(self.workspace, export, items, memory, self.form)
-        places = {
-            (self._talk_of(items[i]), split) for i, split in zip(rows["id"], rows["split"], strict=True)
-        }
-        assert len(dict(places)) == len(places), "a recording lies in two splits"
-        tested = memory.once_test[self.split["seed"]]
-        tested |= {talk for talk, split in places if split == "test"}
-        assert not {(talk, "train") for talk in tested} & places, "what was test is in train"
+        checks.check_nothing_private(folder, rows, items, self.lasting, self.recordings)
+        self._check_splits({(items[item]["stretch"].recording, row["split"]) for item, row in rows.items()})
         if rng.random() < 0.3:
             sums, records = (folder / "SHA256SUMS").read_bytes(), self._records()
             tc.export(self.workspace, folder, format="jsonl")
             assert ((folder / "SHA256SUMS").read_bytes(), self._records()) == (sums, records)
 
+    def _label_redrawn_items(self, rng):
+        """Most get gold, since they would seldom be reached by a round before the sequence ends."""
+        memory = self.memory
+        unlabelled = (memory.redrawn & self.items().keys()) - memory.gold.keys() - memory.imported.keys()
+        gold = {item: {"abuse": "calm"} for item in sorted(unlabelled) if rng.random() < 0.7}
+        if gold:
+            memory.gold |= gold
+            tc.annotate.read_gold(self.workspace, self._write_table([{"item": i} | gold[i] for i in gold]))
+
+    def _check_splits(self, places):
+        """`places` has each exported recording with its split."""
+        tested = self.lasting.once_test[self.split["seed"]]
+        tested.update(name for name, split in places if split == "test")
+        for name, split in places:
+            group = self._joined_to(name)
+            assert {other for member, other in places if member in group} == {split}, "joined, but apart"
+            assert not (split == "train" and group & tested), "what was test is in train"
+
     @action
     def back_up(self, rng):
-        self.backup = tc.backup(self.workspace, self._new_path()).folder, deepcopy(self.memory)
+        folder = tc.backup(self.workspace, self._new_path()).folder
+        self.backup = Backup(folder, deepcopy(self.memory), deepcopy(self.lasting), self._all_items())
 
     @precondition(lambda self: self.backup)
     @action
-    def restore(self, rng):
-        (folder, memory), later, self.backup = self.backup, self.memory, None
-        self.workspace.path("media").rename(folder / "media")
+    def restore(self, rng, lost=None):
+        """What was `lost` is the database, the folder but for its media and ledger, or the ledger too."""
+        backup, later, root = self.backup, self.memory, self.workspace.root
+        lost = lost or rng.choice(["database", "database", "folder", "ledger"])
+        self.workspace.close()
+        if lost == "database":
+            shutil.copyfile(backup.folder / "curate.db", root / "curate.db")
+        else:
+            (root / "media").rename(backup.folder / "media")
+            if (
+                lost == "ledger"
+                and not self.desk.is_server
+                and backup.lasting.forgotten == self.lasting.forgotten
+            ):
+                self.lasting = backup.lasting
+            elif (root / "ledger").exists():
+                shutil.copytree(root / "ledger", backup.folder / "ledger", dirs_exist_ok=True)
+            root, self.backup = backup.folder, None
+        self.memory = memory = deepcopy(backup.memory)
+        memory.resolved = frozenset()
         if self.desk.is_server:
-            newer = [*later.pulled[len(memory.pulled) :], *later.waiting]
+            newer = [said for said in [*later.pulled, *later.waiting] if said not in memory.pulled]
             # The server has only the last version of an answer that was changed.
             memory.waiting = list({said.key: said for said in newer}.values())
-        self.memory, memory.resolved = memory, frozenset()
-        self._open(folder)
-        if self.desk.is_server and (lost := [n for n in later.sources if n not in memory.sources]):
-            self.scrape(rng, lost)
+        self._open(root)
+        for name in self.lasting.forgotten.keys() - backup.lasting.forgotten.keys():
+            memory.forget(name, backup.items[name])
+        for name, label in later.tables.items():
+            if name not in memory.tables:
+                self.import_table(rng, name, label)
+        if names := [name for name in later.sources if name not in memory.sources]:
+            self.scrape(rng, names)
         self.sync(rng)
 
     @precondition(lambda self: len(self.memory.sources) > 3)
     @action
-    def forget(self, rng):
-        memory, name = self.memory, rng.choice(sorted(self.memory.sources))
-        source, recording = memory.sources.pop(name), self.recordings[name]
-        items = {
-            item for (item,) in self.workspace.db.execute("SELECT id FROM items WHERE source = ?", [source])
-        }
+    def forget(self, rng, name=None):
+        memory, lasting = self.memory, self.lasting
+        name = name or rng.choice(sorted(memory.sources))
+        source, recording = memory.sources[name], self.recordings[name]
+        items = self._all_items()[name]
         forgotten = tc.forget(self.workspace, source)
         assert not (self.desk.is_server and forgotten.unfinished)
-        if self.backup:
-            assert (self.backup[0] in forgotten.backups) == (name in self.backup[1].sources)
-        self.backup, memory.forgotten[name] = None, source
-        memory.forget(items)
-        stored = b"".join(path.read_bytes() for path in self.workspace.root.glob("curate.db*"))
-        assert not [text for *_, text in recording.cues if text.encode() in stored]
-        # With the last of its copies, all knowledge of a sound goes.
-        if recording.talk not in {self.recordings[other].talk for other in memory.sources}:
-            for tested in memory.once_test.values():
-                tested.discard(recording.talk)
+        if self.backup and name not in self.backup.memory.tables:
+            assert (self.backup.folder in forgotten.backups) == (name in self.backup.memory.sources)
+        lasting.forgotten[name] = source
+        memory.forget(name, items)
+        stored = [*self.workspace.root.glob("curate.db*"), *self.workspace.root.glob("ledger/*")]
+        assert not [
+            text for *_, text in recording.cues for path in stored if text.encode() in path.read_bytes()
+        ]
+        for tested in lasting.once_test.values():
+            if name in tested:
+                tested.update(other for other in memory.sources if self._is_copy(name, other))
 
 
 def _by_expert(item):
