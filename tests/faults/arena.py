@@ -39,6 +39,7 @@ class Arena(ExitStack):
         self._scenarios, self._references = scenarios, {}
         self._studio = self.stage / "w" / DATA_FOLDER
         self._server = None
+        self.fields = {"site": self.site.url(""), "stage": self.stage, "inputs": self.inputs}
 
     def workspace(self, name="w"):
         return Workspace(self.stage / name)
@@ -50,13 +51,8 @@ class Arena(ExitStack):
             self._server = saved_connection(workspace)
 
     def words(self, command):
-        fields = {
-            "site": self.site.url(""),
-            "server": self._server,
-            "stage": self.stage,
-            "inputs": self.inputs,
-        }
-        return [word.format(**fields) for word in command.split()]
+        """Fills in the command's fields, to which a preparation may add."""
+        return [word.format(server=self._server, **self.fields) for word in command.split()]
 
     def launch(self, name, fault=None):
         scenario = self._scenarios[name]

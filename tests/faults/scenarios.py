@@ -141,12 +141,25 @@ def make_team_workspace(arena):
     command("run {inputs}/videos --subtitles", "team")(arena)
 
 
-def restore_format_1(arena):
-    stored, folder = Path(__file__).parents[1] / "workspace" / "formats" / "1", arena.stage / "old"
-    folder.mkdir()
-    shutil.copy(stored / "curate.toml", folder)
-    with closing(sqlite3.connect(folder / "curate.db")) as db:
-        db.executescript((stored / "curate.sql").read_text(encoding="utf-8"))
+def old_workspace(version):
+    def restore(arena):
+        stored, folder = Path(__file__).parents[1] / "workspace" / "formats" / version, arena.stage / "old"
+        folder.mkdir()
+        shutil.copy(stored / "curate.toml", folder)
+        with closing(sqlite3.connect(folder / "curate.db")) as db:
+            db.executescript((stored / "curate.sql").read_text(encoding="utf-8"))
+
+    return restore
+
+
+def choose_a_word(arena):
+    with arena.workspace() as workspace:
+        item, text = workspace.db.execute("SELECT id, text FROM items ORDER BY source, start").fetchone()
+    arena.fields |= {"item": item, "word": text.split()[1]}
+
+
+def put_the_backup_back(arena):
+    shutil.copyfile(arena.stage / "copy" / "curate.db", arena.stage / "w" / "curate.db")
 
 
 def _write_table(path, rows):
@@ -163,7 +176,8 @@ _ADD = f"annotate add {' '.join(PEOPLE)} --scripted"
 
 SCENARIOS = {
     "init": Scenario("init new --recipe toxcmm --language hi", imports=("tomlkit",)),
-    "migration": Scenario("-w old report --out old.html", None, (restore_format_1,), TABLES),
+    "migration": Scenario("-w old report --out old.html", None, (old_workspace("1"),), TABLES),
+    "migration from 4": Scenario("-w old report --out old.html", None, (old_workspace("4"),), TABLES),
     "scrape files": Scenario("-w w scrape ../inputs/videos", None, _FRESH, MEDIA),
     "scrape addresses": Scenario("-w w scrape {site}/list", None, _FRESH, WEB),
     "transcribe": Scenario("-w w transcribe --subtitles", "scrape files", (), MEDIA),
@@ -183,6 +197,26 @@ SCENARIOS = {
     "edit": Scenario("-w w edit --apply items.csv", "cut", (edit_a_table,), MEDIA),
     "edit, undoing": Scenario("-w w edit --undo", "edit", (), MEDIA, once_only="no edit to undo"),
     "edit, writing the table": Scenario("-w w edit --out items.csv", "cut", (), MEDIA),
+    "redact": Scenario("-w w redact {item} {word}", "cut", (choose_a_word,), MEDIA),
+    "redact, lifting": Scenario("-w w redact {item} --lift", "redact", (), MEDIA, once_only="no redaction"),
+    "join": Scenario("-w w join 0.mp4 1.mp4", "cut", (), TABLES),
+    "part": Scenario("-w w part 0.mp4 1.mp4", "join", (), TABLES),
+    # Any command takes the hold, the redaction, the join and the takedown from the ledger.
+    "restore": Scenario(
+        "-w w status",
+        "cut",
+        (
+            command("backup {stage}/copy"),
+            edit_a_table,
+            command("edit --apply {stage}/items.csv"),
+            choose_a_word,
+            command("redact {item} {word}"),
+            command("join 0.mp4 1.mp4"),
+            command("forget 2.mp4 --yes"),
+            put_the_backup_back,
+        ),
+        TABLES,
+    ),
     "doctor": Scenario("-w w doctor --no-speech", "cut", (lose_clips,), MEDIA),
     "annotate add": Scenario(f"-w w {_ADD}", "run", (Arena.serve,), STUDIO),
     "annotate push": Scenario("-w w annotate push", "annotate add", (lose_clips,), STUDIO),

@@ -80,7 +80,10 @@ def speech(diary):
     diary.curate(TALK, "cut")
     diary.curate(TALK, "edit", "--out", f"{OUT}/सुधार.csv")
     diary.curate(TALK, "edit", "--apply", f"{OUT}/सुधार.csv")
-    diary.curate(TALK, "search", "अच्छे")
+    [found] = diary.curate(TALK, "search", "अच्छे", "--json").rows
+    diary.curate(TALK, "redact", found["id"], "अच्छे")
+    diary.curate(TALK, "redact")
+    diary.curate(TALK, "redact", found["id"], "--lift")
     with diary.step("review"), tc.Workspace(TALK) as workspace, tc.review(workspace) as page:
         picture = page.url.replace("/?", "/media/picture?")
         address = httpx.URL(picture).copy_merge_params({"source": f"{RECORDING}.mp4", "piece": 0})
@@ -118,6 +121,11 @@ def scrape_videos(diary, site):
     options = ("--pause", 0, "--cookies", cookies, "--ytdlp", passed_on)
     diary.curate(WEB, "run", *urls, "--proxy", with_login(site.url(""), "canaryproxy"), *options)
     assert all(secret in str(site.requests[0][1]) for secret in ("canarycookie", "canaryheader"))
+    first, second, _ = (source["id"] for source in diary.curate(WEB, "list", "sources", "--json").rows)
+    diary.curate(WEB, "join", first, second)
+    diary.curate(WEB, "joins")
+    diary.curate(WEB, "part", *urls[:2])
+    diary.curate(WEB, "join", urls[0], urls[1].replace("1.mp4", "unknown.mp4"), ok=False)
 
     gone = [with_login(site.url("/gone.mp4"), "canarylogin") + secrets for secrets in _ADDRESS_SECRETS]
     page = site.add("/page.html", "<p>No video.</p>") + ";jsessionid=canarypath"

@@ -68,9 +68,10 @@ def test_no_command_prints_a_secret(journey, find):
     assert {f"{s.number} {s}": found for s in steps if (found := find(s.output.encode()))} == {}
 
 
-def test_no_export_report_run_or_log_holds_a_secret(journey, find):
+def test_no_export_report_run_ledger_or_log_holds_a_secret(journey, find):
     files = [journey.log, *journey.folder.rglob("*.log"), *journey.home.rglob("*.log")]
     files += [path for top in (OUT, f"{DEMO}/dataset") for path in (journey.folder / top).rglob("*")]
+    files += journey.folder.glob("*/ledger/*")
     files = [path for path in files if path.is_file()]
     assert {".log", ".html", ".parquet", ".tar", ".csv", ".jsonl", ".md", ".mp4", ".safetensors"} <= {
         path.suffix for path in files

@@ -98,7 +98,7 @@ def _runs(pairs: list[tuple[int, int]], widest_gap: int) -> list[list[tuple[int,
 
 
 def _scored_passages(ours: Transcript, theirs: Transcript) -> Iterator[tuple[int, slice, slice]]:
-    """Each part of their alignment over which the score rises to a peak: that score, and the words in each."""
+    """Each part of their alignment over which the score rises to a peak, as that score and its words."""
     (our_text, our_words), (their_text, their_words) = _spelt(ours), _spelt(theirs)
     blocks = Levenshtein.opcodes(our_text, their_text, score_hint=_LEAST_SCORE).as_matching_blocks()
     blocks = [block for block in blocks if block.size >= _SHORTEST_AGREEMENT]

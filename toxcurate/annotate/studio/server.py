@@ -56,9 +56,8 @@ def running_server(
     `port` 0 takes any free one, this once. `public_url` is the address of a proxy in front of it, and
     `database` a postgresql:// URL. These three are remembered; an empty string clears the last two.
     """
-    from toxcurate.annotate.studio.purging import (
-        resume_takedowns,
-    )  # It imports this module to start a server.
+    # Purging imports this module, since it may have to start a server.
+    from toxcurate.annotate.studio.purging import resume_takedowns
 
     with workspace.exclusive(_SERVE):
         connection = saved_connection(workspace)
