@@ -26,7 +26,7 @@ RELEASE = "5113acf"  # 0.4.0
 REPOSITORY = Path(__file__).resolve().parents[1]
 RECORDINGS, SENTENCES = 12, 5
 ANNOTATORS, EXPERT = ("first", "second", "third"), "senior"
-WORDS = "river table window garden yellow morning pencil market silver doctor winter bottle letter".split()
+WORDS = "river table window garden yellow morning pencil market silver doctor winter bottle letter"
 CLASSES = {
     "severity": ["0", "1", "2"],
     "sentiment": ["positive", "neutral", "negative"],
@@ -323,7 +323,7 @@ def put_the_backup_back(stopped, splits, held):
 def make_recordings():
     rng = random.Random(0)
     for number in range(RECORDINGS):
-        texts = (" ".join(rng.sample(WORDS, 6)).capitalize() + "." for _ in range(SENTENCES))
+        texts = (" ".join(rng.sample(WORDS.split(), 6)).capitalize() + "." for _ in range(SENTENCES))
         cues = [(0.5 + 4 * place, 3 + 4 * place, text) for place, text in enumerate(texts)]
         make_subtitled(Path("recordings", f"{number:02}.wav"), cues, seed=number)
 

@@ -25,7 +25,7 @@ class Record:
         return _TABLE.format("".join(lines))
 
 
-class Table(list[T]):
+class Listing(list[T]):
     """A list of dataclasses or dicts. `columns` are those of its frame when it is empty."""
 
     def __init__(self, rows: Iterable[T] = (), columns: Sequence[str] = ()) -> None:
@@ -59,17 +59,17 @@ class Stream(Iterator[T]):
     def _repr_html_(self) -> str:
         return _table(self._remaining())
 
-    def _remaining(self) -> Table[T]:
+    def _remaining(self) -> Listing[T]:
         """Reads to the end, since a half-read query would pin an old state of the database. None is lost."""
-        rows = Table(self._rows, self._columns)
+        rows = Listing(self._rows, self._columns)
         self._rows = iter(rows)
         return rows
 
 
-def tabular(call: Callable[P, Iterable[T]]) -> Callable[P, Table[T]]:
-    """Has a function return its results as a `Table`."""
+def tabular(call: Callable[P, Iterable[T]]) -> Callable[P, Listing[T]]:
+    """Has a function return its results as a `Listing`."""
     columns = [name for kind in get_args(call.__annotations__["return"]) for name in _columns_of(kind)]
-    return wraps(call)(lambda *args, **keywords: Table(call(*args, **keywords), columns))
+    return wraps(call)(lambda *args, **keywords: Listing(call(*args, **keywords), columns))
 
 
 def streamed(call: Callable[P, Iterable[T]]) -> Callable[P, Stream[T]]:

@@ -29,7 +29,7 @@ _UNREPEATABLE = {
 }
 # The log of changes and the checkpoints in it, which say only how much a stage has to read again.
 _CHANGE_LOG = re.compile("item_changes|checkpoint (plan|resolve|export)")
-# These tables say how the ledger's rows are divided among its files, which depends on where a command stopped.
+# These say how the ledger's rows are divided among its files, which depends on where a command stopped.
 _LEDGER_BOOKKEEPING = ("ledger_files", "lasting_tables")
 # These tables gain a row each time that a command is given, so a rerun may repeat one.
 _LOGS = ("outputs", "join_decisions")

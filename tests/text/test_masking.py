@@ -58,6 +58,7 @@ def test_personal_details_are_masked(text, masked):
         "best at 1:23:45 and @2:35, see you @5pm",
         "1:23 2:45 3:50 4:10",
         "12.05.2020 10.30",
+        "news/2016/09/12/story",
         "1000000000 likes",
         "b@stard",
         "9999999999",

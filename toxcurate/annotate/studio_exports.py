@@ -22,7 +22,7 @@ from pydantic import (
     ValidationError,
 )
 
-from toxcurate.annotate.studio.questions import UNSEEN
+from toxcurate.annotate.studio.controls import UNSEEN
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.tables import Role, Table, cell_text, read_table, read_text, usual_role, with_roles

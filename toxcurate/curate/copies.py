@@ -233,7 +233,7 @@ def _evidence(workspace: Workspace, match: SharedStretch, shares: Sequence[float
     ours, theirs = (copies.words_during(workspace, *side) for side in match.sides)
     word_counts = [len(set(words)) for words in (ours, theirs) if words is not None]
     may_be_speech = not word_counts or max(word_counts) >= _FEWEST_WORDS
-    if may_be_speech and ours and theirs and phrases.say_the_same(ours, theirs):
+    if may_be_speech and ours and theirs and phrases.mostly_agree(ours, theirs):
         return "words"
     # A whole file is a copy even if its transcript differs, as a poor recogniser's may.
     if min(shares) >= _NEARLY_ALL or (max(shares) >= _NEARLY_ALL and may_be_speech):

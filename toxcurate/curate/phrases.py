@@ -5,23 +5,18 @@ three words propose places to compare, and an alignment of the words' consonants
 the phrases' hashes, so a change to how they are made needs a migration.
 """
 
-import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from toxcurate.text.sounds_alike import roman_sounds
+from toxcurate.text.sounds_alike import consonants
 from toxcurate.workspace.queries.copies import SpokenWord
 
 Transcript = Sequence[SpokenWord]
 
 _PHRASE_WORDS = 3
 _ONE_PHRASE_IN = 2  # The hash chooses the sample, so that two transcripts choose the same phrases.
-# Recognisers confuse vowels most, and then consonants that differ only in voice or breath.
-_CONSONANTS = str.maketrans("bdgcqjzwfm", "ptkkkssvpn", "aeiouyh ")
-_DOUBLED = re.compile(r"(.)\1+")
 
 _DRIFT_WORDS = 4  # how many words one transcript may gain on the other between two hits
 _REACH_WORDS = 40  # how far beyond its hits a passage may go on
@@ -34,13 +29,7 @@ _FEWEST_DISTINCT_WORDS = 10  # A recogniser may repeat a few words over any musi
 _LEAST_SIMILARITY = 0.5  # of the words in two stretches whose fingerprints agree
 
 
-@lru_cache(maxsize=1 << 17)
-def consonants(word: str) -> str:
-    """The same for most ways to mishear or spell a word, in Roman letters or in an Indian script."""
-    return _DOUBLED.sub(r"\1", roman_sounds(word).replace("ch", "s").translate(_CONSONANTS))
-
-
-def say_the_same(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+def mostly_agree(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     """Whether the words of two stretches that sound alike are mostly the same."""
     our_keys, their_keys = [consonants(word) for word in ours], [consonants(word) for word in theirs]
     return Indel.normalized_similarity(our_keys, their_keys) >= _LEAST_SIMILARITY

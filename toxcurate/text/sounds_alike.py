@@ -4,13 +4,14 @@
 |---|---|
 | How near are two words in sound? | `sound_key`, compared by edit distance |
 | Are they one word, typed in two ways? | `loose_spelling`, compared for equality |
+| Did two recognisers hear one word? | `consonants`, which workspaces store hashes of |
 | Do two typed transcripts say the same? | `say_the_same` |
 | What does a model count as one spelling? | `rough_spelling`, which stored runs depend on |
 """
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 from rapidfuzz.distance import Levenshtein
 
@@ -51,6 +52,8 @@ _LOOSENINGS = [
         ("([aeiou][^aeiou]+)a(?=[^aeiou]+[aeiou])", r"\1"),
     ]
 ]
+# Recognisers confuse vowels most, and then consonants that differ only in voice or breath.
+_CONSONANTS = str.maketrans("bdgcqjzwfm", "ptkkkssvpn", "aeiouyh ")
 # Two romanisations of the same words differ here and there by a letter or two: nahi and nahin, tu and too.
 _RESPELT_RUN, _RESPELT_SHARE = 2, 0.3
 
@@ -75,6 +78,12 @@ def loose_spelling(spelling: str) -> str:
     for pattern, replacement in _LOOSENINGS:
         spelling = pattern.sub(replacement, spelling)
     return spelling
+
+
+@lru_cache(maxsize=1 << 17)
+def consonants(word: str) -> str:
+    """The same for most ways to mishear or spell a word, in Roman letters or in an Indian script."""
+    return re.sub(r"(.)\1+", r"\1", roman_sounds(word).replace("ch", "s").translate(_CONSONANTS))
 
 
 @cache

@@ -19,7 +19,7 @@ _SENT_STATES = {
 
 
 @dataclass(frozen=True)
-class Loss:
+class FunnelLoss:
     reason: str
     count: int
     waiting: bool  # it will go on when the next command runs, or when someone answers
@@ -32,7 +32,7 @@ class Stage:
     name: str
     unit: str  # sources or items
     count: int
-    losses: list[Loss]
+    losses: list[FunnelLoss]
 
 
 # Keyed by the stage after which something left (None: it reached the end), the reason, and `waiting`.
@@ -52,7 +52,9 @@ def funnel(workspace: Workspace) -> list[Stage]:
 def _stages(unit: str, names: tuple[str, ...], exits: _Exits) -> list[Stage]:
     stages, left = [], exits.total()
     for place, name in enumerate(names):
-        losses = [Loss(reason, n, waiting) for (at, reason, waiting), n in exits.most_common() if at == place]
+        losses = [
+            FunnelLoss(reason, n, waiting) for (at, reason, waiting), n in exits.most_common() if at == place
+        ]
         stages.append(Stage(name, unit, left, losses))
         left -= sum(loss.count for loss in losses)
     return stages

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from toxcurate.arguments import one_or_many
-from toxcurate.display import Table
+from toxcurate.display import Listing
 from toxcurate.errors import CurateError
 from toxcurate.text.devanagari import WORD
 from toxcurate.text.lexicon import load_lexicon
@@ -20,12 +20,12 @@ MAX_QUERY_CHARACTERS = 1000
 
 def search(
     workspace: Workspace, words: str | Iterable[str], source: str | None = None, *, limit: int | None = None
-) -> Table[dict[str, Any]]:
+) -> Listing[dict[str, Any]]:
     """The rows of `list_items` whose corrected text holds all the words, the nearest spellings first."""
     with snapshot(workspace):
         found = Search(workspace, " ".join(one_or_many(words))).positions(source)
         rows = with_suspected(workspace, read_items(workspace, found[:limit]), "text")
-        return Table(rows, item_columns(workspace))
+        return Listing(rows, item_columns(workspace))
 
 
 class Search:

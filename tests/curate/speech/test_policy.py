@@ -14,7 +14,7 @@ from toxcurate.curate.speech.languages import candidate_languages, choose_langua
 from toxcurate.curate.speech.review import calibrate, review
 from toxcurate.curate.speech.runtime import Arrays
 from toxcurate.curate.speech.soundtrack import Soundtrack, VoiceDetector, joined
-from toxcurate.curate.speech.timing import Draft, time_words
+from toxcurate.curate.speech.timing import UntimedWord, time_words
 from toxcurate.curate.speech.windows import Window, plan_windows, with_margins
 from toxcurate.schemas.records import Word
 
@@ -73,7 +73,7 @@ def test_a_window_is_cut_in_a_pause():
 def test_planted_word_times_are_recovered():
     planted = [(20, 50), (50, 62), (62, 130), (200, 240), (240, 300)]
     silent = 1 - soundtrack(320, *planted).voice
-    drafts = [Draft("word", 1, bump(start + 6, 320, 4)[None], slice(0, 1)) for start, _ in planted]
+    drafts = [UntimedWord("word", 1, bump(start + 6, 320, 4)[None], slice(0, 1)) for start, _ in planted]
     assert np.abs(np.subtract(time_words(drafts, silent), planted)).max() <= 2
 
 
@@ -81,7 +81,8 @@ def test_planted_word_times_are_recovered():
 def test_any_attention_gives_ordered_times(count, spare, seed):
     random, length = np.random.default_rng(seed), count + spare
     drafts = [
-        Draft("word", 1, random.random((2, length), np.float32) ** 20, slice(0, 2)) for _ in range(count)
+        UntimedWord("word", 1, random.random((2, length), np.float32) ** 20, slice(0, 2))
+        for _ in range(count)
     ]
     spans = time_words(drafts, random.integers(0, 2, length).astype(np.float32))
     assert all(0 <= start < end <= length for start, end in spans)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from toxcurate.annotate.studio.questions import Controls
+from toxcurate.annotate.studio.controls import Controls
 
 # The purposes of asks that no assignment stands behind. The others are named by an assignment's reason.
 IMPORTED_LABEL, GOLD_LABEL, REFERRAL = "imported label", "gold label", "referral"
@@ -61,11 +61,19 @@ class Consensus(NamedTuple):
     proposals: Sequence[Ask] = ()  # changes to the value that nobody has seconded
 
 
+class Column(NamedTuple):
+    """A column of an export."""
+
+    type: str  # as a manifest names it, such as "list<int64>"
+    meaning: str
+
+
 class Question(ABC):
-    """A kind of question brings its own control, comparison and consensus. `settle` does the rest."""
+    """Each kind brings its own control, comparison, consensus and columns. `settle` does the rest."""
 
     name: str
     prompt: str
+    meaning: str  # what an export says of the column that holds its answers
     is_asked = True  # False where the recipe derives it from other answers
     is_required = True  # an item is not labelled without it, so it can call for an expert
 
@@ -80,6 +88,14 @@ class Question(ABC):
     @abstractmethod
     def describe(self, votes: Sequence[Ask]) -> list[str]:
         """The votes as lines for an expert, without the voters' names."""
+
+    def vote_columns(self) -> dict[str, Column]:
+        """The columns in which an export gives the votes behind the label."""
+        return {}
+
+    def vote_cells(self, label: str, votes: Mapping[str, float]) -> Sequence[object]:
+        """A row's value for each of `vote_columns`. `votes` has a count or a share of each value."""
+        return ()
 
     def applies(self, values: Mapping[str, str | None], undecided: Sequence[str] = ()) -> bool:
         """Whether these answers to other questions leave it on the form. Any `undecided` ones might."""

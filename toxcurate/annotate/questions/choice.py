@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from toxcurate.annotate.questions.base import Ask, Consensus, Question, voters_expected
-from toxcurate.annotate.studio.questions import Controls
+from toxcurate.annotate.questions.base import Ask, Column, Consensus, Question, voters_expected
+from toxcurate.annotate.studio.controls import Controls
 from toxcurate.errors import CurateError
 from toxcurate.schemas.tasks import FEATURE_SPELLINGS, Feature, Task, TaskClass, look_up, spelling_key
 
@@ -32,6 +32,7 @@ class Choice(Question):
 
     def __init__(self, task: Task) -> None:
         self.name, self.prompt, self.is_asked = task.name, task.question, task.asked
+        self.meaning = f"{task.question} One of: {', '.join(task.class_names)}"
         self._task, self._spellings = task, task.spellings()
 
     def add_control(self, controls: Controls) -> None:
@@ -51,6 +52,24 @@ class Choice(Question):
             f"{counts[name]} for {self.title_of(name)}" for name in self._task.class_names if name in counts
         ]
         return [f"{self.prompt} {'; '.join(cast)}"] if cast else []
+
+    def vote_columns(self) -> dict[str, Column]:
+        counts = f"Votes for each class of {self.name}, in the order of its classes"
+        shares = "Each class's share of those votes; without votes, 1 for the label"
+        return {
+            f"{self.name}_votes": Column("list<int64>", counts),
+            f"{self.name}_soft": Column("list<float64>", shares),
+        }
+
+    def vote_cells(self, label: str, votes: Mapping[str, float]) -> Sequence[object]:
+        tally: dict[str, float] = dict.fromkeys(self._task.class_names, 0)
+        for value, count in votes.items():
+            tally[self.from_stored(value)] += count
+        if not (total := sum(tally.values())):
+            return None, [float(name == label) for name in tally]
+        # An imported table may give each class's share of the votes, and not their number.
+        are_counts = all(isinstance(count, int) for count in tally.values())
+        return list(tally.values()) if are_counts else None, [count / total for count in tally.values()]
 
     def applies(self, values: Mapping[str, str | None], undecided: Sequence[str] = ()) -> bool:
         return self._task.applies(values, undecided)
@@ -84,6 +103,7 @@ class TickBox(Question):
 
     def __init__(self, feature: Feature) -> None:
         self.name, self.prompt, self._hotkey = feature.name, feature.question, feature.hotkey
+        self.meaning = f"{feature.question}: yes, no or not-sure"
 
     def add_control(self, controls: Controls) -> None:
         option = TaskClass(name=self.name, title=self.prompt, hotkey=self._hotkey)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from toxcurate.annotate.questions.base import Ask, Consensus, Question
-from toxcurate.annotate.studio.questions import TRANSCRIPT, Controls
+from toxcurate.annotate.studio.controls import TRANSCRIPT, Controls
 from toxcurate.text.sounds_alike import say_the_same
 
 CONFLICT, UNCONFIRMED = "conflicting transcripts", "a change to the transcript, by one person"
@@ -15,6 +15,7 @@ class TranscriptQuestion(Question):
     """A changed text stands once a second person has typed it, or has heard it and left it."""
 
     name, prompt = TRANSCRIPT, "Correct the transcript, if it is wrong"
+    meaning = "What is said or written, with accepted corrections"
 
     def __init__(self, original: str = "") -> None:
         """`original` is the text that the answers are about: the machine's, or the curator's latest."""

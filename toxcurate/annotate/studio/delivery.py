@@ -13,6 +13,7 @@ from toxcurate.annotate.studio.archive import store_project
 from toxcurate.annotate.studio.client import Client, StudioError, changing_server, open_client
 from toxcurate.annotate.studio.connection import saved_connection
 from toxcurate.annotate.studio.contents import Content, TaskData, contents_of, players
+from toxcurate.annotate.studio.controls import asked_field
 from toxcurate.annotate.studio.form import shows_clip
 from toxcurate.annotate.studio.keys import SealedAssignment, TaskCipher, source_tag
 from toxcurate.annotate.studio.projects import (
@@ -24,7 +25,6 @@ from toxcurate.annotate.studio.projects import (
     update_form,
 )
 from toxcurate.annotate.studio.pulling import Pull, pull_project
-from toxcurate.annotate.studio.questions import asked_field
 from toxcurate.annotate.studio.revisions import Revision, with_revisions
 from toxcurate.annotate.studio.updating import update_tasks
 from toxcurate.progress import track

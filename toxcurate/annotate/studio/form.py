@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from toxcurate.annotate.questions import questions_of
 from toxcurate.annotate.questions.transcript import TranscriptQuestion
-from toxcurate.annotate.studio.questions import (
+from toxcurate.annotate.studio.controls import (
     BAD_CLIP,
     FEATURES,
     FLAG,

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import fromstring
 
 from toxcurate.annotate.studio.archive import archived
 from toxcurate.annotate.studio.client import Client
+from toxcurate.annotate.studio.controls import STAMP
 from toxcurate.annotate.studio.form import (
     AnnotationReader,
     Verdict,
@@ -14,7 +15,6 @@ from toxcurate.annotate.studio.form import (
     stamp_of,
 )
 from toxcurate.annotate.studio.projects import Project
-from toxcurate.annotate.studio.questions import STAMP
 from toxcurate.annotate.studio.upgrading import recipe_behind
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from toxcurate.annotate.studio.contents import HELD_NOTICE
+from toxcurate.annotate.studio.controls import asked_questions
 from toxcurate.annotate.studio.form import DOUBT_NOTICE
 from toxcurate.annotate.studio.keys import SealedAssignment, TaskCipher, source_tag, task_key
-from toxcurate.annotate.studio.questions import asked_questions
 from toxcurate.annotate.studio.revisions import revisions_of, without_revision
 from toxcurate.errors import CurateError
 from toxcurate.progress import say

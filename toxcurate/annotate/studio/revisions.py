@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
+from toxcurate.annotate.studio.controls import SUBJECT, TRANSCRIPT, UNSEEN, asked_field
 from toxcurate.annotate.studio.keys import TaskCipher
-from toxcurate.annotate.studio.questions import SUBJECT, TRANSCRIPT, UNSEEN, asked_field
 
 # This control takes its choices from the task, so a new number needs no new form.
 REVISION_CONTROL = f"{UNSEEN}asked"

@@ -17,11 +17,11 @@ from toxcurate.annotate.studio.contents import (
     delete_old_media,
     players,
 )
+from toxcurate.annotate.studio.controls import TRANSCRIPT
 from toxcurate.annotate.studio.form import shows_clip, takes_corrections
 from toxcurate.annotate.studio.keys import TaskCipher, task_key
 from toxcurate.annotate.studio.projects import Project
 from toxcurate.annotate.studio.pulling import Pull, pull_project
-from toxcurate.annotate.studio.questions import TRANSCRIPT
 from toxcurate.annotate.studio.revisions import (
     REVISION_CONTROL,
     Revision,

@@ -6,9 +6,9 @@ It needs the server and the recipe, so it runs at the first pull and not when th
 import json
 from xml.etree.ElementTree import fromstring
 
+from toxcurate.annotate.studio.controls import FEATURES
 from toxcurate.annotate.studio.form import AnnotationReader, Answer, to_annotation
 from toxcurate.annotate.studio.projects import Project
-from toxcurate.annotate.studio.questions import FEATURES
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.tasks import Feature, Task, TaskClass, spelling_key
 from toxcurate.workspace import Workspace

@@ -49,7 +49,7 @@ def span_in_file(
     return (0.0, duration) if is_cut else (start, end)
 
 
-class _Stretch(NamedTuple):
+class _TimedItem(NamedTuple):
     """An item of a recording."""
 
     id: str
@@ -101,9 +101,9 @@ def _pair(rows: pd.DataFrame, items: pd.DataFrame, key: list[str]) -> dict[str, 
 
 def _match_stretches(rows: pd.DataFrame, items: pd.DataFrame) -> dict[str, str]:
     """A row is the one item that has its times, in its video or in a file of its name."""
-    starting: dict[tuple[str, int], list[_Stretch]] = defaultdict(list)
-    for title, start, *fields in as_records(items[["title", "start", *_Stretch._fields]]):
-        stretch = _Stretch(*fields)
+    starting: dict[tuple[str, int], list[_TimedItem]] = defaultdict(list)
+    for title, start, *fields in as_records(items[["title", "start", *_TimedItem._fields]]):
+        stretch = _TimedItem(*fields)
         for name in {stretch.source, recording_name(named_path(title or ""))}:
             starting[name, round((start or 0) * 1000)].append(stretch)
     found: dict[str, str] = {}

@@ -13,7 +13,7 @@ from av.audio.stream import AudioStream
 from numpy.typing import NDArray
 
 from toxcurate.curate.media.polarity import CONTEXT_SECONDS, in_phase
-from toxcurate.curate.media.recording import MAX_SECONDS, MediaError, Recording, open_recording
+from toxcurate.curate.media.recording import MAX_SECONDS, MediaError, OpenMedia, open_recording
 from toxcurate.curate.media.tracks import (
     COMPARING_RATE,
     Tracks,
@@ -61,7 +61,7 @@ def read_audio(path: Path | str, start: float, end: float, rate: int = SAMPLE_RA
     return samples
 
 
-def other_tracks(recording: Recording) -> Tracks:
+def other_tracks(recording: OpenMedia) -> Tracks:
     """Which are heard with the main one, as the other people in a call are, and which differ and are not."""
     if not recording.other_tracks:
         return Tracks()
@@ -117,7 +117,7 @@ def _read_track(
     return samples, mixed or ()
 
 
-def _only(recording: Recording, track: int | None, mixed: Sequence[int]) -> AudioStream:
+def _only(recording: OpenMedia, track: int | None, mixed: Sequence[int]) -> AudioStream:
     """Readies one sound stream for decoding: the one with this index, or the main one."""
     stream = next((other for other in recording.other_tracks if other.index == track), recording.audio)
     if stream is None:
@@ -141,7 +141,7 @@ def _mix(tracks: list[Iterator[Samples]]) -> Iterator[Samples]:
 
 
 def _decode(
-    recording: Recording, stream: AudioStream, until: float = float("inf")
+    recording: OpenMedia, stream: AudioStream, until: float = float("inf")
 ) -> Iterator[av.AudioFrame]:
     decoded = damaged = False
     for packet in recording.packets(stream):
@@ -159,7 +159,7 @@ def _decode(
         raise MediaError("unreadable", f"The sound of {recording.path.name} is damaged. Check that it plays.")
 
 
-def _mixable(recording: Recording, frame: av.AudioFrame) -> av.AudioFrame:
+def _mixable(recording: OpenMedia, frame: av.AudioFrame) -> av.AudioFrame:
     channels = frame.layout.nb_channels
     if not MIN_SAMPLE_RATE <= frame.sample_rate <= MAX_SAMPLE_RATE or channels > MAX_CHANNELS:
         raise MediaError(
@@ -178,7 +178,7 @@ def _mixable(recording: Recording, frame: av.AudioFrame) -> av.AudioFrame:
 
 
 def _pieces(
-    recording: Recording, frames: Iterable[av.AudioFrame], rate: int
+    recording: OpenMedia, frames: Iterable[av.AudioFrame], rate: int
 ) -> Iterator[tuple[int, Samples]]:
     """Resampled sound, each piece with its first sample's number. A gap or a new format starts afresh."""
     resampler: av.AudioResampler | None = None
@@ -205,7 +205,7 @@ def _pieces(
         yield from _numbered(resampler.resample(None), position)
 
 
-def _check_jump(recording: Recording, before: float, after: float) -> None:
+def _check_jump(recording: OpenMedia, before: float, after: float) -> None:
     if after < before - _MAX_REWIND_SECONDS or after > MAX_SECONDS:
         raise MediaError(
             "broken-timeline",

@@ -11,7 +11,7 @@ from av.video.stream import VideoStream
 
 from toxcurate.curate.media import h264
 from toxcurate.curate.media.pictures import ROUNDING_SECONDS
-from toxcurate.curate.media.recording import Recording
+from toxcurate.curate.media.recording import OpenMedia
 
 _FEWEST_FRAMES = 8  # a shorter run saves less than the key frame after it costs
 _MOST_FRAMES = 3600  # they are held in memory
@@ -27,7 +27,7 @@ class CodedFrame:
 
 
 @dataclass(frozen=True)
-class Run:
+class FrameRun:
     """Neighbouring frames that depend on no others, in the order of decoding."""
 
     frames: list[CodedFrame]
@@ -38,7 +38,7 @@ class Run:
         return range(self.frames[0].index, self.frames[0].index + len(self.frames))
 
 
-def find_run(recording: Recording, times: Sequence[float]) -> Run | None:
+def find_run(recording: OpenMedia, times: Sequence[float]) -> FrameRun | None:
     """For a clip that shows the pictures at `times`: the longest run from its first key frame.
 
     None if there is none to be sure of, or worth having.
@@ -57,12 +57,12 @@ def find_run(recording: Recording, times: Sequence[float]) -> Run | None:
     bits, pixels = sum(8 * len(frame.data) for frame in run), len(run) * stream.width * stream.height
     one_of_each = list(map(h264.unit_type, sets)) == [h264.SEQUENCE_SET, h264.PICTURE_SET]
     if one_of_each and len(run) >= _FEWEST_FRAMES and bits <= _MOST_BITS_PER_PIXEL * pixels:
-        return Run(run, (sets[0], sets[1]))
+        return FrameRun(run, (sets[0], sets[1]))
     return None
 
 
 def _read_frames(
-    recording: Recording, stream: VideoStream, times: Sequence[float]
+    recording: OpenMedia, stream: VideoStream, times: Sequence[float]
 ) -> tuple[list[CodedFrame], list[bytes]]:
     """From the clip's first key frame to just past its end, and the parameter sets among them.
 

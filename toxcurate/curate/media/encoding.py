@@ -26,11 +26,11 @@ from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
 from toxcurate.curate.media.audio import SAMPLE_RATE, Samples, read_audio
-from toxcurate.curate.media.copying import CodedFrame, Run, find_run
+from toxcurate.curate.media.copying import CodedFrame, FrameRun, find_run
 from toxcurate.curate.media.h264 import Graft, Unsuitable
 from toxcurate.curate.media.pictures import BrowserShape, Pictures
 from toxcurate.curate.media.probe import probe
-from toxcurate.curate.media.recording import MediaError, Recording, open_recording
+from toxcurate.curate.media.recording import MediaError, OpenMedia, open_recording
 from toxcurate.files import atomic_path
 
 MAX_CLIP_SECONDS = 3600
@@ -97,7 +97,7 @@ class ClipWriter(ExitStack):
         return self.enter_context(Pictures(self.source))
 
     @cached_property
-    def _recording(self) -> Recording:
+    def _recording(self) -> OpenMedia:
         return self.enter_context(open_recording(self.source))
 
     def _sound(self, start: float, end: float, rate: int, silences: Sequence[tuple[float, float]]) -> Samples:
@@ -224,7 +224,7 @@ def _add_video(
 
 
 def _video_packets(
-    stream: VideoStream, picture: Callable[[int], av.VideoFrame], count: int, run: Run | None
+    stream: VideoStream, picture: Callable[[int], av.VideoFrame], count: int, run: FrameRun | None
 ) -> Iterator["av.Packet[Any]"]:
     """A clip's `count` frames in the order of decoding: the run's copied, and the others encoded."""
     codec = stream.codec_context

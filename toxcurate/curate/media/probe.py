@@ -9,7 +9,7 @@ import av
 from av.stream import Stream
 
 from toxcurate.curate.media.audio import other_tracks
-from toxcurate.curate.media.recording import MAX_SECONDS, MediaError, Recording, open_recording
+from toxcurate.curate.media.recording import MAX_SECONDS, MediaError, OpenMedia, open_recording
 
 _SHORTEST_SECONDS = 0.002  # no clip can be cut from less
 _TAIL_SECONDS = 10.0
@@ -53,7 +53,7 @@ def probe(path: Path | str) -> MediaInfo:
         return _describe(recording, ends, claimed)
 
 
-def _describe(recording: Recording, ends: dict[int, float], claimed: float) -> MediaInfo:
+def _describe(recording: OpenMedia, ends: dict[int, float], claimed: float) -> MediaInfo:
     name = recording.path.name
     duration = max(ends.values(), default=0.0)
     if duration < _SHORTEST_SECONDS:
@@ -76,7 +76,7 @@ def _describe(recording: Recording, ends: dict[int, float], claimed: float) -> M
     )
 
 
-def _claimed_end(recording: Recording) -> float:
+def _claimed_end(recording: OpenMedia) -> float:
     """Prefer the streams' own lengths: the container's also covers subtitles."""
     ends = [_stated_end(stream) for stream in recording.streams]
     if None in ends:
@@ -90,14 +90,14 @@ def _stated_end(stream: Stream) -> float | None:
     return float(((stream.start_time or 0) + stream.duration) * stream.time_base)
 
 
-def _claim_is_exact(recording: Recording) -> bool:
+def _claim_is_exact(recording: OpenMedia) -> bool:
     if recording.container.format.name.split(",")[0] not in _STATE_THEIR_LENGTH:
         return False
     no_other_streams = len(recording.container.streams) == len(recording.streams)
     return no_other_streams or all(_stated_end(stream) is not None for stream in recording.streams)
 
 
-def _scan(recording: Recording) -> tuple[dict[int, float], Counter[int]]:
+def _scan(recording: OpenMedia) -> tuple[dict[int, float], Counter[int]]:
     """By stream index: where it ends, and how many packets it has from here on."""
     last: dict[int, int] = {}
     packets: Counter[int] = Counter()

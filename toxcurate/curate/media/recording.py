@@ -47,7 +47,7 @@ class MediaError(CurateError):
         return type(self), (self.reason, str(self))
 
 
-class Recording:
+class OpenMedia:
     """One picture stream and the main sound stream of a file; either may be absent."""
 
     def __init__(self, path: Path, container: InputContainer) -> None:
@@ -117,7 +117,7 @@ class Recording:
 
 
 @contextmanager
-def open_recording(path: Path | str) -> Iterator[Recording]:
+def open_recording(path: Path | str) -> Iterator[OpenMedia]:
     """Open a local file. Whatever FFmpeg cannot read in it, now or later, is raised as a `MediaError`."""
     path = Path(path)
     if not os.path.isfile(path):  # noqa: PTH113 (Path's raises on too long a name)
@@ -132,7 +132,7 @@ def open_recording(path: Path | str) -> Iterator[Recording]:
             options={"max_pixels": str(MAX_DECODED_PIXELS)},  # opening a file decodes its first pictures
             metadata_errors="replace",
         ) as container:
-            yield Recording(path, container)
+            yield OpenMedia(path, container)
     except PermissionError as error:
         raise MediaError("unreadable", f"{path.name} cannot be read: permission denied.") from error
     except av.FFmpegError as error:

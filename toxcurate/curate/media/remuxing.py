@@ -10,7 +10,7 @@ from typing import Any
 import av
 from av.stream import Stream
 
-from toxcurate.curate.media.recording import MediaError, Recording, open_recording
+from toxcurate.curate.media.recording import MediaError, OpenMedia, open_recording
 
 _MP4_CODECS = {"h264", "hevc", "av1", "vp9", "aac", "mp3", "opus"}
 _BARE_STREAMS = {"aac", "mp3", "ac3", "eac3"}
@@ -24,7 +24,7 @@ def join_streams(picture_file: Path, sound_file: Path, stem: Path) -> Path:
         pictures, sounds = (files.enter_context(open_recording(path)) for path in (picture_file, sound_file))
         if pictures.video is None or sounds.audio is None:
             raise MediaError("unreadable", "The site sent no picture or no sound. Run the command again.")
-        parts: list[tuple[Recording, Stream]] = [(pictures, pictures.video), (sounds, sounds.audio)]
+        parts: list[tuple[OpenMedia, Stream]] = [(pictures, pictures.video), (sounds, sounds.audio)]
         codecs = {stream.codec_context.codec.canonical_name for _, stream in parts}
         path = stem.with_suffix(".mp4" if codecs <= _MP4_CODECS else ".mkv")
         output = files.enter_context(av.open(str(path), "w", container_options={"fflags": "+bitexact"}))
@@ -40,7 +40,7 @@ def join_streams(picture_file: Path, sound_file: Path, stem: Path) -> Path:
     return path
 
 
-def _start_of_sound(sounds: Recording, picture_start: float) -> float:
+def _start_of_sound(sounds: OpenMedia, picture_start: float) -> float:
     """On the picture's clock. A bare stream has none, but in HLS a tag gives its start (RFC 8216, 3.4)."""
     if sounds.container.format.name not in _BARE_STREAMS:
         return sounds.origin
@@ -53,7 +53,7 @@ def _start_of_sound(sounds: Recording, picture_start: float) -> float:
 
 
 def _copy(
-    recording: Recording, stream: Stream, target: Stream, shift: float
+    recording: OpenMedia, stream: Stream, target: Stream, shift: float
 ) -> Iterator[tuple[float, "av.Packet[Any]"]]:
     """Each packet with its time, `shift` seconds later."""
     for packet in recording.packets(stream):

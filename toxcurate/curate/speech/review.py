@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from toxcurate.curate.speech.decoding import Decoded, Request
 from toxcurate.curate.speech.runtime import Floats
 from toxcurate.curate.speech.soundtrack import Frames, Soundtrack, in_long_runs, runs
-from toxcurate.curate.speech.timing import Draft, silence, time_words
+from toxcurate.curate.speech.timing import UntimedWord, silence, time_words
 from toxcurate.curate.speech.vocabulary import Vocabulary, has_letters
 from toxcurate.curate.speech.windows import Window
 from toxcurate.schemas.records import Word
@@ -90,7 +90,7 @@ def review(
     return result
 
 
-def _drafts(decoded: Decoded, language: str, vocabulary: Vocabulary, length: int) -> Iterator[Draft]:
+def _drafts(decoded: Decoded, language: str, vocabulary: Vocabulary, length: int) -> Iterator[UntimedWord]:
     first = 0
     for text, count in vocabulary.words(decoded.tokens, language):
         spoken = [i for i in range(first, first + count) if vocabulary.is_spoken(decoded.tokens[i])]
@@ -99,10 +99,10 @@ def _drafts(decoded: Decoded, language: str, vocabulary: Vocabulary, length: int
             attention = np.array([decoded.attention[i] for i in spoken]).repeat(2, 1)[:, :length] / 2
             # Of the whole word. A mean over tokens would flatter the scripts that take many tokens a word.
             confidence = math.exp(sum(decoded.log_probabilities[i] for i in spoken))
-            yield Draft(text, confidence, attention, slice(spoken[0], spoken[-1] + 1))
+            yield UntimedWord(text, confidence, attention, slice(spoken[0], spoken[-1] + 1))
 
 
-def _echoes(drafts: list[Draft]) -> list[bool]:
+def _echoes(drafts: list[UntimedWord]) -> list[bool]:
     """Marks loops. A word that is really said again is heard somewhere else the second time."""
     earlier: dict[str, list[Floats]] = {}
     echoes = []
@@ -134,7 +134,7 @@ def _bare(text: str) -> str:
     return "".join(filter(has_letters, text.casefold()))
 
 
-def _support(draft: Draft, span: Frames) -> float:
+def _support(draft: UntimedWord, span: Frames) -> float:
     return float(draft.attention[:, max(span[0] - _NEAR, 0) : span[1] + _NEAR].sum(1).mean())
 
 

@@ -24,7 +24,7 @@ _LONGEST_TAIL = 110  # after a word's last peak; more is speech that was missed
 
 
 @dataclass(frozen=True)
-class Draft:
+class UntimedWord:
     """A word that has no times yet."""
 
     text: str
@@ -43,7 +43,7 @@ def silence(voice: Floats, level: Floats) -> Floats:
     return np.select([quiet, voiceless, fading], [1, 0.7, 0.5], 0).astype(np.float32)
 
 
-def time_words(words: Sequence[Draft], silent: Floats) -> list[Frames]:
+def time_words(words: Sequence[UntimedWord], silent: Floats) -> list[Frames]:
     """Each word's frames in the window. There must be at least one frame for each word."""
     heard = [_log_share(word.attention) for word in words]
     count = len(words)
@@ -115,7 +115,7 @@ def _peak(attention: Floats, near: Frames) -> int:
     return low + int(np.convolve(part, np.ones(11))[5:-5].argmax())
 
 
-def _onset(word: Draft, near: Frames, clock: Any) -> float:
+def _onset(word: UntimedWord, near: Frames, clock: Any) -> float:
     """On `clock`: between the first quartile and the median of the first token's attention."""
     peak = _peak(word.attention[0], near)
     low = max(peak - _REACH, 0)

@@ -10,7 +10,7 @@ import pandas as pd
 from toxcurate.datasets.audit.links import ABSENT, Grouping, LinkRules, Links, Matches, column_keys
 from toxcurate.datasets.audit.near_duplicates import Indices
 from toxcurate.datasets.reading import split_order
-from toxcurate.display import Record, Table, tabular
+from toxcurate.display import Listing, Record, tabular
 from toxcurate.errors import CurateError
 from toxcurate.schemas.recipe import Recipe
 
@@ -64,7 +64,7 @@ class Match:
 class Audit(Record):
     splits: list[SplitAudit]  # every split but the first: validation, test, then any others
     compared: list[str]  # the columns that had anything to compare: text, and what the rows are grouped by
-    matches: Callable[[], Table[Match]] = field(repr=False, compare=False)  # call it to list them
+    matches: Callable[[], Listing[Match]] = field(repr=False, compare=False)  # call it to list them
     ignored_columns: list[str] = field(default_factory=list)
     unread_files: list[str] = field(default_factory=list)  # in the folder, with no split in their names
 

@@ -23,18 +23,18 @@ MANY_JUDGMENTS = 300_000  # These take longer to read than a second Python takes
 
 
 @dataclass(frozen=True)
-class Annotation:
+class AnnotationRecord:
     summary: dict[str, Any]  # for the manifest
     judgments: pd.DataFrame  # item, the annotator's pseudonym, then a class per task and feature
 
-    def without(self, items: frozenset[str]) -> "Annotation":
+    def without(self, items: frozenset[str]) -> "AnnotationRecord":
         """Their judgments are not listed, but count towards agreement: kappa on the rest would flatter."""
         listed = self.judgments[~self.judgments["item"].isin(items)]
-        return Annotation(self.summary | {"judgments": len(listed)}, listed)
+        return AnnotationRecord(self.summary | {"judgments": len(listed)}, listed)
 
 
 @contextmanager
-def reading_annotation(workspace: Workspace) -> Iterator[Callable[[], Annotation]]:
+def reading_annotation(workspace: Workspace) -> Iterator[Callable[[], AnnotationRecord]]:
     """Yields a function that gives it. A large campaign is read meanwhile, on another core."""
     if count_rows(workspace, "judgments") < MANY_JUDGMENTS:
         yield partial(_read, workspace)
@@ -46,13 +46,13 @@ def reading_annotation(workspace: Workspace) -> Iterator[Callable[[], Annotation
         yield pool.submit(_open_and_read, workspace.root, workspace.recipe).result
 
 
-def _open_and_read(root: Path, recipe: Recipe) -> Annotation:
+def _open_and_read(root: Path, recipe: Recipe) -> AnnotationRecord:
     with Workspace(root) as workspace:
         workspace.recipe = recipe  # Its file may have been edited since the caller read it.
         return _read(workspace)
 
 
-def _read(workspace: Workspace) -> Annotation:
+def _read(workspace: Workspace) -> AnnotationRecord:
     people = contributors(workspace)
     pseudonyms = {p.name.lower(): annotator_pseudonym(workspace, p.name, scripted=p.scripted) for p in people}
     judgments = _judgments(workspace, pseudonyms)
@@ -67,7 +67,7 @@ def _read(workspace: Workspace) -> Annotation:
         # Without the curator's note on its release, which may name an annotator.
         "failed_gates": [replace(gate, release_note=None).describe()[0] for gate in failed],
     }
-    return Annotation(summary, judgments)
+    return AnnotationRecord(summary, judgments)
 
 
 def _judgments(workspace: Workspace, pseudonyms: Mapping[str, str]) -> pd.DataFrame:

@@ -1,13 +1,15 @@
 """The columns of an export: what each holds, and the typed table of them."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from toxcurate.annotate.answers import class_reader
+from toxcurate.annotate.questions import questions_of
+from toxcurate.annotate.questions.base import Question
+from toxcurate.annotate.questions.transcript import TranscriptQuestion
 from toxcurate.datasets.reading import (
     COLUMN_TYPES,
     KEPT_PREFIX,
@@ -19,13 +21,12 @@ from toxcurate.datasets.reading import (
 from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, is_doubted
 from toxcurate.schemas.recipe import RESERVED_NAMES, Recipe
-from toxcurate.schemas.tasks import Task
 
 SILENCES_COLUMN = "silences"
 
 _BEFORE_LABELS = {
     "id": "The item's id, the same in every export",
-    "text": "What is said or written, with accepted corrections",
+    "text": TranscriptQuestion.meaning,
     "roman": "The text in Roman letters",
     "video": "The clip: H.264 and AAC",
     "audio": "The clip's sound: 16 kHz mono WAV",
@@ -58,26 +59,25 @@ def column_meanings(recipe: Recipe, present: Collection[str]) -> dict[str, str]:
 
 
 def _own_meanings(recipe: Recipe) -> dict[str, str]:
-    labels = [(task.name, f"{task.question} One of: {', '.join(task.class_names)}") for task in recipe.tasks]
-    labels += [(box.name, f"{box.question}: yes, no or not-sure") for box in recipe.features]
-    for task in recipe.task_names:
-        labels.append((f"{task}_votes", f"Votes for each class of {task}, in the order of its classes"))
-        labels.append((f"{task}_soft", "Each class's share of those votes; without votes, 1 for the label"))
-        labels.append((free_name(f"{task}_method", recipe), f"How {task} was settled"))
+    questions = questions_of(recipe).values()
+    labels = [(question.name, question.meaning) for question in questions]
+    for question in questions:
+        labels += [(name, column.meaning) for name, column in question.vote_columns().items()]
+        if question.is_required:
+            labels.append((free_name(f"{question.name}_method", recipe), f"How {question.name} was settled"))
     meanings = dict(_BEFORE_LABELS)
     for name, meaning in [*labels, *_AFTER_LABELS.items()]:
         if name in meanings:
             raise CurateError(f"An export has its own column {name!r}. Rename that task or feature.")
         meanings[name] = meaning
     raw, corrected, confidence, doubtful = transcript_columns(recipe)
+    silences = free_name(SILENCES_COLUMN, recipe)
     meanings |= {
         raw: "The transcript as it was before any correction",
         corrected: "yes where a person changed the transcript",
         confidence: "The expected share of words that the transcriber got right; none for a person's text",
         doubtful: "yes where annotators rejected the text, or the transcriber doubted it and nobody checked",
-        free_name(
-            SILENCES_COLUMN, recipe
-        ): "The start and end of each redacted stretch, in turn, as `start` and `end` count",
+        silences: "The start and end of each redacted stretch in turn, in seconds from the source's start",
     }
     return meanings
 
@@ -119,7 +119,8 @@ def task_methods(frame: pd.DataFrame, recipe: Recipe) -> dict[str, pd.Series]:
 
 def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
     """Types are fixed here and never inferred, so a column that is empty in one split loads all the same."""
-    columns = {name: _strings(frame[name]) for name in ("id", *recipe.allowed_answers)}
+    questions = questions_of(recipe)
+    columns = {name: _strings(frame[name]) for name in ("id", *questions)}
     columns["method"] = _strings(frame["_method"])
     for name in OPTIONAL_COLUMNS:
         if name in frame and (frame[name].notna() & (frame[name] != "")).any():
@@ -135,8 +136,8 @@ def typed_table(frame: pd.DataFrame, recipe: Recipe) -> pa.Table:
     # A release has no text to describe.
     if recipe.unit != "comment" and frame["text"].notna().any():
         columns |= _transcript_columns(frame, transcript_columns(recipe))
-    for task in recipe.tasks:
-        columns |= _vote_columns(frame, task, recipe)
+    for question in questions.values():
+        columns |= _vote_columns(frame, question, recipe)
     columns |= _kept_columns(frame["_kept"], recipe)
     return pa.table({name: columns[name] for name in column_meanings(recipe, columns)})
 
@@ -173,30 +174,24 @@ def _yes_or_no(marks: pd.Series) -> pa.Array:
     return pa.array(["no", "yes"]).take(marks.to_numpy(int))
 
 
-def _vote_columns(frame: pd.DataFrame, task: Task, recipe: Recipe) -> dict[str, pa.Array]:
-    """A task's votes and soft labels, null where it has no label. Neither column, if no row has votes."""
-    alike = frame[["_votes", task.name]].groupby(["_votes", task.name], dropna=False, sort=False)
-    codes, distinct = alike.ngroup().to_numpy(), alike.head(1).to_numpy()
-    read_classes = class_reader(recipe)
-    votes: list[list[float] | None] = [None] * len(distinct)
-    shares, has_votes = votes.copy(), False
-    for place, (stored, label) in enumerate(distinct):
+def _vote_columns(frame: pd.DataFrame, question: Question, recipe: Recipe) -> dict[str, pa.Array]:
+    """The votes behind a question's labels, null where it has no label. No columns, if no row has votes."""
+    if not (columns := question.vote_columns()):
+        return {}
+    alike = frame[["_votes", question.name]].groupby(["_votes", question.name], dropna=False, sort=False)
+    rows: list[Sequence[object]] = []
+    has_votes = False
+    for stored, label in alike.head(1).to_numpy():
         if pd.isna(label):
-            continue
-        tally: dict[str, float] = dict.fromkeys(task.class_names, 0)
-        for name, count in _by_task(stored, recipe).get(task.name, {}).items():
-            tally[read_classes(json.dumps({task.name: name}))[task.name]] += count
-        if not any(tally.values()):
-            tally[label] = 1
+            rows.append([None] * len(columns))
         else:
-            has_votes = True
-            # An imported table may give each class's share of the votes, and not their number.
-            if all(isinstance(count, int) for count in tally.values()):
-                votes[place] = list(tally.values())
-        shares[place] = [weight / sum(tally.values()) for weight in tally.values()]
+            votes = _by_task(stored, recipe).get(question.name, {})
+            has_votes = has_votes or any(votes.values())
+            rows.append(question.vote_cells(label, votes))
     if not has_votes:
         return {}
+    codes = alike.ngroup().to_numpy()
     return {
-        f"{task.name}_votes": pa.array(votes, COLUMN_TYPES["list<int64>"]).take(codes),
-        f"{task.name}_soft": pa.array(shares, COLUMN_TYPES["list<float64>"]).take(codes),
+        name: pa.array(cells, COLUMN_TYPES[column.type]).take(codes)
+        for (name, column), cells in zip(columns.items(), zip(*rows, strict=True), strict=True)
     }

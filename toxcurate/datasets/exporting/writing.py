@@ -13,7 +13,7 @@ from toxcurate import __version__
 from toxcurate.datasets import reading
 from toxcurate.datasets.audit import audit_frame
 from toxcurate.datasets.exporting import formats, provenance
-from toxcurate.datasets.exporting.annotation import Annotation
+from toxcurate.datasets.exporting.annotation import AnnotationRecord
 from toxcurate.datasets.exporting.card import CARD_FILE, render_card
 from toxcurate.datasets.exporting.clips import Clips
 from toxcurate.datasets.exporting.columns import disputed_texts, doubtful_texts, task_methods, typed_table
@@ -46,7 +46,7 @@ class Writer:
     """Holds what the runs of one export have in common."""
 
     def __init__(
-        self, workspace: Workspace, options: ExportOptions, clips: Clips, annotation: Annotation
+        self, workspace: Workspace, options: ExportOptions, clips: Clips, annotation: AnnotationRecord
     ) -> None:
         self._workspace, self._options, self._clips, self._annotation = workspace, options, clips, annotation
         self._sources = source_details(workspace)

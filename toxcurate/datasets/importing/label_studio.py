@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from toxcurate.annotate.resolving import resolve
-from toxcurate.annotate.studio import questions
+from toxcurate.annotate.studio import controls
 from toxcurate.annotate.studio.form import AnnotationReader, Verdict
 from toxcurate.annotate.studio_exports import (
     Annotation,
@@ -105,12 +105,12 @@ class _Translator:
 
     def __init__(self, export: StudioExport, recipe: Recipe, options: ImportOptions) -> None:
         self._recipe, self._reader = recipe, AnnotationReader(recipe)
-        our_boxes = {"correction": questions.TRANSCRIPT, "rationale": questions.RATIONALE}
+        our_boxes = {"correction": controls.TRANSCRIPT, "rationale": controls.RATIONALE}
         self._boxes = {box: our_boxes[role] for box, role in export.text_boxes.items() if role in our_boxes}
         labels = [
             pair for pair in answer_roles(recipe, options, may_be_absent=False) if pair[0].shape == "label"
         ]
-        roles = [Role("tick boxes", named=[questions.FEATURES], may_be_absent=True)]
+        roles = [Role("tick boxes", named=[controls.FEATURES], may_be_absent=True)]
         roles += [role for _, role in labels]
         needs = [[role.name for _, role in labels]] if export.controls.headings else []
         self.controls = with_roles(export.controls, roles, needs)
@@ -121,7 +121,7 @@ class _Translator:
         self._classes = {name: self._classes_of(name, recipe, options) for name in self._names.values()}
         # What the form asked, as far as the answers show, and the tasks that follow from those.
         asked = {*self._names.values(), *(task.name for task in recipe.tasks if not task.asked)}
-        if questions.FEATURES in export.controls.headings:
+        if controls.FEATURES in export.controls.headings:
             asked |= {box.name for box in recipe.features}
         self._asked = [name for name in recipe.allowed_answers if name in asked]
 
@@ -132,8 +132,8 @@ class _Translator:
         chosen, missing = {}, set()
         for control, choices in annotation.choices.items():
             if any(map(_flags_bad_clip, choices)):
-                chosen[questions.FLAG] = [questions.BAD_CLIP]
-            elif control == questions.FEATURES:
+                chosen[controls.FLAG] = [controls.BAD_CLIP]
+            elif control == controls.FEATURES:
                 chosen[control] = choices
             elif (name := self._names.get(control)) and (label := self._classes[name][choices[0]]):
                 chosen[name] = [label]
@@ -161,7 +161,7 @@ class _Translator:
 
 
 def _flags_bad_clip(choice: str) -> bool:
-    return spelling_key(choice) == spelling_key(questions.BAD_CLIP)
+    return spelling_key(choice) == spelling_key(controls.BAD_CLIP)
 
 
 def _store_judgments(workspace: Workspace, answers: list[tuple[str, Annotation, Verdict]]) -> int:

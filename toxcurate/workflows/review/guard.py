@@ -26,7 +26,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class TokenCheck:
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token.encode()
 

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, suppress
 import uvicorn
 
 from toxcurate.errors import CurateError
-from toxcurate.workflows.review.guard import Guard
+from toxcurate.workflows.review.guard import TokenCheck
 from toxcurate.workflows.review.queues import QUEUES
 from toxcurate.workflows.review.routes import make_app
 from toxcurate.workflows.review.sources import source_table
@@ -31,7 +31,7 @@ class ReviewPage(AbstractContextManager["ReviewPage"]):
         self.url = f"http://{_HOST}:{listener.getsockname()[1]}/?token={token}"
         # No access log, since every address holds the token.
         settings = uvicorn.Config(
-            Guard(make_app(workspace.root), token),
+            TokenCheck(make_app(workspace.root), token),
             log_config=None,
             access_log=False,
             lifespan="off",
