@@ -197,7 +197,7 @@ def test_a_round_of_transcripts_takes_the_worst_first_and_is_no_labelling(listen
     assert [row["item"] for row in listening.open()] == ["i0000", "i0009", "i0008", "i0007"]
     assert not listening.plan(work="items-when-corrected").assigned
     listening.answer(text=FIXED)
-    assert listening.plan(work="items-when-corrected").assigned == {"transcript": 4}
+    assert listening.plan(0).assigned == {"transcript": 4}
     listening.answer()
     assert listening.resolve() == {}
     state = listening.state
@@ -209,6 +209,17 @@ def test_a_round_of_transcripts_takes_the_worst_first_and_is_no_labelling(listen
     listening.run()
     assert len(listening.labels()) == 10
     assert [listening.text(item) for item in ("i0006", "i0007")] == [HEARD, "tu bahut pagal hai"]
+
+
+def test_a_change_from_a_round_of_transcripts_is_confirmed_by_those_who_label_it(listening):
+    listening.plan(2, work="transcripts")
+    first, _ = (row["annotator"] for row in listening.open())
+    listening.answer(first, text=FIXED)
+    assert not listening.plan(work="items-when-corrected").assigned
+    listening.answer(text=FIXED)
+    assert listening.plan(work="items-when-corrected").assigned == {"random": 30}
+    listening.run()
+    assert [listening.text(item) for item in ("i0000", "i0009", "i0008")] == [FIXED, FIXED, HEARD]
 
 
 def test_a_second_listener_holds_up_no_batch_of_labelling(workspace):

@@ -1,5 +1,6 @@
 """A workspace of each released format opens whole. `store_format.py` adds that of a new one."""
 
+import json
 import shutil
 import sqlite3
 from collections import Counter
@@ -23,6 +24,11 @@ DERIVED = {
     "source_progress",
     "unsent_items",
 }
+# These say how much each stage has to read again, and what was done with edit tables and the ledger.
+BOOKKEEPING = {"item_changes", "sqlite_sequence", "applied_edits", "ledger_files"}
+# Format 5 gave these another shape. `test_after_a_restore.py` checks what they say.
+RESHAPED = {"split_plans", "placements", "recording_placements", "written_folders"}
+OTHER_CHANGES = {"meta": "WHERE key != 'transcribe_overrides'"}
 FACTS = {
     "1": {
         "counts": [6, 157, 24, 72, 24],
@@ -33,6 +39,7 @@ FACTS = {
     "2": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
     "3": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
     "4": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
+    "5": {"counts": [7, 36, 13, 30, 11], "corrected": "Topic 0 is football.", "test": 1, "kappa": 0.73},
 }
 
 
@@ -59,9 +66,15 @@ def test_a_released_workspace_opens_whole(stored, curate, tmp_path, workspace):
             "SELECT m.name, group_concat(c.name) FROM sqlite_master AS m, pragma_table_info(m.name) AS c "
             "WHERE m.type = 'table' GROUP BY 1"
         )
-        queries = [f"SELECT {columns} FROM {table}" for table, columns in tables if table not in DERIVED]
+        changed = DERIVED | BOOKKEEPING | RESHAPED
+        queries = [
+            f"SELECT {columns} FROM {table} {OTHER_CHANGES.get(table, '')}"
+            for table, columns in tables
+            if table not in changed
+        ]
         before = [Counter(db.execute(query)) for query in queries]
         [status] = curate("-w", folder, "status", "--json").rows
+        queries = [query.replace(",tick ", ",step ") for query in queries]
         assert [Counter(db.execute(query)) for query in queries] == before
         # Editing a released migration, in place of adding one, would leave old workspaces unlike new.
         schema = "SELECT name, sql FROM sqlite_master"
@@ -92,3 +105,36 @@ def test_format_1_learns_how_each_transcript_was_made(tmp_path):
     with tc.Workspace(tmp_path / "old") as opened:
         origins = [transcript_origin(opened, source) for source in (spoken, subtitled, wordless)]
     assert origins == ["speech", "subtitles", None]
+
+
+def test_a_correction_that_one_annotator_made_before_format_5_stays(tmp_path):
+    with restore(FORMATS / "4", tmp_path / "old") as db:
+        assignment, item, name = db.execute("SELECT id, item, annotator FROM assignments").fetchone()
+        db.execute(
+            "INSERT INTO judgments (assignment, answers, text) "
+            "SELECT assignment, answers, 'Mended by one.' FROM judgments WHERE assignment = ?",
+            [assignment],
+        )
+        db.execute(
+            "INSERT INTO corrections (item, text, roman, author) VALUES (?1, ?2, ?2, ?3)",
+            [item, "Mended by one.", name],
+        )
+        db.execute("INSERT INTO accepted_corrections SELECT max(id) FROM corrections")
+    with tc.Workspace(tmp_path / "old") as opened:
+        tc.annotate.resolve(opened)
+        (row,) = (row for row in tc.list_items(opened) if row["id"] == item)
+    assert row["text"] == "Mended by one." and "disputed_transcript" not in row["flags"]
+
+
+def test_a_gate_that_failed_in_format_3_can_still_be_described(tmp_path):
+    causes = {
+        "classes": [{"class": "1", "kappa": 0.1, "confused_with": "2"}],
+        "annotators": [],
+        "items": [],
+    }
+    with restore(FORMATS / "3", tmp_path / "old") as db:
+        db.execute(
+            "UPDATE gates SET verdict = 'failed', kappa = 0.1, reason = NULL, causes = ?",
+            [json.dumps(causes)],
+        )
+    assert "1 (kappa 0.10, mistaken for 2)" in tc.annotate.gates(tmp_path / "old")[0].describe()[1]

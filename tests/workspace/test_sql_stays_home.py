@@ -10,7 +10,7 @@ import toxcurate
 
 PACKAGE = Path(toxcurate.__file__).parent
 # The add-on runs inside Label Studio, on its database.
-HOMES = ("workspace/queries/", "workspace/database.py", "annotate/studio/addon/")
+HOMES = ("workspace/queries/", "workspace/migrations/", "workspace/database.py", "annotate/studio/addon/")
 SQL = re.compile(
     r"\b(SELECT|INSERT|UPDATE|DELETE FROM|FROM|WHERE|JOIN|EXISTS|PRAGMA|VACUUM|SAVEPOINT|ORDER BY|GROUP BY"
     r"|IS NULL|NOT NULL|(CREATE|DROP|ALTER) (TABLE|INDEX|VIEW|TRIGGER))\b"

@@ -98,8 +98,12 @@ class Panel:
 
     @property
     def busy(self) -> set[str]:
-        """The annotators who have a page of questions on it open."""
-        return {person for person, reply in self.pages if reply.outcome == "open" and reply.purpose in VOTES}
+        """The annotators who have a page of it open."""
+        busy = {person for person, reply in self.pages if reply.outcome == "open" and reply.purpose in VOTES}
+        for ask in self.transcript.asks if self.transcript else ():
+            if ask.outcome == "open" and ask.purpose == "transcript":
+                busy.add(ask.person)
+        return busy
 
     @property
     def followed_up(self) -> set[str]:

@@ -38,9 +38,14 @@ def describe(item: Item, lexicon: Lexicon | None = None) -> Item:
 
 
 def add_correction(
-    workspace: Workspace, item_id: str, text: str, author: str, lexicon: Lexicon | None = None
+    workspace: Workspace,
+    item_id: str,
+    text: str,
+    author: str,
+    lexicon: Lexicon | None = None,
+    written_at: str | None = None,
 ) -> None:
     """Makes `text` the item's transcript. The raw transcript and earlier corrections stay stored."""
     mixing = measure_mixing(text)
     shares = mixing.hindi_share, mixing.mixing_index
-    store_correction(workspace, item_id, text, romanize(text, lexicon), shares, author)
+    store_correction(workspace, item_id, text, romanize(text, lexicon), shares, author, written_at)

@@ -138,6 +138,10 @@ def read_dataset(path: str | Path) -> Dataset:
                 "it again, or give the tables to `curate import` if rows were removed on purpose."
             )
         _check_unchanged(folder, manifest["indexed_files"])
+        if not all(
+            isinstance(one, str) and isinstance(other, str) for one, other in manifest.get("copies", ())
+        ):
+            raise ValueError("its copies are not pairs of sources")
         if manifest["format"] == "webdataset":
             rows = rows.drop(columns=list(MEDIA), errors="ignore")
     except (KeyError, TypeError, AttributeError, ValueError) as error:

@@ -31,6 +31,7 @@ class TranscriptQuestion(Question):
         accepted = Consensus(self._original)
         recent: list[Ask] = []  # the votes for the accepted text, and all since
         waiting: list[Ask] = []
+        typed = {vote.value for vote in votes if vote.value}
         for vote in votes:
             recent.append(vote)
             if vote.value is not None:
@@ -38,16 +39,15 @@ class TranscriptQuestion(Question):
                 waiting = [old for old in waiting if old.value != vote.shown and old.person != vote.person]
                 waiting.append(vote)
             for proposal in waiting:
-                backers = self._backers(proposal, recent)
+                backers = self._backers(proposal, recent, typed)
                 if len({backer.person for backer in backers}) > 1:
                     accepted, recent, waiting = _best_wording(backers, accepted), backers, []
                     break
         dispute = None if not waiting else UNCONFIRMED if len(waiting) == 1 else CONFLICT
         return accepted._replace(dispute=dispute, proposals=waiting)
 
-    def _backers(self, proposal: Ask, votes: Sequence[Ask]) -> list[Ask]:
-        """The votes that typed the same, and those that were shown one of these texts and left it."""
-        typed = {vote.value for vote in votes if vote.value}
+    def _backers(self, proposal: Ask, votes: Sequence[Ask], typed: set[str]) -> list[Ask]:
+        """The votes that typed the same, or were shown a `typed` text that is the same and left it."""
         alike = {text for text in typed if self.same(text, proposal.value or "")}
         # Two romanisations are known to be alike only through the text that both spell.
         alike |= {

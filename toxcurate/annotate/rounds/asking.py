@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from toxcurate.annotate.answers import class_reader
@@ -25,13 +26,19 @@ _SECOND_LISTENER = "Someone has changed this transcript, and only that is asked.
 def ask_annotators(
     workspace: Workspace, decider: Decider, panels: Iterable[Panel], *, start_follow_ups: bool = False
 ) -> list[Assignment]:
-    """The pages that these items lack. A late question goes out first only with `start_follow_ups`."""
+    """The pages that these items lack.
+
+    Only `start_follow_ups` sends a late question out for the first time, or asks for a second listener on an
+    item that is in no round. A batch may still take that item, and its annotators then listen at no cost.
+    """
     workload, assignments = Workload(workspace), []
     for panel in panels:
         decision = decider.decide(panel)
         lacking = [name for name, settlement in decision.settlements.items() if settlement.lacking]
         if not start_follow_ups:
             lacking = [name for name in lacking if name in panel.followed_up or not panel.is_late(name)]
+        if panel.round == NO_ROUND and not start_follow_ups:
+            decision = replace(decision, transcript=None)
         if lacking or (decision.transcript and decision.transcript.lacking):
             people = workload.ordered(list(decider.team), panel.item)
             pages = list(_pages(decider, panel, decision, lacking, people))
@@ -106,6 +113,10 @@ def check_transcripts(workspace: Workspace, size: int, annotators: Sequence[str]
             name = workload.pick(free, item)
             assignments.append(Assignment(item, name, NO_ROUND, "transcript", _TRANSCRIPT_ONLY, place, ()))
     return assignments
+
+
+def is_transcript_round_open(workspace: Workspace) -> bool:
+    return any(page["note"] == _TRANSCRIPT_ONLY for page in open_work(workspace, ["transcript"]))
 
 
 def withdraw_needless(workspace: Workspace, decider: Decider, items: Collection[str] | None) -> None:

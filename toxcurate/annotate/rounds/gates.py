@@ -58,15 +58,18 @@ def check_gate(workspace: Workspace, panels: Mapping[str, Panel], decider: Decid
     for task in recipe.tasks:
         ratings = unjudged.where(unjudged.rounds > judged.get(task.name, 0)).ratings(task)
         so_far = partial(class_counts, task)
-        gate = judge(ratings, so_far, number, task.min_kappa, recipe.annotation.gate_min_items)
-        for cause in gate.causes.get("classes", ()):
-            cause["titles"] = [task.title_of(cause[key]) for key in ("class", "confused_with")]
-        gates.append(gate)
+        min_items = recipe.annotation.gate_min_items
+        gates.append(judge(ratings, so_far, number, task.min_kappa, min_items, task.title_of))
     end_round(workspace, number, map(vars, gates))
 
 
 def judge(
-    ratings: Ratings, so_far: Callable[[], Counts], round_number: int, threshold: float, min_items: int
+    ratings: Ratings,
+    so_far: Callable[[], Counts],
+    round_number: int,
+    threshold: float,
+    min_items: int,
+    title_of: Callable[[str], str] = str,
 ) -> Gate:
     """`so_far` counts the ratings of each class in every round, this one included. It is rarely needed."""
     counts = coefficients.pairable(ratings.counts())
@@ -82,7 +85,7 @@ def judge(
     else:
         reason = _why_kappa_misleads(counts, so_far, threshold)
         verdict = "waived" if reason else "failed"
-    causes = _causes(ratings) if verdict == "failed" else {}
+    causes = _causes(ratings, title_of) if verdict == "failed" else {}
     return Gate(round_number, ratings.task, verdict, kappa, threshold, len(counts), reason, causes)
 
 
@@ -105,7 +108,7 @@ def _why_kappa_misleads(counts: Counts, so_far: Callable[[], Counts], threshold:
     return None
 
 
-def _causes(ratings: Ratings) -> dict[str, list[dict[str, Any]]]:
+def _causes(ratings: Ratings, title_of: Callable[[str], str]) -> dict[str, list[dict[str, Any]]]:
     """Each list has the worst first."""
     counts = ratings.counts()
     mixed = coefficients.coincidences(counts)
@@ -119,6 +122,8 @@ def _causes(ratings: Ratings) -> dict[str, list[dict[str, Any]]]:
         for column, name in enumerate(ratings.classes)
         if mixed[column].any()
     ]
+    for cause in classes:
+        cause["titles"] = [title_of(cause["class"]), title_of(cause["confused_with"])]
     people: list[dict[str, Any]] = [
         {
             "annotator": ratings.annotators[index],

@@ -77,14 +77,15 @@ def plan(
         if not takes_items:
             choose = asking.check_transcripts if work == "transcripts" else asking.complete_imports
             hand_out(choose(workspace, size or workspace.recipe.annotation.first_batch, list(decider.team)))
-        if not takes_items or (work == "items-when-corrected" and _awaits_corrections(workspace)):
+        waits = work == "items-when-corrected" and asking.is_transcript_round_open(workspace)
+        if waits or not takes_items:
             size = 0
         recent = cache(partial(recent_panels, workspace))
         if batch := _next_batch(workspace, size, panels, decider, recent):
             pages = asking.ask_annotators(workspace, decider, batch)
             repeatable = _repeatable(decider, recent().values(), batch[0].round)
             hand_out(pages + hidden_checks(workspace, pages, usable_gold(workspace), repeatable))
-        if work != "transcripts" and not failed_gates(workspace):
+        if work != "transcripts" and not (waits or failed_gates(workspace)):
             hand_out(asking.start_follow_ups(workspace, decider))
         hand_out(adjudications(workspace, decider, panels))
         reached = [gate for gate in all_gates(workspace, running) if gate not in verdicts]
@@ -101,10 +102,6 @@ def _catch_up(workspace: Workspace) -> dict[str, Panel]:
 def _decider(workspace: Workspace) -> Decider:
     """Whom to ask never depends on Dawid-Skene's estimates, so planning does without them."""
     return Decider(workspace.recipe, active(workspace, "annotator"))
-
-
-def _awaits_corrections(workspace: Workspace) -> bool:
-    return any(page["round"] == queries.NO_ROUND for page in queries.open_work(workspace, ["transcript"]))
 
 
 def _repeatable(decider: Decider, panels: Iterable[Panel], number: int) -> dict[str, Collection[str]]:

@@ -68,7 +68,9 @@ class CostlyEdit(CurateError):
         self.summary = summary
 
 
-def store(workspace: Workspace, draft: Draft, *, yes: bool, dry_run: bool = False) -> tuple[EditSummary, int]:
+def store(
+    workspace: Workspace, draft: Draft, *, yes: bool, dry_run: bool = False, written_at: str | None = None
+) -> tuple[EditSummary, int]:
     """Call it in the transaction that made the draft. Also returns the edit's id, or 0 if none was stored."""
     changed = {id: wanted for id, wanted in draft.wanted.items() if wanted.item is not draft.stored.get(id)}
     existing = {item.id: item for item in get_items(workspace, changed)}
@@ -106,7 +108,7 @@ def store(workspace: Workspace, draft: Draft, *, yes: bool, dry_run: bool = Fals
             if flag not in AUTOMATIC_FLAGS and flag not in inherited:
                 holds.place_hold(workspace, edit, item, flag)
         if wanted.author and (old is None or _is_corrected(old, wanted)):
-            add_correction(workspace, item.id, item.text, wanted.author, lexicon)
+            add_correction(workspace, item.id, item.text, wanted.author, lexicon, written_at)
             edits.note_corrected(workspace, edit, item.id)
         for predecessor in replaced.intersection(wanted.predecessors):
             edits.supersede(workspace, edit, predecessor, item.id)
@@ -128,7 +130,8 @@ def restore_span(
     draft = Draft(workspace, {0: Change(list(stored), source_id, start, end, text, basis=basis)}, stored)
     if draft.problems:
         raise CurateError(f"The span {start} to {end} s of {source_id} cannot be made: {draft.problems[0]}.")
-    store(workspace, draft, yes=True)
+    # The text came before the answers that were given on it, and must not overrule them.
+    store(workspace, draft, yes=True, written_at="1970-01-01T00:00:00.000Z")
     return draft.results[0]
 
 

@@ -8,7 +8,7 @@ import os
 import threading
 import wave
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from fractions import Fraction
@@ -161,14 +161,14 @@ def encode_cuts(by_media: Mapping[Path, list[Cut]], workers: int | None = None) 
 def in_threads(
     work: Callable[[Job, threading.Event], Result], jobs: Iterable[Job], workers: int | None = None
 ) -> Iterator[Result]:
-    """Results as they are finished. PyAV releases the GIL while it works, so threads fill the cores.
+    """Results in the order of the jobs. PyAV releases the GIL while it works, so threads fill the cores.
 
     `work` is also given an event, which is set once nobody waits for its result.
     """
     stop = threading.Event()
     pool = ThreadPoolExecutor(workers or _cores())
     try:
-        for future in as_completed([pool.submit(work, job, stop) for job in jobs]):
+        for future in [pool.submit(work, job, stop) for job in jobs]:
             yield future.result()
     finally:
         stop.set()

@@ -245,9 +245,9 @@ def keep_forgotten_sounds(
 ) -> None:
     """Copies the source's fingerprints to where they outlive it."""
     statement = """INSERT INTO forgotten_sounds
-        SELECT lower(hex(randomblob(16))), source, outline,
+        SELECT source || ' ' || row_number() OVER (ORDER BY outline), source, outline,
             (SELECT json_group_array(json_array(hash, step)) FROM landmarks WHERE fingerprint = id), ?2
-        FROM fingerprints WHERE source = ?1"""
+        FROM fingerprints WHERE source = ?1 ON CONFLICT DO NOTHING"""
     workspace.db.execute(statement, (source_id, None if speech is None else json.dumps(speech)))
 
 

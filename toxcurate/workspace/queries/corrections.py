@@ -28,13 +28,19 @@ class WrittenText(NamedTuple):
 
 
 def store_correction(
-    workspace: Workspace, item_id: str, text: str, roman: str, mixing: tuple[float, float], author: str
+    workspace: Workspace,
+    item_id: str,
+    text: str,
+    roman: str,
+    mixing: tuple[float, float],
+    author: str,
+    written_at: str | None = None,
 ) -> None:
-    """`mixing` is the text's Hindi share and its mixing index."""
+    """`mixing` is the text's Hindi share and its mixing index. Without `written_at`, the time is now."""
     workspace.db.execute(
-        "INSERT INTO corrections (item, text, roman, hindi_share, mixing_index, author) "
-        "VALUES (?, ?, ?, ?, ?, ?)",
-        (item_id, text, roman, *mixing, author),
+        "INSERT INTO corrections (item, text, roman, hindi_share, mixing_index, author, created_at) "
+        "VALUES (?, ?, ?, ?, ?, ?, coalesce(?, strftime('%Y-%m-%dT%H:%M:%fZ')))",
+        (item_id, text, roman, *mixing, author, written_at),
     )
 
 
