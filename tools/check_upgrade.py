@@ -67,9 +67,15 @@ def answer(name, special=None, only=None):
         fields = true_classes(item) | (special or {}).get(item, {}) | {"seconds": 10 + len(given)}
         given.append({"item": item, "annotator": name, "text": None} | fields)
         choices = {task: fields[task] for task in CLASSES if task in workspace.recipe.task_names}
-        return tc.annotate.Answer(choices, text=fields.get("text"), seconds=fields["seconds"])
+        # A page sends its transcript even if that is untouched, which the release's scripts did not.
+        text = fields.get("text") or (shown[item] if is_release else None)
+        return tc.annotate.Answer(choices, text=text, seconds=fields["seconds"])
 
     with tc.Workspace("campaign") as workspace:
+        is_release = not Path(tc.__file__).is_relative_to(REPOSITORY)
+        query = """SELECT item, text FROM studio_tasks JOIN assignments ON id = assignment
+            WHERE annotator = ? ORDER BY id"""
+        shown = dict(workspace.db.execute(query, [name]).fetchall())
         count = tc.annotate.answer_as(workspace, name, choose)
     GIVEN.write_text("".join(json.dumps(row) + "\n" for row in given))
     return count
@@ -193,6 +199,7 @@ def second_round():
     answer("second", {item: misspelt(items[item]) for item in waiting_items("second")[1::6]})
     answer(EXPERT, only=[voted[0]])
     stopped = {records: curate("list", records) for records in ("items", "labels", "judgments")}
+    stopped["imported"] = [item for item, label in labels.items() if label["method"] == "imported"]
     stopped["waiting"] = {name: waiting_items(name) for name in (*ANNOTATORS, EXPERT)}
     stopped["splits"] = {items[row["id"]]["source"]: row["split"] for row in exported if row["id"] in items}
     stopped |= {
@@ -251,24 +258,28 @@ def check_export(folder, splits, held, forgotten):
 
 def open_it(stopped):
     """Nothing is pulled here, so any difference is the upgrade's own."""
+    # One person's change that was not yet accepted now waits for a second, who need not be the expert.
+    typed = {row["item"] for row in stopped["judgments"] if row["text"]}
+
+    def described(rows):
+        return {
+            row["id"]: (row["text"], row["start"], row["end"], set(row["flags"]) - may_differ(row["id"]))
+            for row in rows
+        }
+
+    def may_differ(item):
+        return {"disputed_transcript"} if item in typed else set()
+
+    labels = {row["item"]: row for row in stopped["labels"]}
     for when in ("opened", "resolved again"):
-        items = {
-            row["id"]: (row["text"], row["start"], row["end"], set(row["flags"])) for row in stopped["items"]
-        }
-        now = {
-            row["id"]: (row["text"], row["start"], row["end"], set(row["flags"]))
-            for row in curate("list", "items")
-        }
-        check(f"Items with the same text, span and flags when {when}", now, items)
-        labels = {row["item"]: row for row in stopped["labels"]}
+        now = described(curate("list", "items"))
+        check(f"Items with the same text, span and flags when {when}", now, described(stopped["items"]))
         check(f"Labels that are the same when {when}", listed("labels", "item"), labels)
         curate("annotate", "resolve")
     with tc.Workspace("campaign") as workspace:
         tc.annotate.push(workspace, size=0)
-    waiting = {name: sorted(items) for name, items in stopped["waiting"].items()}
-    check(
-        "People with the same pages to do", {name: sorted(waiting_items(name)) for name in waiting}, waiting
-    )
+    waiting = {name: set(items) - typed for name, items in stopped["waiting"].items()}
+    check("People with the same pages to do", {n: set(waiting_items(n)) - typed for n in waiting}, waiting)
 
 
 def finish(stopped):
@@ -287,6 +298,7 @@ def finish(stopped):
     cells = {item: {key: edited[item][key] for key in change} for item, change in stopped["table"].items()}
     check("Changes of the old table that applied", cells, stopped["table"])
     typed_later = {row["item"] for row in given_answers()[len(stopped["judgments"]) :] if row["text"]}
+    typed_later |= stopped["table"].keys()
     accepted = {
         id: row["text"]
         for id, row in before.items()
@@ -295,7 +307,9 @@ def finish(stopped):
     check("Accepted texts that stand at the end", {id: row["text"] for id, row in items.items()}, accepted)
     held = [id for id, row in items.items() if HOLD in row["flags"]]
     labels = {id: {task: row[task] for task in CLASSES} for id, row in listed("labels", "item").items()}
-    check("Items with their true label", labels, {id: true_classes(id) for id in items if id not in held})
+    # An imported label is completed only on request.
+    voted = [id for id in items if id not in held and id not in stopped["imported"]]
+    check("Items with their true label", labels, {id: true_classes(id) for id in voted})
     rows = [row for row in curate("list", "judgments") if row["reason"] not in ("gold", "repeat")]
     asked = Counter((row["item"], row["annotator"], task) for row in rows for task in CLASSES if row[task])
     check("Questions that were put to a person only once", asked, dict.fromkeys(asked, 1))

@@ -195,6 +195,16 @@ def test_a_moved_edge_keeps_the_correction_as_a_correction(talk, tmp_path):
     assert (row["text"], row["raw_text"], row["corrected"]) == ("Yeh ghar hai.", TEXTS[2], "yes")
 
 
+def test_a_typed_word_that_the_edge_cut_through_is_not_doubled_when_the_edge_moves(talk):
+    edit(talk, 2, {"start": 6.0, "end": 7.0})
+    assert column(talk, "text")[2] == "office nahi, ghar"
+    edit(talk, 2, {"text": "Yeh daftar nahi, ghar hai."})
+    edit(talk, 2, {"start": 5.35})
+    assert column(talk, "text")[2] == "Yeh daftar nahi, ghar hai."
+    edit(talk, 2, {"end": 7.7})
+    assert texts(talk)[2] == ("Yeh daftar nahi, ghar hai.", TEXTS[2], "curator")
+
+
 def test_merging_keeps_every_author(talk):
     add_correction(talk, column(talk, "id")[0], "Tera naam kya hai?", "asha")
     edit(talk, 1, {"text": "Tum bahut acche ho."})

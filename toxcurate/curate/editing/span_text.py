@@ -19,6 +19,7 @@ from toxcurate.workspace.queries.corrections import AUTHOR_SEPARATOR, WrittenTex
 TABLE_AUTHOR = "table"  # of the text that a corpus or an imported dataset gave
 # Where fewer of the words match, the matches may be chance, and the text is not divided at them.
 _LEAST_MATCHING_SHARE = 0.5
+_MOST_CUT_WORDS = 3
 
 
 class TextNeeded(ValueError):
@@ -77,7 +78,7 @@ def span_text(
         # A correction that changes no word still says that its author has vouched for them all.
         if layer.author and all(places.get(id(word)) in unchecked for word in own):
             authors.append(author)
-        for heard, text in _passages(own, layer.item.text):
+        for heard, text in _passages(_with_typed_neighbours(own, said, layer.item.text), layer.item.text):
             covered = [places[id(word)] for word in heard if places.get(id(word)) in unchecked]
             unchecked.difference_update(covered)
             if not covered or text == join_words(heard):
@@ -98,6 +99,25 @@ def span_text(
         author=AUTHOR_SEPARATOR.join(names) or None,
         unchecked=[said[place] for place in sorted(unchecked)],
     )
+
+
+def _with_typed_neighbours(own: Sequence[Word], said: Sequence[Word], text: str) -> list[Word]:
+    """An item's words, and those of `said` just outside it with which its text begins or ends.
+
+    A person types a word that the clip's edge cuts through, though the machine timed it outside the item.
+    """
+    typed, heard = [normalize(word) for word in text.split()], [normalize(word.text) for word in own]
+    before = [word for word in said if word.end <= own[0].start]
+    after = [word for word in said if word.start >= own[-1].end]
+    words = list(own)
+    for count in range(1, _MOST_CUT_WORDS + 1):
+        if [normalize(word.text) for word in before[-count:]] == typed[:count] != heard[:count]:
+            words = [*before[-count:], *words]
+            break
+    for count in range(1, _MOST_CUT_WORDS + 1):
+        if [normalize(word.text) for word in after[:count]] == typed[-count:] != heard[-count:]:
+            return [*words, *after[:count]]
+    return words
 
 
 def _passages(heard: Sequence[Word], text: str) -> list[tuple[Sequence[Word], str]]:
