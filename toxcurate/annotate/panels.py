@@ -159,7 +159,9 @@ def load_panels(
         panels[item].round = NO_ROUND
         if stored:
             panels[item].pages.append(("", Reply(GOLD_LABEL, "answered", None, read(stored))))
-    for item, stored, votes in imported_label_rows(workspace, panels):
+    for item, stored, votes in imported_label_rows(workspace, items):
+        if item not in panels:
+            continue
         panel, reply = panels[item], Reply(IMPORTED_LABEL, "answered", None, read(stored), json.loads(votes))
         panel.round, panel.reason = NO_ROUND, "imported"
         panel.pages = [*(page for page in panel.pages if page[1].purpose != IMPORTED_LABEL), ("", reply)]

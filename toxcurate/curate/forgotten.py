@@ -11,12 +11,12 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from toxcurate.curate.media.landmarks import (
-    MOST_OF_A_RECORDING,
     Agreement,
     Fingerprint,
     agreements,
     sounding_seconds,
 )
+from toxcurate.schemas.records import MOST_OF_A_RECORDING
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import copies
 from toxcurate.workspace.queries.copies import ForgottenSound

@@ -10,6 +10,8 @@ ItemOrigin = Literal["cut", "edit", "comment", "table", "import"]
 Role = Literal["candidate", "annotator", "expert"]
 JudgmentOutcome = Literal["answered", "bad-clip", "skipped", "invalid", "withdrawn"]
 OutcomeStatus = Literal["done", "skipped", "failed"]
+
+MOST_OF_A_RECORDING = 0.75  # A recording that shares this much of its length with another is a copy of it.
 # Where the times of a transcript's words come from: each was measured in the "speech", all are estimated
 # from cues as in "subtitles", or they are "mixed", because the recogniser left some words untimed.
 TranscriptOrigin = Literal["speech", "mixed", "subtitles"]

@@ -1,5 +1,6 @@
 """Point out transcripts that a curator should tidy. The words themselves are never changed."""
 
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 import regex
@@ -64,11 +65,9 @@ def _repeats_function_word(words: list[str]) -> bool:
 
 def _has_false_start(words: list[str]) -> bool:
     """Find a word begun and begun again: "b-but", "wh- what", "m m mujhe", "क-क-किरण"."""
-    pieces: list[tuple[str, bool]] = []  # each with whether it was broken off
-    for word in words:
-        *broken, rest = _BREAK.split(word)
-        pieces += [(normalize_word(part), True) for part in broken if part]
-        pieces += [(normalize_word(rest), False)] if rest else []
+    pieces = [piece for word in words for piece in _pieces(word)]
+    if not any(is_broken or len(form) == 1 for form, is_broken in pieces):
+        return False
     runs = [(form, [cut for _, cut in run]) for form, run in groupby(pieces, lambda p: p[0])]
     for (form, cuts), (following, _) in pairwise([*runs, ("", [])]):
         if form in _NEVER_DOUBLED and any(cuts[:-1]):
@@ -80,6 +79,14 @@ def _has_false_start(words: list[str]) -> bool:
             if lone_letter or (cuts[-1] and (len(cuts) > 1 or _is_fragment(form))):
                 return True
     return False
+
+
+@lru_cache(maxsize=1 << 17)
+def _pieces(word: str) -> tuple[tuple[str, bool], ...]:
+    """The parts between a word's dashes and ellipses, each with whether it was broken off."""
+    *broken, rest = _BREAK.split(word)
+    pieces = [(normalize_word(part), True) for part in broken if part]
+    return (*pieces, (normalize_word(rest), False)) if rest else tuple(pieces)
 
 
 def _is_fragment(form: str) -> bool:

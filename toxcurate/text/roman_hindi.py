@@ -114,19 +114,32 @@ def _beginnings() -> frozenset[str]:
     return frozenset(sounds[:end] for sounds in native_words() for end in range(1, len(sounds) + 1))
 
 
+@cache
+def _steps(letters: str) -> list[tuple[float, int, str]]:
+    """The ways to read on into these letters, likeliest first: probability, letters used, and the sound."""
+    found = [
+        (probability, length, sound)
+        for length in range(len(letters) + 1)
+        for sound, probability in _readings().get(letters[:length], ())
+    ]
+    return sorted(found, reverse=True)
+
+
 def known_hindi_probability(word: str) -> float:
     """The probability that a word of romanised Hindi is `word` (lower case), as a known word's spelling."""
-    readings, beginnings, shares = _readings(), _beginnings(), native_words()
+    beginnings, shares = _beginnings(), native_words()
+    steps_after = [_steps(word[read : read + _LONGEST_SPELLING]) for read in range(len(word) + 1)]
     total = 0.0
     paths = [(0, "", 1.0)]  # letters read, sounds so far, probability of that spelling
     while paths:
         read, sounds, probability = paths.pop()
         if read == len(word):
             total += probability * shares.get(sounds, 0.0)
-        for end in range(read, min(read + _LONGEST_SPELLING, len(word)) + 1):
-            for sound, step in readings.get(word[read:end], ()):
-                if probability * step > _NEGLIGIBLE and sounds + sound in beginnings:
-                    paths.append((end, sounds + sound, probability * step))
+        for step, length, sound in steps_after[read]:
+            if probability * step <= _NEGLIGIBLE:
+                break
+            if sounds + sound in beginnings:
+                paths.append((read + length, sounds + sound, probability * step))
         if sounds and sounds[-1] > "z" and sounds + sounds[-1] in beginnings:
             paths.append((read, sounds + sounds[-1], probability * 0.2))  # a doubled consonant typed once
     return total

@@ -21,6 +21,7 @@ from toxcurate.curate.media import bands
 from toxcurate.curate.media.audio import stream_audio
 from toxcurate.curate.media.pictures import Orientation, Pictures, thumbnail
 from toxcurate.curate.media.probe import MediaInfo
+from toxcurate.schemas.records import MOST_OF_A_RECORDING
 
 Integers = NDArray[np.int64]
 Levels = NDArray[np.float32]
@@ -42,7 +43,7 @@ _BLOCK_STEPS = 4096
 _STEPS_PER_PICTURE, _PICTURE_SECONDS = 3, 300
 
 # Anything shorter may be a jingle that a channel puts into every video, unless it is most of a recording.
-_SHORTEST_SECONDS, MOST_OF_A_RECORDING = 11.0, 0.75
+_SHORTEST_SECONDS = 11.0
 _FEWEST_HITS = 2
 _OFFSET_TOLERANCE_STEPS = 4
 _REACH_STEPS = round(20 * STEPS_PER_SECOND)  # how far beyond its hits a stretch may go on

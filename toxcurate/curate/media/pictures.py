@@ -26,6 +26,8 @@ _UNKNOWN_RUN_UP = 3.0  # seconds from a key frame that the file's index does not
 ROUNDING_SECONDS = 1e-6
 # Of the matrices that H.273 numbers, FFmpeg's scaler lacks YCgCo, ICtCp and those of constant luminance.
 _CONVERTIBLE_COLOURS, _UNSPECIFIED_COLOURS = frozenset({0, 1, 2, 4, 5, 6, 7, 9}), 2
+# Two stretches are compared at this many moments, in this many rows of cells, and need this correlation.
+_MOMENTS, _GRID, _SAME_PICTURE = 5, 6, 0.8
 
 _Timed = tuple[float, av.VideoFrame]
 
@@ -192,3 +194,21 @@ def thumbnail(frame: av.VideoFrame, orientation: Orientation, side: int) -> np.n
     small = _convert(VideoReformatter(), frame, side * 8, side * 8, "gray", interpolation="AREA")
     cells: np.ndarray = pixels(small.planes[0]).reshape(side, 8, side, 8).mean(axis=(1, 3))
     return orientation.apply(cells)
+
+
+def show_the_same(one: tuple[Path, float, float], other: tuple[Path, float, float]) -> bool | None:
+    """Whether two stretches, each a file with a start and an end, look alike. None if one has no picture."""
+    try:
+        ours, theirs = _moments(*one), _moments(*other)
+    except MediaError:
+        return None
+    spread = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
+    return bool(np.median((ours * theirs).sum(axis=1) / np.maximum(spread, 1)) >= _SAME_PICTURE)
+
+
+def _moments(path: Path, start: float, end: float) -> np.ndarray:
+    """A row for each of a few moments, with each cell's brightness less that of the whole picture."""
+    with Pictures(path) as pictures:
+        frames = [pictures.at(start + (end - start) * (n + 0.5) / _MOMENTS) for n in range(_MOMENTS)]
+        cells = np.array([thumbnail(frame, Orientation.of(frame), _GRID).ravel() for frame in frames])
+    return np.asarray(cells - cells.mean(axis=1, keepdims=True))

@@ -8,7 +8,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from toxcurate.curate.copies import describe_repeats, store_fingerprint
+from toxcurate.curate.comparing import describe_repeats
+from toxcurate.curate.copies import store_fingerprint
 from toxcurate.curate.forgotten import find_forgotten
 from toxcurate.curate.media.encoding import is_there
 from toxcurate.curate.media.landmarks import recording_fingerprint

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from toxcurate.curate.cluster import RayChoice, open_cluster
-from toxcurate.curate.copies import compare_source, describe_repeats
+from toxcurate.curate.comparing import compare_source, describe_repeats
 from toxcurate.curate.transcripts.overrides import (
     Overrides,
     choose_language,

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from toxcurate.curate.copies import compare_waiting_sources, copy_pairs, find_repeats
+from toxcurate.curate.comparing import compare_waiting_sources
+from toxcurate.curate.copies import copy_pairs, find_repeats
 from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, column_keys
 from toxcurate.datasets.rows import known_speakers
 from toxcurate.display import Record, tabular

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from toxcurate.workspace.queries.assignments import ASKS_LABELS, FIRST_ROUND, NO_ROUND, SENDABLE
-from toxcurate.workspace.queries.rows import among, first_column, first_value, tuples
+from toxcurate.workspace.queries.rows import among, first_column, first_value, replace_rows, tuples
 from toxcurate.workspace.store import Workspace
 
 Rows = dict[str, tuple[Any, ...]]  # whole rows of a table, by item
@@ -35,7 +35,7 @@ def newest_labels(workspace: Workspace, count: int) -> dict[str, str]:
     return dict(reversed(workspace.db.execute(query, (count,)).fetchall()))
 
 
-def imported_label_rows(workspace: Workspace, items: Iterable[str]) -> sqlite3.Cursor:
+def imported_label_rows(workspace: Workspace, items: Iterable[str] | None) -> sqlite3.Cursor:
     """Item, classes and votes (JSON) as they were imported. Of two rows for an item, the later stands."""
     wanted, parameters = among("item", items)
     query = f"""SELECT item, classes, votes FROM imported_labels WHERE {wanted}
@@ -154,5 +154,4 @@ def _replace(workspace: Workspace, table: str, condition: str, parameters: list[
         else:
             outdated.append(row[:1])
     workspace.db.executemany(f"DELETE FROM {table} WHERE item = ?", outdated)
-    if rows := sorted(wanted.values()):  # in the order of the key, which is quicker to insert
-        workspace.db.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+    replace_rows(workspace, table, sorted(wanted.values()))  # Rows go in quicker in the order of their key.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import lru_cache
+from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
@@ -13,6 +14,8 @@ from toxcurate.schemas.records import Item, Source, Span, Word
 from toxcurate.workspace.store import Workspace
 
 Record = TypeVar("Record", Source, Item, Word, Span)
+
+_ROWS_PER_STATEMENT = 1000  # SQLite takes 32,766 values in one.
 
 COLUMNS = {kind: tuple(field.name for field in fields(kind)) for kind in (Source, Item, Word, Span)}
 _decode_tuple = lru_cache(maxsize=1024)(lambda stored: tuple(json.loads(stored)))
@@ -32,7 +35,16 @@ _ENCODED = {
 
 
 def from_row(kind: type[Record], row: sqlite3.Row) -> Record:
-    values = list(_GETTERS[kind](row))
+    return _from_values(kind, list(_GETTERS[kind](row)))
+
+
+def select_records(workspace: Workspace, kind: type[Record], rest: str, *parameters: object) -> list[Record]:
+    """The records that "SELECT" and `rest` find. Quicker than `from_row`, which looks each column up."""
+    rows = tuples(workspace.db, f"SELECT {', '.join(COLUMNS[kind])} {rest}", parameters)
+    return [_from_values(kind, list(row)) for row in rows]
+
+
+def _from_values(kind: type[Record], values: list[Any]) -> Record:
     for place, decode in _ENCODED[kind]:
         values[place] = decode(values[place])
     return kind(*values)
@@ -56,6 +68,14 @@ def _encode(value: object) -> object:
 def insert_statement(table: str, names: Iterable[str]) -> str:
     names = list(names)
     return f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+
+
+def replace_rows(workspace: Workspace, table: str, rows: Sequence[Sequence[object]]) -> None:
+    """Many rows share a statement, which is three times as quick where a table has triggers or references."""
+    for first in range(0, len(rows), _ROWS_PER_STATEMENT):
+        batch = rows[first : first + _ROWS_PER_STATEMENT]
+        places = ", ".join([f"({', '.join('?' * len(batch[0]))})"] * len(batch))
+        workspace.db.execute(f"REPLACE INTO {table} VALUES {places}", list(chain.from_iterable(batch)))
 
 
 def update_row(workspace: Workspace, table: str, id: str, values: Mapping[str, object]) -> None:

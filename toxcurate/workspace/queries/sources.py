@@ -8,6 +8,7 @@ from toxcurate.workspace.queries.rows import (
     first_value,
     from_row,
     insert_statement,
+    select_records,
     to_row,
     update_row,
 )
@@ -91,10 +92,8 @@ def has_measured_times(workspace: Workspace, source_id: str) -> bool:
 
 
 def words_of(workspace: Workspace, source_id: str) -> list[Word]:
-    rows = workspace.db.execute("SELECT * FROM words WHERE source = ? ORDER BY position", (source_id,))
-    return [from_row(Word, row) for row in rows]
+    return select_records(workspace, Word, "FROM words WHERE source = ? ORDER BY position", source_id)
 
 
 def spans_of(workspace: Workspace, source_id: str) -> list[Span]:
-    rows = workspace.db.execute("SELECT * FROM spans WHERE source = ? ORDER BY start", (source_id,))
-    return [from_row(Span, row) for row in rows]
+    return select_records(workspace, Span, "FROM spans WHERE source = ? ORDER BY start", source_id)

@@ -1,0 +1,174 @@
+"""Comparing a source with the others, to find the stretches of speech that they share.
+
+What two transcripts share is speech. What two fingerprints share may be only music, so the words or the
+pictures must bear it out. The results are stored, and worked out again only for a source that has changed.
+"""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+from toxcurate.curate import phrases
+from toxcurate.progress import track
+from toxcurate.schemas.flags import DUPLICATE_RECORDING
+from toxcurate.schemas.records import MOST_OF_A_RECORDING
+from toxcurate.wording import counted
+from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries import copies
+from toxcurate.workspace.queries.copies import Evidence, SharedStretch
+from toxcurate.workspace.queries.sources import get_source
+
+EDGE_ERROR_SECONDS = 1.0  # of a shared stretch
+_NEARLY_ALL = 0.9  # of a recording
+_FEWEST_WORDS = 5  # different ones. A recogniser may hear fewer in music, over and over.
+_TRANSACTION_SECONDS = 0.1  # Sources share a commit for this long. Other writers wait meanwhile.
+
+
+def compare_waiting_sources(workspace: Workspace) -> None:
+    """Catches up on the transcripts that an earlier release stored, and on pairs that were joined again."""
+    if not (waiting := deque(copies.sources_to_compare(workspace))):
+        return
+    with track("Comparing sources", len(waiting)) as advance:
+        while waiting:
+            until = time.monotonic() + _TRANSACTION_SECONDS
+            with workspace.transaction():
+                while waiting and time.monotonic() < until:
+                    compare_source(workspace, waiting.popleft())
+                    advance(1)
+
+
+def compare_source(workspace: Workspace, source_id: str) -> list[SharedStretch]:
+    """Brings the source's shared stretches up to date. Call it in the transaction that changed the source.
+
+    Returns the stretches in which the source newly turns out to repeat an earlier one.
+    """
+    if not copies.mark_compared(workspace, source_id):
+        return []
+    parted = copies.parted_from(workspace, source_id)
+    # Fingerprints give surer times than words, so of two stretches that are the same, theirs is kept.
+    found = _borne_out(workspace, copies.sound_matches_of(workspace, source_id))
+    found += sorted(_in_transcripts(workspace, source_id), key=lambda stretch: -stretch.seconds)
+    wanted: dict[tuple[str, str], list[SharedStretch]] = defaultdict(list)
+    for stretch in found:
+        is_known = any(_covers(kept, stretch) for kept in wanted[stretch.pair])
+        if not is_known and parted.isdisjoint(stretch.pair):
+            wanted[stretch.pair].append(stretch)
+    # A stretch that is found again keeps its row. A new row would hold the items that the curator released.
+    outdated = []
+    for old in copies.stretches_of(workspace, source_id):
+        if again := next((new for new in wanted[old.pair] if _is_the_same(old, new)), None):
+            wanted[old.pair].remove(again)
+            copies.set_evidence(workspace, old, again.evidence)
+        else:
+            outdated.append(old)
+    added = [stretch for stretches in wanted.values() for stretch in stretches]
+    copies.add_stretches(workspace, added)
+    copies.delete_stretches(workspace, outdated)
+    return [stretch for stretch in added if stretch.source == source_id]
+
+
+def _covers(one: SharedStretch, other: SharedStretch) -> bool:
+    """Whether nearly all of the other stretch lies inside this one, in the source that repeats."""
+    start, end = next((start, end) for source, start, end in one.sides if source == other.source)
+    return min(end, other.end) - max(start, other.start) >= MOST_OF_A_RECORDING * other.seconds
+
+
+def _is_the_same(one: SharedStretch, other: SharedStretch) -> bool:
+    edges_apart = max(abs(one.start - other.start), abs(one.end - other.end))
+    return one.source == other.source and edges_apart <= 2 * EDGE_ERROR_SECONDS
+
+
+def _in_transcripts(workspace: Workspace, source_id: str) -> Iterator[SharedStretch]:
+    """Indexes the source's transcript, and yields the passages that it shares with any other."""
+    words = copies.spoken_words(workspace, source_id)
+    own_phrases = phrases.sampled_phrases(words)
+    copies.replace_phrases(workspace, source_id, own_phrases)
+    hits = defaultdict(list)
+    for place, other, position in copies.find_phrases(workspace, [digest for digest, _ in own_phrases]):
+        if other != source_id:
+            hits[other].append((own_phrases[place][1], position))
+    for other in hits:
+        read_other = partial(copies.spoken_words, workspace, other)
+        for ours, theirs in phrases.shared_passages(words, hits[other], read_other):
+            sides = [(source_id, ours[0].start, ours[-1].end), (other, theirs[0].start, theirs[-1].end)]
+            if copies.came_first(workspace, source_id, other):
+                sides.reverse()
+            (later, start, end), (original, original_start, original_end) = sides
+            if end > start:
+                speed = round((original_end - original_start) / (end - start), 4)
+                yield SharedStretch(later, start, end, original, original_start, speed, "words")
+
+
+def _borne_out(workspace: Workspace, matches: list[SharedStretch]) -> list[SharedStretch]:
+    """Those of the fingerprints' matches that are more than shared music, each with what shows that."""
+    if not matches:
+        return []
+    shares = shares_of(matches, durations_of(workspace, matches))
+    judged = ((match, _evidence(workspace, match, shares[match.pair])) for match in matches)
+    return [match._replace(evidence=evidence) for match, evidence in judged if evidence]
+
+
+def _evidence(workspace: Workspace, match: SharedStretch, shares: Sequence[float]) -> Evidence | None:
+    """`shares` says how much of each of the two sources sounds like the other."""
+    ours, theirs = (copies.words_during(workspace, *side) for side in match.sides)
+    word_counts = [len(set(words)) for words in (ours, theirs) if words is not None]
+    may_be_speech = not word_counts or max(word_counts) >= _FEWEST_WORDS
+    if may_be_speech and ours and theirs and phrases.mostly_agree(ours, theirs):
+        return "words"
+    # A whole file is a copy even if its transcript differs, as a poor recogniser's may.
+    if min(shares) >= _NEARLY_ALL or (max(shares) >= _NEARLY_ALL and may_be_speech):
+        return "sound"
+    # Utterances are cut from speech alone, but windows also show what has no words.
+    recipe = workspace.recipe
+    if recipe.unit == "window" and "video" in recipe.modalities:
+        same = _show_the_same(workspace, match)
+        if same is not None:
+            return "pictures" if same else None
+    # Until there is a transcript on both sides, taking music for speech is the mistake that leaks nothing.
+    return "sound" if may_be_speech and len(word_counts) < 2 else None
+
+
+def _show_the_same(workspace: Workspace, match: SharedStretch) -> bool | None:
+    """None if one of the two has no picture, or has lost its file."""
+    from toxcurate.curate.media.pictures import show_the_same  # Loading PyAV takes a fifth of a second.
+
+    stretches = []
+    for source_id, start, end in match.sides:
+        source = get_source(workspace, source_id)
+        if not (source and source.media):
+            return None
+        stretches.append((workspace.path(source.media), start, end))
+    return show_the_same(*stretches)
+
+
+def describe_repeats(workspace: Workspace, repeats: list[SharedStretch]) -> tuple[str | None, str | None]:
+    """An outcome's reason and detail. The reason is `copy` if most of one source is in the other."""
+    if not repeats:
+        return None, None
+    shares = shares_of(repeats, durations_of(workspace, repeats))
+    copied = [stretch for stretch in repeats if max(shares[stretch.pair]) >= MOST_OF_A_RECORDING]
+    longest = max(copied or repeats, key=lambda stretch: round(stretch.seconds))
+    original = get_source(workspace, longest.original)
+    title = f" ({original.title})" if original and original.title else ""
+    more = f", and has {counted(len(repeats) - 1, 'more match', 'more matches')}" if repeats[1:] else ""
+    return "copy" if copied else None, (
+        f"From {longest.start:.0f} to {longest.end:.0f} s it {'is a copy of' if copied else 'sounds like'} "
+        f"{longest.original}{title} at {longest.original_start:.0f} s{more}. Items that repeat another "
+        f"source's speech are held as {DUPLICATE_RECORDING}; `curate joins` says why."
+    )
+
+
+def durations_of(workspace: Workspace, stretches: Iterable[SharedStretch]) -> dict[str, float]:
+    return copies.durations(workspace, {source for stretch in stretches for source in stretch.pair})
+
+
+def shares_of(
+    stretches: Iterable[SharedStretch], durations: Mapping[str, float]
+) -> dict[tuple[str, str], list[float]]:
+    """By pair: how much of each source they share. One without a duration is a clip, and is shared whole."""
+    shares: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0.0, 0.0])
+    for stretch in stretches:
+        for place, (source, start, end) in enumerate(sorted(stretch.sides)):
+            shares[stretch.pair][place] += (end - start) / durations[source] if source in durations else 1
+    return shares
