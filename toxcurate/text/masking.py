@@ -23,7 +23,7 @@ FEWEST_DIGITS = 8
 
 _CLOCK_TIME = r"(?<![\d:])\d\d?(?::[0-5]\d){1,2}(?!:?\d)"
 _YEAR = r"(?:19|20)\d\d"
-_DATE = rf"(?<![\d./-])(?:[0-3]?\d[-./][0-3]?\d[-./]{_YEAR}|{_YEAR}[-./][01]\d[-./][0-3]\d)(?![-./]?\d)"
+_DATE = rf"(?<!\d[-./]?)(?:[0-3]?\d[-./][0-3]?\d[-./]{_YEAR}|{_YEAR}[-./][01]\d[-./][0-3]\d)(?![-./]?\d)"
 _WORD_OR_FIGURES = regex.compile(rf"\p{{L}}[\p{{L}}\p{{M}}]*|{_CLOCK_TIME}|{_DATE}|\p{{N}}+")
 _NO_NUMBER = "x"  # stands for any other word in a string of digits
 _ENOUGH_DIGITS_OR_SIGN = regex.compile(rf"[^{_NO_NUMBER}@]{{{FEWEST_DIGITS}}}|@")
