@@ -2,9 +2,9 @@
 
 python benchmarks/joins.py [--data DIR] [--speech NAME ...] [--language CODE] [--model NAME] [--shorts N]
 
-Each Short is 20 s of a real recording, 1.05 or 1.25 times as fast and as high. The last recording of `--speech`
-is also cut into six videos that each begin with the same 13 s of music, and is not itself in the workspace.
-No setting was chosen on these files.
+Each Short is 20 s of a real recording, 1.05 or 1.25 times as fast and as high. The last recording named by
+`--speech` is instead cut into six videos that each begin with the same 13 s of music. No setting was chosen
+on these files.
 """
 
 import sys

@@ -13,7 +13,7 @@ from toxcurate.annotate.people import dismiss, enrol
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds import selection
 from toxcurate.annotate.rounds.planning import plan
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.workspace.queries.annotators import everyone
 from toxcurate.workspace.queries.assignments import count_unsent, mark_stuck
 from toxcurate.workspace.queries.labels import label_standing

@@ -8,7 +8,7 @@ import toxcurate as tc
 from tests.annotate.campaigns import TEAM, Campaign, says
 from tests.command import configure
 from toxcurate.annotate.people import dismiss, enrol
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.errors import CurateError
 
 ITEM, HEARD = "i0000", "tu bahut bagal hai"

@@ -19,7 +19,7 @@ from toxcurate.curate.adaptation.pipeline import object_to
 from toxcurate.curate.adaptation.scoring import Score, score, time_shift
 from toxcurate.curate.adaptation.training import Learner
 from toxcurate.curate.adaptation.truth import true_utterances
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.curate.speech.checkpoint import find_checkpoint
 from toxcurate.curate.speech.devices import load_runtime
 from toxcurate.curate.speech.features import log_mel

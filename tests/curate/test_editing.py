@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.command import configure
 from tests.subtitled import CUES, make_subtitled, send_out, vote
+from toxcurate.curate.corrections import add_correction
 from toxcurate.curate.editing.span_text import tidy
 from toxcurate.curate.editing.table import read_edit_table, write_edit_table
-from toxcurate.curate.items import add_correction
 from toxcurate.schemas.records import Item
 from toxcurate.tables import read_table, write_table
 from toxcurate.text.lexicon import Lexicon

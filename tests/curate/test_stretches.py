@@ -15,8 +15,8 @@ from tests.media import make_audio
 from tests.subtitled import CUES, make_subtitled, vote
 from tests.workspace.test_formats import FORMATS, restore
 from toxcurate.annotate.campaign import send
+from toxcurate.curate.corrections import add_correction
 from toxcurate.curate.editing.history import CostlyEdit
-from toxcurate.curate.items import add_correction
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item, Span
 from toxcurate.workspace.queries.corrections import latest_author

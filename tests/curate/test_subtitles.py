@@ -3,7 +3,7 @@ import pytest
 import toxcurate as tc
 from tests.subtitled import make_subtitled
 from tests.workspace.test_formats import FORMATS, restore
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.curate.segmenting import find_utterances, speaker_of
 from toxcurate.curate.transcripts.subtitles import read_subtitles, spread_words
 from toxcurate.curate.transcripts.timed_words import timed_words

@@ -43,6 +43,7 @@ from toxcurate.text.wordlists import read_spellings
         ("id raj99 gmail.com", "id <email>"),
         ("id rajatgmail.com", "id <email>"),
         ("आईडी है राज एट द रेट जीमेल डॉट कॉम पर", "आईडी है <email> पर"),
+        ("it is 98765. Okay. 43219, got it", "it is <phone>, got it"),
         ("12.05.2020 9876543210 10:30", "12.05.2020 <phone> 10:30"),
     ],
 )

@@ -9,7 +9,7 @@ from tests.command import configure
 from tests.curate.test_editing import Sheet
 from tests.datasets.annotated import add_clips, label_clips, load_with_huggingface, make_videos
 from tests.subtitled import make_subtitled
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.options import FORMATS
 from toxcurate.schemas.records import Item, Source

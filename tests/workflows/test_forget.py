@@ -12,7 +12,7 @@ from tests.youtube import canned_youtube
 from toxcurate.annotate.studio.client import open_client
 from toxcurate.annotate.studio.connection import save_connection, saved_connection
 from toxcurate.curate.clips import ensure_clips
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.datasets.reading import read_dataset
 from toxcurate.schemas.records import Word
 from toxcurate.workflows import forget as forgetting

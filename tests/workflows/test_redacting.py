@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import shutil
 
 import numpy as np
 import pytest
@@ -12,8 +13,8 @@ from tests.command import configure
 from tests.datasets.annotated import HARMLESS, TOXIC, answer, contents
 from tests.media import RATE, decode_sound, make_video, tone
 from toxcurate.curate.clips import silenced_clips
+from toxcurate.curate.corrections import add_correction
 from toxcurate.curate.itemizing import fill_in_texts
-from toxcurate.curate.items import add_correction
 from toxcurate.curate.redactions import Redactor
 from toxcurate.schemas.records import Item, Span, Word
 from toxcurate.text.romanize import romanize
@@ -134,6 +135,45 @@ def test_a_number_that_only_an_earlier_correction_showed_stays_silent(workspace,
     moved = move(workspace, tmp_path, item, end="3.95")
     row = exported(workspace, tmp_path).loc[moved]
     assert (row["text"], sound_of(row)) == ("ring me right now", "###...##")
+
+
+def test_a_number_that_only_a_correction_showed_stays_silent_after_a_restore(workspace, tmp_path):
+    (item,) = record(workspace, tmp_path, "ring me on nyne ate sevn right now")
+    tc.backup(workspace, tmp_path / "backup")
+    add_correction(workspace, item, "ring me on 9876543217 right now", "curator")
+    assert len(tc.redact(workspace)) == 1
+    workspace.close()
+    shutil.copy(tmp_path / "backup" / "curate.db", workspace.root)
+    assert get_items(workspace, [item])[0].text == "ring me on nyne ate sevn right now"
+    row = exported(workspace, tmp_path).loc[item]
+    assert (row["text"], sound_of(row)) == ("ring me on <phone> right now", "###...##")
+    tc.redact(workspace, item, lift=True)
+    assert tc.redact(workspace) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "corrected", "shown"),
+    [
+        ("Mohan Lal", "we told about the money to Mohanlal", "we told about the money <redacted>"),
+        ("far actor", "we told about the money, Farhan Akhtar", "we told about the money, <redacted>"),
+        (
+            "far actor",
+            "we told him about the money, Farhan",
+            "we told <redacted> about the money, <redacted>",
+        ),
+        (
+            "Anita Desai",
+            "we told Anita Desai about money, Anita",
+            "we told <redacted> about money, <redacted>",
+        ),
+        ("Anita Desai", "we told Anita Desai about the books", "we told <redacted> about the books"),
+    ],
+)
+def test_a_redacted_name_stays_masked_when_a_correction_moves_it(workspace, tmp_path, name, corrected, shown):
+    (item,) = record(workspace, tmp_path, f"we told {name} about the money")
+    tc.redact(workspace, item, name)
+    add_correction(workspace, item, corrected, "curator")
+    assert Redactor(workspace, [item]).mask(item, corrected) == shown
 
 
 def test_a_number_that_is_trimmed_or_mistyped_is_still_masked(workspace, tmp_path):

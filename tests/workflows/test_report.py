@@ -78,6 +78,17 @@ def test_the_funnel_accounts_for_every_source_and_item(workspace):
     assert "no label</span>" in render_report(workspace)
 
 
+def test_a_held_item_is_not_among_the_disputes(workspace):
+    campaign = Campaign(workspace, ["my secret diagnosis", "a public remark"], team=("a", "b", "c"))
+    campaign.plan()
+    campaign.answer(["a", "b"], truth)
+    campaign.answer("c", contrary)
+    assert "my secret diagnosis" in render_report(workspace)
+    workspace.db.execute("""UPDATE items SET flags = '["do_not_publish"]' WHERE text LIKE '%secret%'""")
+    report = render_report(workspace)
+    assert "a public remark" in report and "diagnosis" not in report
+
+
 def test_balance_kappa_and_confusion(campaign):
     assert class_balance(campaign.workspace)["toxicity"] == {"non-toxic": 9, "toxic": 18}
     _, severity, sentiment = task_reports(campaign.workspace, independent_votes(campaign.workspace))

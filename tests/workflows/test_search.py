@@ -5,7 +5,7 @@ import pytest
 
 import toxcurate as tc
 from tests.command import run_curate as curate
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.schemas.records import Source
 from toxcurate.workspace.queries.source_names import find_source
 from toxcurate.workspace.queries.sources import save_sources

@@ -3,7 +3,7 @@ from tests.annotate.campaigns import Campaign, says
 from tests.command import configure
 from tests.datasets.synthetic import add_videos
 from tests.effort import database_steps
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.schemas.records import Source
 from toxcurate.workflows.status import status
 from toxcurate.workspace.queries.sources import save_sources

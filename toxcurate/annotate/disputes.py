@@ -9,6 +9,7 @@ from toxcurate.annotate.statistics.coefficients import item_agreement
 from toxcurate.annotate.statistics.ratings import Ratings
 from toxcurate.annotate.votes import standing_votes
 from toxcurate.workspace import Workspace
+from toxcurate.workspace.queries.holds import held_items
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,11 @@ class Dispute:
 
 
 def disputed_items(workspace: Workspace, limit: int | None = 20) -> list[Dispute]:
-    return most_disputed(list(map(standing_votes(workspace).ratings, workspace.recipe.tasks)), limit)
+    """Without held items, since a report of these is passed on."""
+    tasks = list(map(standing_votes(workspace).ratings, workspace.recipe.tasks))
+    held = held_items(workspace)
+    disputes = most_disputed(tasks, limit and limit + len(held))
+    return [dispute for dispute in disputes if dispute.item not in held][:limit]
 
 
 def most_disputed(tasks: Sequence[Ratings], limit: int | None) -> list[Dispute]:

@@ -52,7 +52,7 @@ def store_transcripts(
     for item in get_items(workspace, transcripts):
         found = transcripts[item.id]
         if found.value != item.text:
-            from toxcurate.curate.items import add_correction  # Its word lists are slow to load.
+            from toxcurate.curate.corrections import add_correction  # Its word lists are slow to load.
 
             add_correction(workspace, item.id, found.value or "", found.author or _RESTORED, lexicon())
             queries.accept_newest_correction(workspace)

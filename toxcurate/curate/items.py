@@ -9,8 +9,6 @@ from toxcurate.text.cleanup import cleanup_flags
 from toxcurate.text.lexicon import Lexicon
 from toxcurate.text.mixing import measure_mixing
 from toxcurate.text.romanize import romanize
-from toxcurate.workspace import Workspace
-from toxcurate.workspace.queries.corrections import store_correction
 
 
 def with_words(item: Item, words: Sequence[Word]) -> Item:
@@ -35,17 +33,3 @@ def describe(item: Item, lexicon: Lexicon | None = None) -> Item:
         mixing_index=mixing.mixing_index,
         flags=tuple(dict.fromkeys([*item.flags, *cleanup_flags(item.text)])),
     )
-
-
-def add_correction(
-    workspace: Workspace,
-    item_id: str,
-    text: str,
-    author: str,
-    lexicon: Lexicon | None = None,
-    written_at: str | None = None,
-) -> None:
-    """Makes `text` the item's transcript. The raw transcript and earlier corrections stay stored."""
-    mixing = measure_mixing(text)
-    shares = mixing.hindi_share, mixing.mixing_index
-    store_correction(workspace, item_id, text, romanize(text, lexicon), shares, author, written_at)

@@ -12,11 +12,14 @@ from functools import cached_property
 from itertools import accumulate
 from math import inf
 
+from rapidfuzz.fuzz import partial_ratio
+
 from toxcurate.files import digest
 from toxcurate.schemas.records import Word
 from toxcurate.text.lexicon import Lexicon, load_lexicon
 from toxcurate.text.masking import REDACTED, Masked, apply_masks, find_contacts, find_numbers, joined_masks
 from toxcurate.text.romanize import romanize
+from toxcurate.text.sounds_alike import consonants
 from toxcurate.text.tokens import (
     counterpart,
     find_phrases,
@@ -39,6 +42,8 @@ MARGIN_SECONDS = 0.15
 _PAUSE_SECONDS = 1.0
 _QUICKEST_TOKEN_SECONDS = 0.1  # Typed words that would have less time than this were said somewhere else.
 _SHORTEST_NAME = 3  # characters
+# A word sounds like a redacted one if it has this many consonants, and this percentage of them match.
+_FEWEST_CONSONANTS, _LEAST_LIKENESS = 2, 75
 
 
 @dataclass(frozen=True)
@@ -204,8 +209,8 @@ class Redactor:
         self.items: dict[str, RedactedItem] = {}
         self._by_source: dict[str, list[Redaction]] = defaultdict(list)
         self._lifted: dict[str, set[str]] = {}  # by item
-        curated, lifts = stored.stored_redactions(workspace), stored.stored_lifts(workspace)
-        names = {*curated, *lifts}
+        kept, lifts = stored.stored_redactions(workspace), stored.stored_lifts(workspace)
+        names = {*kept, *lifts}
         if names:
             names &= stored.passages_of(workspace, item_ids)
         if self._uses_rule:
@@ -214,9 +219,12 @@ class Redactor:
             )
         for name in names:
             passage, lifted = Passage(workspace, name), lifts.get(name, set())
-            found = [passage.relocated(redaction) for redaction in curated.get(name, ())]
-            if self._uses_rule:
-                found += passage.contacts()
+            found = passage.contacts() if self._uses_rule else []
+            found_again = {(contact.id, contact.item) for contact in found}
+            for redaction in kept.get(name, ()):
+                is_wanted = self._uses_rule or not redaction.contact
+                if is_wanted and (redaction.id, redaction.item) not in found_again:
+                    found.append(passage.relocated(redaction))
             standing = [redaction for redaction in found if redaction.id not in lifted]
             self.items.update((item.texts.id, item) for item in passage.redacted_items(standing))
             self._by_source[passage.source] += standing
@@ -262,6 +270,15 @@ class Redactor:
         return load_lexicon(self._workspace.recipe.lexicon, self._workspace.root)
 
 
+def keep_typed_contacts(workspace: Workspace, item_id: str, text: str) -> None:
+    """Stores the contacts that a correction shows. A restore may lose it, and the sound still has them."""
+    has_part_of_one = find_contacts(text) or any(find_numbers(text, 2))
+    if has_part_of_one and workspace.recipe.unit != "comment":
+        for name in stored.passages_of(workspace, [item_id]):
+            contacts = Passage(workspace, name).contacts()
+            stored.add_redactions(workspace, (contact for contact in contacts if contact.item))
+
+
 def silenced_name(name: str, silences: Silences) -> str:
     """The name of a clip's copy that has these silences."""
     return f"{name}-silenced-{digest(silences)[:8]}" if silences else name
@@ -292,8 +309,8 @@ def _contact_id(text: str, contact: Masked) -> str:
 def _covered(redaction: Redaction, text: str, other: Sequence[str], in_other: set[int]) -> set[int]:
     """The tokens of `text` that a redaction covers, given those that it covers in another wording.
 
-    Whatever was typed in the place of a curator's words may be another spelling of them. What was typed in
-    the place of a contact is kept, unless it still has digits.
+    Whatever was typed in the place of a curator's words may be another spelling of them, and so may new words
+    elsewhere. What was typed in the place of a contact is kept, unless it still has digits.
     """
     tokens = tokenize(text)
     keys = [token.key for token in tokens]
@@ -301,7 +318,27 @@ def _covered(redaction: Redaction, text: str, other: Sequence[str], in_other: se
     if redaction.contact:
         numbers = (tokens_between(tokens, start, end) for start, end, _ in find_numbers(text, 2))
         rewritten &= {index for number in numbers for index in number}
+    elif in_other:
+        is_dropped = not rewritten and len(kept) < len(in_other)
+        rewritten |= _said_elsewhere(keys, other, in_other, is_dropped=is_dropped)
     return kept | rewritten | {index for match in find_phrases(keys, redaction.phrases) for index in match}
+
+
+def _said_elsewhere(
+    keys: Sequence[str], other: Sequence[str], in_other: set[int], *, is_dropped: bool
+) -> set[int]:
+    """The new tokens in `keys` that sound like covered ones, or all new tokens if those were dropped."""
+    covered = consonants("".join(other[index] for index in sorted(in_other)))
+    uncovered = {key for index, key in enumerate(other) if index not in in_other}
+    return {
+        index
+        for index, key in enumerate(keys)
+        if key not in uncovered and (is_dropped or _is_part_of(consonants(key), covered))
+    }
+
+
+def _is_part_of(sounds: str, name: str) -> bool:
+    return len(sounds) >= _FEWEST_CONSONANTS and partial_ratio(sounds, name) >= _LEAST_LIKENESS
 
 
 def _reaches(redaction: Redaction, item: ItemTexts) -> bool:

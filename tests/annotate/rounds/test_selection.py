@@ -7,7 +7,7 @@ import pytest
 from tests.annotate.campaigns import Campaign, says
 from tests.models.tiny import FILLER, make_text_encoder
 from toxcurate.annotate.rounds.selection import pick
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.errors import CurateError
 from toxcurate.schemas.flags import DOUBT_FLAGS
 from toxcurate.text.pretrained_classifier import PretrainedClassifier

@@ -22,7 +22,7 @@ from toxcurate.annotate.studio.projects import find_projects
 from toxcurate.annotate.studio.pulling import pull
 from toxcurate.annotate.studio.purging import purge_copies
 from toxcurate.annotate.studio.scripted import annotator_session
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.curate.media.probe import probe
 from toxcurate.workspace.queries.studio import held_copies
 

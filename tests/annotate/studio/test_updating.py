@@ -20,7 +20,7 @@ from toxcurate.annotate.studio.form import Answer, to_annotation
 from toxcurate.annotate.studio.pulling import Pull, pull
 from toxcurate.annotate.studio.revisions import Revision
 from toxcurate.annotate.studio.scripted import annotator_session
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.curate.media.probe import probe
 from toxcurate.text.masking import REDACTED
 

@@ -7,7 +7,7 @@ import toxcurate as tc
 from tests.command import configure
 from tests.datasets.annotated import add_clips, contents, label_clips, make_videos
 from tests.datasets.synthetic import TOXCMM_LABELS, add_videos, sentence, splits_by_id
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.datasets.splitting import split_workspace
 from toxcurate.errors import CurateError
 from toxcurate.schemas.records import Item

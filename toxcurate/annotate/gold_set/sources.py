@@ -13,7 +13,7 @@ from toxcurate.annotate.gold_set.settling import (
 from toxcurate.annotate.questions import questions_of
 from toxcurate.annotate.resolving import resolve_changes
 from toxcurate.annotate.rounds.assignments import random_key
-from toxcurate.curate.items import add_correction
+from toxcurate.curate.corrections import add_correction
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError
 from toxcurate.files import digest

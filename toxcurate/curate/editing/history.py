@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
+from toxcurate.curate.corrections import add_correction
 from toxcurate.curate.editing.changes import Basis, Change, Draft, DraftItem, text_mark
 from toxcurate.curate.editing.span_text import TextNeeded, span_text, tidy, words_of_item
-from toxcurate.curate.items import add_correction, describe
+from toxcurate.curate.items import describe
 from toxcurate.curate.transcripts.overrides import choose_language
 from toxcurate.display import Record
 from toxcurate.errors import CurateError

@@ -105,7 +105,7 @@ def describe_group(frame: pd.DataFrame, members: Indices, links: Mapping[str, Gr
 
 def _name(row: pd.Series, column: str) -> str:
     if column == "copies":
-        return f"speech that {row['source']} shares with another source (see `curate joins`)"
+        return f"a join of {row['source']} with another source (see `curate joins`)"
     if column == "text":
         return f"the text {row['text'][:60]!r}, or one near it"
     return f"the {column} {str(row[column])[:60]!r}"

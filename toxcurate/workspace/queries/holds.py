@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 
 from toxcurate.schemas.records import Item, Span
-from toxcurate.workspace.queries.rows import among, tuples
+from toxcurate.workspace.queries.assignments import SENDABLE
+from toxcurate.workspace.queries.rows import among, first_column, tuples
 from toxcurate.workspace.store import Workspace
 
 _COLUMNS = "id, first_hold, flag, source, item, start, end, pause_before, pause_after"
@@ -120,3 +121,8 @@ def _lift(workspace: Workspace, edit: int, hold_id: str) -> None:
     statement = "INSERT INTO lifted_holds (hold, source) SELECT id, source FROM standing_holds WHERE id = ?"
     workspace.db.execute(statement, (hold_id,))
     workspace.db.execute("INSERT INTO edited_holds VALUES (?, ?, true)", (edit, hold_id))
+
+
+def held_items(workspace: Workspace) -> set[str]:
+    """The current items that a flag keeps from annotators and exports."""
+    return set(first_column(workspace, f"SELECT id FROM items WHERE NOT superseded AND NOT {SENDABLE}"))

@@ -112,14 +112,14 @@ def _stored_passage(workspace: Workspace, table: str) -> str:
 
 
 def stored_redactions(workspace: Workspace) -> dict[str, list[Redaction]]:
-    """The curator's, by passage, whether or not they were lifted since."""
+    """The curator's, and the contacts that corrections showed, by passage. Some may be lifted."""
     query = f"""SELECT {_stored_passage(workspace, "redactions")},
-            id, source, item, start, end, measured, phrases
+            id, source, item, start, end, measured, phrases, contact
         FROM redactions ORDER BY created_at, id"""
     found = defaultdict(list)
-    for passage, *row, measured, phrases in tuples(workspace.db, query):
+    for passage, *row, measured, phrases, contact in tuples(workspace.db, query):
         wordings = tuple(map(tuple, json.loads(phrases)))
-        found[passage].append(Redaction._make((*row, bool(measured), wordings, None)))
+        found[passage].append(Redaction._make((*row, bool(measured), wordings, contact)))
     return dict(found)
 
 
@@ -133,12 +133,12 @@ def stored_lifts(workspace: Workspace) -> dict[str, set[str]]:
 
 
 def add_redactions(workspace: Workspace, redactions: Iterable[Redaction]) -> None:
-    """One whose id is stored already is left as it is."""
+    """One that is stored already is left as it is."""
     with workspace.transaction() as db:
         db.executemany(
-            "INSERT INTO redactions (id, source, item, start, end, measured, phrases) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            ((r.id, r.source, r.item, r.start, r.end, r.measured, json.dumps(r.phrases)) for r in redactions),
+            "INSERT INTO redactions (id, source, item, start, end, measured, phrases, contact) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            ((*fields, json.dumps(phrases), contact) for *fields, phrases, contact in redactions),
         )
 
 

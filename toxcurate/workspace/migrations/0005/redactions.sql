@@ -1,13 +1,16 @@
--- A curator's hold on a few words. What the rule for contacts finds is worked out when needed, and not stored.
+-- A curator's hold on a few words. What the rule for contacts finds is worked out when needed. It is also stored
+-- when a correction shows it, since a restore may lose the correction.
 CREATE TABLE redactions (
-    id TEXT PRIMARY KEY NOT NULL,
+    id TEXT NOT NULL,
     source TEXT NOT NULL,
-    item TEXT NOT NULL, -- the one in which the curator pointed the words out
+    item TEXT NOT NULL, -- the one in which the words were pointed out or found
     start REAL, -- the stretch to silence; NULL for a row that has no times
     end REAL,
     measured INTEGER NOT NULL, -- whether the stretch rests on word times that were measured in the sound
     phrases TEXT NOT NULL, -- JSON: for each wording, its length and a digest too short to give it back
-    created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
+    contact TEXT, -- the mask of a contact that the rule found in a correction; NULL for a curator's redaction
+    created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
+    PRIMARY KEY (id, source, item)
 );
 
 -- `redaction` is the id of a curator's redaction, or a short digest of a contact that the rule found.
