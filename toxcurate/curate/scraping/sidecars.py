@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from toxcurate.curate.scraping import intake
 from toxcurate.curate.scraping.descriptions import Description
-from toxcurate.curate.transcripts.fit import language_of, misfit, spoken_languages
+from toxcurate.curate.transcripts.fit import misfit, spoken_languages
+from toxcurate.curate.transcripts.language_tags import language_of
 from toxcurate.curate.transcripts.subtitles.storing import drop_subtitles, is_stored, store_subtitles
 from toxcurate.curate.transcripts.timed_words import transcript_kind
 from toxcurate.errors import CurateError

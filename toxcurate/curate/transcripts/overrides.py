@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from toxcurate.curate.transcripts.fit import is_language, language_of
+from toxcurate.curate.transcripts.language_tags import is_language, language_of
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.schemas.recipe import language_code
