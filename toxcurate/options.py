@@ -77,7 +77,7 @@ def _read_orders(given: list[str]) -> dict[str, list[str]]:
     return {task: [name.strip() for name in names.split(",")] for task, names in orders.items()}
 
 
-def _read_day(option: str, given: str | date) -> date:
+def read_day(option: str, given: str | date) -> date:
     try:
         year_first = re.fullmatch(r"(\d{4})[-/](\d\d?)[-/](\d\d?)", str(given))
         if year_first:
@@ -145,7 +145,7 @@ class ScrapeOptions(Options):
             self._set("cookies", Path(self.cookies))
         for name in ("after", "before"):
             if day := getattr(self, name):
-                self._set(name, _read_day(name, day))
+                self._set(name, read_day(name, day))
         _check_site(self.site)
         for name in ("limit", "height", "max_comments", "min_duration", "max_duration", "pause"):
             least = 0 if name in ("min_duration", "pause") else 1

@@ -202,7 +202,8 @@ def test_a_round_of_transcripts_takes_the_worst_first_and_is_no_labelling(listen
     assert listening.resolve() == {}
     state = listening.state
     assert (state.unsent, state.labelled, state.unresolved, state.round) == (10, 0, 0, None)
-    assert {person.answered for person in tc.annotate.quality(listening.workspace)} == {0}
+    work = [(person.answered, person.transcripts) for person in tc.annotate.quality(listening.workspace)]
+    assert all(answered == transcripts for answered, transcripts in work) and any(map(sum, work))
     listening.plan(1, work="transcripts")
     assert [row["item"] for row in listening.open()] == ["i0006"]
     listening.answer()

@@ -23,6 +23,7 @@ TEXTS = [
     "彼はばかです",
     "you 'idiot'",
     "bsdk",
+    "nhi re kaminon, darindon",
 ]
 
 
@@ -53,6 +54,8 @@ def comments(tmp_path_factory):
         ("idiot", [10]),
         ("idoit", [10]),
         ("bhosdike", [11]),
+        ("nahi", [12]),
+        ("darind", [12]),
         ("1", []),
         ("off", []),
         ("bewakoof office", []),

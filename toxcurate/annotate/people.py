@@ -1,5 +1,6 @@
 """Who takes part, in which role, and what happens when they leave."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -21,9 +22,12 @@ def enrol(
         enrolled = {}
         for name in map(_checked, names):
             before = known.get(name.casefold()) or Person(name, role or "annotator", "active", scripted)
-            # Someone who was passed over has no phase left, so adding them again can only mean to the team.
-            usual = "annotator" if before.state == "not-chosen" else before.role
-            person = replace(before, role=role or usual, state="active")
+            if before.state == "not-chosen" and role is None:
+                raise CurateError(
+                    f"{before.name} was not chosen in the qualification, and has no work. To put them on "
+                    f"the team, run `curate annotate add {shlex.quote(before.name)} --role annotator`."
+                )
+            person = replace(before, role=role or before.role, state="active")
             if person.role != before.role:
                 withdraw_from(workspace, person.name)
             save_person(workspace, person)

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
 from statistics import fmean, median
 
 from toxcurate.annotate.answers import Judgment, standing_answers
@@ -11,6 +13,8 @@ from toxcurate.annotate.questions import compared_questions
 from toxcurate.annotate.questions.base import Question
 from toxcurate.annotate.votes import Votes, independent_votes
 from toxcurate.display import tabular
+from toxcurate.errors import CurateError
+from toxcurate.options import read_day
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.annotators import everyone, overall_accuracy, phase_scores
@@ -28,7 +32,8 @@ class Quality:
     annotator: str
     role: str
     state: str
-    answered: int
+    answered: int  # pages of every kind
+    transcripts: int  # those of them that were in a transcript round
     open: int
     skipped: int
     bad_clips: int
@@ -62,8 +67,23 @@ def scores(recipe: Recipe, pairs: Iterable[tuple[Judgment, Mapping[str, str] | N
 
 
 @tabular
-def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[Quality]:
-    """`votes` are the workspace's independent ones, for a caller that has read them already."""
+def annotator_quality(
+    workspace: Workspace,
+    votes: Votes | None = None,
+    *,
+    after: date | str | None = None,
+    before: date | str | None = None,
+    out: str | Path | None = None,
+) -> list[Quality]:
+    """A row for each person. `out` also gets their work and hours, as a table to pay them from.
+
+    The days `after` and `before` (UTC, both included) narrow the work and the pace, but not the accuracy.
+    `votes` are the workspace's independent ones, for a caller that has read them already.
+    """
+    first_day = None if after is None else read_day("after", after)
+    last_day = None if before is None else read_day("before", before)
+    if first_day and last_day and first_day > last_day:
+        raise CurateError(f"No day is from {first_day} on and up to {last_day}. Swap --after and --before.")
     recipe = workspace.recipe
     checks: dict[tuple[str, str], list[Judgment]] = defaultdict(list)
     for answer in standing_answers(workspace, ["gold", "repeat"], discarded=True):
@@ -75,7 +95,7 @@ def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[
         if answer.is_vote:
             own = first[answer.annotator]
             own[answer.item] = answer.classes | own.get(answer.item, {})
-    paces = _paces(workspace)
+    paces = _paces(workspace, first_day, last_day)
     gold = {item: entry.classes for item, entry in usable_gold(workspace).items()}
     waiting = open_counts(workspace)
     peers: dict[str, list[float]] = defaultdict(list)
@@ -96,6 +116,7 @@ def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[
                 role=person.role,
                 state=person.state,
                 answered=pace.outcomes["answered"],
+                transcripts=pace.transcripts,
                 open=waiting.get(person.name, 0),
                 skipped=pace.outcomes["skipped"],
                 bad_clips=pace.outcomes["bad-clip"],
@@ -112,23 +133,38 @@ def annotator_quality(workspace: Workspace, votes: Votes | None = None) -> list[
                 concerns=_concerns(on_gold, on_repeats, pace.rushed, recipe.annotation.min_accuracy),
             )
         )
+    if out is not None:
+        _write_work(Path(out), qualities)
     return qualities
+
+
+def _write_work(path: Path, qualities: Iterable[Quality]) -> None:
+    from toxcurate.tables.writing import write_table_to_edit  # Tables are slow to import.
+
+    columns = ["annotator", "role", "answered", "transcripts", "skipped", "bad_clips", "invalid"]
+    rows = [
+        [*(getattr(person, name) for name in columns), round(person.total_seconds / 3600, 3)]
+        for person in qualities
+    ]
+    write_table_to_edit(path, [*columns, "hours"], rows)
 
 
 @dataclass
 class _Pace:
     outcomes: Counter[str] = field(default_factory=Counter)
+    transcripts: int = 0
     total_seconds: float = 0
     seconds: list[float] = field(default_factory=list)  # of each answer that was timed
     rushed: list[bool] = field(default_factory=list)
 
 
-def _paces(workspace: Workspace) -> dict[str, _Pace]:
+def _paces(workspace: Workspace, first_day: date | None, last_day: date | None) -> dict[str, _Pace]:
     lengths = {} if workspace.recipe.modalities == ("text",) else clip_seconds(workspace)
     paces: dict[str, _Pace] = defaultdict(_Pace)
-    for name, item, reason, outcome, seconds in timing_rows(workspace):
+    for name, item, reason, outcome, seconds in timing_rows(workspace, first_day, last_day):
         pace = paces[name]
         pace.outcomes[outcome] += 1
+        pace.transcripts += outcome == "answered" and reason == "transcript"
         pace.total_seconds += seconds or 0
         if outcome == "answered" and seconds is not None:
             pace.seconds.append(seconds)

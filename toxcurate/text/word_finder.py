@@ -18,10 +18,14 @@ from toxcurate.text.sounds_alike import loose_spelling, roman_sounds, sound_key
 
 SAME, SAME_SOUND, NEAR = 0, 1, 2  # how far a word is from the one wanted
 _NEAR_RATIO = 88
+_PLURAL_ENDINGS = ("s", "o", "on", "en", "yon", "yan")
+_SHORTEST_STEM = 4  # letters. A shorter word that is clipped or lengthened is too often another word.
+_INNER_A = re.compile("(?<=[^aeiou])a(?=[^aeiou])")
 
 # The scripts that put spaces between words. `\w` would leave out the vowel signs of Indian ones.
 _WORD_CHARACTERS = "0-9A-Za-z'\u00c0-\u0963\u0966-\u0dff\u1e00-\u1fff\u200c\u200d\u2019"
 _LETTER, _BREAK = f"[{_WORD_CHARACTERS}]", f"[^{_WORD_CHARACTERS}]"
+_WORD = re.compile(rf"(?!['\u2019]){_LETTER}+(?<!['\u2019])")  # without quotation marks around it
 _PUNCTUATION = ".,;:?!\"'()[]{}।॥…“”‘’"
 _SPOKEN = re.compile("[a-z\u0900-\u0d7f]+")
 _CONFUSED = ("kgqcx", "cjsz", "td", "pbfvw", "r", "l", "mn")  # consonants that spellings swap
@@ -58,6 +62,17 @@ class WordFinder:
                 start = match.end(1) - 1 - len(match[1].lstrip(_APOSTROPHES))
                 yield start, start + len(match[1].strip(_APOSTROPHES)), distance
 
+    def find_either(self, text: str, roman: str) -> list[tuple[int, int, int]]:
+        """As `find`, in order, with the words of `text` that only its romanisation `roman` gives away."""
+        found = {(start, end): distance for start, end, distance in self.find(text)}
+        words, romans = ([word.span() for word in _WORD.finditer(spelling)] for spelling in (text, roman))
+        if len(words) == len(romans):
+            written = dict(zip(romans, words, strict=True))
+            for start, end, distance in self.find(roman):
+                if place := written.get((start, end)):
+                    found[place] = min(distance, found.get(place, distance))
+        return sorted((*place, distance) for place, distance in found.items())
+
     def _distance_to(self, written: str) -> int | None:
         word = normalize(written)
         if word in self._forms or not self._is_spoken:
@@ -70,7 +85,15 @@ class WordFinder:
             return SAME_SOUND
         key = sound_key(sounds)
         sounds_near = any(ratio(key, wanted) >= _NEAR_RATIO for wanted in self._keys)
-        return NEAR if sounds_near or _swaps_two_letters(word, self._word) else None
+        is_variant = _swaps_two_letters(word, self._word) or any(_is_form_of(word, f) for f in self._forms)
+        return NEAR if sounds_near or is_variant else None
+
+
+def _is_form_of(word: str, wanted: str) -> bool:
+    """Whether the word is the wanted one in the plural, or clipped as in chat: "nhi" for "nahi"."""
+    if len(wanted) < _SHORTEST_STEM:
+        return False
+    return word == _INNER_A.sub("", wanted) or word in [wanted + ending for ending in _PLURAL_ENDINGS]
 
 
 def _swaps_two_letters(word: str, wanted: str) -> bool:

@@ -35,7 +35,11 @@ class Search:
         if not self._words or len(query) > MAX_QUERY_CHARACTERS:
             raise CurateError(f"Give some words to look for, of at most {MAX_QUERY_CHARACTERS:,} characters.")
         self._lexicon = load_lexicon(workspace.recipe.lexicon, workspace.root)
-        self.finders = [WordFinder(word, self._lexicon, self._romanized(word)) for word in self._words]
+        self.finders = [self.finder(word) for word in self._words]
+
+    def finder(self, words: str) -> WordFinder:
+        """Several words are found only together, and as they are written."""
+        return WordFinder(words, self._lexicon, self._romanized(words))
 
     def _romanized(self, word: str) -> str:
         if not WORD.search(word):

@@ -1,3 +1,5 @@
+import pytest
+
 import toxcurate as tc
 from tests.annotate.campaigns import Campaign, contrary, truth
 from toxcurate.annotate.gold_set.qualification import purge_feedback, standings
@@ -36,6 +38,12 @@ def test_three_phases_of_50_then_the_best_three_start_on_the_first_round(workspa
     ]
     assert step.new_items == 40
     assert not seen & {row["item"] for row in campaign.open(reason="gold")}
+
+    with pytest.raises(tc.CurateError, match="annotate add a --role annotator"):
+        enrol(workspace, ["a"])
+    assert active(workspace, "annotator") == ["b", "c", "e"]
+    enrol(workspace, ["a"], "annotator")
+    assert "a" in active(workspace, "annotator")
 
 
 def test_feedback_waits_for_everyone_and_shows_mistakes_with_their_rationale(workspace):

@@ -131,6 +131,32 @@ def test_spans_are_dragged_split_and_merged_and_dropping_a_label_is_confirmed(vi
     expect(rows(page).locator(".chip[title=toxicity]")).to_have_count(2)
 
 
+def test_each_place_that_a_search_finds_is_offered_and_only_exact_ones_are_ticked(visit, served, workspace):
+    first, second = column(workspace, "id")[:2]
+    add_correction(workspace, first, "I'll be ill, very ill", "curator")
+    add_correction(workspace, second, "School, स्कूल or skool", "curator")
+    page = visit(f"{served.url}#search=ill")
+    expect(page.locator(".word.wanted")).to_have_count(3)
+    page.keyboard.press("w")
+    page.get_by_label("Should be").fill("sick")
+    boxes = page.locator(".preview input")
+    expect(boxes).to_have_count(3)
+    assert [box.is_checked() for box in boxes.all()] == [False, True, True]
+    boxes.last.uncheck()
+    page.get_by_role("button", name="Mend 1 item").click()
+    expect(page.locator("textarea")).to_have_value("I'll be sick, very ill")
+
+    page.keyboard.press("w")
+    page.get_by_label("Heard as").fill("school")
+    page.get_by_label("Should be").fill("college")
+    expect(page.locator("del")).to_have_text(["School", "स्कूल"])
+    boxes.last.check()
+    page.get_by_role("button", name="Mend 1 item").click()
+    page.goto(f"{served.url}#search=college")
+    expect(page.locator(".word.wanted")).to_have_count(2)
+    assert column(workspace, "text")[1] == "College, college or skool"
+
+
 def test_a_word_is_mended_everywhere_and_typing_outlives_another_commands_write(visit, served, workspace):
     page = visit(f"{served.url}#search=ofis")
     expect(page.locator(".word.wanted")).to_have_text(["ofis", "Ofis"])

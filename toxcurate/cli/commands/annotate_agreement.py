@@ -163,14 +163,22 @@ def resolve(
 
 
 @app.command()
-def quality() -> None:
-    """Each person's accuracy on hidden gold, consistency, pace, and any concerns.
+def quality(
+    after: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="Only work from this day on.")] = None,
+    before: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="Only work up to this day.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each person's work and hours: .csv or .xlsx.")
+    ] = None,
+) -> None:
+    """Each person's work, pace, accuracy on hidden gold, consistency, and any concerns.
 
-    Example: curate annotate quality
+    Example: curate annotate quality --after 2026-03-01 --before 2026-03-31 --out march.csv
     """
     columns = ["annotator", "state", "answered", "open", "gold_accuracy", "self_consistency"]
     columns += ["peer_agreement", "median_seconds", "concerns"]
-    print_rows(tc.annotate.quality(open_workspace()), columns)
+    print_rows(tc.annotate.quality(open_workspace(), after=after, before=before, out=out), columns)
+    if out:
+        print_notes(f"Wrote {out}.")
 
 
 @app.command()

@@ -122,7 +122,7 @@ def _pieces(item: Item, words: Sequence[Word], lexicon: Lexicon, finders: list[W
         marks = {
             "doubtful": is_doubted(word.flags),
             "suspected": lexicon.suspected(text, word.sounds_like),
-            "wanted": any(any(finder.find(f"{text} {roman}")) for finder in finders),
+            "wanted": any(finder.find_either(text, roman) for finder in finders),
         }
         start = max(position, item.text.find(text, position))
         pieces.append(

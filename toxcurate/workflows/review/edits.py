@@ -1,5 +1,6 @@
 """The page's edits, which go the way of a table's. The page may be out of date, so each says what it saw."""
 
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
@@ -7,9 +8,6 @@ from toxcurate.curate.editing.changes import Basis, Change, Draft, OutdatedChang
 from toxcurate.curate.editing.history import EditSummary, last_edit, set_language, store, take_back
 from toxcurate.curate.editing.span_text import TextNeeded, tidy
 from toxcurate.errors import CurateError
-from toxcurate.text.lexicon import load_lexicon
-from toxcurate.text.normalize import normalize
-from toxcurate.text.word_finder import WordFinder
 from toxcurate.workflows.editing import run_edit
 from toxcurate.workflows.searching import Search
 from toxcurate.workspace import Workspace
@@ -83,24 +81,26 @@ def undo(workspace: Workspace, edit: int, yes: bool = False) -> str:
 
 
 def replacements(workspace: Workspace, word: str, by: str) -> dict[str, Any]:
-    """How each text would read with the word replaced. Those that only hold a near spelling come last."""
+    """Each place where a search finds the word, and what would take its place. Exact spellings come first."""
     word, by = tidy(word), tidy(by)
-    positions = Search(workspace, word).positions()
-    finder = WordFinder(word, load_lexicon(workspace.recipe.lexicon, workspace.root))
-    rows = []
-    for item in read_items(workspace, positions):
-        text = item["text"]
-        found = [(start, end) for start, end, _ in finder.find(text)]
-        exact = [(start, end) for start, end in found if normalize(text[start:end]) == normalize(word)]
-        parts, position = [], 0  # each is what stays, what goes and what comes
-        for start, end in exact or found:
+    search, rows = Search(workspace, word), []
+    finder = search.finder(word)
+    for item in read_items(workspace, search.positions()):
+        text, places, position = item["text"], [], 0
+        for start, end, _ in finder.find_either(text, item["roman"]):
             old = text[start:end]
-            opens_sentence = old.istitle() and not word.istitle()
-            parts.append((text[position:start], old, by[:1].upper() + by[1:] if opens_sentence else by))
-            position = end
-        if any(old != new for _, old, new in parts):
-            rows.append(
-                {"id": item["id"], "exact": bool(exact), "parts": [*parts, (text[position:], "", "")]}
-            )
-    rows.sort(key=lambda row: not row["exact"])
+            opens_sentence = old[:1].isupper() and not old[1:].isupper() and not word[:1].isupper()
+            new = by[:1].upper() + by[1:] if opens_sentence else by
+            if old != new and start >= position:
+                exact = _spelling(old) == _spelling(word)
+                places.append({"before": text[position:start], "old": old, "new": new, "exact": exact})
+                position = end
+        if places:
+            rows.append({"id": item["id"], "text": text, "places": places, "rest": text[position:]})
+    rows.sort(key=lambda row: not any(place["exact"] for place in row["places"]))
     return {"count": len(rows), "rows": rows[:REPLACEMENTS_SHOWN]}
+
+
+def _spelling(word: str) -> str:
+    """Without its case. An apostrophe counts, since "I'll" is not "ill"."""
+    return unicodedata.normalize("NFC", word).casefold().replace("\u2019", "'")

@@ -45,7 +45,7 @@ def split_sizes(workspace: Workspace) -> dict[str, int]:
 def answers_by_day(workspace: Workspace) -> dict[str, int]:
     """The standing answers of annotators, by ISO date (UTC)."""
     query = """SELECT date(submitted_at) AS day, count(*) FROM latest_judgments
-        WHERE outcome = 'answered' AND reason NOT IN ('imported', 'transcript') AND day IS NOT NULL
+        WHERE outcome = 'answered' AND reason != 'imported' AND day IS NOT NULL
         GROUP BY 1"""
     return dict(tuples(workspace.db, query))
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from itertools import chain
 from typing import Any
 
@@ -89,11 +90,18 @@ def independent_vote_rows(workspace: Workspace, rounds: Iterable[int] | None) ->
     return tuples(workspace.db, query)
 
 
-def timing_rows(workspace: Workspace) -> sqlite3.Cursor:
-    """Annotator, item, reason, outcome and the seconds taken, of each judgment that stands on a label."""
-    query = """SELECT annotator, item, reason, outcome, seconds FROM latest_judgments
-        WHERE outcome != 'withdrawn' AND reason != 'transcript'"""
-    return tuples(workspace.db, query)
+def timing_rows(workspace: Workspace, first_day: date | None, last_day: date | None) -> sqlite3.Cursor:
+    """Annotator, item, reason, outcome and the seconds taken, of each page that was done on these days (UTC).
+
+    A page counts on the day of its first answer, so that a later change does not count it in a second period.
+    """
+    query = """SELECT annotator, item, reason, outcome, seconds FROM latest_judgments AS latest
+        WHERE outcome != 'withdrawn'"""
+    if not (first_day or last_day):
+        return tuples(workspace.db, query)
+    day = "(SELECT date(min(submitted_at)) FROM judgments WHERE assignment = latest.assignment)"
+    days = [str(first_day or date.min), str(last_day or date.max)]
+    return tuples(workspace.db, f"{query} AND {day} BETWEEN ? AND ?", days)
 
 
 def clip_seconds(workspace: Workspace) -> dict[str, float]:

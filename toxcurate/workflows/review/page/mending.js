@@ -7,7 +7,8 @@ import { correctMany } from "./edits.js";
 
 const TYPING_MILLISECONDS = 200;
 
-const textOf = (row, side) => row.parts.map((part) => part[0] + part[side]).join("");
+const mended = (row) =>
+  row.places.map((place) => place.before + (place.ticked ? place.new : place.old)).join("") + row.rest;
 
 export async function mendWord(word = "") {
   const [wrong, right] = [field("Heard as", { value: word }), field("Should be", { autofocus: Boolean(word) })];
@@ -16,15 +17,22 @@ export async function mendWord(word = "") {
   let rows = [];
   let timer;
 
-  const chosen = () => rows.filter((_, place) => list.children[place].querySelector("input").checked);
+  const chosen = () => rows.filter((row) => row.places.some((place) => place.ticked));
   const count = () => Object.assign(agree, {
     textContent: `Mend ${counted(chosen().length, "item")}`, disabled: !chosen().length,
   });
-  const line = (row) => h("li", {}, h("label", {},
-    h("input", { type: "checkbox", checked: row.exact, onchange: count }),
-    h("span.said", { dir: "auto" }, row.parts.map(([kept, old, mended]) =>
-      [kept, old && h("del", {}, old), mended && h("ins", {}, mended)])),
-    !row.exact && h("span.chip", {}, "near")));
+  const choice = (place) => {
+    const tick = (event) => {
+      place.ticked = event.target.checked;
+      count();
+    };
+    place.ticked = place.exact;
+    return h("label", {},
+      h("input", { type: "checkbox", checked: place.exact, onchange: tick }),
+      h("del", {}, place.old), h("ins", {}, place.new));
+  };
+  const line = (row) =>
+    h("li.said", { dir: "auto" }, row.places.map((place) => [place.before, choice(place)]), row.rest);
   const show = (found, message) => {
     rows = found;
     note.textContent = message;
@@ -38,7 +46,8 @@ export async function mendWord(word = "") {
       .catch((error) => ({ rows: [], error }));
     if (mine !== timer) return;
     const rest = reply.count > reply.rows.length ? ` The first ${number(reply.rows.length)} are shown.` : "";
-    const found = `${counted(reply.count ?? 0, "item")} with this word or a near spelling.${rest}`;
+    const found = `${counted(reply.count ?? 0, "item")} with this word or a near spelling.${rest}`
+      + " Only exact spellings start ticked.";
     show(reply.rows, reply.error?.message ?? found);
   }
 
@@ -52,6 +61,6 @@ export async function mendWord(word = "") {
   show([], "");
   if (!(await ask("Mend a word everywhere", [h("div.pair", {}, wrong, right), note, list], agree))) return;
   await correctMany(
-    chosen().map((row) => ({ items: [row.id], text: textOf(row, 2) })),
-    Object.fromEntries(chosen().map((row) => [row.id, textOf(row, 1)])));
+    chosen().map((row) => ({ items: [row.id], text: mended(row) })),
+    Object.fromEntries(chosen().map((row) => [row.id, row.text])));
 }
