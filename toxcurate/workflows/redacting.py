@@ -14,6 +14,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import redactions as stored
 from toxcurate.workspace.queries.items import get_items
 from toxcurate.workspace.queries.redactions import ItemTexts, Redaction
+from toxcurate.workspace.queries.rows import snapshot
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def redact(
         ids = stored.current_item_ids(workspace)
         redacted = Redactor(workspace, ids).items
         return [row for id in ids if id in redacted for row in _listed(workspace, redacted[id])]
-    with workspace.transaction():
+    with workspace.transaction() if phrase or lift else snapshot(workspace):
         if not (found := get_items(workspace, [item])):
             raise CurateError(f"There is no item {item!r}. `curate search WORDS` gives the ids of items.")
         if lift:

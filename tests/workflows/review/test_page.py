@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import toxcurate as tc
 from toxcurate.curate.corrections import add_correction
+from toxcurate.curate.editing.changes import Change
+from toxcurate.workflows.review import edits
 
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
@@ -183,6 +185,87 @@ def test_a_word_is_mended_everywhere_and_typing_outlives_another_commands_write(
     expect(page.locator("#unsaved")).to_be_empty()
     served.close()
     expect(page.locator("#offline")).to_contain_text("does not answer")
+
+
+def test_undo_names_an_edit_from_elsewhere_and_asks_first(visit, served, workspace):
+    address = f"{served.url}#search=ghar"
+    mine, other = visit(address), visit(address)
+    other.locator("textarea").fill("Theirs, at the ghar.")
+    other.keyboard.press("Enter")
+    expect(mine.locator("#undo")).to_be_enabled()
+    for button, text in (("Cancel", "Theirs, at the ghar."), ("Take it back", "Yeh ofis nahi, ghar hai.")):
+        mine.keyboard.press("z")
+        expect(mine.locator("dialog")).to_contain_text(re.compile("1 text corrected.*Theirs, at the ghar"))
+        mine.get_by_role("button", name=button).click()
+        expect(mine.locator("textarea")).to_have_value(text)
+        assert column(workspace, "text")[2] == text
+
+
+def test_letters_are_no_commands_after_the_item_is_redrawn_under_the_cursor(visit, served, workspace):
+    third = list(tc.list_items(workspace))[2]
+    page = visit(f"{served.url}#source={third['source']}&item={third['id']}")
+    page.locator("textarea").click()
+    edits.edit(workspace, [Change([third["id"]], end=8.0)])
+    expect(page.locator("#toast")).to_contain_text("changed while you were typing")
+    before = column(workspace, "id")
+    page.keyboard.type("m nz\n")
+    page.keyboard.press("Escape")
+    page.keyboard.press("f")
+    page.get_by_role("dialog").get_by_role("button", name="Flag").click()
+    # Edits are sent in turn, so any that the letters had made would be stored by now.
+    expect(rows(page).nth(2)).to_contain_text("do not publish")
+    assert column(workspace, "id") == before
+
+
+@pytest.mark.parametrize("view", ["queue=held", "source={source}&item={id}"])
+def test_a_key_just_after_a_clip_ends_does_not_act_on_the_next(visit, served, workspace, view):
+    items = list(tc.list_items(workspace))
+    edits.edit(workspace, [Change([items[2]["id"]], flags=("off_topic",))])
+    page = visit(f"{served.url}#{view.format(**items[2])}")
+    heading = page.locator(".heading code")
+    first = heading.inner_text()
+    page.locator(".heading").evaluate(
+        """heading => new MutationObserver((_, observer) => {
+            if (heading.textContent.includes("%s")) return;
+            observer.disconnect();
+            const key = { key: "u", code: "KeyU", bubbles: true };
+            document.body.dispatchEvent(new KeyboardEvent("keydown", key));
+        }).observe(heading, { childList: true })""".replace("%s", first)
+    )
+    page.keyboard.press("Space")
+    expect(page.locator("#toast")).to_contain_text("Nothing was changed")
+    expect(heading).to_have_text(first)
+    page.keyboard.press("u")
+    expect(page.locator("#toast")).to_contain_text("1 item reflagged")
+    held = {item["id"] for item in tc.list_items(workspace) if "off_topic" in item["flags"]}
+    assert held == {items[2]["id"], items[3]["id"]} - {first}
+
+
+def test_back_from_a_source_returns_to_the_same_sample_and_item(visit, served):
+    page = visit(f"{served.url}#queue=sample")
+    page.get_by_role("button", name="Play on").click()
+    rows(page).last.locator("time").click()
+    sample = [row.get_attribute("data-id") for row in rows(page).all()]
+    expect(page.locator(".heading code")).to_have_text(sample[-1])
+    page.get_by_role("button", name="Open in source").click()
+    expect(rows(page)).to_have_count(4)
+    page.go_back()
+    expect(rows(page)).to_have_count(len(sample))
+    expect(page.locator(".heading code")).to_have_text(sample[-1])
+    assert [row.get_attribute("data-id") for row in rows(page).all()] == sample
+
+
+def test_words_are_redacted_and_lifted(visit, served, workspace):
+    page = visit(f"{served.url}#search=ghar")
+    page.get_by_role("button", name="Redact").click()
+    page.get_by_label("Words, as the text").fill("ghar hai")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("“ghar hai” is redacted")
+    assert [found.words for found in tc.redact(workspace)] == ["ghar hai"]
+    page.keyboard.press("d")
+    page.get_by_role("button", name="Lift").click()
+    expect(page.locator("#toast")).to_contain_text("no longer redacted")
+    assert tc.redact(workspace) == []
 
 
 def test_on_a_phone_a_queue_plays_item_after_item_and_an_item_is_released(visit, served, workspace):

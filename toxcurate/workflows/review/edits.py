@@ -2,13 +2,14 @@
 
 import unicodedata
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 from toxcurate.curate.editing.changes import Basis, Change, Draft, OutdatedChange, parse_flags, text_mark
 from toxcurate.curate.editing.history import EditSummary, last_edit, set_language, store, take_back
 from toxcurate.curate.editing.span_text import TextNeeded, tidy
 from toxcurate.errors import CurateError
 from toxcurate.workflows.editing import run_edit
+from toxcurate.workflows.redacting import redact
 from toxcurate.workflows.searching import Search
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.edits import superseded_ids
@@ -17,6 +18,11 @@ from toxcurate.workspace.queries.listings import read_items
 from toxcurate.workspace.queries.source_names import find_source
 
 REPLACEMENTS_SHOWN = 2000
+
+
+class Done(TypedDict):
+    changes: str  # in words
+    edit: int  # by which the page knows its own edits from those of others; 0 if there is none to undo
 
 
 class TextsNeeded(CurateError):
@@ -33,8 +39,8 @@ def edit(
     seen: dict[str, str] | None = None,
     seen_holds: list[str] | None = None,
     yes: bool = False,
-) -> str:
-    """Returns what was done, in words.
+) -> Done:
+    """Stores the changes as one edit.
 
     `seen` has, by item, the text that the page showed, and `seen_holds` the marks of the holds it showed.
     """
@@ -44,7 +50,10 @@ def edit(
         flags = None if change.flags is None else parse_flags(" ".join(change.flags))
         return replace(change, flags=flags, basis=Basis(frozenset(texts), holds=frozenset(seen_holds or ())))
 
+    edit_id = 0
+
     def store_changes(*, yes: bool) -> EditSummary:
+        nonlocal edit_id
         named = {item for change in changes for item in change.items}
         stored = {item.id: item for item in get_items(workspace, named)}
         if named - (stored.keys() - superseded_ids(workspace)):
@@ -58,16 +67,20 @@ def edit(
                 raise CurateError(f"That cannot be done: {problem}.")
         if draft.problems:
             raise TextsNeeded(list(draft.problems))
-        return store(workspace, draft, yes=yes)[0]
+        summary, edit_id = store(workspace, draft, yes=yes)
+        return summary
 
-    return run_edit(workspace, store_changes, yes=yes).changes
-
-
-def language(workspace: Workspace, source: str, code: str) -> str:
-    return set_language(workspace, find_source(workspace, source), code).changes
+    summary = run_edit(workspace, store_changes, yes=yes)
+    return Done(changes=summary.changes, edit=edit_id)
 
 
-def undo(workspace: Workspace, edit: int, yes: bool = False) -> str:
+def language(workspace: Workspace, source: str, code: str) -> Done:
+    summary = set_language(workspace, find_source(workspace, source), code)
+    last = last_edit(workspace)
+    return Done(changes=summary.changes, edit=last[0] if last and last[1] == summary else 0)
+
+
+def undo(workspace: Workspace, edit: int, yes: bool = False) -> Done:
     """`edit` is the one that the page took for the last."""
 
     def take_back_last(*, yes: bool) -> EditSummary:
@@ -77,7 +90,18 @@ def undo(workspace: Workspace, edit: int, yes: bool = False) -> str:
             )
         return take_back(workspace, yes=yes)
 
-    return run_edit(workspace, take_back_last, yes=yes, is_undo=True).changes
+    return Done(changes=run_edit(workspace, take_back_last, yes=yes, is_undo=True).changes, edit=0)
+
+
+def redactions(workspace: Workspace, item: str) -> list[dict[str, str]]:
+    return [{"words": found.words, "by": found.by} for found in redact(workspace, item)]
+
+
+def redact_words(workspace: Workspace, item: str, words: str, lift: bool = False) -> Done:
+    if not words.strip():  # A lift without words would lift all of the item's.
+        raise CurateError("Type the words.")
+    redact(workspace, item, words, lift=lift)
+    return Done(changes=f"“{words}” is {'no longer ' * lift}redacted", edit=0)
 
 
 def replacements(workspace: Workspace, word: str, by: str) -> dict[str, Any]:

@@ -16,6 +16,8 @@ from toxcurate.workflows.review.queues import QUEUES
 from toxcurate.workflows.searching import Search
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import review as queries
+from toxcurate.workspace.queries.edits import touched_by
+from toxcurate.workspace.queries.items import get_items
 from toxcurate.workspace.queries.stage_runs import progress_of
 
 ITEMS_PER_PAGE = 500
@@ -30,8 +32,14 @@ def overview(workspace: Workspace) -> dict[str, Any]:
             {"name": name, "title": queue.title, "about": queue.about} for name, queue in QUEUES.items()
         ],
         "of_interest": list(dict.fromkeys(t.title_of(name) for t in recipe.tasks for name in t.of_interest)),
-        "undo": last and {"edit": last[0], "changes": last[1].changes},
+        "undo": last
+        and {"edit": last[0], "changes": last[1].changes, "text": _first_text(workspace, last[0])},
     }
+
+
+def _first_text(workspace: Workspace, edit: int) -> str:
+    """What one of the items that the edit touched says now, by which a curator can tell which edit it is."""
+    return "".join(item.text for item in get_items(workspace, touched_by(workspace, edit)[:1]))
 
 
 def item_list(

@@ -31,6 +31,7 @@ _READS: dict[str, Callable[..., Any]] = {
     "/api/list": lists.item_list,
     "/api/cards": cards.cards,
     "/api/replacements": edits.replacements,
+    "/api/redactions": edits.redactions,
     "/media/sound": media.sound,
     "/media/picture": media.picture,
     "/media/peaks": media.peaks,
@@ -38,6 +39,7 @@ _READS: dict[str, Callable[..., Any]] = {
 _WRITES: dict[str, Callable[..., Any]] = {
     "/api/edit": edits.edit,
     "/api/language": edits.language,
+    "/api/redact": edits.redact_words,
     "/api/undo": edits.undo,
 }
 

@@ -1,7 +1,8 @@
 // What can be done while listening. One list makes the keys, the buttons and the help.
 
+import { toast } from "./dialogs.js";
 import { link } from "./dom.js";
-import { addFlag, removeFlags, setLanguage } from "./edits.js";
+import { addFlag, redactWords, removeFlags, setLanguage } from "./edits.js";
 import { mendWord } from "./mending.js";
 import { addItem, mergeWithNext, moveEdge, split } from "./spans.js";
 
@@ -10,7 +11,13 @@ const SPEEDS = [1, 1.25, 1.5, 2, 0.5, 0.75];
 /** Each has `keys`, a `label` and `run`. With a `place` and a `button`'s text, it is shown while it `applies`. */
 export function commandsOf(view) {
   const commands = [...playing(view), ...onItem(view), ...(view.isTimeline ? onSpans(view) : []), ...onView(view)];
-  return commands.map((command) => ({ ...command, run: () => (command.applies?.() ?? true) && command.run() }));
+  const run = (command) => {
+    if (command.place === "item" && view.goBackIfUnheard()) {
+      return toast("Nothing was changed, since the next item had just begun. This is the one before it.", "failed");
+    }
+    return (command.applies?.() ?? true) && command.run();
+  };
+  return commands.map((command) => ({ ...command, run: () => run(command) }));
 }
 
 function playing(view) {
@@ -52,16 +59,23 @@ function onItem(view) {
   });
   return [
     {
-      keys: ["Enter", "e"], label: "Correct the text. Enter saves, and Escape does not",
+      keys: ["Enter", "e"], label: "Correct the text. Enter saves, and Escape does not", place: "item",
       applies, run: () => view.inspector.edit(),
     },
     { keys: ["f"], label: "Flag", button: "Flag", place: "item", applies, run: () => addFlag(cards, card()) },
+    {
+      keys: ["d"], label: "Redact words, or lift a redaction", button: "Redact", place: "item",
+      applies, run: () => redactWords(card(), view.pickedWords()),
+    },
     { keys: ["u"], label: "Release", button: "Release", ...clears("holds") },
     { keys: ["v"], label: "Vouch for the text, clearing its doubts", button: "Text is right", ...clears("doubts") },
     {
       keys: ["o"], label: "Open the item in its source", button: "Open in source", place: "item",
       applies: () => card() && !view.source,
-      run: () => (location.hash = link({ source: card().source, item: card().id })),
+      run: () => {
+        view.notePlace();
+        location.hash = link({ source: card().source, item: card().id });
+      },
     },
   ];
 }
@@ -83,7 +97,7 @@ function onView(view) {
   return [
     {
       keys: ["w"], label: "Mend a word everywhere", button: "Mend a word", place: "view",
-      run: () => mendWord(view.wordToMend()),
+      run: () => mendWord(view.pickedWords()),
     },
     {
       keys: ["l"], label: "Set the source's language", button: "Language", place: "view",

@@ -12,7 +12,7 @@ export class Controls {
   #buttons = new Map();
 
   show(commands) {
-    for (const command of commands.filter(({ place }) => place)) {
+    for (const command of commands.filter(({ button }) => button)) {
       const title = `${command.label} (${command.keys[0].replace("Arrow", "")})`;
       const button = h(`button.${command.style ?? ""}`, { title, onclick: command.run });
       this.#buttons.set(command, button);

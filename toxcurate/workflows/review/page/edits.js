@@ -1,6 +1,6 @@
 // The edits. They are sent one at a time, so that each starts from what the one before it left.
 
-import { checkForChanges, post } from "./api.js";
+import { checkForChanges, get, post } from "./api.js";
 import { ask, field, report, toast } from "./dialogs.js";
 import { clock, fill, h, link } from "./dom.js";
 
@@ -17,6 +17,7 @@ export function listUnsaved() {
     h("p", {}, "Not saved: ", h("a", { dir: "auto", href: link({ source, item }) }, text || "an empty text"))));
 }
 
+const ownEdits = new Set(); // the ids of those made in this tab
 let pending = Promise.resolve();
 
 /** Resolves, once the page shows the outcome, to whether `work` stored anything. */
@@ -33,7 +34,9 @@ function inTurn(work) {
 /** Posts the edit, and again with whatever the server needs from the curator. Null if they cancel. */
 async function send(name, body, textsToOffer) {
   try {
-    return `${name === "undo" ? "Took back the last edit" : "Saved"}: ${await post(name, body)}.`;
+    const { changes, edit } = await post(name, body);
+    ownEdits.add(edit);
+    return `${name === "undo" ? "Took back the last edit" : "Saved"}: ${changes}.`;
   } catch (error) {
     if (error.needs === "yes") {
       const note = name === "edit" && h("p", {}, "Undo brings them back.");
@@ -119,6 +122,29 @@ export async function setLanguage(source) {
   await inTurn(() => send("language", { source: source.id, code: code.control.value }));
 }
 
-/** `lastEdit` is asked when this one's turn comes. */
-export const undo = (lastEdit) =>
-  inTurn(async () => (lastEdit() ? send("undo", { edit: lastEdit().edit }) : toast("There is nothing to undo.")));
+export async function redactWords(card, picked = "") {
+  const words = field("Words, as the text has them", { required: true, value: picked, autofocus: true });
+  const lift = (event, found) => {
+    event.target.closest("dialog").close();
+    return inTurn(() => send("redact", { item: card.id, words: found.words.split(" ... ")[0], lift: true }));
+  };
+  const row = (found) => h("p.other", {},
+    h("span", {}, h("small", {}, `Redacted by the ${found.by}`), " ", h("bdi", {}, found.words)),
+    found.words && h("button", { type: "button", onclick: (event) => lift(event, found) }, "Lift"));
+  const note = h("p", {}, "Annotators and exports get a mask for these words, and silence where they are said.");
+  const standing = (await get("redactions", { item: card.id })).map(row);
+  if (!(await ask("Redact words", [h("p.said", { dir: "auto" }, card.text), words, note, standing], "Redact"))) return;
+  await inTurn(() => send("redact", { item: card.id, words: words.control.value }));
+}
+
+/** `lastEdit` is asked when this one's turn comes. An edit from elsewhere is named before it is taken back. */
+export const undo = (lastEdit) => inTurn(async () => {
+  const last = lastEdit();
+  if (!last) return toast("There is nothing to undo.");
+  const about = [
+    h("p", {}, `The last edit was made elsewhere, or before this page was loaded: ${last.changes}.`),
+    last.text && h("p.said", { dir: "auto" }, last.text),
+  ];
+  const agreed = ownEdits.has(last.edit) || (await ask("Take back this edit?", about, "Take it back"));
+  return agreed ? send("undo", { edit: last.edit }) : null;
+});

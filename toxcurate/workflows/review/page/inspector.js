@@ -49,7 +49,10 @@ export class Inspector {
   }
 
   show(card) {
-    if (card?.id !== this.#card?.id) this.#box.blur();
+    if (card?.id !== this.#card?.id && this.isEditing) {
+      this.#box.blur();
+      dispatchEvent(new Event("interrupted"));
+    }
     this.#card = card;
     this.element.hidden = !card;
     if (!card) return;

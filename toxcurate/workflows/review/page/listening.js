@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { Cards } from "./cards.js";
 import { commandsOf } from "./commands.js";
 import { Controls } from "./controls.js";
-import { clamp, counted, fill, h, pager } from "./dom.js";
+import { clamp, counted, fill, h, link, pager } from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { Player, sameReel } from "./player.js";
 import { moveEdge } from "./spans.js";
@@ -12,6 +12,7 @@ import { Transcript } from "./transcript.js";
 import { Waveform } from "./waveform.js";
 
 const ITEMS_AHEAD = 2;
+const HEARD_SECONDS = 1.5; // until an item has played this long, a key may have been meant for the one before it
 const SEEK_SLACK_SECONDS = 0.001; // a seek can land just before the time asked for
 
 export class Listening {
@@ -21,8 +22,10 @@ export class Listening {
   source = null;
   playsOn = true; // from one item into the next
   #stopsAfterItem = false; // this once
+  #playedOnFrom = null; // the id of the item from which the sound ran on into the selected one
   #pickedWord = "";
   #requests = 0;
+  #seed = Math.floor(Math.random() * 1e9); // of a random sample
   #leaving = new AbortController();
   #title = h("div.title");
   #controls = new Controls();
@@ -65,8 +68,7 @@ export class Listening {
     this.cards.expire();
     // A queue or a search keeps its items while they are worked through, though they may no longer belong.
     if (this.parameters.source || !this.commands) {
-      const seed = Math.floor(Math.random() * 1e9);
-      const list = await get("list", { seed, ...this.parameters });
+      const list = await get("list", { seed: this.#seed, ...this.parameters });
       if (request !== this.#requests && this.commands) return;
       if (!this.#leaving.signal.aborted) this.#showList(list);
     }
@@ -81,12 +83,31 @@ export class Listening {
     this.transcript.close();
   }
 
-  wordToMend() {
+  /** Puts the sample and the selected item into the address, so that Back returns to them. */
+  notePlace() {
+    history.replaceState(null, "", link({ seed: this.#seed, ...this.parameters, item: this.selected.id }));
+  }
+
+  pickedWords() {
     const word = getSelection().toString() || this.#pickedWord || this.parameters.search;
     return word?.replace(/^[\p{P}\s]+|[\p{P}\s]+$/gu, "");
   }
 
+  /** If the sound has only just run on into this item, pauses on the one before it, and returns true. */
+  goBackIfUnheard() {
+    const before = this.entries.find(({ id }) => id === this.#playedOnFrom);
+    if (!before) return false;
+    const { start, end } = this.selected;
+    const played = this.player.time + this.#origin - (start ?? 0);
+    if (played >= Math.min(HEARD_SECONDS, end ? (end - start) / 2 : Infinity)) return false;
+    this.player.pause();
+    this.#select(before);
+    if (this.isTimeline) this.player.seek(before.start);
+    return true;
+  }
+
   seek(time) {
+    this.#playedOnFrom = null;
     this.player.seek(time);
     this.#selectAt(time);
   }
@@ -100,6 +121,7 @@ export class Listening {
   /** From its start, or from a time in its source. `alone` stops it at its end, whatever `playsOn` says. */
   async play(entry, { from, alone = !this.playsOn } = {}) {
     this.#select(entry);
+    this.#playedOnFrom = null;
     this.#stopsAfterItem = alone;
     if (!this.isTimeline) {
       const card = await this.cards.load(entry.id);
@@ -160,7 +182,7 @@ export class Listening {
   }
 
   #select(entry, { scrolls = true } = {}) {
-    if (entry?.id !== this.selected?.id) this.#pickedWord = "";
+    if (entry?.id !== this.selected?.id) [this.#pickedWord, this.#playedOnFrom] = ["", null];
     this.selected = entry;
     this.transcript.select(entry?.id, scrolls);
     this.waveform.update({ selected: entry });
@@ -209,12 +231,19 @@ export class Listening {
   }
 
   #ended() {
-    if (!this.isTimeline && !this.#stopsAfterItem) this.step(1);
+    if (!this.isTimeline && !this.#stopsAfterItem) this.#playOn(() => this.step(1));
+  }
+
+  /** `advance` may select another item, which the curator has not asked for. */
+  #playOn(advance) {
+    const before = this.selected;
+    advance();
+    if (this.selected !== before) this.#playedOnFrom = before?.id;
   }
 
   #tick() {
     const { time, seconds, isPlaying } = this.player;
-    if (isPlaying && !this.inspector.isEditing) this.#selectAt(time);
+    if (isPlaying && !this.inspector.isEditing) this.#playOn(() => this.#selectAt(time));
     this.waveform.tick(time, seconds);
     this.transcript.follow(isPlaying ? time + this.#origin : NaN);
     this.#controls.tick(time, seconds);

@@ -1,7 +1,7 @@
 // The page's frame: which view the address asks for, the bar above it, and the keys.
 
 import { get, watch, workspace } from "./api.js";
-import { ask, report } from "./dialogs.js";
+import { ask, report, toast } from "./dialogs.js";
 import { fill, h, link } from "./dom.js";
 import { undo } from "./edits.js";
 import { Listening } from "./listening.js";
@@ -10,6 +10,7 @@ import { Sources } from "./sources.js";
 const [main, nav, undoButton] = ["main", "nav", "#undo"].map((selector) => document.querySelector(selector));
 const searchBox = document.querySelector("#search input");
 let overview, view;
+let isInterrupted = false; // The text box went away while the curator typed, so their letters are no commands.
 
 const parameters = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
@@ -62,14 +63,24 @@ function keyName({ key, code, shiftKey }) {
 
 addEventListener("keydown", (event) => {
   const name = keyName(event);
+  if (name === "Escape") isInterrupted = false;
   const isTyping = event.target.matches("input, textarea") || document.querySelector("dialog");
   const pressesControl = ["Enter", "Space"].includes(name) && event.target.matches("a, button");
   const isBrowsers = event.altKey || ((event.ctrlKey || event.metaKey) && (name !== "z" || event.shiftKey));
   const command = !(isTyping || pressesControl || isBrowsers) && commands().find(({ keys }) => keys.includes(name));
   if (!command) return;
   event.preventDefault();
+  if (isInterrupted) return sayInterrupted();
   if (command.repeats || !event.repeat) command.run();
 });
+
+const sayInterrupted = () =>
+  toast("The item changed while you were typing. Press Escape to use the keys again.", "failed");
+addEventListener("interrupted", () => {
+  isInterrupted = true;
+  sayInterrupted();
+});
+addEventListener("pointerdown", () => (isInterrupted = false));
 
 // A button that kept the focus after a click would be pressed again by Space, which should play.
 addEventListener("click", (event) => event.detail && event.target.closest("button:not(dialog *)")?.blur());
