@@ -228,7 +228,14 @@ def test_context_lead_in_speed_blur_and_a_break(day):
     expect(page.get_by_text("On a break")).to_be_visible()
     press(page, "Enter")
     expect(ticked(page)).to_have_count(0)
-    go(day, "2 e Enter", 1)
+    press(page, "=")
+    # Within one frame, while the button of the closed dialog still has the focus.
+    page.evaluate(
+        """["Enter", "2", "e", "Enter"].forEach(key =>
+            document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })))"""
+    )
+    ready(page, f"line {day.n + 1}")
+    assert stored(day)["answers"] == MILD
     page.wait_for_function(
         f"{PLAYER}.playbackRate == 2 && getComputedStyle({PLAYER}).filter.includes('blur')"
     )

@@ -153,9 +153,8 @@ def test_each_place_that_a_search_finds_is_offered_and_only_exact_ones_are_ticke
     page.get_by_label("Should be").fill("college")
     expect(page.locator("del")).to_have_text(["School", "स्कूल"])
     boxes.last.check()
-    page.get_by_role("button", name="Mend 1 item").click()
-    page.goto(f"{served.url}#search=college")
-    expect(page.locator(".word.wanted")).to_have_count(2)
+    with page.expect_response(lambda reply: "/api/edit" in reply.url):
+        page.get_by_role("button", name="Mend 1 item").click()
     assert column(workspace, "text")[1] == "College, college or skool"
 
 

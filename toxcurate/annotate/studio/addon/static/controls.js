@@ -115,8 +115,9 @@ function press(event) {
     const leaves = name === "Escape" || (name === "Enter" && !event.shiftKey);
     return leaves && perform(() => document.activeElement.blur());
   }
-  if (["Enter", " "].includes(name) && document.activeElement.matches(":is(button, a):focus-visible"))
-    return false;
+  // A dialog's button keeps the focus until the frame after the dialog has closed.
+  const isOnButton = document.activeElement.matches(":is(button, a):focus-visible:not(dialog *)");
+  if (["Enter", " "].includes(name) && isOnButton) return false;
   if (name in KEYS) return perform(ACTIONS[KEYS[name]]);
   const choice = queue.hasItem() && form.choiceWithKey(name);
   return Boolean(choice) && perform(() => queue.choose(choice));

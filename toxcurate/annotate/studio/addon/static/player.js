@@ -34,7 +34,8 @@ export function toggleBlur() {
 }
 
 // A refusal to play is either the browser's rule on sound or a failure to load, which has its own handler.
-const play = (media) => media?.play().catch(() => {});
+// It returns no promise, since keys would wait for one as they do for a save.
+const play = (media) => void media?.play().catch(() => {});
 
 export function pause() {
   leadIn.pause();
