@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.journey.steps import COMMENTS, COOKIES_FILE, DEMO, OUT, WEB
-from toxcurate.curate.scraping.identity import hide_secrets
+from toxcurate.schemas.addresses import hide_secrets
 from toxcurate.text.masking import mask_mentions
 
 

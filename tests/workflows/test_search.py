@@ -112,6 +112,7 @@ def titled(workspace):
         ("videos/TALK.mp4", "s0"),
         ("बहस part 2", "s3"),
         ("https://a.test/4", "s4"),
+        ("https://someone:password@a.test/4", "s4"),
     ],
 )
 def test_a_source_goes_by_its_title_or_file_name(titled, name, source):

@@ -11,7 +11,7 @@ import pandas as pd
 from toxcurate.annotate.answers import class_reader
 from toxcurate.curate.copies import find_repeats
 from toxcurate.curate.redactions import Redactor
-from toxcurate.curate.scraping.identity import youtube_id
+from toxcurate.schemas.addresses import youtube_id
 from toxcurate.schemas.flags import is_held_from_export
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.masking import mask_mentions

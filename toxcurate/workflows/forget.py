@@ -10,11 +10,11 @@ from toxcurate.annotate.studio.client import changing_server
 from toxcurate.annotate.studio.purging import finish_takedowns
 from toxcurate.curate.copies import copies_of
 from toxcurate.curate.forgotten import remember_sound
-from toxcurate.curate.scraping.identity import hide_secrets, source_id_for_url, video_address
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.exporting.provenance import export_has_source
 from toxcurate.errors import CurateError
 from toxcurate.files import file_hash
+from toxcurate.schemas.addresses import hide_secrets, source_id_for_url, video_address
 from toxcurate.workspace import Workspace, takedowns
 from toxcurate.workspace.queries import tombstones
 from toxcurate.workspace.queries.outputs import backup_has_source, outputs_with_source, written_folders

@@ -2,9 +2,9 @@ import pytest
 
 import toxcurate as tc
 from tests.media import make_video
-from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.curate.scraping.lists import read_list
 from toxcurate.errors import CurateError
+from toxcurate.schemas.addresses import youtube_id
 from toxcurate.schemas.recipe_files import load_recipe
 from toxcurate.tables import write_table
 

@@ -16,7 +16,7 @@ from toxcurate.curate.media.encoding import write_clip
 from toxcurate.curate.scraping import pacing
 from toxcurate.curate.scraping.client import YtdlpClient, chosen_formats
 from toxcurate.curate.scraping.failures import FetchError, classify
-from toxcurate.curate.scraping.identity import as_url, hide_secrets, source_id_for_url, youtube_id
+from toxcurate.schemas.addresses import as_url, hide_secrets, source_id_for_url, youtube_id
 
 IDS = [f"video{n}____A" for n in range(6)]
 CC = "Creative Commons Attribution license (reuse allowed)"

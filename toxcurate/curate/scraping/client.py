@@ -20,11 +20,11 @@ from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.remuxing import join_streams
 from toxcurate.curate.scraping.descriptions import Info
 from toxcurate.curate.scraping.failures import FetchError, classify, plain_message
-from toxcurate.curate.scraping.identity import hide_secrets, youtube_id
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.options import ScrapeOptions
 from toxcurate.progress import say, track
+from toxcurate.schemas.addresses import hide_secrets, youtube_id
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.tables import read_text
 from toxcurate.workspace.failures import NO_ROOM

@@ -9,10 +9,10 @@ from typing import Any
 
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping import intake
-from toxcurate.curate.scraping.identity import source_id_for_url, video_address, watch_url
 from toxcurate.errors import CurateError
 from toxcurate.files import digest, file_hash
 from toxcurate.progress import track
+from toxcurate.schemas.addresses import source_id_for_url, video_address, watch_url
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.tables import Table
 from toxcurate.text.masking import MENTION, mask_mentions

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from toxcurate.curate.items import describe
-from toxcurate.curate.scraping.identity import video_address
 from toxcurate.curate.scraping.local import add_file
 from toxcurate.options import ScrapeOptions
 from toxcurate.progress import track
+from toxcurate.schemas.addresses import video_address
 from toxcurate.schemas.records import Item, Outcome, Source
 from toxcurate.tables import Row, Table, parse_seconds
 from toxcurate.text.lexicon import load_lexicon

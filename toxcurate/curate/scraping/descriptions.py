@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.errors import CurateError
+from toxcurate.schemas.addresses import as_url, public_url, source_id_for_url
 from toxcurate.schemas.records import Source
 from toxcurate.tables import read_text
 

@@ -18,9 +18,9 @@ from toxcurate.curate.scraping.descriptions import (
     read_description,
 )
 from toxcurate.curate.scraping.filters import video_objection
-from toxcurate.curate.scraping.identity import public_url, source_id_for_url
 from toxcurate.errors import CurateError
 from toxcurate.options import ScrapeOptions
+from toxcurate.schemas.addresses import public_url, source_id_for_url
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.sources import get_source, resolve_alias

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from toxcurate.curate.scraping.identity import YOUTUBE, site_of, watch_url
 from toxcurate.errors import CurateError
+from toxcurate.schemas.addresses import YOUTUBE, site_of, watch_url
 from toxcurate.schemas.records import Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.source_names import fetched_addresses

@@ -7,10 +7,10 @@ from pathlib import Path, PurePath
 
 from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping.corpus import locate
-from toxcurate.curate.scraping.identity import VIDEO_ID, as_url, hide_secrets, video_address, watch_url
 from toxcurate.curate.scraping.video_ids import on_youtube
 from toxcurate.errors import CurateError
 from toxcurate.options import ScrapeOptions
+from toxcurate.schemas.addresses import VIDEO_ID, as_url, hide_secrets, video_address, watch_url
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Outcome
 from toxcurate.tables import (

@@ -14,11 +14,11 @@ from toxcurate.curate.media.suffixes import is_media_name
 from toxcurate.curate.scraping import downloads, intake
 from toxcurate.curate.scraping.descriptions import INFO_SUFFIX, Description, read_description
 from toxcurate.curate.scraping.filters import length_objection, video_objection
-from toxcurate.curate.scraping.identity import source_id_for_url
 from toxcurate.curate.scraping.sidecars import add_subtitles
 from toxcurate.errors import CurateError
 from toxcurate.files import file_hash
 from toxcurate.options import ScrapeOptions
+from toxcurate.schemas.addresses import source_id_for_url
 from toxcurate.schemas.records import Outcome, Source
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.source_names import add_source_path, former_id

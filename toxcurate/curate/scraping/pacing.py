@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from toxcurate.curate.scraping.failures import FetchError
-from toxcurate.curate.scraping.identity import YOUTUBE
 from toxcurate.progress import say
+from toxcurate.schemas.addresses import YOUTUBE
 
 # YouTube is reported to allow a guest about 300 videos an hour.
 YOUTUBE_PAUSE_SECONDS, OTHER_PAUSE_SECONDS = 15.0, 2.0

@@ -13,10 +13,10 @@ from toxcurate.curate.scraping.comments import store_fetched_comments
 from toxcurate.curate.scraping.descriptions import PLAYLISTS, Info, described_source, lasting_address
 from toxcurate.curate.scraping.failures import FetchError, Refusals, is_final
 from toxcurate.curate.scraping.filters import length_objection, needs_full_metadata, video_objection
-from toxcurate.curate.scraping.identity import is_newest_first, public_url, site_of, youtube_id
 from toxcurate.curate.scraping.pacing import Pacer
 from toxcurate.files import file_hash
 from toxcurate.options import ScrapeOptions
+from toxcurate.schemas.addresses import is_newest_first, public_url, site_of, youtube_id
 from toxcurate.schemas.records import Outcome, Source, SourceState
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.source_names import former_id

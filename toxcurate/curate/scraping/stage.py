@@ -11,13 +11,13 @@ from toxcurate.curate.copies import fingerprint_older_sources
 from toxcurate.curate.scraping.comments import add_comment_table
 from toxcurate.curate.scraping.corpus import add_corpus_table, locate
 from toxcurate.curate.scraping.downloads import add_saved_comments
-from toxcurate.curate.scraping.identity import as_url, hide_secrets
 from toxcurate.curate.scraping.lists import LIST_SUFFIXES, ListEntry, read_list
 from toxcurate.curate.scraping.local import add_file, media_files
 from toxcurate.display import tabular
 from toxcurate.errors import CurateError, Unclear
 from toxcurate.options import ScrapeOptions
 from toxcurate.progress import track
+from toxcurate.schemas.addresses import as_url, hide_secrets
 from toxcurate.schemas.records import Outcome
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import has_imported_items

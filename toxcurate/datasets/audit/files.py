@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from toxcurate.curate.scraping.identity import as_url, youtube_id
 from toxcurate.datasets.audit.placeholders import are_placeholders
 from toxcurate.datasets.layouts.cells import published_encoding
 from toxcurate.datasets.layouts.clip_lists import listed_id
@@ -17,6 +16,7 @@ from toxcurate.datasets.rows import TABLE_SOURCE
 from toxcurate.errors import CurateError
 from toxcurate.options import ImportOptions
 from toxcurate.progress import say
+from toxcurate.schemas.addresses import as_url, youtube_id
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.recipe_files import built_in_recipes, load_recipe
 from toxcurate.tables import USUAL_HEADINGS, Role, find_table, heading_key, read_table, usual_role

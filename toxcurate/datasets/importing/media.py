@@ -15,10 +15,10 @@ from toxcurate.curate.media.landmarks import Fingerprint, recording_fingerprint
 from toxcurate.curate.media.probe import MediaInfo, probe
 from toxcurate.curate.media.recording import MediaError
 from toxcurate.curate.media.suffixes import VIDEO_SUFFIXES, is_media_name
-from toxcurate.curate.scraping.identity import youtube_id
 from toxcurate.datasets.importing.storing import ImportOutcome
 from toxcurate.errors import CurateError
 from toxcurate.progress import track
+from toxcurate.schemas.addresses import youtube_id
 from toxcurate.schemas.tasks import spelling_key
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace

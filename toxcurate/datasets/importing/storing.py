@@ -13,13 +13,13 @@ from toxcurate.curate.imported.matching import match_rows
 from toxcurate.curate.itemizing import give_way_to_rows
 from toxcurate.curate.items import describe
 from toxcurate.curate.scraping.comments import Authors, Comment
-from toxcurate.curate.scraping.identity import source_id_for_url, video_address
 from toxcurate.curate.scraping.intake import storable
 from toxcurate.datasets.audit.placeholders import are_placeholders
 from toxcurate.datasets.layouts.cells import ON_YOUTUBE
 from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.files import digest
 from toxcurate.progress import track
+from toxcurate.schemas.addresses import source_id_for_url, video_address
 from toxcurate.schemas.flags import MISSING_MEDIA
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.schemas.records import Item, Outcome, Source

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from toxcurate.curate.scraping.identity import VIDEO_ID
 from toxcurate.datasets.importing.storing import (
     OUR_ID,
     ImportOutcome,
@@ -22,6 +21,7 @@ from toxcurate.datasets.layouts.clip_lists import listed_id
 from toxcurate.datasets.layouts.tables import DecodedRows, votes_column
 from toxcurate.errors import CurateError
 from toxcurate.files import digest, file_hash
+from toxcurate.schemas.addresses import VIDEO_ID
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import OutcomeStatus
 from toxcurate.schemas.tasks import Task

@@ -14,7 +14,6 @@ from toxcurate.curate.clips import ensure_clips
 from toxcurate.curate.itemizing import fill_in_texts
 from toxcurate.curate.media.fingerprint import fingerprint, same_clip
 from toxcurate.curate.scraping import ScrapeOptions, iter_scrape
-from toxcurate.curate.scraping.identity import as_url, public_url, source_id_for_url
 from toxcurate.datasets.exporting.card import caveats
 from toxcurate.datasets.exporting.writing import INHERITED_KEY, SYNTHETIC_KEY
 from toxcurate.datasets.reading import Manifest, split_order
@@ -23,6 +22,7 @@ from toxcurate.display import Record
 from toxcurate.errors import CurateError
 from toxcurate.files import digest
 from toxcurate.progress import track
+from toxcurate.schemas.addresses import as_url, public_url, source_id_for_url
 from toxcurate.schemas.records import Item, Outcome
 from toxcurate.schemas.tasks import Task
 from toxcurate.wording import counted

@@ -14,6 +14,7 @@ from toxcurate.datasets.audit.links import ABSENT, LinkRules, Links, column_keys
 from toxcurate.datasets.rows import known_speakers
 from toxcurate.display import Record, tabular
 from toxcurate.errors import CurateError
+from toxcurate.schemas.addresses import hide_secrets
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import copies, splits
@@ -101,7 +102,9 @@ def _refused_source(workspace: Workspace, name: str) -> str:
     except UnknownSource:
         if _SCRAPED_ID.fullmatch(str(name)):
             return name
-        raise CurateError(f"{name!r} is no source's id. Give the id that `curate scrape` printed.") from None
+        raise CurateError(
+            f"{hide_secrets(str(name))!r} is no source's id. Give the id that `curate scrape` printed."
+        ) from None
 
 
 def _chain_of_joins(workspace: Workspace, first: str, second: str) -> Iterator[str]:

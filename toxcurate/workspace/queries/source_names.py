@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import PurePath
 
 from toxcurate.errors import CurateError
+from toxcurate.schemas.addresses import hide_secrets, public_url
 from toxcurate.workspace.queries.rows import first_column, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
@@ -21,6 +22,8 @@ def find_source(workspace: Workspace, name: str | PurePath, *, exact: bool = Fal
     name = str(name).encode(errors="replace").decode()  # a file name need not be valid Unicode
     if first_value(workspace, "SELECT 1 FROM sources WHERE id = ?", name):
         return name
+    # An address is stored without its secrets, and no message may show them.
+    addresses, shown_name = (name, public_url(name)), hide_secrets(name)
     query = "SELECT id, coalesce(title, ''), url FROM sources ORDER BY rowid"
     sources = tuples(workspace.db, query).fetchall()
     words, file_name = _words(name), _words(PurePath(name).name)
@@ -31,14 +34,18 @@ def find_source(workspace: Workspace, name: str | PurePath, *, exact: bool = Fal
         lambda title: words in _words(title),
     ]
     for fits in tests[: 1 if exact or not words.strip() else None]:
-        found = [(id, title) for id, title, url in sources if url == name or (title and fits(title))]
+        found = [(id, title) for id, title, url in sources if url in addresses or (title and fits(title))]
         if len(found) == 1:
             return str(found[0][0])
         if found:
             shown = [f"{id} ({title!r})" for id, title in found[:_CANDIDATES_SHOWN]]
             shown += [f"and {len(found) - len(shown):,} more"] * (len(found) > len(shown))
-            raise CurateError("\n  ".join([f"{name!r} fits several sources. Give the id of one:", *shown]))
-    raise UnknownSource(f"There is no source {name!r}. `curate list sources` shows their ids and titles.")
+            raise CurateError(
+                "\n  ".join([f"{shown_name!r} fits several sources. Give the id of one:", *shown])
+            )
+    raise UnknownSource(
+        f"There is no source {shown_name!r}. `curate list sources` shows their ids and titles."
+    )
 
 
 class UnknownSource(CurateError):
