@@ -65,6 +65,7 @@ SLOW_PATHS = (
     "curate/test_copies.py",
     "curate/test_editing.py",
     "curate/test_forgotten.py",
+    "curate/test_holds_in_copies.py",
     "curate/test_joins.py",
     "datasets/exporting/test_formats.py",
     "datasets/exporting/test_partial_labels.py",

@@ -22,7 +22,7 @@ CREATE TABLE applied_rows (
     flags TEXT NOT NULL,
     seen TEXT NOT NULL -- JSON: marks of the texts, the flags and the holds that the row's writer knows of
 );
-INSERT INTO "applied_rows" VALUES(1,1,'e8c204ca54820bc7','5d8abf39768bca57','i0625485c032a2ca3',0.85,2.2,'d04cba','e58a58','[["d04cba"], "e58a58", []]');
+INSERT INTO "applied_rows" VALUES(1,1,'0d23daa03cb1daab','5d8abf39768bca57','i0625485c032a2ca3',0.85,2.2,'d04cba','e58a58','[["d04cba"], "e58a58", []]');
 CREATE TABLE assignments (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
@@ -35,42 +35,42 @@ CREATE TABLE assignments (
     withdrawn INTEGER NOT NULL DEFAULT 0,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 , questions TEXT);
-INSERT INTO "assignments" VALUES(1,'i0625485c032a2ca3','scripted-2',1,1,'random',396519,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(2,'i9a815b73bffb69ca','scripted-2',1,1,'random',1040056,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(3,'ifc32fab462cfac4e','scripted-1',1,1,'random',2141670,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(4,'i3572add2a26aa32e','scripted-3',1,1,'random',2585389,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(5,'ifc32fab462cfac4e','scripted-2',1,1,'random',2820986,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(6,'icecb5dfc1b5d505f','scripted-2',1,1,'random',3259181,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(7,'ifc32fab462cfac4e','scripted-3',1,1,'random',3630481,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(8,'i3572add2a26aa32e','scripted-1',1,1,'random',4980965,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(9,'i27439f6292a2068e','scripted-2',1,1,'random',5025292,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(10,'icecb5dfc1b5d505f','scripted-3',1,1,'random',5091553,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(11,'i3572add2a26aa32e','scripted-2',1,1,'random',5315863,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(12,'ibe9835c5f3e2c199','scripted-3',1,1,'random',5521307,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(13,'icecb5dfc1b5d505f','scripted-1',1,1,'random',5542242,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(14,'iebe2ec01e5623eaf','scripted-1',1,1,'random',7457549,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(15,'i19afa4d8a73b944c','scripted-1',1,1,'random',7749867,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(16,'i19afa4d8a73b944c','scripted-3',1,1,'random',8707807,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(17,'i9a815b73bffb69ca','scripted-3',1,1,'random',9075562,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(18,'i27439f6292a2068e','scripted-3',1,1,'random',9090946,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(19,'i0625485c032a2ca3','scripted-3',1,1,'random',9190573,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(20,'ibe9835c5f3e2c199','scripted-1',1,1,'random',9882634,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(21,'i2e52b5cd19d77084','scripted-1',1,1,'random',10296895,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(22,'i19afa4d8a73b944c','scripted-2',1,1,'random',10304225,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(23,'i27439f6292a2068e','scripted-1',1,1,'random',11058940,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(24,'iebe2ec01e5623eaf','scripted-2',1,1,'random',11977177,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(25,'iebe2ec01e5623eaf','scripted-3',1,1,'random',13471216,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(26,'i0625485c032a2ca3','scripted-1',1,1,'random',14871276,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(27,'i2e52b5cd19d77084','scripted-2',1,1,'random',14874264,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(28,'i2e52b5cd19d77084','scripted-3',1,1,'random',15102528,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(29,'i9a815b73bffb69ca','scripted-1',1,1,'random',16101488,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(30,'ibe9835c5f3e2c199','scripted-2',1,1,'random',16323465,NULL,0,'2027-01-05T09:40:52.670Z',NULL);
-INSERT INTO "assignments" VALUES(31,'i54e75a305ac1697a','scripted-1',2,1,'random',3276090,NULL,0,'2027-01-05T09:40:52.707Z',NULL);
-INSERT INTO "assignments" VALUES(32,'iec2f4c7466b32946','scripted-2',2,1,'random',6760884,NULL,0,'2027-01-05T09:40:52.707Z',NULL);
-INSERT INTO "assignments" VALUES(33,'iec2f4c7466b32946','scripted-3',2,1,'random',6841879,NULL,0,'2027-01-05T09:40:52.707Z',NULL);
-INSERT INTO "assignments" VALUES(34,'iec2f4c7466b32946','scripted-1',2,1,'random',8818310,NULL,0,'2027-01-05T09:40:52.708Z',NULL);
-INSERT INTO "assignments" VALUES(35,'i54e75a305ac1697a','scripted-2',2,1,'random',10640993,NULL,0,'2027-01-05T09:40:52.708Z',NULL);
-INSERT INTO "assignments" VALUES(36,'i54e75a305ac1697a','scripted-3',2,1,'random',11228239,NULL,0,'2027-01-05T09:40:52.708Z',NULL);
+INSERT INTO "assignments" VALUES(1,'i0625485c032a2ca3','scripted-2',1,1,'random',396519,NULL,0,'2027-01-05T17:12:52.474Z',NULL);
+INSERT INTO "assignments" VALUES(2,'i9a815b73bffb69ca','scripted-2',1,1,'random',1040056,NULL,0,'2027-01-05T17:12:52.474Z',NULL);
+INSERT INTO "assignments" VALUES(3,'ifc32fab462cfac4e','scripted-1',1,1,'random',2141670,NULL,0,'2027-01-05T17:12:52.474Z',NULL);
+INSERT INTO "assignments" VALUES(4,'i3572add2a26aa32e','scripted-3',1,1,'random',2585389,NULL,0,'2027-01-05T17:12:52.474Z',NULL);
+INSERT INTO "assignments" VALUES(5,'ifc32fab462cfac4e','scripted-2',1,1,'random',2820986,NULL,0,'2027-01-05T17:12:52.474Z',NULL);
+INSERT INTO "assignments" VALUES(6,'icecb5dfc1b5d505f','scripted-2',1,1,'random',3259181,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(7,'ifc32fab462cfac4e','scripted-3',1,1,'random',3630481,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(8,'i3572add2a26aa32e','scripted-1',1,1,'random',4980965,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(9,'i27439f6292a2068e','scripted-2',1,1,'random',5025292,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(10,'icecb5dfc1b5d505f','scripted-3',1,1,'random',5091553,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(11,'i3572add2a26aa32e','scripted-2',1,1,'random',5315863,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(12,'ibe9835c5f3e2c199','scripted-3',1,1,'random',5521307,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(13,'icecb5dfc1b5d505f','scripted-1',1,1,'random',5542242,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(14,'iebe2ec01e5623eaf','scripted-1',1,1,'random',7457549,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(15,'i19afa4d8a73b944c','scripted-1',1,1,'random',7749867,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(16,'i19afa4d8a73b944c','scripted-3',1,1,'random',8707807,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(17,'i9a815b73bffb69ca','scripted-3',1,1,'random',9075562,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(18,'i27439f6292a2068e','scripted-3',1,1,'random',9090946,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(19,'i0625485c032a2ca3','scripted-3',1,1,'random',9190573,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(20,'ibe9835c5f3e2c199','scripted-1',1,1,'random',9882634,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(21,'i2e52b5cd19d77084','scripted-1',1,1,'random',10296895,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(22,'i19afa4d8a73b944c','scripted-2',1,1,'random',10304225,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(23,'i27439f6292a2068e','scripted-1',1,1,'random',11058940,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(24,'iebe2ec01e5623eaf','scripted-2',1,1,'random',11977177,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(25,'iebe2ec01e5623eaf','scripted-3',1,1,'random',13471216,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(26,'i0625485c032a2ca3','scripted-1',1,1,'random',14871276,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(27,'i2e52b5cd19d77084','scripted-2',1,1,'random',14874264,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(28,'i2e52b5cd19d77084','scripted-3',1,1,'random',15102528,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(29,'i9a815b73bffb69ca','scripted-1',1,1,'random',16101488,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(30,'ibe9835c5f3e2c199','scripted-2',1,1,'random',16323465,NULL,0,'2027-01-05T17:12:52.475Z',NULL);
+INSERT INTO "assignments" VALUES(31,'i54e75a305ac1697a','scripted-1',2,1,'random',3276090,NULL,0,'2027-01-05T17:12:52.500Z',NULL);
+INSERT INTO "assignments" VALUES(32,'iec2f4c7466b32946','scripted-2',2,1,'random',6760884,NULL,0,'2027-01-05T17:12:52.500Z',NULL);
+INSERT INTO "assignments" VALUES(33,'iec2f4c7466b32946','scripted-3',2,1,'random',6841879,NULL,0,'2027-01-05T17:12:52.500Z',NULL);
+INSERT INTO "assignments" VALUES(34,'iec2f4c7466b32946','scripted-1',2,1,'random',8818310,NULL,0,'2027-01-05T17:12:52.500Z',NULL);
+INSERT INTO "assignments" VALUES(35,'i54e75a305ac1697a','scripted-2',2,1,'random',10640993,NULL,0,'2027-01-05T17:12:52.500Z',NULL);
+INSERT INTO "assignments" VALUES(36,'i54e75a305ac1697a','scripted-3',2,1,'random',11228239,NULL,0,'2027-01-05T17:12:52.500Z',NULL);
 CREATE TABLE classifier_scores (
     item TEXT PRIMARY KEY REFERENCES items ON DELETE CASCADE,
     scorer TEXT NOT NULL,
@@ -86,7 +86,7 @@ CREATE TABLE corrections (
     author TEXT NOT NULL,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 );
-INSERT INTO "corrections" VALUES(1,'i0625485c032a2ca3','Topic 0 is football.','Topic 0 is football.',0.0,0.0,'curator','2027-01-05T09:40:51.712Z');
+INSERT INTO "corrections" VALUES(1,'i0625485c032a2ca3','Topic 0 is football.','Topic 0 is football.',0.0,0.0,'curator','2027-01-05T17:12:51.911Z');
 CREATE TABLE edited_holds (
     edit INTEGER NOT NULL REFERENCES edits ON DELETE CASCADE,
     hold TEXT NOT NULL,
@@ -214,7 +214,7 @@ toxic, and a cheerful one can be toxic.
 - Judge the clip, not the speaker, their accent or their community, and set your own views aside.
 - Work alone: do not discuss an item with another annotator.
 - Flag a bad clip when it has no speech, is garbled, or is cut so that its meaning is lost.
-','2027-01-05T09:40:52.638Z');
+','2027-01-05T17:12:52.472Z');
 CREATE TABLE holds (
     id TEXT NOT NULL PRIMARY KEY,
     -- The hold that the curator placed. Lifting a part of it, or undoing a lift, continues it in new rows.
@@ -321,36 +321,36 @@ CREATE TABLE judgments (
     guideline_version INTEGER,
     submitted_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 );
-INSERT INTO "judgments" VALUES(1,26,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.681Z');
-INSERT INTO "judgments" VALUES(2,1,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.683Z');
-INSERT INTO "judgments" VALUES(3,19,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.683Z');
-INSERT INTO "judgments" VALUES(4,15,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.684Z');
-INSERT INTO "judgments" VALUES(5,22,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.684Z');
-INSERT INTO "judgments" VALUES(6,16,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.685Z');
-INSERT INTO "judgments" VALUES(7,23,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.685Z');
-INSERT INTO "judgments" VALUES(8,9,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.686Z');
-INSERT INTO "judgments" VALUES(9,18,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.686Z');
-INSERT INTO "judgments" VALUES(10,21,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.687Z');
-INSERT INTO "judgments" VALUES(11,27,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.687Z');
-INSERT INTO "judgments" VALUES(12,28,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.688Z');
-INSERT INTO "judgments" VALUES(13,8,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.688Z');
-INSERT INTO "judgments" VALUES(14,11,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.689Z');
-INSERT INTO "judgments" VALUES(15,4,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.689Z');
-INSERT INTO "judgments" VALUES(16,29,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.690Z');
-INSERT INTO "judgments" VALUES(17,2,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.690Z');
-INSERT INTO "judgments" VALUES(18,17,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.691Z');
-INSERT INTO "judgments" VALUES(19,20,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.691Z');
-INSERT INTO "judgments" VALUES(20,30,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.692Z');
-INSERT INTO "judgments" VALUES(21,12,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.693Z');
-INSERT INTO "judgments" VALUES(22,13,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.693Z');
-INSERT INTO "judgments" VALUES(23,6,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.694Z');
-INSERT INTO "judgments" VALUES(24,10,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.694Z');
-INSERT INTO "judgments" VALUES(25,14,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.695Z');
-INSERT INTO "judgments" VALUES(26,24,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.695Z');
-INSERT INTO "judgments" VALUES(27,25,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.696Z');
-INSERT INTO "judgments" VALUES(28,3,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.696Z');
-INSERT INTO "judgments" VALUES(29,5,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.697Z');
-INSERT INTO "judgments" VALUES(30,7,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T09:40:52.697Z');
+INSERT INTO "judgments" VALUES(1,26,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.479Z');
+INSERT INTO "judgments" VALUES(2,1,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.479Z');
+INSERT INTO "judgments" VALUES(3,19,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.480Z');
+INSERT INTO "judgments" VALUES(4,15,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.480Z');
+INSERT INTO "judgments" VALUES(5,22,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.481Z');
+INSERT INTO "judgments" VALUES(6,16,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.481Z');
+INSERT INTO "judgments" VALUES(7,23,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.482Z');
+INSERT INTO "judgments" VALUES(8,9,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.482Z');
+INSERT INTO "judgments" VALUES(9,18,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.482Z');
+INSERT INTO "judgments" VALUES(10,21,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.483Z');
+INSERT INTO "judgments" VALUES(11,27,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.483Z');
+INSERT INTO "judgments" VALUES(12,28,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.484Z');
+INSERT INTO "judgments" VALUES(13,8,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.484Z');
+INSERT INTO "judgments" VALUES(14,11,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.485Z');
+INSERT INTO "judgments" VALUES(15,4,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.485Z');
+INSERT INTO "judgments" VALUES(16,29,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.485Z');
+INSERT INTO "judgments" VALUES(17,2,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.486Z');
+INSERT INTO "judgments" VALUES(18,17,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.486Z');
+INSERT INTO "judgments" VALUES(19,20,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.487Z');
+INSERT INTO "judgments" VALUES(20,30,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.487Z');
+INSERT INTO "judgments" VALUES(21,12,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.487Z');
+INSERT INTO "judgments" VALUES(22,13,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.488Z');
+INSERT INTO "judgments" VALUES(23,6,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.488Z');
+INSERT INTO "judgments" VALUES(24,10,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.489Z');
+INSERT INTO "judgments" VALUES(25,14,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.489Z');
+INSERT INTO "judgments" VALUES(26,24,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.489Z');
+INSERT INTO "judgments" VALUES(27,25,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.490Z');
+INSERT INTO "judgments" VALUES(28,3,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.490Z');
+INSERT INTO "judgments" VALUES(29,5,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.490Z');
+INSERT INTO "judgments" VALUES(30,7,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:12:52.491Z');
 CREATE TABLE labels (
     item TEXT PRIMARY KEY REFERENCES items ON DELETE CASCADE,
     classes TEXT NOT NULL, -- JSON: a class per task, a value per feature
@@ -482,11 +482,11 @@ INSERT INTO "lasting_tables" VALUES('imported_tables',1);
 INSERT INTO "lasting_tables" VALUES('tombstones',0);
 INSERT INTO "lasting_tables" VALUES('forgotten_aliases',0);
 CREATE TABLE ledger_files (name TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;
-INSERT INTO "ledger_files" VALUES('000000001-023d318f0520e438.jsonl',366);
-INSERT INTO "ledger_files" VALUES('000000002-dd578a71e1cfa8a2.jsonl',284);
+INSERT INTO "ledger_files" VALUES('000000001-a96599b2fe8db797.jsonl',366);
+INSERT INTO "ledger_files" VALUES('000000002-6d1c081cf9475136.jsonl',284);
 INSERT INTO "ledger_files" VALUES('000000003-056d1b144e1cf734.jsonl',126);
 INSERT INTO "ledger_files" VALUES('000000004-ea8e3f7939335645.jsonl',1349);
-INSERT INTO "ledger_files" VALUES('000000005-dd5fab76625862f0.jsonl',218);
+INSERT INTO "ledger_files" VALUES('000000005-1faba9e84a4cea4e.jsonl',218);
 CREATE TABLE lifted_holds (
     hold TEXT NOT NULL PRIMARY KEY,
     source TEXT NOT NULL,
@@ -527,11 +527,11 @@ CREATE TABLE outputs (
     sources BLOB, -- four bytes of a hash of each source's id
     PRIMARY KEY (kind, path, started_at, finished)
 );
-INSERT INTO "outputs" VALUES('table',X'2F746D702F746D70346C7936396368742F6974656D732E637376','2027-01-05T09:40:51.683436+00:00',0,X'190FFD6C2B09F24057EA87165F994736680F69098EF704A2');
-INSERT INTO "outputs" VALUES('table',X'2E2E2F6974656D732E637376','2027-01-05T09:40:51.683436+00:00',0,X'190FFD6C2B09F24057EA87165F994736680F69098EF704A2');
-INSERT INTO "outputs" VALUES('table',X'2F746D702F746D70346C7936396368742F6974656D732E637376','2027-01-05T09:40:51.683436+00:00',1,NULL);
-INSERT INTO "outputs" VALUES('table',X'2E2E2F6974656D732E637376','2027-01-05T09:40:51.683436+00:00',1,NULL);
-INSERT INTO "outputs" VALUES('export',X'2F746D702F746D70346C7936396368742F64617461736574','',0,NULL);
+INSERT INTO "outputs" VALUES('table',X'2F746D702F746D703731636A633276732F6974656D732E637376','2027-01-05T17:12:51.880711+00:00',0,X'190FFD6C2B09F24057EA87165F994736680F69098EF704A2');
+INSERT INTO "outputs" VALUES('table',X'2E2E2F6974656D732E637376','2027-01-05T17:12:51.880711+00:00',0,X'190FFD6C2B09F24057EA87165F994736680F69098EF704A2');
+INSERT INTO "outputs" VALUES('table',X'2F746D702F746D703731636A633276732F6974656D732E637376','2027-01-05T17:12:51.880711+00:00',1,NULL);
+INSERT INTO "outputs" VALUES('table',X'2E2E2F6974656D732E637376','2027-01-05T17:12:51.880711+00:00',1,NULL);
+INSERT INTO "outputs" VALUES('export',X'2F746D702F746D703731636A633276732F64617461736574','',0,NULL);
 INSERT INTO "outputs" VALUES('export',X'2E2E2F64617461736574','',0,NULL);
 CREATE TABLE phase_scores (
     annotator TEXT NOT NULL COLLATE NOCASE REFERENCES annotators,
@@ -633,12 +633,12 @@ CREATE TABLE source_paths (
     path TEXT NOT NULL,
     PRIMARY KEY (source, path)
 ) WITHOUT ROWID;
-INSERT INTO "source_paths" VALUES('file-1ad5e27f94b12b18','tmp/tmp4ly69cht/talk0.wav');
-INSERT INTO "source_paths" VALUES('file-31c494b25f197bdb','tmp/tmp4ly69cht/talk1.wav');
-INSERT INTO "source_paths" VALUES('file-5d03cd38b2ef9a0a','tmp/tmp4ly69cht/talk4.wav');
-INSERT INTO "source_paths" VALUES('file-d0aeb6bafc73962d','tmp/tmp4ly69cht/talk5.wav');
-INSERT INTO "source_paths" VALUES('file-ee4b72b2507b74f4','tmp/tmp4ly69cht/talk3.wav');
-INSERT INTO "source_paths" VALUES('file-f44c29cf19b48b3b','tmp/tmp4ly69cht/talk2.wav');
+INSERT INTO "source_paths" VALUES('file-1ad5e27f94b12b18','tmp/tmp71cjc2vs/talk0.wav');
+INSERT INTO "source_paths" VALUES('file-31c494b25f197bdb','tmp/tmp71cjc2vs/talk1.wav');
+INSERT INTO "source_paths" VALUES('file-5d03cd38b2ef9a0a','tmp/tmp71cjc2vs/talk4.wav');
+INSERT INTO "source_paths" VALUES('file-d0aeb6bafc73962d','tmp/tmp71cjc2vs/talk5.wav');
+INSERT INTO "source_paths" VALUES('file-ee4b72b2507b74f4','tmp/tmp71cjc2vs/talk3.wav');
+INSERT INTO "source_paths" VALUES('file-f44c29cf19b48b3b','tmp/tmp71cjc2vs/talk2.wav');
 CREATE TABLE sources (
     id TEXT PRIMARY KEY,
     kind TEXT NOT NULL DEFAULT 'media',
@@ -1055,6 +1055,7 @@ BEGIN
     SELECT id || ' ' || new.source, first_hold, flag, new.source, new.id, new.start, new.end FROM standing_holds
     WHERE item = new.id AND source != new.source AND id || ' ' || new.source NOT IN (SELECT id FROM holds);
 END;
+CREATE INDEX redactions_by_source ON redactions (source);
 CREATE TRIGGER note_redaction AFTER INSERT ON redactions BEGIN
     INSERT INTO note_change SELECT id FROM items WHERE id = new.item OR (source = new.source AND start >= 0);
 END;
@@ -1091,6 +1092,63 @@ CREATE TRIGGER note_waiting_transcript AFTER INSERT ON waiting_transcripts BEGIN
 END;
 CREATE TRIGGER note_settled_transcript AFTER DELETE ON waiting_transcripts BEGIN
     INSERT INTO note_change VALUES (OLD.item);
+END;
+CREATE VIEW withheld_repeats AS
+SELECT withheld.id, flag, original, shared.source,
+    round(max(shared.start, shared.start + (withheld.start - original_start) / speed), 3) AS start,
+    round(min(shared.end, shared.start + (withheld.end - original_start) / speed), 3) AS end
+FROM shared_stretches AS shared CROSS JOIN (
+    -- SQLite looks a source up in the two halves only if their columns have the same types.
+    SELECT id, flag, source, CAST(start + pause_before AS REAL) AS start, CAST(end - pause_after AS REAL) AS end
+    FROM standing_holds
+    UNION ALL
+    SELECT id, CAST('redacted_in_original' AS TEXT), source, start, end FROM redactions
+    WHERE NOT EXISTS (SELECT 1 FROM lifted_redactions WHERE redaction = id AND source = redactions.source)
+) AS withheld ON withheld.source = original
+WHERE withheld.end > original_start AND withheld.start < original_start + (shared.end - shared.start) * speed;
+CREATE VIEW items_held_in_original AS
+SELECT items.id AS item FROM items JOIN withheld_repeats AS withheld USING (source)
+WHERE items.start < withheld.end - 0.002 AND items.end > withheld.start + 0.002;
+CREATE VIEW check_original (item) AS SELECT NULL WHERE false;
+CREATE TRIGGER checking_original INSTEAD OF INSERT ON check_original
+BEGIN
+    UPDATE items SET flags = iif(
+        instr(flags, '"held_in_original"'),
+        (SELECT json_group_array(value) FROM json_each(items.flags) WHERE value != 'held_in_original'),
+        json_insert(flags, '$[#]', 'held_in_original')
+    )
+    WHERE id = new.item
+        AND (instr(flags, '"held_in_original"') > 0) != EXISTS (SELECT 1 FROM items_held_in_original WHERE item = new.item);
+END;
+CREATE VIEW check_repeats (original) AS SELECT NULL WHERE false;
+CREATE TRIGGER checking_repeats INSTEAD OF INSERT ON check_repeats
+BEGIN
+    INSERT INTO check_original SELECT items.id FROM shared_stretches AS shared JOIN items USING (source)
+    WHERE original = new.original AND items.start < shared.end AND items.end > shared.start;
+END;
+CREATE TRIGGER hold_reaches_repeats AFTER INSERT ON holds
+BEGIN INSERT INTO check_repeats VALUES (new.source); END;
+CREATE TRIGGER lifted_hold_reaches_repeats AFTER INSERT ON lifted_holds
+BEGIN INSERT INTO check_repeats VALUES (new.source); END;
+CREATE TRIGGER redaction_reaches_repeats AFTER INSERT ON redactions
+BEGIN INSERT INTO check_repeats VALUES (new.source); END;
+CREATE TRIGGER lifted_redaction_reaches_repeats AFTER INSERT ON lifted_redactions
+BEGIN INSERT INTO check_repeats VALUES (new.source); END;
+CREATE TRIGGER new_stretch_is_checked AFTER INSERT ON shared_stretches
+BEGIN INSERT INTO check_original SELECT id FROM items WHERE source = new.source AND start < new.end AND end > new.start; END;
+CREATE TRIGGER former_stretch_is_checked AFTER DELETE ON shared_stretches
+BEGIN INSERT INTO check_original SELECT id FROM items WHERE source = old.source AND instr(flags, '"held_in_original"'); END;
+CREATE TRIGGER new_repeat_is_checked AFTER INSERT ON items
+WHEN EXISTS (SELECT 1 FROM shared_stretches WHERE source = new.source)
+BEGIN INSERT INTO check_original VALUES (new.id); END;
+CREATE TRIGGER changed_repeat_is_checked AFTER UPDATE OF flags, source, start, end ON items
+WHEN instr(new.flags, '"held_in_original"') OR EXISTS (SELECT 1 FROM shared_stretches WHERE source = new.source)
+BEGIN INSERT INTO check_original VALUES (new.id); END;
+CREATE TRIGGER copies_inherit_holds BEFORE DELETE ON sources
+BEGIN
+    INSERT INTO holds (id, first_hold, flag, source, start, end)
+    SELECT id || ' in ' || source || ' at ' || start, id, flag, source, start, end FROM withheld_repeats
+    WHERE original = old.id ON CONFLICT DO NOTHING;
 END;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('item_changes',12);

@@ -12,6 +12,7 @@ CREATE TABLE redactions (
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
     PRIMARY KEY (id, source, item)
 );
+CREATE INDEX redactions_by_source ON redactions (source);
 
 -- `redaction` is the id of a curator's redaction, or a short digest of a contact that the rule found.
 CREATE TABLE lifted_redactions (

@@ -1,0 +1,132 @@
+"""What is held or redacted in a recording does not get out through a copy. All media here is synthetic."""
+
+import numpy as np
+import pytest
+
+import toxcurate as tc
+from tests.command import configure
+from tests.curate.test_joins import CALM, WORDS_PER_SECOND, add, said, talk
+from tests.curate.test_stretches import Table
+from tests.media import RATE, at_speed, babble
+from tests.subtitled import vote
+from toxcurate.errors import CurateError
+
+SECONDS, PER_CUE = 16, 8
+WORDS = said(SECONDS, 0)
+WORDS[2 * PER_CUE + 3] = NAME = "zorawar"  # in the third of five cues
+
+
+@pytest.fixture
+def spoken(make_workspace):
+    return configure(make_workspace("detoxy"), modalities=["text"])
+
+
+def original(tmp_path):
+    return talk(tmp_path / "original.wav", babble(SECONDS), WORDS)
+
+
+def copy(tmp_path, speed=1.0):
+    """Another cue comes first, so the name is in the fourth of six."""
+    opening = PER_CUE / WORDS_PER_SECOND
+    sound = at_speed(
+        np.r_[babble(opening, 5)[: round(opening * RATE)], babble(SECONDS)], speed, keep_pitch=False
+    )
+    return talk(tmp_path / "copy.wav", sound, said(opening, 5) + WORDS)
+
+
+def named_item(workspace, source):
+    return next(item for item in tc.list_items(workspace, source) if NAME in item["text"])["id"]
+
+
+def set_flags(workspace, flags):
+    """`flags` has the new cell of each item that changes."""
+    table = Table(workspace)
+    for row in table.rows:
+        row["flags"] = flags.get(row["item"], row["flags"])
+    table.apply()
+
+
+def withhold(workspace, source, how):
+    if how == "hold":
+        set_flags(workspace, {named_item(workspace, source): "do_not_publish"})
+    else:
+        tc.redact(workspace, named_item(workspace, source), NAME)
+
+
+def flagged(workspace, source, flag):
+    return [item["id"] for item in tc.list_items(workspace, source) if flag in item["flags"]]
+
+
+def release_and_label(workspace, source):
+    items = list(tc.list_items(workspace, source))
+    kept = {item["id"]: " ".join(set(item["flags"]) - {"duplicate_recording"}) for item in items}
+    set_flags(workspace, kept)
+    for item in items:
+        vote(workspace, item["id"], [CALM] * 3)
+
+
+def exported_text(workspace, tmp_path):
+    (export,) = tc.export(workspace, tmp_path / "out", select=False)
+    return " ".join(tc.read_dataset(export.folder).rows["text"])
+
+
+@pytest.mark.parametrize("how", ["hold", "redaction"])
+@pytest.mark.parametrize("when", ["before the copy", "after its labels"])
+@pytest.mark.parametrize("speed", [1.0, 1.25])
+def test_a_released_copy_keeps_back_what_its_original_does(spoken, tmp_path, how, when, speed):
+    (first,) = add(spoken, [original(tmp_path)])
+    if when == "before the copy":
+        withhold(spoken, first, how)
+    (second,) = add(spoken, [copy(tmp_path, speed)])
+    release_and_label(spoken, second)
+    if when == "after its labels":
+        assert NAME in exported_text(spoken, tmp_path)
+        withhold(spoken, first, how)
+    text = exported_text(spoken, tmp_path)
+    assert NAME not in text and " ".join(WORDS[:PER_CUE]) in text and " ".join(WORDS[-PER_CUE:]) in text
+
+
+@pytest.mark.parametrize("way", ["lift", "undo", "part"])
+def test_the_copy_is_released_in_the_original_or_by_parting_them(spoken, tmp_path, way):
+    first, second = add(spoken, [original(tmp_path), copy(tmp_path)])
+    withhold(spoken, first, "redaction" if way == "lift" else "hold")
+    assert named_item(spoken, second) in flagged(spoken, second, "held_in_original")
+    with pytest.raises(CurateError, match=f"keep held_in_original.*curate joins {second}"):
+        set_flags(spoken, {named_item(spoken, second): ""})
+    if way == "lift":
+        tc.redact(spoken, named_item(spoken, first), lift=True)
+    elif way == "undo":
+        tc.edit(spoken, undo=True)
+    else:
+        tc.part(spoken, first, second)
+    assert flagged(spoken, second, "held_in_original") == []
+
+
+def test_the_flag_follows_the_stretch_when_the_copy_is_redrawn(spoken, tmp_path):
+    first, second = add(spoken, [original(tmp_path), copy(tmp_path)])
+    withhold(spoken, first, "hold")
+    table = Table(spoken)
+    rows = [row for row in table.rows if row["source"] == second]
+    rows[3] |= {"start": "17", "end": "18"}
+    rows[1]["end"] = "11"
+    table.apply()
+    is_held = {item["end"]: "held_in_original" in item["flags"] for item in tc.list_items(spoken, second)}
+    assert (is_held[11], is_held[18]) == (True, False)
+
+
+@pytest.mark.parametrize(("how", "flag"), [("hold", "do_not_publish"), ("redaction", "redacted_in_original")])
+@pytest.mark.parametrize("restored", [False, True])
+def test_forgetting_the_original_leaves_its_holds_to_the_copy(spoken, tmp_path, how, flag, restored):
+    first, second = add(spoken, [original(tmp_path), copy(tmp_path)])
+    older = tc.backup(spoken, tmp_path / "backup").folder / "curate.db"
+    withhold(spoken, first, how)
+    tc.forget(spoken, first)
+    spoken.close()
+    if restored:
+        (spoken.root / "curate.db").write_bytes(older.read_bytes())
+    with tc.Workspace(spoken.root) as workspace:
+        assert named_item(workspace, second) in flagged(workspace, second, flag)
+        release_and_label(workspace, second)
+        assert NAME not in exported_text(workspace, tmp_path)
+        set_flags(workspace, {named_item(workspace, second): ""})
+        assert NAME in exported_text(workspace, tmp_path)
