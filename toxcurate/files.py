@@ -18,6 +18,7 @@ PARTIAL_PREFIX = ".partial-"
 # A partial's name says which machine and process write it, so that others can tell when it is abandoned.
 _PARTIAL_NAME = re.compile(re.escape(PARTIAL_PREFIX) + r"(?P<machine>[0-9a-f]{6})-(?P<process>\d{1,9})-")
 _ABANDONED_SECONDS = 3600  # another machine's running command has touched its partials more recently
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)  # `json.dumps` would make one for every digest
 
 
 @contextmanager
@@ -98,7 +99,7 @@ def file_hash(path: Path) -> str:
 
 def digest(*parts: object) -> str:
     """16 hex digits that stand for JSON-like values, the same on every machine."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(_SORTED_JSON.encode(parts).encode()).hexdigest()[:16]
 
 
 def safe_name(id: str) -> str:

@@ -1,7 +1,10 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from toxcurate.text import masking
 from toxcurate.text.masking import _digits, mask_contacts, mask_mentions, mask_personal
 from toxcurate.text.wordlists import read_spellings
 
@@ -109,3 +112,16 @@ def test_disguised_insults_are_spared(word):
 
 def test_accounts_and_addresses_that_resemble_insults_are_masked():
     assert mask_personal("@ssharma @ss.kumar @ass b@stard.com") == "@user @user @user <email>"
+
+
+def test_the_quick_test_passes_every_text_that_has_a_contact(monkeypatch):
+    pieces = "ravi k 98765 43217 nine saat दो um @ \uff20 at (at) एट . , dot [dot] डॉट com in xyz"
+    pieces, rng = [*pieces.split(), "gmail", "g", "mail", "yahoo", "<phone>", "<email>"], random.Random(0)
+    texts = [
+        "".join(rng.choice(pieces) + rng.choice(["", " ", " "]) for _ in range(rng.randint(2, 7)))
+        for _ in range(20_000)
+    ]
+    rejected = [text for text in texts if not masking.may_hold_contact(text)]
+    assert len(rejected) > 1000
+    monkeypatch.setattr(masking, "may_hold_contact", lambda text: True)
+    assert [text for text in rejected if masking.find_contacts(text)] == []

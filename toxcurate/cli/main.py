@@ -1,5 +1,6 @@
 """Assembles the `curate` command, and turns expected failures into one message."""
 
+import atexit
 import gc
 import os
 import sqlite3
@@ -50,7 +51,6 @@ app.add_typer(text.redacting)
 app.add_typer(annotate, name="annotate")
 for module in (importing, auditing, datasets, upkeep, text, models, experiments):
     app.add_typer(module.app)
-gc.freeze()  # What is loaded so far lasts as long as the process, so the collector need not scan it at exit.
 
 
 def _print_version(wanted: bool) -> None:
@@ -117,6 +117,7 @@ def _take_anywhere(group: Any, late_options: list[Any]) -> None:
 def main() -> None:
     use_utf8()
     gc.set_threshold(100_000)  # At the default, the collector keeps rescanning a large campaign's records.
+    atexit.register(gc.freeze)  # The process is ending, so its last collections need scan nothing.
     command = typer.main.get_command(app)
     _take_anywhere(command, _late_options())
     threads = threading.active_count()

@@ -7,6 +7,7 @@ from toxcurate.files import digest
 
 YOUTUBE = "youtube.com"
 VIDEO_ID = "[A-Za-z0-9_-]{11}"
+WATCH_URL = re.compile(rf"https://www\.youtube\.com/watch\?v=({VIDEO_ID})")
 
 _YOUTUBE_HOST = re.compile(r"(?:[\w-]+\.)*(?:youtube(?:-nocookie|kids)?\.com|youtu\.be)")
 _VIDEO_PATH = re.compile(r"/(?:shorts|embed|live|v|e|watch)/(?!videoseries|live_stream)([^/]+)/?")
@@ -35,6 +36,8 @@ def site_of(url: str) -> str:
 
 def youtube_id(url: str) -> str | None:
     """The video that any spelling of a YouTube address names. None for a playlist, channel or other site."""
+    if plain := WATCH_URL.fullmatch(url):  # Every stored one is, and taking an address apart is slow.
+        return plain[1]
     if site_of(url) != YOUTUBE:
         return None
     parts = _split(url)

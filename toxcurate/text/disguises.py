@@ -12,15 +12,18 @@ _REPEATED_LETTER = re.compile(r"([a-z])\1+")
 _STANDS_FOR = {"@": "aeiou", "*": "abcdefghijklmnopqrstuvwxyz"}
 
 
-@lru_cache(maxsize=4096)
 def is_disguised_insult(word: str) -> bool:
     """Whether it spells a word of the built-in lexicon, with @ for a vowel and * for any letter."""
     written = _squeezed(word.lower().translate(_LOOK_ALIKES))
-    return any(
-        len(insult) == len(written)
-        and all(letter in _STANDS_FOR.get(sign, sign) for sign, letter in zip(written, insult, strict=True))
-        for insult in _insults()
-    )
+    fitting = [_insults_with(sign, place, len(written)) for place, sign in enumerate(written)]
+    return bool(fitting and frozenset.intersection(*fitting))
+
+
+@lru_cache(maxsize=4096)
+def _insults_with(sign: str, place: int, length: int) -> frozenset[str]:
+    """Those of this length in which the sign can stand for the letter at this place."""
+    letters = _STANDS_FOR.get(sign, sign)
+    return frozenset(insult for insult in _insults() if len(insult) == length and insult[place] in letters)
 
 
 @cache

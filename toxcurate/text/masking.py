@@ -7,6 +7,7 @@ The rule for contacts errs on the safe side, since a curator can lift what it fi
 - An e-mail address is a name, then "@", "at" or "at the rate", and then a domain or a mail provider.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
@@ -29,7 +30,7 @@ _NO_NUMBER = "x"  # stands for any other word in a string of digits
 _ENOUGH_DIGITS_OR_SIGN = regex.compile(rf"[^{_NO_NUMBER}@]{{{FEWEST_DIGITS}}}|@")
 _OPENING = regex.compile(r"(?r)\+ ?")
 _SHORT_VOWELS = str.maketrans("wzbीूईऊबॉ", "vjvिुइउवा", "ँंः़्")
-_SPELLING_DIFFERENCE = regex.compile(r"(?<=(.))\1|(?<=[aeiou])h$")
+_SPELLING_DIFFERENCE = re.compile(r"(?<=(.))\1|(?<=[aeiou])h$")  # `regex` takes twice as long
 
 # Lengths are the limits of RFC 5321 and of YouTube's handles; they also keep matching linear.
 _WRITTEN_ADDRESS = r"[\w.%+-]{1,64}@(?:[\w-]{1,63}\.){1,6}[a-z]{2,24}"
@@ -54,7 +55,7 @@ _WRITTEN_EMAIL = regex.compile(_WRITTEN_ADDRESS, regex.IGNORECASE)
 _SPOKEN_EMAIL = regex.compile(_SPOKEN_DOMAIN, regex.IGNORECASE)
 # Every address has a word that holds one of these, as does a mask that somebody typed.
 _SIGN = regex.compile(
-    rf"[@\uff20]|\.{_ENDING}|^\.$|dot|डॉट|डाट|डोट|mail|मेल|{_PROVIDER}|{EMAIL}|{PHONE}|{REDACTED}",
+    rf"@[\w-]{{1,63}}\.|\.{_ENDING}|^\.$|dot|डॉट|डाट|डोट|mail|मेल|{_PROVIDER}|{EMAIL}|{PHONE}|{REDACTED}",
     regex.IGNORECASE,
 )
 _NAME_WORD_BEFORE = regex.compile(r"(?r)([\w.%+-]{1,64})[ ,]{0,3}")
@@ -181,7 +182,7 @@ def _number_words() -> dict[str, str]:
 def _loosely(word: str) -> str:
     """The word without what its spellings differ in, so that "paanch" and "panch" are one."""
     word = unicodedata.normalize("NFKD", word).lower().replace("ee", "i").replace("oo", "u")
-    return str(_SPELLING_DIFFERENCE.sub("", word.translate(_SHORT_VOWELS)))
+    return _SPELLING_DIFFERENCE.sub("", word.translate(_SHORT_VOWELS))
 
 
 def _find_addresses(text: str) -> Iterator[Masked]:

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 import pandas as pd
 import tomlkit
 
+from toxcurate.schemas.addresses import WATCH_URL
 from toxcurate.schemas.recipe import Recipe
 from toxcurate.text.masking import mask_contacts
 from toxcurate.workspace import Workspace
@@ -44,6 +45,8 @@ def public_rows(workspace: Workspace, frame: pd.DataFrame) -> pd.DataFrame:
 
 def shareable_url(url: str) -> str | None:
     """A web address without its login, or any parameter but those that name the video."""
+    if WATCH_URL.fullmatch(url):
+        return url
     try:
         parts = urlsplit(url)
     except ValueError:

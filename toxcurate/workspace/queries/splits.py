@@ -48,8 +48,15 @@ def latest_splits(workspace: Workspace) -> pd.DataFrame:
 def replace_latest(workspace: Workspace, splits: ItemSplits) -> None:
     """The rows are written through `items`, in case one was forgotten while its split was worked out."""
     with workspace.transaction() as db:
-        db.execute("DELETE FROM splits WHERE origin = 'ours'")
-        db.executemany("INSERT INTO splits SELECT id, 'ours', ?2 FROM items WHERE id = ?1", splits)
+        outdated = dict(tuples(db, "SELECT item, split FROM splits WHERE origin = 'ours'"))
+        new = []
+        for item, split in splits:
+            if outdated.get(item) == split:
+                del outdated[item]
+            else:
+                new.append((item, split))
+        db.executemany("DELETE FROM splits WHERE item = ? AND origin = 'ours'", zip(outdated))
+        db.executemany("INSERT INTO splits SELECT id, 'ours', ?2 FROM items WHERE id = ?1", new)
 
 
 def plans(workspace: Workspace) -> dict[str, SplitPlan]:
