@@ -115,7 +115,7 @@ class TranscriptionStage:
             stands = settings == self._settings and not self._overridden
             if subtitles and source.subtitles:
                 if method == subtitles.method(source):
-                    yield self._skip(source)
+                    yield self._skip(source, settings)
                     continue
                 source = with_decoded_subtitles(workspace, source)
                 if not (objection := subtitles.objection(source)):
@@ -124,7 +124,7 @@ class TranscriptionStage:
                 objections[source.id] = f"Its subtitles are not used: {objection}."
                 stands = stands and not has_words_of_subtitles(source)
             if stands or method == recogniser.method(source):
-                yield self._skip(source)
+                yield self._skip(source, settings)
             else:
                 due.append(source)
         if not due:
@@ -162,7 +162,7 @@ class TranscriptionStage:
             done = Outcome(source.id, "done", reason, detail, counts)
             return record_run(workspace, TRANSCRIBE, f"{self._settings}:{method}", done)
 
-    def _skip(self, source: Source) -> Outcome:
-        if transcript_key(self._workspace, source.id)[0] != self._settings:
+    def _skip(self, source: Source, stored_settings: str) -> Outcome:
+        if stored_settings != self._settings:
             restamp_transcript(self._workspace, source.id, self._settings)
         return Outcome(source.id, "skipped")
