@@ -200,6 +200,20 @@ def test_undo_names_an_edit_from_elsewhere_and_asks_first(visit, served, workspa
         assert column(workspace, "text")[2] == text
 
 
+def test_a_key_works_as_soon_as_a_dialog_has_closed(visit, served):
+    page = visit(f"{served.url}#search=ghar")
+    expect(page.locator("textarea")).to_be_visible()
+    page.keyboard.press("f")
+    # The browser announces the closing in a later task, and a key can come before that.
+    page.get_by_role("dialog").evaluate(
+        """(dialog) => {
+            dialog.close();
+            document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "?", bubbles: true }));
+        }"""
+    )
+    expect(page.get_by_role("dialog", name="Keys")).to_be_visible()
+
+
 def test_letters_are_no_commands_after_the_item_is_redrawn_under_the_cursor(visit, served, workspace):
     third = list(tc.list_items(workspace))[2]
     page = visit(f"{served.url}#source={third['source']}&item={third['id']}")

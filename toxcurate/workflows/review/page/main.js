@@ -64,7 +64,7 @@ function keyName({ key, code, shiftKey }) {
 addEventListener("keydown", (event) => {
   const name = keyName(event);
   if (name === "Escape") isInterrupted = false;
-  const isTyping = event.target.matches("input, textarea") || document.querySelector("dialog");
+  const isTyping = event.target.matches("input, textarea") || document.querySelector("dialog[open]");
   const pressesControl = ["Enter", "Space"].includes(name) && event.target.matches("a, button");
   const isBrowsers = event.altKey || ((event.ctrlKey || event.metaKey) && (name !== "z" || event.shiftKey));
   const command = !(isTyping || pressesControl || isBrowsers) && commands().find(({ keys }) => keys.includes(name));
