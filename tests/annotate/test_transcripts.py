@@ -234,3 +234,15 @@ def test_a_second_listener_holds_up_no_batch_of_labelling(workspace):
 def test_comments_have_no_transcript(make_workspace):
     with pytest.raises(CurateError, match="no transcript"):
         Campaign(make_workspace("dravidian-sentiment"), 1).plan(work="transcripts")
+
+
+def test_a_change_stands_on_two_others_after_its_first_author_takes_it_back(workspace):
+    campaign = sent(workspace)
+    campaign.answer("a", says(0), text=f"{FIXED}.")
+    campaign.plan()
+    campaign.answer("b", says(0), text=FIXED)
+    campaign.answer("c", says(0))
+    campaign.plan()
+    campaign.change("a", ITEM, says(0))
+    campaign.plan()
+    assert standing(campaign) == (FIXED, False, [], [])

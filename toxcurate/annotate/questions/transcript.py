@@ -31,7 +31,9 @@ class TranscriptQuestion(Question):
         accepted = Consensus(self._original)
         recent: list[Ask] = []  # the votes for the accepted text, and all since
         waiting: list[Ask] = []
-        typed = {vote.value for vote in votes if vote.value}
+        # A change that someone was shown may since have been taken back by the person who typed it.
+        typed = {vote.shown for vote in votes if vote.shown and not self.same(vote.shown, self._original)}
+        typed.update(vote.value for vote in votes if vote.value)
         for vote in votes:
             recent.append(vote)
             if vote.value is not None:
