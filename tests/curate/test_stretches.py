@@ -326,7 +326,7 @@ def test_a_curator_goes_on_working_in_one_file(talk, keeps_checks):
     table = Table(talk)
     for row in table.rows if not keeps_checks else ():
         del row["check"]
-    for text, flags in [("One.", "do_not_publish"), ("Two.", ""), ("One.", "music"), (TEXTS[0], "")]:
+    for text, flags in [("One.", "low_confidence"), ("Two.", ""), ("One.", "music")]:
         table.rows[0] |= {"text": text, "flags": flags}
         table.apply()
         assert (column(talk, "text")[0], column(talk, "flags")[0]) == (text, flags.split())
@@ -344,12 +344,24 @@ def test_the_parts_of_a_split_can_be_worked_on_in_the_same_file(talk):
     table.apply()
     table.rows[2]["end"] = table.rows[3]["start"] = 6.351
     table.apply()
-    table.rows[2]["flags"] = ""
+    assert (column(talk, "text")[2:], held(talk)[2:]) == (["Yeh office", "nahi, ghar hai."], [True, True])
+    table.rows[3]["text"] = "Mended."
     table.apply()
-    assert (column(talk, "text")[2:], held(talk)[2:]) == (["Yeh office", "nahi, ghar hai."], [False, True])
-    table.rows[3] |= {"text": "Mended.", "flags": ""}
+    assert column(talk, "text")[2:] == ["Yeh office", "Mended."]
+
+
+@pytest.mark.parametrize("mine", [{"flags": "do_not_publish"}, {"text": "Mended."}])
+@pytest.mark.parametrize("theirs", [{}, {"end": 2.413}])
+def test_an_older_copy_saved_under_the_same_name_takes_nothing_back(talk, mine, theirs):
+    table = Table(talk)
+    older = table.rows[0] | theirs
+    table.rows[0] |= mine
     table.apply()
-    assert (column(talk, "text")[2:], any(held(talk))) == (["Yeh office", "Mended."], False)
+    before = list(tc.list_items(talk))
+    table.rows[0] = older
+    with pytest.raises(CurateError, match=r"(?s)without seeing that.*export a new table"):
+        table.apply()
+    assert list(tc.list_items(talk)) == before
 
 
 def test_tasks_on_a_server_that_cannot_be_reached_count_in_the_cost(talk):

@@ -3,6 +3,8 @@
 Each row's check cell says what the row showed when it was written out. That tells the curator's changes from
 the workspace's, and is the basis that a change names. Once a file's row has been applied, what it then
 said and left behind takes the place of its check cell, so that the curator can go on working in that file.
+An older copy may be saved under the same name, though. So a file lifts only the holds that it was written
+out with, and never takes a text back to what it was then.
 """
 
 import math
@@ -253,7 +255,6 @@ class _WorkingTable:
     def record(self, edit: int, draft: Draft, changes: Mapping[int, Change]) -> None:
         """Notes the rows that the edit applied, and with them any other row of an item that they split."""
         results = {item.id: item for item in get_items(self._workspace, draft.results.values())}
-        holds = holds_on(self._workspace, results)
         applied = {tuple(row.items) for row in self.rows if row.line in draft.results}
         for row in self.rows:
             if tuple(row.items) not in applied:
@@ -269,9 +270,8 @@ class _WorkingTable:
                     basis = replace(basis, texts=frozenset([text_mark(results[item_id].text)]))
                 if change.flags is not None or all(flags_mark(old.flags) == basis.flags for old in olds[:1]):
                     basis = replace(basis, flags=flags_mark(results[item_id].flags))
-            typed = {hold_mark(hold) for hold in holds.get(item_id, ()) if hold.flag in (change.flags or ())}
             cells = row.start, row.end, mark(row.text), flags_mark(row.flags or ())
-            seen = sorted(basis.texts), basis.flags, sorted(basis.holds | typed)
+            seen = sorted(basis.texts), basis.flags
             edits.record_row(self._workspace, edit, self._file, AppliedRow(row.key, item_id, *cells, *seen))
 
     def _same_key(self, row: EditRow) -> Sequence[AppliedRow]:
@@ -292,9 +292,10 @@ class _WorkingTable:
 
     def _basis(self, row: EditRow, earlier: AppliedRow | None) -> Basis:
         if earlier:
+            is_taken_back = row.check is not None and row.check.text == mark(row.text) != earlier.text
+            texts = {mark(row.text)} if is_taken_back else set(earlier.seen_texts)
             flags = earlier.seen_flags if self._is_exported else None
-            holds = frozenset(hold for part in self._same_key(row) for hold in part.seen_holds)
-            return Basis(frozenset(earlier.seen_texts), flags, holds)
+            return Basis(frozenset(texts), flags, frozenset(row.check.holds if row.check else ()))
         if row.check is None:
             return Basis()
         texts = {row.check.text}

@@ -27,7 +27,6 @@ class AppliedRow(NamedTuple):
     flags: str
     seen_texts: list[str]
     seen_flags: str | None
-    seen_holds: list[str]
 
 
 def begin_edit(workspace: Workspace, summary: str, items: list[str], source_id: str | None = None) -> int:
@@ -173,7 +172,7 @@ def applied_rows(workspace: Workspace, file: str) -> list[AppliedRow]:
 
 
 def record_row(workspace: Workspace, edit: int, file: str, row: AppliedRow) -> None:
-    seen = json.dumps([row.seen_texts, row.seen_flags, row.seen_holds])
+    seen = json.dumps([row.seen_texts, row.seen_flags])
     workspace.db.execute(
         insert_statement(
             "applied_rows", ("edit", "file", "key", "item", "start", "end", "text", "flags", "seen")

@@ -11,7 +11,7 @@ CREATE TABLE applied_rows (
     end REAL,
     text TEXT NOT NULL,
     flags TEXT NOT NULL,
-    seen TEXT NOT NULL -- JSON: marks of the texts, the flags and the holds that the row's writer knows of
+    seen TEXT NOT NULL -- JSON: marks of the texts and the flags that the row's writer knows of
 );
 CREATE INDEX applied_rows_by_file ON applied_rows (file, key, edit);
 CREATE INDEX applied_rows_by_edit ON applied_rows (edit);
