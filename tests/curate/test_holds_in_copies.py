@@ -130,3 +130,58 @@ def test_forgetting_the_original_leaves_its_holds_to_the_copy(spoken, tmp_path, 
         assert NAME not in exported_text(workspace, tmp_path)
         set_flags(workspace, {named_item(workspace, second): ""})
         assert NAME in exported_text(workspace, tmp_path)
+
+
+@pytest.mark.parametrize("how", ["hold", "redaction"])
+@pytest.mark.parametrize("returning", [["copy"], ["copy", "original"], ["original", "copy"]], ids=str)
+def test_a_copy_stays_a_copy_however_it_comes_back_after_a_restore(spoken, tmp_path, how, returning):
+    older = tc.backup(spoken, tmp_path / "backup").folder / "curate.db"
+    files = {"original": original(tmp_path), "copy": copy(tmp_path)}
+    first, second = add(spoken, list(files.values()))
+    withhold(spoken, first, how)
+    spoken.close()
+    (spoken.root / "curate.db").write_bytes(older.read_bytes())
+    with tc.Workspace(spoken.root) as workspace:
+        for name in returning:
+            add(workspace, [files[name]])
+        if "original" in returning:
+            assert flagged(workspace, first, "duplicate_recording") == []
+            assert named_item(workspace, second) in flagged(workspace, second, "duplicate_recording")
+        release_and_label(workspace, second)
+        assert NAME not in exported_text(workspace, tmp_path)
+
+
+@pytest.mark.parametrize("how", ["hold", "redaction"])
+@pytest.mark.parametrize("copy_has", ["a cold open", "a replay", "the sentence alone"])
+def test_one_held_sentence_is_found_anywhere_in_a_joined_source(spoken, tmp_path, how, copy_has):
+    sentence, filler = WORDS[2 * PER_CUE : 3 * PER_CUE], said(2 * PER_CUE / WORDS_PER_SECOND, 7)
+    words = {
+        "a cold open": sentence + filler + WORDS,
+        "a replay": WORDS + filler + sentence,
+        "the sentence alone": filler + sentence,
+    }[copy_has]
+    other = talk(tmp_path / "copy.wav", babble(len(words) / WORDS_PER_SECOND, 3), words)
+    first, second = add(spoken, [original(tmp_path), other])
+    withhold(spoken, first, how)
+    if copy_has == "the sentence alone":
+        assert flagged(spoken, second, "held_in_original") == []
+        tc.join(spoken, first, second)
+    release_and_label(spoken, second)
+    text = exported_text(spoken, tmp_path)
+    assert NAME not in text and any(" ".join(filler[at : at + PER_CUE]) in text for at in (0, PER_CUE))
+
+
+def test_a_phone_number_is_held_in_a_copy_whose_transcript_lacks_it(spoken, tmp_path):
+    with_number = talk(tmp_path / "original.wav", babble(SECONDS), [*WORDS[:20], "9876543216", *WORDS[21:]])
+    first, second = add(spoken, [with_number, talk(tmp_path / "copy.wav", babble(SECONDS) / 2, WORDS)])
+    assert flagged(spoken, second, "held_in_original") == [named_item(spoken, second)]
+    tc.redact(spoken, named_item(spoken, first), lift=True)
+    assert flagged(spoken, second, "held_in_original") == []
+
+
+def test_an_undo_makes_no_duplicate_of_a_forgotten_original(spoken, tmp_path):
+    first, second = add(spoken, [original(tmp_path), copy(tmp_path)])
+    release_and_label(spoken, second)
+    tc.forget(spoken, first)
+    tc.edit(spoken, undo=True, yes=True)
+    assert flagged(spoken, second, "duplicate_recording") == []

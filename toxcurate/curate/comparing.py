@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from toxcurate.curate import phrases
+from toxcurate.curate.redactions import keep_contacts_during
 from toxcurate.progress import track
 from toxcurate.schemas.flags import DUPLICATE_RECORDING
 from toxcurate.schemas.records import MOST_OF_A_RECORDING
@@ -45,12 +46,12 @@ def compare_source(workspace: Workspace, source_id: str) -> list[SharedStretch]:
     """
     if not copies.mark_compared(workspace, source_id):
         return []
-    parted = copies.parted_from(workspace, source_id)
+    parted = copies.decided_with(workspace, source_id, "part")
     # Fingerprints give surer times than words, so of two stretches that are the same, theirs is kept.
     found = _borne_out(workspace, copies.sound_matches_of(workspace, source_id))
     found += sorted(_in_transcripts(workspace, source_id), key=lambda stretch: -stretch.seconds)
     wanted: dict[tuple[str, str], list[SharedStretch]] = defaultdict(list)
-    for stretch in found:
+    for stretch in (_with_later_as_copy(workspace, stretch) for stretch in found):
         is_known = any(_covers(kept, stretch) for kept in wanted[stretch.pair])
         if not is_known and parted.isdisjoint(stretch.pair):
             wanted[stretch.pair].append(stretch)
@@ -65,7 +66,41 @@ def compare_source(workspace: Workspace, source_id: str) -> list[SharedStretch]:
     added = [stretch for stretches in wanted.values() for stretch in stretches]
     copies.add_stretches(workspace, added)
     copies.delete_stretches(workspace, outdated)
+    _store_repeats(workspace, source_id)
     return [stretch for stretch in added if stretch.source == source_id]
+
+
+def _store_repeats(workspace: Workspace, source_id: str) -> None:
+    """Stores where holds reach between the source and those that it shares a stretch with, or is joined to.
+
+    Between those, one sentence is enough. A re-upload may open with it, or have a cut just before it.
+    """
+    stretches = copies.stretches_of(workspace, source_id)
+    related = {other for stretch in stretches for other in stretch.pair if other != source_id}
+    related |= copies.decided_with(workspace, source_id, "join")
+    words, repeats = copies.spoken_words(workspace, source_id) if related else [], list(stretches)
+    for other in sorted(related):
+        for ours, theirs in phrases.shared_sentences(words, copies.spoken_words(workspace, other)):
+            if sentence := _stretch_of_words(source_id, ours, other, theirs):
+                sentence = _with_later_as_copy(workspace, sentence)
+                if not any(_is_part_of(sentence, stretch) for stretch in stretches):
+                    repeats.append(sentence)
+    copies.replace_repeats(workspace, source_id, repeats)
+    for original in {repeat.original for repeat in repeats}:
+        spans = [(one.original_start, one.original_end) for one in repeats if one.original == original]
+        keep_contacts_during(workspace, original, spans)
+
+
+def _is_part_of(sentence: SharedStretch, stretch: SharedStretch) -> bool:
+    """Whether the stretch takes in the sentence, and has it at the same place in the original."""
+    expected = stretch.original_start + (sentence.start - stretch.start) * stretch.speed
+    is_inside = stretch.start <= sentence.start and sentence.end <= stretch.end
+    is_in_step = abs(sentence.original_start - expected) <= EDGE_ERROR_SECONDS
+    return sentence.pair == stretch.pair and is_inside and is_in_step
+
+
+def _with_later_as_copy(workspace: Workspace, stretch: SharedStretch) -> SharedStretch:
+    return stretch.swapped if copies.came_first(workspace, stretch.source, stretch.original) else stretch
 
 
 def _covers(one: SharedStretch, other: SharedStretch) -> bool:
@@ -91,13 +126,20 @@ def _in_transcripts(workspace: Workspace, source_id: str) -> Iterator[SharedStre
     for other in hits:
         read_other = partial(copies.spoken_words, workspace, other)
         for ours, theirs in phrases.shared_passages(words, hits[other], read_other):
-            sides = [(source_id, ours[0].start, ours[-1].end), (other, theirs[0].start, theirs[-1].end)]
-            if copies.came_first(workspace, source_id, other):
-                sides.reverse()
-            (later, start, end), (original, original_start, original_end) = sides
-            if end > start:
-                speed = round((original_end - original_start) / (end - start), 4)
-                yield SharedStretch(later, start, end, original, original_start, speed, "words")
+            if stretch := _stretch_of_words(source_id, ours, other, theirs):
+                yield stretch
+
+
+def _stretch_of_words(
+    source_id: str, ours: phrases.Transcript, other: str, theirs: phrases.Transcript
+) -> SharedStretch | None:
+    """None if the words take no time in one of the two."""
+    start, end, their_seconds = ours[0].start, ours[-1].end, theirs[-1].end - theirs[0].start
+    if end <= start or their_seconds <= 0:
+        return None
+    return SharedStretch(
+        source_id, start, end, other, theirs[0].start, their_seconds / (end - start), "words"
+    )
 
 
 def _borne_out(workspace: Workspace, matches: list[SharedStretch]) -> list[SharedStretch]:

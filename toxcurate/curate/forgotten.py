@@ -72,7 +72,7 @@ def find_forgotten(
     for agreement in agreements(fingerprint, look_up, lambda number: stored(number).outline):
         by_sound[agreement.other].append(agreement)
     parted, seconds, matches = (
-        copies.parted_from(workspace, source_id),
+        copies.decided_with(workspace, source_id, "part"),
         sounding_seconds(fingerprint.outline),
         [],
     )

@@ -6,6 +6,7 @@ the phrases' hashes, so a change to how they are made needs a migration.
 """
 
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from rapidfuzz.distance import Indel, Levenshtein
@@ -17,6 +18,7 @@ Transcript = Sequence[SpokenWord]
 
 _PHRASE_WORDS = 3
 _ONE_PHRASE_IN = 2  # The hash chooses the sample, so that two transcripts choose the same phrases.
+_MOST_HITS_PER_PHRASE = 8  # A chant would otherwise cost the square of its length.
 
 _DRIFT_WORDS = 4  # how many words one transcript may gain on the other between two hits
 _REACH_WORDS = 40  # how far beyond its hits a passage may go on
@@ -37,13 +39,32 @@ def mostly_agree(ours: Sequence[str], theirs: Sequence[str]) -> bool:
 
 def sampled_phrases(words: Transcript) -> list[tuple[int, int]]:
     """The hash and the position of each phrase that is stored and looked up."""
+    return [(digest, at) for at, digest in enumerate(_phrases(words)) if digest % _ONE_PHRASE_IN == 0]
+
+
+def _phrases(words: Transcript) -> list[int]:
+    """The hash of the phrase that starts at each position."""
     keys = [consonants(word.text) for word in words]
-    phrases = []
-    for position in range(len(keys) - _PHRASE_WORDS + 1):
-        digest = zlib.crc32(" ".join(keys[position : position + _PHRASE_WORDS]).encode())
-        if digest % _ONE_PHRASE_IN == 0:
-            phrases.append((digest, position))
-    return phrases
+    starts = range(len(keys) - _PHRASE_WORDS + 1)
+    return [zlib.crc32(" ".join(keys[start : start + _PHRASE_WORDS]).encode()) for start in starts]
+
+
+def shared_sentences(ours: Transcript, theirs: Transcript) -> Iterator[tuple[Transcript, Transcript]]:
+    """Our words and theirs, wherever six or more agree. That may be chance, unless more ties the two."""
+    positions = defaultdict(list)
+    for position, digest in enumerate(_phrases(theirs)):
+        positions[digest].append(position)
+    hits = [
+        (other - own, own)
+        for own, digest in enumerate(_phrases(ours))
+        for other in positions.get(digest, [])[:_MOST_HITS_PER_PHRASE]
+    ]
+    for aligned in _runs(hits, 1):
+        for run in _runs([(own, offset) for offset, own in aligned], 2 * _PHRASE_WORDS):
+            (first, first_offset), (last, last_offset) = run[0], run[-1]
+            if last - first >= _PHRASE_WORDS and last + last_offset > first + first_offset:
+                stop = last + _PHRASE_WORDS
+                yield ours[first:stop], theirs[first + first_offset : stop + last_offset]
 
 
 def shared_passages(

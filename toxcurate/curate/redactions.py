@@ -103,7 +103,7 @@ class Passage:
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.items = stored.passage_items(workspace, name)
-        self.source = self.items[0].source
+        self.source = self.items[0].source if self.items else name  # A recording may not be cut yet.
         self._words = words_of(workspace, self.source)
         self._has_measured_times = has_measured_times(workspace, self.source)
         self._cues = [span for span in spans_of(workspace, self.source) if span.reason == "speech"]
@@ -277,6 +277,16 @@ def keep_typed_contacts(workspace: Workspace, item_id: str, text: str) -> None:
         for name in stored.passages_of(workspace, [item_id]):
             contacts = Passage(workspace, name).contacts()
             stored.add_redactions(workspace, (contact for contact in contacts if contact.item))
+
+
+def keep_contacts_during(workspace: Workspace, source_id: str, spans: Sequence[tuple[float, float]]) -> None:
+    """Stores the contacts in spans that a copy repeats. Its own transcript may not show them."""
+    if workspace.recipe.export.mask_personal is not False:
+        found = ((contact, _span(contact)) for contact in Passage(workspace, source_id).contacts())
+        repeated = (
+            one for one, (start, end) in found if any(start < to and since < end for since, to in spans)
+        )
+        stored.add_redactions(workspace, repeated)
 
 
 def silenced_name(name: str, silences: Silences) -> str:

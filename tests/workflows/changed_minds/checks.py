@@ -105,7 +105,8 @@ def holds_over(row, holds, recordings):
 def check_holds(items, lasting, recordings):
     for row in items.values():
         if HOLD in row["flags"]:
-            assert any(hold.shared_with(row["stretch"]) for hold in lasting.holds), ("nothing holds it", row)
+            is_covered = any(hold.shared_with(row["stretch"]) for hold in lasting.holds)
+            assert is_covered or row["stretch"].recording in lasting.heirs, ("nothing holds it", row)
         else:
             assert not holds_over(row, lasting.holds, recordings), ("held speech is free", row, lasting.holds)
 

@@ -11,7 +11,7 @@ from tests.workflows.changed_minds import checks
 from tests.workflows.changed_minds.model import HOLD, Edit, Redaction
 from tests.workflows.changed_minds.project import Project, action, with_items
 from tests.workflows.changed_minds.recordings import sentence, words_in
-from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, DUPLICATE_RECORDING
+from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, DUPLICATE_RECORDING, HELD_IN_ORIGINAL
 
 _REDRAWINGS = ("trim", "widen", "split", "merge", "drag")
 
@@ -206,7 +206,7 @@ class CuratedProject(Project):
             free = [row for row in rows if not row["flags"]]
             for row in rows:
                 if rng.random() < 0.6:
-                    row["flags"] = ""
+                    row["flags"] = _cleared(row["flags"])
             if free and rng.random() < 0.5:
                 self._pick_row(rng, free)["flags"] = HOLD
 
@@ -238,8 +238,9 @@ class CuratedProject(Project):
         later_holds = [hold for hold in self.lasting.holds if hold.number not in table.holds]
         if kind == "text":
             is_outdated, row["text"] = row["text"] != now["text"], self._corrected(rng, row["text"])
-        elif kind == "flags" and row["flags"]:
-            is_outdated, row["flags"] = bool(checks.holds_over(now, later_holds, self.recordings)), ""
+        elif kind == "flags" and row["flags"] != _cleared(row["flags"]):
+            is_outdated = bool(checks.holds_over(now, later_holds, self.recordings))
+            row["flags"] = _cleared(row["flags"])
         else:
             is_outdated = False
             if row["source"] in self.memory.sources.values():
@@ -343,3 +344,8 @@ class CuratedProject(Project):
             assert not any(
                 DUPLICATE_RECORDING in row["flags"] for row in tc.list_items(self.workspace, sources[name])
             )
+
+
+def _cleared(flags):
+    """A cell of flags, with only the one that a curator cannot clear."""
+    return HELD_IN_ORIGINAL if HELD_IN_ORIGINAL in flags else ""

@@ -117,6 +117,7 @@ class Lasting:
     """All that a restore must not take back. Recordings are named by their files."""
 
     holds: set[Stretch] = field(default_factory=set)
+    heirs: set[str] = field(default_factory=set)  # copies that may have an absent original's holds
     redactions: set[Redaction] = field(default_factory=set)
     maybe_lifted: set[Redaction] = field(default_factory=set)  # along with another of the same item
     forgotten: dict[str, str] = field(default_factory=dict)  # the sources' ids

@@ -471,6 +471,10 @@ class Project(RuleBasedStateMachine):
             self.scrape(rng, names)
         self.sync(rng)
 
+    def _note_heirs_of(self, name):
+        if name in self.lasting.heirs or any(hold.recording == name for hold in self.lasting.holds):
+            self.lasting.heirs.update(other for other in self.recordings if self._is_copy(name, other))
+
     @precondition(lambda self: len(self.memory.sources) > 3)
     @action
     def forget(self, rng, name=None):
@@ -478,6 +482,7 @@ class Project(RuleBasedStateMachine):
         name = name or rng.choice(sorted(memory.sources))
         source, recording = memory.sources[name], self.recordings[name]
         items = self._all_items()[name]
+        self._note_heirs_of(name)
         forgotten = tc.forget(self.workspace, source)
         assert not (self.desk.is_server and forgotten.unfinished)
         if self.backup and name not in self.backup.memory.tables:

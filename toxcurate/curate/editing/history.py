@@ -17,6 +17,7 @@ from toxcurate.text.lexicon import load_lexicon
 from toxcurate.wording import counted
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import edits, holds
+from toxcurate.workspace.queries.copies import free_former_repeats
 from toxcurate.workspace.queries.corrections import latest_author, written_texts
 from toxcurate.workspace.queries.items import add_items, get_items, raw_text, update_item
 from toxcurate.workspace.queries.sources import words_of
@@ -171,6 +172,7 @@ def take_back(workspace: Workspace, *, yes: bool, dry_run: bool = False) -> Edit
         for clip in edits.undo_edit(workspace, edit["id"]):
             workspace.path(clip).unlink(missing_ok=True)
         _hold_flagged(workspace, touched)
+        free_former_repeats(workspace, touched)
         if any(latest_author(workspace, item) for item in leaving):
             for item in get_items(workspace, returning):
                 _take_later_corrections(workspace, item)

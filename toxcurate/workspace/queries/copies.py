@@ -8,6 +8,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from toxcurate.files import digest
 from toxcurate.workspace.queries.rows import among, first_column, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
@@ -36,6 +37,12 @@ class SharedStretch(NamedTuple):
     @property
     def original_end(self) -> float:
         return self.original_start + self.seconds * self.speed
+
+    @property
+    def swapped(self) -> "SharedStretch":
+        """The same, with the other source as the one that repeats."""
+        times = self.original_start, self.original_end
+        return SharedStretch(self.original, *times, self.source, self.start, 1 / self.speed, self.evidence)
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -154,8 +161,9 @@ def find_phrases(workspace: Workspace, hashes: Sequence[int]) -> Iterable[tuple[
 
 
 def came_first(workspace: Workspace, source_id: str, other: str) -> bool:
-    query = "SELECT (SELECT rowid FROM sources WHERE id = ?) < (SELECT rowid FROM sources WHERE id = ?)"
-    return bool(first_value(workspace, query, source_id, other))
+    query = """SELECT source FROM arrivals LEFT JOIN first_arrivals AS first USING (source)
+        WHERE source IN (?, ?) ORDER BY coalesce(first.at, arrivals.at) LIMIT 1"""
+    return bool(first_value(workspace, query, source_id, other) == source_id)
 
 
 def sources_to_compare(workspace: Workspace) -> list[str]:
@@ -176,6 +184,34 @@ def delete_stretches(workspace: Workspace, stretches: Iterable[SharedStretch]) -
     statement = """DELETE FROM shared_stretches
         WHERE (source, start, end, original, original_start, speed, evidence) = (?, ?, ?, ?, ?, ?, ?)"""
     workspace.db.executemany(statement, stretches)
+
+
+def replace_repeats(workspace: Workspace, source_id: str, stretches: Iterable[SharedStretch]) -> None:
+    """Stores the places through which holds reach the source's copies, or reach it from its originals."""
+    found = {digest(stretch[:6]): stretch for stretch in stretches}
+    db, (is_found, ids) = workspace.db, among("repeat", found)
+    db.executemany(
+        "INSERT OR IGNORE INTO known_repeats VALUES (?, ?, ?, ?, ?, ?, ?)",
+        ((id, *stretch[:6]) for id, stretch in found.items()),
+    )
+    db.executemany(
+        "INSERT INTO current_repeats VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+        ((id, stretch.source, stretch.original) for id, stretch in found.items()),
+    )
+    statement = f"DELETE FROM current_repeats WHERE (source = ? OR original = ?) AND NOT {is_found}"
+    db.execute(statement, (source_id, source_id, *ids))
+
+
+def free_former_repeats(workspace: Workspace, item_ids: Iterable[str]) -> None:
+    """Takes the flag `duplicate_recording` from those of these items that repeat nothing any more."""
+    named, parameters = among("id", item_ids)
+    statement = f"""UPDATE items SET flags = (
+            SELECT json_group_array(value) FROM json_each(flags) WHERE value != 'duplicate_recording'
+        )
+        WHERE {named} AND instr(flags, '"duplicate_recording"')
+            AND NOT EXISTS (SELECT 1 FROM shared_stretches
+                WHERE source = items.source AND start < items.end AND end > items.start)"""
+    workspace.db.execute(statement, parameters)
 
 
 def set_evidence(workspace: Workspace, stretch: SharedStretch, evidence: Evidence) -> None:
@@ -234,10 +270,11 @@ def decisions(workspace: Workspace) -> dict[tuple[str, str], JoinDecision]:
     return {(source, other): decision for source, other, decision in tuples(workspace.db, query)}
 
 
-def parted_from(workspace: Workspace, source_id: str) -> set[str]:
-    query = """SELECT other FROM latest_join_decisions WHERE source = ?1 AND decision = 'part'
-        UNION ALL SELECT source FROM latest_join_decisions WHERE other = ?1 AND decision = 'part'"""
-    return set(first_column(workspace, query, source_id))
+def decided_with(workspace: Workspace, source_id: str, decision: JoinDecision) -> set[str]:
+    """The sources that the curator has joined to this one, or parted from it. They need not be here."""
+    query = """SELECT other FROM latest_join_decisions WHERE source = ?1 AND decision = ?2
+        UNION ALL SELECT source FROM latest_join_decisions WHERE other = ?1 AND decision = ?2"""
+    return set(first_column(workspace, query, source_id, decision))
 
 
 def keep_forgotten_sounds(

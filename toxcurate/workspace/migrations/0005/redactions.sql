@@ -1,5 +1,5 @@
 -- A curator's hold on a few words. What the rule for contacts finds is worked out when needed. It is also stored
--- when a correction shows it, since a restore may lose the correction.
+-- when a correction shows it, since a restore may lose the correction, and when a copy repeats it.
 CREATE TABLE redactions (
     id TEXT NOT NULL,
     source TEXT NOT NULL,
@@ -8,7 +8,7 @@ CREATE TABLE redactions (
     end REAL,
     measured INTEGER NOT NULL, -- whether the stretch rests on word times that were measured in the sound
     phrases TEXT NOT NULL, -- JSON: for each wording, its length and a digest too short to give it back
-    contact TEXT, -- the mask of a contact that the rule found in a correction; NULL for a curator's redaction
+    contact TEXT, -- the mask of a contact that the rule found; NULL for a curator's redaction
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
     PRIMARY KEY (id, source, item)
 );
