@@ -31,6 +31,7 @@ from toxcurate.text.tokens import (
 )
 from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries import redactions as stored
+from toxcurate.workspace.queries.copies import words_during
 from toxcurate.workspace.queries.redactions import ItemTexts, Redaction
 from toxcurate.workspace.queries.sources import has_measured_times, spans_of, words_of
 
@@ -41,6 +42,7 @@ MARGIN_SECONDS = 0.15
 # A silence also takes in this much of the pause on either side, where a recogniser may have missed a digit.
 _PAUSE_SECONDS = 1.0
 _QUICKEST_TOKEN_SECONDS = 0.1  # Typed words that would have less time than this were said somewhere else.
+_LONGEST_CONTACT_SECONDS = 30  # from its first word to its last
 _SHORTEST_NAME = 3  # characters
 # A word sounds like a redacted one if it has this many consonants, and this percentage of them match.
 _FEWEST_CONSONANTS, _LEAST_LIKENESS = 2, 75
@@ -281,12 +283,15 @@ def keep_typed_contacts(workspace: Workspace, item_id: str, text: str) -> None:
 
 def keep_contacts_during(workspace: Workspace, source_id: str, spans: Sequence[tuple[float, float]]) -> None:
     """Stores the contacts in spans that a copy repeats. Its own transcript may not show them."""
-    if workspace.recipe.export.mask_personal is not False:
-        found = ((contact, _span(contact)) for contact in Passage(workspace, source_id).contacts())
-        repeated = (
-            one for one, (start, end) in found if any(start < to and since < end for since, to in spans)
-        )
-        stored.add_redactions(workspace, repeated)
+    if workspace.recipe.export.mask_personal is False:
+        return
+    around = [(start - _LONGEST_CONTACT_SECONDS, end + _LONGEST_CONTACT_SECONDS) for start, end in spans]
+    if not any(find_contacts(" ".join(words_during(workspace, source_id, *span) or ())) for span in around):
+        return  # Reading the whole recording takes many times as long.
+    for contact in Passage(workspace, source_id).contacts():
+        first, last = _span(contact)
+        if any(first < end and start < last for start, end in spans):
+            stored.add_redactions(workspace, [contact])
 
 
 def silenced_name(name: str, silences: Silences) -> str:
