@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import toxcurate as tc
-from tests.command import configure
+from tests.command import configure, run_curate
 from tests.curate.test_joins import CALM, WORDS_PER_SECOND, add, said, talk
 from tests.curate.test_stretches import Table
-from tests.media import RATE, at_speed, babble
+from tests.media import RATE, at_speed, babble, make_audio
 from tests.subtitled import vote
 from toxcurate.errors import CurateError
 
@@ -90,8 +90,8 @@ def test_a_released_copy_keeps_back_what_its_original_does(spoken, tmp_path, how
 def test_the_copy_is_released_in_the_original_or_by_parting_them(spoken, tmp_path, way):
     first, second = add(spoken, [original(tmp_path), copy(tmp_path)])
     withhold(spoken, first, "redaction" if way == "lift" else "hold")
-    assert named_item(spoken, second) in flagged(spoken, second, "held_in_original")
-    with pytest.raises(CurateError, match=f"keep held_in_original.*curate joins {second}"):
+    assert named_item(spoken, second) in flagged(spoken, second, "held_elsewhere")
+    with pytest.raises(CurateError, match=f"keep held_elsewhere.*curate joins {second}"):
         set_flags(spoken, {named_item(spoken, second): ""})
     if way == "lift":
         tc.redact(spoken, named_item(spoken, first), lift=True)
@@ -99,7 +99,7 @@ def test_the_copy_is_released_in_the_original_or_by_parting_them(spoken, tmp_pat
         tc.edit(spoken, undo=True)
     else:
         tc.part(spoken, first, second)
-    assert flagged(spoken, second, "held_in_original") == []
+    assert flagged(spoken, second, "held_elsewhere") == []
 
 
 def test_the_flag_follows_the_stretch_when_the_copy_is_redrawn(spoken, tmp_path):
@@ -110,11 +110,11 @@ def test_the_flag_follows_the_stretch_when_the_copy_is_redrawn(spoken, tmp_path)
     rows[3] |= {"start": "17", "end": "18"}
     rows[1]["end"] = "11"
     table.apply()
-    is_held = {item["end"]: "held_in_original" in item["flags"] for item in tc.list_items(spoken, second)}
+    is_held = {item["end"]: "held_elsewhere" in item["flags"] for item in tc.list_items(spoken, second)}
     assert (is_held[11], is_held[18]) == (True, False)
 
 
-@pytest.mark.parametrize(("how", "flag"), [("hold", "do_not_publish"), ("redaction", "redacted_in_original")])
+@pytest.mark.parametrize(("how", "flag"), [("hold", "do_not_publish"), ("redaction", "redacted_elsewhere")])
 @pytest.mark.parametrize("restored", [False, True])
 def test_forgetting_the_original_leaves_its_holds_to_the_copy(spoken, tmp_path, how, flag, restored):
     first, second = add(spoken, [original(tmp_path), copy(tmp_path)])
@@ -164,7 +164,7 @@ def test_one_held_sentence_is_found_anywhere_in_a_joined_source(spoken, tmp_path
     first, second = add(spoken, [original(tmp_path), other])
     withhold(spoken, first, how)
     if copy_has == "the sentence alone":
-        assert flagged(spoken, second, "held_in_original") == []
+        assert flagged(spoken, second, "held_elsewhere") == []
         tc.join(spoken, first, second)
     release_and_label(spoken, second)
     text = exported_text(spoken, tmp_path)
@@ -174,9 +174,9 @@ def test_one_held_sentence_is_found_anywhere_in_a_joined_source(spoken, tmp_path
 def test_a_phone_number_is_held_in_a_copy_whose_transcript_lacks_it(spoken, tmp_path):
     with_number = talk(tmp_path / "original.wav", babble(SECONDS), [*WORDS[:20], "9876543216", *WORDS[21:]])
     first, second = add(spoken, [with_number, talk(tmp_path / "copy.wav", babble(SECONDS) / 2, WORDS)])
-    assert flagged(spoken, second, "held_in_original") == [named_item(spoken, second)]
+    assert flagged(spoken, second, "held_elsewhere") == [named_item(spoken, second)]
     tc.redact(spoken, named_item(spoken, first), lift=True)
-    assert flagged(spoken, second, "held_in_original") == []
+    assert flagged(spoken, second, "held_elsewhere") == []
 
 
 def test_an_undo_makes_no_duplicate_of_a_forgotten_original(spoken, tmp_path):
@@ -185,3 +185,59 @@ def test_an_undo_makes_no_duplicate_of_a_forgotten_original(spoken, tmp_path):
     tc.forget(spoken, first)
     tc.edit(spoken, undo=True, yes=True)
     assert flagged(spoken, second, "duplicate_recording") == []
+
+
+@pytest.mark.parametrize("how", ["hold", "redaction"])
+def test_what_is_withheld_in_the_later_source_reaches_the_earlier(spoken, tmp_path, how):
+    first, second = add(spoken, [original(tmp_path), copy(tmp_path)])
+    withhold(spoken, second, how)
+    release_and_label(spoken, first)
+    text = exported_text(spoken, tmp_path)
+    assert NAME not in text and " ".join(WORDS[:PER_CUE]) in text
+
+
+def test_words_that_are_redacted_in_both_hold_neither(spoken, tmp_path):
+    sources = add(spoken, [original(tmp_path), copy(tmp_path)])
+    for source in sources:
+        withhold(spoken, source, "redaction")
+    assert flagged(spoken, None, "held_elsewhere") == []
+    tc.redact(spoken, named_item(spoken, sources[0]), lift=True)
+    assert flagged(spoken, None, "held_elsewhere") == [named_item(spoken, sources[0])]
+
+
+def test_a_number_in_three_copies_leaves_the_first_its_row(spoken, tmp_path):
+    words = [*WORDS[:20], "9876543216", *WORDS[21:]]
+    paths = [talk(tmp_path / f"{n}.wav", babble(SECONDS) / (n + 1), words) for n in range(3)]
+    first, *_ = add(spoken, paths)
+    release_and_label(spoken, first)
+    assert "<phone>" in exported_text(spoken, tmp_path)
+
+
+@pytest.mark.parametrize("imported_first", [True, False])
+@pytest.mark.parametrize("held_in", ["clip", "video"])
+@pytest.mark.parametrize("has_times", [True, False])
+def test_holds_pass_between_imported_clips_and_a_re_upload(
+    make_workspace, tmp_path, imported_first, held_in, has_times
+):
+    workspace, sound, words = make_workspace("detoxy"), babble(36), said(36, 0)
+    words[45] = NAME
+    lines = ["file,text,toxicity" + ",video_id,start,end" * has_times]
+    for n in range(3):
+        make_audio(tmp_path / f"clip{n}.wav", sound[12 * n * RATE : 12 * (n + 1) * RATE])
+        place = f",talk,{12 * n + 100},{12 * n + 112}" * has_times
+        lines.append(f"clip{n}.wav,{' '.join(words[30 * n : 30 * n + 30])},toxic{place}")
+    (tmp_path / "rows.csv").write_text("\n".join(lines))
+    steps = [
+        lambda: run_curate(workspace, "import", tmp_path / "rows.csv", "--media-root", tmp_path),
+        lambda: add(workspace, [talk(tmp_path / "again.wav", sound / 2, words, per_cue=10)]),
+    ]
+    for step in steps if imported_first else reversed(steps):
+        step()
+    items = list(tc.list_items(workspace))
+    named = {
+        "clip" if len(item["text"].split()) == 30 else "video": item for item in items if NAME in item["text"]
+    }
+    set_flags(workspace, {named.pop(held_in)["id"]: "do_not_publish"})
+    held = flagged(workspace, None, "held_elsewhere")
+    (other,) = named.values()
+    assert other["id"] in held and len(held) <= (5 if held_in == "clip" else 1)

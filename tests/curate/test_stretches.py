@@ -337,6 +337,15 @@ def test_a_curator_goes_on_working_in_one_file(talk, keeps_checks):
     assert table.apply().changes == "no change"
 
 
+def test_an_added_row_can_be_moved_in_the_same_file(talk):
+    table = Table(talk)
+    table.rows.append(dict.fromkeys(table.rows[0], "") | {"source": table.rows[0]["source"], "text": "Bye."})
+    for span in ((7.712, 7.912), (7.752, 7.912), (7.752, 7.962)):
+        table.rows[-1] |= dict(zip(("start", "end"), span, strict=True))
+        table.apply()
+        assert [(item["start"], item["end"]) for item in tc.list_items(talk)][3:] == [span]
+
+
 def test_the_parts_of_a_split_can_be_worked_on_in_the_same_file(talk):
     table = Table(talk)
     last = table.rows[2] | {"flags": "do_not_publish"}

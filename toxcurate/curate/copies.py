@@ -72,28 +72,37 @@ def copies_of(workspace: Workspace, source_id: str) -> list[str]:
 
 
 def store_fingerprint(
-    workspace: Workspace, source_id: str, fingerprint: Fingerprint | None
+    workspace: Workspace, source_id: str, fingerprint: Fingerprint | None, file_start: float = 0
 ) -> list[SharedStretch]:
-    """Returns the stretches in which the source turns out to repeat those that were here before it."""
+    """Returns the stretches in which the source turns out to repeat those that were here before it.
+
+    A clip from the middle of a recording has a `file_start`, in seconds.
+    """
     if fingerprint is None:
         return []
     with workspace.transaction():
         if copies.has_fingerprint(workspace, source_id, fingerprint.outline):
             return []
-        # A file that is put back must not become a copy of its own copies.
-        known = {source_id}.union(*(match.pair for match in copies.sound_matches_of(workspace, source_id)))
-        stored = cache(partial(copies.get_fingerprint, workspace))
-        found = agreements(fingerprint, partial(copies.find_landmarks, workspace), lambda n: stored(n)[1])
-        matches = [SharedStretch(source_id, start, end, stored(n)[0], at) for n, start, end, at in found]
-        copies.add_sound_matches(workspace, [match for match in matches if match.original not in known])
-        copies.add_fingerprint(workspace, source_id, fingerprint.outline, fingerprint.index_entries)
+        stored, matches = cache(partial(copies.get_fingerprint, workspace)), []
+        look_up = partial(copies.find_landmarks, workspace)
+        for number, start, end, at in agreements(fingerprint, look_up, lambda n: stored(n).outline):
+            if (other := stored(number)).source != source_id:
+                span = file_start + start, file_start + end
+                matches.append(SharedStretch(source_id, *span, other.source, other.start + at))
+        copies.add_sound_matches(workspace, matches)
+        copies.add_fingerprint(
+            workspace, source_id, fingerprint.outline, fingerprint.index_entries, file_start
+        )
         return compare_source(workspace, source_id)
 
 
 def fingerprint_older_sources(workspace: Workspace) -> None:
     """Catches up on those that an earlier release stored. One whose files are missing waits for them."""
     waiting = copies.files_to_fingerprint(workspace)
-    found = {source: [*filter(is_there, map(workspace.path, names))] for source, names in waiting.items()}
+    found = {
+        source: {path: start for name, start in starts.items() if is_there(path := workspace.path(name))}
+        for source, starts in waiting.items()
+    }
     files = {source: paths for source, paths in found.items() if paths}
     if missing := len(waiting) - len(files):
         say(f"The media of {counted(missing, 'older source')} is missing, so copies of it cannot be found.")
@@ -104,16 +113,16 @@ def fingerprint_older_sources(workspace: Workspace) -> None:
             fingerprints = _fingerprints(paths)
             with workspace.transaction():
                 if copies.mark_fingerprinted(workspace, source_id):
-                    for fingerprint in fingerprints:
-                        store_fingerprint(workspace, source_id, fingerprint)
+                    for fingerprint, start in fingerprints:
+                        store_fingerprint(workspace, source_id, fingerprint, start)
             advance(1)
 
 
-def _fingerprints(paths: list[Path]) -> list[Fingerprint | None]:
+def _fingerprints(starts: Mapping[Path, float]) -> list[tuple[Fingerprint | None, float]]:
     found = []
-    for path in paths:
+    for path, start in starts.items():
         with suppress(MediaError):  # `doctor` reports a damaged file, and it must not stop the rest
-            found.append(recording_fingerprint(path, probe(path)))
+            found.append((recording_fingerprint(path, probe(path)), start))
     return found
 
 

@@ -23,7 +23,7 @@ ADVISORY_FLAGS = DOUBT_FLAGS | {
 }
 
 DUPLICATE_RECORDING = "duplicate_recording"  # an earlier source has this speech; triggers set and clear it
-HELD_IN_ORIGINAL = "held_in_original"  # it repeats held or redacted speech; only triggers clear it
+HELD_ELSEWHERE = "held_elsewhere"  # it repeats held or redacted speech; only triggers clear it
 MISSING_MEDIA = "missing_media"  # set on import, and set or dropped on export
 WITHHELD_CLIP = "withheld_clip"  # in exports alone: the clip speaks a phone number or an e-mail address
 
@@ -38,7 +38,7 @@ AUTOMATIC_FLAGS = ADVISORY_FLAGS | {
     "no_speech",
     "changed_clip",
     DUPLICATE_RECORDING,
-    HELD_IN_ORIGINAL,
+    HELD_ELSEWHERE,
     MISSING_MEDIA,
 }
 

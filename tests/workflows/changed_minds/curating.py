@@ -11,7 +11,7 @@ from tests.workflows.changed_minds import checks
 from tests.workflows.changed_minds.model import HOLD, Edit, Redaction
 from tests.workflows.changed_minds.project import Project, action, with_items
 from tests.workflows.changed_minds.recordings import sentence, words_in
-from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, DUPLICATE_RECORDING, HELD_IN_ORIGINAL
+from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, DUPLICATE_RECORDING, HELD_ELSEWHERE
 
 _REDRAWINGS = ("trim", "widen", "split", "merge", "drag")
 
@@ -348,4 +348,4 @@ class CuratedProject(Project):
 
 def _cleared(flags):
     """A cell of flags, with only the one that a curator cannot clear."""
-    return HELD_IN_ORIGINAL if HELD_IN_ORIGINAL in flags else ""
+    return HELD_ELSEWHERE if HELD_ELSEWHERE in flags else ""

@@ -11,7 +11,7 @@ from toxcurate.curate.itemizing import words_between
 from toxcurate.curate.items import with_words
 from toxcurate.curate.segmenting import flags_of
 from toxcurate.files import digest
-from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, DOUBT_FLAGS, HELD_IN_ORIGINAL
+from toxcurate.schemas.flags import DISPUTED_TRANSCRIPT, DOUBT_FLAGS, HELD_ELSEWHERE
 from toxcurate.schemas.records import Item, Source, Word
 from toxcurate.text.cleanup import cleanup_flags
 from toxcurate.text.spacing import join_words
@@ -139,10 +139,11 @@ class Draft:
             self._check_basis(change, [*olds, *present])
             wanted = self._reshaped(change, olds, source, Item(item_id, source.id, "edit", *span))
         item = wanted.item
-        if HELD_IN_ORIGINAL not in item.flags and any(HELD_IN_ORIGINAL in old.flags for old in olds):
+        if HELD_ELSEWHERE not in item.flags and any(HELD_ELSEWHERE in old.flags for old in olds):
             raise ValueError(
-                f"keep {HELD_IN_ORIGINAL}: it repeats speech that is held or redacted in another source, "
-                f"which `curate joins {item.source}` names. Release it there, or `curate part` the two"
+                f"keep {HELD_ELSEWHERE}: it repeats speech that is held or redacted in another source, "
+                f"which `curate joins {item.source}` names. "
+                "Release it there, redact the same words here, or `curate part` the two"
             )
         if item.id in self.wanted and self.wanted[item.id].item != item:
             raise ValueError("an earlier row gives the same span other values; to split, change the times")

@@ -220,6 +220,7 @@ class _WorkingTable:
         self._texts_seen = {earlier.item: earlier.seen_texts for earlier in applied}
         named = {item for row in rows for item in row.items}.union(self._texts_seen)
         self.stored = {item.id: item for item in get_items(workspace, named)}
+        self._follow_added_rows(rows)
         self.rows = self._unrounded(rows)
 
     def change(self, row: EditRow) -> Change:
@@ -273,6 +274,21 @@ class _WorkingTable:
             cells = row.start, row.end, mark(row.text), flags_mark(row.flags or ())
             seen = sorted(basis.texts), basis.flags
             edits.record_row(self._workspace, edit, self._file, AppliedRow(row.key, item_id, *cells, *seen))
+
+    def _follow_added_rows(self, rows: list[EditRow]) -> None:
+        """An added row has no id, and its key changes with its times. Its text and its place tell it."""
+        if not (added := [row for row in rows if not row.items and not self._same_key(row)]):
+            return
+        gone = self._applied.keys() - {row.key for row in rows}
+        unclaimed = [one for key in gone for one in self._applied[key] if one.item not in self._superseded]
+        for row in added if self._is_exported else ():
+            for earlier in unclaimed:
+                overlaps = (row.start or 0) < (earlier.end or 0) and (earlier.start or 0) < (row.end or 0)
+                is_in_source = self.stored[earlier.item].source == row.source
+                if overlaps and is_in_source and earlier.text == mark(row.text):
+                    self._applied[row.key].append(earlier)
+                    unclaimed.remove(earlier)
+                    break
 
     def _same_key(self, row: EditRow) -> Sequence[AppliedRow]:
         return self._applied.get(row.key, ()) if self._applied else ()  # a key takes time to work out

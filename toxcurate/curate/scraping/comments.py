@@ -14,6 +14,7 @@ from toxcurate.files import digest, file_hash
 from toxcurate.progress import track
 from toxcurate.schemas.addresses import source_id_for_url, video_address, watch_url
 from toxcurate.schemas.records import Item, Outcome, Source
+from toxcurate.schemas.table_samples import is_same_table
 from toxcurate.tables import Table
 from toxcurate.text.masking import MENTION, mask_mentions
 from toxcurate.wording import counted
@@ -21,7 +22,7 @@ from toxcurate.workspace import Workspace
 from toxcurate.workspace.queries.items import add_items, get_items, item_id
 from toxcurate.workspace.queries.sources import get_source, save_sources
 from toxcurate.workspace.queries.stage_runs import record_run
-from toxcurate.workspace.queries.tombstones import youtube_ids
+from toxcurate.workspace.queries.tombstones import forgotten_table_samples, youtube_ids
 
 MAX_COMMENT_CHARACTERS = 20_000  # YouTube allows 10,000
 
@@ -134,7 +135,7 @@ def add_comment_table(
     authors = Authors(comment for comments in by_video.values() for comment in comments)
     for video, comments in by_video.items():
         source = _source(table, video)
-        if forgotten := intake.if_forgotten(workspace, source.id):
+        if forgotten := intake.if_forgotten(workspace, _known_as(workspace, source, comments, authors)):
             yield forgotten
         elif dry_run:
             yield Outcome(source.id, "skipped", "dry-run", f"Would read {counted(len(comments), 'comment')}.")
@@ -142,6 +143,14 @@ def add_comment_table(
             yield Outcome(source.id, "done", counts={"comments": added})
         else:
             yield Outcome(source.id, "skipped", "already-scraped")
+
+
+def _known_as(workspace: Workspace, source: Source, comments: list[Comment], authors: Authors) -> str:
+    """A table's id follows from its file, so a forgotten one that was saved again is told by its comments."""
+    if not (source.id.startswith("table-") and (samples := forgotten_table_samples(workspace))):
+        return source.id
+    ids = {item.id for item in _items(workspace, source, comments, authors)}
+    return next((table for table, sample in samples.items() if is_same_table(sample, ids)), source.id)
 
 
 def _source(table: Table, video: str) -> Source:

@@ -99,8 +99,10 @@ def join_media(
             else:
                 cuts[path] = [_cut(workspace, found[0], clip) for clip in by_file[path]]
                 described += [(cut.key, "video" in cut.files) for cut in cuts[path]]
-                for source in dict.fromkeys(clip.source for clip in by_file[path]):
-                    store_fingerprint(workspace, source, found[1])
+                pairs = zip(by_file[path], cuts[path], strict=True)
+                file_starts = {clip.source: (clip.start or 0) - cut.start for clip, cut in pairs}
+                for source, file_start in file_starts.items():
+                    store_fingerprint(workspace, source, found[1], file_start)
             advance(1)
     # Before the clips, since a row that has its clip is not looked at again after a kill.
     imports.describe_sources(workspace, described)

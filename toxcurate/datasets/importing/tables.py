@@ -2,8 +2,10 @@
 
 import json
 import shlex
+import zlib
 from collections.abc import Iterator, Mapping
 from functools import partial
+from heapq import nsmallest
 from pathlib import Path
 
 import pandas as pd
@@ -24,6 +26,7 @@ from toxcurate.files import digest, file_hash
 from toxcurate.schemas.addresses import VIDEO_ID
 from toxcurate.schemas.recipe import InvalidAnswers, Recipe
 from toxcurate.schemas.records import OutcomeStatus
+from toxcurate.schemas.table_samples import SAMPLED_ROWS, is_same_table
 from toxcurate.schemas.tasks import Task
 from toxcurate.tables import Table, check_letters_survive
 from toxcurate.tables.headings import heading_words
@@ -66,6 +69,9 @@ def import_table(
         changed = _retract(workspace, rows, frame[~is_theirs & ~frame["is_new"]]) + frame["is_moved"].sum()
         changed += imports.patch_labels(workspace, as_records(ours.fillna({"votes": "{}"})))
         changed += imports.patch_extras(workspace, _extras(frame))
+        imports.hold_mended_rows(
+            workspace, frame["id"][frame["is_new"] & frame["published_id"].notna()].tolist()
+        )
         changed += save_published(workspace, as_records(frame[["id", "split"]].dropna().sort_values("id")))
         replaced = meet_scraped_media(workspace, frame)
     ties = [frame[task].isna() & frame[votes_column(task)].notna() for task in recipe.task_names]
@@ -178,8 +184,12 @@ def _table_key(workspace: Workspace, frame: pd.DataFrame, rows: list[str]) -> st
     )
     sample = rows[:: max(1, len(rows) // _ROWS_TO_RECOGNISE)]
     earlier = imports.imported_tables(workspace)
-    for key, its_split, its_corpus, size in earlier:
+    checksums = {zlib.crc32(row.encode()) for row in rows}
+    for key, its_split, its_corpus, size, its_sample in earlier:
         if (its_split, its_corpus) == (split, corpus):
+            # After a restore or a takedown, the sample is all that is left of a table.
+            if is_same_table(its_sample, checksums):
+                return key
             known = imports.count_imported(workspace, [item_id(key, row) for row in sample])
             if known * len(rows) / len(sample) > min(size, len(rows)) / 2:
                 return key
@@ -187,11 +197,11 @@ def _table_key(workspace: Workspace, frame: pd.DataFrame, rows: list[str]) -> st
     # The very same rows, once with a split and once without, are one table whose split was told later.
     same = (
         key
-        for key, its_split, _, size in earlier
+        for key, its_split, _, size, _ in earlier
         if size == len(rows) and (its_split is None) != (split is None) and key == digest(its_split, rows)
     )
     key = next(same, None) or digest(split, rows)
-    imports.save_table(workspace, key, split, corpus, len(rows))
+    imports.save_table(workspace, key, split, corpus, len(rows), nsmallest(SAMPLED_ROWS, checksums))
     return key
 
 

@@ -61,6 +61,12 @@ class SpokenWord(NamedTuple):
     text: str
 
 
+class StoredFingerprint(NamedTuple):
+    source: str
+    outline: bytes
+    start: float  # of its file, in seconds of the source
+
+
 class ForgottenSound(NamedTuple):
     source: str
     outline: bytes
@@ -73,11 +79,12 @@ def has_fingerprint(workspace: Workspace, source_id: str, outline: bytes) -> boo
 
 
 def add_fingerprint(
-    workspace: Workspace, source_id: str, outline: bytes, landmarks: Iterable[tuple[int, int]]
+    workspace: Workspace, source_id: str, outline: bytes, landmarks: Iterable[tuple[int, int]], start: float
 ) -> None:
-    """A landmark is a hash and its step."""
+    """A landmark is a hash and its step. The file begins at `start` seconds of its source."""
     with workspace.transaction() as db:
-        added = db.execute("INSERT INTO fingerprints (source, outline) VALUES (?, ?)", (source_id, outline))
+        statement = "INSERT INTO fingerprints (source, outline, start) VALUES (?, ?, ?)"
+        added = db.execute(statement, (source_id, outline, start))
         db.executemany(
             f"""INSERT INTO landmarks SELECT ?1, {added.lastrowid:d}, ?2
             WHERE (SELECT count(*) FROM landmarks WHERE hash = ?1) < {_MOST_SOURCES_PER_HASH}""",
@@ -91,23 +98,21 @@ def find_landmarks(workspace: Workspace, hashes: Sequence[int]) -> Iterable[tupl
     return tuples(workspace.db, query, [json.dumps(hashes)])
 
 
-def get_fingerprint(workspace: Workspace, number: int) -> tuple[str, bytes]:
-    """The fingerprint's source and its outline."""
-    query = "SELECT source, outline FROM fingerprints WHERE id = ?"
-    source_id, outline = workspace.db.execute(query, [number]).fetchone()
-    return source_id, outline
+def get_fingerprint(workspace: Workspace, number: int) -> StoredFingerprint:
+    query = "SELECT source, outline, start FROM fingerprints WHERE id = ?"
+    return StoredFingerprint(*workspace.db.execute(query, [number]).fetchone())
 
 
-def files_to_fingerprint(workspace: Workspace) -> dict[str, list[str]]:
-    """By source, oldest first: its media or, if it was imported without any, its clips."""
-    query = """SELECT sources.id, coalesce(media, audio, video)
+def files_to_fingerprint(workspace: Workspace) -> dict[str, dict[str, float]]:
+    """By source, oldest first: its media or, if it was imported without any, its clips with their starts."""
+    query = """SELECT sources.id, coalesce(media, audio, video), coalesce(items.start, 0)
         FROM sources_to_fingerprint AS waiting CROSS JOIN sources ON sources.id = waiting.source
         LEFT JOIN items ON media IS NULL AND items.source = sources.id
         ORDER BY sources.rowid, items.id"""
-    files: dict[str, list[str]] = {}
-    for source_id, file in tuples(workspace.db, query):
+    files: dict[str, dict[str, float]] = {}
+    for source_id, file, start in tuples(workspace.db, query):
         if file:
-            files.setdefault(source_id, []).append(file)
+            files.setdefault(source_id, {})[file] = start
     return files
 
 
@@ -187,8 +192,8 @@ def delete_stretches(workspace: Workspace, stretches: Iterable[SharedStretch]) -
 
 
 def replace_repeats(workspace: Workspace, source_id: str, stretches: Iterable[SharedStretch]) -> None:
-    """Stores the places through which holds reach the source's copies, or reach it from its originals."""
-    found = {digest(stretch[:6]): stretch for stretch in stretches}
+    """Stores the places through which holds pass between the source and others, in either direction."""
+    found = {digest(side[:6]): side for stretch in stretches for side in (stretch, stretch.swapped)}
     db, (is_found, ids) = workspace.db, among("repeat", found)
     db.executemany(
         "INSERT OR IGNORE INTO known_repeats VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -198,7 +203,7 @@ def replace_repeats(workspace: Workspace, source_id: str, stretches: Iterable[Sh
         "INSERT INTO current_repeats VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
         ((id, stretch.source, stretch.original) for id, stretch in found.items()),
     )
-    statement = f"DELETE FROM current_repeats WHERE (source = ? OR original = ?) AND NOT {is_found}"
+    statement = f"DELETE FROM current_repeats WHERE (source = ? OR other = ?) AND NOT {is_found}"
     db.execute(statement, (source_id, source_id, *ids))
 
 

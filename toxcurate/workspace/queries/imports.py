@@ -14,16 +14,19 @@ from toxcurate.workspace.store import Workspace
 _SENT_FOR_LABELS = "SELECT item FROM assignments WHERE questions IS NOT '[]'"
 
 
-def imported_tables(workspace: Workspace) -> list[tuple[str, str | None, str | None, int]]:
-    """Each table's key, split, corpus and number of rows."""
-    return workspace.db.execute("SELECT key, split, corpus, rows FROM imported_tables").fetchall()
+def imported_tables(workspace: Workspace) -> list[tuple[str, str | None, str | None, int, list[int]]]:
+    """Each table's key, split, corpus, number of rows, and sample of its rows' checksums."""
+    query = "SELECT key, split, corpus, rows, coalesce(sample, '[]') FROM imported_tables"
+    return [(*table[:4], json.loads(table[4])) for table in tuples(workspace.db, query)]
 
 
-def save_table(workspace: Workspace, key: str, split: str | None, corpus: str | None, rows: int) -> None:
+def save_table(
+    workspace: Workspace, key: str, split: str | None, corpus: str | None, rows: int, sample: list[int]
+) -> None:
     """A table that is known already can only gain its split."""
-    statement = """INSERT INTO imported_tables VALUES (?, ?, ?, ?)
+    statement = """INSERT INTO imported_tables VALUES (?, ?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET split = coalesce(split, excluded.split)"""
-    workspace.db.execute(statement, (key, split, corpus, rows))
+    workspace.db.execute(statement, (key, split, corpus, rows, json.dumps(sample)))
 
 
 def count_imported(workspace: Workspace, rows: list[str]) -> int:
@@ -182,6 +185,23 @@ def patch_extras(workspace: Workspace, patches: Iterable[tuple[str, str]]) -> in
     statement = """UPDATE items SET extra = json_patch(extra, ?2)
         WHERE id = ?1 AND json_patch(extra, ?2) != json(extra)"""
     return workspace.db.executemany(statement, patches).rowcount
+
+
+def hold_mended_rows(workspace: Workspace, new_items: list[str]) -> None:
+    """A row whose text was mended is a new item. It is held if its published id had a hold or a redaction."""
+    statement = """WITH withheld AS MATERIALIZED (
+            SELECT kept.id, flag, items.source, extra ->> 'published_id' AS published_id FROM (
+                SELECT id, flag, item FROM standing_holds
+                UNION SELECT id, 'redacted_elsewhere', item FROM standing_redactions WHERE contact IS NULL
+            ) AS kept JOIN items ON items.id = item
+            WHERE published_id IS NOT NULL AND item NOT IN (SELECT value FROM json_each(?1))
+        )
+        INSERT INTO holds (id, first_hold, flag, source, item)
+        SELECT withheld.id || ' in ' || items.id, withheld.id, flag, items.source, items.id
+        FROM json_each(?1) CROSS JOIN items ON items.id = value
+        JOIN withheld ON withheld.source = items.source AND published_id = extra ->> 'published_id'
+        WHERE items.start IS NULL ON CONFLICT DO NOTHING"""
+    workspace.db.execute(statement, [json.dumps(new_items)])
 
 
 def patch_labels(workspace: Workspace, patches: Iterable[tuple[str, str, str]]) -> int:

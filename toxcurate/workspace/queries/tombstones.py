@@ -1,7 +1,9 @@
 """Forgotten sources: deleting one, and the tombstone that keeps it from coming back."""
 
+import json
 from collections.abc import Iterable
 
+from toxcurate.schemas.table_samples import SAMPLED_ROWS
 from toxcurate.workspace.queries.rows import among, first_column, first_value, tuples
 from toxcurate.workspace.store import Workspace
 
@@ -56,7 +58,7 @@ def count_source_judgments(workspace: Workspace, source_id: str) -> int:
 
 
 def add_tombstone(workspace: Workspace, source_id: str, reason: str | None) -> None:
-    """Also keeps the ids by which the source's other addresses and its imported rows are known."""
+    """Also keeps the ids by which the source's other addresses, its rows or its comments are known."""
     with workspace.transaction() as db:
         db.execute(
             """INSERT OR IGNORE INTO tombstones (source, content_hash, reason)
@@ -68,9 +70,20 @@ def add_tombstone(workspace: Workspace, source_id: str, reason: str | None) -> N
             SELECT alias, source FROM source_aliases WHERE source = ?1
                 AND NOT EXISTS (SELECT 1 FROM items WHERE id = alias AND items.source != ?1)
             UNION SELECT id, source FROM items WHERE source = ?1 AND origin = 'import'
-                AND EXISTS (SELECT 1 FROM former_sources WHERE source = ?1)""",
-            (source_id,),
+                AND EXISTS (SELECT 1 FROM former_sources WHERE source = ?1)
+            UNION SELECT * FROM (
+                SELECT id, source FROM items
+                WHERE source = ?1 AND origin = 'comment' AND source GLOB 'table-*' ORDER BY id LIMIT ?2
+            )""",
+            (source_id, SAMPLED_ROWS),
         )
+
+
+def forgotten_table_samples(workspace: Workspace) -> dict[str, list[str]]:
+    """By forgotten table of comments, a sample of its comments' ids."""
+    query = """SELECT source, json_group_array(alias) FROM forgotten_aliases
+        WHERE source GLOB 'table-*' GROUP BY source"""
+    return {source: json.loads(ids) for source, ids in tuples(workspace.db, query)}
 
 
 def ids_of_forgotten(workspace: Workspace, source_id: str) -> list[str]:

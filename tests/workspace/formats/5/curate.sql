@@ -22,15 +22,15 @@ CREATE TABLE applied_rows (
     flags TEXT NOT NULL,
     seen TEXT NOT NULL -- JSON: marks of the texts and the flags that the row's writer knows of
 );
-INSERT INTO "applied_rows" VALUES(1,1,'fe8bc6e1c8b9c67f','5d8abf39768bca57','i0625485c032a2ca3',0.85,2.2,'d04cba','e58a58','[["d04cba"], "e58a58"]');
+INSERT INTO "applied_rows" VALUES(1,1,'d2c63f8ab306db5f','5d8abf39768bca57','i0625485c032a2ca3',0.85,2.2,'d04cba','e58a58','[["d04cba"], "e58a58"]');
 CREATE TABLE arrivals (source TEXT PRIMARY KEY REFERENCES sources ON DELETE CASCADE, at TEXT NOT NULL) WITHOUT ROWID;
-INSERT INTO "arrivals" VALUES('file-1ad5e27f94b12b18','2027-01-05T17:51:04.515Z000000000001');
-INSERT INTO "arrivals" VALUES('file-31c494b25f197bdb','2027-01-05T17:51:04.706Z000000000002');
-INSERT INTO "arrivals" VALUES('file-5d03cd38b2ef9a0a','2027-01-05T17:51:04.794Z000000000005');
-INSERT INTO "arrivals" VALUES('file-d0aeb6bafc73962d','2027-01-05T17:51:04.828Z000000000006');
-INSERT INTO "arrivals" VALUES('file-ee4b72b2507b74f4','2027-01-05T17:51:04.773Z000000000004');
-INSERT INTO "arrivals" VALUES('file-f44c29cf19b48b3b','2027-01-05T17:51:04.738Z000000000003');
-INSERT INTO "arrivals" VALUES('import-af80fc58d909868b','2027-01-05T17:51:05.532Z000000000007');
+INSERT INTO "arrivals" VALUES('file-1ad5e27f94b12b18','2027-01-05T18:33:26.960Z000000000001');
+INSERT INTO "arrivals" VALUES('file-31c494b25f197bdb','2027-01-05T18:33:27.165Z000000000002');
+INSERT INTO "arrivals" VALUES('file-5d03cd38b2ef9a0a','2027-01-05T18:33:27.273Z000000000005');
+INSERT INTO "arrivals" VALUES('file-d0aeb6bafc73962d','2027-01-05T18:33:27.302Z000000000006');
+INSERT INTO "arrivals" VALUES('file-ee4b72b2507b74f4','2027-01-05T18:33:27.240Z000000000004');
+INSERT INTO "arrivals" VALUES('file-f44c29cf19b48b3b','2027-01-05T18:33:27.202Z000000000003');
+INSERT INTO "arrivals" VALUES('import-af80fc58d909868b','2027-01-05T18:33:28.173Z000000000007');
 CREATE TABLE assignments (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
@@ -43,42 +43,42 @@ CREATE TABLE assignments (
     withdrawn INTEGER NOT NULL DEFAULT 0,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 , questions TEXT);
-INSERT INTO "assignments" VALUES(1,'i0625485c032a2ca3','scripted-2',1,1,'random',396519,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(2,'i9a815b73bffb69ca','scripted-2',1,1,'random',1040056,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(3,'ifc32fab462cfac4e','scripted-1',1,1,'random',2141670,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(4,'i3572add2a26aa32e','scripted-3',1,1,'random',2585389,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(5,'ifc32fab462cfac4e','scripted-2',1,1,'random',2820986,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(6,'icecb5dfc1b5d505f','scripted-2',1,1,'random',3259181,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(7,'ifc32fab462cfac4e','scripted-3',1,1,'random',3630481,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(8,'i3572add2a26aa32e','scripted-1',1,1,'random',4980965,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(9,'i27439f6292a2068e','scripted-2',1,1,'random',5025292,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(10,'icecb5dfc1b5d505f','scripted-3',1,1,'random',5091553,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(11,'i3572add2a26aa32e','scripted-2',1,1,'random',5315863,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(12,'ibe9835c5f3e2c199','scripted-3',1,1,'random',5521307,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(13,'icecb5dfc1b5d505f','scripted-1',1,1,'random',5542242,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(14,'iebe2ec01e5623eaf','scripted-1',1,1,'random',7457549,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(15,'i19afa4d8a73b944c','scripted-1',1,1,'random',7749867,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(16,'i19afa4d8a73b944c','scripted-3',1,1,'random',8707807,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(17,'i9a815b73bffb69ca','scripted-3',1,1,'random',9075562,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(18,'i27439f6292a2068e','scripted-3',1,1,'random',9090946,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(19,'i0625485c032a2ca3','scripted-3',1,1,'random',9190573,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(20,'ibe9835c5f3e2c199','scripted-1',1,1,'random',9882634,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(21,'i2e52b5cd19d77084','scripted-1',1,1,'random',10296895,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(22,'i19afa4d8a73b944c','scripted-2',1,1,'random',10304225,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(23,'i27439f6292a2068e','scripted-1',1,1,'random',11058940,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(24,'iebe2ec01e5623eaf','scripted-2',1,1,'random',11977177,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(25,'iebe2ec01e5623eaf','scripted-3',1,1,'random',13471216,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(26,'i0625485c032a2ca3','scripted-1',1,1,'random',14871276,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(27,'i2e52b5cd19d77084','scripted-2',1,1,'random',14874264,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(28,'i2e52b5cd19d77084','scripted-3',1,1,'random',15102528,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(29,'i9a815b73bffb69ca','scripted-1',1,1,'random',16101488,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(30,'ibe9835c5f3e2c199','scripted-2',1,1,'random',16323465,NULL,0,'2027-01-05T17:51:05.571Z',NULL);
-INSERT INTO "assignments" VALUES(31,'i54e75a305ac1697a','scripted-1',2,1,'random',3276090,NULL,0,'2027-01-05T17:51:05.595Z',NULL);
-INSERT INTO "assignments" VALUES(32,'iec2f4c7466b32946','scripted-2',2,1,'random',6760884,NULL,0,'2027-01-05T17:51:05.595Z',NULL);
-INSERT INTO "assignments" VALUES(33,'iec2f4c7466b32946','scripted-3',2,1,'random',6841879,NULL,0,'2027-01-05T17:51:05.595Z',NULL);
-INSERT INTO "assignments" VALUES(34,'iec2f4c7466b32946','scripted-1',2,1,'random',8818310,NULL,0,'2027-01-05T17:51:05.595Z',NULL);
-INSERT INTO "assignments" VALUES(35,'i54e75a305ac1697a','scripted-2',2,1,'random',10640993,NULL,0,'2027-01-05T17:51:05.595Z',NULL);
-INSERT INTO "assignments" VALUES(36,'i54e75a305ac1697a','scripted-3',2,1,'random',11228239,NULL,0,'2027-01-05T17:51:05.595Z',NULL);
+INSERT INTO "assignments" VALUES(1,'i0625485c032a2ca3','scripted-2',1,1,'random',396519,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(2,'i9a815b73bffb69ca','scripted-2',1,1,'random',1040056,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(3,'ifc32fab462cfac4e','scripted-1',1,1,'random',2141670,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(4,'i3572add2a26aa32e','scripted-3',1,1,'random',2585389,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(5,'ifc32fab462cfac4e','scripted-2',1,1,'random',2820986,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(6,'icecb5dfc1b5d505f','scripted-2',1,1,'random',3259181,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(7,'ifc32fab462cfac4e','scripted-3',1,1,'random',3630481,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(8,'i3572add2a26aa32e','scripted-1',1,1,'random',4980965,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(9,'i27439f6292a2068e','scripted-2',1,1,'random',5025292,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(10,'icecb5dfc1b5d505f','scripted-3',1,1,'random',5091553,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(11,'i3572add2a26aa32e','scripted-2',1,1,'random',5315863,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(12,'ibe9835c5f3e2c199','scripted-3',1,1,'random',5521307,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(13,'icecb5dfc1b5d505f','scripted-1',1,1,'random',5542242,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(14,'iebe2ec01e5623eaf','scripted-1',1,1,'random',7457549,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(15,'i19afa4d8a73b944c','scripted-1',1,1,'random',7749867,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(16,'i19afa4d8a73b944c','scripted-3',1,1,'random',8707807,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(17,'i9a815b73bffb69ca','scripted-3',1,1,'random',9075562,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(18,'i27439f6292a2068e','scripted-3',1,1,'random',9090946,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(19,'i0625485c032a2ca3','scripted-3',1,1,'random',9190573,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(20,'ibe9835c5f3e2c199','scripted-1',1,1,'random',9882634,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(21,'i2e52b5cd19d77084','scripted-1',1,1,'random',10296895,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(22,'i19afa4d8a73b944c','scripted-2',1,1,'random',10304225,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(23,'i27439f6292a2068e','scripted-1',1,1,'random',11058940,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(24,'iebe2ec01e5623eaf','scripted-2',1,1,'random',11977177,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(25,'iebe2ec01e5623eaf','scripted-3',1,1,'random',13471216,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(26,'i0625485c032a2ca3','scripted-1',1,1,'random',14871276,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(27,'i2e52b5cd19d77084','scripted-2',1,1,'random',14874264,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(28,'i2e52b5cd19d77084','scripted-3',1,1,'random',15102528,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(29,'i9a815b73bffb69ca','scripted-1',1,1,'random',16101488,NULL,0,'2027-01-05T18:33:28.214Z',NULL);
+INSERT INTO "assignments" VALUES(30,'ibe9835c5f3e2c199','scripted-2',1,1,'random',16323465,NULL,0,'2027-01-05T18:33:28.215Z',NULL);
+INSERT INTO "assignments" VALUES(31,'i54e75a305ac1697a','scripted-1',2,1,'random',3276090,NULL,0,'2027-01-05T18:33:28.239Z',NULL);
+INSERT INTO "assignments" VALUES(32,'iec2f4c7466b32946','scripted-2',2,1,'random',6760884,NULL,0,'2027-01-05T18:33:28.239Z',NULL);
+INSERT INTO "assignments" VALUES(33,'iec2f4c7466b32946','scripted-3',2,1,'random',6841879,NULL,0,'2027-01-05T18:33:28.239Z',NULL);
+INSERT INTO "assignments" VALUES(34,'iec2f4c7466b32946','scripted-1',2,1,'random',8818310,NULL,0,'2027-01-05T18:33:28.239Z',NULL);
+INSERT INTO "assignments" VALUES(35,'i54e75a305ac1697a','scripted-2',2,1,'random',10640993,NULL,0,'2027-01-05T18:33:28.239Z',NULL);
+INSERT INTO "assignments" VALUES(36,'i54e75a305ac1697a','scripted-3',2,1,'random',11228239,NULL,0,'2027-01-05T18:33:28.239Z',NULL);
 CREATE TABLE classifier_scores (
     item TEXT PRIMARY KEY REFERENCES items ON DELETE CASCADE,
     scorer TEXT NOT NULL,
@@ -94,11 +94,11 @@ CREATE TABLE corrections (
     author TEXT NOT NULL,
     created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 );
-INSERT INTO "corrections" VALUES(1,'i0625485c032a2ca3','Topic 0 is football.','Topic 0 is football.',0.0,0.0,'curator','2027-01-05T17:51:04.929Z');
+INSERT INTO "corrections" VALUES(1,'i0625485c032a2ca3','Topic 0 is football.','Topic 0 is football.',0.0,0.0,'curator','2027-01-05T18:33:27.412Z');
 CREATE TABLE current_repeats (
     repeat TEXT PRIMARY KEY,
     source TEXT NOT NULL REFERENCES sources ON DELETE CASCADE,
-    original TEXT NOT NULL REFERENCES sources ON DELETE CASCADE
+    other TEXT NOT NULL REFERENCES sources ON DELETE CASCADE
 ) WITHOUT ROWID;
 CREATE TABLE edited_holds (
     edit INTEGER NOT NULL REFERENCES edits ON DELETE CASCADE,
@@ -137,13 +137,13 @@ CREATE TABLE fingerprints (
     id INTEGER PRIMARY KEY,
     source TEXT NOT NULL REFERENCES sources ON DELETE CASCADE,
     outline BLOB NOT NULL -- little-endian 64-bit hashes, about four a second
-);
-INSERT INTO "fingerprints" VALUES(1,'file-1ad5e27f94b12b18',X'000000000000000034B4CFAC33CB0000C0C93D58AA360000737B89A55684000047575B4BA57C0000FDEF263258000000E9D9CEC533530000BB313879C56E0000A68F049179940000FEFEA967916A0000F424933B6F920000494D66D19E66000019B29D6A649C00004385F9123EE80000066D11E4E2130000559BAB1C76E3000029E6DE710C9F0000C11E2683F8700000');
-INSERT INTO "fingerprints" VALUES(2,'file-31c494b25f197bdb',X'C65349AAB56900002C27BA55E9920000D08DC62D1BC60000617A6C9AE73E00009B0598771FF8000062CDF50EF214000015390BF4864C000048C2B36B7CB10000B2DE4712A8410000EEE83FE6D23500003D94CA1C67EB0000402576B08D5A0000F7090445F9A60000E6F3F83B02AC000008A7B055D678000015DEC62F6CA30000ED327E9A90CF0000FB04006663780000');
-INSERT INTO "fingerprints" VALUES(3,'file-f44c29cf19b48b3b',X'664A1344AD9500001CB2E3B9196D0000E0A49EC143B90000B95C682FBFC3000003A191D6EE2E000057C3E37C34940000ED37BF90C86800005A8C4AE5B71A0000B279142B4EE7000006A165D23C2E00003CCB1976C0500000D072E38CB56D000025A417F9499B00005DFCEC03BB52000021F1588FE60E0000D507A3F81CDC00002DBEDA23A0710000994036CFC9030000');
-INSERT INTO "fingerprints" VALUES(4,'file-ee4b72b2507b74f4',X'64DB37DBB42C00009862CF738D990000609EBD8F7B53000006F481F883370000F6095B20AECC0000AC51A7CE58380000F92BCE7E25820000A39F7404CDFE00005F5680ADBB560000B52CD9CB47AC0000C8D163372E980000316B9FCED835000045836ABEE44F0000BFFE10400DB30000AA2EEE1C51C3000057D41AE02F1E0000252C601BDBE4000099898E26729D0000');
-INSERT INTO "fingerprints" VALUES(5,'file-5d03cd38b2ef9a0a',X'ECB3934C6C2A000038C7673519D60000C02B1DC9C32C0000B652E0BB179800000C751F43E9F0000054AD661E934E000021DB9CFC66B000001B62E8B49CC5000073969549E83D00000E6C6DB31B010000FC181AEFA7E70000C1A1E23F4E9E00005B4F0EC1B06C0000A21B545BCA9000004EC7A1A43FEA0000355FDBCEC0960000CD3073303B6C0000F9C60EC640190000');
-INSERT INTO "fingerprints" VALUES(6,'file-d0aeb6bafc73962d',X'4E92354DB26D000038E6C931C63A0000C0542BEB3CD600007DA8521BC02C000051996EB67958000017639CCEA53000005597E0B8694700003DEE08403BAD0000895CF1A5E78A0000FB8423CA3E570000AFC9D536222F0000FEB36D4A829D0000F2470BBC9462000044BF92646997000054E16E1D93E40000551B18E1E73D00002DF2F01F1EC0000099CECF26B03F0000');
+, start REAL NOT NULL DEFAULT 0);
+INSERT INTO "fingerprints" VALUES(1,'file-1ad5e27f94b12b18',X'000000000000000034B4CFAC33CB0000C0C93D58AA360000737B89A55684000047575B4BA57C0000FDEF263258000000E9D9CEC533530000BB313879C56E0000A68F049179940000FEFEA967916A0000F424933B6F920000494D66D19E66000019B29D6A649C00004385F9123EE80000066D11E4E2130000559BAB1C76E3000029E6DE710C9F0000C11E2683F8700000',0.0);
+INSERT INTO "fingerprints" VALUES(2,'file-31c494b25f197bdb',X'C65349AAB56900002C27BA55E9920000D08DC62D1BC60000617A6C9AE73E00009B0598771FF8000062CDF50EF214000015390BF4864C000048C2B36B7CB10000B2DE4712A8410000EEE83FE6D23500003D94CA1C67EB0000402576B08D5A0000F7090445F9A60000E6F3F83B02AC000008A7B055D678000015DEC62F6CA30000ED327E9A90CF0000FB04006663780000',0.0);
+INSERT INTO "fingerprints" VALUES(3,'file-f44c29cf19b48b3b',X'664A1344AD9500001CB2E3B9196D0000E0A49EC143B90000B95C682FBFC3000003A191D6EE2E000057C3E37C34940000ED37BF90C86800005A8C4AE5B71A0000B279142B4EE7000006A165D23C2E00003CCB1976C0500000D072E38CB56D000025A417F9499B00005DFCEC03BB52000021F1588FE60E0000D507A3F81CDC00002DBEDA23A0710000994036CFC9030000',0.0);
+INSERT INTO "fingerprints" VALUES(4,'file-ee4b72b2507b74f4',X'64DB37DBB42C00009862CF738D990000609EBD8F7B53000006F481F883370000F6095B20AECC0000AC51A7CE58380000F92BCE7E25820000A39F7404CDFE00005F5680ADBB560000B52CD9CB47AC0000C8D163372E980000316B9FCED835000045836ABEE44F0000BFFE10400DB30000AA2EEE1C51C3000057D41AE02F1E0000252C601BDBE4000099898E26729D0000',0.0);
+INSERT INTO "fingerprints" VALUES(5,'file-5d03cd38b2ef9a0a',X'ECB3934C6C2A000038C7673519D60000C02B1DC9C32C0000B652E0BB179800000C751F43E9F0000054AD661E934E000021DB9CFC66B000001B62E8B49CC5000073969549E83D00000E6C6DB31B010000FC181AEFA7E70000C1A1E23F4E9E00005B4F0EC1B06C0000A21B545BCA9000004EC7A1A43FEA0000355FDBCEC0960000CD3073303B6C0000F9C60EC640190000',0.0);
+INSERT INTO "fingerprints" VALUES(6,'file-d0aeb6bafc73962d',X'4E92354DB26D000038E6C931C63A0000C0542BEB3CD600007DA8521BC02C000051996EB67958000017639CCEA53000005597E0B8694700003DEE08403BAD0000895CF1A5E78A0000FB8423CA3E570000AFC9D536222F0000FEB36D4A829D0000F2470BBC9462000044BF92646997000054E16E1D93E40000551B18E1E73D00002DF2F01F1EC0000099CECF26B03F0000',0.0);
 CREATE TABLE first_arrivals (source TEXT NOT NULL PRIMARY KEY, at TEXT NOT NULL);
 CREATE TABLE forgotten_aliases (alias TEXT NOT NULL PRIMARY KEY, source TEXT NOT NULL);
 CREATE TABLE forgotten_landmarks (
@@ -228,7 +228,7 @@ toxic, and a cheerful one can be toxic.
 - Judge the clip, not the speaker, their accent or their community, and set your own views aside.
 - Work alone: do not discuss an item with another annotator.
 - Flag a bad clip when it has no speech, is garbled, or is cut so that its meaning is lost.
-','2027-01-05T17:51:05.568Z');
+','2027-01-05T18:33:28.212Z');
 CREATE TABLE holds (
     id TEXT NOT NULL PRIMARY KEY,
     -- The hold that the curator placed. Lifting a part of it, or undoing a lift, continues it in new rows.
@@ -252,8 +252,8 @@ CREATE TABLE imported_rows (
     row TEXT PRIMARY KEY,
     item TEXT NOT NULL REFERENCES items ON DELETE CASCADE
 ) WITHOUT ROWID;
-CREATE TABLE imported_tables (key TEXT PRIMARY KEY, split TEXT, corpus TEXT, rows INTEGER NOT NULL);
-INSERT INTO "imported_tables" VALUES('2f9f6ca4f06adc59','train',NULL,1);
+CREATE TABLE imported_tables (key TEXT PRIMARY KEY, split TEXT, corpus TEXT, rows INTEGER NOT NULL, sample TEXT);
+INSERT INTO "imported_tables" VALUES('2f9f6ca4f06adc59','train',NULL,1,'[2971896156]');
 CREATE TABLE item_changes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     item TEXT NOT NULL UNIQUE REFERENCES items ON DELETE CASCADE
@@ -335,43 +335,43 @@ CREATE TABLE judgments (
     guideline_version INTEGER,
     submitted_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
 );
-INSERT INTO "judgments" VALUES(1,26,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.575Z');
-INSERT INTO "judgments" VALUES(2,1,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.575Z');
-INSERT INTO "judgments" VALUES(3,19,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.576Z');
-INSERT INTO "judgments" VALUES(4,15,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.576Z');
-INSERT INTO "judgments" VALUES(5,22,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.577Z');
-INSERT INTO "judgments" VALUES(6,16,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.577Z');
-INSERT INTO "judgments" VALUES(7,23,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.577Z');
-INSERT INTO "judgments" VALUES(8,9,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.578Z');
-INSERT INTO "judgments" VALUES(9,18,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.578Z');
-INSERT INTO "judgments" VALUES(10,21,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.579Z');
-INSERT INTO "judgments" VALUES(11,27,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.579Z');
-INSERT INTO "judgments" VALUES(12,28,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.579Z');
-INSERT INTO "judgments" VALUES(13,8,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.580Z');
-INSERT INTO "judgments" VALUES(14,11,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.580Z');
-INSERT INTO "judgments" VALUES(15,4,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.580Z');
-INSERT INTO "judgments" VALUES(16,29,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.581Z');
-INSERT INTO "judgments" VALUES(17,2,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.581Z');
-INSERT INTO "judgments" VALUES(18,17,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.581Z');
-INSERT INTO "judgments" VALUES(19,20,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.582Z');
-INSERT INTO "judgments" VALUES(20,30,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.582Z');
-INSERT INTO "judgments" VALUES(21,12,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.582Z');
-INSERT INTO "judgments" VALUES(22,13,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.583Z');
-INSERT INTO "judgments" VALUES(23,6,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.583Z');
-INSERT INTO "judgments" VALUES(24,10,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.583Z');
-INSERT INTO "judgments" VALUES(25,14,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.584Z');
-INSERT INTO "judgments" VALUES(26,24,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.584Z');
-INSERT INTO "judgments" VALUES(27,25,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.584Z');
-INSERT INTO "judgments" VALUES(28,3,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.585Z');
-INSERT INTO "judgments" VALUES(29,5,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.585Z');
-INSERT INTO "judgments" VALUES(30,7,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T17:51:05.585Z');
+INSERT INTO "judgments" VALUES(1,26,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.218Z');
+INSERT INTO "judgments" VALUES(2,1,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.219Z');
+INSERT INTO "judgments" VALUES(3,19,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.219Z');
+INSERT INTO "judgments" VALUES(4,15,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.220Z');
+INSERT INTO "judgments" VALUES(5,22,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.220Z');
+INSERT INTO "judgments" VALUES(6,16,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.220Z');
+INSERT INTO "judgments" VALUES(7,23,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.221Z');
+INSERT INTO "judgments" VALUES(8,9,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.221Z');
+INSERT INTO "judgments" VALUES(9,18,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.222Z');
+INSERT INTO "judgments" VALUES(10,21,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.222Z');
+INSERT INTO "judgments" VALUES(11,27,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.222Z');
+INSERT INTO "judgments" VALUES(12,28,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.223Z');
+INSERT INTO "judgments" VALUES(13,8,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.223Z');
+INSERT INTO "judgments" VALUES(14,11,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.224Z');
+INSERT INTO "judgments" VALUES(15,4,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.224Z');
+INSERT INTO "judgments" VALUES(16,29,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.224Z');
+INSERT INTO "judgments" VALUES(17,2,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.225Z');
+INSERT INTO "judgments" VALUES(18,17,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.225Z');
+INSERT INTO "judgments" VALUES(19,20,'answered','{"toxicity": "toxic", "severity": "2", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.226Z');
+INSERT INTO "judgments" VALUES(20,30,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.226Z');
+INSERT INTO "judgments" VALUES(21,12,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.226Z');
+INSERT INTO "judgments" VALUES(22,13,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.227Z');
+INSERT INTO "judgments" VALUES(23,6,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.227Z');
+INSERT INTO "judgments" VALUES(24,10,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.227Z');
+INSERT INTO "judgments" VALUES(25,14,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.228Z');
+INSERT INTO "judgments" VALUES(26,24,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.228Z');
+INSERT INTO "judgments" VALUES(27,25,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.229Z');
+INSERT INTO "judgments" VALUES(28,3,'answered','{"toxicity": "toxic", "severity": "1", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.229Z');
+INSERT INTO "judgments" VALUES(29,5,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.229Z');
+INSERT INTO "judgments" VALUES(30,7,'answered','{"toxicity": "non-toxic", "severity": "0", "sentiment": "neutral"}',NULL,NULL,NULL,NULL,NULL,'2027-01-05T18:33:28.230Z');
 CREATE TABLE known_repeats (
     id TEXT NOT NULL PRIMARY KEY, -- a digest of the other columns
     source TEXT NOT NULL,
     start REAL NOT NULL,
     end REAL NOT NULL,
-    original TEXT NOT NULL,
-    original_start REAL NOT NULL,
+    other TEXT NOT NULL,
+    other_start REAL NOT NULL,
     speed REAL NOT NULL
 );
 CREATE TABLE labels (
@@ -494,6 +494,7 @@ CREATE TABLE lasting_tables (
 INSERT INTO "lasting_tables" VALUES('source_contents',6);
 INSERT INTO "lasting_tables" VALUES('join_decisions',0);
 INSERT INTO "lasting_tables" VALUES('forgotten_sounds',0);
+INSERT INTO "lasting_tables" VALUES('first_arrivals',0);
 INSERT INTO "lasting_tables" VALUES('holds',0);
 INSERT INTO "lasting_tables" VALUES('lifted_holds',0);
 INSERT INTO "lasting_tables" VALUES('outputs',6);
@@ -505,13 +506,12 @@ INSERT INTO "lasting_tables" VALUES('imported_tables',1);
 INSERT INTO "lasting_tables" VALUES('tombstones',0);
 INSERT INTO "lasting_tables" VALUES('forgotten_aliases',0);
 INSERT INTO "lasting_tables" VALUES('known_repeats',0);
-INSERT INTO "lasting_tables" VALUES('first_arrivals',0);
 CREATE TABLE ledger_files (name TEXT PRIMARY KEY, bytes INTEGER NOT NULL) WITHOUT ROWID;
-INSERT INTO "ledger_files" VALUES('000000001-855b170c2da84dbd.jsonl',366);
-INSERT INTO "ledger_files" VALUES('000000002-668b4d039ad16e5b.jsonl',284);
-INSERT INTO "ledger_files" VALUES('000000003-056d1b144e1cf734.jsonl',126);
+INSERT INTO "ledger_files" VALUES('000000001-6f7fba3108594560.jsonl',366);
+INSERT INTO "ledger_files" VALUES('000000002-6110db3db26c12c7.jsonl',284);
+INSERT INTO "ledger_files" VALUES('000000003-b1987960d0ceb6a3.jsonl',150);
 INSERT INTO "ledger_files" VALUES('000000004-ea8e3f7939335645.jsonl',1349);
-INSERT INTO "ledger_files" VALUES('000000005-326828e5d640cfd1.jsonl',218);
+INSERT INTO "ledger_files" VALUES('000000005-a7690d19310ebc45.jsonl',218);
 CREATE TABLE lifted_holds (
     hold TEXT NOT NULL PRIMARY KEY,
     source TEXT NOT NULL,
@@ -552,11 +552,11 @@ CREATE TABLE outputs (
     sources BLOB, -- four bytes of a hash of each source's id
     PRIMARY KEY (kind, path, started_at, finished)
 );
-INSERT INTO "outputs" VALUES('table',X'2F746D702F746D7064306C6978776E722F6974656D732E637376','2027-01-05T17:51:04.901377+00:00',0,X'190FFD6C2B09F24057EA87165F994736680F69098EF704A2');
-INSERT INTO "outputs" VALUES('table',X'2E2E2F6974656D732E637376','2027-01-05T17:51:04.901377+00:00',0,X'190FFD6C2B09F24057EA87165F994736680F69098EF704A2');
-INSERT INTO "outputs" VALUES('table',X'2F746D702F746D7064306C6978776E722F6974656D732E637376','2027-01-05T17:51:04.901377+00:00',1,NULL);
-INSERT INTO "outputs" VALUES('table',X'2E2E2F6974656D732E637376','2027-01-05T17:51:04.901377+00:00',1,NULL);
-INSERT INTO "outputs" VALUES('export',X'2F746D702F746D7064306C6978776E722F64617461736574','',0,NULL);
+INSERT INTO "outputs" VALUES('table',X'2F746D702F746D70756E697A796B78782F6974656D732E637376','2027-01-05T18:33:27.384175+00:00',0,X'190FFD6C2B09F24057EA87165F994736680F69098EF704A2');
+INSERT INTO "outputs" VALUES('table',X'2E2E2F6974656D732E637376','2027-01-05T18:33:27.384175+00:00',0,X'190FFD6C2B09F24057EA87165F994736680F69098EF704A2');
+INSERT INTO "outputs" VALUES('table',X'2F746D702F746D70756E697A796B78782F6974656D732E637376','2027-01-05T18:33:27.384175+00:00',1,NULL);
+INSERT INTO "outputs" VALUES('table',X'2E2E2F6974656D732E637376','2027-01-05T18:33:27.384175+00:00',1,NULL);
+INSERT INTO "outputs" VALUES('export',X'2F746D702F746D70756E697A796B78782F64617461736574','',0,NULL);
 INSERT INTO "outputs" VALUES('export',X'2E2E2F64617461736574','',0,NULL);
 CREATE TABLE phase_scores (
     annotator TEXT NOT NULL COLLATE NOCASE REFERENCES annotators,
@@ -658,12 +658,12 @@ CREATE TABLE source_paths (
     path TEXT NOT NULL,
     PRIMARY KEY (source, path)
 ) WITHOUT ROWID;
-INSERT INTO "source_paths" VALUES('file-1ad5e27f94b12b18','tmp/tmpd0lixwnr/talk0.wav');
-INSERT INTO "source_paths" VALUES('file-31c494b25f197bdb','tmp/tmpd0lixwnr/talk1.wav');
-INSERT INTO "source_paths" VALUES('file-5d03cd38b2ef9a0a','tmp/tmpd0lixwnr/talk4.wav');
-INSERT INTO "source_paths" VALUES('file-d0aeb6bafc73962d','tmp/tmpd0lixwnr/talk5.wav');
-INSERT INTO "source_paths" VALUES('file-ee4b72b2507b74f4','tmp/tmpd0lixwnr/talk3.wav');
-INSERT INTO "source_paths" VALUES('file-f44c29cf19b48b3b','tmp/tmpd0lixwnr/talk2.wav');
+INSERT INTO "source_paths" VALUES('file-1ad5e27f94b12b18','tmp/tmpunizykxx/talk0.wav');
+INSERT INTO "source_paths" VALUES('file-31c494b25f197bdb','tmp/tmpunizykxx/talk1.wav');
+INSERT INTO "source_paths" VALUES('file-5d03cd38b2ef9a0a','tmp/tmpunizykxx/talk4.wav');
+INSERT INTO "source_paths" VALUES('file-d0aeb6bafc73962d','tmp/tmpunizykxx/talk5.wav');
+INSERT INTO "source_paths" VALUES('file-ee4b72b2507b74f4','tmp/tmpunizykxx/talk3.wav');
+INSERT INTO "source_paths" VALUES('file-f44c29cf19b48b3b','tmp/tmpunizykxx/talk2.wav');
 CREATE TABLE sources (
     id TEXT PRIMARY KEY,
     kind TEXT NOT NULL DEFAULT 'media',
@@ -1031,6 +1031,15 @@ BEGIN
     INSERT OR IGNORE INTO forgotten_landmarks
     SELECT json_extract(value, '$[0]'), new.id, json_extract(value, '$[1]') FROM json_each(new.landmarks);
 END;
+CREATE TRIGGER source_arrives AFTER INSERT ON sources
+BEGIN INSERT INTO arrivals VALUES (new.id, strftime('%Y-%m-%dT%H:%M:%fZ') || printf('%012d', new.rowid)); END;
+CREATE TRIGGER media_arrives AFTER UPDATE OF media ON sources
+WHEN old.media IS NULL AND new.media IS NOT NULL AND NOT EXISTS (SELECT 1 FROM items WHERE source = new.id)
+BEGIN UPDATE arrivals SET at = strftime('%Y-%m-%dT%H:%M:%fZ') || printf('%012d', new.rowid) WHERE source = new.id; END;
+CREATE TRIGGER stretch_fixes_arrivals AFTER INSERT ON shared_stretches
+BEGIN
+    INSERT INTO first_arrivals SELECT * FROM arrivals WHERE source IN (new.source, new.original) ON CONFLICT DO NOTHING;
+END;
 CREATE INDEX applied_rows_by_file ON applied_rows (file, key, edit);
 CREATE INDEX applied_rows_by_edit ON applied_rows (edit);
 CREATE INDEX applied_rows_by_item ON applied_rows (item);
@@ -1120,96 +1129,91 @@ CREATE TRIGGER note_settled_transcript AFTER DELETE ON waiting_transcripts BEGIN
 END;
 CREATE INDEX known_repeats_by_source ON known_repeats (source);
 CREATE INDEX current_repeats_by_source ON current_repeats (source);
-CREATE INDEX current_repeats_by_original ON current_repeats (original);
+CREATE INDEX current_repeats_by_other ON current_repeats (other);
 CREATE TRIGGER parting_ends_repeats AFTER INSERT ON join_decisions
 BEGIN
     DELETE FROM current_repeats
-    WHERE source IN (new.source, new.other) AND original IN (new.source, new.other)
+    WHERE source IN (new.source, new.other) AND other IN (new.source, new.other)
         AND (SELECT decision FROM latest_join_decisions WHERE source = new.source AND other = new.other) = 'part';
 END;
+CREATE VIEW standing_redactions AS SELECT * FROM redactions
+WHERE NOT EXISTS (SELECT 1 FROM lifted_redactions WHERE redaction = id AND source = redactions.source);
+CREATE VIEW withheld_stretches AS
+SELECT id, flag, source, CAST(coalesce(start + pause_before, 0) AS REAL) AS start,
+    CAST(coalesce(end - pause_after, 1e9) AS REAL) AS end, CAST(NULL AS TEXT) AS phrases, CAST(NULL AS TEXT) AS contact
+FROM standing_holds
+UNION ALL
+SELECT id, CAST('redacted_elsewhere' AS TEXT), source, CAST(coalesce(start, 0) AS REAL),
+    CAST(coalesce(end, 1e9) AS REAL), phrases, contact
+FROM standing_redactions;
 CREATE VIEW withheld_repeats AS
-SELECT known.id AS repeat, withheld.id, flag, original, known.source,
-    round(max(known.start, known.start + (withheld.start - original_start) / speed), 3) AS start,
-    round(min(known.end, known.start + (withheld.end - original_start) / speed), 3) AS end
-FROM known_repeats AS known CROSS JOIN (
-    -- SQLite looks a source up in the two halves only if their columns have the same types.
-    SELECT id, flag, source, CAST(start + pause_before AS REAL) AS start, CAST(end - pause_after AS REAL) AS end
-    FROM standing_holds
-    UNION ALL
-    SELECT id, CAST('redacted_in_original' AS TEXT), source, start, end FROM redactions
-    WHERE NOT EXISTS (SELECT 1 FROM lifted_redactions WHERE redaction = id AND source = redactions.source)
-) AS withheld ON withheld.source = original
-WHERE withheld.end > original_start AND withheld.start < original_start + (known.end - known.start) * speed;
-CREATE VIEW items_held_in_original AS
+SELECT * FROM (
+    SELECT known.id AS repeat, withheld.id, flag, phrases, contact, other, known.source,
+        round(max(known.start, known.start + (withheld.start - other_start) / speed), 3) AS start,
+        round(min(known.end, known.start + (withheld.end - other_start) / speed), 3) AS end
+    FROM known_repeats AS known CROSS JOIN withheld_stretches AS withheld ON withheld.source = other
+) AS placed
+WHERE start < end AND NOT EXISTS (
+    SELECT 1 FROM standing_redactions AS own
+    WHERE own.source = placed.source AND coalesce(own.start < placed.end AND own.end > placed.start, true)
+        AND (own.contact = placed.contact OR own.phrases -> 0 = placed.phrases -> 0)
+);
+CREATE VIEW items_held_elsewhere AS
 SELECT items.id AS item FROM items JOIN withheld_repeats AS withheld USING (source)
-WHERE items.start < withheld.end - 0.002 AND items.end > withheld.start + 0.002
+WHERE coalesce(items.start < withheld.end - 0.002 AND items.end > withheld.start + 0.002, true)
     AND repeat IN (SELECT repeat FROM current_repeats);
-CREATE VIEW check_original (item) AS SELECT NULL WHERE false;
-CREATE TRIGGER checking_original INSTEAD OF INSERT ON check_original
+CREATE VIEW check_item (item) AS SELECT NULL WHERE false;
+CREATE TRIGGER checking_item INSTEAD OF INSERT ON check_item
 BEGIN
     UPDATE items SET flags = iif(
-        instr(flags, '"held_in_original"'),
-        (SELECT json_group_array(value) FROM json_each(items.flags) WHERE value != 'held_in_original'),
-        json_insert(flags, '$[#]', 'held_in_original')
+        instr(flags, '"held_elsewhere"'),
+        (SELECT json_group_array(value) FROM json_each(items.flags) WHERE value != 'held_elsewhere'),
+        json_insert(flags, '$[#]', 'held_elsewhere')
     )
     WHERE id = new.item
-        AND (instr(flags, '"held_in_original"') > 0) != EXISTS (SELECT 1 FROM items_held_in_original WHERE item = new.item);
+        AND (instr(flags, '"held_elsewhere"') > 0) != EXISTS (SELECT 1 FROM items_held_elsewhere WHERE item = new.item);
 END;
-CREATE VIEW check_repeats (original) AS SELECT NULL WHERE false;
-CREATE TRIGGER checking_repeats INSTEAD OF INSERT ON check_repeats
-BEGIN
-    INSERT INTO check_original SELECT items.id
-    FROM current_repeats CROSS JOIN known_repeats AS known ON known.id = repeat CROSS JOIN items ON items.source = known.source
-    WHERE current_repeats.original = new.original AND items.start < known.end AND items.end > known.start;
-END;
+CREATE VIEW items_in_repeats AS
+SELECT items.id AS item, repeat, current_repeats.source, current_repeats.other
+FROM current_repeats CROSS JOIN known_repeats AS known ON known.id = repeat CROSS JOIN items ON items.source = known.source
+WHERE coalesce(items.start < known.end AND items.end > known.start, true);
 CREATE TRIGGER hold_reaches_repeats AFTER INSERT ON holds
-BEGIN INSERT INTO check_repeats VALUES (new.source); END;
+BEGIN INSERT INTO check_item SELECT item FROM items_in_repeats WHERE other = new.source; END;
 CREATE TRIGGER lifted_hold_reaches_repeats AFTER INSERT ON lifted_holds
-BEGIN INSERT INTO check_repeats VALUES (new.source); END;
+BEGIN INSERT INTO check_item SELECT item FROM items_in_repeats WHERE other = new.source; END;
 CREATE TRIGGER redaction_reaches_repeats AFTER INSERT ON redactions
-BEGIN INSERT INTO check_repeats VALUES (new.source); END;
+BEGIN INSERT INTO check_item SELECT item FROM items_in_repeats WHERE other = new.source OR source = new.source; END;
 CREATE TRIGGER lifted_redaction_reaches_repeats AFTER INSERT ON lifted_redactions
-BEGIN INSERT INTO check_repeats VALUES (new.source); END;
+BEGIN INSERT INTO check_item SELECT item FROM items_in_repeats WHERE other = new.source OR source = new.source; END;
 CREATE TRIGGER found_repeat_is_checked AFTER INSERT ON current_repeats
-BEGIN
-    INSERT INTO check_original SELECT items.id FROM known_repeats AS known JOIN items USING (source)
-    WHERE known.id = new.repeat AND items.start < known.end AND items.end > known.start;
-END;
+BEGIN INSERT INTO check_item SELECT item FROM items_in_repeats WHERE repeat = new.repeat; END;
 CREATE TRIGGER former_repeat_is_checked AFTER DELETE ON current_repeats
-BEGIN INSERT INTO check_original SELECT id FROM items WHERE source = old.source AND instr(flags, '"held_in_original"'); END;
+BEGIN INSERT INTO check_item SELECT id FROM items WHERE source = old.source AND instr(flags, '"held_elsewhere"'); END;
 CREATE TRIGGER new_item_is_checked AFTER INSERT ON items
 WHEN EXISTS (SELECT 1 FROM current_repeats WHERE source = new.source)
-BEGIN INSERT INTO check_original VALUES (new.id); END;
+BEGIN INSERT INTO check_item VALUES (new.id); END;
 CREATE TRIGGER changed_item_is_checked AFTER UPDATE OF flags, source, start, end ON items
-WHEN instr(new.flags, '"held_in_original"') OR EXISTS (SELECT 1 FROM current_repeats WHERE source = new.source)
-BEGIN INSERT INTO check_original VALUES (new.id); END;
+WHEN instr(new.flags, '"held_elsewhere"') OR EXISTS (SELECT 1 FROM current_repeats WHERE source = new.source)
+BEGIN INSERT INTO check_item VALUES (new.id); END;
 CREATE VIEW inherited_holds AS
-SELECT id || ' in ' || source || ' at ' || start AS id, id AS first_hold, flag, source, start, end, repeat, original
+SELECT id || ' in ' || source || ' at ' || start AS id, id AS first_hold, flag, source, start, end, repeat, other
 FROM withheld_repeats;
-CREATE TRIGGER copies_inherit_holds BEFORE DELETE ON sources
+CREATE TRIGGER holds_outlive_their_source BEFORE DELETE ON sources
 BEGIN
     INSERT INTO holds (id, first_hold, flag, source, start, end)
     SELECT id, first_hold, flag, source, start, end FROM inherited_holds
-    WHERE repeat IN (SELECT repeat FROM current_repeats WHERE original = old.id) ON CONFLICT DO NOTHING;
+    WHERE repeat IN (SELECT repeat FROM current_repeats WHERE other = old.id) ON CONFLICT DO NOTHING;
 END;
-CREATE TRIGGER returning_copy_inherits_holds AFTER INSERT ON sources
+CREATE TRIGGER returning_source_inherits_holds AFTER INSERT ON sources
 WHEN EXISTS (SELECT 1 FROM known_repeats WHERE source = new.id)
 BEGIN
     INSERT INTO holds (id, first_hold, flag, source, start, end)
-    SELECT id, first_hold, flag, source, start, end FROM inherited_holds
-    WHERE source = new.id AND original NOT IN (SELECT id FROM sources) AND NOT EXISTS (
-        SELECT 1 FROM latest_join_decisions
-        WHERE (source, other) = (min(new.id, original), max(new.id, original)) AND decision = 'part'
+    SELECT id, first_hold, flag, source, start, end FROM inherited_holds AS inherited
+    WHERE source = new.id AND other NOT IN (SELECT id FROM sources) AND NOT EXISTS (
+        SELECT 1 FROM latest_join_decisions AS decided WHERE decision = 'part'
+            AND (decided.source, decided.other) = (min(new.id, inherited.other), max(new.id, inherited.other))
     )
     ON CONFLICT DO NOTHING;
-END;
-CREATE TRIGGER source_arrives AFTER INSERT ON sources
-BEGIN INSERT INTO arrivals VALUES (new.id, strftime('%Y-%m-%dT%H:%M:%fZ') || printf('%012d', new.rowid)); END;
-CREATE TRIGGER media_arrives AFTER UPDATE OF media ON sources WHEN old.media IS NULL AND new.media IS NOT NULL
-BEGIN UPDATE arrivals SET at = strftime('%Y-%m-%dT%H:%M:%fZ') || printf('%012d', new.rowid) WHERE source = new.id; END;
-CREATE TRIGGER repeat_fixes_arrivals AFTER INSERT ON current_repeats
-BEGIN
-    INSERT INTO first_arrivals SELECT * FROM arrivals WHERE source IN (new.source, new.original) ON CONFLICT DO NOTHING;
 END;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('item_changes',12);

@@ -89,3 +89,27 @@ BEGIN
 END;
 
 INSERT INTO lasting_tables (name) VALUES ('join_decisions'), ('forgotten_sounds');
+
+-- Where the file begins in its source, in seconds. An imported clip may be from the middle of a recording.
+ALTER TABLE fingerprints ADD COLUMN start REAL NOT NULL DEFAULT 0;
+
+-- When each source's media came, as text that sorts in that order. The first to come is the original.
+CREATE TABLE arrivals (source TEXT PRIMARY KEY REFERENCES sources ON DELETE CASCADE, at TEXT NOT NULL) WITHOUT ROWID;
+INSERT INTO arrivals SELECT id, printf('%012d', rowid) FROM sources;
+
+CREATE TRIGGER source_arrives AFTER INSERT ON sources
+BEGIN INSERT INTO arrivals VALUES (new.id, strftime('%Y-%m-%dT%H:%M:%fZ') || printf('%012d', new.rowid)); END;
+
+-- A source that was only listed arrives with its file. One that has imported rows is here already.
+CREATE TRIGGER media_arrives AFTER UPDATE OF media ON sources
+WHEN old.media IS NULL AND new.media IS NOT NULL AND NOT EXISTS (SELECT 1 FROM items WHERE source = new.id)
+BEGIN UPDATE arrivals SET at = strftime('%Y-%m-%dT%H:%M:%fZ') || printf('%012d', new.rowid) WHERE source = new.id; END;
+
+-- An original stays the original, in whatever order it and its copies come back after a restore.
+CREATE TABLE first_arrivals (source TEXT NOT NULL PRIMARY KEY, at TEXT NOT NULL);
+INSERT INTO lasting_tables (name) VALUES ('first_arrivals');
+
+CREATE TRIGGER stretch_fixes_arrivals AFTER INSERT ON shared_stretches
+BEGIN
+    INSERT INTO first_arrivals SELECT * FROM arrivals WHERE source IN (new.source, new.original) ON CONFLICT DO NOTHING;
+END;

@@ -73,3 +73,6 @@ END;
 -- A comment's id follows from its table's key, which a mended version of the table has to find again. A table's
 -- row may later gain its published split. The ledger can do without that, since importing tells it again.
 INSERT INTO lasting_tables (name) VALUES ('split_plans'), ('placements'), ('imported_tables');
+
+-- JSON: the smallest checksums of its rows. They tell a mended version of a table whose items are not here.
+ALTER TABLE imported_tables ADD COLUMN sample TEXT;

@@ -1,4 +1,5 @@
 -- The other ids of forgotten sources, and the ids of the imported rows that were found to be theirs.
+-- A table of comments has a sample of its comments' ids here.
 CREATE TABLE forgotten_aliases (alias TEXT NOT NULL PRIMARY KEY, source TEXT NOT NULL);
 INSERT INTO forgotten_aliases SELECT alias, source FROM source_aliases JOIN tombstones USING (source);
 
