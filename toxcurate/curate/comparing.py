@@ -47,9 +47,10 @@ def compare_source(workspace: Workspace, source_id: str) -> list[SharedStretch]:
     if not copies.mark_compared(workspace, source_id):
         return []
     parted = copies.decided_with(workspace, source_id, "part")
+    words = copies.spoken_words(workspace, source_id)
     # Fingerprints give surer times than words, so of two stretches that are the same, theirs is kept.
     found = _borne_out(workspace, copies.sound_matches_of(workspace, source_id))
-    found += sorted(_in_transcripts(workspace, source_id), key=lambda stretch: -stretch.seconds)
+    found += sorted(_in_transcripts(workspace, source_id, words), key=lambda stretch: -stretch.seconds)
     wanted: dict[tuple[str, str], list[SharedStretch]] = defaultdict(list)
     for stretch in (_with_later_as_copy(workspace, stretch) for stretch in found):
         is_known = any(_covers(kept, stretch) for kept in wanted[stretch.pair])
@@ -66,11 +67,11 @@ def compare_source(workspace: Workspace, source_id: str) -> list[SharedStretch]:
     added = [stretch for stretches in wanted.values() for stretch in stretches]
     copies.add_stretches(workspace, added)
     copies.delete_stretches(workspace, outdated)
-    _store_repeats(workspace, source_id)
+    _store_repeats(workspace, source_id, words)
     return [stretch for stretch in added if stretch.source == source_id]
 
 
-def _store_repeats(workspace: Workspace, source_id: str) -> None:
+def _store_repeats(workspace: Workspace, source_id: str, words: phrases.Transcript) -> None:
     """Stores where holds reach between the source and those that it shares a stretch with, or is joined to.
 
     Between those, one sentence is enough. A re-upload may open with it, or have a cut just before it.
@@ -78,9 +79,12 @@ def _store_repeats(workspace: Workspace, source_id: str) -> None:
     stretches = copies.stretches_of(workspace, source_id)
     related = {other for stretch in stretches for other in stretch.pair if other != source_id}
     related |= copies.decided_with(workspace, source_id, "join")
-    words, repeats = copies.spoken_words(workspace, source_id) if related else [], list(stretches)
+    own_hashes = phrases.phrase_hashes(words) if related else []
+    repeats = list(stretches)
     for other in sorted(related):
-        for ours, theirs in phrases.shared_sentences(words, copies.spoken_words(workspace, other)):
+        for ours, theirs in phrases.shared_sentences(
+            words, own_hashes, copies.spoken_words(workspace, other)
+        ):
             if sentence := _stretch_of_words(source_id, ours, other, theirs):
                 sentence = _with_later_as_copy(workspace, sentence)
                 if not any(_is_part_of(sentence, stretch) for stretch in stretches):
@@ -114,9 +118,10 @@ def _is_the_same(one: SharedStretch, other: SharedStretch) -> bool:
     return one.source == other.source and edges_apart <= 2 * EDGE_ERROR_SECONDS
 
 
-def _in_transcripts(workspace: Workspace, source_id: str) -> Iterator[SharedStretch]:
+def _in_transcripts(
+    workspace: Workspace, source_id: str, words: phrases.Transcript
+) -> Iterator[SharedStretch]:
     """Indexes the source's transcript, and yields the passages that it shares with any other."""
-    words = copies.spoken_words(workspace, source_id)
     own_phrases = phrases.sampled_phrases(words)
     copies.replace_phrases(workspace, source_id, own_phrases)
     hits = defaultdict(list)

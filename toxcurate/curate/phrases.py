@@ -39,24 +39,26 @@ def mostly_agree(ours: Sequence[str], theirs: Sequence[str]) -> bool:
 
 def sampled_phrases(words: Transcript) -> list[tuple[int, int]]:
     """The hash and the position of each phrase that is stored and looked up."""
-    return [(digest, at) for at, digest in enumerate(_phrases(words)) if digest % _ONE_PHRASE_IN == 0]
+    return [(digest, at) for at, digest in enumerate(phrase_hashes(words)) if digest % _ONE_PHRASE_IN == 0]
 
 
-def _phrases(words: Transcript) -> list[int]:
+def phrase_hashes(words: Transcript) -> list[int]:
     """The hash of the phrase that starts at each position."""
     keys = [consonants(word.text) for word in words]
     starts = range(len(keys) - _PHRASE_WORDS + 1)
     return [zlib.crc32(" ".join(keys[start : start + _PHRASE_WORDS]).encode()) for start in starts]
 
 
-def shared_sentences(ours: Transcript, theirs: Transcript) -> Iterator[tuple[Transcript, Transcript]]:
+def shared_sentences(
+    ours: Transcript, our_hashes: Sequence[int], theirs: Transcript
+) -> Iterator[tuple[Transcript, Transcript]]:
     """Our words and theirs, wherever six or more agree. That may be chance, unless more ties the two."""
     positions = defaultdict(list)
-    for position, digest in enumerate(_phrases(theirs)):
+    for position, digest in enumerate(phrase_hashes(theirs)):
         positions[digest].append(position)
     hits = [
         (other - own, own)
-        for own, digest in enumerate(_phrases(ours))
+        for own, digest in enumerate(our_hashes)
         for other in positions.get(digest, [])[:_MOST_HITS_PER_PHRASE]
     ]
     for aligned in _runs(hits, 1):

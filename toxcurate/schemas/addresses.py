@@ -36,7 +36,7 @@ def site_of(url: str) -> str:
 
 def youtube_id(url: str) -> str | None:
     """The video that any spelling of a YouTube address names. None for a playlist, channel or other site."""
-    if plain := WATCH_URL.fullmatch(url):  # Every stored one is, and taking an address apart is slow.
+    if plain := WATCH_URL.fullmatch(url):  # Stored addresses have this form, and parsing one is slow.
         return plain[1]
     if site_of(url) != YOUTUBE:
         return None

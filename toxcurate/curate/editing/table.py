@@ -277,11 +277,12 @@ class _WorkingTable:
 
     def _follow_added_rows(self, rows: list[EditRow]) -> None:
         """An added row has no id, and its key changes with its times. Its text and its place tell it."""
-        if not (added := [row for row in rows if not row.items and not self._same_key(row)]):
+        added = [row for row in rows if not row.items and not self._same_key(row)]
+        if not (added and self._is_exported):
             return
         gone = self._applied.keys() - {row.key for row in rows}
         unclaimed = [one for key in gone for one in self._applied[key] if one.item not in self._superseded]
-        for row in added if self._is_exported else ():
+        for row in added:
             for earlier in unclaimed:
                 overlaps = (row.start or 0) < (earlier.end or 0) and (earlier.start or 0) < (row.end or 0)
                 is_in_source = self.stored[earlier.item].source == row.source
